@@ -1,0 +1,48 @@
+# Needs Python 3.11 or later, Rust and make. Each target installs what else it needs into .venv.
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: build demo test lint soak bench bench-kernels
+.DEFAULT_GOAL := build
+
+$(VENV)/.created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --upgrade 'pip>=25.1' # the first to read dependency groups
+	@touch $@
+
+$(VENV)/.group-%: pyproject.toml $(VENV)/.created
+	$(BIN)/python -m pip install --quiet --group $*
+	@touch $@
+
+# Always runs: cargo knows best what is stale.
+build: $(VENV)/.group-build
+	env -u CONDA_PREFIX VIRTUAL_ENV="$(abspath $(VENV))" $(BIN)/maturin develop --release
+
+demo: build $(VENV)/.group-demo
+	$(BIN)/python examples/penguins.py
+
+test: build $(VENV)/.group-test
+	cargo test
+	$(BIN)/pytest
+
+lint: build $(VENV)/.group-lint
+	cargo fmt --check
+	PYO3_PYTHON="$(abspath $(BIN))/python" cargo clippy --all-targets --all-features -- -D warnings
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml nearwood
+
+soak: build $(VENV)/.group-test
+	HYPOTHESIS_PROFILE=soak $(BIN)/pytest tests/properties
+
+# make bench [TABLES=folder] [ARGS=...]. The OpenBLAS overrides would hold the peers to slower kernels.
+bench: build $(VENV)/.group-bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
+		$(BIN)/python benches/compare.py $(if $(TABLES),--tables "$(TABLES)") $(ARGS)
+
+bench-kernels:
+	cargo bench
