@@ -1,0 +1,40 @@
+"""Exact nearest neighbours and decision trees for real tables."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from nearwood._config import show_config
+from nearwood._core import VERSION
+from nearwood._warnings import UnseenCategoryWarning
+from nearwood.distance import pairwise_distances
+from nearwood.index import NeighborIndex
+
+if TYPE_CHECKING:
+    from nearwood import reference
+    from nearwood.classifiers.knn import KNNClassifier
+
+__version__ = VERSION
+__all__ = [
+    "KNNClassifier",
+    "NeighborIndex",
+    "UnseenCategoryWarning",
+    "pairwise_distances",
+    "reference",
+    "show_config",
+]
+
+# These load on first use: scikit-learn alone takes longer to import than most searches take to run.
+_LAZY_MODULES = {"reference"}
+_LAZY_NAMES = {"KNNClassifier": "nearwood.classifiers.knn"}
+
+
+def __getattr__(name: str) -> object:
+    if name in _LAZY_MODULES:
+        return import_module(f"nearwood.{name}")
+    if name in _LAZY_NAMES:
+        return getattr(import_module(_LAZY_NAMES[name]), name)
+    raise AttributeError(f"module 'nearwood' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,130 @@
+"""Whatever the user calls a table, in the form that the core reads."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearwood import _core
+from nearwood._columns import Column, as_floats, from_array, with_gaps
+
+_RESHAPE = "Reshape your data: one row is [row], and one column is column.reshape(-1, 1) or frame[[name]]"
+
+
+class Table(NamedTuple):
+    """One array of floats, or a list of columns with None for those that are not needed."""
+
+    rows: int
+    names: list[str] | None
+    body: NDArray[np.floating[Any]] | list[Column | None]
+    has_text_names: bool = False
+
+    @property
+    def width(self) -> int:
+        return len(self.body) if isinstance(self.body, list) else int(self.body.shape[1])
+
+
+def read_table(table: Any, schema: _core.Schema | None = None) -> Table:
+    """Read a table. With a fitted `schema`, named columns that it has no use for are left alone."""
+    if isinstance(table, np.ndarray):
+        return _from_array(table, schema)
+    if isinstance(table, list | tuple):
+        return _from_records(table, schema) if table and isinstance(table[0], Mapping) else _from_rows(table, schema)
+    if (sparse := sys.modules.get("scipy.sparse")) is not None and sparse.issparse(table):
+        raise TypeError("sparse matrices are not supported; convert with .toarray() if that fits in memory")
+    if isinstance(table, Mapping):
+        return _from_columns(table, schema)
+
+    from nearwood import _frames  # noqa: PLC0415 (narwhals is slow to import, and arrays do not need it)
+
+    frame = _frames.as_frame(table)
+    if frame is None:
+        return _from_array(np.asarray(table), schema)
+    return _named(len(frame), frame.columns, schema, lambda is_needed: _frames.read_frame(frame, is_needed))
+
+
+def _named(
+    rows: int,
+    keys: Sequence[object],
+    schema: _core.Schema | None,
+    read: Callable[[Callable[[int], bool]], NDArray[np.floating[Any]] | list[Column | None]],
+) -> Table:
+    _core.check_shape(rows, len(keys))
+    names = [str(key) for key in keys]
+    needed = set(names)
+    if schema is not None and (fitted := schema.names) is not None:
+        needed = {name for name, kind in zip(fitted, schema.kinds, strict=True) if kind != "id"}
+    return Table(rows, names, read(lambda at: names[at] in needed), all(isinstance(key, str) for key in keys))
+
+
+def _from_array(array: NDArray[Any], schema: _core.Schema | None) -> Table:
+    if array.dtype.names is not None and array.ndim == 1:
+        return _from_columns({name: array[name] for name in array.dtype.names}, schema)
+    if array.ndim != 2:
+        raise ValueError(f"Expected a 2D array or a table, got a {array.ndim}D array instead. {_RESHAPE}")
+    _core.check_shape(*array.shape)
+    if type(array) is not np.ndarray and not np.ma.is_masked(array):
+        array = np.asarray(array)
+    if type(array) is np.ndarray and (floats := as_floats(array)) is not None:
+        return Table(len(array), None, floats)
+    return Table(len(array), None, [_sequence(column) for column in array.T])
+
+
+def _from_rows(rows: Sequence[Any], schema: _core.Schema | None) -> Table:
+    if not rows and schema is not None:
+        return _from_array(np.empty((0, len(schema.kinds))), schema)
+    for at, row in enumerate(rows):
+        if isinstance(row, str | bytes | Mapping) or not hasattr(row, "__len__"):
+            raise ValueError(f"Expected a 2D array or a table, but row {at} is {row!r}. {_RESHAPE}")
+        if len(row) != len(rows[0]):
+            raise ValueError(f"row {at} has {len(row)} cells, but row 0 has {len(rows[0])}")
+    _core.check_shape(len(rows), len(rows[0]) if rows else 0)
+    return Table(len(rows), None, [Column(list(cells)) for cells in zip(*rows, strict=True)])
+
+
+def _from_records(records: Sequence[Any], schema: _core.Schema | None) -> Table:
+    for at, record in enumerate(records):
+        if not isinstance(record, Mapping):
+            raise ValueError(f"row 0 is a dict, but row {at} is {record!r}")
+    keys = list(dict.fromkeys(key for record in records for key in record))
+
+    def column(key: object) -> Column:
+        if (at := next((at for at, record in enumerate(records) if key not in record), None)) is not None:
+            raise ValueError(f"column {key!r}, row {at}: the key is absent; write None for a gap")
+        return Column([record[key] for record in records])
+
+    return _named(
+        len(records), keys, schema, lambda needed: [column(k) if needed(at) else None for at, k in enumerate(keys)]
+    )
+
+
+def _from_columns(columns: Mapping[Any, Any], schema: _core.Schema | None) -> Table:
+    for key, cells in columns.items():
+        if isinstance(cells, str | bytes | Mapping) or not hasattr(cells, "__len__") or getattr(cells, "ndim", 1) != 1:
+            raise ValueError(f"column {key!r} must be a sequence of cells, not {cells!r}. One record is [record]")
+    rows = len(next(iter(columns.values()), []))
+    for key, cells in columns.items():
+        if len(cells) != rows:
+            raise ValueError(f"column {key!r} has {len(cells)} cells, but the first column has {rows}")
+    values = list(columns.values())
+    return _named(
+        rows,
+        list(columns),
+        schema,
+        lambda needed: [_sequence(v) if needed(at) else None for at, v in enumerate(values)],
+    )
+
+
+def _sequence(cells: Any) -> Column:
+    if type(cells) is np.ndarray:
+        return from_array(cells)
+    if isinstance(cells, np.ndarray):
+        return with_gaps(from_array(np.asarray(cells)), np.ma.getmaskarray(cells))
+    if isinstance(cells, Sequence):
+        return Column(list(cells))
+
+    from nearwood import _frames  # noqa: PLC0415 (as above)
+
+    return _frames.read_series(cells)

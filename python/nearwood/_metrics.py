@@ -1,0 +1,65 @@
+"""Metric names and parameters, as SciPy and scikit-learn spell them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from nearwood._options import finite_array, number
+
+_ALIASES = {
+    "euclidean": ["l2", "euclid", "eu", "e"],
+    "sqeuclidean": ["sqeuclid", "sqe"],
+    "manhattan": ["l1", "cityblock", "cblock", "cb", "c"],
+    "chebyshev": ["infinity", "chebychev", "cheby", "cheb", "ch"],
+    "minkowski": ["p", "pnorm", "mi", "m"],
+    "cosine": ["cos"],
+    "hamming": ["matching", "hamm", "ha", "h"],
+    "jaccard": ["jacc", "ja", "j"],
+    "mahalanobis": ["mahal", "mah"],
+    "haversine": [],
+    "gower": [],
+}
+_NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in [name, *aliases]}
+_PARAMETERS = {"minkowski": ["p", "w"], "mahalanobis": ["V", "VI"], "haversine": []}
+_NAMED_POWERS = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
+MINKOWSKI_FAMILY = {"euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski"}
+
+
+class Metric(NamedTuple):
+    """A metric by its main name, and as the core takes it."""
+
+    name: str
+    core: str | dict[str, Any]
+    weights: list[float] | None
+
+
+def resolve(metric: object, p: object, metric_params: object) -> Metric:
+    name = _NAMES.get(metric.lower()) if isinstance(metric, str) else None
+    if name is None:
+        raise ValueError(f"metric must be one of {', '.join(map(repr, _ALIASES))}, not {metric!r}")
+    if not isinstance(metric_params, Mapping | None):
+        raise ValueError(f"metric_params must be a dict, not {metric_params!r}")
+    params = {key: value for key, value in (metric_params or {}).items() if value is not None}
+    if unknown := [key for key in params if key not in _PARAMETERS.get(name, ["w"])]:
+        raise ValueError(f"metric {name!r} takes no {unknown[0]!r} in metric_params")
+    weights = finite_array("metric_params['w']", params["w"], 1).tolist() if "w" in params else None
+    if name == "minkowski":
+        power = number("p", params.get("p", 2 if p is None else p))
+        return Metric(name, _NAMED_POWERS.get(power, {name: power}), weights)
+    if name == "mahalanobis":
+        return Metric(name, {name: _covariance(params)}, None)
+    return Metric(name, name, weights)
+
+
+def resolve_unscaled(metric: object, p: object, metric_params: object) -> dict[str, Any]:
+    """Return the core's options where `metric` defaults to Euclidean, so that `p` alone means Minkowski."""
+    is_default = isinstance(metric, str) and metric == "euclidean"
+    resolved = resolve("minkowski" if is_default and p is not None else metric, p, metric_params)
+    return {"metric": resolved.core, "weights": resolved.weights}
+
+
+def _covariance(params: dict[str, Any]) -> str | dict[str, Any]:
+    for key, variant in [("VI", "inverse"), ("V", "given")]:
+        if key in params:
+            return {variant: finite_array(f"metric_params[{key!r}]", params[key], 2).tolist()}
+    return "of_stored_rows"

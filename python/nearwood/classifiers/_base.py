@@ -1,0 +1,111 @@
+"""What all classifiers share: reading the training data, and asking the fitted model for answers."""
+
+import json
+from abc import ABC, abstractmethod
+from numbers import Integral
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from nearwood import _core
+from nearwood._input import Table, read_table
+from nearwood._options import jobs, one_of
+from nearwood.classifiers._labels import class_weights, encode_labels, sample_weights
+
+
+class Training(NamedTuple):
+    """Training data and the shared options, as the core takes them."""
+
+    table: Table
+    classes: NDArray[np.uint16]
+    class_count: int
+    sample_weight: NDArray[np.float64] | None
+    options: str
+    n_jobs: int | None
+
+
+class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """A scikit-learn classifier whose fitted state is a model of the core."""
+
+    categorical_features: Any
+    missing: str
+    class_weight: Any
+    n_jobs: int | None
+
+    @abstractmethod
+    def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
+        """Return the fitted model, and the fitted attributes that are particular to its kind."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a table and its labels. A fit that fails or is interrupted leaves the model as it was.
+
+        A `sample_weight` multiplies a row's vote or count, and 0 removes the row.
+        """
+        table = read_table(X)
+        classes, codes = encode_labels(y)
+        options = {
+            "categorical": _categorical_columns(self.categorical_features, table),
+            "missing": one_of("missing", self.missing, ["impute", "ignore", "error"]),
+            "class_weight": class_weights(self.class_weight, classes),
+        }
+        weights = sample_weights(sample_weight, table.rows)
+        training = Training(table, codes, len(classes), weights, json.dumps(options), jobs(self.n_jobs))
+        model, attributes = self._fit_model(training)
+        self._adopt(model, classes, attributes, has_text_names=table.has_text_names)
+        return self
+
+    def _adopt(
+        self, model: _core.Model, classes: NDArray[Any], attributes: dict[str, Any], *, has_text_names: bool
+    ) -> None:
+        kinds, names = model.schema.kinds, model.schema.names
+        ignored = [names[at] if names else at for at, kind in enumerate(kinds) if kind == "id"]
+        fitted = {"_model": model, "classes_": classes, "n_features_in_": len(kinds), "ignored_features_": ignored}
+        if has_text_names:
+            fitted["feature_names_in_"] = np.array(names, dtype=object)
+        kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
+        # One assignment, so that an interrupt cannot leave half of two fits.
+        self.__dict__ = kept | fitted | attributes
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's class: always the argmax of `predict_proba`."""
+        codes = self._fitted().predict(self._read(X), jobs(self.n_jobs))
+        labels: NDArray[Any] = self.classes_.take(codes)
+        return labels
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return each row's class probabilities, in the order of `classes_`."""
+        return self._fitted().predict_proba(self._read(X), jobs(self.n_jobs))
+
+    def _fitted(self) -> _core.Model:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        model: _core.Model = self._model
+        return model
+
+    def _read(self, X: Any) -> Table:
+        return read_table(X, self._fitted().schema)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing != "error"
+        return tags
+
+
+def _categorical_columns(columns: Any, table: Table) -> list[int | str]:
+    if columns is None:
+        return []
+    listed = [columns] if isinstance(columns, str | Integral) else list(columns)
+    if listed and all(isinstance(column, bool | np.bool_) for column in listed):
+        if len(listed) != table.width:
+            raise ValueError(f"categorical_features is a mask of {len(listed)} columns, but X has {table.width}")
+        return np.flatnonzero(listed).tolist()
+    if not all(isinstance(column, str | Integral) for column in listed):
+        raise ValueError(f"categorical_features must hold names, positions or a boolean mask, not {columns!r}")
+    return [column if isinstance(column, str) else int(column) for column in listed]

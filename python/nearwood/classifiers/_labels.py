@@ -1,0 +1,103 @@
+"""The labels of a training table, and their weights."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import DataConversionWarning
+
+from nearwood._cells import simplify
+from nearwood._options import finite_array
+from nearwood._warnings import warn
+
+_MAX_CLASSES = 65_535
+
+
+def encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.uint16]]:
+    """Return the sorted classes, and each row's position among them."""
+    labels = label_array(y)
+    if labels.dtype == object:
+        classes, codes = _unique_objects(labels.tolist(), keeps_objects=not isinstance(y, list | tuple))
+    else:
+        classes, codes = np.unique(labels, return_inverse=True)
+    if classes.dtype.kind == "c" or (
+        classes.dtype.kind == "f" and not (np.isfinite(classes) & (classes == np.floor(classes))).all()
+    ):
+        raise ValueError("Unknown label type: continuous. A classifier needs classes, but y has fractions or infinity")
+    if len(classes) > _MAX_CLASSES:
+        raise ValueError(f"y has {len(classes)} classes; the limit is {_MAX_CLASSES}")
+    if isinstance(next(iter(classes), None), str) and len({label.strip() for label in classes}) < len(classes):
+        padded = [str(label) for label in classes if label != label.strip()]
+        warn(f"y has labels that differ only by the spaces around them, and stay apart: {padded[:5]}")
+    return classes, codes.astype(np.uint16)
+
+
+def label_array(y: Any) -> NDArray[Any]:
+    """Return labels as a 1-D array without gaps."""
+    if y is None:
+        raise ValueError("this classifier requires y to be passed, but the target y is None")
+    # NumPy would turn a NaN among text into the label "nan".
+    labels = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        warn("A column-vector y was passed when a 1d array was expected", DataConversionWarning)
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise ValueError(f"y should be a 1d array with one label a row, but its shape is {labels.shape}")
+    gaps = _gaps(labels) | (np.ma.getmaskarray(y).ravel() if isinstance(y, np.ma.MaskedArray) else False)
+    if gaps.any():
+        name = getattr(y, "name", None)
+        column = f"y (column {name!r})" if name else "y"
+        raise ValueError(f"{column}, row {gaps.argmax()}: the label is missing (NaN, None or blank)")
+    return labels
+
+
+def _gaps(labels: NDArray[Any]) -> NDArray[np.bool_]:
+    if labels.dtype.kind in "OUST":
+        cells = labels.tolist()
+        if any(map(_is_gap, set(cells))):
+            return np.array([_is_gap(cell) for cell in cells])
+        return np.zeros(len(cells), dtype=np.bool_)
+    return np.asarray(labels != labels)  # noqa: PLR0124 (true for NaN and NaT)
+
+
+def _is_gap(label: Any) -> bool:
+    plain = label if label is None or isinstance(label, str) else simplify(label)
+    if isinstance(plain, str):
+        return not plain.strip()
+    return plain is None or bool(np.isnan(np.array(plain, dtype=np.float64)).any())
+
+
+def _unique_objects(labels: list[Any], *, keeps_objects: bool) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    try:
+        distinct = sorted(set(labels))
+    except TypeError:
+        kinds = sorted({type(label).__name__ for label in labels})
+        raise ValueError(f"Unknown label type: y mixes {' and '.join(kinds)}, which have no order") from None
+    position = {label: at for at, label in enumerate(distinct)}
+    is_text = all(isinstance(label, str) for label in distinct)
+    classes = np.array(distinct, dtype=object if is_text and keeps_objects else None)
+    return classes, np.fromiter(map(position.__getitem__, labels), dtype=np.intp, count=len(labels))
+
+
+def sample_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.ndim > 1:
+        raise ValueError(f"sample_weight must have one number a row, but its shape is {weights.shape}")
+    return np.full(rows, weights) if weights.ndim == 0 else np.require(weights, requirements="CA")
+
+
+def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | dict[str, list[float]] | None:
+    """Return `class_weight` as the core takes it."""
+    if class_weight is None or (isinstance(class_weight, str) and class_weight == "balanced"):
+        return class_weight
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}")
+    labels = classes.tolist()
+    # A fold may lack a class, so a stray key is a mistake only where some class goes without a weight.
+    strays = [key for key in class_weight if key not in labels]
+    if strays and any(label not in class_weight for label in labels):
+        raise ValueError(f"class_weight names {strays[0]!r}, which is not among the classes {labels[:10]}")
+    return {"given": finite_array("class_weight", [class_weight.get(label, 1) for label in labels], 1).tolist()}

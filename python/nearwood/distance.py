@@ -1,0 +1,42 @@
+"""The matrix of distances between two tables."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearwood import _core
+from nearwood._input import read_table
+from nearwood._metrics import resolve_unscaled
+from nearwood._options import jobs
+
+
+def pairwise_distances(
+    A: Any,
+    B: Any = None,
+    *,
+    metric: str = "euclidean",
+    p: float | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    n_jobs: int | None = None,
+) -> NDArray[np.float64]:
+    """Return the exact float64 distance from each row of `A` to each row of `B`. Nothing is scaled.
+
+    Parameters
+    ----------
+    A, B : tables
+        Without `B`, `A` is compared with itself. Gower's ranges and Mahalanobis's default covariance come from `A`.
+    metric : str
+        `"euclidean"`, `"sqeuclidean"`, `"manhattan"`, `"chebyshev"`, `"minkowski"`, `"cosine"`, `"hamming"`,
+        `"jaccard"`, `"mahalanobis"`, `"haversine"` or `"gower"`.
+    p : float, optional
+        The Minkowski power. Given alone, it selects that metric.
+    metric_params : dict, optional
+        `w`, one weight a column; for Mahalanobis, `V` or `VI`.
+    n_jobs : int, optional
+        The number of threads; by default every core, capped by `OMP_NUM_THREADS`.
+    """
+    options = json.dumps(resolve_unscaled(metric, p, metric_params))
+    return _core.pairwise_distances(read_table(A), None if B is None else read_table(B), options, jobs(n_jobs))

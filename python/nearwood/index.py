@@ -1,0 +1,75 @@
+"""Exact neighbour search."""
+
+import json
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from nearwood import _core
+from nearwood._input import Table, read_table
+from nearwood._metrics import resolve_unscaled
+from nearwood._options import integer, jobs, one_of
+
+ALGORITHMS = ["auto", "brute", "kd_tree"]
+
+
+class NeighborIndex:
+    """An exact index over the rows of a table. It keeps its own copy of them, and scales nothing.
+
+    Parameters
+    ----------
+    X : table
+    metric, p, metric_params, n_jobs
+        As for `pairwise_distances`.
+    algorithm : {"auto", "brute", "kd_tree"}
+        It changes the speed, never an answer.
+
+    Attributes
+    ----------
+    algorithm_ : str
+        The algorithm in use.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        *,
+        metric: str = "euclidean",
+        p: float | None = None,
+        metric_params: Mapping[str, Any] | None = None,
+        algorithm: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        options = json.dumps(resolve_unscaled(metric, p, metric_params))
+        self.n_jobs = jobs(n_jobs)
+        self._index = _core.Index(
+            read_table(X), options, json.dumps(one_of("algorithm", algorithm, ALGORITHMS)), self.n_jobs
+        )
+        self.algorithm_ = "kd_tree" if self._index.uses_tree else "brute"
+
+    def query(self, Q: Any = None, k: int = 1) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """Return the distances and row numbers of each query's `k` nearest rows, by (distance, row number).
+
+        `Q=None` queries every stored row, with that row itself left out.
+        """
+        return self._index.nearest(self._queries(Q), integer("k", k, 1), jobs(self.n_jobs))
+
+    def query_radius(self, Q: Any, radius: ArrayLike) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
+        """Return, for each query, an array of distances and an array of the rows no farther than `radius`.
+
+        `radius` is one number, or one for each query. `Q=None` is as for `query`.
+        """
+        radii = np.asarray(radius, dtype=np.float64).ravel().tolist()
+        distances, rows, counts = self._index.within(self._queries(Q), radii, jobs(self.n_jobs))
+        bounds = list(pairwise([0, *np.cumsum(counts).tolist()]))
+
+        def split(values: NDArray[Any]) -> NDArray[np.object_]:
+            return np.fromiter((values[start:end] for start, end in bounds), dtype=object, count=len(bounds))
+
+        return split(distances), split(rows)
+
+    def _queries(self, Q: Any) -> Table | None:
+        return None if Q is None else read_table(Q, self._index.schema)

@@ -1,0 +1,55 @@
+//! Running core code from Python: without the GIL, interruptibly, and with errors and warnings translated.
+
+use std::sync::Mutex;
+
+use numpy::{Element, PyArray, ndarray::Dimension};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+use crate::parallel::{Context, lock, thread_count};
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(message) => PyValueError::new_err(message),
+            Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
+            Error::Cancelled => PyKeyboardInterrupt::new_err(()),
+        }
+    }
+}
+
+pub fn options<T: DeserializeOwned>(json: &str) -> PyResult<T> {
+    serde_json::from_str(json).map_err(|error| PyValueError::new_err(format!("invalid option: {error}")))
+}
+
+/// Runs `work` with the GIL released. An exception from a signal handler cancels it, and is raised.
+pub fn run<T: Send>(py: Python, n_jobs: Option<i64>, work: impl FnOnce(&Context) -> Result<T> + Send) -> PyResult<T> {
+    let threads = thread_count(n_jobs)?;
+    let raised = Mutex::new(None);
+    let watcher = |_| {
+        let outcome = Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
+        outcome.map_err(|error| *lock(&raised) = Some(error)).is_ok()
+    };
+    let result = py.detach(|| work(&Context::new(threads, Some(&watcher))));
+    lock(&raised).take().map_or_else(|| Ok(result?), Err)
+}
+
+/// An array of zeros. NumPy allocates it, so that a failure is a `MemoryError` and large ones get huge pages.
+pub fn zeros<'py, T: Element, D: Dimension>(py: Python<'py>, shape: &[usize]) -> PyResult<Bound<'py, PyArray<T, D>>> {
+    let bytes = shape.iter().fold(size_of::<T>(), |bytes, &length| bytes.saturating_mul(length));
+    if bytes > isize::MAX as usize {
+        return Err(Error::OutOfMemory { bytes }.into());
+    }
+    let array = py.import("numpy")?.call_method1("zeros", (shape.to_vec(), T::get_dtype(py)))?;
+    Ok(array.cast_into()?)
+}
+
+/// Calls a function of `nearwood._warnings` with the message.
+pub fn warn(py: Python, function: &str, message: Option<String>) -> PyResult<()> {
+    if let Some(message) = message {
+        py.import("nearwood._warnings")?.call_method1(function, (message,))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! Python objects as cells. The common types are read here, and `nearwood._cells` turns the rest into those.
+
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyFloat, PyInt, PyString, PyTuple};
+use pyo3::{IntoPyObjectExt, sync::PyOnceLock};
+
+use crate::table::{Cell, Value};
+
+/// The cell, if the object is of one of Python's plain types.
+#[inline]
+fn plain<'a>(object: &'a Bound<PyAny>) -> PyResult<Option<Cell<'a>>> {
+    Ok(Some(if let Ok(number) = object.cast_exact::<PyFloat>() {
+        Cell::real(number.value())
+    } else if let Ok(text) = object.cast::<PyString>() {
+        Cell::text(text.to_str()?)
+    } else if object.is_exact_instance_of::<PyInt>() {
+        let wide = || object.extract().map(Cell::Int).or_else(|_| object.extract().map(Cell::Real));
+        object
+            .extract::<i64>()
+            .map(|small| Cell::Int(small.into()))
+            .or_else(|_| wide())
+            .unwrap_or(Cell::Real(f64::INFINITY))
+    } else if object.is_none() {
+        Cell::Missing
+    } else if let Ok(flag) = object.cast_exact::<PyBool>() {
+        Cell::Bool(flag.is_true())
+    } else {
+        return Ok(None);
+    }))
+}
+
+/// Calls `then` with the object's cell.
+#[inline]
+pub fn with_cell<T>(object: &Bound<PyAny>, then: impl FnOnce(Cell) -> T) -> PyResult<T> {
+    static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    if let Some(cell) = plain(object)? {
+        return Ok(then(cell));
+    }
+    let simple = SIMPLIFY.import(object.py(), "nearwood._cells", "simplify")?.call1((object,))?;
+    match simple.cast::<PyTuple>() {
+        Ok(instant) => Ok(then(Cell::time(instant.get_item(0)?.extract()?))),
+        Err(_) => Ok(then(plain(&simple)?.unwrap_or(Cell::Missing))),
+    }
+}
+
+/// The time that ISO 8601 text spells; any other cell as it is.
+pub fn as_time<'a>(py: Python, cell: Cell<'a>) -> PyResult<Cell<'a>> {
+    static PARSE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let Cell::Text(text) = cell else { return Ok(cell) };
+    let seconds: Option<f64> = PARSE.import(py, "nearwood._cells", "parse_time")?.call1((text,))?.extract()?;
+    Ok(seconds.map_or(cell, Cell::Time))
+}
+
+/// Says where a cell that could not be read is.
+pub fn locate(py: Python, error: PyErr, column: &str, row: usize) -> PyErr {
+    let message = format!("{column}, row {row}: {}", error.value(py));
+    if error.is_instance_of::<PyTypeError>(py) {
+        PyTypeError::new_err(message)
+    } else if error.is_instance_of::<PyValueError>(py) {
+        PyValueError::new_err(message)
+    } else {
+        error
+    }
+}
+
+/// A time comes back as its seconds.
+pub fn to_object<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
+    match value {
+        Value::Missing => Ok(py.None().into_bound(py)),
+        Value::Bool(flag) => flag.into_bound_py_any(py),
+        Value::Int(number) => number.into_bound_py_any(py),
+        Value::Real(number) | Value::Time(number) => number.into_bound_py_any(py),
+        Value::Text(text) => text.into_bound_py_any(py),
+    }
+}

@@ -1,0 +1,56 @@
+//! The extension module `nearwood._core`. Options arrive as JSON, already checked by the Python layer.
+
+mod call;
+mod cells;
+mod model;
+mod search;
+mod table;
+
+use pyo3::prelude::*;
+
+#[pymodule(name = "_core")]
+mod core_module {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::model::{PyModel, fit_knn, model_from_bytes};
+    #[pymodule_export]
+    use super::search::{PyIndex, pairwise_distances};
+    #[pymodule_export]
+    use super::table::{PySchema, check_shape};
+    use crate::simd::{Backend, Level};
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        if let Some(name) = std::env::var("NEARWOOD_SIMD").ok().filter(|name| !name.is_empty()) {
+            use_simd_level(&name)?;
+        }
+        module.add("VERSION", env!("CARGO_PKG_VERSION"))
+    }
+
+    #[pyfunction]
+    fn simd_level() -> &'static str {
+        Backend::current().level.name()
+    }
+
+    #[pyfunction]
+    fn simd_levels() -> Vec<&'static str> {
+        Level::available().map(Level::name).collect()
+    }
+
+    #[pyfunction]
+    fn use_simd_level(name: &str) -> PyResult<()> {
+        Level::parse(name)?.cap();
+        Ok(())
+    }
+
+    #[pyfunction]
+    fn thread_count(n_jobs: Option<i64>) -> PyResult<usize> {
+        Ok(crate::parallel::thread_count(n_jobs)?)
+    }
+
+    #[pyfunction]
+    fn screened_queries() -> u64 {
+        crate::neighbors::screened_queries()
+    }
+}

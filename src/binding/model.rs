@@ -1,0 +1,141 @@
+//! Fitting models, and asking them for answers.
+
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use serde::Deserialize;
+
+use super::call::{options, run, zeros};
+use super::search::{Nearest, nearest};
+use super::table::{PySchema, TableSpec};
+use crate::error::{Result, ensure};
+use crate::memory;
+use crate::model::{Answers, Knn, KnnRequest, Model, Predictor, Training};
+use crate::parallel::Context;
+use crate::table::{ClassWeight, ColumnRef, Inference, Labels, Missing};
+
+/// What every classifier learns from.
+#[derive(FromPyObject)]
+pub struct TrainingSpec<'py> {
+    table: TableSpec<'py>,
+    classes: PyReadonlyArray1<'py, u16>,
+    class_count: usize,
+    sample_weight: Option<PyReadonlyArray1<'py, f64>>,
+    options: String,
+    n_jobs: Option<i64>,
+}
+
+#[derive(Deserialize)]
+struct TrainingOptions {
+    categorical: Vec<ColumnRef>,
+    missing: Missing,
+    class_weight: Option<ClassWeight>,
+}
+
+impl TrainingSpec<'_> {
+    fn fit(
+        &self,
+        booleans_are_numbers: bool,
+        fit: impl FnOnce(Training, &Context) -> Result<Model> + Send,
+    ) -> PyResult<PyModel> {
+        let py = self.classes.py();
+        let TrainingOptions { categorical, missing, class_weight } = options(&self.options)?;
+        let classes = memory::collect(self.classes.as_slice()?.iter().copied())?;
+        ensure!(classes.len() == self.table.rows, "X has {} rows, but y has {}", self.table.rows, classes.len());
+        let sample_weight = self
+            .sample_weight
+            .as_ref()
+            .map(|weights| memory::collect(weights.as_array().iter().copied()))
+            .transpose()?;
+        let class_count = self.class_count;
+        let inference = Inference { categorical: &categorical, missing, drops_ids: true, booleans_are_numbers };
+        let model = self.table.read(None, |table| {
+            run(py, self.n_jobs, |context| {
+                let labels = Labels::new(classes, class_count, sample_weight, class_weight.as_ref())?;
+                fit(Training::new(table, labels, inference, context)?, context)
+            })
+        })?;
+        PySchema::warn_of_lookalikes(py, &model.schema)?;
+        Ok(PyModel(model))
+    }
+}
+
+#[pyfunction]
+pub fn fit_knn(training: TrainingSpec, request: &str) -> PyResult<PyModel> {
+    let request: KnnRequest = options(request)?;
+    training.fit(!request.metric.takes_categories(), |training, context| request.fit(training, context))
+}
+
+#[pyfunction]
+pub fn model_from_bytes(py: Python, content: &[u8]) -> PyResult<PyModel> {
+    run(py, None, |context| Model::from_bytes(content, context)).map(PyModel)
+}
+
+#[pyclass(frozen, name = "Model", module = "nearwood._core")]
+pub struct PyModel(Model);
+
+impl PyModel {
+    fn answer(&self, table: &TableSpec, answers: Answers, n_jobs: Option<i64>) -> PyResult<()> {
+        table.score(&self.0.schema, n_jobs, |rows, context| self.0.answer(rows, answers, context))
+    }
+
+    fn knn(&self) -> &Knn {
+        let Predictor::Knn(knn) = &self.0.predictor;
+        knn
+    }
+}
+
+#[pymethods]
+impl PyModel {
+    #[getter]
+    fn schema(&self) -> PySchema {
+        PySchema(self.0.schema.clone())
+    }
+
+    #[getter]
+    fn n_neighbors(&self) -> usize {
+        self.knn().options.n_neighbors
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        table: TableSpec,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Bound<'py, PyArray1<u16>>> {
+        let result = zeros(py, &[table.rows])?;
+        self.answer(&table, Answers::Classes(result.readwrite().as_slice_mut()?), n_jobs)?;
+        Ok(result)
+    }
+
+    fn predict_proba<'py>(
+        &self,
+        py: Python<'py>,
+        table: TableSpec,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let class_count = self.0.class_count;
+        let result = zeros(py, &[table.rows, class_count])?;
+        self.answer(&table, Answers::Probabilities { cells: result.readwrite().as_slice_mut()?, class_count }, n_jobs)?;
+        Ok(result)
+    }
+
+    fn kneighbors<'py>(
+        &self,
+        py: Python<'py>,
+        queries: Option<TableSpec>,
+        k: usize,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Nearest<'py>> {
+        let (distances, rows) = nearest(py, &self.knn().index, queries, k, n_jobs)?;
+        if let Some(numbers) = &self.knn().labels.row_numbers {
+            rows.readwrite().as_slice_mut()?.iter_mut().for_each(|row| *row = numbers[*row as usize].into());
+        }
+        Ok((distances, rows))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
+        let content = py.detach(|| self.0.to_bytes())?;
+        Ok((py.import("nearwood._core")?.getattr("model_from_bytes")?, (PyBytes::new(py, &content),)))
+    }
+}

@@ -1,0 +1,140 @@
+//! Distances and the index.
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
+use pyo3::prelude::*;
+use serde::Deserialize;
+
+use super::call::{options, run, zeros};
+use super::table::{PySchema, TableSpec};
+use crate::error::Result;
+use crate::metric::{Metric, Preparation, Space};
+use crate::neighbors::{self, Algorithm, Index, Queries};
+use crate::parallel::Context;
+use crate::table::{Encoder, Inference, Matrix, Missing, Table};
+
+#[derive(Deserialize)]
+struct MetricOptions {
+    metric: Metric,
+    weights: Option<Vec<f64>>,
+}
+
+impl MetricOptions {
+    fn fit(self, table: &Table, context: &Context) -> Result<(Space, Matrix)> {
+        let inference = Inference {
+            categorical: &[],
+            missing: if self.metric == Metric::Gower { Missing::Ignore } else { Missing::Error },
+            drops_ids: false,
+            booleans_are_numbers: !self.metric.takes_categories(),
+        };
+        let (schema, rows) = inference.encode(table, context)?;
+        let preparation =
+            Preparation { metric: self.metric, weights: self.weights, scale: None, drops_constants: false };
+        Ok((Space::fit(schema, &preparation, &rows, context)?, rows))
+    }
+}
+
+#[pyfunction]
+pub fn pairwise_distances<'py>(
+    py: Python<'py>,
+    a: TableSpec<'py>,
+    b: Option<TableSpec<'py>>,
+    metric: &str,
+    n_jobs: Option<i64>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let metric: MetricOptions = options(metric)?;
+    let result = zeros(py, &[a.rows, b.as_ref().unwrap_or(&a).rows])?;
+    let (space, a) = a.read(None, |table| run(py, n_jobs, |context| metric.fit(table, context)))?;
+    // A category that only B has is nothing to warn of: no model was fitted.
+    let encode =
+        |table: &Table| run(py, n_jobs, |context| Encoder::new(space.schema(), table, context)?.matrix(context));
+    let b = b.map(|b| b.read(Some(space.schema()), encode)).transpose()?;
+    let mut cells = result.readwrite();
+    let cells = cells.as_slice_mut()?;
+    run(py, n_jobs, |context| neighbors::pairwise_distances(space, a, b, cells, context))?;
+    Ok(result)
+}
+
+/// Runs `work` on the given queries, or else on the stored rows.
+fn with_queries<T: Send>(
+    py: Python,
+    index: &Index,
+    queries: Option<TableSpec>,
+    n_jobs: Option<i64>,
+    work: impl FnOnce(&Queries, &Context) -> Result<T> + Send,
+) -> PyResult<T> {
+    match queries {
+        Some(table) => table.score(index.space().schema(), n_jobs, |rows, context| work(&Queries::Rows(rows), context)),
+        None => run(py, n_jobs, |context| work(&index.stored_queries()?, context)),
+    }
+}
+
+pub type Nearest<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<i64>>);
+type Within<'py> = (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>);
+
+pub fn nearest<'py>(
+    py: Python<'py>,
+    index: &Index,
+    queries: Option<TableSpec>,
+    k: usize,
+    n_jobs: Option<i64>,
+) -> PyResult<Nearest<'py>> {
+    index.check_k(k, queries.is_none())?;
+    let shape = [queries.as_ref().map_or(index.groups().total_rows(), |table| table.rows), k];
+    let result: Nearest = (zeros(py, &shape)?, zeros(py, &shape)?);
+    let (mut distances, mut rows) = (result.0.readwrite(), result.1.readwrite());
+    let (distances, rows) = (distances.as_slice_mut()?, rows.as_slice_mut()?);
+    with_queries(py, index, queries, n_jobs, |queries, context| index.nearest(queries, k, distances, rows, context))?;
+    Ok(result)
+}
+
+#[pyclass(frozen, name = "Index", module = "nearwood._core")]
+pub struct PyIndex(Index);
+
+#[pymethods]
+impl PyIndex {
+    #[new]
+    fn new(py: Python, table: TableSpec, metric: &str, algorithm: &str, n_jobs: Option<i64>) -> PyResult<Self> {
+        let (metric, algorithm): (MetricOptions, Algorithm) = (options(metric)?, options(algorithm)?);
+        let index = table.read(None, |table| {
+            run(py, n_jobs, |context| {
+                let (space, rows) = metric.fit(table, context)?;
+                Index::new(space, rows, algorithm, context)
+            })
+        })?;
+        PySchema::warn_of_lookalikes(py, index.space().schema())?;
+        Ok(Self(index))
+    }
+
+    #[getter]
+    fn schema(&self) -> PySchema {
+        PySchema(self.0.space().schema().clone())
+    }
+
+    #[getter]
+    fn uses_tree(&self) -> bool {
+        self.0.algorithm() == Algorithm::KdTree
+    }
+
+    fn nearest<'py>(
+        &self,
+        py: Python<'py>,
+        queries: Option<TableSpec>,
+        k: usize,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Nearest<'py>> {
+        nearest(py, &self.0, queries, k, n_jobs)
+    }
+
+    /// The distances and rows of all queries one after another, and how many each query has.
+    fn within<'py>(
+        &self,
+        py: Python<'py>,
+        queries: Option<TableSpec>,
+        radii: Vec<f64>,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Within<'py>> {
+        let found =
+            with_queries(py, &self.0, queries, n_jobs, |queries, context| self.0.within(queries, &radii, context))?;
+        Ok((found.distances.into_pyarray(py), found.rows.into_pyarray(py), found.counts.into_pyarray(py)))
+    }
+}

@@ -1,0 +1,123 @@
+//! Exactly rounded sums, which no order of the terms can change.
+
+/// A sum held without error as `high + low + spill`. Most sums never spill, and so never allocate.
+#[derive(Clone, Debug, Default)]
+pub struct ExactSum {
+    high: f64,
+    low: f64,
+    /// Non-overlapping partial sums in ascending magnitude (Shewchuk's expansion).
+    spill: Vec<f64>,
+}
+
+/// The rounded sum and its exact rounding error.
+#[inline(always)]
+fn two_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let b_part = sum - a;
+    (sum, (a - (sum - b_part)) + (b - b_part))
+}
+
+#[cold]
+fn grow(expansion: &mut Vec<f64>, mut carry: f64) {
+    expansion.retain_mut(|part| {
+        (carry, *part) = two_sum(carry, *part);
+        *part != 0.0 && part.is_finite()
+    });
+    expansion.push(carry);
+}
+
+fn round(mut expansion: Vec<f64>) -> f64 {
+    let (mut total, mut error) = (0.0, 0.0);
+    while error == 0.0 {
+        let Some(part) = expansion.pop() else { return total };
+        (total, error) = two_sum(total, part);
+    }
+    // An error of exactly half an ulp was rounded to even; smaller parts on its side tip it over.
+    let tipped = total + 2.0 * error;
+    let same_side = expansion.last().is_some_and(|part| (*part < 0.0) == (error < 0.0));
+    if same_side && tipped - total == 2.0 * error { tipped } else { total }
+}
+
+impl ExactSum {
+    #[inline(always)]
+    pub fn add(&mut self, term: f64) {
+        let (carry, rest);
+        (self.high, carry) = two_sum(self.high, term);
+        (self.low, rest) = two_sum(self.low, carry);
+        if rest != 0.0 {
+            grow(&mut self.spill, rest);
+        }
+    }
+
+    /// Floats whose exact sum is this sum.
+    pub fn parts(&self) -> impl Iterator<Item = f64> + '_ {
+        [self.high, self.low].into_iter().chain(self.spill.iter().copied()).filter(|part| *part != 0.0)
+    }
+
+    /// Not finite if a partial sum overflowed.
+    #[inline]
+    pub fn total(&self) -> f64 {
+        if self.spill.is_empty() {
+            return self.high + self.low;
+        }
+        let mut expansion = self.spill.clone();
+        grow(&mut expansion, self.low);
+        grow(&mut expansion, self.high);
+        round(expansion)
+    }
+}
+
+impl FromIterator<f64> for ExactSum {
+    fn from_iter<I: IntoIterator<Item = f64>>(terms: I) -> Self {
+        let mut sum = Self::default();
+        terms.into_iter().for_each(|term| sum.add(term));
+        sum
+    }
+}
+
+/// Python's `math.fsum`.
+pub fn fsum(terms: impl IntoIterator<Item = f64>) -> f64 {
+    terms.into_iter().collect::<ExactSum>().total()
+}
+
+/// A power of two that keeps the squares of values up to `peak` in range: 1 for ordinary data.
+pub fn unit_for(peak: f64) -> f64 {
+    match peak {
+        _ if peak > power_of_two(400) => power_of_two(-600),
+        _ if peak < power_of_two(-400) => power_of_two(600),
+        _ => 1.0,
+    }
+}
+
+/// For exponents of normal floats.
+pub const fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_tiny_term_breaks_a_rounding_tie() {
+        let half_ulp = power_of_two(-53);
+        assert_eq!(fsum([1.0, half_ulp]), 1.0);
+        assert_eq!(fsum([1.0, half_ulp, 1e-200]), 1.0_f64.next_up());
+        assert_eq!(fsum([1e100, 1.0, 1e-100, -1e100, -1.0]), 1e-100);
+    }
+
+    #[test]
+    fn overflow_is_not_finite() {
+        assert!(!fsum([f64::MAX, f64::MAX, 1.0]).is_finite());
+    }
+
+    proptest! {
+        #[test]
+        fn matches_integer_arithmetic(terms in prop::collection::vec((any::<i32>(), 0..88u32), 0..60)) {
+            let integers = terms.iter().map(|&(digits, shift)| i128::from(digits) << shift);
+            prop_assert_eq!(fsum(integers.clone().map(|term| term as f64)), integers.sum::<i128>() as f64);
+        }
+    }
+}

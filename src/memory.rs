@@ -1,0 +1,61 @@
+//! Fallible allocation, for every buffer that grows with the input.
+
+use bytemuck::Zeroable;
+
+use crate::error::{Error, Result};
+
+pub fn exhausted<T>(len: usize) -> Error {
+    Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) }
+}
+
+/// The pages of a large buffer are not touched here, so the threads that fill it share that cost.
+pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| exhausted::<T>(len))
+}
+
+/// `rows * width` zeros. A product that overflows is out of memory too.
+pub fn zeroed_grid<T: Zeroable>(rows: usize, width: usize) -> Result<Vec<T>> {
+    zeroed(rows.saturating_mul(width))
+}
+
+pub fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<()> {
+    buffer.try_reserve(additional).map_err(|_| exhausted::<T>(additional))
+}
+
+pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut buffer = Vec::new();
+    reserve(&mut buffer, capacity)?;
+    Ok(buffer)
+}
+
+pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
+    let mut buffer = with_capacity(len)?;
+    buffer.resize(len, value);
+    Ok(buffer)
+}
+
+pub fn push<T>(buffer: &mut Vec<T>, item: T) -> Result<()> {
+    reserve(buffer, 1)?;
+    buffer.push(item);
+    Ok(())
+}
+
+/// Collects an iterator that knows an upper bound of its length.
+pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
+    let items = items.into_iter();
+    let (at_least, at_most) = items.size_hint();
+    let mut buffer = with_capacity(at_most.unwrap_or(at_least))?;
+    buffer.extend(items);
+    Ok(buffer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_impossible_size_is_an_error() {
+        assert!(matches!(zeroed_grid::<f64>(usize::MAX / 2, 3), Err(Error::OutOfMemory { .. })));
+        assert!(matches!(filled(0.0, usize::MAX / 16), Err(Error::OutOfMemory { .. })));
+    }
+}

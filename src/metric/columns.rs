@@ -1,0 +1,81 @@
+//! Selecting, imputing and scaling the columns of one row, in loops that vectorise.
+
+use std::ops::Range;
+
+use super::preparation::FittedColumn;
+use crate::table::{Ranks, Scaler};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Columns {
+    pub sources: Vec<usize>,
+    /// `sources`, as runs of consecutive columns.
+    runs: Vec<Range<usize>>,
+    fills: Vec<f64>,
+    centres: Vec<f64>,
+    spreads: Vec<f64>,
+    ranked: Vec<(usize, Ranks)>,
+    imputes: bool,
+    scales: bool,
+}
+
+impl Columns {
+    pub fn new(fitted: Vec<FittedColumn>) -> Self {
+        let mut columns = Self::default();
+        for (position, column) in fitted.into_iter().enumerate() {
+            columns.sources.push(column.source);
+            match columns.runs.last_mut() {
+                Some(run) if run.end == column.source => run.end += 1,
+                _ => columns.runs.push(column.source..column.source + 1),
+            }
+            let (centre, spread) = match column.scaler {
+                Scaler::Linear { centre, spread } => (centre, spread),
+                Scaler::Rank(ranks) => {
+                    columns.ranked.push((position, ranks));
+                    (0.0, 1.0)
+                }
+            };
+            columns.fills.push(column.fill);
+            columns.centres.push(centre);
+            columns.spreads.push(spread);
+            columns.imputes |= !column.fill.is_nan();
+            columns.scales |= (centre, spread) != (0.0, 1.0);
+        }
+        columns
+    }
+
+    pub fn len(&self) -> usize {
+        self.sources.len()
+    }
+
+    pub fn ranks(&self) -> bool {
+        !self.ranked.is_empty()
+    }
+
+    /// Whether rows of `width` columns come out as they went in.
+    pub fn change_nothing(&self, width: usize) -> bool {
+        self.len() == width && !self.imputes && !self.scales && !self.ranks()
+    }
+
+    /// `cells(column, out)` copies the row's cells from `column` on.
+    #[inline(always)]
+    pub fn apply(&self, cells: impl Fn(usize, &mut [f64]), out: &mut [f64]) {
+        let mut start = 0;
+        for run in &self.runs {
+            cells(run.start, &mut out[start..start + run.len()]);
+            start += run.len();
+        }
+        if self.imputes {
+            for (value, &fill) in out.iter_mut().zip(&self.fills) {
+                *value = if value.is_nan() { fill } else { *value };
+            }
+        }
+        if self.scales {
+            for ((value, centre), spread) in out.iter_mut().zip(&self.centres).zip(&self.spreads) {
+                *value = (*value - centre) / spread;
+            }
+        }
+        for (position, ranks) in &self.ranked {
+            out[*position] = ranks.apply(out[*position]);
+        }
+    }
+}

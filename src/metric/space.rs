@@ -1,0 +1,309 @@
+//! A metric fitted to a table.
+
+use std::sync::Arc;
+
+use super::columns::Columns;
+use super::mahalanobis::Mahalanobis;
+use super::{Metric, Preparation, Proxy};
+use crate::error::{Error, Result, invalid};
+use crate::exact_sum::{power_of_two, unit_for};
+use crate::memory;
+use crate::parallel::Context;
+use crate::simd::{Axis, Gaps, Recipe, Term};
+use crate::table::{Matrix, Missing, Rows, Schema};
+
+/// What lies between the prepared columns and the kernel, and between the kernel and the distance.
+#[derive(Clone, Debug)]
+enum Form {
+    /// The kernel's total is the distance.
+    Plain,
+    /// The kernel's total is the squared distance.
+    Rooted,
+    /// Coordinates are zeros and ones.
+    Jaccard,
+    /// Coordinates are normalised; those of a zero row are NaN.
+    Cosine { root_weights: Vec<f64> },
+    /// The kernel gives the Chebyshev distance, as a bound.
+    Minkowski { p: f64 },
+    /// Coordinates are a point on a sphere of diameter 1, then the two angles. The kernel's chord is a bound.
+    Haversine { widest_angle: f64 },
+    /// Coordinates are the whitened row, then the row. The kernel's whitened distance is a bound.
+    Mahalanobis(Box<Mahalanobis>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Space {
+    schema: Arc<Schema>,
+    columns: Columns,
+    form: Form,
+    recipe: Recipe,
+    width: usize,
+    stored_gaps: bool,
+    /// What rounding to subnormal numbers can add to a sum, or take from it.
+    underflow: f64,
+}
+
+impl Space {
+    pub fn fit(schema: Arc<Schema>, preparation: &Preparation, rows: &Matrix, context: &Context) -> Result<Self> {
+        let fitted = preparation.fit(&schema, rows, context)?;
+        let stored_gaps = fitted.iter().any(|column| column.has_gaps);
+        let axes: Vec<Axis> = fitted.iter().map(|column| column.axis).collect();
+        let columns = Columns::new(fitted);
+        let plain = |count| vec![Axis::PLAIN; count];
+        let count = columns.len();
+        let (form, term, axes) = match &preparation.metric {
+            // One coordinate that is always 0 puts every row at distance 0.
+            _ if count == 0 => (Form::Plain, Term::Absolute, plain(1)),
+            Metric::Euclidean => (Form::Rooted, Term::Square, axes),
+            Metric::Sqeuclidean => (Form::Plain, Term::Square, axes),
+            Metric::Manhattan => (Form::Plain, Term::Absolute, axes),
+            Metric::Chebyshev => (Form::Plain, Term::Largest, axes),
+            Metric::Hamming => (Form::Plain, Term::Unequal, axes),
+            Metric::Gower => (Form::Plain, Term::Ranged, axes),
+            Metric::Jaccard => (Form::Jaccard, Term::Presence, axes),
+            Metric::Minkowski(p) => (Form::Minkowski { p: *p }, Term::Largest, axes),
+            Metric::Cosine => {
+                let root_weights = axes.iter().map(|axis| axis.weight.sqrt()).collect();
+                (Form::Cosine { root_weights }, Term::Square, plain(count))
+            }
+            Metric::Haversine => {
+                let angles = prepared_columns(&columns, rows, context)?;
+                let widest_angle = angles.iter().flatten().fold(0.0, |widest, angle| angle.abs().max(widest));
+                (Form::Haversine { widest_angle }, Term::Square, plain(3))
+            }
+            Metric::Mahalanobis(covariance) => {
+                let label = |position: usize| schema.label(columns.sources[position]);
+                let form = Mahalanobis::fit(covariance, &prepared_columns(&columns, rows, context)?, &label, context)?;
+                (Form::Mahalanobis(Box::new(form)), Term::Square, plain(count))
+            }
+        };
+        let embedded = matches!(form, Form::Haversine { .. } | Form::Mahalanobis(_));
+        let width = axes.len() + if embedded { count } else { 0 };
+        let recipe = Recipe::new(term, axes);
+        let underflow = (recipe.total_weight + (width * width) as f64) * f64::MIN_POSITIVE;
+        let space = Self { schema, columns, form, recipe, width, stored_gaps, underflow };
+        space.check_stored(rows)?;
+        Ok(space)
+    }
+
+    /// Refuses rows that overflow when weighted. Fitting has already checked the scalings.
+    pub fn check_stored(&self, rows: &Matrix) -> Result<()> {
+        if !matches!(&self.form, Form::Cosine { root_weights } if root_weights.iter().any(|root| *root > 1.0)) {
+            return Ok(());
+        }
+        let mut coordinates = vec![0.0; self.width];
+        (0..rows.rows()).try_for_each(|row| {
+            self.coordinates(|column, out| rows.widen(row, column, out), &mut coordinates);
+            self.check(&coordinates, row)
+        })
+    }
+
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    pub fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
+
+    /// The coordinates of a row.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn has_stored_gaps(&self) -> bool {
+        self.stored_gaps
+    }
+
+    /// Whether coordinates are the encoded cells themselves.
+    pub fn changes_nothing(&self) -> bool {
+        matches!(self.form, Form::Plain | Form::Rooted | Form::Minkowski { .. })
+            && self.columns.change_nothing(self.schema.width())
+    }
+
+    /// Whether making coordinates costs much more than reading them.
+    pub fn is_costly(&self) -> bool {
+        self.columns.ranks() || self.embedding() > 0
+    }
+
+    /// The coordinates that come before the prepared columns.
+    fn embedding(&self) -> usize {
+        self.width - self.columns.len()
+    }
+
+    /// Makes a row's coordinates. `cells(column, out)` copies the encoded row from `column` on.
+    #[inline(always)]
+    pub fn coordinates(&self, cells: impl Fn(usize, &mut [f64]), out: &mut [f64]) {
+        let (embedded, row) = out.split_at_mut(self.embedding());
+        self.columns.apply(cells, row);
+        match &self.form {
+            Form::Plain | Form::Rooted | Form::Minkowski { .. } => {
+                if let [constant] = embedded {
+                    *constant = 0.0;
+                }
+            }
+            Form::Jaccard => row.iter_mut().for_each(|x| *x = if x.is_nan() { *x } else { f64::from(*x != 0.0) }),
+            Form::Cosine { root_weights } => normalise(row, root_weights),
+            Form::Haversine { .. } => {
+                let ((sin_lat, cos_lat), (sin_lon, cos_lon)) = (libm::sincos(row[0]), libm::sincos(row[1]));
+                embedded.copy_from_slice(&[cos_lat * cos_lon / 2.0, cos_lat * sin_lon / 2.0, sin_lat / 2.0]);
+            }
+            Form::Mahalanobis(form) => form.whiten(row, embedded),
+        }
+    }
+
+    /// Refuses coordinates that overflowed.
+    #[inline(always)]
+    pub fn check(&self, coordinates: &[f64], row: usize) -> Result<()> {
+        let prepared = &coordinates[self.embedding()..];
+        if prepared.iter().fold(false, |any, value| any | value.is_infinite()) {
+            let position = prepared.iter().position(|value| value.is_infinite()).unwrap_or(0);
+            let label = self.schema.label(self.columns.sources[position]);
+            return Err(invalid!("{label}, row {row}: the value overflows when scaled"));
+        }
+        Ok(())
+    }
+
+    /// Whether the kernel must look for gaps between this query and the stored rows.
+    pub fn gaps(&self, query: &[f64]) -> Gaps {
+        let ignored = self.schema.missing == Missing::Ignore;
+        if ignored && (self.stored_gaps || query.iter().any(|value| value.is_nan())) {
+            Gaps::Possible
+        } else {
+            Gaps::Absent
+        }
+    }
+
+    /// Whether the kernel's total only bounds the key, which [`Self::key`] then gives.
+    pub fn needs_refining(&self) -> bool {
+        matches!(self.form, Form::Minkowski { .. } | Form::Haversine { .. } | Form::Mahalanobis(_))
+    }
+
+    /// The key for a total from the kernel, where that needs no refining.
+    #[inline(always)]
+    pub fn key_of_total(total: f64) -> f64 {
+        // Only a zero row under cosine makes NaN, and its distance is 1.
+        if total.is_nan() { 2.0 } else { total }
+    }
+
+    /// The key of a pair, where the kernel's total needs refining.
+    pub fn key(&self, a: &[f64], b: &[f64]) -> f64 {
+        let (a, b) = (&a[self.embedding()..], &b[self.embedding()..]);
+        match &self.form {
+            Form::Minkowski { p } => minkowski(&self.recipe, *p, a, b),
+            Form::Mahalanobis(form) => form.form(a, b),
+            _ => haversine(a, b),
+        }
+    }
+
+    /// Turns keys into distances.
+    #[inline(always)]
+    pub fn finish(&self, keys: &mut [f64]) {
+        match self.form {
+            Form::Plain | Form::Jaccard | Form::Minkowski { .. } => {}
+            Form::Rooted | Form::Mahalanobis(_) => keys.iter_mut().for_each(|key| *key = key.sqrt()),
+            Form::Cosine { .. } => keys.iter_mut().for_each(|key| *key /= 2.0),
+            Form::Haversine { .. } => {
+                keys.iter_mut().filter(|key| key.is_finite()).for_each(|key| *key = 2.0 * libm::asin(key.sqrt()));
+            }
+        }
+    }
+
+    /// The key of a distance, give or take rounding.
+    pub fn key_near(&self, distance: f64) -> f64 {
+        match self.form {
+            Form::Plain | Form::Jaccard | Form::Minkowski { .. } => distance,
+            Form::Rooted | Form::Mahalanobis(_) => distance * distance,
+            Form::Cosine { .. } => distance * 2.0,
+            Form::Haversine { .. } if distance >= 3.0 => distance,
+            Form::Haversine { .. } => libm::sin(distance / 2.0) * libm::sin(distance / 2.0),
+        }
+    }
+
+    pub fn proxy(&self, query: &[f64]) -> Proxy {
+        let prepared = &query[self.embedding()..];
+        let (factor, margin) = match &self.form {
+            Form::Haversine { widest_angle } => {
+                (1.0, (1.0 + widest_angle + prepared[0].abs() + prepared[1].abs()) * power_of_two(-47))
+            }
+            Form::Mahalanobis(form) => (1.0, form.margin(prepared)),
+            Form::Minkowski { p } => {
+                // The largest difference alone makes the distance at least its own size times this root.
+                let lightest = self.recipe.axes.iter().map(|axis| axis.weight).fold(1.0, f64::min);
+                (if lightest < 1.0 { libm::pow(lightest, -1.0 / p) * (1.0 + 1e-9) } else { 1.0 }, 0.0)
+            }
+            _ if self.recipe.term.is_averaged() => (self.recipe.total_weight, 0.0),
+            _ => (1.0, 0.0),
+        };
+        Proxy::new(self.width, factor, margin + self.underflow)
+    }
+
+    /// Why two rows are at infinity, unless it is because they share no column.
+    pub fn overflow(&self, a: &[f64], b: &[f64], pair: std::fmt::Arguments) -> Option<Error> {
+        let apart = a.iter().zip(b).skip(self.embedding()).map(|(a, b)| (a - b).abs());
+        let (position, _) =
+            apart.enumerate().filter(|(_, apart)| !apart.is_nan()).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let label = self.schema.label(self.columns.sources[position]);
+        Some(invalid!("the distance between {pair} overflows; they differ most in {label}. Scale the values down"))
+    }
+}
+
+fn prepared_columns(columns: &Columns, rows: &Matrix, context: &Context) -> Result<Vec<Vec<f64>>> {
+    let mut prepared = (0..columns.len()).map(|_| memory::zeroed(rows.rows())).collect::<Result<Vec<Vec<f64>>>>()?;
+    let mut values = vec![0.0; columns.len()];
+    for row in 0..rows.rows() {
+        if row % 256 == 0 {
+            context.check()?;
+        }
+        columns.apply(|column, out| rows.widen(row, column, out), &mut values);
+        prepared.iter_mut().zip(&values).for_each(|(column, value)| column[row] = *value);
+    }
+    Ok(prepared)
+}
+
+#[inline(always)]
+fn normalise(row: &mut [f64], root_weights: &[f64]) {
+    row.iter_mut().zip(root_weights).for_each(|(value, root)| *value *= root);
+    // Magnitudes order as their bits do, and an integer maximum vectorises.
+    let peak = f64::from_bits(row.iter().fold(0, |peak, value| value.abs().to_bits().max(peak)));
+    if peak.is_finite() {
+        let unit = unit_for(peak);
+        let norm = row.iter().fold(0.0, |sum, value| sum + (value * unit) * (value * unit)).sqrt();
+        row.iter_mut().for_each(|value| *value = *value * unit / norm);
+    }
+}
+
+fn haversine(a: &[f64], b: &[f64]) -> f64 {
+    let (along, across) = (libm::sin((a[0] - b[0]) / 2.0), libm::sin((a[1] - b[1]) / 2.0));
+    let key = along * along + libm::cos(a[0]) * libm::cos(b[0]) * (across * across);
+    if key.is_nan() { f64::INFINITY } else { key.clamp(0.0, 1.0) }
+}
+
+fn minkowski(recipe: &Recipe, p: f64, a: &[f64], b: &[f64]) -> f64 {
+    let shared =
+        || recipe.axes.iter().zip(a.iter().zip(b).map(|(a, b)| (a - b).abs())).filter(|(_, apart)| !apart.is_nan());
+    let (peak, weight) = shared().fold((0.0, 0.0), |(peak, weight), (axis, apart)| {
+        (Term::Largest.of(axis, apart).max(peak), weight + axis.weight)
+    });
+    if weight == 0.0 || peak.is_infinite() {
+        return f64::INFINITY;
+    } else if peak == 0.0 {
+        return 0.0;
+    }
+    let sum = shared().fold(0.0, |sum, (axis, apart)| {
+        let weight = if axis.categorical { axis.weight * 2.0 } else { axis.weight };
+        sum + weight * power(Term::Largest.of(axis, apart) / peak, p)
+    });
+    peak * libm::pow(sum * (recipe.total_weight / weight), 1.0 / p)
+}
+
+/// Small whole powers are products, which are many times faster than `pow` and within a few ulp of it.
+#[inline]
+fn power(base: f64, p: f64) -> f64 {
+    let whole = p as u32;
+    if whole <= 8 && f64::from(whole) == p {
+        (1..whole).fold(base, |product, _| product * base)
+    } else {
+        libm::pow(base, p)
+    }
+}

@@ -1,0 +1,79 @@
+//! A model as bytes: its logical content only. Indexes are rebuilt when it is read.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::{Deserialize, Serialize};
+
+use super::{KnnOptions, Model, Predictor, Training};
+use crate::error::{Error, Result, invalid};
+use crate::memory;
+use crate::parallel::Context;
+use crate::table::{Cells, Labels, Matrix, Schema};
+
+#[derive(Serialize, Deserialize)]
+struct Description {
+    schema: Schema,
+    class_count: usize,
+    options: KnnOptions,
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    invalid!("the model is damaged: {cause}")
+}
+
+fn view<T: Pod>(dtype: Dtype, cells: &[T]) -> Result<TensorView<'_>> {
+    TensorView::new(dtype, vec![cells.len()], bytemuck::cast_slice(cells)).map_err(damaged)
+}
+
+fn read<T: Pod>(tensors: &SafeTensors, name: &str, dtype: Dtype) -> Result<Option<Vec<T>>> {
+    let tensor = tensors.tensor(name).ok().filter(|tensor| tensor.dtype() == dtype);
+    let cells = |tensor: TensorView| {
+        memory::collect(tensor.data().chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned))
+    };
+    tensor.map(cells).transpose()
+}
+
+impl Model {
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let Predictor::Knn(knn) = &self.predictor;
+        let description =
+            Description { schema: (*self.schema).clone(), class_count: self.class_count, options: knn.options.clone() };
+        let description = serde_json::to_vec(&description).map_err(damaged)?;
+        let rows = knn.index.rows()?;
+        let mut tensors =
+            vec![("description", view(Dtype::U8, &description)?), ("classes", view(Dtype::U16, &knn.labels.classes)?)];
+        tensors.push(match &rows.cells {
+            Cells::Narrow(cells) => ("rows", view(Dtype::F32, cells)?),
+            Cells::Wide(cells) => ("rows", view(Dtype::F64, cells)?),
+        });
+        if let Some(weights) = &knn.labels.weights {
+            tensors.push(("weights", view(Dtype::F64, weights)?));
+        }
+        if let Some(numbers) = &knn.labels.row_numbers {
+            tensors.push(("row_numbers", view(Dtype::U32, numbers)?));
+        }
+        safetensors::serialize(tensors, None).map_err(damaged)
+    }
+
+    pub fn from_bytes(bytes: &[u8], context: &Context) -> Result<Self> {
+        let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
+        let description = tensors.tensor("description").map_err(damaged)?;
+        let Description { schema, class_count, options } =
+            serde_json::from_slice(description.data()).map_err(damaged)?;
+        let cells = read(&tensors, "rows", Dtype::F32)?
+            .map(Cells::Narrow)
+            .or(read(&tensors, "rows", Dtype::F64)?.map(Cells::Wide));
+        let rows = Matrix { cells: cells.ok_or_else(|| damaged("it has no rows"))?, width: schema.width() };
+        let labels = Labels {
+            class_count,
+            classes: read(&tensors, "classes", Dtype::U16)?.ok_or_else(|| damaged("it has no classes"))?,
+            weights: read(&tensors, "weights", Dtype::F64)?,
+            row_numbers: read(&tensors, "row_numbers", Dtype::U32)?,
+        };
+        labels.check()?;
+        options.fit(Training { schema: Arc::new(schema), rows, labels }, context)
+    }
+}

@@ -1,0 +1,145 @@
+//! How neighbours vote.
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+
+use super::answers::{Answers, Share};
+use crate::error::Result;
+use crate::exact_sum::{ExactSum, fsum};
+use crate::memory;
+use crate::neighbors::Hit;
+use crate::table::{Groups, Labels};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Weighting {
+    Uniform,
+    Distance,
+    InverseSquare,
+}
+
+impl Weighting {
+    /// Relative to the nearest voter, so that no distance is small enough to overflow.
+    pub fn strength(self, distance: f64, nearest: f64) -> f64 {
+        let ratio = if distance == nearest { 1.0 } else { nearest / distance };
+        match self {
+            Self::Uniform => 1.0,
+            Self::Distance => ratio,
+            Self::InverseSquare => ratio * ratio,
+        }
+    }
+}
+
+/// The class totals of each point. A total that one float cannot hold exactly is spread over several entries.
+pub struct Ballots {
+    starts: Vec<u32>,
+    classes: Vec<u16>,
+    weights: Vec<f64>,
+    class_sizes: Vec<u32>,
+}
+
+impl Ballots {
+    pub fn new(groups: &Groups, labels: &Labels) -> Result<Self> {
+        let mut ballots = Self {
+            starts: memory::with_capacity(groups.count() + 1)?,
+            classes: memory::with_capacity(groups.count())?,
+            weights: memory::with_capacity(groups.count())?,
+            class_sizes: labels.class_sizes(),
+        };
+        let mut rows: Vec<u32> = Vec::new();
+        let class = |row: &u32| labels.classes[*row as usize];
+        for point in 0..groups.count() {
+            ballots.starts.push(ballots.classes.len() as u32);
+            rows.clear();
+            memory::reserve(&mut rows, groups.size(point))?;
+            rows.extend(groups.rows(point));
+            rows.sort_unstable_by_key(class);
+            for alike in rows.chunk_by(|a, b| class(a) == class(b)) {
+                for part in alike.iter().map(|&row| labels.weight(row as usize)).collect::<ExactSum>().parts() {
+                    memory::push(&mut ballots.classes, class(&alike[0]))?;
+                    memory::push(&mut ballots.weights, part)?;
+                }
+            }
+        }
+        ballots.starts.push(ballots.classes.len() as u32);
+        Ok(ballots)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    class: u16,
+    distance: f64,
+    weight: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Vote {
+    class: u16,
+    total: f64,
+    nearest: f64,
+}
+
+/// Scratch space for counting one row's votes after another.
+#[derive(Default)]
+pub struct Tally {
+    entries: Vec<Entry>,
+    votes: Vec<Vote>,
+}
+
+impl Tally {
+    /// `hits` are the points no farther than the `k`-th row, nearest first.
+    pub fn count(
+        &mut self,
+        hits: &[Hit],
+        k: usize,
+        weighting: Weighting,
+        groups: &Groups,
+        ballots: &Ballots,
+    ) -> Result<()> {
+        let (nearest, farthest) = (hits[0].distance, hits[hits.len() - 1].distance);
+        let (mut nearer_rows, mut tied_rows) = (0, 0);
+        self.entries.clear();
+        for &Hit { distance, point } in hits {
+            let point = point as usize;
+            *(if distance == farthest { &mut tied_rows } else { &mut nearer_rows }) += groups.size(point);
+            for at in ballots.starts[point] as usize..ballots.starts[point + 1] as usize {
+                memory::push(
+                    &mut self.entries,
+                    Entry { class: ballots.classes[at], distance, weight: ballots.weights[at] },
+                )?;
+            }
+        }
+        self.entries.sort_by_key(|entry| entry.class);
+
+        // Whole shares, not fractions of a place, keep equal votes equal.
+        let vote_at = |equally_far: &[Entry]| {
+            let distance = equally_far[0].distance;
+            let shares = if distance == farthest { k - nearer_rows } else { tied_rows };
+            fsum(equally_far.iter().map(|entry| entry.weight)) * shares as f64 * weighting.strength(distance, nearest)
+        };
+        self.votes.clear();
+        self.votes.extend(self.entries.chunk_by(|a, b| a.class == b.class).map(|entries| Vote {
+            class: entries[0].class,
+            total: fsum(entries.chunk_by(|a, b| a.distance == b.distance).map(vote_at)),
+            nearest: entries[0].distance,
+        }));
+        Ok(())
+    }
+
+    pub fn winner(&self, ballots: &Ballots) -> u16 {
+        // Neither totals nor distances are negative, so they order as their bits do.
+        let rank = |vote: &&Vote| {
+            let rows = ballots.class_sizes[usize::from(vote.class)];
+            (vote.total.to_bits(), Reverse(vote.nearest.to_bits()), rows, Reverse(vote.class))
+        };
+        self.votes.iter().max_by_key(rank).map_or(0, |vote| vote.class)
+    }
+
+    pub fn write(&self, row: usize, ballots: &Ballots, answers: &mut Answers) {
+        let all = fsum(self.votes.iter().map(|vote| vote.total));
+        let shares = self.votes.iter().map(|vote| Share { class: vote.class, probability: vote.total / all });
+        answers.write(row, self.winner(ballots), shares);
+    }
+}

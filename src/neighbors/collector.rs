@@ -1,0 +1,139 @@
+//! Keeping the points that may be among one query's neighbours.
+
+use crate::error::Result;
+use crate::exact_sum::power_of_two;
+use crate::memory;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Wanted {
+    /// The `k` nearest rows, and every row tied with the last of them.
+    Nearest(usize),
+    Within(f64),
+}
+
+/// A point among the neighbours.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    pub distance: f64,
+    pub point: u32,
+}
+
+/// A point whose key lies between two bounds.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    pub least: f64,
+    pub greatest: f64,
+    pub point: u32,
+}
+
+/// Up to this `k`, the limit follows every offer; beyond it, it is set when the candidates are tidied.
+const SORTED: usize = 32;
+
+#[derive(Debug, Default)]
+pub struct Collector {
+    /// 0 for a radius search, whose limit never moves.
+    k: usize,
+    /// The `k` smallest upper bounds so far, ascending.
+    best: Vec<f64>,
+    limit: f64,
+    candidates: Vec<Candidate>,
+    tidy_at: usize,
+}
+
+/// Every key that can round to the same distance as `key` is at most this.
+#[inline(always)]
+fn with_ties(key: f64) -> f64 {
+    key * (1.0 + power_of_two(-47)) + f64::MIN_POSITIVE
+}
+
+impl Collector {
+    pub fn start_nearest(&mut self, k: usize) {
+        self.start(k, f64::INFINITY);
+    }
+
+    pub fn start_within(&mut self, key: f64) {
+        self.start(0, with_ties(key));
+    }
+
+    fn start(&mut self, k: usize, limit: f64) {
+        (self.k, self.limit, self.tidy_at) = (k, limit, if k <= SORTED { 4 * k + 16 } else { k + k / 2 });
+        self.candidates.clear();
+        self.best.clear();
+        self.best.resize(if k <= SORTED { k } else { 0 }, f64::INFINITY);
+    }
+
+    /// No point whose key is above this can be a neighbour.
+    #[inline(always)]
+    pub fn limit(&self) -> f64 {
+        self.limit
+    }
+
+    /// The candidates held, some of which the limit may have passed by.
+    pub fn held(&self) -> usize {
+        self.candidates.len()
+    }
+
+    #[inline(always)]
+    pub fn offer(&mut self, candidate: Candidate) -> Result<()> {
+        if candidate.least > self.limit {
+            return Ok(());
+        }
+        memory::push(&mut self.candidates, candidate)?;
+        if !self.best.is_empty() {
+            // An insertion without branches: where the new bound lands is unpredictable.
+            let (new, mut previous) = (candidate.greatest, f64::NEG_INFINITY);
+            for slot in &mut self.best {
+                let pushed = if previous > new { previous } else { new };
+                previous = *slot;
+                *slot = if pushed < previous { pushed } else { previous };
+            }
+            self.limit = with_ties(self.best[self.k - 1]);
+        }
+        if self.candidates.len() >= self.tidy_at {
+            self.tidy();
+        }
+        Ok(())
+    }
+
+    /// Drops the candidates that are beyond the limit, and returns the others.
+    pub fn tidy(&mut self) -> &mut [Candidate] {
+        if self.k > SORTED && self.candidates.len() >= self.k {
+            let (_, kth, _) =
+                self.candidates.select_nth_unstable_by(self.k - 1, |a, b| a.greatest.total_cmp(&b.greatest));
+            self.limit = with_ties(kth.greatest);
+        }
+        let mut kept = 0;
+        for at in 0..self.candidates.len() {
+            let candidate = self.candidates[at];
+            self.candidates[kept] = candidate;
+            kept += usize::from(candidate.least <= self.limit);
+        }
+        self.candidates.truncate(kept);
+        self.tidy_at = self.tidy_at.max(kept + kept / 2);
+        &mut self.candidates
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn keeps_the_nearest_and_their_ties(keys in prop::collection::vec(0..40u8, 80..400), k in 1..80usize) {
+            let mut collector = Collector::default();
+            collector.start_nearest(k);
+            for (point, &key) in (0..).zip(&keys) {
+                collector.offer(Candidate { least: key.into(), greatest: key.into(), point }).unwrap();
+            }
+            let mut kept: Vec<u32> = collector.tidy().iter().map(|candidate| candidate.point).collect();
+            kept.sort_unstable();
+            let mut sorted = keys.clone();
+            sorted.sort_unstable();
+            let expected: Vec<u32> = (0..keys.len() as u32).filter(|&at| keys[at as usize] <= sorted[k - 1]).collect();
+            prop_assert_eq!(kept, expected);
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Building a kd-tree.
+
+use std::ops::Range;
+
+use super::kd_tree::{Extent, KdTree, LEAF, Split, middle};
+use super::points::Points;
+use crate::error::Result;
+use crate::memory;
+use crate::parallel::Context;
+use crate::simd::{Backend, Recipe, Term};
+
+/// A point, with its coordinate along the axis being split.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[repr(C, packed(4))]
+struct Entry {
+    key: i64,
+    point: u32,
+}
+
+/// An integer that orders as the float does. It is its own inverse.
+fn ordered(bits: i64) -> i64 {
+    bits ^ (((bits >> 63) as u64) >> 1) as i64
+}
+
+/// The entries of a range of leaves, and the splits stored under those leaves.
+struct Node<'a> {
+    entries: &'a mut [Entry],
+    splits: &'a mut [Split],
+}
+
+struct Builder<'a> {
+    coordinates: &'a [f64],
+    width: usize,
+    recipe: &'a Recipe,
+    context: &'a Context<'a>,
+}
+
+/// The splits, and the order that the points must take. `None` where boxes bound nothing.
+pub fn plan(points: &Points, context: &Context) -> Result<Option<(Vec<Split>, Vec<u32>)>> {
+    let recipe = points.space.recipe();
+    if recipe.term == Term::Presence || points.space.has_stored_gaps() {
+        return Ok(None);
+    }
+    let coordinates = points.row_major(context)?;
+    if !coordinates.iter().fold(true, |finite, value| finite & value.is_finite()) {
+        return Ok(None);
+    }
+    let builder = Builder { coordinates: &coordinates, width: points.width(), recipe, context };
+    let mut entries = memory::collect((0..points.count() as u32).map(|point| Entry { key: 0, point }))?;
+    let mut splits = memory::zeroed(points.count().div_ceil(LEAF))?;
+    let mut nodes = vec![Node { entries: &mut entries, splits: &mut splits }];
+    while nodes.len() < 4 * context.threads() && nodes[0].entries.len() > 4096 {
+        nodes = context.map(nodes, |node| Ok(builder.split(node)))?.into_iter().flatten().collect();
+    }
+    context.for_each(nodes, |node| builder.grow(node))?;
+    Ok(Some((splits, memory::collect(entries.iter().map(|entry| entry.point))?)))
+}
+
+impl Builder<'_> {
+    fn grow(&self, node: Node) -> Result<()> {
+        if node.splits.len() >= 64 {
+            self.context.check()?;
+        }
+        if node.splits.len() == 1 { Ok(()) } else { self.split(node).into_iter().try_for_each(|half| self.grow(half)) }
+    }
+
+    fn split<'n>(&self, node: Node<'n>) -> [Node<'n>; 2] {
+        let axis = self.widest_axis(node.entries);
+        for entry in node.entries.iter_mut() {
+            entry.key = ordered(self.coordinates[entry.point as usize * self.width + axis].to_bits() as i64);
+        }
+        let middle = middle(&(0..node.splits.len()));
+        let (_, median, _) = node.entries.select_nth_unstable_by_key(middle * LEAF, |entry| entry.key);
+        node.splits[middle] = Split { axis, value: f64::from_bits(ordered(median.key) as u64) };
+        let (lower, upper) = node.entries.split_at_mut(middle * LEAF);
+        let (lower_splits, upper_splits) = node.splits.split_at_mut(middle);
+        [Node { entries: lower, splits: lower_splits }, Node { entries: upper, splits: upper_splits }]
+    }
+
+    /// The axis that adds most to the distances within a sample of the points.
+    fn widest_axis(&self, entries: &[Entry]) -> usize {
+        const SAMPLE: usize = 16;
+        let step = entries.len() / SAMPLE;
+        let starts: [usize; SAMPLE] = std::array::from_fn(|at| entries[at * step].point as usize * self.width);
+        let spread = |(at, axis)| {
+            let (lower, upper) = starts.split_at(SAMPLE / 2);
+            let pairs = lower.iter().zip(upper).chain(starts.iter().zip(&starts[1..]));
+            let apart =
+                pairs.map(|(a, b): (&usize, &usize)| f64::abs(self.coordinates[a + at] - self.coordinates[b + at]));
+            (at, apart.map(|apart| self.recipe.term.of(axis, apart)).sum::<f64>())
+        };
+        let spreads = self.recipe.axes.iter().enumerate().map(spread);
+        spreads.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(axis, _)| axis)
+    }
+}
+
+/// Adds the boxes, once the points are in the tree's order.
+pub fn enclose(splits: Vec<Split>, points: &Points) -> Result<KdTree> {
+    let axes = points.space.recipe().axes.len();
+    let mut boxes = memory::zeroed_grid(2 * splits.len(), axes)?;
+    // No split is stored under leaf 0, so the root's box takes its place.
+    fill_box(&mut boxes, 0, 0..splits.len(), points, Backend::current())?;
+    Ok(KdTree { splits, boxes })
+}
+
+fn fill_box(boxes: &mut [Extent], slot: usize, leaves: Range<usize>, points: &Points, backend: Backend) -> Result<()> {
+    let axes = points.space.recipe().axes.len();
+    if leaves.len() == 1 {
+        let rows = leaves.start * LEAF..points.count().min(leaves.end * LEAF);
+        let mut unused = Vec::new();
+        let panels = points.panels(backend, rows.clone(), &mut unused)?;
+        for (axis, extent) in boxes[slot * axes..][..axes].iter_mut().enumerate() {
+            let mut values = [0.0; LEAF];
+            let columns = panels[axis..].iter().step_by(points.width());
+            values.as_chunks_mut().0.iter_mut().zip(columns).for_each(|(to, column)| *to = column.0);
+            (extent.low, extent.high) = crate::table::extremes(&values[..rows.len()]);
+        }
+        return Ok(());
+    }
+    let middle = middle(&leaves);
+    fill_box(boxes, 2 * middle, leaves.start..middle, points, backend)?;
+    fill_box(boxes, 2 * middle + 1, middle..leaves.end, points, backend)?;
+    for axis in 0..axes {
+        let (lower, upper) = (boxes[2 * middle * axes + axis], boxes[(2 * middle + 1) * axes + axis]);
+        boxes[slot * axes + axis] = Extent { low: lower.low.min(upper.low), high: lower.high.max(upper.high) };
+    }
+    Ok(())
+}

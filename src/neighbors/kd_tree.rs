@@ -1,0 +1,130 @@
+//! Searching a kd-tree.
+//!
+//! Leaves are runs of [`LEAF`] consecutive points. A node is a range of leaves and splits it in the middle, so the tree
+//! needs no links: each split is stored under the first leaf of its upper half.
+
+use std::ops::Range;
+
+use super::query::{Query, Searcher};
+use crate::error::Result;
+use crate::simd::{Axis, PANEL, Recipe, Term, Tile};
+
+pub const LEAF: usize = 2 * PANEL;
+
+#[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
+pub struct Split {
+    pub axis: usize,
+    pub value: f64,
+}
+
+/// The least and the greatest coordinate of some points along one axis.
+#[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
+pub struct Extent {
+    pub low: f64,
+    pub high: f64,
+}
+
+pub struct KdTree {
+    pub splits: Vec<Split>,
+    /// For each split, the tight boxes of its lower and its upper half.
+    pub boxes: Vec<Extent>,
+}
+
+pub fn middle(leaves: &Range<usize>) -> usize {
+    leaves.start + leaves.len() / 2
+}
+
+impl KdTree {
+    /// The leaf that a query falls in.
+    pub fn home(&self, query: &[f64]) -> usize {
+        let mut leaves = 0..self.splits.len();
+        while leaves.len() > 1 {
+            let middle = middle(&leaves);
+            let split = self.splits[middle];
+            let lower = query[split.axis] < split.value;
+            leaves = std::hint::select_unpredictable(lower, leaves.start..middle, middle..leaves.end);
+        }
+        leaves.start
+    }
+
+    pub fn search(&self, searcher: &mut Searcher, query: &mut Query) -> Result<()> {
+        let recipe = searcher.points.space.recipe();
+        let gate = query.proxy.gate(query.collector.limit());
+        let mut walk =
+            Walk { tree: self, recipe, searcher, query, gate, visited: 0, tiles: [Tile::EMPTY; LEAF / PANEL] };
+        if recipe.plain && recipe.term == Term::Square {
+            walk.visit::<true>(0..self.splits.len())
+        } else {
+            walk.visit::<false>(0..self.splits.len())
+        }
+    }
+}
+
+struct Walk<'a, 's, 'q> {
+    tree: &'a KdTree,
+    recipe: &'a Recipe,
+    searcher: &'a mut Searcher<'s>,
+    query: &'a mut Query<'q>,
+    /// No box whose sum is above this holds a neighbour.
+    gate: f64,
+    visited: usize,
+    tiles: [Tile<1>; LEAF / PANEL],
+}
+
+impl Walk<'_, '_, '_> {
+    /// The tree is balanced, so this recurses at most 27 deep.
+    fn visit<const EUCLIDEAN: bool>(&mut self, leaves: Range<usize>) -> Result<()> {
+        if leaves.len() == 1 {
+            return self.measure(leaves.start);
+        }
+        let middle = middle(&leaves);
+        let split = self.tree.splits[middle];
+        let beyond = self.query.coordinates[split.axis] - split.value;
+        let (lower, upper) = ((leaves.start..middle, 2 * middle), (middle..leaves.end, 2 * middle + 1));
+        let (near, far) = if beyond < 0.0 { (lower, upper) } else { (upper, lower) };
+        if self.gate == f64::INFINITY || !self.excludes::<EUCLIDEAN>(near.1) {
+            self.visit::<EUCLIDEAN>(near.0)?;
+        }
+        // The plane is a weaker bound than the box, but it needs no more memory to be read.
+        let plane = self.term::<EUCLIDEAN>(&self.recipe.axes[split.axis], beyond.abs());
+        if plane > self.gate || self.excludes::<EUCLIDEAN>(far.1) { Ok(()) } else { self.visit::<EUCLIDEAN>(far.0) }
+    }
+
+    #[inline(always)]
+    fn term<const EUCLIDEAN: bool>(&self, axis: &Axis, apart: f64) -> f64 {
+        if EUCLIDEAN { apart * apart } else { self.recipe.term.of(axis, apart) }
+    }
+
+    /// A gap in the query is at no distance from any box.
+    #[inline(always)]
+    fn excludes<const EUCLIDEAN: bool>(&self, half: usize) -> bool {
+        let axes = &self.recipe.axes;
+        let mut sum = 0.0;
+        for ((extent, value), axis) in self.tree.boxes[half * axes.len()..].iter().zip(self.query.coordinates).zip(axes)
+        {
+            let (below, above) = (extent.low - value, value - extent.high);
+            let outside = if below > above { below } else { above };
+            let term = self.term::<EUCLIDEAN>(axis, if outside > 0.0 { outside } else { 0.0 });
+            sum = if EUCLIDEAN { sum + term } else { self.recipe.term.combine(sum, term) };
+        }
+        sum > self.gate
+    }
+
+    fn measure(&mut self, leaf: usize) -> Result<()> {
+        self.visited += 1;
+        if self.visited.is_multiple_of(64) {
+            self.searcher.context.check()?;
+        }
+        let (points, backend) = (self.searcher.points, self.searcher.backend);
+        let rows = leaf * LEAF..points.count().min((leaf + 1) * LEAF);
+        let mut unused = Vec::new();
+        let panels = points.panels(backend, rows.clone(), &mut unused)?;
+        let query = (self.query.coordinates.as_chunks().0, [self.searcher.gate(self.query)]);
+        self.recipe.measure(backend, self.query.gaps, query, panels, &mut self.tiles);
+        for (first, tile) in rows.step_by(PANEL).zip(&self.tiles) {
+            self.searcher.offer(self.query, first, &tile.totals[0], tile.passed[0])?;
+        }
+        self.gate = self.query.proxy.gate(self.query.collector.limit());
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! The full matrix of distances.
+
+use super::Queries;
+use super::exact_scan::{QUERIES, block_rows, interleave};
+use super::points::Points;
+use crate::error::Result;
+use crate::memory;
+use crate::metric::Space;
+use crate::parallel::{Context, items_per_task, ranges};
+use crate::simd::{Backend, Gaps, PANEL, Tile};
+use crate::table::{Matrix, Missing, Rows};
+
+/// Writes the distance from each row of `a` to each row of `b`, or of `a` itself, row by row.
+pub fn pairwise_distances(
+    space: Space,
+    a: Matrix,
+    b: Option<Matrix>,
+    out: &mut [f64],
+    context: &Context,
+) -> Result<()> {
+    let own = b.is_none();
+    let b = b.map_or_else(|| a.take(&memory::collect(0..a.rows() as u32)?), Ok)?;
+    let columns = b.rows();
+    if columns == 0 {
+        return Ok(());
+    }
+    space.check_stored(&b)?;
+    let b_has_gaps = space.schema().missing == Missing::Ignore && b.has_gaps();
+    let points = Points::new(space, b).into_panels(None, context)?;
+    let matrix = Pairwise { points: &points, b_has_gaps, backend: Backend::current(), context };
+    // Few enough rows at a time that the cache still holds them when their next block is written.
+    let step = items_per_task(columns * points.width() / 8).max(64).next_multiple_of(QUERIES);
+    context.expect(a.rows());
+    context.for_each(ranges(a.rows(), step).zip(out.chunks_mut(step * columns)), |(rows, out)| {
+        let coordinates = Queries::Rows(&a).coordinates(&points, rows.clone())?;
+        matrix.fill(rows.start, &coordinates, out)?;
+        if own {
+            rows.clone().zip(out.chunks_exact_mut(columns)).for_each(|(row, out)| out[row] = 0.0);
+        }
+        context.advance(rows.len());
+        Ok(())
+    })
+}
+
+struct Pairwise<'a> {
+    points: &'a Points,
+    b_has_gaps: bool,
+    backend: Backend,
+    context: &'a Context<'a>,
+}
+
+impl Pairwise<'_> {
+    fn fill(&self, first_row: usize, coordinates: &[f64], out: &mut [f64]) -> Result<()> {
+        let (space, width, columns) = (&self.points.space, self.points.width(), self.points.count());
+        let queries: Vec<&[f64]> = coordinates.chunks_exact(width).collect();
+        let infinite = if space.needs_refining() {
+            self.fill_pair_by_pair(&queries, out)?
+        } else {
+            self.fill_in_tiles(&queries, out)?
+        };
+        let mut point = vec![0.0; width];
+        for (at, _) in out.iter().enumerate().take_while(|_| infinite).filter(|(_, distance)| distance.is_infinite()) {
+            self.points.coordinates(at % columns, &mut point);
+            let pair = format_args!("row {} of A and row {} of B", first_row + at / columns, at % columns);
+            space.overflow(queries[at / columns], &point, pair).map_or(Ok(()), Err)?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether any distance is infinite.
+    fn fill_pair_by_pair(&self, queries: &[&[f64]], out: &mut [f64]) -> Result<bool> {
+        let (space, columns) = (&self.points.space, self.points.count());
+        let mut point = vec![0.0; self.points.width()];
+        for column in 0..columns {
+            self.context.check()?;
+            self.points.coordinates(column, &mut point);
+            queries.iter().enumerate().for_each(|(row, query)| out[row * columns + column] = space.key(query, &point));
+        }
+        space.finish(out);
+        Ok(out.contains(&f64::INFINITY))
+    }
+
+    /// Returns whether any distance is infinite.
+    fn fill_in_tiles(&self, queries: &[&[f64]], out: &mut [f64]) -> Result<bool> {
+        let (space, width, columns) = (&self.points.space, self.points.width(), self.points.count());
+        let gapped = self.b_has_gaps || queries.iter().any(|query| space.gaps(query) == Gaps::Possible);
+        let gaps = if gapped { Gaps::Possible } else { Gaps::Absent };
+        let mut interleaved = memory::zeroed_grid::<[f64; QUERIES]>(queries.len().div_ceil(QUERIES), width)?;
+        queries
+            .chunks(QUERIES)
+            .zip(interleaved.chunks_exact_mut(width))
+            .for_each(|(group, out)| interleave(group, out));
+        let mut tiles = vec![Tile::<QUERIES>::EMPTY; block_rows(width).min(columns).div_ceil(PANEL)];
+        let (mut unused, mut infinite) = (Vec::new(), false);
+        for block in ranges(columns, block_rows(width)) {
+            self.context.check()?;
+            let panels = self.points.panels(self.backend, block.clone(), &mut unused)?;
+            for (group, out) in interleaved.chunks_exact(width).zip(out.chunks_mut(QUERIES * columns)) {
+                space.recipe().measure(self.backend, gaps, (group, [0.0; QUERIES]), panels, &mut tiles);
+                self.backend.vectorize(
+                    #[inline(always)]
+                    || {
+                        for (lane, out) in out.chunks_exact_mut(columns).enumerate() {
+                            let out = &mut out[block.clone()];
+                            let (whole, rest) = out.as_chunks_mut::<PANEL>();
+                            for (out, tile) in whole.iter_mut().zip(&tiles) {
+                                *out = tile.totals[lane];
+                            }
+                            if !rest.is_empty() {
+                                rest.copy_from_slice(&tiles[whole.len()].totals[lane][..rest.len()]);
+                            }
+                            for key in out.iter_mut() {
+                                *key = Space::key_of_total(*key);
+                                infinite |= *key == f64::INFINITY;
+                            }
+                            space.finish(out);
+                        }
+                    },
+                );
+            }
+        }
+        Ok(infinite)
+    }
+}

@@ -1,0 +1,169 @@
+//! One query on its way through an engine.
+
+use super::collector::{Candidate, Collector};
+use super::points::Points;
+use super::{Hit, Wanted};
+use crate::error::Result;
+use crate::memory;
+use crate::metric::{Proxy, Space};
+use crate::parallel::Context;
+use crate::simd::{Backend, Gaps, Lanes, PANEL, Tile, set_bits};
+use crate::table::Groups;
+
+pub struct Query<'a> {
+    /// The query's row in the user's table.
+    pub row: usize,
+    pub coordinates: &'a [f64],
+    pub gaps: Gaps,
+    pub proxy: Proxy,
+    pub collector: Collector,
+    wanted: Wanted,
+}
+
+/// What one thread needs to answer queries.
+pub struct Searcher<'a> {
+    pub points: &'a Points,
+    pub backend: Backend,
+    pub context: &'a Context<'a>,
+    groups: &'a Groups,
+    sink: &'a mut dyn FnMut(usize, &[Hit]) -> Result<()>,
+    refines: bool,
+    point: Vec<f64>,
+    panel: Vec<Lanes>,
+    distances: Vec<f64>,
+    hits: Vec<Hit>,
+    spare: Vec<Collector>,
+}
+
+impl<'a> Searcher<'a> {
+    /// `sink` gets each query's row and its neighbours, nearest first.
+    pub fn new(
+        points: &'a Points,
+        groups: &'a Groups,
+        context: &'a Context<'a>,
+        sink: &'a mut dyn FnMut(usize, &[Hit]) -> Result<()>,
+    ) -> Self {
+        Self {
+            points,
+            backend: Backend::current(),
+            context,
+            groups,
+            sink,
+            refines: points.space.needs_refining(),
+            point: vec![0.0; points.width()],
+            panel: Vec::new(),
+            distances: Vec::new(),
+            hits: Vec::new(),
+            spare: Vec::new(),
+        }
+    }
+
+    pub fn start<'q>(&mut self, row: usize, coordinates: &'q [f64], wanted: Wanted) -> Query<'q> {
+        let space = &self.points.space;
+        let mut collector = self.spare.pop().unwrap_or_default();
+        match wanted {
+            Wanted::Nearest(k) => collector.start_nearest(k),
+            Wanted::Within(radius) => collector.start_within(space.key_near(radius)),
+        }
+        Query { row, coordinates, gaps: space.gaps(coordinates), proxy: space.proxy(coordinates), collector, wanted }
+    }
+
+    /// The gate for the exact kernel's totals.
+    #[inline(always)]
+    pub fn gate(&self, query: &Query) -> f64 {
+        if self.refines { query.proxy.gate(query.collector.limit()) } else { query.collector.limit() }
+    }
+
+    /// Offers the rows of one panel that `passed` the exact kernel's gate.
+    #[inline(always)]
+    pub fn offer(&mut self, query: &mut Query, first: usize, totals: &[f64; PANEL], passed: u16) -> Result<()> {
+        let in_range = (1 << (self.points.count() - first).min(PANEL)) - 1;
+        for lane in set_bits(u64::from(passed) & in_range) {
+            let key = match totals[lane] {
+                total if !self.refines => Space::key_of_total(total),
+                total if total > self.gate(query) => continue,
+                _ => self.refined_key(query, first + lane),
+            };
+            query.collector.offer(Candidate { least: key, greatest: key, point: (first + lane) as u32 })?;
+        }
+        Ok(())
+    }
+
+    fn refined_key(&mut self, query: &Query, point: usize) -> f64 {
+        self.points.coordinates(point, &mut self.point);
+        self.points.space.key(query.coordinates, &self.point)
+    }
+
+    /// Replaces the bounds that a screen left with exact keys.
+    pub fn measure_survivors(&mut self, query: &mut Query) -> Result<()> {
+        if self.panel.is_empty() {
+            self.panel = memory::zeroed(self.points.width())?;
+        }
+        let mut tile = [Tile::<1>::EMPTY];
+        let coordinates = query.coordinates;
+        for survivors in query.collector.tidy().chunks_mut(PANEL) {
+            let points = survivors.iter().map(|survivor| survivor.point as usize);
+            if self.refines {
+                for (key, point) in tile[0].totals[0].iter_mut().zip(points) {
+                    self.points.coordinates(point, &mut self.point);
+                    *key = self.points.space.key(coordinates, &self.point);
+                }
+            } else {
+                self.points.pack(self.backend, points, &mut self.panel);
+                let recipe = self.points.space.recipe();
+                recipe.measure(self.backend, query.gaps, (coordinates.as_chunks().0, [0.0]), &self.panel, &mut tile);
+            }
+            for (survivor, &total) in survivors.iter_mut().zip(&tile[0].totals[0]) {
+                let key = Space::key_of_total(total);
+                (survivor.least, survivor.greatest) = (key, key);
+            }
+        }
+        Ok(())
+    }
+
+    /// Hands on the neighbours of a query whose candidates all have exact keys.
+    pub fn finish(&mut self, mut query: Query) -> Result<()> {
+        let candidates = query.collector.tidy();
+        self.distances.clear();
+        self.hits.clear();
+        memory::reserve(&mut self.distances, candidates.len())?;
+        memory::reserve(&mut self.hits, candidates.len())?;
+        self.distances.extend(candidates.iter().map(|candidate| candidate.least));
+        self.points.space.finish(&mut self.distances);
+        let hits = self.distances.iter().zip(&*candidates);
+        self.hits.extend(hits.map(|(&distance, candidate)| Hit { distance, point: candidate.point }));
+        // Distances are not negative, so they order as their bits do.
+        self.hits.sort_unstable_by_key(|hit| hit.distance.to_bits());
+
+        let farthest = match query.wanted {
+            Wanted::Within(radius) => radius,
+            Wanted::Nearest(k) => {
+                let mut rows = 0;
+                let kth = self.hits.iter().find(|hit| {
+                    rows += self.groups.size(hit.point as usize);
+                    rows >= k
+                });
+                kth.map_or(f64::INFINITY, |hit| hit.distance)
+            }
+        };
+        // An overflowed sum under a root may belong to a distance within even a finite radius.
+        if self.points.space.key_near(farthest).is_infinite() {
+            self.refuse_overflow(&query)?;
+        }
+        let within = self.hits.iter().rposition(|hit| hit.distance <= farthest).map_or(0, |last| last + 1);
+        (self.sink)(query.row, &self.hits[..within])?;
+        self.spare.push(query.collector);
+        self.context.advance(1);
+        Ok(())
+    }
+
+    fn refuse_overflow(&mut self, query: &Query) -> Result<()> {
+        for hit in self.hits.iter().filter(|hit| hit.distance.is_infinite()) {
+            self.points.coordinates(hit.point as usize, &mut self.point);
+            let stored = self.groups.rows(hit.point as usize)[0];
+            let pair = format_args!("query row {} and stored row {stored}", query.row);
+            self.points.space.overflow(query.coordinates, &self.point, pair).map_or(Ok(()), Err)?;
+        }
+        Ok(())
+    }
+}

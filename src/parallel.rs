@@ -1,0 +1,226 @@
+//! The context of a long call: its threads, its cancellation and its progress.
+//!
+//! Threads live only for one parallel section. No pool outlasts a call, so a forked child inherits nothing that could
+//! hang, and concurrent callers never queue behind each other.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result, ensure};
+use crate::memory;
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(25);
+
+/// Roughly the cell operations that make a task worth a thread of its own.
+const CELLS_PER_TASK: usize = 1 << 17;
+
+/// How many items of `cells` operations each belong in one task.
+pub fn items_per_task(cells: usize) -> usize {
+    CELLS_PER_TASK.div_ceil(cells.max(1))
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub done: usize,
+    pub total: usize,
+}
+
+/// Hears of progress on the calling thread, and cancels the call by returning false.
+pub type Watcher<'a> = &'a (dyn Fn(Progress) -> bool + Sync);
+
+pub struct Context<'a> {
+    threads: usize,
+    caller: ThreadId,
+    watcher: Option<Watcher<'a>>,
+    last_watched: Mutex<Instant>,
+    cancelled: AtomicBool,
+    done: AtomicUsize,
+    total: AtomicUsize,
+}
+
+/// A panic in another task is reported when its thread is joined, so poison says nothing new.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn cores() -> usize {
+    // Asking costs several file reads under cgroups, which is more than a small search.
+    static CORES: AtomicUsize = AtomicUsize::new(0);
+    if CORES.load(Relaxed) == 0 {
+        CORES.store(thread::available_parallelism().map_or(1, usize::from), Relaxed);
+    }
+    CORES.load(Relaxed)
+}
+
+/// The threads that scikit-learn's `n_jobs` asks for, except that `None` is every core that OpenMP would be allowed.
+pub fn thread_count(n_jobs: Option<i64>) -> Result<usize> {
+    let Some(n_jobs) = n_jobs else {
+        let setting = std::env::var("OMP_NUM_THREADS").unwrap_or_default();
+        let cap = setting.split(',').next().and_then(|first| first.trim().parse().ok()).filter(|&cap| cap > 0);
+        return Ok(cores().min(cap.unwrap_or(usize::MAX)));
+    };
+    ensure!(n_jobs != 0, "n_jobs must not be 0");
+    Ok(if n_jobs > 0 { n_jobs.min(1024) } else { (cores() as i64 + 1 + n_jobs).max(1) } as usize)
+}
+
+impl<'a> Context<'a> {
+    pub fn new(threads: usize, watcher: Option<Watcher<'a>>) -> Self {
+        Self {
+            threads: threads.max(1),
+            caller: thread::current().id(),
+            watcher,
+            last_watched: Mutex::new(Instant::now()),
+            cancelled: AtomicBool::new(false),
+            done: AtomicUsize::new(0),
+            total: AtomicUsize::new(0),
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// Announces `steps` more steps of work.
+    pub fn expect(&self, steps: usize) {
+        self.total.fetch_add(steps, Relaxed);
+    }
+
+    pub fn advance(&self, steps: usize) {
+        self.done.fetch_add(steps, Relaxed);
+    }
+
+    /// Fails once the call is cancelled. Every loop that can run long calls this every few milliseconds.
+    pub fn check(&self) -> Result<()> {
+        if let Some(watcher) = self.watcher
+            && !self.cancelled.load(Relaxed)
+            && thread::current().id() == self.caller
+            && lock(&self.last_watched).elapsed() >= WATCH_INTERVAL
+        {
+            let go_on = watcher(Progress { done: self.done.load(Relaxed), total: self.total.load(Relaxed) });
+            self.cancelled.store(!go_on, Relaxed);
+            *lock(&self.last_watched) = Instant::now();
+        }
+        if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Runs `task` on each item, in parallel. The error is that of the first failing item, at any thread count.
+    pub fn for_each<I>(&self, items: I, task: impl Fn(I::Item) -> Result<()> + Sync) -> Result<()>
+    where
+        I: IntoIterator<IntoIter: Send>,
+    {
+        self.for_each_with(items, || Ok(()), |(), item| task(item))
+    }
+
+    /// [`Self::for_each`], where each thread has scratch space of its own.
+    pub fn for_each_with<I, S>(
+        &self,
+        items: I,
+        scratch: impl Fn() -> Result<S> + Sync,
+        task: impl Fn(&mut S, I::Item) -> Result<()> + Sync,
+    ) -> Result<()>
+    where
+        I: IntoIterator<IntoIter: Send>,
+    {
+        let items = items.into_iter();
+        let threads = self.threads.min(items.size_hint().1.unwrap_or(usize::MAX));
+        let queue = Mutex::new(items.enumerate());
+        let failure: Mutex<Option<(usize, Error)>> = Mutex::new(None);
+        let fail = |position, error| {
+            let mut failure = lock(&failure);
+            if failure.as_ref().is_none_or(|(earliest, _)| position < *earliest) {
+                *failure = Some((position, error));
+            }
+        };
+        self.on_threads(threads, &|| {
+            let mut scratch = match scratch() {
+                Ok(scratch) => scratch,
+                Err(error) => return fail(0, error),
+            };
+            while lock(&failure).is_none() {
+                let Some((position, item)) = lock(&queue).next() else { break };
+                if let Err(error) = self.check().and_then(|()| task(&mut scratch, item)) {
+                    fail(position, error);
+                }
+            }
+        });
+        self.check()?;
+        lock(&failure).take().map_or(Ok(()), |(_, error)| Err(error))
+    }
+
+    /// The results of `task`, in the order of the items.
+    pub fn map<I, T: Send>(&self, items: I, task: impl Fn(I::Item) -> Result<T> + Sync) -> Result<Vec<T>>
+    where
+        I: IntoIterator<IntoIter: ExactSizeIterator + Send>,
+    {
+        let items = items.into_iter();
+        let mut results = memory::collect((0..items.len()).map(|_| None))?;
+        self.for_each(items.zip(&mut results), |(item, slot)| {
+            *slot = Some(task(item)?);
+            Ok(())
+        })?;
+        memory::collect(results.into_iter().flatten())
+    }
+
+    fn on_threads(&self, threads: usize, work: &(dyn Fn() + Sync)) {
+        if threads <= 1 {
+            return work();
+        }
+        let (running, all_done) = channel::<()>();
+        thread::scope(|scope| {
+            for _ in 1..threads {
+                let running = running.clone();
+                // If the system has no thread to give, the others take its share.
+                let _ = thread::Builder::new().spawn_scoped(scope, move || {
+                    work();
+                    drop(running);
+                });
+            }
+            drop(running);
+            work();
+            // Only this thread may run the watcher, so it keeps watching while it waits.
+            while all_done.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                let _ = self.check();
+            }
+        });
+    }
+}
+
+/// Consecutive ranges of at most `step` that cover `0..len`.
+pub fn ranges(len: usize, step: usize) -> impl ExactSizeIterator<Item = std::ops::Range<usize>> + Clone {
+    (0..len).step_by(step).map(move |start| start..len.min(start.saturating_add(step)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::invalid;
+
+    #[test]
+    fn results_keep_their_order() {
+        let squares = Context::new(4, None).map(0..100usize, |n| Ok(n * n)).unwrap();
+        assert_eq!(squares, (0..100).map(|n| n * n).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn the_first_failing_item_is_reported() {
+        let result = Context::new(4, None).for_each(0..50u64, |n| {
+            thread::sleep(Duration::from_millis(if n == 7 { 30 } else { 0 }));
+            if n < 7 { Ok(()) } else { Err(invalid!("item {n}")) }
+        });
+        assert_eq!(result, Err(invalid!("item 7")));
+    }
+
+    #[test]
+    fn the_watcher_stops_every_thread() {
+        let context = Context::new(3, Some(&|_| false));
+        let result = context.for_each(0..3, |_| {
+            loop {
+                context.check()?;
+            }
+        });
+        assert_eq!(result, Err(Error::Cancelled));
+    }
+}

@@ -1,0 +1,167 @@
+//! Encoded rows, kept in float32 where that loses nothing.
+
+use std::fmt::Debug;
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use super::{Numbers, Strided};
+use crate::error::Result;
+use crate::memory;
+use crate::parallel::{Context, items_per_task};
+
+/// `f32` or `f64`.
+pub trait Float: Pod + Into<f64> + PartialOrd + Debug + Send + Sync {
+    fn from_f64(value: f64) -> Self;
+    fn numbers(column: Strided<'_, Self>) -> Numbers<'_>;
+}
+
+impl Float for f32 {
+    #[inline(always)]
+    fn from_f64(value: f64) -> Self {
+        value as f32
+    }
+
+    fn numbers(column: Strided<'_, Self>) -> Numbers<'_> {
+        Numbers::Narrow(column)
+    }
+}
+
+impl Float for f64 {
+    #[inline(always)]
+    fn from_f64(value: f64) -> Self {
+        value
+    }
+
+    fn numbers(column: Strided<'_, Self>) -> Numbers<'_> {
+        Numbers::Wide(column)
+    }
+}
+
+/// A source of encoded rows.
+pub trait Rows: Sync {
+    fn rows(&self) -> usize;
+
+    /// Writes the rows one after another.
+    fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()>;
+}
+
+#[derive(Clone, Debug)]
+pub enum Cells {
+    Narrow(Vec<f32>),
+    Wide(Vec<f64>),
+}
+
+/// Runs the same code on either kind of [`Cells`].
+macro_rules! with_cells {
+    ($cells:expr, $slice:ident => $body:expr) => {
+        match $cells {
+            $crate::table::Cells::Narrow($slice) => $body,
+            $crate::table::Cells::Wide($slice) => $body,
+        }
+    };
+}
+
+/// Rows of at least one column, one after another.
+#[derive(Clone, Debug)]
+pub struct Matrix {
+    pub cells: Cells,
+    pub width: usize,
+}
+
+impl Matrix {
+    pub fn bytes(&self) -> &[u8] {
+        with_cells!(&self.cells, cells => bytemuck::cast_slice(cells))
+    }
+
+    pub fn row_bytes(&self) -> usize {
+        self.width * if matches!(self.cells, Cells::Narrow(_)) { 4 } else { 8 }
+    }
+
+    /// Widens the cells of `row` from `column` on.
+    #[inline(always)]
+    pub fn widen(&self, row: usize, column: usize, out: &mut [f64]) {
+        let start = row * self.width + column;
+        with_cells!(&self.cells, cells => convert(&cells[start..start + out.len()], out));
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        with_cells!(&self.cells, cells => cells.iter().fold(false, |any, cell| any | cell.is_nan()))
+    }
+
+    /// A copy of some rows.
+    pub fn take(&self, rows: &[u32]) -> Result<Self> {
+        fn take<T: Float>(cells: &[T], width: usize, rows: &[u32]) -> Result<Vec<T>> {
+            let mut taken = memory::with_capacity(rows.len().saturating_mul(width))?;
+            rows.iter().for_each(|&row| taken.extend_from_slice(&cells[row as usize * width..][..width]));
+            Ok(taken)
+        }
+        let cells = match &self.cells {
+            Cells::Narrow(cells) => Cells::Narrow(take(cells, self.width, rows)?),
+            Cells::Wide(cells) => Cells::Wide(take(cells, self.width, rows)?),
+        };
+        Ok(Self { cells, width: self.width })
+    }
+
+    /// Keeps only `rows`, which ascend.
+    pub fn retain(&mut self, rows: impl ExactSizeIterator<Item = usize>) {
+        let (width, kept) = (self.width, rows.len());
+        with_cells!(&mut self.cells, cells => {
+            rows.enumerate().for_each(|(to, from)| cells.copy_within(from * width..(from + 1) * width, to * width));
+            cells.truncate(kept * width);
+            cells.shrink_to_fit();
+        });
+    }
+
+    /// Calls `task` with a copy of each of the `columns`, in parallel.
+    pub fn map_columns<T: Send>(
+        &self,
+        columns: &[usize],
+        context: &Context,
+        task: impl Fn(usize, &mut Vec<f64>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        // Neighbouring columns share cache lines, so they are gathered together while their copies stay small.
+        let rows = self.rows();
+        let strip = ((1 << 19) / rows.max(1)).clamp(1, 16).min(columns.len().div_ceil(context.threads()));
+        let strip = strip.max(items_per_task(rows * 4));
+        let mut results = memory::collect(columns.iter().map(|_| None))?;
+        let strips = columns.chunks(strip).zip(results.chunks_mut(strip));
+        let copies = || (0..strip.min(columns.len())).map(|_| memory::zeroed(rows)).collect::<Result<Vec<Vec<f64>>>>();
+        context.for_each_with(strips, copies, |copies, (columns, results)| {
+            copies.iter_mut().for_each(|copy| copy.resize(rows, 0.0));
+            with_cells!(&self.cells, cells => gather(cells, self.width, columns, copies));
+            for ((&column, copy), result) in columns.iter().zip(copies).zip(results) {
+                context.check()?;
+                *result = Some(task(column, copy)?);
+            }
+            Ok(())
+        })?;
+        memory::collect(results.into_iter().flatten())
+    }
+}
+
+fn gather<T: Float>(cells: &[T], width: usize, columns: &[usize], copies: &mut [Vec<f64>]) {
+    const BLOCK: usize = 128;
+    for (block, cells) in cells.chunks(BLOCK * width).enumerate() {
+        for (&column, copy) in columns.iter().zip(&mut *copies) {
+            let rows = copy[block * BLOCK..].iter_mut().zip(cells.chunks_exact(width));
+            rows.for_each(|(to, row)| *to = row[column].into());
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn convert<From: Float, To: Float>(cells: &[From], out: &mut [To]) {
+    out.iter_mut().zip(cells).for_each(|(to, &from)| *to = To::from_f64(from.into()));
+}
+
+impl Rows for Matrix {
+    fn rows(&self) -> usize {
+        with_cells!(&self.cells, cells => cells.len() / self.width)
+    }
+
+    fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
+        self.widen(rows.start, 0, out);
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! From the user's table to rows of floats: schema, vocabularies, encoding and scaling.
+//!
+//! An encoded cell is a number, a category's code, [`UNSEEN`], or NaN where it is missing.
+
+mod encoding;
+mod groups;
+mod inference;
+mod input;
+mod labels;
+mod matrix;
+mod scaling;
+mod schema;
+mod value;
+mod vocabulary;
+
+pub use encoding::{Encoder, Unseen};
+pub use groups::Groups;
+pub use inference::{ColumnRef, Inference};
+pub use input::{Coded, Column, Numbers, Strided, Table};
+pub use labels::{ClassWeight, Labels};
+pub use matrix::{Cells, Float, Matrix, Rows};
+pub use scaling::{Ranks, Scale, Scaler, extremes, median};
+pub use schema::{Field, Kind, Missing, Schema, column_label};
+pub use value::{Cell, Value};
+pub use vocabulary::Vocabulary;
+
+/// The code of a category that training never saw.
+pub const UNSEEN: f64 = -1.0;
+
+pub const MAX_ROWS: usize = u32::MAX as usize;
+pub const MAX_COLUMNS: usize = 1_000_000;
+pub const MAX_CLASSES: usize = u16::MAX as usize;

@@ -1,0 +1,150 @@
+//! The statistics of one numeric column, and the scalings made from them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::exact_sum::{fsum, unit_for};
+use crate::memory;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scale {
+    Standard,
+    Range,
+    Robust,
+    Rank,
+}
+
+#[derive(Clone, Debug)]
+pub enum Scaler {
+    Linear { centre: f64, spread: f64 },
+    Rank(Ranks),
+}
+
+impl Scaler {
+    pub const IDENTITY: Self = Self::Linear { centre: 0.0, spread: 1.0 };
+
+    /// `values` have no gaps, are not all equal, and may be reordered.
+    pub fn fit(scale: Scale, values: &mut [f64]) -> Result<Self> {
+        let (centre, spread) = match scale {
+            Scale::Standard => mean_and_deviation(values),
+            Scale::Range => {
+                let (least, most) = extremes(values);
+                (least, most - least)
+            }
+            Scale::Robust => {
+                let interquartile = quantile(values, 0.75) - quantile(values, 0.25);
+                (median(values), if interquartile > 0.0 { interquartile } else { mean_and_deviation(values).1 })
+            }
+            Scale::Rank => return Ok(Self::Rank(Ranks::fit(values)?)),
+        };
+        Ok(Self::Linear { centre, spread })
+    }
+
+    pub fn apply(&self, value: f64) -> f64 {
+        match self {
+            Self::Linear { centre, spread } => (value - centre) / spread,
+            Self::Rank(ranks) => ranks.apply(value),
+        }
+    }
+}
+
+/// The smallest and the largest of values without gaps.
+pub fn extremes(values: &[f64]) -> (f64, f64) {
+    const LANES: usize = 8;
+    let (mut least, mut most) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
+    let mut take = |values: &[f64]| {
+        for (lane, &value) in values.iter().enumerate() {
+            least[lane] = if value < least[lane] { value } else { least[lane] };
+            most[lane] = if value > most[lane] { value } else { most[lane] };
+        }
+    };
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    chunks.iter().for_each(|chunk| take(chunk));
+    take(rest);
+    (least.into_iter().fold(f64::INFINITY, f64::min), most.into_iter().fold(f64::NEG_INFINITY, f64::max))
+}
+
+fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
+    let (least, most) = extremes(values);
+    let unit = unit_for(most.max(-least));
+    let count = values.len() as f64;
+    let mean = fsum(values.iter().map(|value| value * unit)) / count;
+    let squares = fsum(values.iter().map(|value| (value * unit - mean) * (value * unit - mean)));
+    (mean / unit, ((squares / count).sqrt() / unit).max(0.0_f64.next_up()))
+}
+
+pub fn median(values: &mut [f64]) -> f64 {
+    quantile(values, 0.5)
+}
+
+fn quantile(values: &mut [f64], share: f64) -> f64 {
+    let position = (values.len() - 1) as f64 * share;
+    let (_, &mut below, above) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
+    let fraction = position.fract();
+    if fraction == 0.0 {
+        return below;
+    }
+    let (above, _) = extremes(above);
+    if above == below { below } else { below * (1.0 - fraction) + above * fraction }
+}
+
+/// The distinct values of a column, with the positions that each has when the column is sorted.
+#[derive(Clone, Debug)]
+pub struct Ranks {
+    knots: Vec<f64>,
+    last_positions: Vec<u32>,
+}
+
+impl Ranks {
+    fn fit(values: &mut [f64]) -> Result<Self> {
+        values.sort_unstable_by(f64::total_cmp);
+        let mut ranks = Self { knots: Vec::new(), last_positions: Vec::new() };
+        let mut seen = 0;
+        for run in values.chunk_by(|a, b| a == b) {
+            seen += run.len();
+            memory::push(&mut ranks.knots, run[0])?;
+            memory::push(&mut ranks.last_positions, (seen - 1) as u32)?;
+        }
+        Ok(ranks)
+    }
+
+    /// A gap stays a gap.
+    pub fn apply(&self, value: f64) -> f64 {
+        let top = self.knots.len() - 1;
+        if value.is_nan() {
+            return value;
+        } else if value <= self.knots[0] {
+            return 0.0;
+        } else if value >= self.knots[top] {
+            return 1.0;
+        }
+        let next = self.knots.partition_point(|knot| *knot < value);
+        let (below, above) = (self.knots[next - 1], self.knots[next]);
+        let before = f64::from(self.last_positions[next - 1]);
+        let position = if value == above {
+            (before + 1.0 + f64::from(self.last_positions[next])) / 2.0
+        } else {
+            before + (value - below) / (above - below)
+        };
+        position / f64::from(self.last_positions[top])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranks_interpolate_and_clamp() {
+        let ranks = Ranks::fit(&mut [4.0, 2.0, 0.0, 2.0, 8.0]).unwrap();
+        assert_eq!([-1.0, 1.0, 2.0, 3.0, 9.0].map(|value| ranks.apply(value)), [0.0, 0.125, 0.375, 0.625, 1.0]);
+    }
+
+    #[test]
+    fn the_deviation_survives_any_unit() {
+        for unit in [1e-300, 1.0, 1e300] {
+            assert_eq!(mean_and_deviation(&[-unit, unit]), (0.0, unit));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! What each column means, as learnt at fit.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Cell, UNSEEN, Value, Vocabulary};
+use crate::error::{Result, ensure, invalid, listed};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Missing {
+    Impute,
+    Ignore,
+    Error,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Number,
+    /// UTC seconds.
+    Time,
+    Category(Vocabulary),
+    /// All missing in training.
+    Empty,
+    /// Text that names each row.
+    Id,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Field {
+    pub name: Option<String>,
+    pub kind: Kind,
+}
+
+impl Field {
+    pub fn vocabulary(&self) -> Option<&Vocabulary> {
+        if let Kind::Category(vocabulary) = &self.kind { Some(vocabulary) } else { None }
+    }
+
+    /// Whether the column held dates, as numbers or as categories.
+    pub fn holds_times(&self) -> bool {
+        let all_times = |known: &Vocabulary| known.categories().iter().all(|value| matches!(value, Value::Time(_)));
+        matches!(self.kind, Kind::Time) || self.vocabulary().is_some_and(all_times)
+    }
+
+    /// Whether the cells of this column can matter. The others are encoded as gaps.
+    pub fn is_read(&self) -> bool {
+        !matches!(self.kind, Kind::Empty | Kind::Id)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Schema {
+    pub fields: Vec<Field>,
+    pub missing: Missing,
+}
+
+/// How messages call a column.
+pub fn column_label(name: Option<&str>, position: usize) -> String {
+    name.map_or_else(|| format!("column {position}"), |name| format!("column {}", Cell::Text(name)))
+}
+
+impl Schema {
+    pub fn width(&self) -> usize {
+        self.fields.len()
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.fields.iter().all(|field| field.name.is_some())
+    }
+
+    pub fn label(&self, column: usize) -> String {
+        column_label(self.fields[column].name.as_deref(), column)
+    }
+
+    /// For each field, its position among `width` given columns. An id column may be absent.
+    pub fn locate(&self, names: Option<&[String]>, width: usize) -> Result<Vec<Option<usize>>> {
+        let Some(names) = names.filter(|_| self.is_named()) else {
+            let expected = self.width();
+            ensure!(
+                width == expected,
+                "X has {width} features, but nearwood is expecting {expected} features as input"
+            );
+            return Ok((0..width).map(Some).collect());
+        };
+        let mut positions: HashMap<&str, Vec<usize>> = HashMap::default();
+        names.iter().enumerate().for_each(|(position, name)| positions.entry(name).or_default().push(position));
+        let (mut located, mut absent) = (Vec::new(), Vec::new());
+        for (column, field) in self.fields.iter().enumerate() {
+            let found = field.name.as_deref().and_then(|name| positions.remove(name)).unwrap_or_default();
+            ensure!(found.len() <= 1, "{} occurs more than once", self.label(column));
+            if found.is_empty() && !matches!(field.kind, Kind::Id) {
+                absent.push(self.label(column));
+            }
+            located.push(found.first().copied());
+        }
+        if absent.is_empty() {
+            return Ok(located);
+        }
+        let extra =
+            listed(names.iter().filter(|name| positions.contains_key(name.as_str())).map(|name| Cell::Text(name)));
+        let hint = if extra.is_empty() { extra } else { format!("; it has {extra}, which the fit did not") };
+        Err(invalid!("the input lacks {}, present at fit{hint}", listed(absent)))
+    }
+
+    /// Encodes one cell. `row` is asked for only to word an error.
+    #[inline]
+    pub fn encode(&self, column: usize, cell: Cell, row: impl Fn() -> usize) -> Result<f64> {
+        let refuse = |cause: &str| Err(invalid!("{}, row {}: {cause}", self.label(column), row()));
+        match (&self.fields[column].kind, cell) {
+            (Kind::Id, _) => Ok(f64::NAN),
+            (_, Cell::Missing) if self.missing == Missing::Error => {
+                refuse("a value is missing (NaN, None or blank), and gaps are not allowed here")
+            }
+            (_, Cell::Real(number) | Cell::Time(number)) if number.is_infinite() => refuse("infinity is not allowed"),
+            (_, Cell::Missing) | (Kind::Empty, _) => Ok(f64::NAN),
+            (Kind::Category(vocabulary), _) => Ok(vocabulary.code(cell).map_or(UNSEEN, f64::from)),
+            (Kind::Number, Cell::Time(_)) => refuse("this is a date, but the column held numbers at fit"),
+            (Kind::Number, Cell::Text(text)) => match Cell::parse_number(text).and_then(|cell| cell.number()) {
+                Some(number) => Ok(number),
+                None => refuse(&format!("{cell} is not a number, but the column held numbers at fit")),
+            },
+            (Kind::Number | Kind::Time, _) => match cell.number() {
+                Some(number) => Ok(number),
+                None => refuse(&format!("{cell} is not an ISO 8601 date, but the column held dates at fit")),
+            },
+        }
+    }
+
+    /// One message for each column whose categories differ only by letter case.
+    pub fn lookalike_warnings(&self) -> Vec<String> {
+        let warning = |(column, field): (usize, &Field)| {
+            let values = listed(field.vocabulary()?.lookalikes());
+            let label = self.label(column);
+            (!values.is_empty())
+                .then(|| format!("{label} has categories that differ only by letter case, and stay apart: {values}"))
+        };
+        self.fields.iter().enumerate().filter_map(warning).collect()
+    }
+}

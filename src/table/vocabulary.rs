@@ -1,0 +1,98 @@
+//! The categories of one column, numbered by value so that the order of the rows cannot matter.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Cell, Value};
+use crate::error::{Error, Result, ensure};
+use crate::memory;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Value>", into = "Vec<Value>")]
+pub struct Vocabulary {
+    categories: Vec<Value>,
+    by_text: HashMap<String, u32>,
+    /// Lower-case spellings; `None` where several categories share one.
+    by_spelling: HashMap<String, Option<u32>>,
+}
+
+impl Vocabulary {
+    /// From cells in any order, with repeats and gaps.
+    pub fn of<'a>(cells: impl Iterator<Item = Cell<'a>>) -> Result<Self> {
+        let mut cells = memory::collect(cells.filter(|cell| *cell != Cell::Missing).map(Cell::canonical))?;
+        let is_bool = |cell: &Cell| matches!(cell, Cell::Bool(_));
+        cells.sort_unstable_by(|a, b| a.compare(*b).then(is_bool(a).cmp(&is_bool(b))));
+        cells.dedup_by(|a, b| a.compare(*b).is_eq());
+        memory::collect(cells.into_iter().map(Cell::owned))?.try_into()
+    }
+
+    pub fn categories(&self) -> &[Value] {
+        &self.categories
+    }
+
+    /// The code of the category that a cell is, or is an unambiguous spelling of.
+    pub fn code(&self, cell: Cell) -> Option<u32> {
+        let as_number = || if let Cell::Text(text) = cell { self.exact(Cell::parse_number(text)?) } else { None };
+        self.exact(cell).or_else(|| self.by_spelling.get(&cell.canonical().folded()).copied().unwrap_or_else(as_number))
+    }
+
+    fn exact(&self, cell: Cell) -> Option<u32> {
+        match cell.canonical() {
+            Cell::Text(text) => self.by_text.get(text).copied(),
+            other => self.categories.binary_search_by(|known| known.cell().compare(other)).ok().map(|at| at as u32),
+        }
+    }
+
+    /// The categories that another one matches but for letter case.
+    pub fn lookalikes(&self) -> impl Iterator<Item = Cell<'_>> {
+        let any = self.by_spelling.len() < self.categories.len();
+        self.categories.iter().map(Value::cell).filter(move |cell| any && self.by_spelling[&cell.folded()].is_none())
+    }
+}
+
+impl TryFrom<Vec<Value>> for Vocabulary {
+    type Error = Error;
+
+    fn try_from(categories: Vec<Value>) -> Result<Self> {
+        let ascending = categories.is_sorted_by(|a, b| a.cell().compare(b.cell()).is_lt());
+        let canonical =
+            categories.iter().map(Value::cell).all(|cell| cell != Cell::Missing && cell == cell.canonical());
+        ensure!(ascending && canonical, "a column's categories are not distinct and in order");
+        let (mut by_text, mut by_spelling) = (HashMap::default(), HashMap::default());
+        let room = by_text.try_reserve(categories.len()).and(by_spelling.try_reserve(categories.len()));
+        room.map_err(|_| memory::exhausted::<String>(categories.len()))?;
+        for (category, code) in categories.iter().zip(0..) {
+            if let Value::Text(text) = category {
+                by_text.insert(text.clone(), code);
+            }
+            by_spelling.entry(category.cell().folded()).and_modify(|only| *only = None).or_insert(Some(code));
+        }
+        Ok(Self { categories, by_text, by_spelling })
+    }
+}
+
+impl From<Vocabulary> for Vec<Value> {
+    fn from(vocabulary: Vocabulary) -> Self {
+        vocabulary.categories
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn categories_are_known_by_value() {
+        let cells = [Cell::Text("b"), Cell::Real(1.0), Cell::Missing, Cell::Bool(true), Cell::Real(-0.5)];
+        let vocabulary = Vocabulary::of(cells.into_iter()).unwrap();
+        assert_eq!(vocabulary.categories(), [Value::Real(-0.5), Value::Int(1), Value::Text("b".into())]);
+        assert_eq!(vocabulary.code(Cell::Text("1.0")), Some(1));
+    }
+
+    #[test]
+    fn letter_case_is_folded_only_where_that_is_unambiguous() {
+        let vocabulary = Vocabulary::of(["Ab", "aB", "Cd"].into_iter().map(Cell::Text)).unwrap();
+        assert_eq!(["aB", "ab", "CD"].map(|text| vocabulary.code(Cell::Text(text))), [Some(2), None, Some(1)]);
+        assert_eq!(vocabulary.lookalikes().count(), 2);
+    }
+}
