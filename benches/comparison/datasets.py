@@ -1,0 +1,87 @@
+"""The data that workloads run on, and its passage to child processes."""
+
+import gzip
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+# Arrays and frames, by name.
+Data = dict[str, Any]
+
+ADULT_TRAINING_ROWS = 32_561
+FASHION_TRAINING_ROWS = 60_000
+
+
+class UnavailableError(Exception):
+    """A dataset is not on this machine."""
+
+
+@dataclass(frozen=True)
+class Sources:
+    tables: Path | None
+    fashion_mnist: Path = Path("/usr/share/datasets/fashion-mnist")
+
+
+def blobs(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Unit normal noise around 50 standard-normal centres."""
+    rng = np.random.default_rng(0)
+    centres = rng.standard_normal((50, columns))
+    points = centres[rng.integers(len(centres), size=rows)] + rng.standard_normal((rows, columns))
+    return points.astype(dtype)
+
+
+def fashion_mnist(sources: Sources) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
+    """All 70,000 images and labels, the official training rows first."""
+
+    def read(kind: str, header_bytes: int) -> NDArray[np.uint8]:
+        parts = []
+        for split in ("train", "t10k"):
+            path = sources.fashion_mnist / f"{split}-{kind}-ubyte.gz"
+            if not path.is_file():
+                raise UnavailableError(f"no {path} (Debian package dataset-fashion-mnist)")
+            content = gzip.decompress(path.read_bytes())
+            parts.append(np.frombuffer(content, np.uint8, offset=header_bytes))
+        return np.concatenate(parts)
+
+    return read("images-idx3", 16).reshape(-1, 784).astype(np.float32), read("labels-idx1", 8)
+
+
+def adult(sources: Sources, *, drop_unknowns: bool = False) -> Data:
+    """The official split, as pandas frames with their text and gaps."""
+    # Importing it at the top would burden every child process.
+    import pandas as pd
+
+    if sources.tables is None:
+        raise UnavailableError("needs --tables, a folder with adult.parquet")
+    path = sources.tables / "adult.parquet"
+    if not path.is_file():
+        raise UnavailableError(f"no {path}")
+    table = pd.read_parquet(path)
+    train, test = table.iloc[:ADULT_TRAINING_ROWS], table.iloc[ADULT_TRAINING_ROWS:]
+    if drop_unknowns:
+        train, test = train.dropna(), test.dropna()
+    return {
+        "train": train.drop(columns="target"),
+        "train_labels": train["target"],
+        "test": test.drop(columns="target"),
+        "test_labels": test["target"],
+    }
+
+
+def save(data: Data, folder: Path) -> None:
+    for name, value in data.items():
+        if isinstance(value, np.ndarray):
+            np.save(folder / f"{name}.npy", value)
+        else:
+            (folder / f"{name}.pickle").write_bytes(pickle.dumps(value))
+
+
+def restore(folder: Path) -> Data:
+    return {
+        path.stem: np.load(path) if path.suffix == ".npy" else pickle.loads(path.read_bytes())
+        for path in folder.iterdir()
+    }

@@ -1,0 +1,150 @@
+"""Results as Markdown."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from .machine import Machine
+from .results import Absence, Held, Measurement, Result
+from .workload import NEARWOOD, SCIKIT_LEARN, THREADS
+
+# What ten times the rows may cost.
+TIME_GROWTH_LIMIT = 16
+MEMORY_GROWTH_LIMIT = 11
+
+
+def machine(host: Machine) -> str:
+    config = host.nearwood if isinstance(host.nearwood, str) else _listed(host.nearwood)
+    return (
+        "# nearwood beside its peers\n\n"
+        f"- CPU: {host.cpu} ({host.instruction_set}), {THREADS} threads a contender\n"
+        f"- nearwood: {config}\n"
+        f"- Libraries: {_listed(host.versions)}\n"
+    )
+
+
+def comparison(result: Result) -> str:
+    ours = result.measured.get(NEARWOOD)
+    rows = []
+    for name, outcome in result.outcomes.items():
+        if isinstance(outcome, Absence):
+            rows.append([name, str(outcome)])
+        else:
+            cost = [_time(outcome), _ratio(outcome, ours), _size(outcome.peak_bytes)]
+            rows.append([name, *cost, f"{outcome.share_right:.1%}"])
+    header = ["contender", "time", "ratio to nearwood", "peak memory", result.share_label]
+    text = _table(f"{result.name}: {result.title}", header, rows)
+    if isinstance(result.footprint, Held):
+        held, limit = result.footprint.held_bytes, result.footprint.limit_bytes
+        text += f"\nnearwood holds {_size(held)} once built; "
+        text += f"the limit is {_size(limit)} ({_verdict(held <= limit)}).\n"
+    elif result.footprint:
+        text += f"\nMeasuring what nearwood holds {result.footprint}\n"
+    return text
+
+
+def summary(results: Iterable[Result]) -> str:
+    header = ["workload", "nearwood", "fastest peer", "ratio", "to scikit-learn", "target"]
+    return _table("Summary", header, map(_summary_row, results))
+
+
+def _summary_row(result: Result) -> list[str]:
+    peers = result.measured
+    ours = peers.pop(NEARWOOD, None)
+    fastest = min(peers, key=lambda name: peers[name].seconds, default="")
+    best = peers.get(fastest)
+    peer = f"{fastest} {_time(best)}" if best else "none"
+    # An absent peer might have been the fastest.
+    for name, outcome in result.outcomes.items():
+        if name != NEARWOOD and isinstance(outcome, Absence):
+            peer += f"; {name} {outcome.status}"
+    target = f"{result.target:g}x"
+    if ours and best:
+        target += f" ({_verdict(best.seconds / ours.seconds >= result.target)})"
+    own = _time(ours) if ours else str(result.outcomes.get(NEARWOOD, "not run"))
+    if ours:
+        own += f" ({ours.share_right:.1%} {result.share_label})"
+    ratios = [_ratio(best, ours), _ratio(peers.get(SCIKIT_LEARN), ours)]
+    return [result.name, own, peer, *ratios, target]
+
+
+def growth(pairs: Iterable[tuple[Result, Result]]) -> str:
+    header = [
+        "workload",
+        "time",
+        f"factor (limit {TIME_GROWTH_LIMIT})",
+        "peak memory",
+        f"factor (limit {MEMORY_GROWTH_LIMIT})",
+        "held once built",
+        f"factor (limit {MEMORY_GROWTH_LIMIT})",
+    ]
+    return _table("Ten times the rows", header, (_growth_row(*pair) for pair in pairs))
+
+
+def _growth_row(tenth: Result, full: Result) -> list[str]:
+    small, large = tenth.outcomes[NEARWOOD], full.outcomes[NEARWOOD]
+    if isinstance(small, Absence):
+        return [tenth.name, str(small)]
+    if isinstance(large, Absence):
+        return [full.name, str(large)]
+    row = [
+        full.name,
+        f"{_time(small)} to {_time(large)}",
+        _factor(large.seconds / small.seconds, TIME_GROWTH_LIMIT),
+        *_memory_growth(small.peak_bytes, large.peak_bytes),
+    ]
+    if isinstance(tenth.footprint, Held) and isinstance(full.footprint, Held):
+        return row + _memory_growth(tenth.footprint.held_bytes, full.footprint.held_bytes)
+    return row + [str(f) for f in (tenth.footprint, full.footprint) if isinstance(f, Absence)]
+
+
+def _memory_growth(small: int, large: int) -> list[str]:
+    factor = _factor(large / small, MEMORY_GROWTH_LIMIT) if small > 0 else "-"
+    return [f"{_size(small)} to {_size(large)}", factor]
+
+
+def published(results: Iterable[Result]) -> str:
+    rows = []
+    for result in results:
+        outcome = result.outcomes[NEARWOOD]
+        row = [result.title, _accuracy(result.target)]
+        if isinstance(outcome, Absence):
+            rows.append([*row, str(outcome)])
+        else:
+            verdict = _verdict(outcome.share_right >= result.target)
+            rows.append([*row, _accuracy(outcome.share_right), verdict, _time(outcome)])
+    return _table("Published accuracy", ["work", "published", "nearwood", "verdict", "time"], rows)
+
+
+def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [f"## {title}", ""]
+    for row in (header, ["---"] * len(header), *rows):
+        cells = [cell.replace("|", r"\|") for cell in row] + ["-"] * (len(header) - len(row))
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines) + "\n"
+
+
+def _listed(items: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in items.items())
+
+
+def _time(measurement: Measurement) -> str:
+    return f"{measurement.seconds:.3g} s"
+
+
+def _size(count: float) -> str:
+    return f"{count / 2**20:.1f} MiB"
+
+
+def _accuracy(share: float) -> str:
+    return f"{share:.2%} (error {1 - share:.2%})"
+
+
+def _ratio(theirs: Measurement | None, ours: Measurement | None) -> str:
+    return f"{theirs.seconds / ours.seconds:.2f}x" if theirs and ours else "-"
+
+
+def _factor(factor: float, limit: float) -> str:
+    return f"{factor:.1f} ({_verdict(factor <= limit)})"
+
+
+def _verdict(met: bool) -> str:
+    return "met" if met else "**missed**"

@@ -1,0 +1,53 @@
+"""What was measured."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .workload import NEARWOOD
+
+
+@dataclass(frozen=True)
+class Absence:
+    """Why there is no figure."""
+
+    status: Literal["skipped", "failed"]
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    runs: list[float]
+    peak_bytes: int
+    share_right: float
+
+    @property
+    def seconds(self) -> float:
+        return min(self.runs)
+
+
+@dataclass(frozen=True)
+class Held:
+    held_bytes: int
+    limit_bytes: float
+
+
+@dataclass
+class Result:
+    name: str
+    title: str
+    share_label: str
+    target: float
+    outcomes: dict[str, Measurement | Absence] = field(default_factory=dict)
+    footprint: Held | Absence | None = None
+
+    @property
+    def measured(self) -> dict[str, Measurement]:
+        return {name: o for name, o in self.outcomes.items() if isinstance(o, Measurement)}
+
+    @property
+    def nearwood_failed(self) -> bool:
+        outcomes = (self.outcomes.get(NEARWOOD), self.footprint)
+        return any(isinstance(o, Absence) and o.status == "failed" for o in outcomes)

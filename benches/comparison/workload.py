@@ -1,0 +1,55 @@
+"""What a family of workloads has to provide."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .datasets import Data, Sources
+
+THREADS = 2
+NEARWOOD = "nearwood"
+SCIKIT_LEARN = "scikit-learn"
+
+# Each contender's name, and the distribution that provides it.
+LIBRARIES = {
+    NEARWOOD: "nearwood",
+    SCIKIT_LEARN: "scikit-learn",
+    "onedal": "scikit-learn-intelex",
+    "faiss": "faiss-cpu",
+    "scipy": "scipy",
+    "pykdtree": "pykdtree",
+    "pynanoflann": "pynanoflann",
+    "simsimd": "simsimd",
+}
+
+# The timed part. It returns the answer, for the judge.
+Run = Callable[[], Any]
+# The untimed part, imports above all. It is pickled for the child process, so it has to be a
+# module-level function or a partial of one.
+Contender = Callable[[Data], Run]
+# The share of an answer that is right.
+Judge = Callable[[Any], float]
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """A structure that nearwood keeps, and the bytes that it may hold."""
+
+    build: Contender
+    limit: Callable[[Data], float]
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    title: str
+    load: Callable[[Sources], Data]
+    contenders: Mapping[str, Contender]
+    # Called once for all contenders, since the true answer is slow to find.
+    judge: Callable[[Data], Judge]
+    share_label: str
+    # A speed-up over the fastest peer; for a published figure, the accuracy.
+    target: float
+    footprint: Footprint | None = None
+    # The same work on a tenth of the stored rows.
+    tenth: Callable[[Data], Data] | None = None
