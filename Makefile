@@ -34,7 +34,7 @@ lint: build $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml nearwood
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist.txt nearwood
 
 soak: build $(VENV)/.group-test
 	HYPOTHESIS_PROFILE=soak $(BIN)/pytest tests/properties

@@ -1,0 +1,89 @@
+"""Helpers shared by the API tests."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import nearwood as nw
+
+ALGORITHMS = ["auto", "brute", "kd_tree"]
+SCALES = ["standard", "range", "robust", "rank"]
+
+
+def records(columns):
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+# Each turns a dict of lists into a table with named columns.
+NAMED_TABLES = {
+    "dict": dict,
+    "records": records,
+    "pandas": pd.DataFrame,
+    "pandas-object": lambda columns: pd.DataFrame(columns, dtype=object),
+    "pandas-nullable": lambda columns: pd.DataFrame(columns).convert_dtypes(),
+    "pandas-arrow": lambda columns: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype),
+    "polars": pl.DataFrame,
+    "pyarrow": pa.table,
+}
+every_table = pytest.mark.parametrize("table", NAMED_TABLES.values(), ids=NAMED_TABLES)
+every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
+
+
+def column(values):
+    return [[value] for value in values]
+
+
+def fit_unscaled(X, **options):
+    """A Manhattan 1-NN, whose distances show how cells were read: their difference, or 2 for unequal categories."""
+    n_rows = len(next(iter(X.values())) if isinstance(X, dict) else X)
+    options = {"metric": "manhattan", "scale": None, "tune": False} | options
+    return nw.KNNClassifier(1, **options).fit(X, np.arange(n_rows) % 2)
+
+
+def distances_to_rows(model, Q, n_rows):
+    """The distances from each query to all `n_rows` training rows, in training order."""
+    distances, rows = model.kneighbors(Q, n_rows)
+    return np.take_along_axis(distances, rows.argsort(axis=1), axis=1).tolist()
+
+
+def naive_neighbors(X, Q, k):
+    """Euclidean neighbours by the definition: float64, summed in column order, ties by row number."""
+    X, Q = np.asarray(X, dtype=float), np.asarray(Q, dtype=float)
+    total = np.zeros((len(Q), len(X)))
+    for j in range(X.shape[1]):
+        total += (Q[:, j, None] - X[:, j]) ** 2
+    distances = np.sqrt(total)
+    rows = distances.argsort(axis=1, kind="stable")[:, :k]
+    return np.take_along_axis(distances, rows, axis=1), rows
+
+
+@contextmanager
+def refused(*mentions, error=ValueError):
+    """Expect an error whose message holds each of `mentions`."""
+    with pytest.raises(error) as caught:
+        yield
+    for mention in mentions:
+        assert mention in str(caught.value)
+
+
+def run_python(code, **environment):
+    """Run `code` in a fresh interpreter and return what it prints."""
+    inherited = {name: value for name, value in os.environ.items() if name not in {"NEARWOOD_SIMD", "OMP_NUM_THREADS"}}
+    result = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        env=inherited | environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()

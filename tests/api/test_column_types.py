@@ -1,0 +1,228 @@
+"""Which cells are numbers and which are categories."""
+
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import nearwood as nw
+from api_support import column, distances_to_rows, every_table, fit_unscaled, refused, run_python
+
+NEW_YEAR = datetime(2024, 1, 1)
+NEW_YEAR_SECONDS = 1_704_067_200
+DAYS = [NEW_YEAR, NEW_YEAR + timedelta(days=1), NEW_YEAR + timedelta(days=10)]
+
+
+def from_first(X):
+    return nw.pairwise_distances(X, metric="manhattan")[0].tolist()
+
+
+def in_pandas(values, dtype):
+    return pd.DataFrame({"x": pd.Series(values, dtype=dtype)})
+
+
+def in_polars(values, dtype):
+    return pl.DataFrame({"x": pl.Series(values, dtype=dtype)})
+
+
+def in_pyarrow(values, dtype):
+    return pa.table({"x": pa.array(values, dtype)})
+
+
+def storage(build, *dtypes):
+    return [pytest.param(build, dtype, id=f"{build.__name__}-{dtype}") for dtype in dtypes]
+
+
+@pytest.mark.parametrize(
+    ("build", "dtype"),
+    storage(in_pandas, object, "float16", "float32", "Int8", "UInt64", "Float32", "int16[pyarrow]", "double[pyarrow]")
+    + storage(in_polars, pl.Int8, pl.UInt64, pl.Int128, pl.Float32, pl.Decimal(10, 2))
+    + storage(in_pyarrow, pa.int8(), pa.uint64(), pa.float32(), pa.decimal128(10, 2)),
+)
+def test_number_dtypes(build, dtype):
+    X = build([1, 4, None, 100], dtype)
+    assert distances_to_rows(fit_unscaled(X), [[0]], 4) == [[1, 4, 4, 100]]
+
+
+@pytest.mark.parametrize(
+    ("build", "dtype"),
+    storage(in_pandas, object, "str", "string[python]", "string[pyarrow]", "category", pd.ArrowDtype(pa.string()))
+    + storage(in_pandas, pd.ArrowDtype(pa.dictionary(pa.int8(), pa.string())))
+    + storage(in_polars, pl.String, pl.Categorical, pl.Enum(["unused", "é", "b"]))
+    + storage(in_pyarrow, pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())),
+)
+def test_text_dtypes(build, dtype):
+    X = build(["b", "é", None, "b"], dtype)
+    assert distances_to_rows(fit_unscaled(X), [["b"], ["é"], [None]], 4) == [[0, 2, 2, 0], [2, 0, 2, 2], [2, 2, 0, 2]]
+
+
+@pytest.mark.parametrize(
+    ("build", "dtype"),
+    storage(in_pandas, object, bool, "boolean", "bool[pyarrow]", "category")
+    + storage(in_polars, pl.Boolean)
+    + storage(in_pyarrow, pa.bool_())
+    + storage(lambda values, dtype: np.array(column(values), dtype), bool, object),
+)
+def test_booleans_are_categories(build, dtype):
+    assert from_first(build([True, False, True], dtype)) == [0, 2, 0]
+
+
+@every_table
+def test_decimals_are_numbers(table):
+    assert from_first(table({"x": [Decimal("0.0"), Decimal("0.1"), Decimal("7.5")]})) == [0, 0.1, 7.5]
+
+
+@every_table
+def test_huge_integers_are_rounded(table):
+    assert from_first(table({"x": [2**53, 2**53 + 1, 2**53 + 2]})) == [0, 0, 2]
+
+
+def test_integers_beyond_64_bits():
+    assert from_first(column([0, 2**70, -(2**80)])) == [0, 2.0**70, 2.0**80]
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_narrow_floats_are_widened_exactly(dtype):
+    assert from_first(np.array([[0], [0.1]], dtype)) == [0, float(dtype(0.1))]
+
+
+@pytest.mark.parametrize(
+    ("build", "dtype"),
+    storage(in_pandas, object, "M8[s]", "M8[ms]", "M8[us]", "M8[ns]", "timestamp[ms][pyarrow]")
+    + storage(in_polars, pl.Datetime("ms"), pl.Datetime("ns"), pl.Date)
+    + storage(in_pyarrow, pa.timestamp("s"), pa.timestamp("ns"), pa.date32(), pa.date64())
+    + storage(lambda values, dtype: np.array(column(values), dtype), object, "M8[D]", "M8[h]", ">M8[s]", "M8[ns]"),
+)
+def test_dates_are_seconds_whatever_the_unit(build, dtype):
+    distances = nw.pairwise_distances(build(DAYS, dtype), [[datetime(1970, 1, 1, tzinfo=UTC)]], metric="manhattan")
+    assert (distances.ravel() - NEW_YEAR_SECONDS).tolist() == [0, 86_400, 864_000]
+
+
+@every_table
+def test_zones_are_converted_to_utc(table):
+    same_instant = datetime(2024, 1, 1, 2, tzinfo=timezone(timedelta(hours=2)))
+    distances = nw.pairwise_distances({"x": DAYS}, table({"x": [same_instant]}))
+    assert distances.ravel().tolist() == [0, 86_400, 864_000]
+
+
+def test_a_time_without_a_zone_is_not_local():
+    code = """
+        from datetime import UTC, datetime
+        import nearwood as nw
+        print(nw.pairwise_distances([[datetime(2024, 1, 1)]], [[datetime(2024, 1, 1, tzinfo=UTC)]]).item())
+    """
+    assert run_python(code, TZ="EST5") == "0.0"
+
+
+@every_table
+@pytest.mark.parametrize(
+    ("values", "seconds"),
+    [
+        ([date(1969, 12, 31), date(1970, 1, 2)], 172_800),
+        ([NEW_YEAR, NEW_YEAR + timedelta(milliseconds=250)], 0.25),
+        ([timedelta(seconds=-0.5), timedelta(days=1)], 86_400.5),
+        ([time(1), time(2, 0, 30, 500_000)], 3630.5),
+    ],
+    ids=["dates", "fractions", "durations", "times-of-day"],
+)
+def test_time_differences_are_seconds(table, values, seconds):
+    assert from_first(table({"x": values})) == [0, seconds]
+
+
+@pytest.mark.parametrize("unit", ["m", "s", "ns"])
+def test_numpy_durations(unit):
+    assert from_first(np.array([[0], [2]], "m8[m]").astype(f"m8[{unit}]")) == [0, 120]
+
+
+def test_numbers_mixed_with_text_are_categories():
+    assert from_first(column([1, 100, "many", 1.0, True])) == [0, 2, 2, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "X", [in_pandas([1, 100, 1], "category"), pa.table({"x": pa.array([1, 100, 1]).dictionary_encode()})]
+)
+def test_a_categorical_dtype_makes_numbers_categories(X):
+    assert from_first(X) == [0, 2, 0]
+
+
+def test_categories_are_known_by_value_not_code():
+    model = fit_unscaled(in_pandas(["a", "b"], pd.CategoricalDtype(["a", "b"])))
+    Q = in_pandas(["a", "b"], pd.CategoricalDtype(["unused", "b", "a"]))
+    assert distances_to_rows(model, Q, 2) == [[0, 2], [2, 0]]
+
+
+@every_table
+@pytest.mark.parametrize("chosen", [["zone"], [1], [False, True], np.array([1]), np.array([False, True])])
+def test_categorical_features(table, chosen):
+    X = table({"size": [1, 11, 1], "zone": [5, 5, 900]})
+    assert distances_to_rows(fit_unscaled(X, categorical_features=chosen), X, 3)[0] == [0, 10, 2]
+
+
+@pytest.mark.parametrize("chosen", [["znoe"], [2], [True], [True, False, True]])
+def test_categorical_features_must_exist(chosen):
+    with refused("categorical_features"):
+        fit_unscaled({"size": [1, 11], "zone": [5, 900]}, categorical_features=chosen)
+
+
+@every_table
+@pytest.mark.parametrize("one", [1, 1.0, True])
+def test_equal_values_are_one_category(table, one):
+    model = fit_unscaled({"x": [1, 7]}, categorical_features=["x"])
+    assert distances_to_rows(model, table({"x": [one]}), 2) == [[0, 2]]
+
+
+def test_signed_zeros_are_one_category():
+    model = fit_unscaled(np.array([[0.0], [-0.0], [1.0]]), categorical_features=[0])
+    assert distances_to_rows(model, [[-0.0]], 3) == [[0, 0, 2]]
+
+
+@every_table
+def test_spaces_around_text_are_trimmed(table):
+    assert from_first(table({"x": ["a b", " a b", "a b \t", "ab"]})) == [0, 0, 0, 2]
+
+
+@every_table
+def test_categories_that_differ_by_case_stay_apart_with_a_warning(table):
+    X = table({"job": ["nurse", "Nurse", "clerk"]})
+    with pytest.warns(UserWarning, match="column 'job'") as caught:
+        model = fit_unscaled(X)
+    assert [warning.category for warning in caught] == [UserWarning]
+    assert distances_to_rows(model, X, 3) == [[0, 2, 2], [2, 0, 2], [2, 2, 0]]
+
+
+def with_ids(n):
+    return {"id": [f"user-{i}" for i in range(n)], "age": list(range(n))}
+
+
+@every_table
+def test_an_id_column_is_left_out(table):
+    model = fit_unscaled(table(with_ids(50)))
+    assert list(model.ignored_features_) == ["id"]
+    for Q in [{"age": [3]}, {"id": ["never seen"], "age": [3]}]:
+        distances, rows = model.kneighbors(table(Q))
+        assert (distances.item(), rows.item()) == (0, 3)
+
+
+@pytest.mark.parametrize(
+    ("X", "options"),
+    [
+        (with_ids(49), {}),
+        (with_ids(60) | {"id": [*with_ids(59)["id"], "user-0"]}, {}),
+        (with_ids(60) | {"id": with_ids(49)["id"] + [None] * 11}, {}),
+        (with_ids(50), {"categorical_features": ["id"]}),
+        (pd.DataFrame(with_ids(50)).astype({"id": "category"}), {}),
+    ],
+    ids=["too-short", "one-repeat", "too-few-values", "declared", "categorical-dtype"],
+)
+def test_columns_that_are_not_ids(X, options):
+    model = fit_unscaled(X, **options)
+    assert list(model.ignored_features_) == []
+    assert model.kneighbors({"id": ["user-4"], "age": [3]})[0].item() == 1
+
+
+def test_only_a_classifier_drops_ids():
+    assert from_first(with_ids(50))[:3] == [0, 3, 4]

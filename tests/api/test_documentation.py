@@ -1,0 +1,34 @@
+"""Every Python block in the README and the docs runs, and so does the demo."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
+]
+
+
+def test_the_readme_has_an_example():
+    assert ROOT / "README.md" in PAGES
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_python_blocks_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, namespace = page.read_text("utf-8"), {"__name__": "__main__"}
+    for block in BLOCK.finditer(text):
+        # Padding makes a traceback point at the page's own line.
+        padding = "\n" * text.count("\n", 0, block.start(1))
+        exec(compile(padding + block[1], page, "exec"), namespace)
+
+
+def test_the_demo_classifies_penguins(capsys):
+    runpy.run_path(str(ROOT / "examples" / "penguins.py"), run_name="__main__")
+    printed = capsys.readouterr().out
+    assert float(re.search(r"Accuracy.*: ([\d.]+)%", printed)[1]) > 95
+    assert "Predicted species: Chinstrap" in printed

@@ -1,0 +1,70 @@
+"""Sizes at and beyond the limits. Those that could exhaust memory run in a process of their own."""
+
+import sys
+
+import numpy as np
+import pytest
+
+import nearwood as nw
+from api_support import refused, run_python
+
+
+def raised_by(call):
+    return run_python(f"""
+        import numpy as np
+        import nearwood as nw
+
+        def zeros(*shape):
+            return np.broadcast_to(np.float32(0), shape)
+
+        try:
+            {call}
+        except (MemoryError, ValueError) as error:
+            print("MemoryError" if isinstance(error, MemoryError) else "ValueError")
+    """)
+
+
+@pytest.mark.parametrize("shape", [(2**32, 1), (2**32, 1000), (1, 1_000_001)])
+def test_too_many_rows_or_columns(shape):
+    assert raised_by(f"nw.NeighborIndex(zeros{shape})") == "ValueError"
+
+
+def test_a_million_columns():
+    X = np.repeat([[0], [1]], 1_000_000, axis=1).astype(np.float32)
+    assert nw.pairwise_distances(X).tolist() == [[0, 1000], [1000, 0]]
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_the_class_limit():
+    y = np.arange(65_536)
+    assert nw.KNNClassifier(1).fit(y[1:, None], y[1:]).predict([[65_535]]).tolist() == [65_535]
+    with refused("classes"):
+        nw.KNNClassifier(1).fit(y[:, None], y)
+
+
+# Each result exceeds a 47-bit address space, so no overcommit policy can grant it.
+@pytest.mark.parametrize(
+    "call",
+    [
+        "nw.pairwise_distances(zeros(6_000_000, 1))",
+        "nw.NeighborIndex(zeros(2_000_000, 1), algorithm='brute').query(zeros(20_000_000, 1), 2_000_000)",
+    ],
+    ids=["pairwise", "query"],
+)
+def test_an_impossible_result_is_a_memory_error(call):
+    assert raised_by(call) == "MemoryError"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_many_categories_are_not_one_hot_encoded():
+    peak_kib = run_python("""
+        from pathlib import Path
+        import nearwood as nw
+
+        shops = [f"shop {i}" for i in range(100_000)] * 2
+        model = nw.KNNClassifier(2).fit({"shop": shops}, [0, 1] * 100_000)
+        assert model.predict({"shop": ["shop 12", "shop 99999"]}).tolist() == [0, 1]
+        print(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    """)
+    # One bit for each row and category would take 2.5 GB.
+    assert int(peak_kib) < 1024**2
