@@ -27,7 +27,7 @@ def read_frame(frame: Frame, is_needed: Callable[[int], bool]) -> NDArray[np.flo
             floats = as_floats(frame.to_native().to_numpy())
             if floats is not None:
                 return floats
-    return [_column(series) if is_needed(at) else None for at, series in enumerate(frame.iter_columns())]
+    return [_column(frame.get_column(name)) if is_needed(at) else None for at, name in enumerate(frame.columns)]
 
 
 def read_series(cells: Any) -> Column:
@@ -58,6 +58,8 @@ def _column(series: narwhals.Series[Any]) -> Column:
 
 
 def _fits_floats(integers: narwhals.Series[Any]) -> bool:
-    """Tell whether NumPy gets the integers unharmed: with gaps among them, they become floats."""
+    """Tell whether NumPy gets the integers unharmed: it has no 128-bit type, and gaps turn the others into floats."""
+    if integers.dtype in (narwhals.Int128, narwhals.UInt128):
+        return False
     present = integers.drop_nulls()
     return len(present) == len(integers) or len(present) == 0 or max(int(present.max()), -int(present.min())) <= 2**53

@@ -37,7 +37,7 @@ def read_table(table: Any, schema: _core.Schema | None = None) -> Table:
     if isinstance(table, Mapping):
         return _from_columns(table, schema)
 
-    from nearwood import _frames  # noqa: PLC0415 (narwhals is slow to import, and arrays do not need it)
+    from nearwood import _frames  # Narwhals is slow to import, and arrays do not need it.
 
     frame = _frames.as_frame(table)
     if frame is None:
@@ -125,6 +125,6 @@ def _sequence(cells: Any) -> Column:
     if isinstance(cells, Sequence):
         return Column(list(cells))
 
-    from nearwood import _frames  # noqa: PLC0415 (as above)
+    from nearwood import _frames
 
     return _frames.read_series(cells)

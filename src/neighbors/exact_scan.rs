@@ -39,11 +39,8 @@ fn scan_in_tiles<const Q: usize>(searcher: &mut Searcher, queries: &mut [Query])
     let mut scratch: Vec<Lanes> = Vec::new();
     for block in scattered_blocks(points.count(), block_rows) {
         let panels = points.panels(searcher.backend, block.clone(), &mut scratch)?;
-        searcher.context.check()?;
         for (group, columns) in queries.chunks_mut(Q).zip(interleaved.chunks_exact(width)) {
-            if points.space.needs_refining() {
-                searcher.context.check()?;
-            }
+            searcher.spend(block.len())?;
             let gaps =
                 if group.iter().any(|query| query.gaps == Gaps::Possible) { Gaps::Possible } else { Gaps::Absent };
             let gates = std::array::from_fn(|lane| group.get(lane).map_or(-1.0, |query| searcher.gate(query)));

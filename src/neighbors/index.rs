@@ -167,10 +167,7 @@ impl Index {
                 range.clone().map(|row| (tree.home(of(row)) as u64) << 32 | (row - range.start) as u64),
             )?;
             order.sort_unstable();
-            for (done, entry) in order.into_iter().enumerate() {
-                if done % 16 == 15 {
-                    context.check()?;
-                }
+            for entry in order {
                 let mut query = start(&mut searcher, range.start + entry as u32 as usize);
                 tree.search(&mut searcher, &mut query)?;
                 searcher.finish(query)?;

@@ -50,8 +50,7 @@ impl KdTree {
     pub fn search(&self, searcher: &mut Searcher, query: &mut Query) -> Result<()> {
         let recipe = searcher.points.space.recipe();
         let gate = query.proxy.gate(query.collector.limit());
-        let mut walk =
-            Walk { tree: self, recipe, searcher, query, gate, visited: 0, tiles: [Tile::EMPTY; LEAF / PANEL] };
+        let mut walk = Walk { tree: self, recipe, searcher, query, gate, tiles: [Tile::EMPTY; LEAF / PANEL] };
         if recipe.plain && recipe.term == Term::Square {
             walk.visit::<true>(0..self.splits.len())
         } else {
@@ -67,7 +66,6 @@ struct Walk<'a, 's, 'q> {
     query: &'a mut Query<'q>,
     /// No box whose sum is above this holds a neighbour.
     gate: f64,
-    visited: usize,
     tiles: [Tile<1>; LEAF / PANEL],
 }
 
@@ -111,10 +109,7 @@ impl Walk<'_, '_, '_> {
     }
 
     fn measure(&mut self, leaf: usize) -> Result<()> {
-        self.visited += 1;
-        if self.visited.is_multiple_of(64) {
-            self.searcher.context.check()?;
-        }
+        self.searcher.spend(LEAF)?;
         let (points, backend) = (self.searcher.points, self.searcher.backend);
         let rows = leaf * LEAF..points.count().min((leaf + 1) * LEAF);
         let mut unused = Vec::new();

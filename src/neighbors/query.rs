@@ -28,6 +28,7 @@ pub struct Searcher<'a> {
     groups: &'a Groups,
     sink: &'a mut dyn FnMut(usize, &[Hit]) -> Result<()>,
     refines: bool,
+    unchecked_cells: usize,
     point: Vec<f64>,
     panel: Vec<Lanes>,
     distances: Vec<f64>,
@@ -50,6 +51,7 @@ impl<'a> Searcher<'a> {
             groups,
             sink,
             refines: points.space.needs_refining(),
+            unchecked_cells: 0,
             point: vec![0.0; points.width()],
             panel: Vec::new(),
             distances: Vec::new(),
@@ -66,6 +68,17 @@ impl<'a> Searcher<'a> {
             Wanted::Within(radius) => collector.start_within(space.key_near(radius)),
         }
         Query { row, coordinates, gaps: space.gaps(coordinates), proxy: space.proxy(coordinates), collector, wanted }
+    }
+
+    /// Notes that `points` points are measured, and checks for cancellation about once a millisecond.
+    #[inline(always)]
+    pub fn spend(&mut self, points: usize) -> Result<()> {
+        self.unchecked_cells += points * self.points.width() * if self.refines { 64 } else { 1 };
+        if self.unchecked_cells < 1 << 17 {
+            return Ok(());
+        }
+        self.unchecked_cells = 0;
+        self.context.check()
     }
 
     /// The gate for the exact kernel's totals.

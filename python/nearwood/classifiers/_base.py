@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from nearwood import _core
 from nearwood._input import Table, read_table
 from nearwood._options import jobs, one_of
-from nearwood.classifiers._labels import class_weights, encode_labels, sample_weights
+from nearwood.classifiers._labels import check_shared_labels, class_weights, encode_labels, label_array, sample_weights
 
 
 class Training(NamedTuple):
@@ -80,6 +80,14 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """Return each row's class probabilities, in the order of `classes_`."""
         return self._fitted().predict_proba(self._read(X), jobs(self.n_jobs))
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows that get their own label."""
+        predicted, labels = self.predict(X), label_array(y)
+        if len(labels) != len(predicted):
+            raise ValueError(f"X has {len(predicted)} rows, but y has {len(labels)}")
+        check_shared_labels(labels.tolist(), self.classes_.tolist())
+        return float(np.average(predicted == labels, weights=sample_weights(sample_weight, len(labels))))
+
     def _fitted(self) -> _core.Model:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
@@ -105,7 +113,7 @@ def _categorical_columns(columns: Any, table: Table) -> list[int | str]:
     if listed and all(isinstance(column, bool | np.bool_) for column in listed):
         if len(listed) != table.width:
             raise ValueError(f"categorical_features is a mask of {len(listed)} columns, but X has {table.width}")
-        return np.flatnonzero(listed).tolist()
+        return [at for at, chosen in enumerate(listed) if chosen]
     if not all(isinstance(column, str | Integral) for column in listed):
         raise ValueError(f"categorical_features must hold names, positions or a boolean mask, not {columns!r}")
     return [column if isinstance(column, str) else int(column) for column in listed]

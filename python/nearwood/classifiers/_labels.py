@@ -1,6 +1,6 @@
 """The labels of a training table, and their weights."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,7 @@ def _gaps(labels: NDArray[Any]) -> NDArray[np.bool_]:
         if any(map(_is_gap, set(cells))):
             return np.array([_is_gap(cell) for cell in cells])
         return np.zeros(len(cells), dtype=np.bool_)
-    return np.asarray(labels != labels)  # noqa: PLR0124 (true for NaN and NaT)
+    return np.asarray(labels != labels)  # True for NaN and NaT.
 
 
 def _is_gap(label: Any) -> bool:
@@ -80,13 +80,27 @@ def _unique_objects(labels: list[Any], *, keeps_objects: bool) -> tuple[NDArray[
     return classes, np.fromiter(map(position.__getitem__, labels), dtype=np.intp, count=len(labels))
 
 
+def check_shared_labels(actual: list[Any], known: list[Any]) -> None:
+    """Refuse test labels that have nothing in common with the classes, which would score 0 for no real reason."""
+    distinct = dict.fromkeys(actual)
+    if not distinct.keys().isdisjoint(known):
+        return
+
+    def spellings(labels: Iterable[Any]) -> set[str]:
+        return {str(label).strip(" .'\"").lower() for label in labels}
+
+    # A small fold may hold nothing but one rare class that its training rows lack.
+    if len(distinct) != 1 or spellings(distinct) & spellings(known):
+        raise ValueError(f"y has the labels {list(distinct)[:10]}, but none is among the classes {known[:10]}")
+
+
 def sample_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     if sample_weight is None:
         return None
     weights = np.asarray(sample_weight, dtype=np.float64)
     if weights.ndim > 1:
         raise ValueError(f"sample_weight must have one number a row, but its shape is {weights.shape}")
-    return np.full(rows, weights) if weights.ndim == 0 else np.require(weights, requirements="CA")
+    return np.full(rows, weights) if weights.ndim == 0 else np.require(weights, requirements=["C", "A"])
 
 
 def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | dict[str, list[float]] | None:

@@ -137,4 +137,4 @@ def _column_weights(feature_weights: Any, metric_weights: list[float] | None, ta
         raise ValueError(
             f"feature_weights and metric_params['w'] must have one number for each of {table.width} columns"
         )
-    return (weights if metric_weights is None else weights * metric_weights).tolist()
+    return list(map(float, weights if metric_weights is None else weights * metric_weights))
