@@ -1,0 +1,41 @@
+"""The matrix of the Mahalanobis distance."""
+
+import math
+from collections.abc import Sequence
+
+Matrix = Sequence[Sequence[float]]
+
+
+def covariance(columns: Matrix) -> Matrix:
+    """The sample covariance of every pair of columns."""
+    if any(len(xs) < 2 for xs in columns):
+        raise ValueError("a covariance needs two rows")
+    try:
+        means = [math.fsum(xs) / len(xs) for xs in columns]
+        centred = [[x - mean for x in xs] for xs, mean in zip(columns, means, strict=True)]
+        return [[sum_of_products(xs, ys) / (len(xs) - 1) for ys in centred] for xs in centred]
+    except OverflowError:
+        raise ValueError("the covariance overflows") from None
+
+
+def sum_of_products(xs: Sequence[float], ys: Sequence[float]) -> float:
+    products = [x * y for x, y in zip(xs, ys, strict=True)]
+    if not all(map(math.isfinite, products)):
+        raise OverflowError
+    return math.fsum(products)
+
+
+def invert(V: Matrix) -> Matrix:
+    """Gauss-Jordan elimination on [V | I], in column order."""
+    n = len(V)
+    rows = [[*V[i], *(float(i == j) for j in range(n))] for i in range(n)]
+    for i in range(n):
+        pivot = rows[i][i]
+        if not pivot > 1e-12 * V[i][i]:
+            raise ValueError(f"the covariance is singular at column {i}")
+        rows[i] = [x / pivot for x in rows[i]]
+        for other in range(n):
+            if other != i:
+                factor = rows[other][i]
+                rows[other] = [x - factor * y for x, y in zip(rows[other], rows[i], strict=True)]
+    return [row[n:] for row in rows]

@@ -1,0 +1,52 @@
+"""From rows as they were read to rows that a metric can measure: drop, impute, scale."""
+
+from collections.abc import Sequence
+
+from .scaling import Scaling, quantile
+from .schema import Cell, Row, Schema, Table, column, numbers
+
+MISSING_CATEGORY = ""
+"""Blank text is read as a gap, so no real category can equal this one."""
+
+
+class Features:
+    """The columns in use, with their fitted statistics, keyed by position in the user's table."""
+
+    def __init__(
+        self,
+        schema: Schema,
+        rows: Table,
+        candidates: Sequence[int],
+        *,
+        scale: str | None,
+        impute: bool,
+        keep_constant: bool,
+    ) -> None:
+        self.columns: list[int] = []
+        self.fill: dict[int, Cell] = {}
+        self.scalings: dict[int, Scaling] = {}
+        for j in candidates:
+            cells = column(rows, j)
+            if impute and j in schema.categories:
+                self.fill[j] = MISSING_CATEGORY
+            elif impute and numbers(cells):
+                self.fill[j] = quantile(sorted(numbers(cells)), 0.5)
+            cells = [self.impute(cell, j) for cell in cells]
+            distinct = len(set(cells) - {None})
+            if keep_constant and distinct == 0:
+                raise ValueError(f"column {j} is needed, but all missing")
+            if keep_constant or distinct > 1:
+                self.columns.append(j)
+            if scale is not None and distinct > 1 and j not in schema.categories:
+                self.scalings[j] = Scaling(scale, numbers(cells))
+
+    def impute(self, cell: Cell, j: int) -> Cell:
+        return self.fill.get(j) if cell is None else cell
+
+    def scale(self, cell: Cell, j: int) -> Cell:
+        if cell is None or j not in self.scalings:
+            return cell
+        return self.scalings[j].apply(float(cell))
+
+    def transform(self, rows: Table) -> list[Row]:
+        return [[self.scale(self.impute(row[j], j), j) for j in self.columns] for row in rows]
