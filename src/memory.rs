@@ -1,6 +1,6 @@
 //! Fallible allocation, for every buffer that grows with the input.
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 
 use crate::error::{Error, Result};
 
@@ -47,6 +47,11 @@ pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     let mut buffer = with_capacity(at_most.unwrap_or(at_least))?;
     buffer.extend(items);
     Ok(buffer)
+}
+
+/// Values from bytes at any alignment.
+pub fn from_bytes<T: Pod>(bytes: &[u8]) -> Result<Vec<T>> {
+    collect(bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned))
 }
 
 #[cfg(test)]

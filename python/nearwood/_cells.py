@@ -48,6 +48,8 @@ def simplify(cell: Any) -> Plain:
     pandas = sys.modules.get("pandas")
     if cell is np.ma.masked or (pandas is not None and (cell is pandas.NA or cell is pandas.NaT)):
         return None
+    if pandas is not None and isinstance(cell, pandas.Interval | pandas.Period):
+        return str(cell) if isinstance(cell, pandas.Interval) else (_instant(cell.start_time),)
     match cell:
         case np.bool_():
             return bool(cell)

@@ -13,6 +13,8 @@ Frame = narwhals.DataFrame[Any]
 
 
 def as_frame(table: Any) -> Frame | None:
+    if (pyarrow := narwhals.dependencies.get_pyarrow()) is not None and isinstance(table, pyarrow.RecordBatch):
+        table = pyarrow.Table.from_batches([table])
     frame = narwhals.from_native(table, pass_through=True)
     if isinstance(frame, narwhals.LazyFrame):
         raise TypeError("a lazy frame must be collected first")
@@ -44,9 +46,7 @@ def _column(series: narwhals.Series[Any]) -> Column:
     is_declared = dtype in (narwhals.Categorical, narwhals.Enum)
     if is_pandas and (is_declared or dtype == narwhals.String):
         codes, values = native.factorize()
-        # Intervals, as `pandas.cut` makes them, are known by how they print.
-        cells = values.astype(str) if "interval" in str(getattr(values, "categories", values).dtype) else values
-        return Column(cells.tolist(), codes.astype(np.int64, copy=False), is_declared=is_declared)
+        return Column(values.tolist(), codes.astype(np.int64, copy=False), is_declared=is_declared)
     if (
         dtype.is_float()
         or dtype.is_temporal()

@@ -31,7 +31,8 @@ def read_table(table: Any, schema: _core.Schema | None = None) -> Table:
     if isinstance(table, np.ndarray):
         return _from_array(table, schema)
     if isinstance(table, list | tuple):
-        return _from_records(table, schema) if table and isinstance(table[0], Mapping) else _from_rows(table, schema)
+        is_named = bool(table) and isinstance(as_record(table[0]), Mapping)
+        return _from_records([as_record(row) for row in table], schema) if is_named else _from_rows(table, schema)
     if (sparse := sys.modules.get("scipy.sparse")) is not None and sparse.issparse(table):
         raise TypeError("sparse matrices are not supported; convert with .toarray() if that fits in memory")
     if isinstance(table, Mapping):
@@ -43,6 +44,15 @@ def read_table(table: Any, schema: _core.Schema | None = None) -> Table:
     if frame is None:
         return _from_array(np.asarray(table), schema)
     return _named(len(frame), frame.columns, schema, lambda is_needed: _frames.read_frame(frame, is_needed))
+
+
+def as_record(row: Any) -> Any:
+    """Return a row that knows its columns' names as a dict, and any other row as it is."""
+    if hasattr(row, "_asdict"):
+        return row._asdict()
+    pandas = sys.modules.get("pandas")
+    is_labelled = pandas is not None and isinstance(row, pandas.Series) and not isinstance(row.index, pandas.RangeIndex)
+    return dict(row.items()) if is_labelled else row
 
 
 def _named(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from nearwood._input import Table, as_record
 from nearwood._options import finite_array, number
 
 _ALIASES = {
@@ -33,7 +34,7 @@ class Metric(NamedTuple):
     weights: list[float] | None
 
 
-def resolve(metric: object, p: object, metric_params: object) -> Metric:
+def resolve(metric: object, p: object, metric_params: object, table: Table) -> Metric:
     name = _NAMES.get(metric.lower()) if isinstance(metric, str) else None
     if name is None:
         raise ValueError(f"metric must be one of {', '.join(map(repr, _ALIASES))}, not {metric!r}")
@@ -42,7 +43,7 @@ def resolve(metric: object, p: object, metric_params: object) -> Metric:
     params = {key: value for key, value in (metric_params or {}).items() if value is not None}
     if unknown := [key for key in params if key not in _PARAMETERS.get(name, ["w"])]:
         raise ValueError(f"metric {name!r} takes no {unknown[0]!r} in metric_params")
-    weights = finite_array("metric_params['w']", params["w"], 1).tolist() if "w" in params else None
+    weights = column_weights("metric_params['w']", params["w"], table) if "w" in params else None
     if name == "minkowski":
         power = number("p", params.get("p", 2 if p is None else p))
         return Metric(name, _NAMED_POWERS.get(power, {name: power}), weights)
@@ -51,11 +52,26 @@ def resolve(metric: object, p: object, metric_params: object) -> Metric:
     return Metric(name, name, weights)
 
 
-def resolve_unscaled(metric: object, p: object, metric_params: object) -> dict[str, Any]:
+def resolve_unscaled(metric: object, p: object, metric_params: object, table: Table) -> dict[str, Any]:
     """Return the core's options where `metric` defaults to Euclidean, so that `p` alone means Minkowski."""
     is_default = isinstance(metric, str) and metric == "euclidean"
-    resolved = resolve("minkowski" if is_default and p is not None else metric, p, metric_params)
+    resolved = resolve("minkowski" if is_default and p is not None else metric, p, metric_params, table)
     return {"metric": resolved.core, "weights": resolved.weights}
+
+
+def column_weights(option: str, weights: Any, table: Table) -> list[float]:
+    """Return one weight a column, from a sequence or from weights by name with 1 for the rest."""
+    named = as_record(weights)
+    if isinstance(named, Mapping):
+        by_name = {str(name): weight for name, weight in named.items()}
+        names = table.names or [str(at) for at in range(table.width)]
+        if strays := by_name.keys() - set(names):
+            raise ValueError(f"{option} names column {min(strays)!r}, which the table does not have")
+        weights = [by_name.get(name, 1) for name in names]
+    listed: list[float] = finite_array(option, weights, 1).tolist()
+    if len(listed) != table.width:
+        raise ValueError(f"{option} has {len(listed)} weights for {table.width} columns")
+    return listed
 
 
 def _covariance(params: dict[str, Any]) -> str | dict[str, Any]:

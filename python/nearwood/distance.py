@@ -38,5 +38,6 @@ def pairwise_distances(
     n_jobs : int, optional
         The number of threads; by default every core, capped by `OMP_NUM_THREADS`.
     """
-    options = json.dumps(resolve_unscaled(metric, p, metric_params))
-    return _core.pairwise_distances(read_table(A), None if B is None else read_table(B), options, jobs(n_jobs))
+    table = read_table(A)
+    options = json.dumps(resolve_unscaled(metric, p, metric_params, table))
+    return _core.pairwise_distances(table, None if B is None else read_table(B), options, jobs(n_jobs))

@@ -43,11 +43,10 @@ class NeighborIndex:
         algorithm: str = "auto",
         n_jobs: int | None = None,
     ) -> None:
-        options = json.dumps(resolve_unscaled(metric, p, metric_params))
+        table = read_table(X)
+        options = json.dumps(resolve_unscaled(metric, p, metric_params, table))
         self.n_jobs = jobs(n_jobs)
-        self._index = _core.Index(
-            read_table(X), options, json.dumps(one_of("algorithm", algorithm, ALGORITHMS)), self.n_jobs
-        )
+        self._index = _core.Index(table, options, json.dumps(one_of("algorithm", algorithm, ALGORITHMS)), self.n_jobs)
         self.algorithm_ = "kd_tree" if self._index.uses_tree else "brute"
 
     def query(self, Q: Any = None, k: int = 1) -> tuple[NDArray[np.float64], NDArray[np.int64]]:

@@ -5,6 +5,8 @@ use std::sync::Mutex;
 use numpy::{Element, PyArray, ndarray::Dimension};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
@@ -22,6 +24,18 @@ impl From<Error> for PyErr {
 
 pub fn options<T: DeserializeOwned>(json: &str) -> PyResult<T> {
     serde_json::from_str(json).map_err(|error| PyValueError::new_err(format!("invalid option: {error}")))
+}
+
+pub fn to_json(value: &impl Serialize) -> PyResult<String> {
+    serde_json::to_string(value).map_err(|error| PyValueError::new_err(error.to_string()))
+}
+
+/// Unlike `PyBytes::new`, this does not panic when memory runs out.
+pub fn bytes<'py>(py: Python<'py>, content: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+    PyBytes::new_with(py, content.len(), |buffer| {
+        buffer.copy_from_slice(content);
+        Ok(())
+    })
 }
 
 /// Runs `work` with the GIL released. An exception from a signal handler cancels it, and is raised.

@@ -15,7 +15,7 @@ mod core_module {
     #[pymodule_export]
     use super::model::{PyModel, fit_knn, model_from_bytes};
     #[pymodule_export]
-    use super::search::{PyIndex, pairwise_distances};
+    use super::search::{PyIndex, index_from_parts, pairwise_distances};
     #[pymodule_export]
     use super::table::{PySchema, check_shape};
     use crate::simd::{Backend, Level};

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use serde::Deserialize;
 
-use super::call::{options, run, zeros};
+use super::call::{bytes, options, run, zeros};
 use super::search::{Nearest, nearest};
 use super::table::{PySchema, TableSpec};
 use crate::error::{Result, ensure};
@@ -136,6 +136,6 @@ impl PyModel {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
         let content = py.detach(|| self.0.to_bytes())?;
-        Ok((py.import("nearwood._core")?.getattr("model_from_bytes")?, (PyBytes::new(py, &content),)))
+        Ok((py.import("nearwood._core")?.getattr("model_from_bytes")?, (bytes(py, &content)?,)))
     }
 }

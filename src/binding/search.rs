@@ -2,15 +2,16 @@
 
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 use serde::Deserialize;
 
-use super::call::{options, run, zeros};
+use super::call::{bytes, options, run, to_json, zeros};
 use super::table::{PySchema, TableSpec};
 use crate::error::Result;
 use crate::metric::{Metric, Preparation, Space};
 use crate::neighbors::{self, Algorithm, Index, Queries};
 use crate::parallel::Context;
-use crate::table::{Encoder, Inference, Matrix, Missing, Table};
+use crate::table::{Encoder, Inference, Matrix, Missing, Schema, Table};
 
 #[derive(Deserialize)]
 struct MetricOptions {
@@ -19,7 +20,11 @@ struct MetricOptions {
 }
 
 impl MetricOptions {
-    fn fit(self, table: &Table, context: &Context) -> Result<(Space, Matrix)> {
+    fn preparation(&self) -> Preparation {
+        Preparation { metric: self.metric.clone(), weights: self.weights.clone(), scale: None, drops_constants: false }
+    }
+
+    fn fit(&self, table: &Table, context: &Context) -> Result<(Space, Matrix)> {
         let inference = Inference {
             categorical: &[],
             missing: if self.metric == Metric::Gower { Missing::Ignore } else { Missing::Error },
@@ -27,9 +32,7 @@ impl MetricOptions {
             booleans_are_numbers: !self.metric.takes_categories(),
         };
         let (schema, rows) = inference.encode(table, context)?;
-        let preparation =
-            Preparation { metric: self.metric, weights: self.weights, scale: None, drops_constants: false };
-        Ok((Space::fit(schema, &preparation, &rows, context)?, rows))
+        Ok((Space::fit(schema, &self.preparation(), &rows, context)?, rows))
     }
 }
 
@@ -88,7 +91,20 @@ pub fn nearest<'py>(
 }
 
 #[pyclass(frozen, name = "Index", module = "nearwood._core")]
-pub struct PyIndex(Index);
+pub struct PyIndex {
+    index: Index,
+    preparation: Preparation,
+}
+
+#[pyfunction]
+pub fn index_from_parts(py: Python, description: &str, cells: &[u8]) -> PyResult<PyIndex> {
+    let (schema, preparation, algorithm, narrow): (Schema, Preparation, Algorithm, bool) = options(description)?;
+    let index = run(py, None, |context| {
+        let rows = Matrix::from_bytes(cells, narrow, schema.width())?;
+        Index::new(Space::fit(schema.into(), &preparation, &rows, context)?, rows, algorithm, context)
+    })?;
+    Ok(PyIndex { index, preparation })
+}
 
 #[pymethods]
 impl PyIndex {
@@ -102,17 +118,24 @@ impl PyIndex {
             })
         })?;
         PySchema::warn_of_lookalikes(py, index.space().schema())?;
-        Ok(Self(index))
+        Ok(Self { index, preparation: metric.preparation() })
     }
 
     #[getter]
     fn schema(&self) -> PySchema {
-        PySchema(self.0.space().schema().clone())
+        PySchema(self.index.space().schema().clone())
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (String, Bound<'py, PyBytes>))> {
+        let rows = self.index.rows()?;
+        let description = (&**self.index.space().schema(), &self.preparation, self.index.algorithm(), rows.is_narrow());
+        let parts = (to_json(&description)?, bytes(py, rows.bytes())?);
+        Ok((py.import("nearwood._core")?.getattr("index_from_parts")?, parts))
     }
 
     #[getter]
     fn uses_tree(&self) -> bool {
-        self.0.algorithm() == Algorithm::KdTree
+        self.index.algorithm() == Algorithm::KdTree
     }
 
     fn nearest<'py>(
@@ -122,7 +145,7 @@ impl PyIndex {
         k: usize,
         n_jobs: Option<i64>,
     ) -> PyResult<Nearest<'py>> {
-        nearest(py, &self.0, queries, k, n_jobs)
+        nearest(py, &self.index, queries, k, n_jobs)
     }
 
     /// The distances and rows of all queries one after another, and how many each query has.
@@ -133,8 +156,9 @@ impl PyIndex {
         radii: Vec<f64>,
         n_jobs: Option<i64>,
     ) -> PyResult<Within<'py>> {
-        let found =
-            with_queries(py, &self.0, queries, n_jobs, |queries, context| self.0.within(queries, &radii, context))?;
+        let found = with_queries(py, &self.index, queries, n_jobs, |queries, context| {
+            self.index.within(queries, &radii, context)
+        })?;
         Ok((found.distances.into_pyarray(py), found.rows.into_pyarray(py), found.counts.into_pyarray(py)))
     }
 }

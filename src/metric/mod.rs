@@ -4,7 +4,10 @@
 //! last monotone step, such as the square root. Searches compare keys.
 
 mod columns;
+mod cosine;
+mod haversine;
 mod mahalanobis;
+mod minkowski;
 mod preparation;
 mod proxy;
 mod space;

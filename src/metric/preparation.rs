@@ -113,7 +113,9 @@ impl Preparation {
         }
         column.has_gaps = values.len() < rows;
         let (least, most) = extremes(values);
-        if least == most && self.drops_constants && !self.metric.needs_every_column() {
+        // A constant is part of an unscaled row's angle, and of its set.
+        let counts = matches!(self.metric, Metric::Cosine | Metric::Jaccard) && self.scale.is_none();
+        if least == most && self.drops_constants && !counts && !self.metric.needs_every_column() {
             return Ok(None);
         }
         if column.axis.categorical {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::columns::Columns;
 use super::mahalanobis::Mahalanobis;
-use super::{Metric, Preparation, Proxy};
+use super::{Metric, Preparation, Proxy, cosine, haversine, minkowski};
 use crate::error::{Error, Result, invalid};
-use crate::exact_sum::{power_of_two, unit_for};
+use crate::exact_sum::power_of_two;
 use crate::memory;
 use crate::parallel::Context;
 use crate::simd::{Axis, Gaps, Recipe, Term};
@@ -81,21 +81,7 @@ impl Space {
         let width = axes.len() + if embedded { count } else { 0 };
         let recipe = Recipe::new(term, axes);
         let underflow = (recipe.total_weight + (width * width) as f64) * f64::MIN_POSITIVE;
-        let space = Self { schema, columns, form, recipe, width, stored_gaps, underflow };
-        space.check_stored(rows)?;
-        Ok(space)
-    }
-
-    /// Refuses rows that overflow when weighted. Fitting has already checked the scalings.
-    pub fn check_stored(&self, rows: &Matrix) -> Result<()> {
-        if !matches!(&self.form, Form::Cosine { root_weights } if root_weights.iter().any(|root| *root > 1.0)) {
-            return Ok(());
-        }
-        let mut coordinates = vec![0.0; self.width];
-        (0..rows.rows()).try_for_each(|row| {
-            self.coordinates(|column, out| rows.widen(row, column, out), &mut coordinates);
-            self.check(&coordinates, row)
-        })
+        Ok(Self { schema, columns, form, recipe, width, stored_gaps, underflow })
     }
 
     pub fn schema(&self) -> &Arc<Schema> {
@@ -143,11 +129,8 @@ impl Space {
                 }
             }
             Form::Jaccard => row.iter_mut().for_each(|x| *x = if x.is_nan() { *x } else { f64::from(*x != 0.0) }),
-            Form::Cosine { root_weights } => normalise(row, root_weights),
-            Form::Haversine { .. } => {
-                let ((sin_lat, cos_lat), (sin_lon, cos_lon)) = (libm::sincos(row[0]), libm::sincos(row[1]));
-                embedded.copy_from_slice(&[cos_lat * cos_lon / 2.0, cos_lat * sin_lon / 2.0, sin_lat / 2.0]);
-            }
+            Form::Cosine { root_weights } => cosine::normalise(row, root_weights),
+            Form::Haversine { .. } => embedded.copy_from_slice(&haversine::on_sphere(row[0], row[1])),
             Form::Mahalanobis(form) => form.whiten(row, embedded),
         }
     }
@@ -190,9 +173,9 @@ impl Space {
     pub fn key(&self, a: &[f64], b: &[f64]) -> f64 {
         let (a, b) = (&a[self.embedding()..], &b[self.embedding()..]);
         match &self.form {
-            Form::Minkowski { p } => minkowski(&self.recipe, *p, a, b),
+            Form::Minkowski { p } => minkowski::distance(&self.recipe, *p, a, b),
             Form::Mahalanobis(form) => form.form(a, b),
-            _ => haversine(a, b),
+            _ => haversine::key(a, b),
         }
     }
 
@@ -203,9 +186,7 @@ impl Space {
             Form::Plain | Form::Jaccard | Form::Minkowski { .. } => {}
             Form::Rooted | Form::Mahalanobis(_) => keys.iter_mut().for_each(|key| *key = key.sqrt()),
             Form::Cosine { .. } => keys.iter_mut().for_each(|key| *key /= 2.0),
-            Form::Haversine { .. } => {
-                keys.iter_mut().filter(|key| key.is_finite()).for_each(|key| *key = 2.0 * libm::asin(key.sqrt()));
-            }
+            Form::Haversine { .. } => keys.iter_mut().for_each(|key| *key = haversine::distance(*key)),
         }
     }
 
@@ -215,8 +196,7 @@ impl Space {
             Form::Plain | Form::Jaccard | Form::Minkowski { .. } => distance,
             Form::Rooted | Form::Mahalanobis(_) => distance * distance,
             Form::Cosine { .. } => distance * 2.0,
-            Form::Haversine { .. } if distance >= 3.0 => distance,
-            Form::Haversine { .. } => libm::sin(distance / 2.0) * libm::sin(distance / 2.0),
+            Form::Haversine { .. } => haversine::key_near(distance),
         }
     }
 
@@ -259,51 +239,4 @@ fn prepared_columns(columns: &Columns, rows: &Matrix, context: &Context) -> Resu
         prepared.iter_mut().zip(&values).for_each(|(column, value)| column[row] = *value);
     }
     Ok(prepared)
-}
-
-#[inline(always)]
-fn normalise(row: &mut [f64], root_weights: &[f64]) {
-    row.iter_mut().zip(root_weights).for_each(|(value, root)| *value *= root);
-    // Magnitudes order as their bits do, and an integer maximum vectorises.
-    let peak = f64::from_bits(row.iter().fold(0, |peak, value| value.abs().to_bits().max(peak)));
-    if peak.is_finite() {
-        let unit = unit_for(peak);
-        let norm = row.iter().fold(0.0, |sum, value| sum + (value * unit) * (value * unit)).sqrt();
-        row.iter_mut().for_each(|value| *value = *value * unit / norm);
-    }
-}
-
-fn haversine(a: &[f64], b: &[f64]) -> f64 {
-    let (along, across) = (libm::sin((a[0] - b[0]) / 2.0), libm::sin((a[1] - b[1]) / 2.0));
-    let key = along * along + libm::cos(a[0]) * libm::cos(b[0]) * (across * across);
-    if key.is_nan() { f64::INFINITY } else { key.clamp(0.0, 1.0) }
-}
-
-fn minkowski(recipe: &Recipe, p: f64, a: &[f64], b: &[f64]) -> f64 {
-    let shared =
-        || recipe.axes.iter().zip(a.iter().zip(b).map(|(a, b)| (a - b).abs())).filter(|(_, apart)| !apart.is_nan());
-    let (peak, weight) = shared().fold((0.0, 0.0), |(peak, weight), (axis, apart)| {
-        (Term::Largest.of(axis, apart).max(peak), weight + axis.weight)
-    });
-    if weight == 0.0 || peak.is_infinite() {
-        return f64::INFINITY;
-    } else if peak == 0.0 {
-        return 0.0;
-    }
-    let sum = shared().fold(0.0, |sum, (axis, apart)| {
-        let weight = if axis.categorical { axis.weight * 2.0 } else { axis.weight };
-        sum + weight * power(Term::Largest.of(axis, apart) / peak, p)
-    });
-    peak * libm::pow(sum * (recipe.total_weight / weight), 1.0 / p)
-}
-
-/// Small whole powers are products, which are many times faster than `pow` and within a few ulp of it.
-#[inline]
-fn power(base: f64, p: f64) -> f64 {
-    let whole = p as u32;
-    if whole <= 8 && f64::from(whole) == p {
-        (1..whole).fold(base, |product, _| product * base)
-    } else {
-        libm::pow(base, p)
-    }
 }

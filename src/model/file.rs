@@ -30,10 +30,7 @@ fn view<T: Pod>(dtype: Dtype, cells: &[T]) -> Result<TensorView<'_>> {
 
 fn read<T: Pod>(tensors: &SafeTensors, name: &str, dtype: Dtype) -> Result<Option<Vec<T>>> {
     let tensor = tensors.tensor(name).ok().filter(|tensor| tensor.dtype() == dtype);
-    let cells = |tensor: TensorView| {
-        memory::collect(tensor.data().chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned))
-    };
-    tensor.map(cells).transpose()
+    tensor.map(|tensor| memory::from_bytes(tensor.data())).transpose()
 }
 
 impl Model {

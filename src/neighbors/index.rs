@@ -178,7 +178,7 @@ impl Index {
         let count = self.points.count();
         let k = if let Wanted::Nearest(k) = wanted(range.start) { k } else { 0 };
         let mut pending: Vec<usize> = range.clone().collect();
-        if count >= 256 && width >= 4 && pending.len() >= 8 && k <= count / 16 {
+        if count >= 256 && self.space().recipe().axes.len() >= 4 && pending.len() >= 8 && k <= count / 16 {
             let mut batch: Vec<_> = pending.iter().map(|&row| start(&mut searcher, row)).collect();
             if let Some(screen) = FloatScreen::new(&self.points, &batch) {
                 // Measuring a survivor costs as much as scanning some 64 points exactly.

@@ -24,7 +24,6 @@ pub fn pairwise_distances(
     if columns == 0 {
         return Ok(());
     }
-    space.check_stored(&b)?;
     let b_has_gaps = space.schema().missing == Missing::Ignore && b.has_gaps();
     let points = Points::new(space, b).into_panels(None, context)?;
     let matrix = Pairwise { points: &points, b_has_gaps, backend: Backend::current(), context };

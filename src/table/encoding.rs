@@ -53,8 +53,9 @@ impl<'a> Encoder<'a> {
         for (column, (field, position)) in schema.fields.iter().zip(&positions).enumerate() {
             let source = match (&field.kind, position.map(|position| &table.columns[position])) {
                 (Kind::Id, _) | (_, None) => Source::Gaps,
-                (Kind::Number | Kind::Time, Some(Column::Numbers(numbers)))
-                | (Kind::Time, Some(Column::Times(numbers))) => Source::Numbers(numbers),
+                (Kind::Number, Some(Column::Numbers(numbers))) | (Kind::Time, Some(Column::Times(numbers))) => {
+                    Source::Numbers(numbers)
+                }
                 (_, Some(given)) => {
                     context.check()?;
                     encoder.lookup(column, given.coded(table.rows)?)?

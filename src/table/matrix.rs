@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 
 use super::{Numbers, Strided};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::memory;
 use crate::parallel::{Context, items_per_task};
 
@@ -74,8 +74,21 @@ impl Matrix {
         with_cells!(&self.cells, cells => bytemuck::cast_slice(cells))
     }
 
+    /// The inverse of [`Self::bytes`].
+    pub fn from_bytes(bytes: &[u8], narrow: bool, width: usize) -> Result<Self> {
+        let cells =
+            if narrow { Cells::Narrow(memory::from_bytes(bytes)?) } else { Cells::Wide(memory::from_bytes(bytes)?) };
+        let matrix = Self { cells, width };
+        ensure!(!bytes.is_empty() && bytes.len().is_multiple_of(matrix.row_bytes()), "the stored rows are incomplete");
+        Ok(matrix)
+    }
+
+    pub fn is_narrow(&self) -> bool {
+        matches!(self.cells, Cells::Narrow(_))
+    }
+
     pub fn row_bytes(&self) -> usize {
-        self.width * if matches!(self.cells, Cells::Narrow(_)) { 4 } else { 8 }
+        self.width * if self.is_narrow() { 4 } else { 8 }
     }
 
     /// Widens the cells of `row` from `column` on.

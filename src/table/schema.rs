@@ -110,21 +110,23 @@ impl Schema {
         let refuse = |cause: &str| Err(invalid!("{}, row {}: {cause}", self.label(column), row()));
         match (&self.fields[column].kind, cell) {
             (Kind::Id, _) => Ok(f64::NAN),
-            (_, Cell::Missing) if self.missing == Missing::Error => {
-                refuse("a value is missing (NaN, None or blank), and gaps are not allowed here")
-            }
+            (_, Cell::Missing) if self.missing == Missing::Error => refuse(
+                "a value is missing (NaN, None or blank). Fill it, or use metric='gower' or a classifier's `missing`",
+            ),
             (_, Cell::Real(number) | Cell::Time(number)) if number.is_infinite() => refuse("infinity is not allowed"),
             (_, Cell::Missing) | (Kind::Empty, _) => Ok(f64::NAN),
             (Kind::Category(vocabulary), _) => Ok(vocabulary.code(cell).map_or(UNSEEN, f64::from)),
             (Kind::Number, Cell::Time(_)) => refuse("this is a date, but the column held numbers at fit"),
-            (Kind::Number, Cell::Text(text)) => match Cell::parse_number(text).and_then(|cell| cell.number()) {
-                Some(number) => Ok(number),
-                None => refuse(&format!("{cell} is not a number, but the column held numbers at fit")),
-            },
-            (Kind::Number | Kind::Time, _) => match cell.number() {
-                Some(number) => Ok(number),
-                None => refuse(&format!("{cell} is not an ISO 8601 date, but the column held dates at fit")),
-            },
+            (Kind::Number, _) => {
+                let spelt = || if let Cell::Text(text) = cell { Cell::parse_number(text)?.number() } else { None };
+                let number = cell.number().or_else(spelt);
+                number
+                    .map_or_else(|| refuse(&format!("{cell} is not a number, but the column held numbers at fit")), Ok)
+            }
+            (Kind::Time, Cell::Time(time)) => Ok(time),
+            (Kind::Time, _) => {
+                refuse(&format!("{cell} is neither a date nor ISO 8601 text, but the column held dates at fit"))
+            }
         }
     }
 

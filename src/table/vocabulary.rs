@@ -14,14 +14,17 @@ pub struct Vocabulary {
     by_text: HashMap<String, u32>,
     /// Lower-case spellings; `None` where several categories share one.
     by_spelling: HashMap<String, Option<u32>>,
+    /// The same for the numbers that text categories spell, as a CSV reader may turn "2.50" into 2.5.
+    by_number: HashMap<String, Option<u32>>,
 }
 
 impl Vocabulary {
     /// From cells in any order, with repeats and gaps.
     pub fn of<'a>(cells: impl Iterator<Item = Cell<'a>>) -> Result<Self> {
         let mut cells = memory::collect(cells.filter(|cell| *cell != Cell::Missing).map(Cell::canonical))?;
+        // Of `true` and 1 the boolean stands, so that both spellings find it.
         let is_bool = |cell: &Cell| matches!(cell, Cell::Bool(_));
-        cells.sort_unstable_by(|a, b| a.compare(*b).then(is_bool(a).cmp(&is_bool(b))));
+        cells.sort_unstable_by(|a, b| a.compare(*b).then(is_bool(b).cmp(&is_bool(a))));
         cells.dedup_by(|a, b| a.compare(*b).is_eq());
         memory::collect(cells.into_iter().map(Cell::owned))?.try_into()
     }
@@ -32,7 +35,10 @@ impl Vocabulary {
 
     /// The code of the category that a cell is, or is an unambiguous spelling of.
     pub fn code(&self, cell: Cell) -> Option<u32> {
-        let as_number = || if let Cell::Text(text) = cell { self.exact(Cell::parse_number(text)?) } else { None };
+        let as_number = || match cell {
+            Cell::Text(text) => self.exact(Cell::parse_number(text)?),
+            number => *self.by_number.get(&number.canonical().folded())?,
+        };
         self.exact(cell).or_else(|| self.by_spelling.get(&cell.canonical().folded()).copied().unwrap_or_else(as_number))
     }
 
@@ -58,16 +64,20 @@ impl TryFrom<Vec<Value>> for Vocabulary {
         let canonical =
             categories.iter().map(Value::cell).all(|cell| cell != Cell::Missing && cell == cell.canonical());
         ensure!(ascending && canonical, "a column's categories are not distinct and in order");
-        let (mut by_text, mut by_spelling) = (HashMap::default(), HashMap::default());
+        let (mut by_text, mut by_spelling, mut by_number) =
+            (HashMap::default(), HashMap::default(), HashMap::default());
         let room = by_text.try_reserve(categories.len()).and(by_spelling.try_reserve(categories.len()));
         room.map_err(|_| memory::exhausted::<String>(categories.len()))?;
         for (category, code) in categories.iter().zip(0..) {
             if let Value::Text(text) = category {
                 by_text.insert(text.clone(), code);
+                if let Some(number) = Cell::parse_number(text) {
+                    by_number.entry(number.canonical().folded()).and_modify(|only| *only = None).or_insert(Some(code));
+                }
             }
             by_spelling.entry(category.cell().folded()).and_modify(|only| *only = None).or_insert(Some(code));
         }
-        Ok(Self { categories, by_text, by_spelling })
+        Ok(Self { categories, by_text, by_spelling, by_number })
     }
 }
 
@@ -85,7 +95,7 @@ mod tests {
     fn categories_are_known_by_value() {
         let cells = [Cell::Text("b"), Cell::Real(1.0), Cell::Missing, Cell::Bool(true), Cell::Real(-0.5)];
         let vocabulary = Vocabulary::of(cells.into_iter()).unwrap();
-        assert_eq!(vocabulary.categories(), [Value::Real(-0.5), Value::Int(1), Value::Text("b".into())]);
+        assert_eq!(vocabulary.categories(), [Value::Real(-0.5), Value::Bool(true), Value::Text("b".into())]);
         assert_eq!(vocabulary.code(Cell::Text("1.0")), Some(1));
     }
 

@@ -12,8 +12,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from nearwood import _core
+from nearwood._cells import parse_time
 from nearwood._input import Table, read_table
 from nearwood._options import jobs, one_of
+from nearwood._warnings import warn
 from nearwood.classifiers._labels import check_shared_labels, class_weights, encode_labels, label_array, sample_weights
 
 
@@ -55,6 +57,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         weights = sample_weights(sample_weight, table.rows)
         training = Training(table, codes, len(classes), weights, json.dumps(options), jobs(self.n_jobs))
         model, attributes = self._fit_model(training)
+        _warn_of_doubtful_ids(model.schema, table)
         self._adopt(model, classes, attributes, has_text_names=table.has_text_names)
         return self
 
@@ -86,7 +89,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         if len(labels) != len(predicted):
             raise ValueError(f"X has {len(predicted)} rows, but y has {len(labels)}")
         check_shared_labels(labels.tolist(), self.classes_.tolist())
-        return float(np.average(predicted == labels, weights=sample_weights(sample_weight, len(labels))))
+        weights = sample_weights(sample_weight, len(labels))
+        if weights is not None and not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise ValueError("sample_weight must be finite, 0 or more, and not all zero")
+        return float(np.average(predicted == labels, weights=weights))
 
     def _fitted(self) -> _core.Model:
         if not self.__sklearn_is_fitted__():
@@ -117,3 +123,14 @@ def _categorical_columns(columns: Any, table: Table) -> list[int | str]:
     if not all(isinstance(column, str | Integral) for column in listed):
         raise ValueError(f"categorical_features must hold names, positions or a boolean mask, not {columns!r}")
     return [column if isinstance(column, str) else int(column) for column in listed]
+
+
+def _warn_of_doubtful_ids(schema: _core.Schema, table: Table) -> None:
+    ids = [at for at, kind in enumerate(schema.kinds) if kind == "id"]
+    for at, column in [(at, table.body[at]) for at in ids]:
+        first = next((cell for cell in column.values if isinstance(cell, str) and cell.strip()), "") if column else ""
+        label = f"column {table.names[at]!r}" if table.names else f"column {at}"
+        if "-" in first and parse_time(first.strip()) is not None:
+            warn(f"{label} is left out as an id, but it looks like dates ({first!r}): convert it to dates to use it")
+        elif len(ids) == table.width:
+            warn(f"{label} is left out as an id, and no other column is left to learn from")

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._input import Table
-from nearwood._metrics import MINKOWSKI_FAMILY, resolve
-from nearwood._options import finite_array, flag, integer, is_auto, jobs, one_of
+from nearwood._metrics import MINKOWSKI_FAMILY, column_weights, resolve
+from nearwood._options import flag, integer, is_auto, jobs, one_of
 from nearwood.classifiers._base import Classifier, Training
 from nearwood.index import ALGORITHMS
 
@@ -89,7 +89,9 @@ class KNNClassifier(Classifier):
         weighting = one_of("weights", self.weights, ["auto", "uniform", "distance", "inverse_square"])
         scale = one_of("scale", self.scale, ["auto", "standard", "range", "robust", "rank", None])
         plain_metric = "euclidean" if self.p is None else "minkowski"
-        metric = resolve(plain_metric if is_auto(self.metric) else self.metric, self.p, self.metric_params)
+        metric = resolve(
+            plain_metric if is_auto(self.metric) else self.metric, self.p, self.metric_params, training.table
+        )
         feature_weights = None if is_auto(self.feature_weights) else self.feature_weights
         params: dict[str, Any] = {
             "weights": "uniform" if weighting == "auto" else weighting,
@@ -125,16 +127,5 @@ class KNNClassifier(Classifier):
 def _column_weights(feature_weights: Any, metric_weights: list[float] | None, table: Table) -> list[float] | None:
     if feature_weights is None:
         return metric_weights
-    if hasattr(feature_weights, "items") and table.names is not None:
-        by_name = {str(name): weight for name, weight in feature_weights.items()}
-        # A pandas Series that was never given column names is a plain sequence.
-        if isinstance(feature_weights, Mapping) or list(by_name) != list(map(str, range(table.width))):
-            if strays := [name for name in by_name if name not in table.names]:
-                raise ValueError(f"feature_weights names column {strays[0]!r}, which X does not have")
-            feature_weights = [by_name.get(name, 1) for name in table.names]
-    weights = finite_array("feature_weights", feature_weights, 1)
-    if len(weights) != table.width or (metric_weights is not None and len(metric_weights) != table.width):
-        raise ValueError(
-            f"feature_weights and metric_params['w'] must have one number for each of {table.width} columns"
-        )
-    return list(map(float, weights if metric_weights is None else weights * metric_weights))
+    weights = column_weights("feature_weights", feature_weights, table)
+    return weights if metric_weights is None else [a * b for a, b in zip(weights, metric_weights, strict=True)]

@@ -55,8 +55,10 @@ def total(terms: Iterable[float]) -> float:
     return result
 
 
-def normalise(xs: Sequence[float]) -> list[float] | None:
-    """The row at length 1, or None for a zero row."""
+def normalise(row: Sequence[float], weights: Sequence[float]) -> list[float] | None:
+    """The weighted row at length 1, or None for a zero row."""
+    u = unit(row)
+    xs = [x * u * math.sqrt(w) for x, w in zip(row, weights, strict=True)]
     u = unit(xs)
     norm = math.sqrt(total((x * u) * (x * u) for x in xs))
     return None if norm == 0 else [x * u / norm for x in xs]
@@ -70,8 +72,7 @@ def jaccard(a: Sequence[float], b: Sequence[float], weights: Sequence[float]) ->
 
 
 def cosine(a: Sequence[float], b: Sequence[float], weights: Sequence[float]) -> float:
-    xs = normalise([x * math.sqrt(w) for x, w in zip(a, weights, strict=True)])
-    ys = normalise([y * math.sqrt(w) for y, w in zip(b, weights, strict=True)])
+    xs, ys = normalise(a, weights), normalise(b, weights)
     if xs is None or ys is None:
         return 1.0
     return total((x - y) * (x - y) for x, y in zip(xs, ys, strict=True)) / 2
@@ -88,8 +89,13 @@ def haversine(a: Sequence[float], b: Sequence[float]) -> float:
     d_lat, d_lon = a[0] - b[0], a[1] - b[1]
     if math.isinf(d_lat) or math.isinf(d_lon):
         return OVERFLOW
-    h = math.sin(d_lat / 2) ** 2 + math.cos(a[0]) * math.cos(b[0]) * math.sin(d_lon / 2) ** 2
-    return 2 * math.asin(math.sqrt(min(max(h, 0.0), 1.0)))
+    cosines = math.cos(a[0]) * math.cos(b[0])
+    h = math.sin(d_lat / 2) ** 2 + cosines * math.sin(d_lon / 2) ** 2
+    if h <= 0.5:
+        return 2 * math.asin(math.sqrt(max(h, 0.0)))
+    # The arcsine loses digits near 1, so measure to the opposite point instead.
+    g = math.sin(a[0] / 2 + b[0] / 2) ** 2 + cosines * math.cos(d_lon / 2) ** 2
+    return math.pi - 2 * math.asin(math.sqrt(max(g, 0.0)))
 
 
 class Metric:

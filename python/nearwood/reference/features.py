@@ -21,6 +21,7 @@ class Features:
         scale: str | None,
         impute: bool,
         keep_constant: bool,
+        needs_all: bool,
     ) -> None:
         self.columns: list[int] = []
         self.fill: dict[int, Cell] = {}
@@ -33,9 +34,9 @@ class Features:
                 self.fill[j] = quantile(sorted(numbers(cells)), 0.5)
             cells = [self.impute(cell, j) for cell in cells]
             distinct = len(set(cells) - {None})
-            if keep_constant and distinct == 0:
+            if needs_all and distinct == 0:
                 raise ValueError(f"column {j} is needed, but all missing")
-            if keep_constant or distinct > 1:
+            if needs_all or distinct > (0 if keep_constant else 1):
                 self.columns.append(j)
             if scale is not None and distinct > 1 and j not in schema.categories:
                 self.scalings[j] = Scaling(scale, numbers(cells))

@@ -78,7 +78,8 @@ class KNNClassifier:
             [j for j in every if j not in self.ignored_features_ and w[j] != 0],
             scale=self.scale_,
             impute=self.missing == "impute",
-            keep_constant=name == "haversine" or "V" in params or "VI" in params,
+            keep_constant=name in ("cosine", "jaccard") and self.scale_ is None,
+            needs_all=name == "haversine" or "V" in params or "VI" in params,
         )
         self.rows_ = self.features_.transform(rows)
 

@@ -95,4 +95,7 @@ class Schema:
         alike = {known for spelt, known in self.spellings[j] if spelt == spelling(cell)}
         if isinstance(cell, str) and PLAIN_NUMBER.fullmatch(cell):
             alike |= {float(cell)} & self.categories[j]
+        elif not alike and not isinstance(cell, str | bool):
+            texts = [known for known in self.categories[j] if isinstance(known, str)]
+            alike = {text for text in texts if PLAIN_NUMBER.fullmatch(text) and float(text) == cell}
         return alike.pop() if len(alike) == 1 else cell
