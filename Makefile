@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: build demo test lint soak bench bench-kernels
+.PHONY: build demo test lint soak bench accuracy bench-kernels
 .DEFAULT_GOAL := build
 
 $(VENV)/.created:
@@ -43,6 +43,10 @@ soak: build $(VENV)/.group-test
 bench: build $(VENV)/.group-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
 		$(BIN)/python benches/compare.py $(if $(TABLES),--tables "$(TABLES)") $(ARGS)
+
+# make accuracy TABLES=folder [ARGS=...]
+accuracy: build $(VENV)/.group-accuracy
+	$(BIN)/python benches/accuracy.py $(if $(TABLES),--tables "$(TABLES)") $(ARGS)
 
 bench-kernels:
 	cargo bench

@@ -18,7 +18,7 @@ from comparison.workloads import PUBLISHED, TIMED
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--tables", type=Path, metavar="FOLDER", help="a folder with adult.parquet")
+    add("--tables", type=Path, metavar="FOLDER", help="a folder with adult.parquet and flights.parquet")
     add("--only", nargs="+", default=[""], metavar="SUBSTRING", help="choose workloads by name")
     add(
         "--contenders",

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 from . import datasets, memory
 from .results import Absence
-from .workload import THREADS, Contender, Run
+from .workload import THREADS, Contender, Deferred, Run
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ def time_runs(run: Run, repeats: int) -> Timing:
             peak_bytes = memory.peak() - baseline
         if runs[-1] > LONG_RUN_SECONDS:
             break
-    return Timing(runs, peak_bytes, answer)
+    return Timing(runs, peak_bytes, answer.compute() if isinstance(answer, Deferred) else answer)
 
 
 def held_bytes(build: Run) -> int:

@@ -14,6 +14,7 @@ Data = dict[str, Any]
 
 ADULT_TRAINING_ROWS = 32_561
 FASHION_TRAINING_ROWS = 60_000
+FOLDS = 5
 
 
 class UnavailableError(Exception):
@@ -34,6 +35,14 @@ def blobs(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
     return points.astype(dtype)
 
 
+def rule(rows: int, columns: int) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
+    """Standard-normal columns, and a noisy label that depends on the first eight."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((rows, columns), dtype=np.float32)
+    score = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3:8].sum(axis=1) / 2 + rng.normal(0, 0.5, rows)
+    return X, (score > 0).astype(np.uint8)
+
+
 def fashion_mnist(sources: Sources) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
     """All 70,000 images and labels, the official training rows first."""
 
@@ -50,20 +59,35 @@ def fashion_mnist(sources: Sources) -> tuple[NDArray[np.float32], NDArray[np.uin
     return read("images-idx3", 16).reshape(-1, 784).astype(np.float32), read("labels-idx1", 8)
 
 
-def adult(sources: Sources, *, drop_unknowns: bool = False) -> Data:
-    """The official split, as pandas frames with their text and gaps."""
+def table(sources: Sources, name: str) -> Any:
+    """A pandas frame with its text and gaps, and the labels in `target`."""
     # Importing it at the top would burden every child process.
     import pandas as pd
 
     if sources.tables is None:
-        raise UnavailableError("needs --tables, a folder with adult.parquet")
-    path = sources.tables / "adult.parquet"
+        raise UnavailableError(f"needs --tables, a folder with {name}.parquet")
+    path = sources.tables / f"{name}.parquet"
     if not path.is_file():
         raise UnavailableError(f"no {path}")
-    table = pd.read_parquet(path)
-    train, test = table.iloc[:ADULT_TRAINING_ROWS], table.iloc[ADULT_TRAINING_ROWS:]
+    return pd.read_parquet(path)
+
+
+def folds(rows: int) -> NDArray[np.int64]:
+    """Each row's fold."""
+    return np.random.default_rng(0).permutation(rows) % FOLDS
+
+
+def adult(sources: Sources, *, drop_unknowns: bool = False) -> Data:
+    """The official split."""
+    frame = table(sources, "adult")
+    train, test = frame.iloc[:ADULT_TRAINING_ROWS], frame.iloc[ADULT_TRAINING_ROWS:]
     if drop_unknowns:
         train, test = train.dropna(), test.dropna()
+    return labelled(train, test)
+
+
+def labelled(train: Any, test: Any) -> Data:
+    """Two frames, with their labels set apart."""
     return {
         "train": train.drop(columns="target"),
         "train_labels": train["target"],

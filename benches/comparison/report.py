@@ -31,11 +31,14 @@ def comparison(result: Result) -> str:
             cost = [_time(outcome), _ratio(outcome, ours), _size(outcome.peak_bytes)]
             rows.append([name, *cost, f"{outcome.share_right:.1%}"])
     header = ["contender", "time", "ratio to nearwood", "peak memory", result.share_label]
-    text = _table(f"{result.name}: {result.title}", header, rows)
+    text = table(f"{result.name}: {result.title}", header, rows)
+    if ours and result.peak_limit_bytes:
+        peak, limit = ours.peak_bytes, result.peak_limit_bytes
+        text += f"\nnearwood peaks at {_size(peak)}; the limit is {_size(limit)} ({verdict(peak <= limit)}).\n"
     if isinstance(result.footprint, Held):
         held, limit = result.footprint.held_bytes, result.footprint.limit_bytes
         text += f"\nnearwood holds {_size(held)} once built; "
-        text += f"the limit is {_size(limit)} ({_verdict(held <= limit)}).\n"
+        text += f"the limit is {_size(limit)} ({verdict(held <= limit)}).\n"
     elif result.footprint:
         text += f"\nMeasuring what nearwood holds {result.footprint}\n"
     return text
@@ -43,7 +46,7 @@ def comparison(result: Result) -> str:
 
 def summary(results: Iterable[Result]) -> str:
     header = ["workload", "nearwood", "fastest peer", "ratio", "to scikit-learn", "target"]
-    return _table("Summary", header, map(_summary_row, results))
+    return table("Summary", header, map(_summary_row, results))
 
 
 def _summary_row(result: Result) -> list[str]:
@@ -58,7 +61,7 @@ def _summary_row(result: Result) -> list[str]:
             peer += f"; {name} {outcome.status}"
     target = f"{result.target:g}x"
     if ours and best:
-        target += f" ({_verdict(best.seconds / ours.seconds >= result.target)})"
+        target += f" ({verdict(best.seconds / ours.seconds >= result.target)})"
     own = _time(ours) if ours else str(result.outcomes.get(NEARWOOD, "not run"))
     if ours:
         own += f" ({ours.share_right:.1%} {result.share_label})"
@@ -76,7 +79,7 @@ def growth(pairs: Iterable[tuple[Result, Result]]) -> str:
         "held once built",
         f"factor (limit {MEMORY_GROWTH_LIMIT})",
     ]
-    return _table("Ten times the rows", header, (_growth_row(*pair) for pair in pairs))
+    return table("Ten times the rows", header, (_growth_row(*pair) for pair in pairs))
 
 
 def _growth_row(tenth: Result, full: Result) -> list[str]:
@@ -109,12 +112,12 @@ def published(results: Iterable[Result]) -> str:
         if isinstance(outcome, Absence):
             rows.append([*row, str(outcome)])
         else:
-            verdict = _verdict(outcome.share_right >= result.target)
-            rows.append([*row, _accuracy(outcome.share_right), verdict, _time(outcome)])
-    return _table("Published accuracy", ["work", "published", "nearwood", "verdict", "time"], rows)
+            met = outcome.share_right >= result.target
+            rows.append([*row, _accuracy(outcome.share_right), verdict(met), _time(outcome)])
+    return table("Published accuracy", ["work", "published", "nearwood", "verdict", "time"], rows)
 
 
-def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [f"## {title}", ""]
     for row in (header, ["---"] * len(header), *rows):
         cells = [cell.replace("|", r"\|") for cell in row] + ["-"] * (len(header) - len(row))
@@ -143,8 +146,8 @@ def _ratio(theirs: Measurement | None, ours: Measurement | None) -> str:
 
 
 def _factor(factor: float, limit: float) -> str:
-    return f"{factor:.1f} ({_verdict(factor <= limit)})"
+    return f"{factor:.1f} ({verdict(factor <= limit)})"
 
 
-def _verdict(met: bool) -> str:
+def verdict(met: bool) -> str:
     return "met" if met else "**missed**"

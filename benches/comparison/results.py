@@ -42,6 +42,7 @@ class Result:
     target: float
     outcomes: dict[str, Measurement | Absence] = field(default_factory=dict)
     footprint: Held | Absence | None = None
+    peak_limit_bytes: float | None = None
 
     @property
     def measured(self) -> dict[str, Measurement]:

@@ -23,6 +23,8 @@ def compare(workload: Workload, sources: Sources, wanted: Collection[str], repea
         result.outcomes = dict.fromkeys(names, Absence("skipped", str(error)))
         return result
 
+    if workload.peak_limit:
+        result.peak_limit_bytes = workload.peak_limit(data)
     judge = workload.judge(data)
     probe = partial(child.time_runs, repeats=repeats)
     with tempfile.TemporaryDirectory(prefix="nearwood-bench-") as directory:

@@ -20,6 +20,8 @@ LIBRARIES = {
     "pykdtree": "pykdtree",
     "pynanoflann": "pynanoflann",
     "simsimd": "simsimd",
+    "xgboost": "xgboost-cpu",
+    "ydf": "ydf",
 }
 
 # The timed part. It returns the answer, for the judge.
@@ -29,6 +31,13 @@ Run = Callable[[], Any]
 Contender = Callable[[Data], Run]
 # The share of an answer that is right.
 Judge = Callable[[Any], float]
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """An answer that is worked out once the clock has stopped."""
+
+    compute: Callable[[], Any]
 
 
 @dataclass(frozen=True)
@@ -51,5 +60,7 @@ class Workload:
     # A speed-up over the fastest peer; for a published figure, the accuracy.
     target: float
     footprint: Footprint | None = None
+    # The bytes that nearwood may take while it runs.
+    peak_limit: Callable[[Data], float] | None = None
     # The same work on a tenth of the stored rows.
     tenth: Callable[[Data], Data] | None = None

@@ -2,14 +2,21 @@
 
 from functools import partial
 
+import numpy as np
+
 from .. import datasets
 from ..datasets import FASHION_TRAINING_ROWS, Data, Sources
 from ..workload import NEARWOOD, Workload
-from . import classification, truth
+from . import classification, growers, truth
 
 
-def _fashion(sources: Sources) -> Data:
+def _fashion(sources: Sources, standardise: bool = False) -> Data:
     images, labels = datasets.fashion_mnist(sources)
+    if standardise:
+        train = images[:FASHION_TRAINING_ROWS]
+        mean, deviation = train.mean(0, dtype=np.float64), train.std(0, dtype=np.float64)
+        images -= mean
+        images /= deviation
     return {
         "train": images[:FASHION_TRAINING_ROWS],
         "train_labels": labels[:FASHION_TRAINING_ROWS],
@@ -46,5 +53,27 @@ WORKLOADS = [
         judge=truth.accuracy,
         share_label="accuracy",
         target=1 - 0.2035,
+    ),
+    # The same two sources.
+    Workload(
+        name="published-tree-fashion",
+        title="Fashion-MNIST, standardised, entropy tree of depth 10, unpruned",
+        load=partial(_fashion, standardise=True),
+        contenders={NEARWOOD: partial(growers.nearwood, criterion="entropy", max_depth=10)},
+        judge=truth.accuracy,
+        share_label="accuracy",
+        target=0.798,
+    ),
+    *(
+        Workload(
+            name=f"published-tree-adult-{peer.lower()}",
+            title=f"Adult without unknowns, default tree, against {peer}",
+            load=partial(datasets.adult, drop_unknowns=True),
+            contenders={NEARWOOD: growers.nearwood_with},
+            judge=truth.accuracy,
+            share_label="accuracy",
+            target=1 - error,
+        )
+        for peer, error in {"C4.5": 0.1554, "C4.5-auto": 0.1446}.items()
     ),
 ]

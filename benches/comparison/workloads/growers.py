@@ -1,0 +1,125 @@
+"""Each library's fastest exact single tree. A run grows it; the held-out rows are scored untimed."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..datasets import Data
+from ..peers import without_fallback
+from ..workload import THREADS, Deferred, Run
+
+Predict = Callable[[Any], Any]
+# From a numeric matrix and integer labels to a fitted tree's `predict`.
+Fit = Callable[[Any, Any], Predict]
+
+# XGBoost's exact method and YDF want a limit. No tree here comes near this one.
+UNLIMITED_DEPTH = 1000
+
+
+def nearwood(data: Data, criterion: str, max_depth: int | None) -> Run:
+    return nearwood_with(data, criterion=criterion, max_depth=max_depth, pruning=None, min_samples_leaf=1)
+
+
+def nearwood_with(data: Data, **options: Any) -> Run:
+    from nearwood import TreeClassifier
+
+    def run() -> Deferred:
+        tree = TreeClassifier(n_jobs=THREADS, **options).fit(data["train"], data["train_labels"])
+        return Deferred(lambda: tree.predict(data["test"]))
+
+    return run
+
+
+def scikit_learn(data: Data, criterion: str, max_depth: int | None) -> Run:
+    from sklearn.tree import DecisionTreeClassifier
+
+    # It has no threads.
+    tree = DecisionTreeClassifier(criterion=criterion, max_depth=max_depth, random_state=0)
+    return _peer_run(lambda X, y: tree.fit(X, y).predict, data)
+
+
+def onedal(data: Data, criterion: str, max_depth: int | None) -> Run:
+    """A forest of one tree. It accelerates Gini only, so that stands in for any `criterion`."""
+    from sklearnex.ensemble import RandomForestClassifier
+
+    def fit(X: Any, y: Any) -> Predict:
+        # A bin for each value makes its splits exact.
+        exact = {"max_bins": len(X), "min_bin_size": 1, "bootstrap": False, "max_features": None}
+        forest = RandomForestClassifier(1, max_depth=max_depth, n_jobs=THREADS, random_state=0, **exact)
+        return forest.fit(X, y).predict
+
+    return without_fallback(_peer_run(fit, data))
+
+
+def xgboost(data: Data, criterion: str, max_depth: int | None) -> Run:
+    """One unregularised round of squared error, which on labels 0 and 1 splits as Gini does."""
+    import xgboost as xgb
+
+    if criterion != "gini":
+        raise ValueError(f"XGBoost cannot grow a tree by {criterion}")
+    options = {
+        "tree_method": "exact",
+        "objective": "reg:squarederror",
+        "base_score": 0.5,
+        "eta": 1,
+        "lambda": 0,
+        "min_child_weight": 1,
+        "max_depth": max_depth or UNLIMITED_DEPTH,
+        "nthread": THREADS,
+    }
+
+    def fit(X: Any, y: Any) -> Predict:
+        booster = xgb.train(options, xgb.DMatrix(X, y, nthread=THREADS), num_boost_round=1)
+        return lambda Q: (booster.inplace_predict(Q) > 0.5).astype(int)
+
+    return _peer_run(fit, data)
+
+
+def ydf(data: Data, criterion: str, max_depth: int | None) -> Run:
+    """CART without its pruning. It classifies by entropy only, so that stands in for any `criterion`."""
+    import ydf
+
+    ydf.verbose(0)
+
+    def columns(X: Any) -> Data:
+        return {f"x{j}": column for j, column in enumerate(X.T)}
+
+    def fit(X: Any, y: Any) -> Predict:
+        learner = ydf.CartLearner(
+            label="label",
+            # It counts the root as a level.
+            max_depth=(max_depth or UNLIMITED_DEPTH) + 1,
+            min_examples=1,
+            validation_ratio=0.0,
+            sorting_strategy="PRESORT",
+            num_threads=THREADS,
+        )
+        model = learner.train(columns(X) | {"label": y.astype(np.int32)})
+        return lambda Q: model.predict_class(columns(Q)).astype(int)
+
+    return _peer_run(fit, data)
+
+
+def _peer_run(fit: Fit, data: Data) -> Run:
+    train, labels, test = data["train"], data["train_labels"], data["test"]
+
+    def from_array() -> Deferred:
+        predict = fit(train, labels)
+        return Deferred(lambda: predict(test))
+
+    if isinstance(train, np.ndarray):
+        return from_array
+
+    from sklearn.compose import make_column_selector, make_column_transformer
+    from sklearn.preprocessing import OrdinalEncoder
+
+    ordinal = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+    encoder = make_column_transformer((ordinal, make_column_selector(dtype_exclude="number")), remainder="passthrough")
+
+    def from_frame() -> Deferred:
+        codes, classes = labels.factorize(sort=True)
+        predict = fit(encoder.fit_transform(train).astype(np.float32), codes)
+        return Deferred(lambda: classes.to_numpy()[predict(encoder.transform(test).astype(np.float32))])
+
+    return from_frame
