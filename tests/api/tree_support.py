@@ -1,0 +1,34 @@
+"""Helpers shared by the tree tests."""
+
+import numpy as np
+import pandas as pd
+
+import nearwood as nw
+
+
+def cart(**options):
+    return nw.TreeClassifier(**{"criterion": "gini", "pruning": None, "min_samples_leaf": 1} | options)
+
+
+def thresholds(tree):
+    return sorted(node["threshold"] for node in tree.to_dict()["nodes"] if "threshold" in node)
+
+
+def printed(tree):
+    """Each form that is meant for reading."""
+    return ["\n".join(map(str, tree.rules())), tree.export_text(), tree.to_graphviz()]
+
+
+def mixed_table(n_rows, seed=0):
+    """Numbers and categories, both with gaps, and three noisy classes."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "size": rng.normal(size=n_rows),
+            "count": rng.integers(6, size=n_rows),
+            "colour": rng.choice(["red", "green", "blue", "grey", "pink"], n_rows),
+        }
+    )
+    score = X["size"] + X["colour"].isin(["red", "grey"]) + X["count"] / 4 + rng.normal(0, 0.5, n_rows)
+    y = np.array(["low", "mid", "high"])[np.digitize(score, [0.5, 1.5])]
+    return X.mask(rng.random(X.shape) < 0.1), y
