@@ -5,7 +5,20 @@ rows of plain cells: numbers, text, booleans, and None or NaN for a gap. Columns
 position. Warnings, and checks that only refuse a likely mistake, are left to the real library.
 """
 
+from .growth import grow
 from .knn import KNNClassifier
+from .pruning import cost_complexity_path, prune_cost_complexity
 from .search import NeighborIndex, pairwise_distances
+from .tree import Tree
+from .tree_checks import check_splits
 
-__all__ = ["KNNClassifier", "NeighborIndex", "pairwise_distances"]
+__all__ = [
+    "KNNClassifier",
+    "NeighborIndex",
+    "Tree",
+    "check_splits",
+    "cost_complexity_path",
+    "grow",
+    "pairwise_distances",
+    "prune_cost_complexity",
+]

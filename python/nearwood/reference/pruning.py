@@ -1,0 +1,65 @@
+"""Pruning a grown tree, whose nodes are in preorder and all have `counts`."""
+
+from collections.abc import Collection, Sequence
+from fractions import Fraction
+from typing import Any
+
+from .splits import impurity
+from .tree import Node, TreeDict, counts, is_leaf
+
+
+def collapse(tree: TreeDict, branches: Collection[int]) -> dict[str, Any]:
+    """The tree with a leaf in place of each of these nodes."""
+    nodes: list[Node] = []
+    pending: list[tuple[int, Node, str]] = [(0, {}, "root")]
+    while pending:
+        i, parent, side = pending.pop()
+        parent[side] = len(nodes)
+        node = {key: value for key, value in tree["nodes"][i].items() if i not in branches or key in ("counts", "rows")}
+        nodes.append(node)
+        if not is_leaf(node):
+            pending += [(node["right"], node, "right"), (node["left"], node, "left")]
+    return {**tree, "nodes": nodes}
+
+
+def cheapest(tree: TreeDict, leaf_costs: Sequence[Fraction]) -> dict[str, Any]:
+    """The smallest of the subtrees whose leaves cost least in all."""
+    costs, branches = list(leaf_costs), set()
+    for i, node in reversed(list(enumerate(tree["nodes"]))):  # children before their parents
+        if not is_leaf(node):
+            below = costs[node["left"]] + costs[node["right"]]
+            if costs[i] <= below:
+                branches.add(i)
+            costs[i] = min(costs[i], below)
+    return collapse(tree, branches)
+
+
+def risks(tree: TreeDict) -> list[Fraction]:
+    """Each node's impurity, times its share of all weight."""
+    weights = [counts(node).values() for node in tree["nodes"]]
+    total = sum(map(Fraction, weights[0]))
+    return [Fraction(impurity(ws, tree["criterion"])) * sum(map(Fraction, ws)) / total for ws in weights]
+
+
+def prune_cost_complexity(tree: TreeDict, alpha: float) -> dict[str, Any]:
+    if alpha == 0:
+        return dict(tree)
+    return cheapest(tree, [risk + Fraction(alpha) for risk in risks(tree)])
+
+
+def cost_complexity_path(tree: TreeDict) -> list[tuple[float, float]]:
+    """Alpha and the leaves' total risk: for the whole tree, and then after each cut of the weakest links."""
+    path, alpha = [], Fraction(0)
+    while True:
+        own = risks(tree)
+        below, leaves, links = list(own), [1] * len(own), {}
+        for i, node in reversed(list(enumerate(tree["nodes"]))):
+            if not is_leaf(node):
+                below[i] = below[node["left"]] + below[node["right"]]
+                leaves[i] = leaves[node["left"]] + leaves[node["right"]]
+                links[i] = (own[i] - below[i]) / (leaves[i] - 1)
+        path.append((float(alpha), float(below[0])))
+        if not links:
+            return path
+        alpha = max(alpha, min(links.values()))
+        tree = collapse(tree, {i for i, link in links.items() if link <= alpha})

@@ -1,0 +1,125 @@
+"""Every way to split a node on one column, and what each gains."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from itertools import combinations, pairwise
+from typing import Any, NamedTuple
+
+from .schema import Cell, Row, Table
+
+EXHAUSTIVE_CATEGORIES = 10
+
+
+class Sample(NamedTuple):
+    row: Row
+    label: Any
+    weight: int  # in a unit that all rows share, so that sums are exact
+
+
+def weigh(rows: Table, labels: Sequence[Any], weights: Sequence[float] | None) -> tuple[list[Sample], int]:
+    """The rows that weigh more than 0, and the integer that stands for a weight of 1."""
+    exact = [Fraction(w) for w in ([1.0] * len(rows) if weights is None else weights)]
+    one = max(w.denominator for w in exact)
+    return [Sample(r, c, int(w * one)) for r, c, w in zip(rows, labels, exact, strict=True) if w > 0], one
+
+
+def tally(samples: Iterable[Sample]) -> Counter[Any]:
+    totals: Counter[Any] = Counter()
+    for sample in samples:
+        totals[sample.label] += sample.weight
+    return totals
+
+
+def gain(left: Counter[Any], whole: Counter[Any], criterion: str) -> Fraction | float:
+    """The impurity of a node less the weighted mean of its sides': Gini exactly, else entropy in bits."""
+    n, n_left = whole.total(), left.total()
+    n_right = n - n_left
+    if criterion == "gini":
+        # The same as the difference of impurities, over a common denominator.
+        return Fraction(sum((left[c] * n - w * n_left) ** 2 for c, w in whole.items()), n * n * n_left * n_right)
+    # As mutual information, which is exactly 0 where the sides have equal class shares.
+    cells = [(part, w, side) for c, w in whole.items() for part, side in ((left[c], n_left), (w - left[c], n_right))]
+    return math.fsum(part / n * (math.log2(part * n) - math.log2(w * side)) for part, w, side in cells if part)
+
+
+def impurity(weights: Iterable[float], criterion: str) -> Fraction | float:
+    exact = [Fraction(w) for w in weights if w > 0]
+    total = sum(exact)
+    shares = [w / total for w in exact]
+    if criterion == "gini":
+        return 1 - sum(p * p for p in shares)
+    return math.fsum(p * (math.log2(p.denominator) - math.log2(p.numerator)) for p in shares)
+
+
+def threshold(low: float, high: float) -> float:
+    """The shortest decimal within 2 ulp of the midpoint that parts the two; the nearest such, then the lower."""
+    below = above = float((Fraction(low) + Fraction(high)) / 2)
+    near = [below]
+    for _ in range(2):
+        below, above = math.nextafter(below, -math.inf), math.nextafter(above, math.inf)
+        near += [below, above]
+    parting = [x for x in near if low <= x < high]
+    return min(parting, key=lambda x: len(Decimal(repr(x)).normalize().as_tuple().digits), default=low)
+
+
+class Split(NamedTuple):
+    gain: Fraction | float
+    left_weight: int
+    gaps_left: bool = False
+    between: tuple[float, float] | None = None  # neither this nor `categories`: missing or not
+    categories: tuple[Cell, ...] | None = None
+
+
+def group(samples: Iterable[Sample], j: int) -> dict[Cell, list[Sample]]:
+    groups = defaultdict(list)
+    for sample in samples:
+        groups[sample.row[j]].append(sample)
+    return dict(groups)
+
+
+def number_splits(samples: Sequence[Sample], j: int, criterion: str, min_rows: int) -> Iterator[Split]:
+    """In the order that wins ties: gaps to the right first, and then from the lowest threshold."""
+    whole, groups = tally(samples), group(samples, j)
+    gaps = groups.pop(None, [])
+    values = sorted(float(x) for x in groups if x is not None)
+    for gaps_left in (False, True) if gaps else (False,):
+        left, rows = (tally(gaps), len(gaps)) if gaps_left else (tally([]), 0)
+        for low, high in pairwise([*values, math.inf]):
+            for sample in groups[low]:
+                left[sample.label] += sample.weight
+                rows += 1
+            if min_rows <= rows <= len(samples) - min_rows:
+                between = (low, high) if high < math.inf else None
+                yield Split(gain(left, whole, criterion), left.total(), gaps_left, between)
+
+
+def category_splits(samples: Sequence[Sample], j: int, criterion: str, min_rows: int) -> list[Split] | None:
+    """Divisions that include the best, or None where there are too many and the library uses a heuristic."""
+    whole, groups = tally(samples), group(samples, j)
+    totals = {category: tally(members) for category, members in groups.items()}
+    sides: list[tuple[Cell, ...]]
+    if len(groups) <= EXHAUSTIVE_CATEGORIES:
+        others = list(groups)[1:]
+        sides = [side for size in range(1, len(groups)) for side in combinations(others, size)]
+    elif len(whole) <= 2 and min(map(len, groups.values())) >= min_rows:
+        order = sorted(groups, key=lambda c: Fraction(totals[c][samples[0].label], totals[c].total()))
+        sides = [tuple(order[:size]) for size in range(1, len(order))]
+    else:
+        return None
+    found = []
+    for side in sides:
+        if min_rows <= sum(len(groups[c]) for c in side) <= len(samples) - min_rows:
+            left = Counter({label: sum(totals[c][label] for c in side) for label in whole})
+            found.append(Split(gain(left, whole, criterion), left.total(), None in side, categories=side))
+    return found
+
+
+def splits(
+    samples: Sequence[Sample], j: int, criterion: str, min_rows: int, *, categorical: bool
+) -> list[Split] | None:
+    if categorical:
+        return category_splits(samples, j, criterion, min_rows)
+    return list(number_splits(samples, j, criterion, min_rows))
