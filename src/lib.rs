@@ -13,3 +13,4 @@ pub mod neighbors;
 pub mod parallel;
 pub mod simd;
 pub mod table;
+pub mod tree;

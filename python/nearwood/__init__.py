@@ -12,11 +12,13 @@ from nearwood.index import NeighborIndex
 if TYPE_CHECKING:
     from nearwood import reference
     from nearwood.classifiers.knn import KNNClassifier
+    from nearwood.classifiers.tree import TreeClassifier
 
 __version__ = VERSION
 __all__ = [
     "KNNClassifier",
     "NeighborIndex",
+    "TreeClassifier",
     "UnseenCategoryWarning",
     "pairwise_distances",
     "reference",
@@ -25,7 +27,7 @@ __all__ = [
 
 # These load on first use: scikit-learn alone takes longer to import than most searches take to run.
 _LAZY_MODULES = {"reference"}
-_LAZY_NAMES = {"KNNClassifier": "nearwood.classifiers.knn"}
+_LAZY_NAMES = {"KNNClassifier": "nearwood.classifiers.knn", "TreeClassifier": "nearwood.classifiers.tree"}
 
 
 def __getattr__(name: str) -> object:

@@ -138,3 +138,12 @@ def _sequence(cells: Any) -> Column:
     from nearwood import _frames
 
     return _frames.read_series(cells)
+
+
+def read_row(row: Any, schema: _core.Schema) -> Table:
+    """Read one row: a dict, a sequence, a 1-D array, or a table of one row."""
+    is_table = getattr(row, "ndim", 1) == 2 or hasattr(row, "columns")
+    table = read_table(row if is_table else [row], schema)
+    if table.rows != 1:
+        raise ValueError(f"expected one row, got {table.rows}")
+    return table

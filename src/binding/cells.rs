@@ -64,13 +64,14 @@ pub fn locate(py: Python, error: PyErr, column: &str, row: usize) -> PyErr {
     }
 }
 
-/// A time comes back as its seconds.
+/// A time comes back as a tuple of its seconds.
 pub fn to_object<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     match value {
         Value::Missing => Ok(py.None().into_bound(py)),
         Value::Bool(flag) => flag.into_bound_py_any(py),
         Value::Int(number) => number.into_bound_py_any(py),
-        Value::Real(number) | Value::Time(number) => number.into_bound_py_any(py),
+        Value::Real(number) => number.into_bound_py_any(py),
+        Value::Time(time) => (time,).into_bound_py_any(py),
         Value::Text(text) => text.into_bound_py_any(py),
     }
 }

@@ -5,6 +5,7 @@ mod cells;
 mod model;
 mod search;
 mod table;
+mod tree;
 
 use pyo3::prelude::*;
 
@@ -18,6 +19,8 @@ mod core_module {
     use super::search::{PyIndex, index_from_parts, pairwise_distances};
     #[pymodule_export]
     use super::table::{PySchema, check_shape};
+    #[pymodule_export]
+    use super::tree::{PyTree, fit_tree, tree_from_nodes};
     use crate::simd::{Backend, Level};
 
     #[pymodule_init]

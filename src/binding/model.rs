@@ -1,5 +1,7 @@
 //! Fitting models, and asking them for answers.
 
+use std::sync::Arc;
+
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -8,7 +10,7 @@ use serde::Deserialize;
 use super::call::{bytes, options, run, zeros};
 use super::search::{Nearest, nearest};
 use super::table::{PySchema, TableSpec};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, invalid};
 use crate::memory;
 use crate::model::{Answers, Knn, KnnRequest, Model, Predictor, Training};
 use crate::parallel::Context;
@@ -33,11 +35,12 @@ struct TrainingOptions {
 }
 
 impl TrainingSpec<'_> {
-    fn fit(
+    /// `fit` returns the model, and whatever else it has to report.
+    pub fn fit<T: Send>(
         &self,
         booleans_are_numbers: bool,
-        fit: impl FnOnce(Training, &Context) -> Result<Model> + Send,
-    ) -> PyResult<PyModel> {
+        fit: impl FnOnce(Training, &Context) -> Result<(Model, T)> + Send,
+    ) -> PyResult<(PyModel, T)> {
         let py = self.classes.py();
         let TrainingOptions { categorical, missing, class_weight } = options(&self.options)?;
         let classes = memory::collect(self.classes.as_slice()?.iter().copied())?;
@@ -49,39 +52,41 @@ impl TrainingSpec<'_> {
             .transpose()?;
         let class_count = self.class_count;
         let inference = Inference { categorical: &categorical, missing, drops_ids: true, booleans_are_numbers };
-        let model = self.table.read(None, |table| {
+        let (model, report) = self.table.read(None, |table| {
             run(py, self.n_jobs, |context| {
                 let labels = Labels::new(classes, class_count, sample_weight, class_weight.as_ref())?;
-                fit(Training::new(table, labels, inference, context)?, context)
+                Training::read(table, labels, inference, context, |training| fit(training, context))
             })
         })?;
         PySchema::warn_of_lookalikes(py, &model.schema)?;
-        Ok(PyModel(model))
+        Ok((PyModel(model.into()), report))
     }
 }
 
 #[pyfunction]
 pub fn fit_knn(training: TrainingSpec, request: &str) -> PyResult<PyModel> {
     let request: KnnRequest = options(request)?;
-    training.fit(!request.metric.takes_categories(), |training, context| request.fit(training, context))
+    Ok(training
+        .fit(!request.metric.takes_categories(), |training, context| Ok((request.fit(training, context)?, ())))?
+        .0)
 }
 
 #[pyfunction]
 pub fn model_from_bytes(py: Python, content: &[u8]) -> PyResult<PyModel> {
-    run(py, None, |context| Model::from_bytes(content, context)).map(PyModel)
+    run(py, None, |context| Model::from_bytes(content, context)).map(|model| PyModel(model.into()))
 }
 
 #[pyclass(frozen, name = "Model", module = "nearwood._core")]
-pub struct PyModel(Model);
+pub struct PyModel(pub Arc<Model>);
 
 impl PyModel {
     fn answer(&self, table: &TableSpec, answers: Answers, n_jobs: Option<i64>) -> PyResult<()> {
         table.score(&self.0.schema, n_jobs, |rows, context| self.0.answer(rows, answers, context))
     }
 
-    fn knn(&self) -> &Knn {
-        let Predictor::Knn(knn) = &self.0.predictor;
-        knn
+    fn knn(&self) -> PyResult<&Knn> {
+        let Predictor::Knn(knn) = &self.0.predictor else { return Err(invalid!("the model has no neighbours").into()) };
+        Ok(knn)
     }
 }
 
@@ -93,8 +98,8 @@ impl PyModel {
     }
 
     #[getter]
-    fn n_neighbors(&self) -> usize {
-        self.knn().options.n_neighbors
+    fn n_neighbors(&self) -> PyResult<usize> {
+        Ok(self.knn()?.options.n_neighbors)
     }
 
     fn predict<'py>(
@@ -127,8 +132,8 @@ impl PyModel {
         k: usize,
         n_jobs: Option<i64>,
     ) -> PyResult<Nearest<'py>> {
-        let (distances, rows) = nearest(py, &self.knn().index, queries, k, n_jobs)?;
-        if let Some(numbers) = &self.knn().labels.row_numbers {
+        let (distances, rows) = nearest(py, &self.knn()?.index, queries, k, n_jobs)?;
+        if let Some(numbers) = &self.knn()?.labels.row_numbers {
             rows.readwrite().as_slice_mut()?.iter_mut().for_each(|row| *row = numbers[*row as usize].into());
         }
         Ok((distances, rows))

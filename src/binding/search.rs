@@ -72,6 +72,7 @@ fn with_queries<T: Send>(
 }
 
 pub type Nearest<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<i64>>);
+type Parts<'py> = (String, Bound<'py, PyBytes>);
 type Within<'py> = (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>);
 
 pub fn nearest<'py>(
@@ -126,7 +127,7 @@ impl PyIndex {
         PySchema(self.index.space().schema().clone())
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (String, Bound<'py, PyBytes>))> {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Parts<'py>)> {
         let rows = self.index.rows()?;
         let description = (&**self.index.space().schema(), &self.preparation, self.index.algorithm(), rows.is_narrow());
         let parts = (to_json(&description)?, bytes(py, rows.bytes())?);

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-use super::call::{run, warn};
+use super::call::{run, warn, zeros};
 use super::cells::{as_time, locate, to_object, with_cell};
 use crate::error::{Result, ensure};
 use crate::memory;
 use crate::parallel::Context;
 use crate::table::{
-    Cell, Coded, Column, Encoder, Float, Kind, Numbers, Schema, Strided, Table, Unseen, Value, column_label,
+    Cell, Coded, Column, Encoder, Float, Kind, Missing, Numbers, Rows, Schema, Strided, Table, Unseen, Value,
+    column_label,
 };
 
 #[derive(FromPyObject)]
@@ -205,6 +206,20 @@ impl PySchema {
             Kind::Id => "id",
         };
         self.0.fields.iter().map(|field| name(&field.kind)).collect()
+    }
+
+    #[getter]
+    fn allows_gaps(&self) -> bool {
+        self.0.missing != Missing::Error
+    }
+
+    /// The rows as models see them.
+    fn encode<'py>(&self, py: Python<'py>, table: TableSpec) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let result = zeros(py, &[table.rows, self.0.width()])?;
+        let mut cells = result.readwrite();
+        let cells = cells.as_slice_mut()?;
+        table.score(&self.0, Some(1), |rows, _| rows.read(0..rows.rows(), cells))?;
+        Ok(result)
     }
 
     fn categories<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Vec<Bound<'py, PyAny>>> {

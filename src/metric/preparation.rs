@@ -6,7 +6,7 @@ use super::Metric;
 use crate::error::{Result, ensure};
 use crate::parallel::Context;
 use crate::simd::Axis;
-use crate::table::{Kind, Matrix, Missing, Rows, Scale, Scaler, Schema, extremes, median};
+use crate::table::{Kind, Matrix, Missing, Rows, Scale, Scaler, Schema, extremes, map_columns, median};
 
 /// The code that stands in for a missing category: unlike every known code, and unlike an unseen one.
 const MISSING_CATEGORY: f64 = -2.0;
@@ -91,8 +91,14 @@ impl Preparation {
         if !needs_statistics && schema.missing == Missing::Error {
             return Ok(sources.into_iter().map(untouched).collect());
         }
-        let fit = |source, values: &mut Vec<f64>| self.fit_column(schema, untouched(source), values, rows.rows());
-        Ok(rows.map_columns(&sources, context, fit)?.into_iter().flatten().collect())
+        let read = |column, first, out: &mut [f64]| {
+            rows.column(column, first, out);
+            Ok(())
+        };
+        let fit = |source, values: &mut Vec<f64>, (): &mut ()| {
+            self.fit_column(schema, untouched(source), values, rows.rows())
+        };
+        Ok(map_columns(rows.rows(), &sources, context, read, fit)?.into_iter().flatten().collect())
     }
 
     fn fit_column(

@@ -27,15 +27,16 @@ impl<'a> Answers<'a> {
         }
     }
 
-    /// `shares` may leave out the classes that got nothing.
-    pub fn write(&mut self, row: usize, winner: u16, shares: impl Iterator<Item = Share> + Clone) {
+    /// `shares` may leave out the classes that got nothing. It is not called where only the class is wanted.
+    #[inline(always)]
+    pub fn write<I: Iterator<Item = Share>>(&mut self, row: usize, winner: u16, shares: impl Fn() -> I) {
         match self {
             Self::Classes(classes) => classes[row] = winner,
             Self::Probabilities { cells, class_count } => {
                 let cells = &mut cells[row * *class_count..][..*class_count];
-                shares.clone().for_each(|share| cells[usize::from(share.class)] = share.probability);
+                shares().for_each(|share| cells[usize::from(share.class)] = share.probability);
                 let top = &mut cells[usize::from(winner)];
-                if shares.into_iter().any(|share| share.class != winner && share.probability == *top) {
+                if shares().any(|share| share.class != winner && share.probability == *top) {
                     *top = top.next_up();
                 }
             }

@@ -7,17 +7,25 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use super::{KnnOptions, Model, Predictor, Training};
+use super::{KnnOptions, Model, Predictor, TreeModel};
 use crate::error::{Error, Result, invalid};
 use crate::memory;
 use crate::parallel::Context;
 use crate::table::{Cells, Labels, Matrix, Schema};
+use crate::tree::{Criterion, Node, Tree};
 
 #[derive(Serialize, Deserialize)]
 struct Description {
     schema: Schema,
     class_count: usize,
-    options: KnnOptions,
+    predictor: Content,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Content {
+    Knn(KnnOptions),
+    Tree { criterion: Criterion, nodes: Vec<Node> },
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -35,10 +43,15 @@ fn read<T: Pod>(tensors: &SafeTensors, name: &str, dtype: Dtype) -> Result<Optio
 
 impl Model {
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let Predictor::Knn(knn) = &self.predictor;
-        let description =
-            Description { schema: (*self.schema).clone(), class_count: self.class_count, options: knn.options.clone() };
+        let predictor = match &self.predictor {
+            Predictor::Knn(knn) => Content::Knn(knn.options.clone()),
+            Predictor::Tree(model) => Content::Tree { criterion: model.criterion, nodes: model.tree.nodes().to_vec() },
+        };
+        let description = Description { schema: (*self.schema).clone(), class_count: self.class_count, predictor };
         let description = serde_json::to_vec(&description).map_err(damaged)?;
+        let Predictor::Knn(knn) = &self.predictor else {
+            return safetensors::serialize([("description", view(Dtype::U8, &description)?)], None).map_err(damaged);
+        };
         let rows = knn.index.rows()?;
         let mut tensors =
             vec![("description", view(Dtype::U8, &description)?), ("classes", view(Dtype::U16, &knn.labels.classes)?)];
@@ -58,8 +71,16 @@ impl Model {
     pub fn from_bytes(bytes: &[u8], context: &Context) -> Result<Self> {
         let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
         let description = tensors.tensor("description").map_err(damaged)?;
-        let Description { schema, class_count, options } =
+        let Description { schema, class_count, predictor } =
             serde_json::from_slice(description.data()).map_err(damaged)?;
+        let options = match predictor {
+            Content::Knn(options) => options,
+            Content::Tree { criterion, nodes } => {
+                let predictor =
+                    Predictor::Tree(TreeModel::new(Tree::checked(nodes, &schema, class_count)?, criterion)?);
+                return Ok(Self { schema: schema.into(), class_count, predictor });
+            }
+        };
         let cells = read(&tensors, "rows", Dtype::F32)?
             .map(Cells::Narrow)
             .or(read(&tensors, "rows", Dtype::F64)?.map(Cells::Wide));
@@ -71,6 +92,6 @@ impl Model {
             row_numbers: read(&tensors, "row_numbers", Dtype::U32)?,
         };
         labels.check()?;
-        options.fit(Training { schema: Arc::new(schema), rows, labels }, context)
+        options.fit(Arc::new(schema), rows, labels, context)
     }
 }

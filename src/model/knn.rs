@@ -1,5 +1,7 @@
 //! The nearest-neighbour classifier.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::votes::{Ballots, Tally};
@@ -8,7 +10,7 @@ use crate::error::{Result, ensure};
 use crate::metric::{Metric, Preparation, Space};
 use crate::neighbors::{Algorithm, Index, Queries, Wanted};
 use crate::parallel::{Context, ranges};
-use crate::table::{Labels, Rows, Scale};
+use crate::table::{Labels, Matrix, Rows, Scale, Schema};
 
 const PLAIN_NEIGHBORS: usize = 5;
 
@@ -35,14 +37,19 @@ pub struct KnnOptions {
 impl KnnRequest {
     pub fn fit(self, training: Training, context: &Context) -> Result<Model> {
         let Self { n_neighbors, weighting, metric, weights, scale, algorithm } = self;
-        let n_neighbors = n_neighbors.unwrap_or(PLAIN_NEIGHBORS.min(training.rows.rows()));
+        let n_neighbors = n_neighbors.unwrap_or(PLAIN_NEIGHBORS.min(training.encoder.rows()));
         let preparation = Preparation { metric, weights, scale, drops_constants: true };
-        KnnOptions { n_neighbors, weighting, preparation, algorithm }.fit(training, context)
+        KnnOptions { n_neighbors, weighting, preparation, algorithm }.fit(
+            training.schema,
+            training.encoder.matrix(context)?,
+            training.labels,
+            context,
+        )
     }
 }
 
 impl KnnOptions {
-    pub fn fit(self, Training { schema, rows, labels }: Training, context: &Context) -> Result<Model> {
+    pub fn fit(self, schema: Arc<Schema>, rows: Matrix, labels: Labels, context: &Context) -> Result<Model> {
         let (k, count) = (self.n_neighbors, rows.rows());
         ensure!(
             (1..=count).contains(&k),

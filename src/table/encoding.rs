@@ -123,15 +123,51 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// Numbers are checked after they are copied, so that another thread cannot change them in between.
-    fn check<T: Float>(&self, first_row: usize, cells: &[T]) -> Result<()> {
+    pub fn schema(&self) -> &Schema {
+        self.schema
+    }
+
+    /// One cell, unchecked.
+    #[inline]
+    pub fn cell(&self, row: usize, column: usize) -> f64 {
+        match &self.sources[column] {
+            Source::Numbers(numbers) => numbers.get(row),
+            Source::Lookup { column, encoded } => encoded[column.codes[row] as usize],
+            Source::Gaps => f64::NAN,
+        }
+    }
+
+    /// Copies some cells of one column.
+    pub fn gather(&self, column: usize, rows: &[u32], out: &mut [f64]) -> Result<()> {
+        fn copy(rows: &[u32], out: &mut [f64], cell: impl Fn(usize) -> f64) {
+            out.iter_mut().zip(rows).for_each(|(out, &row)| *out = cell(row as usize));
+        }
+        match &self.sources[column] {
+            Source::Numbers(Numbers::Narrow(numbers)) => copy(rows, out, |row| numbers.get(row).into()),
+            Source::Numbers(Numbers::Wide(numbers)) => copy(rows, out, |row| numbers.get(row)),
+            _ => copy(rows, out, |row| self.cell(row, column)),
+        }
+        if !self.is_clean(out) {
+            for (&cell, &row) in out.iter().zip(rows).filter(|(cell, _)| !cell.is_finite()) {
+                self.schema.encode(column, Cell::real(cell), || self.table.row_number(row as usize))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn is_clean<T: Float>(&self, cells: &[T]) -> bool {
         let (lowest, highest) = (T::from_f64(f64::NEG_INFINITY), T::from_f64(f64::INFINITY));
-        let clean = if self.schema.missing == Missing::Error {
+        if self.schema.missing == Missing::Error {
             cells.iter().fold(true, |clean, &cell| clean & (cell > lowest) & (cell < highest))
         } else {
             cells.iter().fold(true, |clean, &cell| clean & (cell != lowest) & (cell != highest))
-        };
-        if clean {
+        }
+    }
+
+    /// Numbers are checked after they are copied, so that another thread cannot change them in between.
+    fn check<T: Float>(&self, first_row: usize, cells: &[T]) -> Result<()> {
+        if self.is_clean(cells) {
             return Ok(());
         }
         let width = self.sources.len();
@@ -171,6 +207,10 @@ impl<'a> Encoder<'a> {
 impl Rows for Encoder<'_> {
     fn rows(&self) -> usize {
         self.table.rows
+    }
+
+    fn width(&self) -> usize {
+        self.sources.len()
     }
 
     fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {

@@ -8,7 +8,6 @@ use bytemuck::Pod;
 use super::{Numbers, Strided};
 use crate::error::{Result, ensure};
 use crate::memory;
-use crate::parallel::{Context, items_per_task};
 
 /// `f32` or `f64`.
 pub trait Float: Pod + Into<f64> + PartialOrd + Debug + Send + Sync {
@@ -41,6 +40,8 @@ impl Float for f64 {
 /// A source of encoded rows.
 pub trait Rows: Sync {
     fn rows(&self) -> usize;
+
+    fn width(&self) -> usize;
 
     /// Writes the rows one after another.
     fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()>;
@@ -126,40 +127,12 @@ impl Matrix {
         });
     }
 
-    /// Calls `task` with a copy of each of the `columns`, in parallel.
-    pub fn map_columns<T: Send>(
-        &self,
-        columns: &[usize],
-        context: &Context,
-        task: impl Fn(usize, &mut Vec<f64>) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        // Neighbouring columns share cache lines, so they are gathered together while their copies stay small.
-        let rows = self.rows();
-        let strip = ((1 << 19) / rows.max(1)).clamp(1, 16).min(columns.len().div_ceil(context.threads()));
-        let strip = strip.max(items_per_task(rows * 4));
-        let mut results = memory::collect(columns.iter().map(|_| None))?;
-        let strips = columns.chunks(strip).zip(results.chunks_mut(strip));
-        let copies = || (0..strip.min(columns.len())).map(|_| memory::zeroed(rows)).collect::<Result<Vec<Vec<f64>>>>();
-        context.for_each_with(strips, copies, |copies, (columns, results)| {
-            copies.iter_mut().for_each(|copy| copy.resize(rows, 0.0));
-            with_cells!(&self.cells, cells => gather(cells, self.width, columns, copies));
-            for ((&column, copy), result) in columns.iter().zip(copies).zip(results) {
-                context.check()?;
-                *result = Some(task(column, copy)?);
-            }
-            Ok(())
-        })?;
-        memory::collect(results.into_iter().flatten())
-    }
-}
-
-fn gather<T: Float>(cells: &[T], width: usize, columns: &[usize], copies: &mut [Vec<f64>]) {
-    const BLOCK: usize = 128;
-    for (block, cells) in cells.chunks(BLOCK * width).enumerate() {
-        for (&column, copy) in columns.iter().zip(&mut *copies) {
-            let rows = copy[block * BLOCK..].iter_mut().zip(cells.chunks_exact(width));
-            rows.for_each(|(to, row)| *to = row[column].into());
+    /// Copies the cells of one column from row `first` on.
+    pub fn column(&self, column: usize, first: usize, out: &mut [f64]) {
+        fn copy<T: Float>(cells: &[T], width: usize, column: usize, out: &mut [f64]) {
+            out.iter_mut().zip(cells.chunks_exact(width)).for_each(|(to, row)| *to = row[column].into());
         }
+        with_cells!(&self.cells, cells => copy(&cells[first * self.width..], self.width, column, out));
     }
 }
 
@@ -171,6 +144,10 @@ pub(super) fn convert<From: Float, To: Float>(cells: &[From], out: &mut [To]) {
 impl Rows for Matrix {
     fn rows(&self) -> usize {
         with_cells!(&self.cells, cells => cells.len() / self.width)
+    }
+
+    fn width(&self) -> usize {
+        self.width
     }
 
     fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {

@@ -2,6 +2,8 @@
 //!
 //! An encoded cell is a number, a category's code, [`UNSEEN`], or NaN where it is missing.
 
+mod by_column;
+mod content_order;
 mod encoding;
 mod groups;
 mod inference;
@@ -13,6 +15,8 @@ mod schema;
 mod value;
 mod vocabulary;
 
+pub use by_column::map_columns;
+pub use content_order::content_order;
 pub use encoding::{Encoder, Unseen};
 pub use groups::Groups;
 pub use inference::{ColumnRef, Inference};

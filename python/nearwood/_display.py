@@ -1,0 +1,77 @@
+"""A fitted schema's columns and values, as people read them."""
+
+import datetime as dt
+import re
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from nearwood import _core
+from nearwood._cells import parse_time
+
+Category: TypeAlias = str | int | float | tuple[float]
+"""A time is a tuple of its UTC seconds."""
+
+_PLAIN_NAME = re.compile(r"\w[\w.\-/]*( [\w.\-/]+)*")
+_KEYWORDS = {"and", "or", "in", "is", "then"}
+
+
+@dataclass(frozen=True)
+class Feature:
+    position: int
+    name: str | None
+    kind: str
+    categories: list[Category]
+
+    @property
+    def key(self) -> str | int:
+        return self.position if self.name is None else self.name
+
+    @property
+    def title(self) -> str:
+        return f"x{self.position}" if self.name is None else self.name
+
+    def __str__(self) -> str:
+        """Return the name, quoted where it could be mistaken for more of the line."""
+        is_plain = _PLAIN_NAME.fullmatch(self.title) and _KEYWORDS.isdisjoint(self.title.split())
+        return self.title if is_plain else repr(self.title)
+
+    def show(self, value: float) -> str:
+        """Return a number or a time of this column, with every digit that it takes to read it back."""
+        return show_time(value) if self.kind == "time" else show_number(value)
+
+
+def features_of(schema: _core.Schema) -> list[Feature]:
+    names = schema.names
+    return [
+        Feature(at, names[at] if names else None, kind, schema.categories(at)) for at, kind in enumerate(schema.kinds)
+    ]
+
+
+def show_number(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+def iso_time(seconds: float) -> str | None:
+    """Return a time in ISO 8601, unless that would round it."""
+    try:
+        moment = dt.datetime(1970, 1, 1) + dt.timedelta(seconds=seconds)
+    except OverflowError:
+        return None
+    return moment.isoformat() if parse_time(moment.isoformat()) == seconds else None
+
+
+def show_time(seconds: float) -> str:
+    return iso_time(seconds) or f"{show_number(seconds)} s UTC"
+
+
+def show_category(category: Category) -> str:
+    return show_time(category[0]) if isinstance(category, tuple) else repr(category)
+
+
+def show_label(label: Any) -> str:
+    text = str(label)
+    return text if text.isprintable() and text == text.strip() else repr(text)
+
+
+def show_weight(weight: float) -> str:
+    return str(int(weight)) if weight.is_integer() and weight < 1e15 else f"{weight:.4g}"

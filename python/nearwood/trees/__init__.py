@@ -1,0 +1,1 @@
+"""Reading a fitted tree: as rules, text, a graph or plain data."""

@@ -1,0 +1,193 @@
+"""A tree from plain data, which may have been written by hand."""
+
+import datetime as dt
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any
+
+from nearwood import _core
+from nearwood._cells import parse_time, simplify
+from nearwood._display import Category, Feature
+from nearwood._options import integer, number, one_of
+
+_TOP_KEYS = {"nodes", "features", "classes", "criterion", "missing"}
+_FEATURE_KEYS = {"name", "type", "categories"}
+_SPLIT_KEYS = {"feature", "threshold", "categories", "missing", "left", "right", "counts", "rows"}
+_LEAF_KEYS = {"class", "counts", "rows"}
+
+
+@contextmanager
+def _inside(place: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"{place} lacks the key {error}") from None
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{place}: {error}") from None
+
+
+def _check_keys(entry: Any, allowed: set[str]) -> None:
+    if not isinstance(entry, Mapping):
+        raise ValueError(f"expected a dict, not {entry!r}")
+    if unknown := [key for key in entry if key not in allowed]:
+        raise ValueError(f"unknown key {unknown[0]!r}; the keys here are {sorted(allowed)}")
+
+
+def labels_of(description: Mapping[str, Any]) -> list[Any]:
+    """Check the outline of a description, and return every label that it names."""
+    with _inside("the tree"):
+        _check_keys(description, _TOP_KEYS)
+        nodes, labels = list(description["nodes"]), list(description.get("classes", []))
+        if not nodes:
+            raise ValueError("it needs at least one node")
+    for at, node in enumerate(nodes):
+        with _inside(f"node {at}"):
+            _check_keys(node, _SPLIT_KEYS if isinstance(node, Mapping) and "feature" in node else _LEAF_KEYS)
+            named = [*dict(node.get("counts", {})), *([node["class"]] if "class" in node else [])]
+            if "classes" not in description:
+                labels += named
+            elif strays := [label for label in named if label not in labels]:
+                raise ValueError(f"{strays[0]!r} is not among the classes")
+    if not labels:
+        raise ValueError("the tree has no leaf with a class")
+    return labels
+
+
+def from_dict(description: Mapping[str, Any], classes: Sequence[Any]) -> _core.Model:
+    nodes = description["nodes"]
+    features = _declared_features(description["features"]) if "features" in description else _implied_features(nodes)
+    reader = _NodeReader(features, classes)
+    core_nodes = []
+    for at, node in enumerate(nodes):
+        with _inside(f"node {at}"):
+            core_nodes.append(reader.node(node))
+    schema = {
+        "fields": [{"name": feature.name, "kind": _core_kind(feature)} for feature in features],
+        "missing": one_of("missing", description.get("missing", "impute"), ["impute", "ignore", "error"]),
+    }
+    criterion = one_of("criterion", description.get("criterion", "gini"), ["auto", "gini", "entropy", "gain_ratio"])
+    return _core.tree_from_nodes(json.dumps([schema, len(classes), criterion, core_nodes]))
+
+
+def _category(value: Any) -> Category:
+    if isinstance(value, Mapping):
+        return (float(value["time"]),)
+    plain = value.strip() if isinstance(value, str) else value if value is None else simplify(value)
+    plain = value if isinstance(value, bool) else plain
+    if plain is None or plain == "" or (isinstance(plain, float) and not math.isfinite(plain)):
+        raise ValueError(f"{value!r} is not a category; the key 'missing' says where gaps go")
+    return int(plain) if isinstance(plain, float) and plain.is_integer() and abs(plain) < 1e38 else plain
+
+
+def _categories(values: Any) -> list[Category]:
+    """Return distinct categories in the core's order: numbers, times, text."""
+    if isinstance(values, str):
+        raise ValueError(f"categories must be a list, not {values!r}")
+    return sorted(
+        set(map(_category, values)), key=lambda value: (isinstance(value, str), isinstance(value, tuple), value)
+    )
+
+
+def _core_kind(feature: Feature) -> Any:
+    tags = {bool: "bool", int: "int", float: "real"}
+    tagged = [{"time": c[0]} if isinstance(c, tuple) else {tags.get(type(c), "text"): c} for c in feature.categories]
+    return {"category": tagged} if feature.kind == "category" else feature.kind
+
+
+def _declared_features(entries: Sequence[Any]) -> list[Feature]:
+    features = []
+    for at, entry in enumerate(entries):
+        with _inside(f"feature {at}"):
+            _check_keys(entry, _FEATURE_KEYS)
+            kind = entry.get("type", "category" if "categories" in entry else "number")
+            one_of("type", kind, ["number", "time", "category", "empty", "id"])
+            name = None if entry.get("name") is None else str(entry["name"])
+            features.append(Feature(at, name, kind, _categories(entry["categories"]) if kind == "category" else []))
+    return features
+
+
+def _implied_features(nodes: Sequence[Any]) -> list[Feature]:
+    splits: dict[Any, list[Any]] = {}
+    for at, node in enumerate(nodes):
+        if "feature" in node:
+            with _inside(f"node {at}"):
+                key = node["feature"] if isinstance(node["feature"], str) else integer("feature", node["feature"], 0)
+                _categories(node.get("categories", []))
+                splits.setdefault(key, []).append(node)
+    if len({type(key) for key in splits}) != 1:
+        raise ValueError("without 'features', the splits must give columns either all by name or all by position")
+    keys = list(splits)
+    if isinstance(keys[0], int):
+        _core.check_shape(0, max(keys) + 1)
+        keys = list(range(max(keys) + 1))
+
+    def feature(at: int, key: Any) -> Feature:
+        uses = splits.get(key, [])
+        is_time = any(isinstance(node.get("threshold"), str | dt.date) for node in uses)
+        kind = (
+            "category"
+            if any("categories" in node for node in uses)
+            else "time"
+            if is_time
+            else "number"
+            if uses
+            else "empty"
+        )
+        listed = [value for node in uses for value in node.get("categories", [])]
+        return Feature(at, key if isinstance(key, str) else None, kind, _categories(listed))
+
+    return [feature(at, key) for at, key in enumerate(keys)]
+
+
+class _NodeReader:
+    def __init__(self, features: list[Feature], classes: Sequence[Any]) -> None:
+        self.features = {feature.position: feature for feature in features} | {
+            feature.key: feature for feature in features
+        }
+        self.codes = [{category: code for code, category in enumerate(feature.categories)} for feature in features]
+        self.classes = {label: at for at, label in enumerate(classes)}
+
+    def node(self, node: Mapping[str, Any]) -> dict[str, Any]:
+        counts = {label: number("a count", weight) for label, weight in dict(node.get("counts", {})).items()}
+        if math.inf in counts.values():
+            raise ValueError("a count is infinite")
+        if "feature" not in node and not counts:
+            counts = {node["class"]: 1.0}
+        if "class" in node and counts.get(node["class"], 0) < max(counts.values()):
+            raise ValueError(
+                f"its class is {node['class']!r}, but another has the highest count; drop one of the two keys"
+            )
+        return {
+            "rows": min(integer("rows", node.get("rows", 0), 0), 2**32 - 1),
+            "totals": sorted((self.classes[label], weight) for label, weight in counts.items() if weight > 0),
+            "split": self._split(node) if "feature" in node else None,
+        }
+
+    def _split(self, node: Mapping[str, Any]) -> dict[str, Any]:
+        if (feature := self.features.get(node["feature"])) is None:
+            raise ValueError(f"{node['feature']!r} is not among the features")
+        return {
+            "column": feature.position,
+            "test": self._test(node, feature),
+            "missing_left": one_of("missing", node.get("missing", "right"), ["left", "right"]) == "left",
+            "children": [min(integer(side, node[side], 0), 2**32 - 1) for side in ("left", "right")],
+        }
+
+    def _test(self, node: Mapping[str, Any], feature: Feature) -> Any:
+        if "threshold" in node and "categories" in node:
+            raise ValueError("a split has a threshold or categories, not both")
+        if "categories" in node:
+            codes, listed = self.codes[feature.position], _categories(node["categories"])
+            if strays := [category for category in listed if category not in codes]:
+                raise ValueError(f"{strays[0]!r} is not among the categories of {feature}")
+            return {"among": [codes[category] for category in listed]}
+        if "threshold" not in node:
+            return "present"
+        given = node["threshold"]
+        threshold = parse_time(str(given)) if feature.kind == "time" and isinstance(given, str | dt.date) else given
+        if not isinstance(threshold, Real) or not math.isfinite(threshold):
+            raise ValueError(f"the threshold must be a finite number or an ISO 8601 date, not {given!r}")
+        return {"at_most": float(threshold)}

@@ -1,0 +1,45 @@
+"""A tree as indented text, and as a graph."""
+
+import textwrap
+
+from nearwood.trees.conditions import walk
+from nearwood.trees.structure import Structure, verdict
+
+_DEEPEST_INDENT = 20
+
+
+def export_text(tree: Structure) -> str:
+    lines = []
+    for visit in walk(tree):
+        node, level = visit.node, visit.depth - 1
+        outcome = [] if node.split else [verdict(node.label, node.counts, node.rows)]
+        if visit.last is None:
+            lines += outcome
+        else:
+            indent = "|   " * min(level, _DEEPEST_INDENT - 1) + (
+                f"[{visit.depth}] " if visit.depth >= _DEEPEST_INDENT else ""
+            )
+            lines.append(indent + ": ".join([str(visit.last), *outcome]))
+    return "\n".join(lines) + "\n"
+
+
+def to_graphviz(tree: Structure) -> str:
+    lines = ["digraph tree {", '    node [shape=box, fontname="sans-serif"];', '    edge [fontname="sans-serif"];']
+    for visit in walk(tree):
+        node = visit.node
+        if node.split:
+            lines.append(f"    {visit.at} [label={_quoted(str(node.split.feature))}];")
+        else:
+            lines.append(
+                f"    {visit.at} [label={_quoted(verdict(node.label, node.counts, node.rows))}, style=rounded];"
+            )
+        if visit.last is not None:
+            lines.append(f"    {visit.parent} -> {visit.at} [label={_quoted(str(visit.last))}];")
+    return "\n".join([*lines, "}"]) + "\n"
+
+
+def _quoted(text: str) -> str:
+    """Return a DOT string. Graphviz reads backslashes and HTML entities even inside quotes."""
+    lines = textwrap.wrap(text, 60, break_long_words=False, break_on_hyphens=False)
+    escaped = (line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines)
+    return '"' + "\\n".join(escaped) + '"'

@@ -1,0 +1,38 @@
+"""A tree as plain data."""
+
+from typing import Any
+
+from nearwood._display import Category, Feature
+from nearwood.trees.structure import Node, Structure
+
+
+def to_dict(tree: Structure) -> dict[str, Any]:
+    return {
+        "features": [_feature(feature) for feature in tree.features],
+        "classes": list(tree.classes),
+        "criterion": tree.criterion,
+        "missing": "impute" if tree.schema.allows_gaps else "error",
+        "nodes": [_node(node) for node in tree.nodes],
+    }
+
+
+def _category(category: Category) -> Any:
+    return {"time": category[0]} if isinstance(category, tuple) else category
+
+
+def _feature(feature: Feature) -> dict[str, Any]:
+    categories = {"categories": list(map(_category, feature.categories))} if feature.kind == "category" else {}
+    return {"name": feature.name, "type": feature.kind, **categories}
+
+
+def _node(node: Node) -> dict[str, Any]:
+    support = {"counts": [[label, weight] for label, weight in node.counts.items()], "rows": node.rows}
+    if (split := node.split) is None:
+        return {"class": node.label, **support}
+    test: dict[str, Any] = {}
+    if split.threshold is not None:
+        test["threshold"] = split.threshold
+    elif split.codes is not None:
+        test["categories"] = [_category(split.feature.categories[code]) for code in split.codes]
+    links = {"missing": "left" if split.missing_left else "right", "left": split.left, "right": split.right}
+    return {"feature": split.feature.key, **test, **links, **support}

@@ -1,0 +1,83 @@
+//! Fitting and reading trees.
+
+use std::sync::Arc;
+
+use numpy::{PyArray1, PyArrayMethods};
+use pyo3::prelude::*;
+
+use super::call::{options, to_json, zeros};
+use super::model::{PyModel, TrainingSpec};
+use super::table::TableSpec;
+use crate::error::invalid;
+use crate::model::{Model, Predictor, TreeModel, TreeRequest};
+use crate::table::Schema;
+use crate::tree::{Criterion, Node, Tree, pruning_path};
+
+#[pyfunction]
+pub fn fit_tree(training: TrainingSpec, request: &str) -> PyResult<(PyModel, Option<f64>)> {
+    let request: TreeRequest = options(request)?;
+    training.fit(false, |training, context| request.fit(training, context))
+}
+
+#[pyfunction]
+pub fn tree_from_nodes(description: &str) -> PyResult<PyModel> {
+    let (schema, class_count, criterion, nodes): (Schema, usize, Criterion, Vec<Node>) = options(description)?;
+    let predictor = Predictor::Tree(TreeModel::new(Tree::checked(nodes, &schema, class_count)?, criterion)?);
+    Ok(PyModel(Arc::new(Model { schema: schema.into(), class_count, predictor })))
+}
+
+/// A model as a tree.
+#[pyclass(frozen, name = "Tree", module = "nearwood._core")]
+pub struct PyTree(Arc<Model>);
+
+impl PyTree {
+    fn tree(&self) -> PyResult<&TreeModel> {
+        let Predictor::Tree(tree) = &self.0.predictor else { return Err(invalid!("the model is not a tree").into()) };
+        Ok(tree)
+    }
+}
+
+#[pymethods]
+impl PyTree {
+    #[new]
+    fn new(model: &PyModel) -> Self {
+        Self(model.0.clone())
+    }
+
+    /// The criterion, the nodes and the class of each, as JSON.
+    fn describe(&self) -> PyResult<String> {
+        let model = self.tree()?;
+        to_json(&(model.criterion, model.tree.nodes(), &model.winners))
+    }
+
+    fn depth(&self) -> PyResult<u32> {
+        Ok(self.tree()?.tree.depths()?.into_iter().max().unwrap_or(0))
+    }
+
+    fn leaf_count(&self) -> PyResult<usize> {
+        Ok(self.tree()?.tree.nodes().len().div_ceil(2))
+    }
+
+    fn importances(&self) -> PyResult<Vec<f64>> {
+        let model = self.tree()?;
+        Ok(model.tree.importances(model.criterion, self.0.schema.width()))
+    }
+
+    fn pruning_path(&self) -> PyResult<Vec<(f64, f64)>> {
+        let model = self.tree()?;
+        Ok(pruning_path(&model.tree, model.criterion)?)
+    }
+
+    fn apply<'py>(
+        &self,
+        py: Python<'py>,
+        table: TableSpec,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let (model, result) = (self.tree()?, zeros(py, &[table.rows])?);
+        let mut leaves = result.readwrite();
+        let leaves = leaves.as_slice_mut()?;
+        table.score(&self.0.schema, n_jobs, |rows, context| model.apply(rows, leaves, context))?;
+        Ok(result)
+    }
+}

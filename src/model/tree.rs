@@ -1,0 +1,114 @@
+//! The decision-tree classifier.
+
+use serde::Deserialize;
+
+use super::answers::Share;
+use super::{Answers, Model, Predictor, Training};
+use crate::error::Result;
+use crate::memory;
+use crate::parallel::{Context, items_per_task, ranges};
+use crate::table::Rows;
+use crate::tree::{
+    Criterion, Growth, Tree, Walker, collapse_alphas, cross_validated_alpha, grow, prune_noise, prune_pessimistically,
+};
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pruning {
+    /// Pessimistic, and then against the noise that remains.
+    Auto,
+    Pessimistic,
+    /// At this alpha, or else at a cross-validated one.
+    CostComplexity(Option<f64>),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct TreeRequest {
+    pub growth: Growth,
+    pub pruning: Option<Pruning>,
+}
+
+impl TreeRequest {
+    /// The model, and the alpha at which it was pruned.
+    pub fn fit(&self, training: Training, context: &Context) -> Result<(Model, Option<f64>)> {
+        let Training { schema, encoder, labels } = training;
+        let criterion = self.growth.criterion;
+        context.expect(encoder.rows());
+        let full = grow(encoder, &labels, memory::collect(0..encoder.rows() as u32)?, &self.growth, context)?;
+        let (tree, alpha) = match self.pruning {
+            None => (full, None),
+            Some(Pruning::Auto) => (prune_noise(prune_pessimistically(full)?)?, None),
+            Some(Pruning::Pessimistic) => (prune_pessimistically(full)?, None),
+            Some(Pruning::CostComplexity(given)) => {
+                let alpha =
+                    given.map_or_else(|| cross_validated_alpha(&full, encoder, &labels, &self.growth, context), Ok)?;
+                let collapses = collapse_alphas(&full, criterion)?;
+                (full.pruned(|at| alpha > 0.0 && collapses[at] <= alpha)?, Some(alpha))
+            }
+        };
+        let predictor = Predictor::Tree(TreeModel::new(tree, criterion)?);
+        Ok((Model { schema, class_count: labels.class_count, predictor }, alpha))
+    }
+}
+
+pub struct TreeModel {
+    pub tree: Tree,
+    pub criterion: Criterion,
+    pub winners: Vec<u16>,
+    weights: Vec<f64>,
+    walker: Walker,
+}
+
+impl TreeModel {
+    pub fn new(tree: Tree, criterion: Criterion) -> Result<Self> {
+        let weights = memory::collect(tree.nodes().iter().map(|node| node.weight()))?;
+        Ok(Self { winners: tree.winners()?, walker: Walker::new(&tree)?, weights, tree, criterion })
+    }
+
+    /// Calls `take` with each run of leaves that the rows of `batch` end in, and the position of its first row.
+    fn walk(&self, rows: &dyn Rows, batch: std::ops::Range<usize>, mut take: impl FnMut(usize, &[u32])) -> Result<()> {
+        let width = rows.width();
+        // A block of encoded rows stays in the nearest cache.
+        let step = (2048 / width).clamp(8, 256).next_multiple_of(8).min(batch.len());
+        let (mut cells, mut leaves) = (memory::zeroed_grid(step, width)?, vec![0; step]);
+        for block in ranges(batch.len(), step) {
+            let (cells, leaves) = (&mut cells[..block.len() * width], &mut leaves[..block.len()]);
+            rows.read(batch.start + block.start..batch.start + block.end, cells)?;
+            self.walker.leaves(cells, width, leaves);
+            take(block.start, leaves);
+        }
+        Ok(())
+    }
+
+    fn batch_size(&self, rows: &dyn Rows) -> usize {
+        items_per_task(rows.width() / 4 + 16)
+    }
+
+    pub fn apply(&self, rows: &dyn Rows, out: &mut [i64], context: &Context) -> Result<()> {
+        let step = self.batch_size(rows);
+        context.for_each(ranges(rows.rows(), step).zip(out.chunks_mut(step)), |(batch, out)| {
+            self.walk(rows, batch, |first, leaves| {
+                out[first..].iter_mut().zip(leaves).for_each(|(out, &leaf)| *out = leaf.into())
+            })
+        })
+    }
+
+    pub(super) fn answer(&self, rows: &dyn Rows, answers: Answers, context: &Context) -> Result<()> {
+        let step = self.batch_size(rows);
+        context.expect(rows.rows());
+        context.for_each(ranges(rows.rows(), step).zip(answers.chunks(step)), |(batch, mut answers)| {
+            context.advance(batch.len());
+            self.walk(rows, batch, |first, leaves| {
+                (first..).zip(leaves).for_each(|(row, &leaf)| self.write(leaf as usize, row, &mut answers));
+            })
+        })
+    }
+
+    #[inline(always)]
+    fn write(&self, leaf: usize, row: usize, answers: &mut Answers) {
+        answers.write(row, self.winners[leaf], || {
+            let totals = self.tree.nodes()[leaf].totals.iter();
+            totals.map(|&(class, total)| Share { class, probability: total / self.weights[leaf] })
+        });
+    }
+}

@@ -1,0 +1,176 @@
+//! The best threshold of a column with few values, from an exact histogram.
+
+use super::columns::Record;
+use super::criteria::{Measure, rest, side};
+use super::search::{Candidate, Cut, Scope};
+use crate::simd::set_bits;
+
+const BINS: usize = 256;
+/// Beyond this many classes a histogram is too sparse to pay.
+pub const MOST_CLASSES: usize = 32;
+
+/// All zeros between one column and the next.
+pub struct Histogram {
+    classes: usize,
+    /// The weight of each class in each bin, bin by bin.
+    weights: Vec<u64>,
+    /// Kept only where rows have weights; otherwise a bin's weight is its number of rows.
+    rows: Box<[u32; BINS]>,
+    /// The bins that hold any row, ascending.
+    filled: Vec<u8>,
+}
+
+impl Default for Histogram {
+    fn default() -> Self {
+        Self { classes: 0, weights: Vec::new(), rows: Box::new([0; BINS]), filled: Vec::new() }
+    }
+}
+
+/// The rows on the left of a cut.
+#[derive(Clone, Copy)]
+struct Left {
+    weights: [u64; MOST_CLASSES],
+    rows: usize,
+}
+
+impl Histogram {
+    pub fn fill<M: Measure>(&mut self, scope: &Scope<M>, bins: &[u8]) {
+        let classes = scope.totals.len();
+        self.classes = classes;
+        if self.weights.len() < BINS * classes {
+            self.weights.resize(BINS * classes, 0);
+        }
+        let mut is_filled = [0u8; BINS];
+        for (class, run) in scope.runs.iter().enumerate() {
+            // Reading a stretch of bins first lets their cache misses overlap.
+            for rows in scope.rows[run.clone()].chunks(256) {
+                let mut stretch = [0u8; 256];
+                stretch.iter_mut().zip(rows).for_each(|(bin, &row)| *bin = bins[row as usize]);
+                let weights = &mut self.weights[class..];
+                for (&bin, &row) in stretch.iter().zip(rows) {
+                    weights[usize::from(bin) * classes] += scope.weight_of(row);
+                    is_filled[usize::from(bin)] = 1;
+                    if M::WEIGHTED {
+                        self.rows[usize::from(bin)] += 1;
+                    }
+                }
+            }
+        }
+        self.filled.clear();
+        for (first, flags) in (0..=u8::MAX).step_by(64).zip(is_filled.as_chunks::<64>().0) {
+            // The product gathers the lowest bit of each byte in the top byte.
+            let bits = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            let mask = flags.as_chunks().0.iter().rev().fold(0, |mask, flags| mask << 8 | bits(flags));
+            self.filled.extend(set_bits(mask).map(|at| first + at as u8));
+        }
+    }
+
+    pub fn clear(&mut self) {
+        if self.filled.len() > 24 {
+            self.weights[..BINS * self.classes].fill(0);
+            self.rows.fill(0);
+            return;
+        }
+        for &bin in &self.filled {
+            self.weights[usize::from(bin) * self.classes..][..self.classes].fill(0);
+            self.rows[usize::from(bin)] = 0;
+        }
+    }
+
+    /// Each bin that holds any row, with the number of its rows and its class weights.
+    pub fn bins<M: Measure>(&self) -> impl Iterator<Item = (usize, usize, &[u64])> {
+        self.filled.iter().map(|&bin| (usize::from(bin), self.rows_of::<M>(bin), self.weights_of(bin)))
+    }
+
+    #[inline(always)]
+    fn weights_of(&self, bin: u8) -> &[u64] {
+        &self.weights[usize::from(bin) * self.classes..][..self.classes]
+    }
+
+    #[inline(always)]
+    fn rows_of<M: Measure>(&self, bin: u8) -> usize {
+        if M::WEIGHTED {
+            self.rows[usize::from(bin)] as usize
+        } else {
+            self.weights_of(bin).iter().sum::<u64>() as usize
+        }
+    }
+
+    #[inline(always)]
+    fn shift<M: Measure>(&self, bin: u8, left: &mut Left) {
+        let mut total = 0;
+        for (left, weight) in left.weights.iter_mut().zip(self.weights_of(bin)) {
+            *left += weight;
+            total += weight;
+        }
+        left.rows += if M::WEIGHTED { self.rows[usize::from(bin)] as usize } else { total as usize };
+    }
+
+    pub fn search<M: Measure>(&self, scope: &Scope<M>, values: &[f64], best: &mut Candidate) {
+        let Some((&last, others)) = self.filled.split_last().filter(|(_, others)| !others.is_empty()) else { return };
+        let has_gaps = values[usize::from(last)].is_nan();
+        let present = if has_gaps { others } else { &self.filled };
+        let mut left = Left { weights: [0; MOST_CLASSES], rows: 0 };
+        self.sweep(scope, present, left, has_gaps.then_some(false), best);
+        if has_gaps {
+            self.shift::<M>(last, &mut left);
+            self.sweep(scope, present, left, Some(true), best);
+            let gaps = self.weights_of(last);
+            let (missing, others) =
+                (side(scope.measure, gaps.iter().copied()), rest(scope.measure, &scope.totals, gaps));
+            if scope.allows(left.rows) {
+                best.offer(scope.measure.score(missing, others), others.1, || Cut::Present);
+            }
+        }
+        best.span = [present[0], present[present.len() - 1]].map(record);
+    }
+
+    /// Rows can only add impurity to a side, so a block's cuts are no better than the two sides without that block.
+    fn sweep<M: Measure>(
+        &self,
+        scope: &Scope<M>,
+        present: &[u8],
+        mut left: Left,
+        missing_left: Option<bool>,
+        best: &mut Candidate,
+    ) {
+        let measure = scope.measure;
+        let left_side = |left: &Left| side(measure, left.weights[..self.classes].iter().copied());
+        let right_side = |left: &Left| rest(measure, &scope.totals, &left.weights);
+        let block_rows = scope.rows.len() / 12;
+        let mut start = 0;
+        while start + 1 < present.len() {
+            // The first bin is on the left in all of the block's cuts, which keeps a heavy one out of the bound.
+            self.shift::<M>(present[start], &mut left);
+            let (mut after, mut end) = (left, start + 1);
+            while end + 1 < present.len() && after.rows < left.rows + block_rows {
+                self.shift::<M>(present[end], &mut after);
+                end += 1;
+            }
+            let (least, most) = (left_side(&left), right_side(&after));
+            let floor = best.score - scope.tolerance - measure.headroom(scope.weight - least.1 - most.1);
+            if measure.may_beat(least, most, floor) {
+                for at in start..end {
+                    if at > start {
+                        self.shift::<M>(present[at], &mut left);
+                    }
+                    let (on_left, on_right) =
+                        if end == start + 1 { (least, most) } else { (left_side(&left), right_side(&left)) };
+                    if measure.may_beat(on_left, on_right, best.score) && scope.allows(left.rows) {
+                        let (low, high) = (record(present[at]), record(present[at + 1]));
+                        best.offer(measure.score(on_left, on_right), on_left.1, || Cut::Between {
+                            low,
+                            high,
+                            missing_left,
+                        });
+                    }
+                }
+            }
+            (left, start) = (after, end);
+        }
+    }
+}
+
+fn record(bin: u8) -> Record {
+    Record { row: 0, key: bin.into() }
+}
