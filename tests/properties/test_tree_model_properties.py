@@ -14,13 +14,18 @@ from hypothesis import strategies as st
 import nearwood as nw
 from nearwood import reference
 from property_checks import assert_same, effort, unseen_categories_allowed
-from property_tables import pick
+from property_tables import pick, seeds
 from property_trees import CART, CRITERIA, PRUNINGS, Training, outline, random_training, trainings
 
 criteria = st.sampled_from(CRITERIA)
 options = st.fixed_dictionaries(
     {"criterion": criteria, "pruning": st.sampled_from(PRUNINGS), "min_samples_leaf": st.sampled_from((1, 3, "auto"))}
 )
+
+
+def many_rows(seed):
+    """Past the 150 rows from which automatic pruning charges less for a leaf."""
+    return random_training(np.random.default_rng(seed), 400, 3, 2, mixed=True, weighted=seed % 2)
 
 
 def on_thresholds(tree, row):
@@ -45,6 +50,16 @@ def test_traversal_rules_and_a_reloaded_tree_agree_with_the_reference(case, opti
         rules = model.rules()
         for row, label in zip(Q, tree.predict(Q), strict=True):
             assert [rule.label for rule in rules if rule.matches(row)] == [label]
+
+
+@pytest.mark.parametrize(
+    ("pruning", "prune"), [("pessimistic", reference.prune_pessimistic), ("auto", reference.prune_auto)]
+)
+@effort(3)
+@given(case=trainings() | seeds.map(many_rows), criterion=criteria)
+def test_pruning_on_errors_agrees_with_the_reference(pruning, prune, case, criterion):
+    grown = case.fit(criterion=criterion).to_dict()
+    assert outline(case.fit(criterion=criterion, pruning=pruning).to_dict()) == outline(prune(grown))
 
 
 def corners(alphas, impurities):

@@ -7,7 +7,7 @@ position. Warnings, and checks that only refuse a likely mistake, are left to th
 
 from .growth import grow
 from .knn import KNNClassifier
-from .pruning import cost_complexity_path, prune_cost_complexity
+from .pruning import cost_complexity_path, prune_auto, prune_cost_complexity, prune_pessimistic
 from .search import NeighborIndex, pairwise_distances
 from .tree import Tree
 from .tree_checks import check_splits
@@ -20,5 +20,7 @@ __all__ = [
     "cost_complexity_path",
     "grow",
     "pairwise_distances",
+    "prune_auto",
     "prune_cost_complexity",
+    "prune_pessimistic",
 ]

@@ -1,11 +1,15 @@
 """Pruning a grown tree, whose nodes are in preorder and all have `counts`."""
 
+import math
 from collections.abc import Collection, Sequence
 from fractions import Fraction
+from statistics import NormalDist
 from typing import Any
 
 from .splits import impurity
 from .tree import Node, TreeDict, counts, is_leaf
+
+Z = NormalDist().inv_cdf(0.75)
 
 
 def collapse(tree: TreeDict, branches: Collection[int]) -> dict[str, Any]:
@@ -63,3 +67,40 @@ def cost_complexity_path(tree: TreeDict) -> list[tuple[float, float]]:
             return path
         alpha = max(alpha, min(links.values()))
         tree = collapse(tree, {i for i, link in links.items() if link <= alpha})
+
+
+def error_bound(n: int, errors: float) -> float:
+    """A pessimistic count of the errors among `n` rows."""
+    if errors < 1:
+        return (1 - errors) * n * (1 - math.pow(0.25, 1 / n)) + errors * error_bound(n, 1)
+    share = min(1, (errors + 0.5) / n)
+    spread = Z * math.sqrt(share * (1 - share) / n + Z * Z / (4 * n * n))
+    return n * (share + Z * Z / (2 * n) + spread) / (1 + Z * Z / n)
+
+
+def wrong_weight(node: Node) -> Fraction:
+    """The weight of all but the heaviest class."""
+    return sum(map(Fraction, sorted(counts(node).values())[:-1]), Fraction(0))
+
+
+def prune_pessimistic(tree: TreeDict) -> dict[str, Any]:
+    bounds: dict[int, float] = {}
+    branches = set()
+    for i, node in reversed(list(enumerate(tree["nodes"]))):
+        row = math.fsum(counts(node).values()) / node["rows"]  # what a row weighs here
+        bounds[i] = error_bound(node["rows"], wrong_weight(node) / row) * row
+        if not is_leaf(node):
+            below = bounds[node["left"]] + bounds[node["right"]]
+            if below < bounds[i] - 0.1 * row:
+                bounds[i] = below
+            else:
+                branches.add(i)
+    return collapse(tree, branches)
+
+
+def prune_auto(tree: TreeDict) -> dict[str, Any]:
+    """Pessimistic pruning, after which each leaf must save as many errors as the tree makes on 30 rows."""
+    tree = prune_pessimistic(tree)
+    nodes = tree["nodes"]
+    alpha = sum(map(wrong_weight, filter(is_leaf, nodes))) * min(Fraction(30, nodes[0]["rows"]), Fraction(1, 5))
+    return cheapest(tree, [wrong_weight(node) + alpha for node in nodes])

@@ -23,7 +23,8 @@ def check_splits(
     """What is wrong with a tree, pruned or not, given its training rows.
 
     `weights` include the class weights, `min_samples_leaf` is a number of rows, and `criterion`
-    defaults to the tree's own. Whether a leaf should have been split is not judged.
+    defaults to the tree's own. Whether a leaf should have been split is not judged, nor, under
+    "auto", the choice among columns.
     """
     tree = Tree(tree_dict)
     criterion = criterion or tree_dict["criterion"]
