@@ -57,7 +57,7 @@ def iso_time(seconds: float) -> str | None:
         moment = dt.datetime(1970, 1, 1) + dt.timedelta(seconds=seconds)
     except OverflowError:
         return None
-    return moment.isoformat() if parse_time(moment.isoformat()) == seconds else None
+    return f"{moment.isoformat()}Z" if parse_time(moment.isoformat()) == seconds else None
 
 
 def show_time(seconds: float) -> str:

@@ -1,8 +1,10 @@
 //! The best threshold of a column with few values, from an exact histogram.
 
-use super::columns::Record;
+use super::columns::{Record, STRIP};
 use super::criteria::{Measure, rest, side};
 use super::search::{Candidate, Cut, Scope};
+use crate::error::Result;
+use crate::memory;
 use crate::simd::set_bits;
 
 const BINS: usize = 256;
@@ -18,11 +20,21 @@ pub struct Histogram {
     rows: Box<[u32; BINS]>,
     /// The bins that hold any row, ascending.
     filled: Vec<u8>,
+    /// The node's rows of one strip, and which strip that is.
+    gathered: Vec<[u8; STRIP]>,
+    strip: Option<usize>,
 }
 
 impl Default for Histogram {
     fn default() -> Self {
-        Self { classes: 0, weights: Vec::new(), rows: Box::new([0; BINS]), filled: Vec::new() }
+        Self {
+            classes: 0,
+            weights: Vec::new(),
+            rows: Box::new([0; BINS]),
+            filled: Vec::new(),
+            gathered: Vec::new(),
+            strip: None,
+        }
     }
 }
 
@@ -34,7 +46,18 @@ struct Left {
 }
 
 impl Histogram {
-    pub fn fill<M: Measure>(&mut self, scope: &Scope<M>, bins: &[u8]) {
+    pub fn start_node(&mut self) {
+        self.strip = None;
+    }
+
+    pub fn fill<M: Measure>(&mut self, scope: &Scope<M>, position: usize) -> Result<()> {
+        let (strip, lane) = (position / STRIP, position % STRIP);
+        if self.strip.replace(strip) != Some(strip) {
+            self.gathered.clear();
+            memory::reserve(&mut self.gathered, scope.rows.len())?;
+            let all = &scope.sample.strips[strip][..];
+            self.gathered.extend(scope.rows.iter().map(|&row| all[row as usize]));
+        }
         let classes = scope.totals.len();
         self.classes = classes;
         if self.weights.len() < BINS * classes {
@@ -42,17 +65,13 @@ impl Histogram {
         }
         let mut is_filled = [0u8; BINS];
         for (class, run) in scope.runs.iter().enumerate() {
-            // Reading a stretch of bins first lets their cache misses overlap.
-            for rows in scope.rows[run.clone()].chunks(256) {
-                let mut stretch = [0u8; 256];
-                stretch.iter_mut().zip(rows).for_each(|(bin, &row)| *bin = bins[row as usize]);
-                let weights = &mut self.weights[class..];
-                for (&bin, &row) in stretch.iter().zip(rows) {
-                    weights[usize::from(bin) * classes] += scope.weight_of(row);
-                    is_filled[usize::from(bin)] = 1;
-                    if M::WEIGHTED {
-                        self.rows[usize::from(bin)] += 1;
-                    }
+            let weights = &mut self.weights[class..];
+            for (bins, &row) in self.gathered[run.clone()].iter().zip(&scope.rows[run.clone()]) {
+                let bin = usize::from(bins[lane]);
+                weights[bin * classes] += scope.weight_of(row);
+                is_filled[bin] = 1;
+                if M::WEIGHTED {
+                    self.rows[bin] += 1;
                 }
             }
         }
@@ -63,6 +82,7 @@ impl Histogram {
             let mask = flags.as_chunks().0.iter().rev().fold(0, |mask, flags| mask << 8 | bits(flags));
             self.filled.extend(set_bits(mask).map(|at| first + at as u8));
         }
+        Ok(())
     }
 
     pub fn clear(&mut self) {

@@ -48,7 +48,7 @@ pub fn choose<M: Measure>(
             for (candidate, gain) in candidates.iter().zip(&gains) {
                 inherited.0[candidate.column] += (1.0 - MEMORY) * gain.max(0.0) / top;
             }
-            // Columns that matter only together, as in XOR, show no gain at first. Pruning undoes a try that fails.
+            // Columns that matter only together, as in XOR, show no gain at first. Pruning judges the try.
             let is_large = scope.rows.len() * 4 > scope.sample.classes.len();
             best_ratio(scope, &candidates, &gains, |column| CREDIT_BITS * past(column) / rows)
                 .or_else(|| first_best(gains.len(), |at| gains[at]).filter(|_| is_large))

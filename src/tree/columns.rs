@@ -20,13 +20,19 @@ pub struct Record {
     pub key: u32,
 }
 
+/// Binned columns lie side by side in strips, so that one cache line serves many of them even for scattered rows.
+pub const STRIP: usize = 16;
+
 pub enum Storage {
-    Binned {
-        bins: Vec<u8>,
-        values: Vec<f64>,
-    },
+    /// The position of the column among the binned ones, and the value of each bin.
+    Binned { position: usize, values: Vec<f64> },
     /// The position of the column's records among those of all sorted columns.
     Sorted(usize),
+}
+
+enum Prepared {
+    Binned(Vec<u8>, Vec<f64>),
+    Sorted(Vec<Record>),
 }
 
 pub struct Column {
@@ -44,6 +50,7 @@ pub struct Sample<'a> {
     /// Empty where every row weighs 1.
     pub weights: Vec<f64>,
     pub columns: Vec<Column>,
+    pub strips: Vec<Vec<[u8; STRIP]>>,
 }
 
 impl<'a> Sample<'a> {
@@ -69,29 +76,35 @@ impl<'a> Sample<'a> {
         let may_bin = labels.class_count <= MOST_CLASSES && sources.len() >= 512;
         let read =
             |column, first: usize, out: &mut [f64]| encoder.gather(column, &sources[first..first + out.len()], out);
+        let is_categorical = |source: usize| fields[source].vocabulary().is_some();
         let prepared =
             map_columns(sources.len(), &in_use, context, read, |source, values, spare: &mut Vec<Record>| {
-                let categorical = fields[source].vocabulary().is_some();
-                let (storage, records) = match if may_bin { bin(values)? } else { None } {
-                    Some((bins, values)) => (Storage::Binned { bins, values }, Vec::new()),
-                    None if categorical => (Storage::Sorted(0), sort_codes(values, spare, context)?),
-                    None => (Storage::Sorted(0), sort_numbers(values, spare, context)?),
-                };
-                Ok((Column { source, categorical, storage }, records))
+                Ok(match if may_bin { bin(values)? } else { None } {
+                    Some((bins, values)) => Prepared::Binned(bins, values),
+                    None if is_categorical(source) => Prepared::Sorted(sort_codes(values, spare, context)?),
+                    None => Prepared::Sorted(sort_numbers(values, spare, context)?),
+                })
             })?;
 
-        let (mut columns, mut all_records) = (Vec::new(), Vec::new());
-        for (mut column, records) in prepared {
-            if let Storage::Sorted(position) = &mut column.storage {
-                *position = all_records.len();
-                all_records.push(records);
-            }
-            columns.push(column);
+        let (mut columns, mut all_bins, mut all_records) = (Vec::new(), Vec::new(), Vec::new());
+        for (source, prepared) in in_use.into_iter().zip(prepared) {
+            let storage = match prepared {
+                Prepared::Binned(bins, values) => {
+                    all_bins.push(bins);
+                    Storage::Binned { position: all_bins.len() - 1, values }
+                }
+                Prepared::Sorted(records) => {
+                    all_records.push(records);
+                    Storage::Sorted(all_records.len() - 1)
+                }
+            };
+            columns.push(Column { source, categorical: is_categorical(source), storage });
         }
+        let strips = context.map(all_bins.chunks_mut(STRIP), interleave)?;
         let classes = memory::collect(sources.iter().map(|&row| class(row)))?;
         let weigh = |weights: &Vec<f64>| memory::collect(sources.iter().map(|&row| weights[row as usize]));
         let weights = labels.weights.as_ref().map(weigh).transpose()?.unwrap_or_default();
-        Ok((Self { encoder, sources, classes, class_count: labels.class_count, weights, columns }, all_records))
+        Ok((Self { encoder, sources, classes, class_count: labels.class_count, weights, columns, strips }, all_records))
     }
 
     /// The value behind a record of a numeric column. In a binned column the key is the bin.
@@ -101,4 +114,17 @@ impl<'a> Sample<'a> {
             Storage::Sorted(_) => self.encoder.cell(self.sources[record.row as usize] as usize, column.source),
         }
     }
+}
+
+/// Moves the bins of some columns into one strip.
+fn interleave(columns: &mut [Vec<u8>]) -> Result<Vec<[u8; STRIP]>> {
+    const BLOCK: usize = 1024;
+    let mut strip = memory::zeroed::<[u8; STRIP]>(columns[0].len())?;
+    for (block, rows) in strip.chunks_mut(BLOCK).enumerate() {
+        for (lane, bins) in columns.iter().enumerate() {
+            rows.iter_mut().zip(&bins[block * BLOCK..]).for_each(|(row, &bin)| row[lane % STRIP] = bin);
+        }
+    }
+    columns.fill(Vec::new());
+    Ok(strip)
 }

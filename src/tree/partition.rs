@@ -1,6 +1,6 @@
 //! Dividing a node's rows between its children, keeping every column in order.
 
-use super::columns::{MISSING, Record, Sample, Storage};
+use super::columns::{MISSING, Record, STRIP, Sample, Storage};
 use super::search::{Candidate, Cut};
 use super::{Split, Test, threshold};
 use crate::error::Result;
@@ -52,12 +52,14 @@ impl Directions {
             *word = *word & !(1 << (row % 32)) | u32::from(left) << (row % 32);
         };
         match &sample.columns[candidate.column].storage {
-            Storage::Binned { bins, values } if part.rows.len() > values.len() => {
-                let goes_left: Vec<bool> = values.iter().map(|&value| split.goes_left(value)).collect();
-                part.rows.iter().for_each(|&row| set(row, goes_left[usize::from(bins[row as usize])]));
-            }
-            Storage::Binned { bins, values } => {
-                part.rows.iter().for_each(|&row| set(row, split.goes_left(values[usize::from(bins[row as usize])])));
+            Storage::Binned { position, values } => {
+                let bin = |row: u32| usize::from(sample.strips[position / STRIP][row as usize][position % STRIP]);
+                if part.rows.len() > values.len() {
+                    let goes_left: Vec<bool> = values.iter().map(|&value| split.goes_left(value)).collect();
+                    part.rows.iter().for_each(|&row| set(row, goes_left[bin(row)]));
+                } else {
+                    part.rows.iter().for_each(|&row| set(row, split.goes_left(values[bin(row)])));
+                }
             }
             Storage::Sorted(position) => {
                 for record in part.records[*position].iter() {

@@ -159,6 +159,7 @@ pub fn candidates<M: Measure>(
         local_classes[usize::from(scope.sample.classes[scope.rows[run.start] as usize])] = local as u16;
     }
     let local_class = |row: u32| usize::from(local_classes[usize::from(scope.sample.classes[row as usize])]);
+    histogram.start_node();
     on_left.resize(scope.totals.len(), 0);
     let only_the_best = matches!(criterion, Criterion::Gini | Criterion::Entropy);
     let mut found: Vec<Candidate> = Vec::new();
@@ -172,8 +173,8 @@ pub fn candidates<M: Measure>(
         let floor = found.last().filter(|_| only_the_best).map_or(f64::NEG_INFINITY, |best| best.score);
         let mut best = Candidate { column: at, score: floor, ..Candidate::default() };
         match &column.storage {
-            Storage::Binned { bins, values } => {
-                histogram.fill(scope, bins);
+            Storage::Binned { position, values } => {
+                histogram.fill(scope, *position)?;
                 if column.categorical {
                     categories.read_histogram::<M>(histogram, values);
                 } else {

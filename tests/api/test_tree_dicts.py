@@ -139,3 +139,10 @@ def test_mistakes_in_nodes(nodes, mention):
 def test_mistakes_at_the_top(top, mention):
     with refused(mention):
         stump(top, threshold=1)
+
+
+def test_a_leaf_never_gives_another_class_than_it_names():
+    split = {"feature": "x", "threshold": 0, "left": 1, "right": 2}
+    nodes = [split, {"class": "b", "counts": {"a": 5, "b": 5}}, {"class": "a", "counts": {"a": 9}}]
+    with pytest.raises(ValueError, match=r"node 1.*'b'"):
+        nw.TreeClassifier.from_dict({"nodes": nodes})

@@ -80,8 +80,8 @@ def test_alpha_zero_prunes_nothing():
 )
 def test_best_params_and_row_order_give_the_same_tree(options):
     tree = nw.TreeClassifier(**options).fit(X, Y)
-    # `criterion="auto"` is a criterion in its own right; these two stand for a choice.
-    assert "auto" not in (tree.best_params_["pruning"], tree.best_params_["min_samples_leaf"])
+    # "auto" is a criterion and a pruning in its own right, but for the leaf size it stands for a number.
+    assert tree.best_params_["min_samples_leaf"] == 1
     assert nw.TreeClassifier(**tree.best_params_).fit(X, Y).to_dict() == tree.to_dict()
     assert nw.TreeClassifier(**options, n_jobs=1).fit(X[::-1], Y[::-1]).to_dict() == tree.to_dict()
 

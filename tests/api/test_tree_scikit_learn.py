@@ -17,7 +17,7 @@ def expected_failures(tree):
     if tree.pruning is None:
         # scikit-learn's own tree passes only because the check sets its `min_weight_fraction_leaf`.
         return {"check_class_weight_classifiers": "plain CART ends in pure leaves, which no weight can outvote"}
-    return {"check_sample_weight_equivalence_on_dense_data": "min_samples_leaf counts rows, so a weight is no repeat"}
+    return {}
 
 
 @parametrize_with_checks([nw.TreeClassifier(), cart()], expected_failed_checks=expected_failures)

@@ -96,6 +96,8 @@ class TreeClassifier(Classifier):
         alpha = None if self.ccp_alpha is None else _finite("ccp_alpha", self.ccp_alpha)
         if pruning == "auto" and alpha is not None:
             pruning = "cost_complexity"
+        if alpha and pruning != "cost_complexity":
+            raise ValueError(f"ccp_alpha is for cost-complexity pruning, but pruning is {pruning!r}")
         request = {"growth": growth, "pruning": {pruning: alpha} if pruning == "cost_complexity" else pruning}
         model, alpha = _core.fit_tree(training, json.dumps(request))
         in_use = {name: growth[name] for name in ("criterion", "min_samples_leaf")}
@@ -128,7 +130,7 @@ class TreeClassifier(Classifier):
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """Return the `ccp_alphas` at which this data's full tree shrinks, and its `impurities` from then on."""
-        path = clone(self).set_params(pruning=None).fit(X, y, sample_weight)._tree().pruning_path()
+        path = clone(self).set_params(pruning=None, ccp_alpha=None).fit(X, y, sample_weight)._tree().pruning_path()
         alphas, impurities = np.array(path).T
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 

@@ -12,6 +12,7 @@ from nearwood import _core
 from nearwood._cells import parse_time, simplify
 from nearwood._display import Category, Feature
 from nearwood._options import integer, number, one_of
+from nearwood.trees.structure import Structure
 
 _TOP_KEYS = {"nodes", "features", "classes", "criterion", "missing"}
 _FEATURE_KEYS = {"name", "type", "categories"}
@@ -58,7 +59,7 @@ def labels_of(description: Mapping[str, Any]) -> list[Any]:
 
 def from_dict(description: Mapping[str, Any], classes: Sequence[Any]) -> _core.Model:
     nodes = description["nodes"]
-    features = _declared_features(description["features"]) if "features" in description else _implied_features(nodes)
+    features = _declared_features(description["features"]) if description.get("features") else _implied_features(nodes)
     reader = _NodeReader(features, classes)
     core_nodes = []
     for at, node in enumerate(nodes):
@@ -69,7 +70,19 @@ def from_dict(description: Mapping[str, Any], classes: Sequence[Any]) -> _core.M
         "missing": one_of("missing", description.get("missing", "impute"), ["impute", "ignore", "error"]),
     }
     criterion = one_of("criterion", description.get("criterion", "gini"), ["auto", "gini", "entropy", "gain_ratio"])
-    return _core.tree_from_nodes(json.dumps([schema, len(classes), criterion, core_nodes]))
+    model = _core.tree_from_nodes(json.dumps([schema, len(classes), criterion, core_nodes]))
+    _check_leaf_classes(nodes, Structure(model, classes))
+    return model
+
+
+def _check_leaf_classes(nodes: Sequence[Any], tree: Structure) -> None:
+    pending = [0]
+    for built in tree.nodes:
+        at = pending.pop()
+        if built.split:
+            pending += [nodes[at]["right"], nodes[at]["left"]]
+        elif nodes[at].get("class", built.label) != built.label:
+            raise ValueError(f"node {at}: its class is {nodes[at]['class']!r}, but its counts give {built.label!r}")
 
 
 def _category(value: Any) -> Category:
@@ -98,13 +111,16 @@ def _core_kind(feature: Feature) -> Any:
 
 
 def _declared_features(entries: Sequence[Any]) -> list[Feature]:
-    features = []
+    features, names = [], set()
     for at, entry in enumerate(entries):
         with _inside(f"feature {at}"):
             _check_keys(entry, _FEATURE_KEYS)
             kind = entry.get("type", "category" if "categories" in entry else "number")
             one_of("type", kind, ["number", "time", "category", "empty", "id"])
             name = None if entry.get("name") is None else str(entry["name"])
+            if name is not None and name in names:
+                raise ValueError(f"the name {name!r} occurs more than once")
+            names.add(name)
             features.append(Feature(at, name, kind, _categories(entry["categories"]) if kind == "category" else []))
     return features
 
@@ -117,6 +133,8 @@ def _implied_features(nodes: Sequence[Any]) -> list[Feature]:
                 key = node["feature"] if isinstance(node["feature"], str) else integer("feature", node["feature"], 0)
                 _categories(node.get("categories", []))
                 splits.setdefault(key, []).append(node)
+    if not splits:
+        raise ValueError("a tree without splits needs 'features'")
     if len({type(key) for key in splits}) != 1:
         raise ValueError("without 'features', the splits must give columns either all by name or all by position")
     keys = list(splits)
@@ -137,6 +155,7 @@ def _implied_features(nodes: Sequence[Any]) -> list[Feature]:
             else "empty"
         )
         listed = [value for node in uses for value in node.get("categories", [])]
+        listed += [not value for value in listed if isinstance(value, bool)]
         return Feature(at, key if isinstance(key, str) else None, kind, _categories(listed))
 
     return [feature(at, key) for at, key in enumerate(keys)]
@@ -154,14 +173,11 @@ class _NodeReader:
         counts = {label: number("a count", weight) for label, weight in dict(node.get("counts", {})).items()}
         if math.inf in counts.values():
             raise ValueError("a count is infinite")
+        rows = integer("rows", node.get("rows", math.ceil(sum(counts.values()))), 0)
         if "feature" not in node and not counts:
-            counts = {node["class"]: 1.0}
-        if "class" in node and counts.get(node["class"], 0) < max(counts.values()):
-            raise ValueError(
-                f"its class is {node['class']!r}, but another has the highest count; drop one of the two keys"
-            )
+            counts = {node["class"]: max(rows, 1)}
         return {
-            "rows": min(integer("rows", node.get("rows", 0), 0), 2**32 - 1),
+            "rows": min(rows, 2**32 - 1),
             "totals": sorted((self.classes[label], weight) for label, weight in counts.items() if weight > 0),
             "split": self._split(node) if "feature" in node else None,
         }
