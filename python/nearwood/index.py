@@ -12,6 +12,7 @@ from nearwood import _core
 from nearwood._input import Table, read_table
 from nearwood._metrics import resolve_unscaled
 from nearwood._options import integer, jobs, one_of
+from nearwood._progress import progress
 
 ALGORITHMS = ["auto", "brute", "kd_tree"]
 
@@ -26,6 +27,8 @@ class NeighborIndex:
         As for `pairwise_distances`.
     algorithm : {"auto", "brute", "kd_tree"}
         It changes the speed, never an answer.
+    verbose : bool
+        Whether long searches show a progress bar.
 
     Attributes
     ----------
@@ -42,10 +45,12 @@ class NeighborIndex:
         metric_params: Mapping[str, Any] | None = None,
         algorithm: str = "auto",
         n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         table = read_table(X)
         options = json.dumps(resolve_unscaled(metric, p, metric_params, table))
         self.n_jobs = jobs(n_jobs)
+        self.verbose = verbose
         self._index = _core.Index(table, options, json.dumps(one_of("algorithm", algorithm, ALGORITHMS)), self.n_jobs)
         self.algorithm_ = "kd_tree" if self._index.uses_tree else "brute"
 
@@ -54,7 +59,8 @@ class NeighborIndex:
 
         `Q=None` queries every stored row, with that row itself left out.
         """
-        return self._index.nearest(self._queries(Q), integer("k", k, 1), jobs(self.n_jobs))
+        with progress(self.verbose, "search"):
+            return self._index.nearest(self._queries(Q), integer("k", k, 1), jobs(self.n_jobs))
 
     def query_radius(self, Q: Any, radius: ArrayLike) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
         """Return, for each query, an array of distances and an array of the rows no farther than `radius`.
@@ -62,7 +68,8 @@ class NeighborIndex:
         `radius` is one number, or one for each query. `Q=None` is as for `query`.
         """
         radii = np.asarray(radius, dtype=np.float64).ravel().tolist()
-        distances, rows, counts = self._index.within(self._queries(Q), radii, jobs(self.n_jobs))
+        with progress(self.verbose, "search"):
+            distances, rows, counts = self._index.within(self._queries(Q), radii, jobs(self.n_jobs))
         bounds = list(pairwise([0, *np.cumsum(counts).tolist()]))
 
         def split(values: NDArray[Any]) -> NDArray[np.object_]:

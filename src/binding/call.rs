@@ -1,16 +1,18 @@
 //! Running core code from Python: without the GIL, interruptibly, and with errors and warnings translated.
 
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use numpy::{Element, PyArray, ndarray::Dimension};
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
-use crate::parallel::{Context, lock, thread_count};
+use crate::parallel::{Context, Progress, lock, thread_count};
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
@@ -38,16 +40,28 @@ pub fn bytes<'py>(py: Python<'py>, content: &[u8]) -> PyResult<Bound<'py, PyByte
     })
 }
 
+/// PyO3's own exception for a panic is no `Exception`, so it would end a server's worker.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> PyResult<T> {
+    let bug = |payload: Box<dyn Any + Send>| {
+        let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        PyRuntimeError::new_err(format!("a bug in nearwood stopped this call: {}", cause.unwrap_or("no message")))
+    };
+    Ok(catch_unwind(AssertUnwindSafe(work)).map_err(bug)??)
+}
+
 /// Runs `work` with the GIL released. An exception from a signal handler cancels it, and is raised.
 pub fn run<T: Send>(py: Python, n_jobs: Option<i64>, work: impl FnOnce(&Context) -> Result<T> + Send) -> PyResult<T> {
     let threads = thread_count(n_jobs)?;
     let raised = Mutex::new(None);
-    let watcher = |_| {
-        let outcome = Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
-        outcome.map_err(|error| *lock(&raised) = Some(error)).is_ok()
+    let watcher = |Progress { done, total }| {
+        let outcome = Python::try_attach(|py| {
+            py.check_signals()?;
+            py.import("nearwood._progress")?.call_method1("report", (done, total)).map(drop)
+        });
+        outcome.unwrap_or(Ok(())).map_err(|error| *lock(&raised) = Some(error)).is_ok()
     };
-    let result = py.detach(|| work(&Context::new(threads, Some(&watcher))));
-    lock(&raised).take().map_or_else(|| Ok(result?), Err)
+    let result = py.detach(|| guarded(|| work(&Context::new(threads, Some(&watcher)))));
+    lock(&raised).take().map_or(result, Err)
 }
 
 /// An array of zeros. NumPy allocates it, so that a failure is a `MemoryError` and large ones get huge pages.

@@ -3,6 +3,8 @@
 mod call;
 mod cells;
 mod model;
+mod schema;
+mod scorer;
 mod search;
 mod table;
 mod tree;
@@ -16,9 +18,13 @@ mod core_module {
     #[pymodule_export]
     use super::model::{PyModel, fit_knn, model_from_bytes};
     #[pymodule_export]
+    use super::schema::PySchema;
+    #[pymodule_export]
+    use super::scorer::RowScorer;
+    #[pymodule_export]
     use super::search::{PyIndex, index_from_parts, pairwise_distances};
     #[pymodule_export]
-    use super::table::{PySchema, check_shape};
+    use super::table::check_shape;
     #[pymodule_export]
     use super::tree::{PyTree, fit_tree, tree_from_nodes};
     use crate::simd::{Backend, Level};
@@ -50,6 +56,12 @@ mod core_module {
     #[pyfunction]
     fn thread_count(n_jobs: Option<i64>) -> PyResult<usize> {
         Ok(crate::parallel::thread_count(n_jobs)?)
+    }
+
+    /// Lets a test see what a bug in the core would do to the interpreter.
+    #[pyfunction]
+    fn provoke_panic(py: Python) -> PyResult<()> {
+        super::call::run(py, Some(2), |context| context.for_each(0..2, |_| panic!("provoked")))
     }
 
     #[pyfunction]

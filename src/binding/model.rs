@@ -8,13 +8,14 @@ use pyo3::types::PyBytes;
 use serde::Deserialize;
 
 use super::call::{bytes, options, run, zeros};
+use super::schema::PySchema;
 use super::search::{Nearest, nearest};
-use super::table::{PySchema, TableSpec};
+use super::table::TableSpec;
 use crate::error::{Result, ensure, invalid};
 use crate::memory;
 use crate::model::{Answers, Knn, KnnRequest, Model, Predictor, Training};
 use crate::parallel::Context;
-use crate::table::{ClassWeight, ColumnRef, Inference, Labels, Missing};
+use crate::table::{ClassWeight, ColumnRef, Inference, Labels, Missing, Rows};
 
 /// What every classifier learns from.
 #[derive(FromPyObject)]
@@ -58,8 +59,9 @@ impl TrainingSpec<'_> {
                 Training::read(table, labels, inference, context, |training| fit(training, context))
             })
         })?;
-        PySchema::warn_of_lookalikes(py, &model.schema)?;
-        Ok((PyModel(model.into()), report))
+        let model = PyModel::new(model.into());
+        model.schema.warn_of_lookalikes(py)?;
+        Ok((model, report))
     }
 }
 
@@ -72,20 +74,33 @@ pub fn fit_knn(training: TrainingSpec, request: &str) -> PyResult<PyModel> {
 }
 
 #[pyfunction]
-pub fn model_from_bytes(py: Python, content: &[u8]) -> PyResult<PyModel> {
-    run(py, None, |context| Model::from_bytes(content, context)).map(|model| PyModel(model.into()))
+pub fn model_from_bytes<'a>(py: Python, content: &'a [u8], n_jobs: Option<i64>) -> PyResult<(PyModel, &'a str)> {
+    let (model, estimator) = run(py, n_jobs, |context| Model::from_bytes(content, context))?;
+    Ok((PyModel::new(model.into()), estimator))
 }
 
 #[pyclass(frozen, name = "Model", module = "nearwood._core")]
-pub struct PyModel(pub Arc<Model>);
+pub struct PyModel {
+    pub model: Arc<Model>,
+    #[pyo3(get)]
+    pub schema: PySchema,
+}
+
+type Stored<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<u16>>, Option<Vec<f64>>, Option<Vec<u32>>);
 
 impl PyModel {
+    pub fn new(model: Arc<Model>) -> Self {
+        Self { schema: PySchema::new(model.schema.clone()), model }
+    }
+
     fn answer(&self, table: &TableSpec, answers: Answers, n_jobs: Option<i64>) -> PyResult<()> {
-        table.score(&self.0.schema, n_jobs, |rows, context| self.0.answer(rows, answers, context))
+        self.schema.score(table, n_jobs, |rows, context| self.model.answer(rows, answers, context))
     }
 
     fn knn(&self) -> PyResult<&Knn> {
-        let Predictor::Knn(knn) = &self.0.predictor else { return Err(invalid!("the model has no neighbours").into()) };
+        let Predictor::Knn(knn) = &self.model.predictor else {
+            return Err(invalid!("the model has no neighbours").into());
+        };
         Ok(knn)
     }
 }
@@ -93,8 +108,13 @@ impl PyModel {
 #[pymethods]
 impl PyModel {
     #[getter]
-    fn schema(&self) -> PySchema {
-        PySchema(self.0.schema.clone())
+    fn class_count(&self) -> usize {
+        self.model.class_count
+    }
+
+    #[getter]
+    fn kind(&self) -> &'static str {
+        self.model.kind()
     }
 
     #[getter]
@@ -119,7 +139,7 @@ impl PyModel {
         table: TableSpec,
         n_jobs: Option<i64>,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let class_count = self.0.class_count;
+        let class_count = self.model.class_count;
         let result = zeros(py, &[table.rows, class_count])?;
         self.answer(&table, Answers::Probabilities { cells: result.readwrite().as_slice_mut()?, class_count }, n_jobs)?;
         Ok(result)
@@ -132,15 +152,26 @@ impl PyModel {
         k: usize,
         n_jobs: Option<i64>,
     ) -> PyResult<Nearest<'py>> {
-        let (distances, rows) = nearest(py, &self.knn()?.index, queries, k, n_jobs)?;
+        let (distances, rows) = nearest(py, &self.knn()?.index, &self.schema, queries, k, n_jobs)?;
         if let Some(numbers) = &self.knn()?.labels.row_numbers {
             rows.readwrite().as_slice_mut()?.iter_mut().for_each(|row| *row = numbers[*row as usize].into());
         }
         Ok((distances, rows))
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
-        let content = py.detach(|| self.0.to_bytes())?;
-        Ok((py.import("nearwood._core")?.getattr("model_from_bytes")?, (bytes(py, &content)?,)))
+    fn describe(&self) -> PyResult<String> {
+        Ok(self.model.describe()?)
+    }
+
+    /// The encoded training rows, their classes, weights and numbers, if the model keeps any.
+    fn stored<'py>(&self, py: Python<'py>) -> PyResult<Option<Stored<'py>>> {
+        let Some((rows, labels)) = self.model.stored()? else { return Ok(None) };
+        let cells = zeros(py, &[rows.rows(), rows.width])?;
+        rows.read(0..rows.rows(), cells.readwrite().as_slice_mut()?)?;
+        Ok(Some((cells, PyArray1::from_slice(py, &labels.classes), labels.weights.clone(), labels.row_numbers.clone())))
+    }
+
+    fn to_bytes<'py>(&self, py: Python<'py>, estimator: &str) -> PyResult<Bound<'py, PyBytes>> {
+        bytes(py, &run(py, Some(1), |_| self.model.to_bytes(estimator))?)
     }
 }

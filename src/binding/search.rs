@@ -6,7 +6,8 @@ use pyo3::types::PyBytes;
 use serde::Deserialize;
 
 use super::call::{bytes, options, run, to_json, zeros};
-use super::table::{PySchema, TableSpec};
+use super::schema::PySchema;
+use super::table::TableSpec;
 use crate::error::Result;
 use crate::metric::{Metric, Preparation, Space};
 use crate::neighbors::{self, Algorithm, Index, Queries};
@@ -61,12 +62,13 @@ pub fn pairwise_distances<'py>(
 fn with_queries<T: Send>(
     py: Python,
     index: &Index,
+    schema: &PySchema,
     queries: Option<TableSpec>,
     n_jobs: Option<i64>,
     work: impl FnOnce(&Queries, &Context) -> Result<T> + Send,
 ) -> PyResult<T> {
     match queries {
-        Some(table) => table.score(index.space().schema(), n_jobs, |rows, context| work(&Queries::Rows(rows), context)),
+        Some(table) => schema.score(&table, n_jobs, |rows, context| work(&Queries::Rows(rows), context)),
         None => run(py, n_jobs, |context| work(&index.stored_queries()?, context)),
     }
 }
@@ -78,6 +80,7 @@ type Within<'py> = (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<
 pub fn nearest<'py>(
     py: Python<'py>,
     index: &Index,
+    schema: &PySchema,
     queries: Option<TableSpec>,
     k: usize,
     n_jobs: Option<i64>,
@@ -87,7 +90,9 @@ pub fn nearest<'py>(
     let result: Nearest = (zeros(py, &shape)?, zeros(py, &shape)?);
     let (mut distances, mut rows) = (result.0.readwrite(), result.1.readwrite());
     let (distances, rows) = (distances.as_slice_mut()?, rows.as_slice_mut()?);
-    with_queries(py, index, queries, n_jobs, |queries, context| index.nearest(queries, k, distances, rows, context))?;
+    with_queries(py, index, schema, queries, n_jobs, |queries, context| {
+        index.nearest(queries, k, distances, rows, context)
+    })?;
     Ok(result)
 }
 
@@ -95,6 +100,14 @@ pub fn nearest<'py>(
 pub struct PyIndex {
     index: Index,
     preparation: Preparation,
+    #[pyo3(get)]
+    schema: PySchema,
+}
+
+impl PyIndex {
+    fn wrap(index: Index, preparation: Preparation) -> Self {
+        Self { schema: PySchema::new(index.space().schema().clone()), index, preparation }
+    }
 }
 
 #[pyfunction]
@@ -104,7 +117,7 @@ pub fn index_from_parts(py: Python, description: &str, cells: &[u8]) -> PyResult
         let rows = Matrix::from_bytes(cells, narrow, schema.width())?;
         Index::new(Space::fit(schema.into(), &preparation, &rows, context)?, rows, algorithm, context)
     })?;
-    Ok(PyIndex { index, preparation })
+    Ok(PyIndex::wrap(index, preparation))
 }
 
 #[pymethods]
@@ -118,13 +131,9 @@ impl PyIndex {
                 Index::new(space, rows, algorithm, context)
             })
         })?;
-        PySchema::warn_of_lookalikes(py, index.space().schema())?;
-        Ok(Self { index, preparation: metric.preparation() })
-    }
-
-    #[getter]
-    fn schema(&self) -> PySchema {
-        PySchema(self.index.space().schema().clone())
+        let index = Self::wrap(index, metric.preparation());
+        index.schema.warn_of_lookalikes(py)?;
+        Ok(index)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Parts<'py>)> {
@@ -146,7 +155,7 @@ impl PyIndex {
         k: usize,
         n_jobs: Option<i64>,
     ) -> PyResult<Nearest<'py>> {
-        nearest(py, &self.index, queries, k, n_jobs)
+        nearest(py, &self.index, &self.schema, queries, k, n_jobs)
     }
 
     /// The distances and rows of all queries one after another, and how many each query has.
@@ -157,7 +166,7 @@ impl PyIndex {
         radii: Vec<f64>,
         n_jobs: Option<i64>,
     ) -> PyResult<Within<'py>> {
-        let found = with_queries(py, &self.index, queries, n_jobs, |queries, context| {
+        let found = with_queries(py, &self.index, &self.schema, queries, n_jobs, |queries, context| {
             self.index.within(queries, &radii, context)
         })?;
         Ok((found.distances.into_pyarray(py), found.rows.into_pyarray(py), found.counts.into_pyarray(py)))

@@ -1,21 +1,14 @@
-//! The tables that `nearwood._input` describes, and the fitted schema.
-
-use std::sync::Arc;
+//! The tables that `nearwood._input` describes.
 
 use foldhash::HashMap;
-use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-use super::call::{run, warn, zeros};
-use super::cells::{as_time, locate, to_object, with_cell};
-use crate::error::{Result, ensure};
+use super::cells::{as_time, locate, with_cell};
+use crate::error::ensure;
 use crate::memory;
-use crate::parallel::Context;
-use crate::table::{
-    Cell, Coded, Column, Encoder, Float, Kind, Missing, Numbers, Rows, Schema, Strided, Table, Unseen, Value,
-    column_label,
-};
+use crate::table::{Cell, Coded, Column, Float, Numbers, Schema, Strided, Table, Value, column_label};
 
 #[derive(FromPyObject)]
 pub struct TableSpec<'py> {
@@ -91,22 +84,8 @@ impl<'py> TableSpec<'py> {
         }
     }
 
-    /// Runs `work` on the rows as `schema` encodes them, and warns of unseen categories.
-    pub fn score<T: Send>(
-        &self,
-        schema: &Schema,
-        n_jobs: Option<i64>,
-        work: impl FnOnce(&Encoder, &Context) -> Result<T> + Send,
-    ) -> PyResult<T> {
-        let py = self.body.py();
-        let (result, unseen) = self.read(Some(schema), |table| {
-            run(py, n_jobs, |context| {
-                let encoder = Encoder::new(schema, table, context)?;
-                Ok((work(&encoder, context)?, encoder.unseen))
-            })
-        })?;
-        warn(py, "unseen", Unseen::warning(&unseen, schema))?;
-        Ok(result)
+    pub fn py(&self) -> Python<'py> {
+        self.body.py()
     }
 
     fn dense<'a, T: Float + Element>(&self, array: &'a PyReadonlyArray2<T>) -> PyResult<Table<'a>> {
@@ -178,52 +157,4 @@ fn coded(spec: &ColumnSpec, cells: &Bound<PyList>, label: impl Fn() -> String) -
 #[pyfunction]
 pub fn check_shape(rows: usize, columns: usize) -> PyResult<()> {
     Ok(Table::check_shape(rows, columns)?)
-}
-
-#[pyclass(frozen, name = "Schema", module = "nearwood._core")]
-pub struct PySchema(pub Arc<Schema>);
-
-impl PySchema {
-    pub fn warn_of_lookalikes(py: Python, schema: &Schema) -> PyResult<()> {
-        schema.lookalike_warnings().into_iter().try_for_each(|message| warn(py, "warn", Some(message)))
-    }
-}
-
-#[pymethods]
-impl PySchema {
-    #[getter]
-    fn names(&self) -> Option<Vec<&str>> {
-        self.0.fields.iter().map(|field| field.name.as_deref()).collect()
-    }
-
-    #[getter]
-    fn kinds(&self) -> Vec<&'static str> {
-        let name = |kind: &Kind| match kind {
-            Kind::Number => "number",
-            Kind::Time => "time",
-            Kind::Category(_) => "category",
-            Kind::Empty => "empty",
-            Kind::Id => "id",
-        };
-        self.0.fields.iter().map(|field| name(&field.kind)).collect()
-    }
-
-    #[getter]
-    fn allows_gaps(&self) -> bool {
-        self.0.missing != Missing::Error
-    }
-
-    /// The rows as models see them.
-    fn encode<'py>(&self, py: Python<'py>, table: TableSpec) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let result = zeros(py, &[table.rows, self.0.width()])?;
-        let mut cells = result.readwrite();
-        let cells = cells.as_slice_mut()?;
-        table.score(&self.0, Some(1), |rows, _| rows.read(0..rows.rows(), cells))?;
-        Ok(result)
-    }
-
-    fn categories<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let known = self.0.fields.get(column).and_then(|field| field.vocabulary());
-        known.iter().flat_map(|known| known.categories()).map(|value| to_object(py, value)).collect()
-    }
 }

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 
 use super::call::{options, to_json, zeros};
 use super::model::{PyModel, TrainingSpec};
+use super::schema::PySchema;
 use super::table::TableSpec;
 use crate::error::invalid;
 use crate::model::{Model, Predictor, TreeModel, TreeRequest};
@@ -22,13 +23,14 @@ pub fn fit_tree(training: TrainingSpec, request: &str) -> PyResult<(PyModel, Opt
 #[pyfunction]
 pub fn tree_from_nodes(description: &str) -> PyResult<PyModel> {
     let (schema, class_count, criterion, nodes): (Schema, usize, Criterion, Vec<Node>) = options(description)?;
+    schema.check()?;
     let predictor = Predictor::Tree(TreeModel::new(Tree::checked(nodes, &schema, class_count)?, criterion)?);
-    Ok(PyModel(Arc::new(Model { schema: schema.into(), class_count, predictor })))
+    Ok(PyModel::new(Arc::new(Model { schema: schema.into(), class_count, predictor })))
 }
 
 /// A model as a tree.
 #[pyclass(frozen, name = "Tree", module = "nearwood._core")]
-pub struct PyTree(Arc<Model>);
+pub struct PyTree(Arc<Model>, PySchema);
 
 impl PyTree {
     fn tree(&self) -> PyResult<&TreeModel> {
@@ -41,7 +43,7 @@ impl PyTree {
 impl PyTree {
     #[new]
     fn new(model: &PyModel) -> Self {
-        Self(model.0.clone())
+        Self(model.model.clone(), model.schema.clone())
     }
 
     /// The criterion, the nodes and the class of each, as JSON.
@@ -77,7 +79,7 @@ impl PyTree {
         let (model, result) = (self.tree()?, zeros(py, &[table.rows])?);
         let mut leaves = result.readwrite();
         let leaves = leaves.as_slice_mut()?;
-        table.score(&self.0.schema, n_jobs, |rows, context| model.apply(rows, leaves, context))?;
+        self.1.score(&table, n_jobs, |rows, context| model.apply(rows, leaves, context))?;
         Ok(result)
     }
 }

@@ -1,97 +1,117 @@
-//! A model as bytes: its logical content only. Indexes are rebuilt when it is read.
+//! A model as bytes: its logical content only. `docs/model-file.md` describes the format.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use bytemuck::Pod;
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
+use super::container::{Reader, Writer, damaged};
 use super::{KnnOptions, Model, Predictor, TreeModel};
-use crate::error::{Error, Result, invalid};
-use crate::memory;
+use crate::error::{Error, Result, ensure, invalid};
 use crate::parallel::Context;
-use crate::table::{Cells, Labels, Matrix, Schema};
+use crate::table::{Cells, Labels, MAX_CLASSES, Matrix, Rows, Schema};
 use crate::tree::{Criterion, Node, Tree};
 
 #[derive(Serialize, Deserialize)]
-struct Description {
-    schema: Schema,
+struct Description<'a> {
+    schema: Cow<'a, Schema>,
     class_count: usize,
-    predictor: Content,
+    predictor: Content<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Content {
-    Knn(KnnOptions),
-    Tree { criterion: Criterion, nodes: Vec<Node> },
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    invalid!("the model is damaged: {cause}")
-}
-
-fn view<T: Pod>(dtype: Dtype, cells: &[T]) -> Result<TensorView<'_>> {
-    TensorView::new(dtype, vec![cells.len()], bytemuck::cast_slice(cells)).map_err(damaged)
-}
-
-fn read<T: Pod>(tensors: &SafeTensors, name: &str, dtype: Dtype) -> Result<Option<Vec<T>>> {
-    let tensor = tensors.tensor(name).ok().filter(|tensor| tensor.dtype() == dtype);
-    tensor.map(|tensor| memory::from_bytes(tensor.data())).transpose()
+enum Content<'a> {
+    Knn(Cow<'a, KnnOptions>),
+    Tree { criterion: Criterion, nodes: Cow<'a, [Node]> },
 }
 
 impl Model {
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+    /// All but the stored rows, as JSON.
+    pub fn describe(&self) -> Result<String> {
         let predictor = match &self.predictor {
-            Predictor::Knn(knn) => Content::Knn(knn.options.clone()),
-            Predictor::Tree(model) => Content::Tree { criterion: model.criterion, nodes: model.tree.nodes().to_vec() },
+            Predictor::Knn(knn) => Content::Knn(Cow::Borrowed(&knn.options)),
+            Predictor::Tree(model) => Content::Tree { criterion: model.criterion, nodes: model.tree.nodes().into() },
         };
-        let description = Description { schema: (*self.schema).clone(), class_count: self.class_count, predictor };
-        let description = serde_json::to_vec(&description).map_err(damaged)?;
-        let Predictor::Knn(knn) = &self.predictor else {
-            return safetensors::serialize([("description", view(Dtype::U8, &description)?)], None).map_err(damaged);
-        };
-        let rows = knn.index.rows()?;
-        let mut tensors =
-            vec![("description", view(Dtype::U8, &description)?), ("classes", view(Dtype::U16, &knn.labels.classes)?)];
-        tensors.push(match &rows.cells {
-            Cells::Narrow(cells) => ("rows", view(Dtype::F32, cells)?),
-            Cells::Wide(cells) => ("rows", view(Dtype::F64, cells)?),
-        });
-        if let Some(weights) = &knn.labels.weights {
-            tensors.push(("weights", view(Dtype::F64, weights)?));
-        }
-        if let Some(numbers) = &knn.labels.row_numbers {
-            tensors.push(("row_numbers", view(Dtype::U32, numbers)?));
-        }
-        safetensors::serialize(tensors, None).map_err(damaged)
+        let description = Description { schema: Cow::Borrowed(&self.schema), class_count: self.class_count, predictor };
+        serde_json::to_string(&description).map_err(damaged)
     }
 
-    pub fn from_bytes(bytes: &[u8], context: &Context) -> Result<Self> {
-        let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
-        let description = tensors.tensor("description").map_err(damaged)?;
-        let Description { schema, class_count, predictor } =
-            serde_json::from_slice(description.data()).map_err(damaged)?;
-        let options = match predictor {
-            Content::Knn(options) => options,
-            Content::Tree { criterion, nodes } => {
-                let predictor =
-                    Predictor::Tree(TreeModel::new(Tree::checked(nodes, &schema, class_count)?, criterion)?);
-                return Ok(Self { schema: schema.into(), class_count, predictor });
-            }
-        };
-        let cells = read(&tensors, "rows", Dtype::F32)?
-            .map(Cells::Narrow)
-            .or(read(&tensors, "rows", Dtype::F64)?.map(Cells::Wide));
-        let rows = Matrix { cells: cells.ok_or_else(|| damaged("it has no rows"))?, width: schema.width() };
-        let labels = Labels {
-            class_count,
-            classes: read(&tensors, "classes", Dtype::U16)?.ok_or_else(|| damaged("it has no classes"))?,
-            weights: read(&tensors, "weights", Dtype::F64)?,
-            row_numbers: read(&tensors, "row_numbers", Dtype::U32)?,
-        };
-        labels.check()?;
-        options.fit(Arc::new(schema), rows, labels, context)
+    /// The training rows that the model keeps, in their first order.
+    pub fn stored(&self) -> Result<Option<(Matrix, &Labels)>> {
+        Ok(match &self.predictor {
+            Predictor::Knn(knn) => Some((knn.index.rows()?, &knn.labels)),
+            Predictor::Tree(_) => None,
+        })
     }
+
+    /// `estimator` is the caller's own description, which comes back unread.
+    pub fn to_bytes(&self, estimator: &str) -> Result<Vec<u8>> {
+        let (description, stored) = (self.describe()?, self.stored()?);
+        let mut writer = Writer::default();
+        writer.add("description", description.as_bytes());
+        writer.add("estimator", estimator.as_bytes());
+        if let Some((rows, labels)) = &stored {
+            match &rows.cells {
+                Cells::Narrow(cells) => writer.add("rows", cells),
+                Cells::Wide(cells) => writer.add("rows", cells),
+            }
+            writer.add("classes", &labels.classes);
+            labels.weights.iter().for_each(|weights| writer.add("weights", weights));
+            labels.row_numbers.iter().for_each(|numbers| writer.add("row_numbers", numbers));
+        }
+        writer.finish()
+    }
+
+    pub fn from_bytes<'a>(file: &'a [u8], context: &Context) -> Result<(Self, &'a str)> {
+        let reader = Reader::new(file)?;
+        let read = || {
+            let estimator = str::from_utf8(reader.bytes::<u8>("estimator")?).map_err(|error| invalid!("{error}"))?;
+            Ok((Self::read(&reader, context)?, estimator))
+        };
+        read().map_err(|error| if let Error::Invalid(cause) = error { damaged(cause) } else { error })
+    }
+
+    fn read(reader: &Reader, context: &Context) -> Result<Self> {
+        let description = serde_json::from_slice(reader.bytes::<u8>("description")?);
+        let Description { schema, class_count, predictor } = description.map_err(|error| invalid!("{error}"))?;
+        let schema = Arc::new(schema.into_owned());
+        schema.check()?;
+        ensure!((1..=MAX_CLASSES).contains(&class_count), "it has {class_count} classes");
+        match predictor {
+            Content::Knn(options) => {
+                let (rows, labels) = read_stored(reader, &schema, class_count)?;
+                options.into_owned().fit(schema, rows, labels, context)
+            }
+            Content::Tree { criterion, nodes } => {
+                ensure!(nodes.iter().all(|node| !node.totals.is_empty()), "a node has no class counts");
+                let tree = TreeModel::new(Tree::checked(nodes.into_owned(), &schema, class_count)?, criterion)?;
+                Ok(Self { schema, class_count, predictor: Predictor::Tree(tree) })
+            }
+        }
+    }
+}
+
+fn read_stored(reader: &Reader, schema: &Schema, class_count: usize) -> Result<(Matrix, Labels)> {
+    let narrow = reader.has::<f32>("rows");
+    let cells = if narrow { reader.bytes::<f32>("rows") } else { reader.bytes::<f64>("rows") }?;
+    let rows = Matrix::from_bytes(cells, narrow, schema.width())?;
+    schema.check_rows(&rows)?;
+    let labels = Labels {
+        class_count,
+        classes: reader.array("classes")?,
+        weights: reader.optional_array("weights")?,
+        row_numbers: reader.optional_array("row_numbers")?,
+    };
+    labels.check()?;
+    ensure!(
+        labels.classes.len() == rows.rows(),
+        "it has {} rows but {} classes of rows",
+        rows.rows(),
+        labels.classes.len()
+    );
+    ensure!(labels.weights.iter().flatten().all(|weight| *weight > 0.0), "a stored row weighs nothing");
+    let is_numbering = |numbers: &Vec<u32>| numbers.len() == rows.rows() && numbers.is_sorted_by(|a, b| a < b);
+    ensure!(labels.row_numbers.iter().all(is_numbering), "its row numbers do not fit its rows");
+    Ok((rows, labels))
 }

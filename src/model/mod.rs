@@ -1,6 +1,7 @@
 //! Fitted models. Every prediction, whoever asks for it, goes through [`Model::answer`].
 
 mod answers;
+mod container;
 mod file;
 mod knn;
 mod tree;
@@ -16,7 +17,7 @@ pub use votes::Weighting;
 use crate::error::{Result, ensure};
 use crate::memory;
 use crate::parallel::Context;
-use crate::table::{Encoder, Inference, Labels, Rows, Schema, Table};
+use crate::table::{Cells, Encoder, Inference, Labels, Matrix, Rows, Schema, Table};
 
 pub struct Model {
     pub schema: Arc<Schema>,
@@ -56,6 +57,29 @@ impl Training<'_> {
 }
 
 impl Model {
+    pub fn kind(&self) -> &'static str {
+        match self.predictor {
+            Predictor::Knn(_) => "knn",
+            Predictor::Tree(_) => "tree",
+        }
+    }
+
+    /// Whether one row takes so little time that it needs no context.
+    pub fn answers_at_once(&self) -> bool {
+        matches!(self.predictor, Predictor::Tree(_))
+    }
+
+    /// [`Self::answer`] for one encoded row.
+    #[inline]
+    pub fn answer_one(&self, row: Vec<f64>, mut answers: Answers, context: Option<&Context>) -> Result<()> {
+        if let Predictor::Tree(tree) = &self.predictor {
+            tree.answer_one(&row, &mut answers);
+            return Ok(());
+        }
+        let row = Matrix { width: row.len(), cells: Cells::Wide(row) };
+        self.answer(&row, answers, context.unwrap_or(&Context::new(1, None)))
+    }
+
     pub fn answer(&self, rows: &dyn Rows, answers: Answers, context: &Context) -> Result<()> {
         match &self.predictor {
             Predictor::Knn(knn) => knn.answer(rows, answers, context),

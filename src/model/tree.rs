@@ -104,6 +104,11 @@ impl TreeModel {
         })
     }
 
+    #[inline]
+    pub(super) fn answer_one(&self, row: &[f64], answers: &mut Answers) {
+        self.write(self.walker.leaf(row), 0, answers);
+    }
+
     #[inline(always)]
     fn write(&self, leaf: usize, row: usize, answers: &mut Answers) {
         answers.write(row, self.winners[leaf], || {

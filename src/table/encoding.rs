@@ -27,12 +27,14 @@ pub struct Unseen {
 }
 
 impl Unseen {
-    pub fn warning(all: &[Self], schema: &Schema) -> Option<String> {
+    /// `is_last` says that these columns will not be reported again.
+    pub fn warning(all: &[Self], schema: &Schema, is_last: bool) -> Option<String> {
         let describe = |unseen: &Self| {
             format!("{} has {}", schema.label(unseen.column), listed(unseen.values.iter().map(Value::cell)))
         };
         let columns: Vec<String> = all.iter().map(describe).collect();
-        (!all.is_empty()).then(|| format!("categories not seen at fit: {}", columns.join("; ")))
+        let note = if is_last { ". Further ones there will not be reported" } else { "" };
+        (!all.is_empty()).then(|| format!("categories not seen at fit: {}{note}", columns.join("; ")))
     }
 }
 

@@ -1,9 +1,9 @@
 //! What each column means, as learnt at fit.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, UNSEEN, Value, Vocabulary};
+use super::{Cell, MAX_COLUMNS, MAX_ROWS, Matrix, Rows, UNSEEN, Value, Vocabulary};
 use crate::error::{Result, ensure, invalid, listed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,7 +40,9 @@ impl Field {
 
     /// Whether the column held dates, as numbers or as categories.
     pub fn holds_times(&self) -> bool {
-        let all_times = |known: &Vocabulary| known.categories().iter().all(|value| matches!(value, Value::Time(_)));
+        // Categories are in order of their type.
+        let is_time = |value: Option<&Value>| matches!(value, Some(Value::Time(_)));
+        let all_times = |known: &Vocabulary| is_time(known.categories().first()) && is_time(known.categories().last());
         matches!(self.kind, Kind::Time) || self.vocabulary().is_some_and(all_times)
     }
 
@@ -64,6 +66,33 @@ pub fn column_label(name: Option<&str>, position: usize) -> String {
 impl Schema {
     pub fn width(&self) -> usize {
         self.fields.len()
+    }
+
+    /// For a schema that comes from outside.
+    pub fn check(&self) -> Result<()> {
+        ensure!((1..=MAX_COLUMNS).contains(&self.width()), "the schema has {} columns", self.width());
+        let names: HashSet<&String> = self.fields.iter().filter_map(|field| field.name.as_ref()).collect();
+        ensure!(names.is_empty() || names.len() == self.width(), "the columns need distinct names, or none");
+        Ok(())
+    }
+
+    /// For stored rows that come from outside.
+    pub fn check_rows(&self, rows: &Matrix) -> Result<()> {
+        ensure!(rows.rows() <= MAX_ROWS, "there are too many rows");
+        let mut cells = vec![0.0; self.width()];
+        for row in 0..rows.rows() {
+            rows.widen(row, 0, &mut cells);
+            let is_valid = |(field, &cell): (&Field, &f64)| match &field.kind {
+                Kind::Empty | Kind::Id => cell.is_nan(),
+                _ if cell.is_nan() => self.missing != Missing::Error,
+                Kind::Number | Kind::Time => cell.is_finite(),
+                Kind::Category(known) => cell == f64::from(cell as u32) && (cell as usize) < known.categories().len(),
+            };
+            if let Some(column) = self.fields.iter().zip(&cells).position(|cell| !is_valid(cell)) {
+                return Err(invalid!("{}, row {row}: {} is not a valid cell", self.label(column), cells[column]));
+            }
+        }
+        Ok(())
     }
 
     pub fn is_named(&self) -> bool {

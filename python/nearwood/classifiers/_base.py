@@ -1,9 +1,10 @@
 """What all classifiers share: reading the training data, and asking the fitted model for answers."""
 
 import json
+import os
 from abc import ABC, abstractmethod
 from numbers import Integral
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +14,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from nearwood import _core
 from nearwood._cells import parse_time
+from nearwood._files import write_atomically
 from nearwood._input import Table, read_table
 from nearwood._options import jobs, one_of
+from nearwood._progress import progress
+from nearwood._saved import Saved
 from nearwood._warnings import warn
 from nearwood.classifiers._labels import check_shared_labels, class_weights, encode_labels, label_array, sample_weights
+from nearwood.scorer import Scorer
 
 
 class Training(NamedTuple):
@@ -33,10 +38,15 @@ class Training(NamedTuple):
 class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """A scikit-learn classifier whose fitted state is a model of the core."""
 
+    _kind: ClassVar[str]
+    # The fitted attributes that do not follow from the model.
+    _saved_attributes: ClassVar[tuple[str, ...]] = ("best_params_",)
+    _model: _core.Model
     categorical_features: Any
     missing: str
     class_weight: Any
     n_jobs: int | None
+    verbose: bool
 
     @abstractmethod
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
@@ -56,7 +66,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         }
         weights = sample_weights(sample_weight, table.rows)
         training = Training(table, codes, len(classes), weights, json.dumps(options), jobs(self.n_jobs))
-        model, attributes = self._fit_model(training)
+        with progress(self.verbose, "fit"):
+            model, attributes = self._fit_model(training)
         _warn_of_doubtful_ids(model.schema, table)
         self._adopt(model, classes, attributes, has_text_names=table.has_text_names)
         return self
@@ -75,13 +86,15 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's class: always the argmax of `predict_proba`."""
-        codes = self._fitted().predict(self._read(X), jobs(self.n_jobs))
+        with progress(self.verbose, "predict"):
+            codes = self._fitted().predict(self._read(X), jobs(self.n_jobs))
         labels: NDArray[Any] = self.classes_.take(codes)
         return labels
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each row's class probabilities, in the order of `classes_`."""
-        return self._fitted().predict_proba(self._read(X), jobs(self.n_jobs))
+        with progress(self.verbose, "predict"):
+            return self._fitted().predict_proba(self._read(X), jobs(self.n_jobs))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows that get their own label."""
@@ -94,11 +107,38 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             raise ValueError("sample_weight must be finite, 0 or more, and not all zero")
         return float(np.average(predicted == labels, weights=weights))
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to one file that runs no code. A failure leaves the old file whole."""
+        write_atomically(path, self._to_bytes(strict=True))
+
+    def scorer(self) -> Scorer:
+        """Return an object that only predicts, and answers single rows far faster."""
+        return Scorer(self._fitted(), self.classes_, self.n_jobs)
+
+    def _to_bytes(self, *, strict: bool) -> bytes:
+        model = self._fitted()
+        attributes = {name: getattr(self, name) for name in self._saved_attributes if hasattr(self, name)}
+        saved = Saved(
+            model, self._kind, self._plain_params(), self.classes_, attributes, hasattr(self, "feature_names_in_")
+        )
+        return saved.to_bytes(strict=strict)
+
+    def _plain_params(self) -> dict[str, Any]:
+        return dict(self.get_params(deep=False))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The labels and parameters travel beside the file too, so that here they may be of any type.
+        return vars(self) | ({"_model": self._to_bytes(strict=False)} if self.__sklearn_is_fitted__() else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = dict(state)
+        if "_model" in state:
+            self._model, _ = _core.model_from_bytes(state["_model"], None)
+
     def _fitted(self) -> _core.Model:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        model: _core.Model = self._model
-        return model
+        return self._model
 
     def _read(self, X: Any) -> Table:
         return read_table(X, self._fitted().schema)

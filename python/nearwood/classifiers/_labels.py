@@ -20,7 +20,7 @@ def encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.uint16]]:
     if labels.dtype == object:
         classes, codes = _unique_objects(labels.tolist(), keeps_objects=not isinstance(y, list | tuple))
     else:
-        classes, codes = np.unique(labels, return_inverse=True)
+        classes, codes = _unique_in_blocks(labels)
     if classes.dtype.kind == "c" or (
         classes.dtype.kind == "f" and not (np.isfinite(classes) & (classes == np.floor(classes))).all()
     ):
@@ -66,6 +66,13 @@ def _is_gap(label: Any) -> bool:
     if isinstance(plain, str):
         return not plain.strip()
     return plain is None or bool(np.isnan(np.array(plain, dtype=np.float64)).any())
+
+
+def _unique_in_blocks(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Return what `np.unique` does, in steps short enough for Ctrl-C to get through."""
+    blocks = np.array_split(labels, len(labels) // 500_000 + 1)
+    classes = np.unique(np.concatenate([np.unique(block) for block in blocks]))
+    return classes, np.concatenate([classes.searchsorted(block) for block in blocks])
 
 
 def _unique_objects(labels: list[Any], *, keeps_objects: bool) -> tuple[NDArray[Any], NDArray[np.intp]]:

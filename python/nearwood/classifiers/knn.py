@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._input import Table
+from nearwood._input import Table, as_record
 from nearwood._metrics import MINKOWSKI_FAMILY, column_weights, resolve
 from nearwood._options import flag, integer, is_auto, jobs, one_of
+from nearwood._progress import progress
 from nearwood.classifiers._base import Classifier, Training
 from nearwood.index import ALGORITHMS
 
@@ -40,6 +41,8 @@ class KNNClassifier(Classifier):
     class_weight : dict or "balanced", optional
     n_jobs : int, optional
         The number of threads; by default every core, capped by `OMP_NUM_THREADS`.
+    verbose : bool
+        Whether long calls show a progress bar.
 
     Attributes
     ----------
@@ -49,6 +52,8 @@ class KNNClassifier(Classifier):
     ignored_features_ : list
         The columns left out as ids.
     """
+
+    _kind = "knn"
 
     def __init__(
         self,
@@ -67,6 +72,7 @@ class KNNClassifier(Classifier):
         missing: str = "impute",
         class_weight: Any = None,
         n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.tune = tune
@@ -82,6 +88,7 @@ class KNNClassifier(Classifier):
         self.missing = missing
         self.class_weight = class_weight
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
         flag("tune", self.tune)
@@ -98,7 +105,7 @@ class KNNClassifier(Classifier):
             "metric": metric.name,
             "scale": scale if scale != "auto" else "standard" if metric.name in MINKOWSKI_FAMILY else None,
             "categorical_distance": "overlap",
-            "feature_weights": feature_weights,
+            "feature_weights": as_record(feature_weights),
         }
         request = {
             "n_neighbors": None if is_auto(self.n_neighbors) else integer("n_neighbors", self.n_neighbors, 1),
@@ -120,7 +127,8 @@ class KNNClassifier(Classifier):
         """
         model = self._fitted()
         k = model.n_neighbors if n_neighbors is None else integer("n_neighbors", n_neighbors, 1)
-        distances, rows = model.kneighbors(None if X is None else self._read(X), k, jobs(self.n_jobs))
+        with progress(self.verbose, "search"):
+            distances, rows = model.kneighbors(None if X is None else self._read(X), k, jobs(self.n_jobs))
         return (distances, rows) if return_distance else rows
 
 

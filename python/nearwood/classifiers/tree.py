@@ -16,6 +16,7 @@ from nearwood.classifiers._base import Classifier, Training
 from nearwood.classifiers._labels import encode_labels
 from nearwood.trees import from_dict, printing, to_dict
 from nearwood.trees.rules import Rule, rules
+from nearwood.trees.sql import to_sql
 from nearwood.trees.structure import Structure
 
 
@@ -34,7 +35,7 @@ class TreeClassifier(Classifier):
         The alpha for cost-complexity pruning; cross-validated by default.
     max_depth, max_leaf_nodes, min_samples_leaf, min_samples_split, min_impurity_decrease
         As in scikit-learn.
-    categorical_features, missing, class_weight, n_jobs
+    categorical_features, missing, class_weight, n_jobs, verbose
         As for `KNNClassifier`. A tree never imputes: each split learns where gaps go.
 
     Attributes
@@ -47,6 +48,8 @@ class TreeClassifier(Classifier):
     ignored_features_ : list
         The columns left out as ids.
     """
+
+    _kind = "tree"
 
     def __init__(
         self,
@@ -63,6 +66,7 @@ class TreeClassifier(Classifier):
         missing: str = "impute",
         class_weight: Any = None,
         n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.criterion = criterion
         self.pruning = pruning
@@ -76,6 +80,7 @@ class TreeClassifier(Classifier):
         self.missing = missing
         self.class_weight = class_weight
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
         rows = training.table.rows if training.sample_weight is None else int(np.count_nonzero(training.sample_weight))
@@ -145,6 +150,10 @@ class TreeClassifier(Classifier):
     def to_graphviz(self) -> str:
         """Return the tree as DOT source."""
         return printing.to_graphviz(self._structure())
+
+    def to_sql(self) -> str:
+        """Return one SQL expression that gives each row's label."""
+        return to_sql(self._structure())
 
     def to_dict(self) -> dict[str, Any]:
         """Return the tree as plain data, with its nodes in a flat list."""

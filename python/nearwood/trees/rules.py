@@ -21,7 +21,7 @@ class Rule:
 
     def matches(self, row: Any) -> bool:
         """Tell whether one row, as a dict or a sequence, meets every condition."""
-        [encoded] = self._schema.encode(read_row(row, self._schema)).tolist()
+        [encoded] = self._schema.encode(read_row(row, self._schema))[0].tolist()
         return all(condition.passes(encoded[condition.feature.position]) for condition in self.conditions)
 
     def __repr__(self) -> str:

@@ -1,0 +1,89 @@
+"""Labels and parameters as JSON, with their types. Reading them back can build nothing but plain data."""
+
+import datetime as dt
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_DTYPE = re.compile(r"[<|](b1|[iu][1248]|f[248]|[Mm]8\[\d*[a-zA-Z]{1,2}\])|U|S|O")
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "float": float,
+    "bytes": bytes.fromhex,
+    "decimal": Decimal,
+    "datetime": dt.datetime.fromisoformat,
+    "date": dt.date.fromisoformat,
+    "time": dt.time.fromisoformat,
+    "timedelta": lambda parts: dt.timedelta(*parts),
+    "tuple": lambda items: tuple(map(untag, items)),
+    "dict": lambda pairs: {untag(key): untag(value) for key, value in pairs},
+    "array": lambda parts: _untag_array(*parts),
+}
+
+
+def tag(value: Any, *, strict: bool) -> Any:
+    """Return JSON data. A value of any other type is an error if `strict`, and otherwise becomes its text."""
+
+    def each(values: Iterable[Any]) -> list[Any]:
+        return [tag(item, strict=strict) for item in values]
+
+    content: Any
+    match value:
+        case np.generic() if value.dtype.kind in "biufUS":
+            return tag(float(value) if isinstance(value, np.floating) else value.item(), strict=strict)
+        case np.datetime64() | np.timedelta64():
+            kind, content = "array", [value.dtype.str, [], [int(value.astype(np.int64))]]
+        case float() if not math.isfinite(value):
+            kind, content = "float", repr(value)
+        case None | bool() | int() | float() | str():
+            return value
+        case list() | range() | set() | frozenset():
+            return each(value)
+        case tuple():
+            kind, content = "tuple", each(value)
+        case Mapping():
+            kind, content = "dict", [each(pair) for pair in value.items()]
+        case bytes():
+            kind, content = "bytes", value.hex()
+        case Decimal():
+            kind, content = "decimal", str(value)
+        case dt.datetime() | dt.date() | dt.time():
+            kind = next(base.__name__ for base in (dt.datetime, dt.date, dt.time) if isinstance(value, base))
+            content = value.isoformat()
+        case dt.timedelta():
+            kind, content = "timedelta", [value.days, value.seconds, value.microseconds]
+        case _ if hasattr(value, "__array__"):
+            dtype, array = _storable(np.asarray(value))
+            kind, content = "array", [dtype, list(array.shape), each(array.ravel().tolist())]
+        case _ if strict:
+            raise TypeError(f"a model file cannot hold {value!r}, of type {type(value).__name__!r}")
+        case _:
+            return repr(value)
+    return {"type": kind, "value": content}
+
+
+def _storable(array: NDArray[Any]) -> tuple[str, NDArray[Any]]:
+    kind = array.dtype.kind
+    if kind in "USOT":
+        return kind.replace("T", "O"), array
+    dtype = np.dtype(np.float64) if kind == "f" and array.itemsize > 8 else array.dtype.newbyteorder("<")
+    return dtype.str, array.astype(np.int64 if kind in "Mm" else dtype)
+
+
+def untag(data: Any) -> Any:
+    if isinstance(data, list):
+        return list(map(untag, data))
+    return _READERS[data["type"]](data["value"]) if isinstance(data, dict) else data
+
+
+def _untag_array(dtype: str, shape: list[int], cells: list[Any]) -> Any:
+    # The width of text follows from the cells, so a file cannot ask for more memory than its own size suggests.
+    if not _DTYPE.fullmatch(dtype):
+        raise ValueError(f"unknown array type {dtype!r}")
+    values = untag(cells)
+    array = np.fromiter(values, dtype=object, count=len(values)) if dtype == "O" else np.array(values, dtype=dtype)
+    return array.reshape(shape)[()]

@@ -1,0 +1,63 @@
+"""Scoring in production, without scikit-learn."""
+
+import os
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearwood import _core
+from nearwood._input import read_row, read_table
+from nearwood._options import jobs
+from nearwood._saved import Saved
+
+
+class Scorer(_core.RowScorer):
+    """A fitted model that only predicts. One scorer serves many threads, and survives `fork`.
+
+    Get one from `Scorer.load(path)` or from a classifier's `scorer()`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    feature_names : list of str, or None where the columns have no names
+    """
+
+    def __new__(cls, model: _core.Model, classes: NDArray[Any], n_jobs: int | None = None) -> Self:
+        # As Python values, times in nanoseconds would be bare integers.
+        return super().__new__(cls, model, list(classes) if classes.dtype.kind in "Mm" else classes.tolist())
+
+    def __init__(self, model: _core.Model, classes: NDArray[Any], n_jobs: int | None = None) -> None:
+        self.classes_ = classes.copy()
+        self.feature_names = model.schema.names
+        self.n_jobs = jobs(n_jobs)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, n_jobs: int | None = None) -> Self:
+        """Read a model file. `n_jobs` is the number of threads for tables."""
+        saved = Saved.load(path, jobs(n_jobs))
+        return cls(saved.model, saved.classes, n_jobs)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the label of each row of a table."""
+        return self.classes_.take(self._model.predict(read_table(X, self._model.schema), self.n_jobs))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return the class probabilities of each row of a table, in the order of `classes_`."""
+        return self._model.predict_proba(read_table(X, self._model.schema), self.n_jobs)
+
+    def __reduce__(self) -> tuple[Callable[..., "Scorer"], tuple[Any, ...]]:
+        return _unpickle, (self._model.to_bytes("null"), self.classes_, self.n_jobs)
+
+
+def _unpickle(content: bytes, classes: NDArray[Any], n_jobs: int | None) -> Scorer:
+    return Scorer(_core.model_from_bytes(content, n_jobs)[0], classes, n_jobs)
+
+
+def encode_row(model: _core.Model, row: Any) -> tuple[list[float], list[tuple[int, Any]]]:
+    """Encode a row that the core could not read directly, or raise the error that a table would."""
+    cells, unseen = model.schema.encode(read_row(row, model.schema))
+    return cells[0].tolist(), [
+        (column, f"{value[0]} s UTC" if isinstance(value, tuple) else value) for column, value in unseen
+    ]

@@ -1,0 +1,135 @@
+"""A tree as one SQL expression."""
+
+import datetime as dt
+import math
+import sys
+from collections import Counter
+from numbers import Real
+from typing import Any
+
+from nearwood._display import Category, Feature, show_number
+from nearwood.trees.structure import Node, Split, Structure
+
+_MOST_SPLITS_DEEP = 500
+# Before version 3.46, SQLite's parser has room for little more than this.
+_MOST_NESTED = 14
+_BLANKS = "' \t\r\n\xa0'"
+
+
+def to_sql(tree: Structure) -> str:
+    nodes = tree.merged()
+    nesting, depth = [0] * len(nodes), [0] * len(nodes)
+    for at in reversed(range(len(nodes))):
+        if split := nodes[at].split:
+            shallower, deeper = sorted([nesting[split.left], nesting[split.right]])
+            nesting[at], depth[at] = max(shallower + 1, deeper), 1 + max(depth[split.left], depth[split.right])
+    if depth[0] > _MOST_SPLITS_DEEP or nesting[0] > _MOST_NESTED:
+        raise ValueError(
+            f"the tree is too deep for one SQL expression: it is {depth[0]} splits deep and needs {nesting[0]} nested "
+            f"CASEs, where databases take {_MOST_SPLITS_DEEP} and {_MOST_NESTED}. Prune it, or set max_depth"
+        )
+    return _expression(nodes, nesting, [_Column(feature) for feature in tree.features])
+
+
+def _expression(nodes: list[Node], nesting: list[int], columns: list["_Column"]) -> str:
+    """Nest only the simpler child of each split; the other goes on as the next WHEN of the same CASE."""
+    parts = []
+    pending: list[str | tuple[int, int]] = [(0, 0)]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            parts.append(item)
+            continue
+        at, level = item
+        indent, steps = "\n" + "  " * (level + 1), list[str | tuple[int, int]]()
+        while split := nodes[at].split:
+            left = nesting[split.left] <= nesting[split.right]
+            inner, at = (split.left, split.right) if left else (split.right, split.left)
+            steps += [
+                f"{indent}WHEN {columns[split.feature.position].test(split, left=left)} THEN ",
+                (inner, level + 1),
+            ]
+        label = _label(nodes[at].label)
+        pending += reversed(["CASE", *steps, f"{indent}ELSE {label}{indent[:-2]}END"] if steps else [label])
+    return "".join(parts)
+
+
+def _quoted(text: str, quote: str = "'") -> str:
+    if "\0" in text:
+        raise ValueError(f"SQL cannot hold {text!r}, which has a NUL character")
+    return quote + text.replace(quote, quote * 2) + quote
+
+
+def _double(value: float) -> str:
+    """Return a literal with an exponent, without which DuckDB would compare a float32 column in float32."""
+    return repr(value) if "e" in repr(value) else f"{value!r}e0"
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, bool | int):
+        return str(value).upper()
+    return _double(float(value)) if isinstance(value, Real) else _quoted(str(value))
+
+
+def _moment(seconds: float) -> str:
+    """Return text that sorts just after every spelling of the last microsecond that is no later than `seconds`."""
+    whole = math.floor(seconds)
+    micros = round((seconds - whole) * 1e6)
+    micros -= whole + micros / 1e6 > seconds
+    moment = dt.datetime(1970, 1, 1) + dt.timedelta(seconds=whole, microseconds=micros)
+    return _quoted(moment.isoformat(" ", "microseconds") + "~")
+
+
+class _Column:
+    """The tests on one column. Each is true for the rows that go one way, and false or NULL for the others."""
+
+    def __init__(self, feature: Feature) -> None:
+        self.feature = feature
+        name = _quoted(feature.title, '"')
+        text = f"TRIM(CAST({name} AS VARCHAR), {_BLANKS})"
+        kinds = {type(category) for category in feature.categories}
+        self.is_time = feature.kind == "time" or kinds == {tuple}
+        self.is_text = str in kinds
+        if self.is_time:
+            # Databases differ on dates, but all can compare them as ISO 8601 text.
+            self.value = f"RTRIM(REPLACE({text}, 'T', ' '), 'Z')"
+        else:
+            self.value = text if self.is_text else name
+        if self.is_time or self.is_text:
+            self.is_gap = f"COALESCE({text}, '') = ''"
+        elif kinds == {bool}:
+            self.is_gap = f"{name} IS NULL"
+        else:
+            # Where NaN exists, it is greater than every number.
+            self.is_gap = f"({name} IS NULL OR {name} > {sys.float_info.max!r})"
+        self.spellings = Counter(_spelling(category).lower() for category in feature.categories)
+
+    def test(self, split: Split, *, left: bool) -> str:
+        if split.threshold is not None:
+            limit = _moment(split.threshold) if self.is_time else _double(split.threshold)
+            passes = f"{self.value} {'<=' if left else '>'} {limit}"
+        elif split.codes:
+            listed = self._among([self.feature.categories[code] for code in split.codes])
+            passes = listed if left else f"NOT {listed}"
+        else:
+            passes = "1 = 1" if (split.codes is None) == left else "1 = 0"
+        return f"{passes} OR {self.is_gap}" if split.missing_left == left else f"{passes} AND NOT {self.is_gap}"
+
+    def _among(self, categories: list[Category]) -> str:
+        if self.is_time:
+            # Text is padded to the microsecond, so that a date equals its own midnight.
+            padded = (
+                f"SUBSTR({self.value} || SUBSTR('0000-00-00 00:00:00.000000', LENGTH({self.value}) + 1), 1, 26) || '~'"
+            )
+            return f"({padded} IN ({', '.join(_moment(c[0]) for c in categories if isinstance(c, tuple))}))"
+        if not self.is_text:
+            return f"({self.value} IN ({', '.join(map(_label, categories))}))"
+        texts = [_spelling(category) for category in categories]
+        folded = [f"LOWER({_quoted(text)})" for text in texts if self.spellings[text.lower()] == 1]
+        exact = [_quoted(text) for text in texts if self.spellings[text.lower()] > 1]
+        lists = [(f"LOWER({self.value})", folded), (self.value, exact)]
+        return "(" + " OR ".join(f"{value} IN ({', '.join(items)})" for value, items in lists if items) + ")"
+
+
+def _spelling(category: Category) -> str:
+    return show_number(category) if isinstance(category, float) else str(category)

@@ -1,0 +1,160 @@
+//! Scoring one row, with no Python in between.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use numpy::{PyArray1, PyArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+
+use super::call::{guarded, run, warn};
+use super::cells::{as_time, with_cell};
+use super::model::PyModel;
+use crate::error::ensure;
+use crate::model::{Answers, Model};
+use crate::table::{Cell, Kind, Missing, UNSEEN, Unseen};
+
+#[pyclass(frozen, subclass, module = "nearwood._core")]
+pub struct RowScorer {
+    #[pyo3(get, name = "_model")]
+    model: Py<PyModel>,
+    labels: Vec<Py<PyAny>>,
+    /// The columns' names, if they have any.
+    keys: Option<Vec<Py<PyString>>>,
+    /// Whether every finite float is its own encoded form.
+    all_numbers: bool,
+    has_warned: Vec<AtomicBool>,
+}
+
+impl RowScorer {
+    fn core(&self) -> &Model {
+        &self.model.get().model
+    }
+
+    /// Anything but a plain, valid row takes the path of a table, which also words the errors.
+    fn encode(&self, row: &Bound<PyAny>) -> PyResult<Vec<f64>> {
+        if let Some(cells) = self.encode_plain(row)? {
+            return Ok(cells);
+        }
+        let encode = row.py().import("nearwood.scorer")?.getattr("encode_row")?;
+        let (cells, unseen): (Vec<f64>, Vec<(usize, Bound<PyAny>)>) = encode.call1((&self.model, row))?.extract()?;
+        ensure!(cells.len() == self.core().schema.width(), "the row was not encoded");
+        unseen.iter().try_for_each(|(column, value)| self.warn_once(*column, value))?;
+        Ok(cells)
+    }
+
+    fn encode_plain(&self, row: &Bound<PyAny>) -> PyResult<Option<Vec<f64>>> {
+        let schema = &self.core().schema;
+        let width = schema.width();
+        if let Ok(record) = row.cast::<PyDict>() {
+            let Some(keys) = &self.keys else { return Ok(None) };
+            self.encode_cells(true, |column| record.get_item(&keys[column]).ok().flatten())
+        } else if let Ok(list) = row.cast_exact::<PyList>() {
+            self.encode_cells(false, |column| list.get_item(column).ok().filter(|_| list.len() == width))
+        } else if let Ok(tuple) = row.cast_exact::<PyTuple>() {
+            self.encode_cells(false, |column| tuple.get_item(column).ok().filter(|_| tuple.len() == width))
+        } else {
+            let Some(mut cells) = floats(row).filter(|cells| cells.len() == width) else { return Ok(None) };
+            let allows_gaps = schema.missing != Missing::Error;
+            if self.all_numbers {
+                let valid =
+                    cells.iter().fold(true, |valid, cell| valid & (cell.is_finite() | (cell.is_nan() & allows_gaps)));
+                return Ok(valid.then_some(cells));
+            }
+            for (column, cell) in cells.iter_mut().enumerate() {
+                match schema.encode(column, Cell::real(*cell), || 0) {
+                    Ok(encoded) if !self.is_unseen(column, encoded) => *cell = encoded,
+                    _ => return Ok(None),
+                }
+            }
+            Ok(Some(cells))
+        }
+    }
+
+    fn encode_cells<'py>(
+        &self,
+        is_named: bool,
+        object_of: impl Fn(usize) -> Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Option<Vec<f64>>> {
+        let schema = &self.core().schema;
+        let mut cells = Vec::with_capacity(schema.width());
+        for (column, field) in schema.fields.iter().enumerate() {
+            let object = object_of(column);
+            if matches!(field.kind, Kind::Id) && (object.is_some() || is_named) {
+                cells.push(f64::NAN);
+                continue;
+            }
+            let Some(object) = object else { return Ok(None) };
+            let encode = |cell: Cell| {
+                let cell = if field.holds_times() { as_time(object.py(), cell).ok()? } else { cell };
+                schema.encode(column, cell, || 0).ok()
+            };
+            let Ok(Some(encoded)) = with_cell(&object, encode) else { return Ok(None) };
+            if self.is_unseen(column, encoded) {
+                self.warn_once(column, &object)?;
+            }
+            cells.push(encoded);
+        }
+        Ok(Some(cells))
+    }
+
+    fn is_unseen(&self, column: usize, encoded: f64) -> bool {
+        encoded == UNSEEN && matches!(self.core().schema.fields[column].kind, Kind::Category(_))
+    }
+
+    fn warn_once(&self, column: usize, value: &Bound<PyAny>) -> PyResult<()> {
+        if self.has_warned.get(column).is_none_or(|has_warned| has_warned.swap(true, Relaxed)) {
+            return Ok(());
+        }
+        let unseen = [Unseen { column, values: vec![with_cell(value, |cell| cell.canonical().owned())?] }];
+        warn(value.py(), "unseen", Unseen::warning(&unseen, &self.core().schema, true))
+    }
+
+    fn answer(&self, row: &Bound<PyAny>, answers: Answers) -> PyResult<()> {
+        let (model, cells) = (self.core(), self.encode(row)?);
+        if model.answers_at_once() {
+            guarded(|| model.answer_one(cells, answers, None))
+        } else {
+            run(row.py(), Some(1), |context| model.answer_one(cells, answers, Some(context)))
+        }
+    }
+}
+
+/// The cells of a plain, contiguous array of floats.
+fn floats(row: &Bound<PyAny>) -> Option<Vec<f64>> {
+    if let Ok(array) = row.cast_exact::<PyArray1<f64>>() {
+        array.try_readonly().ok()?.as_slice().ok().map(<[f64]>::to_vec)
+    } else {
+        let array = row.cast_exact::<PyArray1<f32>>().ok()?.try_readonly().ok()?;
+        Some(array.as_slice().ok()?.iter().map(|&cell| cell.into()).collect())
+    }
+}
+
+#[pymethods]
+impl RowScorer {
+    #[new]
+    fn new(py: Python, model: &PyModel, labels: Vec<Py<PyAny>>) -> PyResult<Self> {
+        let fields = &model.model.schema.fields;
+        ensure!(labels.len() == model.model.class_count, "the model needs one label a class");
+        Ok(Self {
+            model: Py::new(py, PyModel::new(model.model.clone()))?,
+            labels,
+            keys: fields.iter().map(|field| Some(PyString::intern(py, field.name.as_deref()?).unbind())).collect(),
+            all_numbers: fields.iter().all(|field| matches!(field.kind, Kind::Number)),
+            has_warned: fields.iter().map(|_| AtomicBool::new(false)).collect(),
+        })
+    }
+
+    /// Return the label of one row: a dict, a sequence or a 1-D array.
+    fn predict_one(&self, row: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
+        let mut class = [0];
+        self.answer(row, Answers::Classes(&mut class))?;
+        Ok(self.labels[usize::from(class[0])].clone_ref(row.py()))
+    }
+
+    /// Return the class probabilities of one row, in the order of `classes_`.
+    fn predict_proba_one<'py>(&self, row: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let mut cells = vec![0.0; self.labels.len()];
+        self.answer(row, Answers::Probabilities { cells: &mut cells, class_count: self.labels.len() })?;
+        Ok(PyArray1::from_slice(row.py(), &cells))
+    }
+}
