@@ -15,9 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from . import datasets, memory
 from .results import Absence
-from .workload import THREADS, Contender, Deferred, Run
+from .workload import THREADS, Calls, Contender, Deferred, Run
 
 T = TypeVar("T")
 
@@ -35,24 +37,32 @@ class Timing:
     runs: list[float]
     peak_bytes: int
     answer: Any
+    p99s: list[float]
 
 
 def time_runs(run: Run, repeats: int) -> Timing:
     baseline = memory.settled()
     memory.reset_peak()
-    runs = []
+    runs, p99s = [], []
     for repeat in range(repeats):
         # Freeing the previous answer is not part of this run.
         answer = None
         start = time.perf_counter()
         answer = run()
-        runs.append(time.perf_counter() - start)
+        elapsed = time.perf_counter() - start
         if repeat == 0:
             # Later runs would add the allocator's leftovers.
             peak_bytes = memory.peak() - baseline
-        if runs[-1] > LONG_RUN_SECONDS:
+        if isinstance(answer, Calls):
+            p50, p99 = np.percentile(answer.seconds, [50, 99]).tolist()
+            runs.append(p50)
+            p99s.append(p99)
+            answer = answer.answer
+        else:
+            runs.append(elapsed)
+        if elapsed > LONG_RUN_SECONDS:
             break
-    return Timing(runs, peak_bytes, answer.compute() if isinstance(answer, Deferred) else answer)
+    return Timing(runs, peak_bytes, answer.compute() if isinstance(answer, Deferred) else answer, p99s)
 
 
 def held_bytes(build: Run) -> int:

@@ -130,7 +130,13 @@ def _listed(items: Mapping[str, object]) -> str:
 
 
 def _time(measurement: Measurement) -> str:
-    return f"{measurement.seconds:.3g} s"
+    if measurement.p99 is None:
+        return f"{measurement.seconds:.3g} s"
+    return f"p50 {_latency(measurement.seconds)}, p99 {_latency(measurement.p99)}"
+
+
+def _latency(seconds: float) -> str:
+    return f"{seconds * 1e6:.3g} µs" if seconds < 0.999e-3 else f"{seconds * 1e3:.3g} ms"
 
 
 def _size(count: float) -> str:

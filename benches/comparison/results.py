@@ -22,10 +22,16 @@ class Measurement:
     runs: list[float]
     peak_bytes: int
     share_right: float
+    # Where calls are timed one by one, `runs` holds each run's median and this its 99th percentile.
+    p99s: list[float]
 
     @property
     def seconds(self) -> float:
         return min(self.runs)
+
+    @property
+    def p99(self) -> float | None:
+        return self.p99s[self.runs.index(self.seconds)] if self.p99s else None
 
 
 @dataclass(frozen=True)

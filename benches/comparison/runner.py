@@ -59,7 +59,7 @@ def _judged(timing: child.Timing | Absence, judge: Judge) -> Measurement | Absen
         share = judge(timing.answer)
     except (IndexError, TypeError, ValueError) as error:
         return Absence("failed", f"malformed answer ({error})")
-    return Measurement(timing.runs, timing.peak_bytes, share)
+    return Measurement(timing.runs, timing.peak_bytes, share, timing.p99s)
 
 
 def _held(footprint: Footprint, data: Data, folder: Path) -> Held | Absence:

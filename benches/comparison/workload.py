@@ -22,6 +22,9 @@ LIBRARIES = {
     "simsimd": "simsimd",
     "xgboost": "xgboost-cpu",
     "ydf": "ydf",
+    "onnxruntime": "onnxruntime",
+    "tl2cgen": "tl2cgen",
+    "numpy": "numpy",
 }
 
 # The timed part. It returns the answer, for the judge.
@@ -38,6 +41,14 @@ class Deferred:
     """An answer that is worked out once the clock has stopped."""
 
     compute: Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Calls:
+    """The answer of a run that times its own calls. Their median stands for the run."""
+
+    seconds: list[float]
+    answer: Any
 
 
 @dataclass(frozen=True)

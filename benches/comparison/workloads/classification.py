@@ -33,7 +33,7 @@ def onedal(data: Data) -> Run:
 
 def faiss(data: Data) -> Run:
     faiss = import_faiss()
-    encoder = _encoder()
+    encoder = one_hot_encoder()
 
     def run() -> Any:
         stored = encoder.fit_transform(data["train"])
@@ -45,7 +45,7 @@ def faiss(data: Data) -> Run:
     return run
 
 
-def _encoder() -> Any:
+def one_hot_encoder() -> Any:
     """The preprocessing that gives nearwood's plain distances."""
     from sklearn.compose import make_column_selector, make_column_transformer
     from sklearn.impute import SimpleImputer
@@ -64,7 +64,7 @@ def _encoder() -> Any:
 def _pipeline_run(classifier: Any, data: Data) -> Run:
     from sklearn.pipeline import make_pipeline
 
-    model = make_pipeline(_encoder(), classifier(K, algorithm="brute", n_jobs=THREADS))
+    model = make_pipeline(one_hot_encoder(), classifier(K, algorithm="brute", n_jobs=THREADS))
     return _fit_and_predict(model, data)
 
 
