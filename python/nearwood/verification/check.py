@@ -1,0 +1,57 @@
+"""What each kind of model is checked through."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from nearwood import _core
+from nearwood._display import Feature
+from nearwood._input import Table
+from nearwood.reference.schema import Row
+from nearwood.verification.report import Mismatch
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The model under test. `content` is its predictor's part of the file's description."""
+
+    model: _core.Model
+    classes: list[Any]
+    features: list[Feature]
+    missing: str
+    content: Any
+    params: Mapping[str, Any]
+    n_jobs: int | None
+
+
+class Training(NamedTuple):
+    """The training rows that weigh more than 0. `numbers` are their places in the user's table."""
+
+    rows: Sequence[Row]
+    labels: list[Any]
+    weights: list[float]
+    numbers: list[int]
+
+
+class Expected(NamedTuple):
+    """The reference's answer for one row, and any disagreement that was met on the way to it."""
+
+    winner: int
+    probabilities: list[float]
+    mismatches: Sequence[Mismatch] = ()
+
+
+class Check(ABC):
+    """The reference's version of one kind of model."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+
+    @abstractmethod
+    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
+        """Score `rows`. `table` holds the same rows, for asking the model anything particular to its kind."""
+
+    @abstractmethod
+    def fit(self, training: Training) -> Iterator[Mismatch]:
+        """Yield whatever in the model does not follow from these rows."""

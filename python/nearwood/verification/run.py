@@ -1,0 +1,89 @@
+"""Asking a model and the reference the same questions."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from nearwood import _core
+from nearwood._display import features_of
+from nearwood._input import read_table
+from nearwood._options import jobs
+from nearwood._warnings import UnseenCategoryWarning
+from nearwood.verification.cells import given_rows, plain_rows, without_unread
+from nearwood.verification.check import Check, Subject
+from nearwood.verification.knn import KnnCheck
+from nearwood.verification.report import Mismatch, Verification
+from nearwood.verification.training import check_fit
+from nearwood.verification.tree import TreeCheck
+
+_CHECKS: dict[str, Callable[[Subject], Check]] = {"knn": KnnCheck, "tree": TreeCheck}
+"""By the name of the predictor in the model file."""
+
+
+def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verification:
+    """Score `X` again in pure Python, and list every answer of a fitted classifier or a scorer that differs.
+
+    With `train=(X, y)` or `train=(X, y, sample_weight)`, also check that the model follows from that data.
+    A scorer does not know the `class_weight` of its fit: multiply that into `sample_weight`, or verify the classifier.
+
+    The reference is slow, so give a nearest-neighbour model a sample of rows.
+    """
+    if train is not None and not (isinstance(train, tuple | list) and len(train) in (2, 3)):
+        raise TypeError("train must be (X, y) or (X, y, sample_weight)")
+    check = _check_for(model)
+    with warnings.catch_warnings():
+        # The rows are scored several times over, and unseen categories are fair to verify.
+        warnings.simplefilter("ignore", UnseenCategoryWarning)
+        labels = model.predict(X)
+        scored = list(_check_answers(check, model, X, labels))
+    return Verification(len(labels), [*(() if train is None else check_fit(check, *train)), *scored])
+
+
+def _check_for(model: Any) -> Check:
+    core = getattr(model, "_model", None)
+    if not isinstance(core, _core.Model):
+        if hasattr(model, "_fitted"):
+            raise ValueError(f"this {type(model).__name__} is not fitted yet")
+        raise TypeError(f"model must be a fitted nearwood classifier or a scorer, not {type(model).__name__!r}")
+    description = json.loads(core.describe())
+    [(kind, content)] = description["predictor"].items()
+    params = _params(model)
+    subject = Subject(
+        core,
+        model.classes_.tolist(),
+        features_of(core.schema),
+        description["schema"]["missing"],
+        content,
+        params,
+        jobs(getattr(model, "n_jobs", None)),
+    )
+    return _CHECKS[kind](subject)
+
+
+def _params(model: Any) -> dict[str, Any]:
+    """Return the parameters of the fit, with the value in use for each that was left to it."""
+    params = model.get_params(deep=False) if hasattr(model, "get_params") else {}
+    return {**params, **getattr(model, "best_params_", {})}
+
+
+def _check_answers(check: Check, model: Any, X: Any, labels: Any) -> Iterator[Mismatch]:
+    features, classes = check.subject.features, check.subject.classes
+    probabilities = model.predict_proba(X).tolist()
+    scorer = model if hasattr(model, "predict_one") else model.scorer()
+    table = read_table(X, check.subject.model.schema)
+    given = given_rows(table, features)
+    answers = check.answers(without_unread(plain_rows(given, features), features), table)
+    for at, (cells, expected) in enumerate(zip(given, answers, strict=True)):
+        yield from expected.mismatches
+        row = cells if features[0].name is None else {f.name: cell for f, cell in zip(features, cells, strict=True)}
+        for what, label in [("predict", labels[at]), ("predict_one", scorer.predict_one(row))]:
+            plain = label.item() if isinstance(label, np.generic) else label
+            if plain != classes[expected.winner] and label != model.classes_[expected.winner]:
+                yield Mismatch(at, what, classes[expected.winner], plain)
+        alone = scorer.predict_proba_one(row).tolist()
+        for what, shares in [("predict_proba", probabilities[at]), ("predict_proba_one", alone)]:
+            if shares != expected.probabilities:
+                yield Mismatch(at, what, expected.probabilities, shares)

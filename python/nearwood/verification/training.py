@@ -1,0 +1,59 @@
+"""The part of a fit that every kind of model shares: classes, weights and columns."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from nearwood._input import read_table
+from nearwood.reference.schema import Row, column
+from nearwood.reference.vote import row_weights
+from nearwood.verification.cells import given_rows, plain_category, plain_rows
+from nearwood.verification.check import Check, Subject, Training
+from nearwood.verification.report import Mismatch
+
+
+def check_fit(check: Check, X: Any, y: Any, sample_weight: Any = None) -> Iterator[Mismatch]:
+    subject = check.subject
+    table, labels = read_table(X, subject.model.schema), np.asarray(y).ravel().tolist()
+    if len(labels) != table.rows:
+        raise ValueError(f"train has {table.rows} rows, but {len(labels)} labels")
+    if sample_weight is not None:
+        if np.shape(sample_weight) not in ((), (table.rows,)):
+            raise ValueError(f"train has {table.rows} rows, but its weights have the shape {np.shape(sample_weight)}")
+        sample_weight = np.full(table.rows, np.asarray(sample_weight, dtype=np.float64)).tolist()
+    weights = row_weights(labels, sample_weight, subject.params.get("class_weight"))
+    kept = [at for at, weight in enumerate(weights) if weight > 0]
+    if not kept:
+        raise ValueError("train has no row of positive weight")
+    if set(labels) != set(subject.classes):
+        yield Mismatch(None, "classes", sorted(set(labels)), subject.classes)
+        return
+    try:
+        given = given_rows(table, subject.features)
+    except ValueError as error:
+        yield Mismatch(None, "columns", str(error), [feature.key for feature in subject.features])
+        return
+    rows = plain_rows([given[at] for at in kept], subject.features)
+    if mismatches := list(_check_columns(subject, rows)):
+        yield from mismatches
+        return
+    numeric = [feature.kind != "category" for feature in subject.features]
+    rows = [
+        [float(cell) if is_number and cell is not None else cell for cell, is_number in zip(row, numeric, strict=True)]
+        for row in rows
+    ]
+    yield from check.fit(Training(rows, [labels[at] for at in kept], [weights[at] for at in kept], kept))
+
+
+def _check_columns(subject: Subject, rows: Sequence[Row]) -> Iterator[Mismatch]:
+    for feature in subject.features:
+        values = set(column(rows, feature.position)) - {None}
+        if feature.kind == "category":
+            known = [plain_category(category) for category in feature.categories]
+            if values != set(known):
+                yield Mismatch(None, f"categories of {feature}", sorted(values, key=repr), sorted(known, key=repr))
+        elif any(isinstance(value, str) for value in values):
+            yield Mismatch(None, f"type of {feature}", "category", feature.kind)
+        elif values and feature.kind == "empty":
+            yield Mismatch(None, f"type of {feature}", "a column with values", feature.kind)

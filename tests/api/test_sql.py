@@ -1,0 +1,187 @@
+"""`to_sql()` gives what `predict` gives, on SQLite and on DuckDB."""
+
+import datetime as dt
+import math
+import sqlite3
+from contextlib import closing
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pytest
+from sklearn.exceptions import NotFittedError
+
+import nearwood as nw
+from api_support import refused
+from tree_support import cart, mixed_table
+
+pytestmark = pytest.mark.filterwarnings("ignore::nearwood.UnseenCategoryWarning")
+
+
+def on_sqlite(expression, table):
+    names = ", ".join('"' + name.replace('"', '""') + '"' for name in table.column_names)
+    rows = [[str(cell) if isinstance(cell, dt.date) else cell for cell in row.values()] for row in table.to_pylist()]
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE scored ({names})")
+        database.executemany(f"INSERT INTO scored VALUES ({', '.join('?' * table.num_columns)})", rows)
+        return [label for (label,) in database.execute(f"SELECT {expression} FROM scored")]
+
+
+def on_duckdb(expression, table):
+    with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as database:
+        database.register("scored", table)
+        return [label for (label,) in database.execute(f"SELECT {expression} FROM scored").fetchall()]
+
+
+@pytest.fixture(params=[on_sqlite, on_duckdb], ids=["sqlite", "duckdb"])
+def assert_agrees(request):
+    def compare(tree, columns):
+        table = pa.table(columns)
+        assert request.param(tree.to_sql(), table) == tree.predict(table).tolist()
+
+    return compare
+
+
+def one_class_a_value(values, **options):
+    """A tree that tells all the values apart, so that any misread value shows."""
+    tree = cart(**options).fit(pa.table({"x": values}), range(len(values)))
+    assert tree.get_n_leaves() == len(values)
+    return tree
+
+
+@pytest.mark.parametrize("make", [nw.TreeClassifier, cart])
+def test_a_mixed_table_with_gaps(make, assert_agrees):
+    assert_agrees(make().fit(*mixed_table(300)), mixed_table(300, seed=1)[0])
+
+
+@pytest.mark.parametrize("y", [[0, 0, 0, 0, 0, 1, 1], [1, 1, 0, 0, 0, 1, 1], [1, 1, 0, 0, 0, 0, 0]], ids=str)
+@pytest.mark.parametrize("dtype", [pa.float64(), pa.float32()], ids=str)
+def test_null_and_nan_go_where_gaps_went(y, dtype, assert_agrees):
+    tree = cart().fit({"x": [None, None, 1, 2, 3, 8, 9]}, y)
+    assert tree.predict({"x": [None]}).tolist() == y[:1]
+    assert_agrees(tree, {"x": pa.array([None, math.nan, -3e38, 1, 9, 3e38], dtype)})
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-9, 1, 1e15, 1e200])
+def test_values_on_and_beside_thresholds(scale, assert_agrees):
+    tree = one_class_a_value(np.random.default_rng(0).normal(size=60) * scale)
+    cuts = np.array([node["threshold"] for node in tree.to_dict()["nodes"] if "threshold" in node])
+    assert_agrees(tree, {"x": np.concatenate([cuts, np.nextafter(cuts, np.inf), np.nextafter(cuts, -np.inf)])})
+
+
+def test_float32_columns_are_compared_as_float64(assert_agrees):
+    tree = one_class_a_value([0.0, 0.2, 0.4, 1.0])
+    assert_agrees(tree, {"x": np.float32([0.1, 0.3, 0.7, 0.099999994])})
+
+
+def test_integer_columns(assert_agrees):
+    values = [-3, 0, 1, 1_700_000_000, 1_700_000_001, 2**53 - 1, 2**53]
+    assert_agrees(one_class_a_value(values), {"x": [*values, 2**53 + 1, None]})
+
+
+@pytest.mark.parametrize("values", [[False, True], [False, True, None]], ids=str)
+def test_booleans(values, assert_agrees):
+    assert_agrees(one_class_a_value(values), {"x": [True, False, None]})
+
+
+@pytest.mark.parametrize(
+    ("known", "others"),
+    [([1, 2, -7, None], [3]), ([0.1, 2.0, 1e-30, None], [math.nan, 0.2]), ([2**60, 2**60 + 1], [2**60 + 2, None])],
+    ids=["integers", "floats", "large"],
+)
+def test_numeric_categories(known, others, assert_agrees):
+    assert_agrees(one_class_a_value(known, categorical_features=["x"]), {"x": known + others})
+
+
+@pytest.mark.parametrize("options", [{}, {"categorical_features": ["x"]}], ids=["time", "category"])
+@pytest.mark.parametrize("as_text", [False, True], ids=["typed", "text"])
+@pytest.mark.parametrize("step", [dt.timedelta(days=1), dt.timedelta(seconds=1), dt.timedelta(microseconds=1)], ids=str)
+def test_dates_and_times(step, as_text, options, assert_agrees):
+    start = dt.date(2024, 2, 27) if step.days else dt.datetime(2024, 2, 28, 23, 59, 58)
+    tree = one_class_a_value([start, start + 2 * step, start + 5 * step, None], **options)
+    times = [start + at * step for at in range(-1, 7)]
+    assert_agrees(tree, {"x": [*(time.isoformat() if as_text else time for time in times), None]})
+
+
+@pytest.mark.parametrize("known", [["Red", "green", "deep blue"], ["Red", "green", "deep blue", None]], ids=str)
+def test_case_spaces_blanks_and_unseen_categories(known, assert_agrees):
+    given = ["RED", " red ", "\tGreen\r\n", "\xa0deep blue\xa0", "deep  blue", "mauve", "", " \t", None]
+    assert_agrees(one_class_a_value(known), {"x": known + given})
+
+
+def test_categories_that_differ_only_by_case(assert_agrees):
+    with pytest.warns(UserWarning, match="letter case"):
+        tree = one_class_a_value(["ab", "AB", "cd", "Éa"])
+    assert_agrees(tree, {"x": ["ab", "AB", "Ab", " AB", "CD", "Éa"]})
+
+
+ODD = [
+    "select",
+    "two words",
+    'a"b',
+    "it's",
+    "a;b -- c",
+    "/* c */",
+    "back\\slash",
+    "100%",
+    "?",
+    "a\nb",
+    "år 日本",
+    "a.b",
+]
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_odd_names(name, assert_agrees):
+    assert_agrees(cart().fit({name: [1, 2]}, [0, 1]), {name: [1, 2, None]})
+
+
+def test_odd_values_and_labels(assert_agrees):
+    assert_agrees(cart().fit({"x": [*ODD, "NULL"]}, ["NULL", *ODD]), {"x": [*ODD, "NULL", None]})
+
+
+@pytest.mark.parametrize("labels", [[False, True], [-1, 2**62], [1.0, 2.0], [b"a'", b"\xc3\xa5"]], ids=str)
+def test_labels_keep_their_value(labels, assert_agrees):
+    assert_agrees(cart().fit({"x": [1, 2]}, labels), {"x": [1, 2]})
+
+
+def test_a_single_leaf(assert_agrees):
+    assert_agrees(cart().fit({"x": [1, 2]}, ["only", "only"]), {"x": [1, None]})
+
+
+def test_unnamed_columns_are_called_by_position(assert_agrees):
+    assert_agrees(cart().fit([[0, 1], [0, 2]], [0, 1]), {"x0": [0, 0], "x1": [1, 2]})
+
+
+def test_a_bushy_tree(assert_agrees):
+    bits = {f"b{bit}": (np.arange(512) >> bit) & 1 for bit in range(9)}
+    tree = cart().fit(bits, sum(bits.values()) % 2)
+    assert tree.get_n_leaves() == 512
+    assert_agrees(tree, bits)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_deepest_tree_allowed(sign, assert_agrees):
+    X = {"x": sign * np.arange(501)}
+    # Rising weights peel the rows off one end, so the sign decides which side is deep.
+    tree = cart().fit(X, np.arange(501) % 2, 1 + np.arange(501) / 1e6)
+    assert tree.get_depth() == 500
+    assert_agrees(tree, X)
+
+
+def test_a_tree_too_deep_is_refused():
+    tree = cart().fit({"x": np.arange(502)}, np.arange(502) % 2)
+    with refused("deep", "500"):
+        tree.to_sql()
+
+
+def test_a_tree_too_bushy_is_refused():
+    bits = {f"b{bit}": (np.arange(2**15) >> bit) & 1 for bit in range(15)}
+    tree = cart().fit(bits, sum(bits.values()) % 2)
+    with refused("14"):
+        tree.to_sql()
+
+
+def test_an_unfitted_tree_is_refused():
+    with pytest.raises(NotFittedError):
+        cart().to_sql()

@@ -1,0 +1,203 @@
+"""`nw.verify` passes sound models, and reports wrong answers and wrong fits."""
+
+import datetime as dt
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nearwood as nw
+from api_support import SCALES, every_table, refused, run_python
+from nearwood import reference
+from tree_support import cart, mixed_table
+
+KINDS = {"knn": nw.KNNClassifier, "tree": nw.TreeClassifier, "cart": cart}
+every_kind = pytest.mark.parametrize("make", KINDS.values(), ids=KINDS)
+
+
+def table(n_rows=70, seed=0):
+    """A column of every type, with gaps."""
+    X, y = mixed_table(n_rows, seed)
+    rng = np.random.default_rng(seed)
+    X["joined"] = pd.to_datetime(1.7e18 + rng.integers(10**16, size=n_rows)).where(rng.random(n_rows) > 0.1)
+    X["term"] = pd.Categorical(pd.to_datetime(rng.choice(["2024-01-01", "2024-07-01"], n_rows)))
+    X["member"] = rng.random(n_rows) < 0.5
+    X["id"] = [f"customer {seed} {at}" for at in range(n_rows)]
+    X["blank"] = np.nan
+    return X, y
+
+
+def found(verification):
+    return [(mismatch.row, mismatch.what) for mismatch in verification.mismatches]
+
+
+@every_kind
+@pytest.mark.parametrize("class_weight", [None, "balanced", {"low": 0.3, "mid": 0, "high": 2}], ids=str)
+def test_a_sound_model_passes_with_its_scorer_and_its_file(make, class_weight, tmp_path):
+    X, y = table(120)
+    weights = np.resize([1, 0.1, 2.5, 1, 1, 0], len(y))
+    model = make(class_weight=class_weight).fit(X, y, weights)
+    model.save(tmp_path / "model")
+    assert model.ignored_features_ == ["id"]
+    combined = reference.vote.row_weights(y.tolist(), weights, class_weight)
+    for subject in (model, model.scorer(), nw.load(tmp_path / "model"), nw.Scorer.load(tmp_path / "model")):
+        train = (X, y, combined if isinstance(subject, nw.Scorer) else weights)
+        result = nw.verify(subject, table(10, seed=1)[0], train=train)
+        assert (result.ok, result.rows, result.mismatches) == (True, 10, [])
+
+
+@every_kind
+def test_rows_are_read_as_scoring_reads_them(make):
+    X, y = table()
+    Q = table(4, seed=1)[0].drop(columns="id").iloc[:, ::-1]
+    Q = Q.assign(
+        colour=[" RED ", "mauve", "", pd.NA],
+        count=["3", 2, None, "1e0"],
+        joined=["2023-12-01T10:00:00+01:00", dt.date(2024, 1, 5), pd.NaT, ""],
+        term=["2024-01-01", dt.datetime(2024, 7, 1), dt.date(2020, 1, 1), None],
+        member=["true", 0, None, np.True_],
+        blank=["text", 1, None, None],
+        extra=[[], [], [], []],
+    )
+    assert nw.verify(make().fit(X, y), Q).mismatches == []
+
+
+@every_kind
+@every_table
+def test_every_container(make, table):
+    X = table({"n": [1, 2, None, 4, 5, 6], "c": ["a", None, "b", "a", "b", "b"], "f": [True, False] * 3})
+    y = [dt.date(2024, 1, day) for day in (1, 1, 1, 2, 2, 2)]
+    assert nw.verify(make().fit(X, y), X, train=(X, y)).mismatches == []
+
+
+@pytest.mark.parametrize("missing", ["impute", "ignore"])
+@pytest.mark.parametrize(
+    "options",
+    [{"metric": name} for name in ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "hamming", "gower")]
+    + [{"scale": scale, "weights": "inverse_square"} for scale in SCALES]
+    + [{"p": 3, "weights": "distance"}, {"feature_weights": {"size": 3, "colour": 0}}],
+    ids=str,
+)
+def test_metrics_of_mixed_tables(options, missing):
+    X, y = table()
+    model = nw.KNNClassifier(missing=missing, **options).fit(X, y)
+    assert nw.verify(model, table(8, seed=1)[0], train=(X, y)).mismatches == []
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "options",
+    [{"metric": name} for name in ("cosine", "jaccard", "mahalanobis", "haversine")]
+    + [{"metric": "mahalanobis", "metric_params": {key: [[2, 0.5], [0.5, 1]]}} for key in ("V", "VI")]
+    + [{"p": 1.5, "scale": None}, {"missing": "error"}],
+    ids=str,
+)
+def test_metrics_of_numbers_with_many_ties(options, dtype):
+    rng = np.random.default_rng(0)
+    X, y = (rng.integers(-4, 5, size=(80, 2)) / 10).astype(dtype), rng.integers(3, size=80)
+    model = nw.KNNClassifier(weights="distance", **options).fit(X[:60], y[:60])
+    assert nw.verify(model, X[60:], train=(X[:60], y[:60])).mismatches == []
+
+
+@every_kind
+def test_no_rows(make):
+    X, y = table()
+    result = nw.verify(make().fit(X, y), X[:0], train=(X, y))
+    assert (result.ok, result.rows) == (True, 0)
+
+
+@every_kind
+def test_a_wrong_label_is_caught(make):
+    X, y = table()
+    model = make().fit(X, y)
+    right = model.predict(X[:5])
+    wrong = right.copy()
+    wrong[3] = "low" if right[3] != "low" else "mid"
+    model.predict = lambda _: wrong
+    result = nw.verify(model, X[:5])
+    assert not result.ok
+    assert not result
+    assert [(m.row, m.what, m.expected, m.actual) for m in result.mismatches] == [(3, "predict", right[3], wrong[3])]
+    assert str(result).splitlines() == [
+        "5 rows verified: 1 mismatch with the reference",
+        f"  row 3, predict: expected '{right[3]}', got '{wrong[3]}'",
+    ]
+
+
+@every_kind
+def test_a_probability_that_is_one_bit_off_is_caught(make):
+    X, y = table()
+    model = make().fit(X, y)
+    shares = model.predict_proba(X[:5])
+    shares[2, 0] = math.nextafter(shares[2, 0], 2)
+    model.predict_proba = lambda _: shares
+    assert found(nw.verify(model, X[:5])) == [(2, "predict_proba")]
+
+
+def test_a_wrong_single_row_answer_is_caught():
+    X = [[0.0], [1.0]]
+    model, opposite = cart().fit(X, ["a", "b"]), cart().fit(X, ["b", "a"]).scorer()
+    model.scorer = lambda: opposite
+    assert found(nw.verify(model, X[:1])) == [(0, "predict_one"), (0, "predict_proba_one")]
+
+
+@pytest.mark.parametrize(("p", "error", "caught"), [(2, 1e-15, True), (3, 1e-14, False), (3, 1e-11, True)])
+def test_distances_get_only_the_documented_tolerance(p, error, caught, monkeypatch):
+    exact = reference.distances.Metric.distance
+    monkeypatch.setattr(reference.distances.Metric, "distance", lambda *given: exact(*given) * (1 + error))
+    model = nw.KNNClassifier(2, p=p).fit([[0, 1], [2, 5], [7, 3]], [0, 1, 1])
+    assert found(nw.verify(model, [[1, 1]])) == [(0, "neighbour distances")] * caught
+
+
+OTHER_DATA = {
+    "a row fewer": lambda X, y: (X[1:], y[1:]),
+    "other rows": lambda X, y: table(seed=5),
+    "other numbers": lambda X, y: (X.assign(size=X["size"] + 0.25), y),
+    "other labels": lambda X, y: (X, np.roll(y, 1)),
+    "other classes": lambda X, y: (X, np.char.upper(y)),
+    "other weights": lambda X, y: (X, y, np.resize([1, 2], len(y))),
+    "other categories": lambda X, y: (X.assign(colour=X["colour"].str.upper()), y),
+    "text for numbers": lambda X, y: (X.assign(size="large"), y),
+    "a filled column": lambda X, y: (X.assign(blank=1.0), y),
+    "a column fewer": lambda X, y: (X.drop(columns="size"), y),
+}
+
+
+@every_kind
+@pytest.mark.parametrize("change", OTHER_DATA.values(), ids=OTHER_DATA)
+def test_a_model_of_other_data_is_reported(make, change):
+    X, y = table()
+    result = nw.verify(make().fit(X, y), X[:3], train=change(X, y))
+    assert {mismatch.row for mismatch in result.mismatches} == {None}
+    assert len(str(result).splitlines()) <= 12
+
+
+def test_a_split_that_is_not_the_best_is_reported():
+    y = [0, 0, 0, 1, 1, 1]
+    useless, useful = [[x, 0] for x in (1, 2, 4, 3, 5, 6)], [[x, c] for x, c in zip((1, 2, 4, 3, 5, 6), y, strict=True)]
+    model = cart(max_depth=1).fit(useless, y)
+    assert found(nw.verify(model, useless, train=(useful, y))) == [(None, "node 0")]
+
+
+def test_mistaken_calls():
+    X, y = [[0], [1]], [0, 1]
+    with refused("not fitted"):
+        nw.verify(cart(), X)
+    with refused("'str'", error=TypeError):
+        nw.verify("model.nearwood", X)
+    with refused("(X, y)", error=TypeError):
+        nw.verify(cart().fit(X, y), X, train=np.array(X))
+    with refused("2 rows", "1 labels"):
+        nw.verify(cart().fit(X, y), X, train=(X, [0]))
+
+
+def test_verifying_a_scorer_needs_no_scikit_learn(tmp_path):
+    cart().fit([[0], [1]], [0, 1]).save(tmp_path / "model")
+    code = """
+        import os, sys, nearwood as nw
+        print(nw.verify(nw.Scorer.load(os.environ["MODEL"]), [[0]], train=([[0], [1]], [0, 1])))
+        print("sklearn" in sys.modules)
+    """
+    printed = run_python(code, MODEL=str(tmp_path / "model"))
+    assert printed.splitlines() == ["1 row verified: no mismatches with the reference", "False"]
