@@ -1,0 +1,1 @@
+"""Timing within one process, for scripts that measure many small cases."""
