@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::error::{Error, Result};
+use crate::simd::advise_huge_pages;
 
 pub fn exhausted<T>(len: usize) -> Error {
     Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) }
@@ -10,7 +11,9 @@ pub fn exhausted<T>(len: usize) -> Error {
 
 /// The pages of a large buffer are not touched here, so the threads that fill it share that cost.
 pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| exhausted::<T>(len))
+    let mut buffer = bytemuck::try_zeroed_vec(len).map_err(|()| exhausted::<T>(len))?;
+    advise_huge_pages(&mut buffer);
+    Ok(buffer)
 }
 
 /// `rows * width` zeros. A product that overflows is out of memory too.
@@ -25,6 +28,7 @@ pub fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<()> {
 pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut buffer = Vec::new();
     reserve(&mut buffer, capacity)?;
+    advise_huge_pages(&mut buffer);
     Ok(buffer)
 }
 

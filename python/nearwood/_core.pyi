@@ -15,6 +15,7 @@ __all__ = [
     "RowScorer",
     "Schema",
     "Tree",
+    "byte_screened_queries",
     "check_shape",
     "fit_knn",
     "fit_tree",
@@ -27,6 +28,7 @@ __all__ = [
     "simd_levels",
     "thread_count",
     "tree_from_nodes",
+    "use_screens",
     "use_simd_level",
 ]
 
@@ -107,3 +109,5 @@ def simd_level() -> str: ...
 def simd_levels() -> list[str]: ...
 def thread_count(n_jobs: int | None) -> int: ...
 def use_simd_level(name: str) -> None: ...
+def use_screens(enabled: bool) -> None: ...
+def byte_screened_queries() -> int: ...

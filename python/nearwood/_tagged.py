@@ -51,6 +51,9 @@ def tag(value: Any, *, strict: bool) -> Any:
             kind, content = "bytes", value.hex()
         case Decimal():
             kind, content = "decimal", str(value)
+        case dt.datetime() | dt.timedelta() if getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0):
+            # Only NumPy's types can hold pandas' nanoseconds.
+            return tag(getattr(value, "asm8"), strict=strict)  # noqa: B009
         case dt.datetime() | dt.date() | dt.time():
             kind = next(base.__name__ for base in (dt.datetime, dt.date, dt.time) if isinstance(value, base))
             content = value.isoformat()

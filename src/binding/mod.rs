@@ -13,6 +13,8 @@ use pyo3::prelude::*;
 
 #[pymodule(name = "_core")]
 mod core_module {
+    use std::sync::atomic::Ordering::Relaxed;
+
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -27,6 +29,7 @@ mod core_module {
     use super::table::check_shape;
     #[pymodule_export]
     use super::tree::{PyTree, fit_tree, tree_from_nodes};
+    use crate::neighbors::screens;
     use crate::simd::{Backend, Level};
 
     #[pymodule_init]
@@ -66,6 +69,16 @@ mod core_module {
 
     #[pyfunction]
     fn screened_queries() -> u64 {
-        crate::neighbors::screened_queries()
+        screens::BY_BYTES.load(Relaxed) + screens::BY_FLOATS.load(Relaxed)
+    }
+
+    #[pyfunction]
+    fn byte_screened_queries() -> u64 {
+        screens::BY_BYTES.load(Relaxed)
+    }
+
+    #[pyfunction]
+    fn use_screens(enabled: bool) {
+        screens::ENABLED.store(enabled, Relaxed);
     }
 }

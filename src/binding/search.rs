@@ -138,7 +138,7 @@ impl PyIndex {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Parts<'py>)> {
         let rows = self.index.rows()?;
-        let description = (&**self.index.space().schema(), &self.preparation, self.index.algorithm(), rows.is_narrow());
+        let description = (&**self.index.space().schema(), &self.preparation, self.index.requested, rows.is_narrow());
         let parts = (to_json(&description)?, bytes(py, rows.bytes())?);
         Ok((py.import("nearwood._core")?.getattr("index_from_parts")?, parts))
     }

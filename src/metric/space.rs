@@ -97,6 +97,14 @@ impl Space {
         self.width
     }
 
+    /// Each category axis, with the number of its known categories.
+    pub fn category_counts(&self) -> impl Iterator<Item = (usize, usize)> {
+        let count = |(axis, &source): (usize, &usize)| {
+            Some((axis, self.schema.fields[source].vocabulary()?.categories().len()))
+        };
+        self.columns.sources.iter().enumerate().filter_map(count)
+    }
+
     pub fn has_stored_gaps(&self) -> bool {
         self.stored_gaps
     }
@@ -169,11 +177,11 @@ impl Space {
         if total.is_nan() { 2.0 } else { total }
     }
 
-    /// The key of a pair, where the kernel's total needs refining.
-    pub fn key(&self, a: &[f64], b: &[f64]) -> f64 {
+    /// The key of a pair, where the kernel's total needs refining. A key above `limit` may be any value above it.
+    pub fn key(&self, a: &[f64], b: &[f64], limit: f64) -> f64 {
         let (a, b) = (&a[self.embedding()..], &b[self.embedding()..]);
         match &self.form {
-            Form::Minkowski { p } => minkowski::distance(&self.recipe, *p, a, b),
+            Form::Minkowski { p } => minkowski::distance(&self.recipe, *p, a, b, limit),
             Form::Mahalanobis(form) => form.form(a, b),
             _ => haversine::key(a, b),
         }

@@ -55,6 +55,13 @@ impl Collector {
         self.start(0, with_ties(key));
     }
 
+    /// Moves the candidates to `out`, and forgets all of them but the limit that they set.
+    pub fn start_over(&mut self, out: &mut Vec<Candidate>) {
+        self.tidy();
+        std::mem::swap(&mut self.candidates, out);
+        self.start(self.k, self.limit);
+    }
+
     fn start(&mut self, k: usize, limit: f64) {
         (self.k, self.limit, self.tidy_at) = (k, limit, if k <= SORTED { 4 * k + 16 } else { k + k / 2 });
         self.candidates.clear();
@@ -87,7 +94,7 @@ impl Collector {
                 previous = *slot;
                 *slot = if pushed < previous { pushed } else { previous };
             }
-            self.limit = with_ties(self.best[self.k - 1]);
+            self.limit = with_ties(self.best[self.k - 1]).min(self.limit);
         }
         if self.candidates.len() >= self.tidy_at {
             self.tidy();
@@ -100,7 +107,7 @@ impl Collector {
         if self.k > SORTED && self.candidates.len() >= self.k {
             let (_, kth, _) =
                 self.candidates.select_nth_unstable_by(self.k - 1, |a, b| a.greatest.total_cmp(&b.greatest));
-            self.limit = with_ties(kth.greatest);
+            self.limit = with_ties(kth.greatest).min(self.limit);
         }
         let mut kept = 0;
         for at in 0..self.candidates.len() {

@@ -73,7 +73,10 @@ impl Pairwise<'_> {
         for column in 0..columns {
             self.context.check()?;
             self.points.coordinates(column, &mut point);
-            queries.iter().enumerate().for_each(|(row, query)| out[row * columns + column] = space.key(query, &point));
+            queries
+                .iter()
+                .enumerate()
+                .for_each(|(row, query)| out[row * columns + column] = space.key(query, &point, f64::INFINITY));
         }
         space.finish(out);
         Ok(out.contains(&f64::INFINITY))

@@ -28,7 +28,10 @@ pub struct Searcher<'a> {
     groups: &'a Groups,
     sink: &'a mut dyn FnMut(usize, &[Hit]) -> Result<()>,
     refines: bool,
+    /// The points measured so far.
+    pub measured: usize,
     unchecked_cells: usize,
+    survivors: Vec<Candidate>,
     point: Vec<f64>,
     panel: Vec<Lanes>,
     distances: Vec<f64>,
@@ -51,7 +54,9 @@ impl<'a> Searcher<'a> {
             groups,
             sink,
             refines: points.space.needs_refining(),
+            measured: 0,
             unchecked_cells: 0,
+            survivors: Vec::new(),
             point: vec![0.0; points.width()],
             panel: Vec::new(),
             distances: Vec::new(),
@@ -73,6 +78,7 @@ impl<'a> Searcher<'a> {
     /// Notes that `points` points are measured, and checks for cancellation about once a millisecond.
     #[inline(always)]
     pub fn spend(&mut self, points: usize) -> Result<()> {
+        self.measured += points;
         self.unchecked_cells += points * self.points.width() * if self.refines { 64 } else { 1 };
         if self.unchecked_cells < 1 << 17 {
             return Ok(());
@@ -104,7 +110,7 @@ impl<'a> Searcher<'a> {
 
     fn refined_key(&mut self, query: &Query, point: usize) -> f64 {
         self.points.coordinates(point, &mut self.point);
-        self.points.space.key(query.coordinates, &self.point)
+        self.points.space.key(query.coordinates, &self.point, query.collector.limit())
     }
 
     /// Replaces the bounds that a screen left with exact keys.
@@ -113,24 +119,29 @@ impl<'a> Searcher<'a> {
             self.panel = memory::zeroed(self.points.width())?;
         }
         let mut tile = [Tile::<1>::EMPTY];
-        let coordinates = query.coordinates;
-        for survivors in query.collector.tidy().chunks_mut(PANEL) {
-            let points = survivors.iter().map(|survivor| survivor.point as usize);
+        let mut survivors = std::mem::take(&mut self.survivors);
+        query.collector.start_over(&mut survivors);
+        // The likeliest come first, so that their exact keys can rule out the rest.
+        survivors.sort_unstable_by(|a, b| a.least.total_cmp(&b.least));
+        for chunk in survivors.chunks(PANEL) {
+            let chunk = &chunk[..chunk.partition_point(|survivor| survivor.least <= query.collector.limit())];
+            if chunk.is_empty() {
+                break;
+            }
+            self.spend(8 * chunk.len())?;
+            let points = chunk.iter().map(|survivor| survivor.point as usize);
             if self.refines {
-                for (key, point) in tile[0].totals[0].iter_mut().zip(points) {
-                    self.points.coordinates(point, &mut self.point);
-                    *key = self.points.space.key(coordinates, &self.point);
-                }
+                tile[0].totals[0].iter_mut().zip(points).for_each(|(key, point)| *key = self.refined_key(query, point));
             } else {
                 self.points.pack(self.backend, points, &mut self.panel);
-                let recipe = self.points.space.recipe();
-                recipe.measure(self.backend, query.gaps, (coordinates.as_chunks().0, [0.0]), &self.panel, &mut tile);
+                let columns = query.coordinates.as_chunks().0;
+                self.points.space.recipe().measure(self.backend, query.gaps, (columns, [0.0]), &self.panel, &mut tile);
             }
-            for (survivor, &total) in survivors.iter_mut().zip(&tile[0].totals[0]) {
-                let key = Space::key_of_total(total);
-                (survivor.least, survivor.greatest) = (key, key);
+            for (survivor, key) in chunk.iter().zip(tile[0].totals[0].map(Space::key_of_total)) {
+                query.collector.offer(Candidate { least: key, greatest: key, point: survivor.point })?;
             }
         }
+        self.survivors = survivors;
         Ok(())
     }
 

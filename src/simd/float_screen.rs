@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Backend, with_simd};
+use super::{Backend, Geometry, with_simd};
 
 /// The rows of a float32 panel.
 pub const FLOAT_ROWS: usize = 64;
@@ -14,16 +14,9 @@ pub const FLOAT_QUERIES: usize = 6;
 #[repr(C, align(64))]
 pub struct FloatLanes(pub [f32; FLOAT_ROWS]);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Geometry {
-    /// A numeric column adds `query * row` to the score.
-    Euclidean,
-    /// A numeric column adds `max(query, row)`: one operation fewer than an absolute difference.
-    Manhattan,
-}
-
 /// A panel has a column of starting scores, then the numeric columns, then one column for each of `mismatch_costs`.
-/// Queries have the same columns but the first.
+/// Queries have the same columns but the first. A numeric column adds `query * row` to a Euclidean score, and
+/// `max(query, row)` to a Manhattan one: one operation fewer than an absolute difference.
 #[derive(Clone, Copy, Debug)]
 pub struct FloatScan<'a> {
     pub backend: Backend,

@@ -1,13 +1,38 @@
 //! CPU detection and the vector kernels. Each kernel is written once and compiled for every level.
 
+mod byte_ops;
+mod byte_screen;
 mod exact;
 mod float_screen;
 mod level;
+mod pages;
 
+pub use byte_screen::{ByteGate, ByteLanes, ByteScan, MOST_BYTE_COLUMNS};
 pub use exact::{Axis, Gaps, Lanes, PANEL, Recipe, Term, Tile};
-pub use float_screen::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan, Geometry};
+pub use float_screen::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan};
 pub(crate) use level::with_simd;
 pub use level::{Backend, Level};
+pub use pages::advise_huge_pages;
+
+/// The distances that screens can bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Geometry {
+    Euclidean,
+    Manhattan,
+}
+
+impl Geometry {
+    /// From a distance to its sum of terms.
+    #[inline(always)]
+    pub fn power(self, distance: f64) -> f64 {
+        if self == Self::Euclidean { distance * distance } else { distance }
+    }
+
+    #[inline(always)]
+    pub fn root(self, sum: f64) -> f64 {
+        if self == Self::Euclidean { sum.sqrt() } else { sum }
+    }
+}
 
 /// The positions of the ones in a mask, from the lowest.
 #[inline(always)]

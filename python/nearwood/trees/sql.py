@@ -66,6 +66,8 @@ def _double(value: float) -> str:
 
 
 def _label(value: Any) -> str:
+    if isinstance(value, bytes):
+        raise ValueError(f"databases share no literal for bytes, such as the label {value!r}: decode the labels")
     if isinstance(value, bool | int):
         return str(value).upper()
     return _double(float(value)) if isinstance(value, Real) else _quoted(str(value))

@@ -1,19 +1,18 @@
-//! Screening in float32. `docs/architecture.md` derives the bound.
+//! Screening in float32. Blocks of rows are rounded as they are scanned, so this screen holds no memory.
 
-use super::collector::Candidate;
-use super::points::{Points, scattered_blocks};
-use super::query::{Query, Searcher};
+use super::{Ledger, geometry, is_moderate, lane_sum, quantile, unit_of};
 use crate::error::Result;
 use crate::exact_sum::power_of_two;
 use crate::memory;
-use crate::simd::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan, Gaps, Geometry, Term};
+use crate::neighbors::collector::Candidate;
+use crate::neighbors::points::{Points, scattered_blocks};
+use crate::neighbors::query::{Query, Searcher};
+use crate::simd::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan, Gaps, Geometry};
 
 /// Rows and queries larger than this could overflow float32, so no bound is taken for them.
 const LARGEST_SIZE: f64 = power_of_two(100);
 /// Covers whatever float32 loses to underflow, even where subnormals are flushed.
 const UNDERFLOW: f64 = power_of_two(-100);
-/// With multipliers between this and its inverse, no float64 step of a bounded distance overflows.
-const SMALLEST_MULTIPLIER: f64 = power_of_two(-300);
 
 /// How coordinates become float32 vectors whose plain distance is the sum of terms times `scale`.
 pub struct FloatScreen {
@@ -38,44 +37,31 @@ struct Offsets {
 
 impl FloatScreen {
     /// The screen for these queries, if the metric has one.
-    pub fn new(points: &Points, queries: &[Query]) -> Option<Self> {
+    pub fn new(points: &Points, queries: &[&[f64]]) -> Option<Self> {
+        let (geometry, mut multipliers) = geometry(points)?;
         let recipe = points.space.recipe();
-        let geometry = match recipe.term {
-            Term::Square => Geometry::Euclidean,
-            Term::Absolute | Term::Ranged => Geometry::Manhattan,
-            _ => return None,
-        };
-        let fields = points.space.schema().fields.iter();
-        let codes_fit = fields.filter_map(|field| field.vocabulary()).all(|known| known.categories().len() <= 1 << 24);
-        if points.space.has_stored_gaps() || !codes_fit {
+        if points.space.category_counts().any(|(_, count)| count > 1 << 24) {
             return None;
         }
         let (categorical, numeric): (Vec<usize>, _) =
             (0..recipe.axes.len()).partition(|&at| recipe.axes[at].categorical);
-        let root = |value: f64| if geometry == Geometry::Euclidean { value.sqrt() } else { value };
-        let units = recipe.axes.iter().map(|axis| if axis.categorical { 0.0 } else { root(axis.weight) / axis.range });
-        let mut multipliers: Vec<f64> = units.collect();
 
         // Any centre and scale give a valid bound. Medians keep it tight when some queries are far out.
-        let sample: Vec<&[f64]> =
-            queries.iter().step_by(queries.len().div_ceil(31)).map(|query| query.coordinates).collect();
-        let centres: Vec<f64> = (0..multipliers.len()).map(|at| middle(sample.iter().map(|query| query[at]))).collect();
+        let sample = || queries.iter().step_by(queries.len().div_ceil(31));
+        let centres: Vec<f64> =
+            (0..multipliers.len()).map(|at| quantile(sample().map(|query| query[at]), 0.5)).collect();
         let mut stored = vec![0.0; points.width()];
-        let typical = middle((0..points.count()).step_by(points.count().div_ceil(7)).map(|point| {
+        let peaks = (0..points.count()).step_by(points.count().div_ceil(7)).map(|point| {
             points.coordinates(point, &mut stored);
             numeric.iter().fold(0.0, |peak, &at| ((stored[at] - centres[at]).abs() * multipliers[at]).max(peak))
-        }));
+        });
         let costs = || categorical.iter().map(|&at| recipe.term.mismatch(&recipe.axes[at]));
-        let typical = typical.max(root(costs().fold(0.0, f64::max)));
-        let unit = if typical.is_normal() { power_of_two(-libm::ilogb(typical).clamp(-200, 200)) } else { 1.0 };
+        let unit = unit_of(quantile(peaks, 0.5).max(geometry.root(costs().fold(0.0, f64::max))));
         multipliers.iter_mut().for_each(|multiplier| *multiplier *= unit);
-        let scale = if geometry == Geometry::Euclidean { unit * unit } else { unit };
+        let scale = geometry.power(unit);
         let mismatch_costs: Vec<f32> = costs().map(|cost| (cost * scale) as f32).collect();
-
-        let moderate = |value: f64| (SMALLEST_MULTIPLIER..1.0 / SMALLEST_MULTIPLIER).contains(&value);
-        let bounded =
-            numeric.iter().all(|&at| moderate(multipliers[at])) && recipe.axes.iter().all(|axis| moderate(axis.weight));
         let error = (recipe.axes.len() + 8) as f64 * power_of_two(-22);
+        let bounded = numeric.iter().all(|&at| is_moderate(multipliers[at]));
         bounded.then_some(Self { geometry, centres, multipliers, numeric, categorical, mismatch_costs, scale, error })
     }
 
@@ -98,8 +84,8 @@ impl FloatScreen {
             }
         }
         match self.geometry {
-            Geometry::Euclidean => (tree_sum(squares), tree_sum(squares)),
-            Geometry::Manhattan => (tree_sum(magnitudes), -tree_sum(sums)),
+            Geometry::Euclidean => (lane_sum(squares), lane_sum(squares)),
+            Geometry::Manhattan => (lane_sum(magnitudes), -lane_sum(sums)),
         }
     }
 
@@ -116,16 +102,17 @@ impl FloatScreen {
         self.categorical.iter().zip(cells).for_each(|(&at, cell)| *cell = coordinates[at] as f32);
     }
 
-    /// Leaves bounded candidates in each query's collector. Returns, for each, whether it must be searched another way.
-    pub fn scan(&self, searcher: &Searcher, queries: &mut [Query], capacity: usize) -> Result<Vec<bool>> {
+    /// Leaves bounded candidates in the collectors of the queries that the ledger keeps open.
+    pub fn scan(&self, searcher: &Searcher, ledger: &mut Ledger) -> Result<()> {
+        let count = ledger.queries.len();
         let (points, columns) = (searcher.points, self.multipliers.len());
         let mut vector = vec![0.0; columns.next_multiple_of(16)];
-        let mut tiles = memory::zeroed_grid::<[f32; FLOAT_QUERIES]>(queries.len().div_ceil(FLOAT_QUERIES), columns)?;
-        let mut gates = vec![[f32::NEG_INFINITY; FLOAT_QUERIES]; queries.len().div_ceil(FLOAT_QUERIES)];
-        let mut offsets = vec![Offsets::default(); queries.len()];
-        let mut flooded = vec![true; queries.len()];
+        let mut tiles = memory::zeroed_grid::<[f32; FLOAT_QUERIES]>(count.div_ceil(FLOAT_QUERIES), columns)?;
+        let mut gates = vec![[f32::NEG_INFINITY; FLOAT_QUERIES]; count.div_ceil(FLOAT_QUERIES)];
+        let mut offsets = vec![Offsets::default(); count];
         let all_costs: f64 = self.mismatch_costs.iter().copied().map(f64::from).sum();
-        for (at, query) in queries.iter().enumerate() {
+        for at in 0..count {
+            let query = &ledger.queries[at];
             let (size, own_part) = self.round(query.coordinates, &mut vector);
             let allowance = self.error * (size + all_costs) + UNDERFLOW;
             if size + all_costs <= LARGEST_SIZE && query.gaps == Gaps::Absent && query.proxy.gate(0.0).is_finite() {
@@ -139,7 +126,8 @@ impl FloatScreen {
                 );
                 offsets[at] = Offsets { least: own_part - allowance, greatest: own_part + allowance };
                 gates[tile][lane] = self.gate(query, offsets[at]);
-                flooded[at] = false;
+            } else {
+                ledger.give_up(at);
             }
         }
 
@@ -148,9 +136,11 @@ impl FloatScreen {
         let block_rows = (6144 / columns).clamp(FLOAT_ROWS, 1024) / FLOAT_ROWS * FLOAT_ROWS;
         let mut panels = memory::zeroed_grid::<FloatLanes>(block_rows / FLOAT_ROWS, 1 + columns)?;
         let mut spans = vec![0.0; block_rows];
-        let mut outcome = Ok(());
         for block in scattered_blocks(points.count(), block_rows) {
             searcher.context.check()?;
+            if !ledger.any_open()? {
+                break;
+            }
             searcher.backend.vectorize(
                 #[inline(always)]
                 || self.pack(points, block.clone(), &mut vector, &mut panels, &mut spans),
@@ -162,21 +152,15 @@ impl FloatScreen {
                 }
                 kernel.run(tile_columns, gates, panels, &mut |lane, slot, score| {
                     let at = tile * FLOAT_QUERIES + lane;
-                    let Some(query) = queries.get_mut(at).filter(|_| !flooded[at]) else { return f32::NEG_INFINITY };
-                    if slot < block.len() {
-                        let candidate = self.candidate(query, offsets[at], block.start + slot, score, spans[slot]);
-                        outcome = outcome.clone().and(query.collector.offer(candidate));
-                        flooded[at] = query.collector.held() > 2 * capacity && query.collector.tidy().len() > capacity;
+                    if slot < block.len() && ledger.is_open(at) {
+                        let query = &ledger.queries[at];
+                        ledger.offer(at, self.candidate(query, offsets[at], block.start + slot, score, spans[slot]));
                     }
-                    if flooded[at] { f32::NEG_INFINITY } else { self.gate(query, offsets[at]) }
+                    if ledger.is_open(at) { self.gate(&ledger.queries[at], offsets[at]) } else { f32::NEG_INFINITY }
                 });
             }
-            outcome.clone()?;
-            if !flooded.contains(&false) {
-                break;
-            }
         }
-        Ok(flooded)
+        Ok(())
     }
 
     /// `spans` gets what each row adds to the distance between the two bounds of a sum.
@@ -222,19 +206,4 @@ impl FloatScreen {
             point: point as u32,
         }
     }
-}
-
-#[inline(always)]
-fn tree_sum(mut lanes: [f64; 16]) -> f64 {
-    for half in [8, 4, 2, 1] {
-        (0..half).for_each(|lane| lanes[lane] += lanes[lane + half]);
-    }
-    lanes[0]
-}
-
-/// A median of the finite values, or 0 without any.
-fn middle(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
-    let half = values.len() / 2;
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(half, f64::total_cmp).1 }
 }

@@ -1,0 +1,61 @@
+//! Where queries come from.
+
+use std::ops::Range;
+
+use super::points::Points;
+use crate::error::Result;
+use crate::memory;
+use crate::simd::Backend;
+use crate::table::Rows;
+
+pub enum Queries<'a> {
+    Rows(&'a dyn Rows),
+    /// The stored rows themselves, as the point of each.
+    Stored(Vec<u32>),
+}
+
+impl Queries<'_> {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Rows(rows) => rows.rows(),
+            Self::Stored(points) => points.len(),
+        }
+    }
+
+    pub(super) fn coordinates(&self, points: &Points, range: Range<usize>) -> Result<Vec<f64>> {
+        let (space, width) = (&points.space, points.width());
+        let mut all = memory::zeroed_grid(range.len(), width)?;
+        match self {
+            Self::Stored(stored) => {
+                let stored = stored[range].iter().zip(all.chunks_exact_mut(width));
+                stored.for_each(|(&point, out)| points.coordinates(point as usize, out));
+            }
+            Self::Rows(rows) if space.changes_nothing() => rows.read(range, &mut all)?,
+            Self::Rows(rows) => {
+                const BLOCK: usize = 64;
+                let columns = space.schema().width();
+                let mut encoded = memory::zeroed_grid(BLOCK.min(range.len()), columns)?;
+                for (first, out) in range.step_by(BLOCK).zip(all.chunks_mut(BLOCK * width)) {
+                    let count = out.len() / width;
+                    rows.read(first..first + count, &mut encoded[..count * columns])?;
+                    Backend::current().vectorize(
+                        #[inline(always)]
+                        || {
+                            for (at, (row, out)) in
+                                encoded.chunks_exact(columns).zip(out.chunks_exact_mut(width)).enumerate()
+                            {
+                                space.coordinates(
+                                    |column, out| out.copy_from_slice(&row[column..column + out.len()]),
+                                    out,
+                                );
+                                space.check(out, first + at)?;
+                            }
+                            Ok(())
+                        },
+                    )?;
+                }
+            }
+        }
+        Ok(all)
+    }
+}

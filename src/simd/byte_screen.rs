@@ -1,0 +1,226 @@
+//! The byte screening kernel: exact integer sums over rounded rows, with the threshold test fused in.
+
+use fearless_simd::prelude::*;
+
+use super::byte_ops::{add_products, differences};
+use super::{Backend, Geometry, Level, set_bits, with_simd};
+
+/// With no more columns than this, no sum can overflow 31 bits.
+pub const MOST_BYTE_COLUMNS: usize = 1 << 15;
+
+const MOST_ROWS: usize = 64;
+
+/// A few columns of all the rows of a panel.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub struct ByteLanes(pub [u8; 256]);
+
+/// How a geometry lays its bytes out.
+impl Geometry {
+    /// The columns that one instruction takes from a row.
+    pub fn group_columns(self) -> usize {
+        if self == Self::Euclidean { 4 } else { 8 }
+    }
+
+    pub fn panel_rows(self) -> usize {
+        size_of::<ByteLanes>() / self.group_columns()
+    }
+
+    /// Where a row's columns start in each [`ByteLanes`].
+    #[inline(always)]
+    pub fn place(self, row: usize) -> usize {
+        match self {
+            Self::Euclidean => 4 * row,
+            // Even and odd rows go to separate vectors, whose 64-bit sums then interleave as 32-bit ones.
+            Self::Manhattan => row / 16 * 128 + row % 2 * 64 + row % 16 / 2 * 8,
+        }
+    }
+}
+
+impl Backend {
+    /// The largest magnitude of a query's byte in the Euclidean kernel.
+    pub fn largest_query_code(self) -> f32 {
+        if self.level == Level::Avx512 { 127.0 } else { 63.0 }
+    }
+}
+
+/// One query's test. A row passes if `base + residual_factor * residual + sum_factor * (step * sum) <= limit`;
+/// in the Manhattan geometry, if `sum - residual <= limit`.
+#[derive(Clone, Copy, Debug)]
+pub struct ByteGate {
+    /// The sum before any column is added.
+    pub start: i32,
+    pub sum_factor: f32,
+    pub residual_factor: f32,
+    pub limit: f32,
+}
+
+impl ByteGate {
+    pub const SHUT: Self = Self { start: 0, sum_factor: 0.0, residual_factor: 0.0, limit: f32::NAN };
+}
+
+/// Whole panels of rounded rows, with one of each float a row.
+#[derive(Clone, Copy, Debug)]
+pub struct ByteScan<'a> {
+    pub backend: Backend,
+    pub geometry: Geometry,
+    pub panels: &'a [ByteLanes],
+    pub bases: &'a [f32],
+    pub steps: &'a [f32],
+    pub residuals: &'a [f32],
+}
+
+type Hit<'a> = &'a mut dyn FnMut(usize, usize, i32, &mut ByteGate);
+
+impl ByteScan<'_> {
+    /// Calls `hit(query, row, sum, gate)` for each row that passes. `queries` holds the bytes of each group of columns.
+    pub fn run<const Q: usize>(&self, queries: &[[u64; Q]], gates: &mut [ByteGate; Q], hit: Hit) {
+        let wide = self.backend.level == Level::Avx512;
+        with_simd!(self.backend, simd => match self.geometry {
+            Geometry::Euclidean if wide => self.products::<_, Q, 4>(simd, queries, gates, hit),
+            Geometry::Euclidean => self.products::<_, Q, 2>(simd, queries, gates, hit),
+            Geometry::Manhattan if wide => self.differences::<_, Q, 2>(simd, queries, gates, hit),
+            Geometry::Manhattan => self.differences::<_, Q, 1>(simd, queries, gates, hit),
+        });
+    }
+
+    #[inline(always)]
+    fn products<S: Simd, const Q: usize, const V: usize>(
+        &self,
+        simd: S,
+        queries: &[[u64; Q]],
+        gates: &mut [ByteGate; Q],
+        hit: Hit,
+    ) {
+        let lanes = S::i32s::LEN;
+        for (index, panel) in self.panels.chunks_exact(queries.len()).enumerate() {
+            for first in (0..MOST_ROWS).step_by(V * lanes) {
+                let mut sums = [[S::i32s::splat(simd, 0); V]; Q];
+                for q in 0..Q {
+                    sums[q] = [S::i32s::splat(simd, gates[q].start); V];
+                }
+                for (group, query) in panel.iter().zip(queries) {
+                    let mut rows = [S::u8s::splat(simd, 0); V];
+                    for v in 0..V {
+                        rows[v] = S::u8s::from_slice(simd, &group.0[4 * (first + v * lanes)..][..4 * lanes]);
+                    }
+                    for q in 0..Q {
+                        for v in 0..V {
+                            sums[q][v] = add_products(simd, sums[q][v], rows[v], query[q] as i32);
+                        }
+                    }
+                }
+                self.test::<S, Q, V, true>(simd, sums, index * MOST_ROWS + first, gates, hit);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn differences<S: Simd, const Q: usize, const V: usize>(
+        &self,
+        simd: S,
+        queries: &[[u64; Q]],
+        gates: &mut [ByteGate; Q],
+        hit: Hit,
+    ) {
+        let (lanes, panel_rows) = (S::i32s::LEN, Geometry::Manhattan.panel_rows());
+        for (index, panel) in self.panels.chunks_exact(queries.len()).enumerate() {
+            for first in (0..panel_rows).step_by(V * lanes) {
+                let mut halves = [[[S::u64s::splat(simd, 0); 2]; V]; Q];
+                for (group, query) in panel.iter().zip(queries) {
+                    for v in 0..V {
+                        for odd in 0..2 {
+                            let place = Geometry::Manhattan.place(first + v * lanes + odd);
+                            let rows = S::u8s::from_slice(simd, &group.0[place..][..4 * lanes]);
+                            for q in 0..Q {
+                                halves[q][v][odd] += differences(simd, rows, query[q]);
+                            }
+                        }
+                    }
+                }
+                let mut sums = [[S::i32s::splat(simd, 0); V]; Q];
+                for q in 0..Q {
+                    for v in 0..V {
+                        sums[q][v] = (halves[q][v][0] | halves[q][v][1] << 32).bitcast();
+                    }
+                }
+                self.test::<S, Q, V, false>(simd, sums, index * panel_rows + first, gates, hit);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn test<S: Simd, const Q: usize, const V: usize, const PRODUCTS: bool>(
+        &self,
+        simd: S,
+        sums: [[S::i32s; V]; Q],
+        first_row: usize,
+        gates: &mut [ByteGate; Q],
+        hit: Hit,
+    ) {
+        let lanes = S::i32s::LEN;
+        let mut masks = [0; Q];
+        for v in 0..V {
+            let at = first_row + v * lanes..first_row + (v + 1) * lanes;
+            let residuals = S::f32s::from_slice(simd, &self.residuals[at.clone()]);
+            let (bases, steps) =
+                (S::f32s::from_slice(simd, &self.bases[at.clone()]), S::f32s::from_slice(simd, &self.steps[at]));
+            for q in 0..Q {
+                let sum: S::f32s = sums[q][v].to_float();
+                let score = if PRODUCTS {
+                    (sum * steps).mul_add(gates[q].sum_factor, residuals.mul_add(gates[q].residual_factor, bases))
+                } else {
+                    sum - residuals
+                };
+                masks[q] |= score.simd_le(gates[q].limit).to_bitmask() << (v * lanes);
+            }
+        }
+        if masks.iter().fold(0, |any, mask| any | mask) != 0 {
+            let mut cells = [[0; MOST_ROWS]; Q];
+            for q in 0..Q {
+                for v in 0..V {
+                    sums[q][v].store_slice(&mut cells[q][v * lanes..][..lanes]);
+                }
+            }
+            for q in 0..Q {
+                set_bits(masks[q]).for_each(|lane| hit(q, first_row + lane, cells[q][lane], &mut gates[q]));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs one query against one panel with an open gate.
+    fn sums(backend: Backend, geometry: Geometry, row_byte: impl Fn(usize) -> u8, query_byte: u8) -> Vec<i32> {
+        let (rows, size) = (geometry.panel_rows(), geometry.group_columns());
+        let mut group = ByteLanes([0; 256]);
+        (0..rows).for_each(|row| group.0[geometry.place(row)..][..size].fill(row_byte(row)));
+        let (panels, zeros) = (vec![group; MOST_BYTE_COLUMNS / size], vec![0.0; rows]);
+        let scan = ByteScan { backend, geometry, panels: &panels, bases: &zeros, steps: &zeros, residuals: &zeros };
+        let mut found = vec![0; rows];
+        let mut gates = [ByteGate { limit: f32::INFINITY, ..ByteGate::SHUT }];
+        scan.run(&vec![[u64::from_le_bytes([query_byte; 8])]; panels.len()], &mut gates, &mut |_, row, sum, _| {
+            found[row] = sum
+        });
+        found
+    }
+
+    #[test]
+    fn the_widest_rows_and_the_largest_codes_sum_exactly_at_every_level() {
+        let (row_byte, columns) = (|row: usize| 255 - 4 * row as u8, MOST_BYTE_COLUMNS as i32);
+        for backend in Level::available().map(Backend::at_most) {
+            for code in [1.0, -1.0].map(|sign| (sign * backend.largest_query_code()) as i8) {
+                let expected: Vec<i32> =
+                    (0..64).map(|row| i32::from(row_byte(row)) * i32::from(code) * columns).collect();
+                assert_eq!(sums(backend, Geometry::Euclidean, row_byte, code as u8), expected);
+            }
+            for code in [0, 200] {
+                let expected: Vec<i32> = (0..32).map(|row| i32::from(row_byte(row).abs_diff(code)) * columns).collect();
+                assert_eq!(sums(backend, Geometry::Manhattan, row_byte, code), expected);
+            }
+        }
+    }
+}
