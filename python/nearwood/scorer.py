@@ -41,7 +41,7 @@ class Scorer(_core.RowScorer):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the label of each row of a table."""
-        return self.classes_.take(self._model.predict(read_table(X, self._model.schema), self.n_jobs))
+        return labels_of(self._model.predict(read_table(X, self._model.schema), self.n_jobs), self.classes_)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the class probabilities of each row of a table, in the order of `classes_`."""
@@ -49,6 +49,14 @@ class Scorer(_core.RowScorer):
 
     def __reduce__(self) -> tuple[Callable[..., "Scorer"], tuple[Any, ...]]:
         return _unpickle, (self._model.to_bytes("null"), self.classes_, self.n_jobs)
+
+
+def labels_of(codes: NDArray[np.uint16], classes: NDArray[Any]) -> NDArray[Any]:
+    if classes.dtype.kind not in "biufUS" or len(codes) < 1000:
+        return classes.take(codes)
+    labels = np.empty(len(codes), classes.dtype)
+    _core.take_labels(classes.tobytes(), classes.itemsize, codes, labels.view(np.uint8))
+    return labels
 
 
 def _unpickle(content: bytes, classes: NDArray[Any], n_jobs: int | None) -> Scorer:

@@ -18,7 +18,7 @@ mod core_module {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::model::{PyModel, fit_knn, model_from_bytes};
+    use super::model::{PyModel, fit_knn, model_from_bytes, take_labels};
     #[pymodule_export]
     use super::schema::PySchema;
     #[pymodule_export]

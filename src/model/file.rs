@@ -115,3 +115,51 @@ fn read_stored(reader: &Reader, schema: &Schema, class_count: usize) -> Result<(
     ensure!(labels.row_numbers.iter().all(is_numbering), "its row numbers do not fit its rows");
     Ok((rows, labels))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::Answers;
+
+    /// The committed models, which cover every kind.
+    fn fixtures() -> Vec<Vec<u8>> {
+        let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1")).unwrap();
+        let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "nearwood"));
+        paths.sort();
+        paths.into_iter().map(|path| std::fs::read(path).unwrap()).collect()
+    }
+
+    /// Digits are changed to digits, so that the JSON stays whole and the checks behind the parser are reached.
+    fn mutate(file: &mut [u8], (at, byte, only_digits): (prop::sample::Index, u8, bool)) {
+        let places: Vec<usize> = (0..file.len()).filter(|&at| !only_digits || file[at].is_ascii_digit()).collect();
+        file[*at.get(&places)] = if only_digits { b'0' + byte % 10 } else { byte };
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(ProptestConfig::default().cases * 8))]
+
+        #[test]
+        fn a_changed_file_with_a_right_checksum_is_refused_or_scores(
+            which: prop::sample::Index,
+            changes in prop::collection::vec(any::<(prop::sample::Index, u8, bool)>(), 1..4),
+        ) {
+            let mut file = which.get(&fixtures()).clone();
+            changes.into_iter().for_each(|change| mutate(&mut file, change));
+            file.truncate(file.len() - 4);
+            file.extend(crc32fast::hash(&file).to_le_bytes());
+            match Model::from_bytes(&file, &Context::new(1, None)) {
+                Err(error) => prop_assert!(error.to_string().contains("model file"), "{error}"),
+                Ok((model, _)) => {
+                    let mut cells = vec![0.0; model.class_count];
+                    let answers = Answers::Probabilities { cells: &mut cells, class_count: model.class_count };
+                    if model.answer_one(vec![0.0; model.schema.width()], answers, None).is_ok() {
+                        prop_assert!((cells.iter().sum::<f64>() - 1.0).abs() < 1e-9, "{cells:?}");
+                    }
+                }
+            }
+        }
+    }
+}

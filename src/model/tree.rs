@@ -7,7 +7,7 @@ use super::{Answers, Model, Predictor, Training};
 use crate::error::Result;
 use crate::memory;
 use crate::parallel::{Context, items_per_task, ranges};
-use crate::table::Rows;
+use crate::table::{Numbers, Rows};
 use crate::tree::{
     Criterion, Growth, Tree, Walker, collapse_alphas, cross_validated_alpha, grow, prune_noise, prune_pessimistically,
 };
@@ -68,13 +68,23 @@ impl TreeModel {
     /// Calls `take` with each run of leaves that the rows of `batch` end in, and the position of its first row.
     fn walk(&self, rows: &dyn Rows, batch: std::ops::Range<usize>, mut take: impl FnMut(usize, &[u32])) -> Result<()> {
         let width = rows.width();
-        // A block of encoded rows stays in the nearest cache.
-        let step = (2048 / width).clamp(8, 256).next_multiple_of(8).min(batch.len());
+        // A block of encoded rows stays in cache.
+        let step = (8192 / width).clamp(8, 256).next_multiple_of(8).min(batch.len());
         let (mut cells, mut leaves) = (memory::zeroed_grid(step, width)?, vec![0; step]);
         for block in ranges(batch.len(), step) {
-            let (cells, leaves) = (&mut cells[..block.len() * width], &mut leaves[..block.len()]);
-            rows.read(batch.start + block.start..batch.start + block.end, cells)?;
-            self.walker.leaves(cells, width, leaves);
+            let (first, end, leaves) = (batch.start + block.start, batch.start + block.end, &mut leaves[..block.len()]);
+            let done = match rows.in_place() {
+                Some(Numbers::Narrow(all)) => {
+                    self.walker.leaves_while_finite(&all.data[first * width..], width, leaves)
+                }
+                Some(Numbers::Wide(all)) => self.walker.leaves_while_finite(&all.data[first * width..], width, leaves),
+                None => 0,
+            };
+            if first + done < end {
+                let cells = &mut cells[..(block.len() - done) * width];
+                rows.read(first + done..end, cells)?;
+                self.walker.leaves(cells, width, &mut leaves[done..]);
+            }
             take(block.start, leaves);
         }
         Ok(())

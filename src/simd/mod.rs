@@ -5,14 +5,14 @@ mod byte_screen;
 mod exact;
 mod float_screen;
 mod level;
-mod pages;
+mod memory_hints;
 
 pub use byte_screen::{ByteGate, ByteLanes, ByteScan, MOST_BYTE_COLUMNS};
 pub use exact::{Axis, Gaps, Lanes, PANEL, Recipe, Term, Tile};
 pub use float_screen::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan};
 pub(crate) use level::with_simd;
 pub use level::{Backend, Level};
-pub use pages::advise_huge_pages;
+pub use memory_hints::{advise_huge_pages, prefetch};
 
 /// The distances that screens can bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

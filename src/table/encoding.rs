@@ -215,6 +215,10 @@ impl Rows for Encoder<'_> {
         self.sources.len()
     }
 
+    fn in_place(&self) -> Option<&Numbers<'_>> {
+        self.row_major
+    }
+
     fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
         self.fill(rows, out)
     }

@@ -12,10 +12,16 @@ use crate::memory;
 /// `f32` or `f64`.
 pub trait Float: Pod + Into<f64> + PartialOrd + Debug + Send + Sync {
     fn from_f64(value: f64) -> Self;
+    fn is_finite(self) -> bool;
     fn numbers(column: Strided<'_, Self>) -> Numbers<'_>;
 }
 
 impl Float for f32 {
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        self.is_finite()
+    }
+
     #[inline(always)]
     fn from_f64(value: f64) -> Self {
         value as f32
@@ -27,6 +33,11 @@ impl Float for f32 {
 }
 
 impl Float for f64 {
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        self.is_finite()
+    }
+
     #[inline(always)]
     fn from_f64(value: f64) -> Self {
         value
@@ -42,6 +53,11 @@ pub trait Rows: Sync {
     fn rows(&self) -> usize;
 
     fn width(&self) -> usize;
+
+    /// All rows one after another, where they already lie like that. Cells that are not finite still need [`Self::read`].
+    fn in_place(&self) -> Option<&Numbers<'_>> {
+        None
+    }
 
     /// Writes the rows one after another.
     fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()>;

@@ -3,6 +3,8 @@
 use super::{Test, Tree};
 use crate::error::Result;
 use crate::memory;
+use crate::simd::{Backend, prefetch};
+use crate::table::Float;
 
 const MISSING_RIGHT: u32 = 1 << 31;
 const CATEGORIES: u32 = 1 << 30;
@@ -10,6 +12,8 @@ const COLUMN: u32 = CATEGORIES - 1;
 
 /// The rows that walk down together, so that their loads overlap.
 const LANES: usize = 8;
+/// The steps that they take between two looks at whether all have arrived.
+const STRIDE: usize = 4;
 
 /// A node in 16 bytes. Its right child follows its left; a leaf sends every value to itself.
 #[derive(Clone, Copy)]
@@ -27,13 +31,19 @@ pub struct Walker {
     nodes: Vec<u32>,
     /// Categories that go left: those below 64 as bits, and the others listed.
     sets: Vec<(u64, Vec<u32>)>,
+    depth: usize,
 }
 
 impl Walker {
     pub fn new(tree: &Tree) -> Result<Self> {
         let count = tree.nodes().len();
-        let mut walker =
-            Self { steps: memory::with_capacity(count)?, nodes: memory::with_capacity(count)?, sets: Vec::new() };
+        let depth = tree.depths()?.into_iter().max().unwrap_or(0) as usize;
+        let mut walker = Self {
+            steps: memory::with_capacity(count)?,
+            nodes: memory::with_capacity(count)?,
+            sets: Vec::new(),
+            depth,
+        };
         walker.nodes.push(0);
         for at in 0..count {
             let Some(split) = &tree.nodes()[walker.nodes[at] as usize].split else {
@@ -99,6 +109,49 @@ impl Walker {
         }
         let rest_rows = rows[groups.len() * LANES * width..].chunks_exact(width);
         rest.iter_mut().zip(rest_rows).for_each(|(out, row)| *out = self.leaf(row) as u32);
+    }
+
+    /// [`Self::leaves`] on the user's own cells, for as long as they are finite. Returns how many rows it has done.
+    pub fn leaves_while_finite<T: Float>(&self, rows: &[T], width: usize, out: &mut [u32]) -> usize {
+        if !self.sets.is_empty() {
+            return 0;
+        }
+        Backend::current().vectorize(
+            #[inline(always)]
+            || {
+                let mut done = 0;
+                let mut ahead = rows.chunks_exact(LANES * width).skip(2);
+                for (out, rows) in out.as_chunks_mut::<LANES>().0.iter_mut().zip(rows.chunks_exact(LANES * width)) {
+                    // Later rows arrive from memory while these walk.
+                    prefetch(ahead.next().unwrap_or_default());
+                    if !rows.iter().fold(true, |finite, cell| finite & cell.is_finite()) {
+                        break;
+                    }
+                    *out = self.walk_numbers(rows, width);
+                    done += LANES;
+                }
+                done
+            },
+        )
+    }
+
+    /// Out of line, because compilers turn it into gather instructions, which are slower.
+    #[inline(never)]
+    fn walk_numbers<T: Float>(&self, rows: &[T], width: usize) -> [u32; LANES] {
+        let (steps, mut at) = (&self.steps[..], [0; LANES]);
+        for taken in (0..self.depth).step_by(STRIDE) {
+            for _ in taken..self.depth.min(taken + STRIDE) {
+                for lane in 0..LANES {
+                    let step = &steps[at[lane] as usize];
+                    let value: f64 = rows[lane * width + (step.code & COLUMN) as usize].into();
+                    at[lane] = step.left + u32::from(value > step.threshold);
+                }
+            }
+            if at.iter().all(|&at| steps[at as usize].left == at) {
+                break;
+            }
+        }
+        at.map(|at| self.nodes[at as usize])
     }
 
     fn walk<const SETS: bool>(&self, rows: &[f64], width: usize) -> [u32; LANES] {

@@ -140,9 +140,14 @@ def test_odd_values_and_labels(assert_agrees):
     assert_agrees(cart().fit({"x": [*ODD, "NULL"]}, ["NULL", *ODD]), {"x": [*ODD, "NULL", None]})
 
 
-@pytest.mark.parametrize("labels", [[False, True], [-1, 2**62], [1.0, 2.0], [b"a'", b"\xc3\xa5"]], ids=str)
+@pytest.mark.parametrize("labels", [[False, True], [-1, 2**62], [1.0, 2.0]], ids=str)
 def test_labels_keep_their_value(labels, assert_agrees):
     assert_agrees(cart().fit({"x": [1, 2]}, labels), {"x": [1, 2]})
+
+
+def test_labels_of_bytes_are_refused():
+    with pytest.raises(ValueError, match="bytes"):
+        cart().fit({"x": [1, 2]}, [b"a", b"b"]).to_sql()
 
 
 def test_a_single_leaf(assert_agrees):

@@ -21,7 +21,7 @@ from nearwood._progress import progress
 from nearwood._saved import Saved
 from nearwood._warnings import warn
 from nearwood.classifiers._labels import check_shared_labels, class_weights, encode_labels, label_array, sample_weights
-from nearwood.scorer import Scorer
+from nearwood.scorer import Scorer, labels_of
 
 
 class Training(NamedTuple):
@@ -88,8 +88,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """Return each row's class: always the argmax of `predict_proba`."""
         with progress(self.verbose, "predict"):
             codes = self._fitted().predict(self._read(X), jobs(self.n_jobs))
-        labels: NDArray[Any] = self.classes_.take(codes)
-        return labels
+        return labels_of(codes, self.classes_)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each row's class probabilities, in the order of `classes_`."""

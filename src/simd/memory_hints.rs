@@ -1,5 +1,6 @@
-//! Asking for huge pages, which make a large buffer several times cheaper to touch for the first time.
+//! Hints to the memory system. None of them can change a result.
 
+/// Huge pages make a large buffer several times cheaper to touch for the first time.
 /// Does nothing for a small buffer, or where the system has no such advice.
 #[allow(unsafe_code)]
 pub fn advise_huge_pages<T>(buffer: &mut Vec<T>) {
@@ -14,5 +15,20 @@ pub fn advise_huge_pages<T>(buffer: &mut Vec<T>) {
         unsafe {
             libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE);
         }
+    }
+}
+
+/// Starts loading `cells` into the cache.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn prefetch<T>(cells: &[T]) {
+    for line in cells.chunks((64 / size_of::<T>()).max(1)) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 CPU has SSE, and a prefetch neither faults nor changes memory.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.as_ptr().cast());
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = line;
     }
 }
