@@ -4,8 +4,8 @@ use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use nearwood::simd::{
-    Axis, Backend, FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan, Gaps, Geometry, Lanes, Level, PANEL, Recipe, Term,
-    Tile,
+    Axis, Backend, ByteGate, ByteLanes, ByteScan, FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan, Gaps, Geometry,
+    Lanes, Level, PANEL, Recipe, Term, Tile,
 };
 
 const ROWS: usize = 256;
@@ -53,5 +53,22 @@ fn float_screen(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(kernels, exact, float_screen);
+fn byte_screen(criterion: &mut Criterion) {
+    for geometry in [Geometry::Euclidean, Geometry::Manhattan] {
+        let mut group = criterion.benchmark_group(format!("byte_screen/{geometry:?}"));
+        for (backend, width) in cases() {
+            let queries = vec![[0x0102_0304_0506_0708; 6]; width / geometry.group_columns()];
+            let panels =
+                vec![ByteLanes(cells(1).map(|cell| (cell * 255.0) as u8)); ROWS * width / size_of::<ByteLanes>()];
+            let ones = &[1.0; ROWS];
+            let scan = ByteScan { backend, geometry, panels: &panels, bases: ones, steps: ones, residuals: ones };
+            group.throughput(Throughput::Elements((6 * ROWS * width) as u64));
+            group.bench_function(BenchmarkId::new(backend.level.name(), width), |bencher| {
+                bencher.iter(|| black_box(scan).run(&queries, &mut [ByteGate::SHUT; 6], &mut |_, _, _, _| {}));
+            });
+        }
+    }
+}
+
+criterion_group!(kernels, exact, float_screen, byte_screen);
 criterion_main!(kernels);

@@ -78,7 +78,9 @@ mod core_module {
     }
 
     #[pyfunction]
-    fn use_screens(enabled: bool) {
+    #[pyo3(signature = (enabled, *, forced = false))]
+    fn use_screens(enabled: bool, forced: bool) {
+        screens::FORCED.store(forced, Relaxed);
         screens::ENABLED.store(enabled, Relaxed);
     }
 }

@@ -69,7 +69,7 @@ impl TreeModel {
     fn walk(&self, rows: &dyn Rows, batch: std::ops::Range<usize>, mut take: impl FnMut(usize, &[u32])) -> Result<()> {
         let width = rows.width();
         // A block of encoded rows stays in cache.
-        let step = (8192 / width).clamp(8, 256).next_multiple_of(8).min(batch.len());
+        let step = (8192 / width).clamp(16, 256).next_multiple_of(16).min(batch.len());
         let (mut cells, mut leaves) = (memory::zeroed_grid(step, width)?, vec![0; step]);
         for block in ranges(batch.len(), step) {
             let (first, end, leaves) = (batch.start + block.start, batch.start + block.end, &mut leaves[..block.len()]);

@@ -13,6 +13,11 @@ use crate::memory;
 /// With fewer queries, rounding the rows to float32 costs more than it saves.
 const FEWEST_FOR_FLOATS: usize = 8;
 
+/// The queries that try a screen first. If most of them flood it, the others skip it.
+const PILOTS: usize = 6;
+
+type Scan<'a> = &'a dyn Fn(&Searcher, &mut Ledger) -> Result<()>;
+
 /// The most queries that one scan takes, where each keeps about `k` points.
 pub fn most_scanned(width: usize, k: usize) -> usize {
     ((1 << 21) / (width + 16 * k)).clamp(24, 4096)
@@ -94,19 +99,19 @@ impl<'a, 's> Batch<'a, 's> {
     fn scan_pending(&mut self, bytes: Option<&ByteScreen>) -> Result<()> {
         let points = self.searcher.points;
         let (count, columns) = (points.count(), points.space.recipe().axes.len());
-        if screens::may_pay(count, self.k()) {
-            // A screen is given up once its offers cost a fair part of what the next engine would.
-            let is_few = self.pending.len() < FEWEST_FOR_FLOATS;
-            if let Some(bytes) = bytes.filter(|bytes| is_few || bytes.suits_batches(self.searcher.backend)) {
-                let answered =
-                    self.screen(count * columns.min(256) / 4096, |searcher, ledger| bytes.scan(searcher, ledger))?;
+        if screens::may_pay(points, self.k()) {
+            let (backend, before) = (self.searcher.backend, self.pending.len());
+            let bytes = bytes.filter(|bytes| before < FEWEST_FOR_FLOATS || bytes.beats_floats(backend, before));
+            if let Some(bytes) = bytes {
+                let answered = self.screen(before >= 4 * PILOTS, &|searcher, ledger| bytes.scan(searcher, ledger))?;
                 screens::BY_BYTES.fetch_add(answered, Relaxed);
             }
             if self.pending.len() >= FEWEST_FOR_FLOATS && columns >= 4 {
                 let queries: Vec<&[f64]> = self.pending.iter().map(|&row| self.coordinates_of(row)).collect();
                 if let Some(floats) = FloatScreen::new(points, &queries) {
-                    let answered =
-                        self.screen(count * columns.min(256) / 4096, |searcher, ledger| floats.scan(searcher, ledger))?;
+                    // Here the pilots cost one more rounding of every row, so they need a reason or a large batch.
+                    let with_pilots = queries.len() >= if bytes.is_some() { 4 * PILOTS } else { 64 * PILOTS };
+                    let answered = self.screen(with_pilots, &|searcher, ledger| floats.scan(searcher, ledger))?;
                     screens::BY_FLOATS.fetch_add(answered, Relaxed);
                 }
             }
@@ -124,12 +129,28 @@ impl<'a, 's> Batch<'a, 's> {
     }
 
     /// Returns how many queries the screen answered. The others stay pending.
-    fn screen(&mut self, spare_offers: usize, scan: impl FnOnce(&Searcher, &mut Ledger) -> Result<()>) -> Result<u64> {
-        let mut queries: Vec<Query> =
-            std::mem::take(&mut self.pending).into_iter().map(|row| self.start(row)).collect();
-        let mut ledger = Ledger::new(&mut queries, self.searcher.points.count(), self.k(), spare_offers);
+    fn screen(&mut self, with_pilots: bool, scan: Scan) -> Result<u64> {
+        let mut rows = std::mem::take(&mut self.pending);
+        let count = rows.len();
+        if with_pilots {
+            let pilots: Vec<usize> = (0..PILOTS).rev().map(|at| rows.swap_remove(at * (count / PILOTS))).collect();
+            self.screen_rows(&pilots, scan)?;
+        }
+        if 2 * self.pending.len() > PILOTS {
+            self.pending.append(&mut rows);
+        } else {
+            self.screen_rows(&rows, scan)?;
+        }
+        Ok((count - self.pending.len()) as u64)
+    }
+
+    fn screen_rows(&mut self, rows: &[usize], scan: Scan) -> Result<()> {
+        let mut queries: Vec<Query> = rows.iter().map(|&row| self.start(row)).collect();
+        let (count, width) = (self.searcher.points.count(), self.searcher.points.width());
+        // A screen is given up once its offers cost a fair part of what the next engine would.
+        let mut ledger = Ledger::new(&mut queries, count, self.k(), count * width.min(256) / 4096);
         scan(&self.searcher, &mut ledger)?;
-        let (complete, count) = (ledger.close()?, queries.len());
+        let complete = ledger.close()?;
         for (mut query, is_complete) in queries.into_iter().zip(complete) {
             if is_complete {
                 self.searcher.measure_survivors(&mut query)?;
@@ -138,6 +159,6 @@ impl<'a, 's> Batch<'a, 's> {
                 self.pending.push(query.row);
             }
         }
-        Ok((count - self.pending.len()) as u64)
+        Ok(())
     }
 }

@@ -41,6 +41,7 @@ impl Index {
         if groups.count() < rows.rows() {
             rows.retain((0..groups.count()).map(|group| groups.rows(group)[0] as usize));
         }
+        let is_wide = !rows.is_narrow();
         let points = Points::new(space, rows);
         let wants_tree = match algorithm {
             Algorithm::Auto => tree_pays(points.count(), points.space.recipe().axes.len()),
@@ -51,8 +52,10 @@ impl Index {
             let tree = Some(kd_build::enclose(splits, &points)?);
             return Ok(Self { points, groups: groups.reordered(&order)?, tree, bytes: None, requested: algorithm });
         }
-        let bytes = if screens::may_pay(points.count(), 1) { ByteScreen::new(&points, context)? } else { None };
-        let ready = points.space.is_costly() || points.count() * points.width() <= READY_CELLS;
+        let bytes = if screens::may_pay(&points, 1) { ByteScreen::new(&points, context)? } else { None };
+        // Where no screen reads single rows, panels can take the place of float64 rows at no cost in memory.
+        let is_free = is_wide && bytes.is_none() && points.space.changes_nothing();
+        let ready = is_free || points.space.is_costly() || points.count() * points.width() <= READY_CELLS;
         Ok(Self {
             points: if ready { points.into_panels(None, context)? } else { points },
             groups,
@@ -89,6 +92,8 @@ impl Index {
         let (count, width) = (self.points.count(), self.points.width());
         let (cells_per_query, most) = match self.tree {
             Some(_) => ((count.min(256) + 16 * k) * (width + 8), ((1 << 19) / width).max(64)),
+            // Where the points stay in cache, so should the queries.
+            None if count * width <= READY_CELLS => (count * (width + 8) / 8, most_scanned(width * 16, 4 * k)),
             None => (count * (width + 8) / 8, most_scanned(width, k)),
         };
         let batches = queries.div_ceil(most).next_multiple_of(context.threads()).max(1);

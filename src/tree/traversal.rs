@@ -11,7 +11,7 @@ const CATEGORIES: u32 = 1 << 30;
 const COLUMN: u32 = CATEGORIES - 1;
 
 /// The rows that walk down together, so that their loads overlap.
-const LANES: usize = 8;
+const LANES: usize = 16;
 /// The steps that they take between two looks at whether all have arrived.
 const STRIDE: usize = 4;
 

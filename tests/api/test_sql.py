@@ -190,3 +190,18 @@ def test_a_tree_too_bushy_is_refused():
 def test_an_unfitted_tree_is_refused():
     with pytest.raises(NotFittedError):
         cart().to_sql()
+
+
+@pytest.mark.parametrize("categorical", [None, ["x"]])
+def test_the_sessions_time_zone_changes_nothing(categorical):
+    frame = pd.DataFrame({"x": pd.to_datetime(["2020-01-01 00:00", "2020-01-01 02:00"], utc=True)})
+    expression = cart(categorical_features=categorical).fit(frame, ["a", "b"]).to_sql(table="t")
+    with duckdb.connect() as database:
+        database.register("t", frame)
+        database.execute("SET TimeZone = 'America/New_York'")
+        assert database.execute(f"SELECT {expression} FROM t").fetchall() == [("a",), ("b",)]
+
+
+def test_rare_white_space_and_huge_integers(assert_agrees):
+    assert_agrees(cart().fit({"x": ["a", "b"]}, [0, 1]), {"x": ["\u2003a", "b\u3000"]})
+    assert_agrees(cart().fit({"x": [2**53, 2**53 + 2]}, [0, 1]), {"x": [2**53 + 1]})

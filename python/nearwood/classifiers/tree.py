@@ -151,9 +151,9 @@ class TreeClassifier(Classifier):
         """Return the tree as DOT source."""
         return printing.to_graphviz(self._structure())
 
-    def to_sql(self) -> str:
-        """Return one SQL expression that gives each row's label."""
-        return to_sql(self._structure())
+    def to_sql(self, table: str | None = None) -> str:
+        """Return one SQL expression that gives each row's label. `table` qualifies the columns' names."""
+        return to_sql(self._structure(), table)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the tree as plain data, with its nodes in a flat list."""

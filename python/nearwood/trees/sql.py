@@ -13,10 +13,11 @@ from nearwood.trees.structure import Node, Split, Structure
 _MOST_SPLITS_DEEP = 500
 # Before version 3.46, SQLite's parser has room for little more than this.
 _MOST_NESTED = 14
-_BLANKS = "' \t\r\n\xa0'"
+# Unicode's white space, which the core trims.
+_BLANKS = "' \t\n\v\f\r\x85\xa0\u1680" + "".join(map(chr, range(0x2000, 0x200B))) + "\u2028\u2029\u202f\u205f\u3000'"
 
 
-def to_sql(tree: Structure) -> str:
+def to_sql(tree: Structure, table: str | None) -> str:
     nodes = tree.merged()
     nesting, depth = [0] * len(nodes), [0] * len(nodes)
     for at in reversed(range(len(nodes))):
@@ -28,7 +29,7 @@ def to_sql(tree: Structure) -> str:
             f"the tree is too deep for one SQL expression: it is {depth[0]} splits deep and needs {nesting[0]} nested "
             f"CASEs, where databases take {_MOST_SPLITS_DEEP} and {_MOST_NESTED}. Prune it, or set max_depth"
         )
-    return _expression(nodes, nesting, [_Column(feature) for feature in tree.features])
+    return _expression(nodes, nesting, [_Column(feature, table) for feature in tree.features])
 
 
 def _expression(nodes: list[Node], nesting: list[int], columns: list["_Column"]) -> str:
@@ -74,21 +75,24 @@ def _label(value: Any) -> str:
 
 
 def _moment(seconds: float) -> str:
-    """Return text that sorts just after every spelling of the last microsecond that is no later than `seconds`."""
+    """Return the last microsecond that is no later than `seconds`."""
     whole = math.floor(seconds)
     micros = round((seconds - whole) * 1e6)
     micros -= whole + micros / 1e6 > seconds
     moment = dt.datetime(1970, 1, 1) + dt.timedelta(seconds=whole, microseconds=micros)
-    return _quoted(moment.isoformat(" ", "microseconds") + "~")
+    return moment.isoformat(" ", "microseconds")
 
 
 class _Column:
     """The tests on one column. Each is true for the rows that go one way, and false or NULL for the others."""
 
-    def __init__(self, feature: Feature) -> None:
+    def __init__(self, feature: Feature, table: str | None) -> None:
         self.feature = feature
-        name = _quoted(feature.title, '"')
+        name = ".".join(_quoted(part, '"') for part in (table, feature.title) if part is not None)
         text = f"TRIM(CAST({name} AS VARCHAR), {_BLANKS})"
+        self.name = name
+        # DuckDB spells a timestamp with a zone in the session's zone, but can compare it as it is.
+        self.is_local = f"(({text} LIKE '%:%-%' OR {text} LIKE '%:%+%') AND {text} NOT LIKE '%+00%')"
         kinds = {type(category) for category in feature.categories}
         self.is_time = feature.kind == "time" or kinds == {tuple}
         self.is_text = str in kinds
@@ -107,9 +111,14 @@ class _Column:
         self.spellings = Counter(_spelling(category).lower() for category in feature.categories)
 
     def test(self, split: Split, *, left: bool) -> str:
-        if split.threshold is not None:
-            limit = _moment(split.threshold) if self.is_time else _double(split.threshold)
-            passes = f"{self.value} {'<=' if left else '>'} {limit}"
+        sign = "<=" if left else ">"
+        if split.threshold is not None and self.is_time:
+            limit = _moment(split.threshold)
+            passes = self._by_zone(f"{self.name} {sign} '{limit}+00:00'", f"{self.value} {sign} '{limit}~'")
+        elif split.threshold is not None:
+            # SQLite compares integers exactly, where the core has rounded them.
+            value = self.value if abs(split.threshold) < 2**53 else f"{self.value} + 0e0"
+            passes = f"{value} {sign} {_double(split.threshold)}"
         elif split.codes:
             listed = self._among([self.feature.categories[code] for code in split.codes])
             passes = listed if left else f"NOT {listed}"
@@ -117,18 +126,26 @@ class _Column:
             passes = "1 = 1" if (split.codes is None) == left else "1 = 0"
         return f"{passes} OR {self.is_gap}" if split.missing_left == left else f"{passes} AND NOT {self.is_gap}"
 
+    def _by_zone(self, local: str, as_text: str) -> str:
+        """Return a test on times. In the one on text, `~` sorts after every spelling of the same microsecond."""
+        return f"(CASE WHEN {self.is_local} THEN {local} ELSE {as_text} END)"
+
     def _among(self, categories: list[Category]) -> str:
         if self.is_time:
             # Text is padded to the microsecond, so that a date equals its own midnight.
             padded = (
                 f"SUBSTR({self.value} || SUBSTR('0000-00-00 00:00:00.000000', LENGTH({self.value}) + 1), 1, 26) || '~'"
             )
-            return f"({padded} IN ({', '.join(_moment(c[0]) for c in categories if isinstance(c, tuple))}))"
+            moments = [_moment(category[0]) for category in categories if isinstance(category, tuple)]
+            zoned, plain = (", ".join(f"'{moment}{end}'" for moment in moments) for end in ("+00:00", "~"))
+            return self._by_zone(f"{self.name} IN ({zoned})", f"{padded} IN ({plain})")
         if not self.is_text:
             return f"({self.value} IN ({', '.join(map(_label, categories))}))"
         texts = [_spelling(category) for category in categories]
         folded = [f"LOWER({_quoted(text)})" for text in texts if self.spellings[text.lower()] == 1]
         exact = [_quoted(text) for text in texts if self.spellings[text.lower()] > 1]
+        # Among text, SQLite spells a boolean as a digit.
+        exact += [f"'{flag:d}'" for flag in categories if isinstance(flag, bool) and not self.spellings[f"{flag:d}"]]
         lists = [(f"LOWER({self.value})", folded), (self.value, exact)]
         return "(" + " OR ".join(f"{value} IN ({', '.join(items)})" for value, items in lists if items) + ")"
 

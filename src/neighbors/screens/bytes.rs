@@ -77,9 +77,9 @@ impl ByteScreen {
         }))
     }
 
-    /// Whether bytes beat float32 for a batch. For a few queries they always do, by reading less memory.
-    pub fn suits_batches(&self, backend: Backend) -> bool {
-        self.rounding.columns >= 24 && backend.level > Level::Portable
+    /// In narrow rows the test outweighs the sums, but float32 must first round the rows, which only many queries repay.
+    pub fn beats_floats(&self, backend: Backend, queries: usize) -> bool {
+        backend.level > Level::Portable && (self.rounding.columns >= 24 || queries < 512)
     }
 
     /// Leaves bounded candidates in the collectors of the queries that the ledger keeps open.

@@ -21,12 +21,14 @@ use crate::simd::{Geometry, Term};
 pub static BY_BYTES: AtomicU64 = AtomicU64::new(0);
 pub static BY_FLOATS: AtomicU64 = AtomicU64::new(0);
 
-/// Benchmarks turn the screens off, to time the plain exact scan.
+/// Benchmarks turn the screens off, to time the plain exact scan; tests force them on small tables.
 pub static ENABLED: AtomicBool = AtomicBool::new(true);
+pub static FORCED: AtomicBool = AtomicBool::new(false);
 
 /// Whether a search is large enough, and selective enough, for any screen.
-pub(super) fn may_pay(points: usize, k: usize) -> bool {
-    points >= 256 && k <= points / 16 && ENABLED.load(Relaxed)
+pub(super) fn may_pay(points: &Points, k: usize) -> bool {
+    let outweighs_survivors = points.count() * (points.width() + 8) >= 4096 * (k.min(64) + 6) || FORCED.load(Relaxed);
+    points.count() >= 256 && k <= points.count() / 16 && outweighs_survivors && ENABLED.load(Relaxed)
 }
 
 /// The geometry of the metric's sum of terms, and what each coordinate is multiplied by to make that sum a plain
