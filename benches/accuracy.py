@@ -9,7 +9,7 @@ import csv
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, geometric_mean
@@ -42,13 +42,24 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Model:
-    estimator: str
+class Refusal:
+    table: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Goal:
     peer: str
     peer_title: str
     target: float
     # The verdict on the model's other target, from the rows that have a peer.
     second_target: Callable[[list[Row]], str]
+
+
+@dataclass(frozen=True)
+class Model:
+    estimator: str
+    goal: Goal | None = None
 
 
 def leaves_target(rows: list[Row]) -> str:
@@ -72,8 +83,12 @@ def shortfall_target(rows: list[Row]) -> str:
 
 
 MODELS = {
-    "tree": Model("TreeClassifier", "c50", "C5.0", 0.883, leaves_target),
-    "knn": Model("KNNClassifier", "sk_knn_tuned", "grid-searched kNN", 0.895, shortfall_target),
+    "tree": Model("TreeClassifier", Goal("c50", "C5.0", 0.883, leaves_target)),
+    "knn": Model("KNNClassifier", Goal("sk_knn_tuned", "grid-searched kNN", 0.895, shortfall_target)),
+    "centroid": Model("CentroidClassifier"),
+    "medoid": Model("MedoidClassifier"),
+    "rote": Model("RoteClassifier"),
+    "least-squares": Model("LeastSquaresClassifier"),
 }
 
 
@@ -101,14 +116,18 @@ def cross_validate(estimator: Any, frame: Any) -> Score:
     return Score(fmean(accuracies), fmean(leaves) if leaves else None)
 
 
-def measure(model: Model, folder: Path, table: str, peer: Score | None) -> Row:
+def measure(model: Model, folder: Path, table: str, peers: Mapping[str, Score]) -> Row | Refusal:
     frame = datasets.table(datasets.Sources(folder), table)
     estimator = getattr(nw, model.estimator)
     start = time.perf_counter()
     with warnings.catch_warnings():
         # Rare categories are bound to be unseen in some fold.
         warnings.simplefilter("ignore", UserWarning)
-        score = cross_validate(estimator, frame)
+        try:
+            score = cross_validate(estimator, frame)
+        except ValueError as error:
+            return Refusal(table, str(error))
+    peer = peers.get(model.goal.peer) if model.goal else None
     return Row(table, len(frame), time.perf_counter() - start, score, peer)
 
 
@@ -123,29 +142,56 @@ def mean_score(scores: Iterable[Score | None]) -> Score | None:
     return Score(accuracy, geometric_mean(leaves) if len(leaves) == len(present) else None)
 
 
-def render(model: Model, rows: list[Row]) -> str:
-    has_leaves = rows[0].ours.leaves is not None
+def rows_and_refusals(outcomes: list[Row | Refusal]) -> tuple[list[Row], list[Refusal]]:
+    return [o for o in outcomes if isinstance(o, Row)], [o for o in outcomes if isinstance(o, Refusal)]
+
+
+def render(model: Model, outcomes: list[Row | Refusal]) -> str:
+    rows, refusals = rows_and_refusals(outcomes)
+    goal = model.goal
+    has_leaves = any(row.ours.leaves for row in rows)
 
     def cells(score: Score | None) -> list[str]:
         accuracy = f"{score.accuracy:.2%}" if score else "-"
         leaves = f"{score.leaves:.1f}" if score and score.leaves else "-"
         return [accuracy, leaves] if has_leaves else [accuracy]
 
-    ours, theirs = mean_score(row.ours for row in rows), mean_score(row.peer for row in rows)
-    assert ours is not None
-    leaves = ["leaves"] if has_leaves else []
-    header = ["table", "rows", "nearwood", *leaves, model.peer_title, *leaves, "time, five folds"]
-    body = [[row.table, str(row.size), *cells(row.ours), *cells(row.peer), f"{row.seconds:.2f} s"] for row in rows]
-    mean = "mean (leaves: geometric)" if has_leaves else "mean"
-    body.append([mean, "-", *cells(ours), *cells(theirs), f"{fmean(row.seconds for row in rows):.2f} s"])
+    def figures(ours: Score | None, peer: Score | None, seconds: float) -> list[str]:
+        return [*cells(ours), *(cells(peer) if goal else []), f"{seconds:.2f} s"]
 
-    verdict = report.verdict(ours.accuracy >= model.target)
-    lines = [
-        f"- Mean accuracy: {ours.accuracy:.2%}; the target on the standard tables is {model.target:.1%} ({verdict})."
+    leaves = ["leaves"] if has_leaves else []
+    header = ["table", "rows", "nearwood", *leaves, *([goal.peer_title, *leaves] if goal else []), "time, five folds"]
+    body = [
+        [o.table, str(o.size), *figures(o.ours, o.peer, o.seconds)] if isinstance(o, Row) else [o.table, "-", "refused"]
+        for o in outcomes
     ]
+    notes = [f"Refused {refusal.table}: {refusal.reason}" for refusal in refusals]
+    if not refusals:
+        ours, theirs = mean_score(row.ours for row in rows), mean_score(row.peer for row in rows)
+        mean = "mean (leaves: geometric)" if has_leaves else "mean"
+        body.append([mean, "-", *figures(ours, theirs, fmean(row.seconds for row in rows))])
+        notes = verdicts(goal, rows) if goal else []
+    return report.table(f"{model.estimator}()", header, body) + "".join(f"\n- {note}" for note in notes) + "\n"
+
+
+def verdicts(goal: Goal, rows: list[Row]) -> list[str]:
+    accuracy = fmean(row.ours.accuracy for row in rows)
+    verdict = report.verdict(accuracy >= goal.target)
+    lines = [f"Mean accuracy: {accuracy:.2%}; the target on the standard tables is {goal.target:.1%} ({verdict})."]
     if compared := [row for row in rows if row.peer]:
-        lines.append(f"- {model.second_target(compared)}")
-    return "\n".join([report.table(f"{model.estimator}()", header, body), *lines, ""])
+        lines.append(goal.second_target(compared))
+    return lines
+
+
+def summary(results: Mapping[Model, list[Row | Refusal]]) -> str:
+    body = []
+    for model, outcomes in results.items():
+        rows, refusals = rows_and_refusals(outcomes)
+        accuracy = f"{fmean(row.ours.accuracy for row in rows):.2%}" if rows else "-"
+        seconds = f"{sum(row.seconds for row in rows):.2f} s"
+        refused = ", ".join(refusal.table for refusal in refusals) or "none"
+        body.append([f"{model.estimator}()", f"{len(rows)} of {len(outcomes)}", accuracy, seconds, refused])
+    return report.table("Summary", ["model", "tables", "mean accuracy", "total time, five folds", "refused"], body)
 
 
 def main() -> None:
@@ -156,12 +202,14 @@ def main() -> None:
     peers = read_peers(arguments.tables)
     if not peers:
         parser.error(f"no tables in {arguments.tables}")
+    results = {}
     for model in map(MODELS.__getitem__, arguments.models):
         try:
-            rows = [measure(model, arguments.tables, table, scores.get(model.peer)) for table, scores in peers.items()]
+            results[model] = [measure(model, arguments.tables, table, scores) for table, scores in peers.items()]
         except datasets.UnavailableError as error:
             sys.exit(str(error))
-        print(render(model, rows), flush=True)
+        print(render(model, results[model]), flush=True)
+    print(summary(results))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from comparison.workload import NEARWOOD, SCIKIT_LEARN, THREADS
 
 # Workloads by the first word of their names. Scoring is timed against runtimes, on another scale.
-FAMILIES = {"search": "Search", "classify": "kNN", "pairwise": "Pairwise distances", "tree": "Tree"}
+FAMILIES = {"search": "Search", "classify": "kNN", "tune": "kNN", "pairwise": "Pairwise distances", "tree": "Tree"}
 NAMES = {"onedal": "oneDAL", "faiss": "FAISS", "scipy": "SciPy", "xgboost": "XGBoost", "ydf": "YDF"}
 # From Okabe and Ito's palette; they differ in lightness too.
 BLUE, ORANGE, INK = "#0072B2", "#E69F00", "#333333"

@@ -35,6 +35,13 @@ def blobs(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
     return points.astype(dtype)
 
 
+def labelled_blobs(rows: int, columns: int, classes: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """Unit normal noise around one standard-normal centre a class."""
+    rng = np.random.default_rng(0)
+    centres, labels = rng.standard_normal((classes, columns)), rng.integers(classes, size=rows)
+    return centres[labels] + rng.standard_normal((rows, columns)), labels
+
+
 def rule(rows: int, columns: int) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
     """Standard-normal columns, and a noisy label that depends on the first eight."""
     rng = np.random.default_rng(0)

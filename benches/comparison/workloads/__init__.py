@@ -1,6 +1,14 @@
 """One module for each family of workloads. A new family lists its `WORKLOADS` here."""
 
-from . import classification, pairwise, published, scoring, search, trees
+from . import classification, family, pairwise, published, scoring, search, trees, tuning
 
-TIMED = [*search.WORKLOADS, *classification.WORKLOADS, *pairwise.WORKLOADS, *trees.WORKLOADS, *scoring.WORKLOADS]
+TIMED = [
+    *search.WORKLOADS,
+    *classification.WORKLOADS,
+    *tuning.WORKLOADS,
+    *family.WORKLOADS,
+    *pairwise.WORKLOADS,
+    *trees.WORKLOADS,
+    *scoring.WORKLOADS,
+]
 PUBLISHED = published.WORKLOADS

@@ -16,19 +16,19 @@ K = 5
 def nearwood(data: Data, **options: Any) -> Run:
     from nearwood import KNNClassifier
 
-    return _fit_and_predict(KNNClassifier(tune=False, n_jobs=THREADS, **options), data)
+    return fit_and_predict(KNNClassifier(tune=False, n_jobs=THREADS, **options), data)
 
 
 def scikit_learn(data: Data) -> Run:
     from sklearn.neighbors import KNeighborsClassifier
 
-    return _pipeline_run(KNeighborsClassifier, data)
+    return fit_and_predict(pipeline(KNeighborsClassifier), data)
 
 
 def onedal(data: Data) -> Run:
     from sklearnex.neighbors import KNeighborsClassifier
 
-    return without_fallback(_pipeline_run(KNeighborsClassifier, data))
+    return without_fallback(fit_and_predict(pipeline(KNeighborsClassifier), data))
 
 
 def faiss(data: Data) -> Run:
@@ -61,14 +61,13 @@ def one_hot_encoder() -> Any:
     )
 
 
-def _pipeline_run(classifier: Any, data: Data) -> Run:
+def pipeline(classifier: Any) -> Any:
     from sklearn.pipeline import make_pipeline
 
-    model = make_pipeline(one_hot_encoder(), classifier(K, algorithm="brute", n_jobs=THREADS))
-    return _fit_and_predict(model, data)
+    return make_pipeline(one_hot_encoder(), classifier(K, algorithm="brute", n_jobs=THREADS))
 
 
-def _fit_and_predict(model: Any, data: Data) -> Run:
+def fit_and_predict(model: Any, data: Data) -> Run:
     return lambda: model.fit(data["train"], data["train_labels"]).predict(data["test"])
 
 
