@@ -35,6 +35,8 @@ pub struct Context<'a> {
     threads: usize,
     caller: ThreadId,
     watcher: Option<Watcher<'a>>,
+    /// The context that this one is a task of, which has the say on cancellation and progress.
+    parent: Option<&'a Context<'a>>,
     last_watched: Mutex<Instant>,
     cancelled: AtomicBool,
     done: AtomicUsize,
@@ -72,11 +74,17 @@ impl<'a> Context<'a> {
             threads: threads.max(1),
             caller: thread::current().id(),
             watcher,
+            parent: None,
             last_watched: Mutex::new(Instant::now()),
             cancelled: AtomicBool::new(false),
             done: AtomicUsize::new(0),
             total: AtomicUsize::new(0),
         }
+    }
+
+    /// For a task that would otherwise start threads of its own.
+    pub fn single_threaded(&self) -> Context<'_> {
+        Context { parent: Some(self), ..Context::new(1, None) }
     }
 
     pub fn threads(&self) -> usize {
@@ -89,11 +97,14 @@ impl<'a> Context<'a> {
     }
 
     pub fn advance(&self, steps: usize) {
-        self.done.fetch_add(steps, Relaxed);
+        self.parent.unwrap_or(self).done.fetch_add(steps, Relaxed);
     }
 
     /// Fails once the call is cancelled. Every loop that can run long calls this every few milliseconds.
     pub fn check(&self) -> Result<()> {
+        if let Some(parent) = self.parent {
+            return parent.check();
+        }
         if let Some(watcher) = self.watcher
             && !self.cancelled.load(Relaxed)
             && thread::current().id() == self.caller

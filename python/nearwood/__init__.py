@@ -8,23 +8,32 @@ from nearwood._core import VERSION
 from nearwood._warnings import UnseenCategoryWarning
 from nearwood.distance import pairwise_distances
 from nearwood.index import NeighborIndex
+from nearwood.outliers import outlier_scores
 from nearwood.scorer import Scorer
 
 if TYPE_CHECKING:
     from nearwood import reference
     from nearwood.classifiers._loading import load
     from nearwood.classifiers.knn import KNNClassifier
+    from nearwood.classifiers.least_squares import LeastSquaresClassifier
+    from nearwood.classifiers.prototypes import CentroidClassifier, MedoidClassifier
+    from nearwood.classifiers.rote import RoteClassifier
     from nearwood.classifiers.tree import TreeClassifier
     from nearwood.verification import verify
 
 __version__ = VERSION
 __all__ = [
+    "CentroidClassifier",
     "KNNClassifier",
+    "LeastSquaresClassifier",
+    "MedoidClassifier",
     "NeighborIndex",
+    "RoteClassifier",
     "Scorer",
     "TreeClassifier",
     "UnseenCategoryWarning",
     "load",
+    "outlier_scores",
     "pairwise_distances",
     "reference",
     "show_config",
@@ -34,10 +43,14 @@ __all__ = [
 # These load on first use: scikit-learn alone takes longer to import than most searches take to run.
 _LAZY_MODULES = {"reference"}
 _LAZY_NAMES = {
-    "KNNClassifier": "nearwood.classifiers.knn",
-    "TreeClassifier": "nearwood.classifiers.tree",
-    "load": "nearwood.classifiers._loading",
-    "verify": "nearwood.verification",
+    "CentroidClassifier": "classifiers.prototypes",
+    "KNNClassifier": "classifiers.knn",
+    "LeastSquaresClassifier": "classifiers.least_squares",
+    "MedoidClassifier": "classifiers.prototypes",
+    "RoteClassifier": "classifiers.rote",
+    "TreeClassifier": "classifiers.tree",
+    "load": "classifiers._loading",
+    "verify": "verification",
 }
 
 
@@ -45,7 +58,7 @@ def __getattr__(name: str) -> object:
     if name in _LAZY_MODULES:
         return import_module(f"nearwood.{name}")
     if name in _LAZY_NAMES:
-        return getattr(import_module(_LAZY_NAMES[name]), name)
+        return getattr(import_module(f"nearwood.{_LAZY_NAMES[name]}"), name)
     raise AttributeError(f"module 'nearwood' has no attribute {name!r}")
 
 

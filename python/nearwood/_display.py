@@ -1,6 +1,7 @@
 """A fitted schema's columns and values, as people read them."""
 
 import datetime as dt
+import math
 import re
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -34,6 +35,15 @@ class Feature:
         """Return the name, quoted where it could be mistaken for more of the line."""
         is_plain = _PLAIN_NAME.fullmatch(self.title) and _KEYWORDS.isdisjoint(self.title.split())
         return self.title if is_plain else repr(self.title)
+
+    def value(self, encoded: float) -> Any:
+        """Return an encoded cell as the user's value. A gap, and a category that training never saw, are None."""
+        if math.isnan(encoded) or (self.kind == "category" and encoded < 0):
+            return None
+        value = (
+            self.categories[int(encoded)] if self.kind == "category" else (encoded,) if self.kind == "time" else encoded
+        )
+        return show_time(value[0]) if isinstance(value, tuple) else value
 
     def show(self, value: float) -> str:
         """Return a number or a time of this column, with every digit that it takes to read it back."""

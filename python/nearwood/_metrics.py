@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from nearwood._input import Table, as_record
-from nearwood._options import finite_array, number
+from nearwood._options import finite_array, number, one_of
 
 _ALIASES = {
     "euclidean": ["l2", "euclid", "eu", "e"],
@@ -23,7 +23,7 @@ _ALIASES = {
 _NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in [name, *aliases]}
 _PARAMETERS = {"minkowski": ["p", "w"], "mahalanobis": ["V", "VI"], "haversine": []}
 _NAMED_POWERS = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
-MINKOWSKI_FAMILY = {"euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski"}
+_MINKOWSKI_FAMILY = {"euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski"}
 
 
 class Metric(NamedTuple):
@@ -52,11 +52,27 @@ def resolve(metric: object, p: object, metric_params: object, table: Table) -> M
     return Metric(name, name, weights)
 
 
-def resolve_unscaled(metric: object, p: object, metric_params: object, table: Table) -> dict[str, Any]:
-    """Return the core's options where `metric` defaults to Euclidean, so that `p` alone means Minkowski."""
+def resolve_default(metric: object, p: object, metric_params: object, table: Table) -> Metric:
+    """Resolve a `metric` that defaults to Euclidean, so that `p` alone means Minkowski."""
     is_default = isinstance(metric, str) and metric == "euclidean"
-    resolved = resolve("minkowski" if is_default and p is not None else metric, p, metric_params, table)
+    return resolve("minkowski" if is_default and p is not None else metric, p, metric_params, table)
+
+
+def resolve_unscaled(metric: object, p: object, metric_params: object, table: Table) -> dict[str, Any]:
+    """Return the core's options for plain distances."""
+    resolved = resolve_default(metric, p, metric_params, table)
     return {"metric": resolved.core, "weights": resolved.weights}
+
+
+def scale_in_use(scale: str | None, metric: Metric) -> str | None:
+    if one_of("scale", scale, ["auto", "standard", "range", "robust", "rank", None]) != "auto":
+        return scale
+    return "standard" if metric.name in _MINKOWSKI_FAMILY else None
+
+
+def preparation(metric: Any, weights: list[float] | None, scale: str | None, *, vdm: bool = False) -> dict[str, Any]:
+    """Return the core's options for a classifier's distances."""
+    return {"metric": metric, "weights": weights, "scale": scale, "vdm": vdm, "drops_constants": True}
 
 
 def column_weights(option: str, weights: Any, table: Table) -> list[float]:

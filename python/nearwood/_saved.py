@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._input import as_record
 from nearwood._tagged import tag, untag
 
 
@@ -33,7 +32,7 @@ class Saved(NamedTuple):
 
     def to_bytes(self, *, strict: bool) -> bytes:
         def by_name(values: dict[str, Any]) -> dict[str, Any]:
-            return {name: tag(as_record(value), strict=strict) for name, value in values.items()}
+            return {name: tag(value, strict=strict) for name, value in values.items()}
 
         estimator = {
             "kind": self.kind,

@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._input import as_record
+
+_AS_THEY_ARE = {str, int, bool, type(None)}
 _DTYPE = re.compile(r"[<|](b1|[iu][1248]|f[248]|[Mm]8\[\d*[a-zA-Z]{1,2}\])|U|S|O")
 _READERS: dict[str, Callable[[Any], Any]] = {
     "float": float,
@@ -29,10 +32,10 @@ def tag(value: Any, *, strict: bool) -> Any:
     """Return JSON data. A value of any other type is an error if `strict`, and otherwise becomes its text."""
 
     def each(values: Iterable[Any]) -> list[Any]:
-        return [tag(item, strict=strict) for item in values]
+        return [item if type(item) in _AS_THEY_ARE else tag(item, strict=strict) for item in values]
 
     content: Any
-    match value:
+    match as_record(value):
         case np.generic() if value.dtype.kind in "biufUS":
             return tag(float(value) if isinstance(value, np.floating) else value.item(), strict=strict)
         case np.datetime64() | np.timedelta64():
@@ -45,15 +48,16 @@ def tag(value: Any, *, strict: bool) -> Any:
             return each(value)
         case tuple():
             kind, content = "tuple", each(value)
-        case Mapping():
-            kind, content = "dict", [each(pair) for pair in value.items()]
+        case Mapping() as mapping:
+            kind, content = "dict", [each(pair) for pair in mapping.items()]
         case bytes():
             kind, content = "bytes", value.hex()
         case Decimal():
             kind, content = "decimal", str(value)
         case dt.datetime() | dt.timedelta() if getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0):
-            # Only NumPy's types can hold pandas' nanoseconds.
-            return tag(getattr(value, "asm8"), strict=strict)  # noqa: B009
+            if strict:
+                raise TypeError(f"a model file cannot hold the nanoseconds of {value!r}; use a datetime64 array")
+            return repr(value)
         case dt.datetime() | dt.date() | dt.time():
             kind = next(base.__name__ for base in (dt.datetime, dt.date, dt.time) if isinstance(value, base))
             content = value.isoformat()

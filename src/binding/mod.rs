@@ -2,6 +2,7 @@
 
 mod call;
 mod cells;
+mod family;
 mod model;
 mod schema;
 mod scorer;
@@ -17,6 +18,11 @@ mod core_module {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use super::family::{
+        encode_training, fit_prototypes, fit_rote, linear_model, linear_values, prototype_distances, rote_fallback,
+        rote_matches, side_totals,
+    };
     #[pymodule_export]
     use super::model::{PyModel, fit_knn, model_from_bytes, take_labels};
     #[pymodule_export]

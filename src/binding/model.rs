@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use serde::Deserialize;
 
-use super::call::{bytes, options, run, zeros};
+use super::call::{bytes, options, run, to_json, warn, zeros};
 use super::schema::PySchema;
 use super::search::{Nearest, nearest};
 use super::table::TableSpec;
@@ -15,7 +15,7 @@ use crate::error::{Result, ensure, invalid};
 use crate::memory;
 use crate::model::{Answers, Knn, KnnRequest, Model, Predictor, Training};
 use crate::parallel::Context;
-use crate::table::{ClassWeight, ColumnRef, Inference, Labels, Missing, Rows};
+use crate::table::{ClassWeight, ColumnRef, Inference, Labels, Missing, Rows, Schema, Table};
 
 /// What every classifier learns from.
 #[derive(FromPyObject)]
@@ -36,12 +36,13 @@ struct TrainingOptions {
 }
 
 impl TrainingSpec<'_> {
-    /// `fit` returns the model, and whatever else it has to report.
-    pub fn fit<T: Send>(
+    /// Runs `fit` on the rows, read through `schema` or else through one inferred from them.
+    pub fn read<T: Send>(
         &self,
         booleans_are_numbers: bool,
-        fit: impl FnOnce(Training, &Context) -> Result<(Model, T)> + Send,
-    ) -> PyResult<(PyModel, T)> {
+        schema: Option<Arc<Schema>>,
+        fit: impl FnOnce(Training, &Context) -> Result<T> + Send,
+    ) -> PyResult<T> {
         let py = self.classes.py();
         let TrainingOptions { categorical, missing, class_weight } = options(&self.options)?;
         let classes = memory::collect(self.classes.as_slice()?.iter().copied())?;
@@ -53,24 +54,39 @@ impl TrainingSpec<'_> {
             .transpose()?;
         let class_count = self.class_count;
         let inference = Inference { categorical: &categorical, missing, drops_ids: true, booleans_are_numbers };
-        let (model, report) = self.table.read(None, |table| {
+        let mut warnings = Vec::new();
+        let result = self.table.read(schema.clone().as_deref(), |table| {
             run(py, self.n_jobs, |context| {
                 let labels = Labels::new(classes, class_count, sample_weight, class_weight.as_ref())?;
-                Training::read(table, labels, inference, context, |training| fit(training, context))
+                let mut infer = |table: &Table| {
+                    let inferred = inference.schema(table, context)?;
+                    warnings = inferred.lookalike_warnings();
+                    Ok(Arc::new(inferred))
+                };
+                Training::read(
+                    table,
+                    labels,
+                    |table| schema.map_or_else(|| infer(table), Ok),
+                    context,
+                    |training| fit(training, context),
+                )
             })
         })?;
-        let model = PyModel::new(model.into());
-        model.schema.warn_of_lookalikes(py)?;
-        Ok((model, report))
+        warnings.into_iter().try_for_each(|message| warn(py, "warn", Some(message)))?;
+        Ok(result)
     }
 }
 
+/// The model, and as JSON the options in use with the report of their tuning.
 #[pyfunction]
-pub fn fit_knn(training: TrainingSpec, request: &str) -> PyResult<PyModel> {
+pub fn fit_knn(training: TrainingSpec, request: &str) -> PyResult<(PyModel, String)> {
     let request: KnnRequest = options(request)?;
-    Ok(training
-        .fit(!request.metric.takes_categories(), |training, context| Ok((request.fit(training, context)?, ())))?
-        .0)
+    let booleans_are_numbers = !request.preparation.metric.takes_categories();
+    let (model, report) =
+        training.read(booleans_are_numbers, None, |training, context| request.fit(training, context))?;
+    let model = PyModel::new(model.into());
+    let report = to_json(&(&model.knn()?.options, report))?;
+    Ok((model, report))
 }
 
 #[pyfunction]

@@ -19,7 +19,7 @@ const WARNINGS_PER_COLUMN: u8 = 10;
 #[pyclass(frozen, name = "Schema", module = "nearwood._core")]
 #[derive(Clone)]
 pub struct PySchema {
-    schema: Arc<Schema>,
+    pub schema: Arc<Schema>,
     warnings_left: Arc<[AtomicU8]>,
 }
 

@@ -22,7 +22,13 @@ struct MetricOptions {
 
 impl MetricOptions {
     fn preparation(&self) -> Preparation {
-        Preparation { metric: self.metric.clone(), weights: self.weights.clone(), scale: None, drops_constants: false }
+        Preparation {
+            metric: self.metric.clone(),
+            weights: self.weights.clone(),
+            scale: None,
+            drops_constants: false,
+            vdm: false,
+        }
     }
 
     fn fit(&self, table: &Table, context: &Context) -> Result<(Space, Matrix)> {

@@ -17,7 +17,8 @@ use crate::tree::{Criterion, Node, Tree, pruning_path};
 #[pyfunction]
 pub fn fit_tree(training: TrainingSpec, request: &str) -> PyResult<(PyModel, Option<f64>)> {
     let request: TreeRequest = options(request)?;
-    training.fit(false, |training, context| request.fit(training, context))
+    let (model, alpha) = training.read(false, None, |training, context| request.fit(training, context))?;
+    Ok((PyModel::new(model.into()), alpha))
 }
 
 #[pyfunction]

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::preparation::FittedColumn;
-use crate::table::{Ranks, Scaler};
+use super::FittedColumn;
+use crate::table::Scaler;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Columns {
@@ -13,7 +13,8 @@ pub(super) struct Columns {
     fills: Vec<f64>,
     centres: Vec<f64>,
     spreads: Vec<f64>,
-    ranked: Vec<(usize, Ranks)>,
+    /// The scalers that are not linear, by position.
+    lookups: Vec<(usize, Scaler)>,
     imputes: bool,
     scales: bool,
 }
@@ -29,15 +30,15 @@ impl Columns {
             }
             let (centre, spread) = match column.scaler {
                 Scaler::Linear { centre, spread } => (centre, spread),
-                Scaler::Rank(ranks) => {
-                    columns.ranked.push((position, ranks));
+                other => {
+                    columns.lookups.push((position, other));
                     (0.0, 1.0)
                 }
             };
-            columns.fills.push(column.fill);
+            columns.fills.push(column.fill.unwrap_or(f64::NAN));
             columns.centres.push(centre);
             columns.spreads.push(spread);
-            columns.imputes |= !column.fill.is_nan();
+            columns.imputes |= column.fill.is_some();
             columns.scales |= (centre, spread) != (0.0, 1.0);
         }
         columns
@@ -47,13 +48,13 @@ impl Columns {
         self.sources.len()
     }
 
-    pub fn ranks(&self) -> bool {
-        !self.ranked.is_empty()
+    pub fn has_lookups(&self) -> bool {
+        !self.lookups.is_empty()
     }
 
     /// Whether rows of `width` columns come out as they went in.
     pub fn change_nothing(&self, width: usize) -> bool {
-        self.len() == width && !self.imputes && !self.scales && !self.ranks()
+        self.len() == width && !self.imputes && !self.scales && !self.has_lookups()
     }
 
     /// `cells(column, out)` copies the row's cells from `column` on.
@@ -74,8 +75,8 @@ impl Columns {
                 *value = (*value - centre) / spread;
             }
         }
-        for (position, ranks) in &self.ranked {
-            out[*position] = ranks.apply(out[*position]);
+        for (position, scaler) in &self.lookups {
+            out[*position] = scaler.apply(out[*position]);
         }
     }
 }

@@ -66,6 +66,10 @@ impl Mahalanobis {
         Ok(Self { width, inverse: transposed, factor, centre, roots, stored_reach, tolerance: 4.0 * lift * skew })
     }
 
+    pub fn inverse(&self) -> Vec<Vec<f64>> {
+        (0..self.width).map(|row| self.inverse[row..].iter().step_by(self.width).copied().collect()).collect()
+    }
+
     #[inline(always)]
     pub fn whiten(&self, row: &[f64], out: &mut [f64]) {
         out.fill(0.0);

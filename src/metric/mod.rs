@@ -5,17 +5,24 @@
 
 mod columns;
 mod cosine;
+mod fitted;
 mod haversine;
 mod mahalanobis;
 mod minkowski;
 mod preparation;
 mod proxy;
 mod space;
+mod vdm;
 
+pub use fitted::{FittedColumn, MISSING_CATEGORY};
 pub use preparation::Preparation;
 pub use proxy::Proxy;
 use serde::{Deserialize, Serialize};
 pub use space::Space;
+pub use vdm::replace_categories;
+
+use crate::error::{Result, ensure};
+use crate::table::{Missing, Schema};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -59,6 +66,34 @@ impl Metric {
         }
     }
 
+    pub fn is_minkowski(&self) -> bool {
+        matches!(self, Self::Euclidean | Self::Sqeuclidean | Self::Manhattan | Self::Chebyshev | Self::Minkowski(_))
+    }
+
+    pub fn obeys_triangle_inequality(&self) -> bool {
+        !matches!(self, Self::Sqeuclidean | Self::Cosine | Self::Minkowski(..1.0))
+    }
+
+    /// Refuses columns that the metric cannot measure.
+    pub fn check(&self, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
+        let (name, width) = (self.name(), columns.len());
+        if let Self::Minkowski(p) = *self {
+            ensure!(p > 0.0 && p.is_finite(), "p must be positive, not {p}");
+        }
+        ensure!(
+            *self != Self::Haversine || width == 2,
+            "metric 'haversine' takes 2 columns, latitude and longitude in radians, not {width}"
+        );
+        let gaps_are_fine = schema.missing != Missing::Ignore || self.can_ignore_gaps();
+        ensure!(gaps_are_fine, "metric '{name}' cannot leave a column out of one pair: use missing='impute'");
+        for column in columns {
+            column.check(schema)?;
+            let is_taken = !column.axis.categorical || self.takes_categories();
+            ensure!(is_taken, "{} holds categories, which metric '{name}' does not take", schema.label(column.source));
+        }
+        Ok(())
+    }
+
     pub fn takes_categories(&self) -> bool {
         !matches!(self, Self::Cosine | Self::Jaccard | Self::Mahalanobis(_) | Self::Haversine)
     }
@@ -67,7 +102,7 @@ impl Metric {
         self.takes_categories() || *self == Self::Jaccard
     }
 
-    fn takes_weights(&self) -> bool {
+    pub fn takes_weights(&self) -> bool {
         !matches!(self, Self::Mahalanobis(_) | Self::Haversine)
     }
 

@@ -2,14 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Metric;
+use super::{FittedColumn, MISSING_CATEGORY, Metric};
 use crate::error::{Result, ensure};
 use crate::parallel::Context;
 use crate::simd::Axis;
-use crate::table::{Kind, Matrix, Missing, Rows, Scale, Scaler, Schema, extremes, map_columns, median};
-
-/// The code that stands in for a missing category: unlike every known code, and unlike an unseen one.
-const MISSING_CATEGORY: f64 = -2.0;
+use crate::table::{Matrix, Missing, Rows, Scale, Scaler, Schema, extremes, map_columns, median};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Preparation {
@@ -19,17 +16,8 @@ pub struct Preparation {
     pub scale: Option<Scale>,
     /// Classifiers leave constant columns out; plain distances keep them.
     pub drops_constants: bool,
-}
-
-/// A column that takes part in distances.
-#[derive(Clone, Debug)]
-pub(super) struct FittedColumn {
-    pub source: usize,
-    /// Replaces a gap; NaN where gaps stay.
-    pub fill: f64,
-    pub scaler: Scaler,
-    pub axis: Axis,
-    pub has_gaps: bool,
+    /// Categories are compared by their class shares.
+    pub vdm: bool,
 }
 
 impl Preparation {
@@ -42,43 +30,30 @@ impl Preparation {
                 ensure!((0.0..1e300).contains(weight), "the weight of {} is {weight}", schema.label(column));
             }
         }
-        if let Metric::Minkowski(p) = self.metric {
-            ensure!(p > 0.0 && p.is_finite(), "p must be positive, not {p}");
-        }
-        if self.metric == Metric::Haversine {
-            ensure!(width == 2, "metric 'haversine' takes 2 columns, latitude and longitude in radians, not {width}");
-            ensure!(self.scale.is_none(), "metric 'haversine' takes angles as they are: scale must be None");
-        }
-        let gaps_are_fine = schema.missing != Missing::Ignore || self.metric.can_ignore_gaps();
-        ensure!(gaps_are_fine, "metric '{name}' cannot leave a column out of one pair: use missing='impute'");
-        for (column, field) in schema.fields.iter().enumerate().filter(|(column, _)| self.weight(*column) > 0.0) {
-            let label = || schema.label(column);
-            let is_category = matches!(field.kind, Kind::Category(_));
-            ensure!(
-                !is_category || self.metric.takes_categories(),
-                "{} holds categories, which metric '{name}' does not take",
-                label()
-            );
-            ensure!(
-                field.is_read() || !self.metric.needs_every_column(),
-                "{} has no numbers, but metric '{name}' needs it",
-                label()
-            );
+        let is_scaled_angle = self.metric == Metric::Haversine && self.scale.is_some();
+        ensure!(!is_scaled_angle, "metric 'haversine' takes angles as they are: scale must be None");
+        ensure!(
+            !self.vdm || self.metric.is_minkowski(),
+            "categorical_distance='vdm' needs a metric of the Minkowski family, not '{name}'"
+        );
+        for (column, field) in schema.fields.iter().enumerate().filter(|_| self.metric.needs_every_column()) {
+            ensure!(field.is_read(), "{} has no numbers, but metric '{name}' needs it", schema.label(column));
         }
         Ok(())
     }
 
-    fn weight(&self, column: usize) -> f64 {
+    pub fn weight(&self, column: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[column])
     }
 
-    pub(super) fn fit(&self, schema: &Schema, rows: &Matrix, context: &Context) -> Result<Vec<FittedColumn>> {
+    /// The statistics of the columns in use. They do not depend on the labels, so VDM is not applied here.
+    pub fn fit(&self, schema: &Schema, rows: &Matrix, context: &Context) -> Result<Vec<FittedColumn>> {
         self.check(schema)?;
         let in_use = |&column: &usize| schema.fields[column].is_read() && self.weight(column) > 0.0;
         let sources: Vec<usize> = (0..schema.width()).filter(in_use).collect();
         let untouched = |source: usize| FittedColumn {
             source,
-            fill: f64::NAN,
+            fill: None,
             scaler: Scaler::IDENTITY,
             axis: Axis {
                 categorical: schema.fields[source].vocabulary().is_some(),
@@ -87,9 +62,11 @@ impl Preparation {
             },
             has_gaps: false,
         };
+        let plain: Vec<FittedColumn> = sources.iter().copied().map(untouched).collect();
+        self.metric.check(schema, &plain)?;
         let needs_statistics = self.drops_constants || self.scale.is_some() || self.metric == Metric::Gower;
         if !needs_statistics && schema.missing == Missing::Error {
-            return Ok(sources.into_iter().map(untouched).collect());
+            return Ok(plain);
         }
         let read = |column, first, out: &mut [f64]| {
             rows.column(column, first, out);
@@ -112,10 +89,14 @@ impl Preparation {
             values.retain(|value| !value.is_nan());
         }
         let label = || schema.label(column.source);
-        ensure!(!values.is_empty(), "{} has no values", label());
+        if values.is_empty() {
+            ensure!(!self.metric.needs_every_column(), "{} has no values", label());
+            return Ok(None);
+        }
         if schema.missing == Missing::Impute {
-            column.fill = if column.axis.categorical { MISSING_CATEGORY } else { median(values) };
-            values.resize(rows, column.fill);
+            let fill = if column.axis.categorical { MISSING_CATEGORY } else { median(values) };
+            values.resize(rows, fill);
+            column.fill = Some(fill);
         }
         column.has_gaps = values.len() < rows;
         let (least, most) = extremes(values);
@@ -137,8 +118,8 @@ impl Preparation {
             column.axis.range = high - low;
             ensure!(column.axis.range.is_finite(), "the range of {} overflows: {least:e} to {most:e}", label());
         } else if self.metric == Metric::Gower {
-            // Dividing by infinity puts every value at 0, so the column adds nothing but still counts.
-            column.scaler = Scaler::Linear { centre: 0.0, spread: f64::INFINITY };
+            // The column adds nothing, but still counts.
+            column.scaler = Scaler::Flat;
         }
         Ok(Some(column))
     }

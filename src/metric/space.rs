@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::columns::Columns;
 use super::mahalanobis::Mahalanobis;
-use super::{Metric, Preparation, Proxy, cosine, haversine, minkowski};
+use super::{FittedColumn, Metric, Preparation, Proxy, cosine, haversine, minkowski};
 use crate::error::{Error, Result, invalid};
 use crate::exact_sum::power_of_two;
 use crate::memory;
@@ -46,12 +46,23 @@ pub struct Space {
 impl Space {
     pub fn fit(schema: Arc<Schema>, preparation: &Preparation, rows: &Matrix, context: &Context) -> Result<Self> {
         let fitted = preparation.fit(&schema, rows, context)?;
+        Self::assemble(schema, &preparation.metric, fitted, rows, context)
+    }
+
+    /// The space of columns that are already fitted, in which `rows` are stored.
+    pub fn assemble(
+        schema: Arc<Schema>,
+        metric: &Metric,
+        fitted: Vec<FittedColumn>,
+        rows: &Matrix,
+        context: &Context,
+    ) -> Result<Self> {
         let stored_gaps = fitted.iter().any(|column| column.has_gaps);
         let axes: Vec<Axis> = fitted.iter().map(|column| column.axis).collect();
         let columns = Columns::new(fitted);
         let plain = |count| vec![Axis::PLAIN; count];
         let count = columns.len();
-        let (form, term, axes) = match &preparation.metric {
+        let (form, term, axes) = match metric {
             // One coordinate that is always 0 puts every row at distance 0.
             _ if count == 0 => (Form::Plain, Term::Absolute, plain(1)),
             Metric::Euclidean => (Form::Rooted, Term::Square, axes),
@@ -102,7 +113,13 @@ impl Space {
         let count = |(axis, &source): (usize, &usize)| {
             Some((axis, self.schema.fields[source].vocabulary()?.categories().len()))
         };
-        self.columns.sources.iter().enumerate().filter_map(count)
+        let is_category = |(axis, _): &(usize, usize)| self.recipe.axes[*axis].categorical;
+        self.columns.sources.iter().enumerate().filter_map(count).filter(is_category)
+    }
+
+    /// Mahalanobis's matrix.
+    pub fn inverse_covariance(&self) -> Option<Vec<Vec<f64>>> {
+        if let Form::Mahalanobis(form) = &self.form { Some(form.inverse()) } else { None }
     }
 
     pub fn has_stored_gaps(&self) -> bool {
@@ -117,7 +134,7 @@ impl Space {
 
     /// Whether making coordinates costs much more than reading them.
     pub fn is_costly(&self) -> bool {
-        self.columns.ranks() || self.embedding() > 0
+        self.columns.has_lookups() || self.embedding() > 0
     }
 
     /// The coordinates that come before the prepared columns.

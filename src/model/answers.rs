@@ -34,9 +34,13 @@ impl<'a> Answers<'a> {
             Self::Classes(classes) => classes[row] = winner,
             Self::Probabilities { cells, class_count } => {
                 let cells = &mut cells[row * *class_count..][..*class_count];
-                shares().for_each(|share| cells[usize::from(share.class)] = share.probability);
+                let mut rival = 0.0;
+                for Share { class, probability } in shares() {
+                    cells[usize::from(class)] = probability;
+                    rival = if class != winner && probability > rival { probability } else { rival };
+                }
                 let top = &mut cells[usize::from(winner)];
-                if shares().any(|share| share.class != winner && share.probability == *top) {
+                if rival == *top {
                     *top = top.next_up();
                 }
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::container::{Reader, Writer, damaged};
-use super::{KnnOptions, Model, Predictor, TreeModel};
+use super::{Functions, KnnOptions, Model, Predictor, PrototypeSet, Rote, TreeModel};
 use crate::error::{Error, Result, ensure, invalid};
 use crate::parallel::Context;
 use crate::table::{Cells, Labels, MAX_CLASSES, Matrix, Rows, Schema};
@@ -24,6 +24,10 @@ struct Description<'a> {
 enum Content<'a> {
     Knn(Cow<'a, KnnOptions>),
     Tree { criterion: Criterion, nodes: Cow<'a, [Node]> },
+    Centroid(Cow<'a, PrototypeSet>),
+    Medoid(Cow<'a, PrototypeSet>),
+    Rote {},
+    LeastSquares(Cow<'a, Functions>),
 }
 
 impl Model {
@@ -32,23 +36,31 @@ impl Model {
         let predictor = match &self.predictor {
             Predictor::Knn(knn) => Content::Knn(Cow::Borrowed(&knn.options)),
             Predictor::Tree(model) => Content::Tree { criterion: model.criterion, nodes: model.tree.nodes().into() },
+            Predictor::Prototypes(model) if model.is_medoid => Content::Medoid(Cow::Borrowed(&model.set)),
+            Predictor::Prototypes(model) => Content::Centroid(Cow::Borrowed(&model.set)),
+            Predictor::Rote(_) => Content::Rote {},
+            Predictor::Linear(linear) => Content::LeastSquares(Cow::Borrowed(&linear.functions)),
         };
         let description = Description { schema: Cow::Borrowed(&self.schema), class_count: self.class_count, predictor };
         serde_json::to_string(&description).map_err(damaged)
     }
 
     /// The training rows that the model keeps, in their first order.
-    pub fn stored(&self) -> Result<Option<(Matrix, &Labels)>> {
+    pub fn stored(&self) -> Result<Option<(Cow<'_, Matrix>, &Labels)>> {
         Ok(match &self.predictor {
-            Predictor::Knn(knn) => Some((knn.index.rows()?, &knn.labels)),
-            Predictor::Tree(_) => None,
+            Predictor::Knn(knn) => Some((Cow::Owned(knn.index.rows()?), &knn.labels)),
+            Predictor::Rote(rote) => Some((Cow::Borrowed(&rote.rows), &rote.labels)),
+            _ => None,
         })
     }
 
     /// `estimator` is the caller's own description, which comes back unread.
     pub fn to_bytes(&self, estimator: &str) -> Result<Vec<u8>> {
         let (description, stored) = (self.describe()?, self.stored()?);
+        let fallback = if let Predictor::Rote(rote) = &self.predictor { rote.fallback.as_ref() } else { None };
+        let fallback = fallback.map(|model| model.to_bytes("null")).transpose()?;
         let mut writer = Writer::default();
+        fallback.iter().for_each(|file| writer.add("fallback", file));
         writer.add("description", description.as_bytes());
         writer.add("estimator", estimator.as_bytes());
         if let Some((rows, labels)) = &stored {
@@ -83,6 +95,17 @@ impl Model {
                 let (rows, labels) = read_stored(reader, &schema, class_count)?;
                 options.into_owned().fit(schema, rows, labels, context)
             }
+            Content::Centroid(set) => set.into_owned().into_model(schema, class_count, false, context),
+            Content::Medoid(set) => set.into_owned().into_model(schema, class_count, true, context),
+            Content::LeastSquares(functions) => functions.into_owned().into_model(schema, class_count),
+            Content::Rote {} => {
+                let (rows, labels) = read_stored(reader, &schema, class_count)?;
+                let inner =
+                    reader.has::<u8>("fallback").then(|| Reader::new(reader.bytes::<u8>("fallback")?)).transpose()?;
+                ensure!(!inner.iter().any(|inner| inner.has::<u8>("fallback")), "its fallback has a fallback");
+                let fallback = inner.map(|inner| Self::read(&inner, context)).transpose()?;
+                Rote::fit(schema, rows, labels, fallback.map(Arc::new), context)
+            }
             Content::Tree { criterion, nodes } => {
                 ensure!(nodes.iter().all(|node| !node.totals.is_empty()), "a node has no class counts");
                 let tree = TreeModel::new(Tree::checked(nodes.into_owned(), &schema, class_count)?, criterion)?;
@@ -102,6 +125,7 @@ fn read_stored(reader: &Reader, schema: &Schema, class_count: usize) -> Result<(
         classes: reader.array("classes")?,
         weights: reader.optional_array("weights")?,
         row_numbers: reader.optional_array("row_numbers")?,
+        class_weights: None,
     };
     labels.check()?;
     ensure!(

@@ -4,25 +4,28 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::tuning::{Free, Report, tune};
 use super::votes::{Ballots, Tally};
 use super::{Answers, Model, Predictor, Training, Weighting};
 use crate::error::{Result, ensure};
-use crate::metric::{Metric, Preparation, Space};
+use crate::metric::{Preparation, Space, replace_categories};
 use crate::neighbors::{Algorithm, Index, Queries, Wanted};
 use crate::parallel::{Context, ranges};
-use crate::table::{Labels, Matrix, Rows, Scale, Schema};
+use crate::table::{Labels, Matrix, Rows, Schema};
 
 const PLAIN_NEIGHBORS: usize = 5;
 
-/// The user's options. `n_neighbors` is absent where it is left to the fit.
+/// The user's options, with plain values for those that are `free`.
 #[derive(Clone, Debug, Deserialize)]
 pub struct KnnRequest {
+    /// Absent where the plain value stands, which depends on the rows.
     pub n_neighbors: Option<usize>,
     pub weighting: Weighting,
-    pub metric: Metric,
-    pub weights: Option<Vec<f64>>,
-    pub scale: Option<Scale>,
+    pub preparation: Preparation,
+    /// With mutual-information weights.
+    pub informed: bool,
     pub algorithm: Algorithm,
+    pub free: Free,
 }
 
 /// The options in use.
@@ -35,16 +38,13 @@ pub struct KnnOptions {
 }
 
 impl KnnRequest {
-    pub fn fit(self, training: Training, context: &Context) -> Result<Model> {
-        let Self { n_neighbors, weighting, metric, weights, scale, algorithm } = self;
-        let n_neighbors = n_neighbors.unwrap_or(PLAIN_NEIGHBORS.min(training.encoder.rows()));
-        let preparation = Preparation { metric, weights, scale, drops_constants: true };
-        KnnOptions { n_neighbors, weighting, preparation, algorithm }.fit(
-            training.schema,
-            training.encoder.matrix(context)?,
-            training.labels,
-            context,
-        )
+    pub fn fit(self, Training { schema, encoder, labels }: Training, context: &Context) -> Result<(Model, Report)> {
+        let Self { n_neighbors, weighting, preparation, informed, algorithm, free } = self;
+        let rows = encoder.matrix(context)?;
+        let n_neighbors = n_neighbors.unwrap_or(PLAIN_NEIGHBORS.min(rows.rows()));
+        let mut options = KnnOptions { n_neighbors, weighting, preparation, algorithm };
+        let report = tune(&mut options, free, informed, (&schema, &rows, &labels), context)?;
+        Ok((options.fit(schema, rows, labels, context)?, report))
     }
 }
 
@@ -55,7 +55,11 @@ impl KnnOptions {
             (1..=count).contains(&k),
             "n_neighbors is {k}, but it must be from 1 to the number of rows, n_samples = {count}"
         );
-        let space = Space::fit(schema.clone(), &self.preparation, &rows, context)?;
+        let mut columns = self.preparation.fit(&schema, &rows, context)?;
+        if self.preparation.vdm {
+            columns = replace_categories(columns, &schema, (&rows, &labels), &|_| true, context)?;
+        }
+        let space = Space::assemble(schema.clone(), &self.preparation.metric, columns, &rows, context)?;
         let index = Index::new(space, rows, self.algorithm, context)?;
         let ballots = Ballots::new(index.groups(), &labels)?;
         let class_count = labels.class_count;

@@ -1,23 +1,32 @@
 //! Fitted models. Every prediction, whoever asks for it, goes through [`Model::answer`].
 
 mod answers;
+mod centroid;
 mod container;
 mod file;
 mod knn;
+mod linear;
+mod medoid;
+mod prototypes;
+mod rote;
 mod tree;
+mod tuning;
 mod votes;
 
 use std::sync::Arc;
 
 pub use answers::Answers;
 pub use knn::{Knn, KnnOptions, KnnRequest};
+pub use linear::{Functions, Linear};
+pub use prototypes::{PrototypeSet, Prototypes, fit_prototypes};
+pub use rote::{NO_MATCH, Rote};
 pub use tree::{Pruning, TreeModel, TreeRequest};
 pub use votes::Weighting;
 
 use crate::error::{Result, ensure};
 use crate::memory;
 use crate::parallel::Context;
-use crate::table::{Cells, Encoder, Inference, Labels, Matrix, Rows, Schema, Table};
+use crate::table::{Cells, Encoder, Labels, Matrix, Rows, Schema, Table};
 
 pub struct Model {
     pub schema: Arc<Schema>,
@@ -29,6 +38,9 @@ pub struct Model {
 pub enum Predictor {
     Knn(Knn),
     Tree(TreeModel),
+    Prototypes(Prototypes),
+    Rote(Rote),
+    Linear(Linear),
 }
 
 /// The rows that a model learns from.
@@ -43,7 +55,7 @@ impl Training<'_> {
     pub fn read<T>(
         table: &Table,
         labels: Labels,
-        inference: Inference,
+        infer: impl FnOnce(&Table) -> Result<Arc<Schema>>,
         context: &Context,
         fit: impl FnOnce(Training) -> Result<T>,
     ) -> Result<T> {
@@ -51,16 +63,20 @@ impl Training<'_> {
         let kept = numbers.as_ref().map(|rows| table.take(rows)).transpose()?;
         let table = kept.as_ref().unwrap_or(table);
         ensure!(table.rows() == labels.classes.len(), "X and y have different numbers of rows");
-        let schema = Arc::new(inference.schema(table, context)?);
+        let schema = infer(table)?;
         fit(Training { schema: schema.clone(), encoder: &Encoder::new(&schema, table, context)?, labels })
     }
 }
 
 impl Model {
     pub fn kind(&self) -> &'static str {
-        match self.predictor {
+        match &self.predictor {
             Predictor::Knn(_) => "knn",
             Predictor::Tree(_) => "tree",
+            Predictor::Prototypes(prototypes) if prototypes.is_medoid => "medoid",
+            Predictor::Prototypes(_) => "centroid",
+            Predictor::Rote(_) => "rote",
+            Predictor::Linear(_) => "least_squares",
         }
     }
 
@@ -84,6 +100,9 @@ impl Model {
         match &self.predictor {
             Predictor::Knn(knn) => knn.answer(rows, answers, context),
             Predictor::Tree(tree) => tree.answer(rows, answers, context),
+            Predictor::Prototypes(prototypes) => prototypes.answer(rows, answers, context),
+            Predictor::Rote(rote) => rote.answer(rows, answers, context),
+            Predictor::Linear(linear) => linear.answer(rows, self.class_count, answers, context),
         }
     }
 }

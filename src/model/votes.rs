@@ -36,7 +36,8 @@ pub struct Ballots {
     starts: Vec<u32>,
     classes: Vec<u16>,
     weights: Vec<f64>,
-    class_sizes: Vec<u32>,
+    pub class_sizes: Vec<u32>,
+    pub class_totals: Vec<f64>,
 }
 
 impl Ballots {
@@ -46,6 +47,7 @@ impl Ballots {
             classes: memory::with_capacity(groups.count())?,
             weights: memory::with_capacity(groups.count())?,
             class_sizes: labels.class_sizes(),
+            class_totals: labels.class_totals(),
         };
         let mut rows: Vec<u32> = Vec::new();
         let class = |row: &u32| labels.classes[*row as usize];
@@ -64,6 +66,12 @@ impl Ballots {
         }
         ballots.starts.push(ballots.classes.len() as u32);
         Ok(ballots)
+    }
+
+    #[inline]
+    pub fn of(&self, point: usize) -> impl Iterator<Item = (u16, f64)> {
+        let entries = self.starts[point] as usize..self.starts[point + 1] as usize;
+        self.classes[entries.clone()].iter().copied().zip(self.weights[entries].iter().copied())
     }
 }
 
@@ -104,12 +112,9 @@ impl Tally {
         for &Hit { distance, point } in hits {
             let point = point as usize;
             *(if distance == farthest { &mut tied_rows } else { &mut nearer_rows }) += groups.size(point);
-            for at in ballots.starts[point] as usize..ballots.starts[point + 1] as usize {
-                memory::push(
-                    &mut self.entries,
-                    Entry { class: ballots.classes[at], distance, weight: ballots.weights[at] },
-                )?;
-            }
+            ballots
+                .of(point)
+                .try_for_each(|(class, weight)| memory::push(&mut self.entries, Entry { class, distance, weight }))?;
         }
         self.entries.sort_by_key(|entry| entry.class);
 

@@ -52,10 +52,11 @@ impl Index {
             let tree = Some(kd_build::enclose(splits, &points)?);
             return Ok(Self { points, groups: groups.reordered(&order)?, tree, bytes: None, requested: algorithm });
         }
+        let points = if points.space.is_costly() { points.into_panels(None, context)? } else { points };
         let bytes = if screens::may_pay(&points, 1) { ByteScreen::new(&points, context)? } else { None };
         // Where no screen reads single rows, panels can take the place of float64 rows at no cost in memory.
         let is_free = is_wide && bytes.is_none() && points.space.changes_nothing();
-        let ready = is_free || points.space.is_costly() || points.count() * points.width() <= READY_CELLS;
+        let ready = !points.space.is_costly() && (is_free || points.count() * points.width() <= READY_CELLS);
         Ok(Self {
             points: if ready { points.into_panels(None, context)? } else { points },
             groups,

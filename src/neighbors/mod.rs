@@ -19,5 +19,5 @@ pub mod screens;
 pub use collector::{Hit, Wanted};
 pub use index::{Algorithm, Index};
 pub use listing::Neighborhoods;
-pub use pairwise::pairwise_distances;
+pub use pairwise::{Targets, pairwise_distances};
 pub use queries::Queries;

@@ -1,5 +1,7 @@
 //! The full matrix of distances.
 
+use std::ops::Range;
+
 use super::Queries;
 use super::exact_scan::{QUERIES, block_rows, interleave};
 use super::points::Points;
@@ -24,15 +26,12 @@ pub fn pairwise_distances(
     if columns == 0 {
         return Ok(());
     }
-    let b_has_gaps = space.schema().missing == Missing::Ignore && b.has_gaps();
-    let points = Points::new(space, b).into_panels(None, context)?;
-    let matrix = Pairwise { points: &points, b_has_gaps, backend: Backend::current(), context };
+    let targets = Targets::new(space, b, context)?;
     // Few enough rows at a time that the cache still holds them when their next block is written.
-    let step = items_per_task(columns * points.width() / 8).max(64).next_multiple_of(QUERIES);
+    let step = items_per_task(columns * targets.points.width() / 8).max(64).next_multiple_of(QUERIES);
     context.expect(a.rows());
     context.for_each(ranges(a.rows(), step).zip(out.chunks_mut(step * columns)), |(rows, out)| {
-        let coordinates = Queries::Rows(&a).coordinates(&points, rows.clone())?;
-        matrix.fill(rows.start, &coordinates, out)?;
+        targets.distances(rows.start, &targets.coordinates(&Queries::Rows(&a), rows.clone())?, out, context)?;
         if own {
             rows.clone().zip(out.chunks_exact_mut(columns)).for_each(|(row, out)| out[row] = 0.0);
         }
@@ -41,37 +40,50 @@ pub fn pairwise_distances(
     })
 }
 
-struct Pairwise<'a> {
-    points: &'a Points,
-    b_has_gaps: bool,
-    backend: Backend,
-    context: &'a Context<'a>,
+/// Rows to which every distance is wanted.
+pub struct Targets {
+    points: Points,
+    has_gaps: bool,
 }
 
-impl Pairwise<'_> {
-    fn fill(&self, first_row: usize, coordinates: &[f64], out: &mut [f64]) -> Result<()> {
+impl Targets {
+    pub fn new(space: Space, rows: Matrix, context: &Context) -> Result<Self> {
+        let has_gaps = space.schema().missing == Missing::Ignore && rows.has_gaps();
+        Ok(Self { points: Points::new(space, rows).into_panels(None, context)?, has_gaps })
+    }
+
+    pub fn space(&self) -> &Space {
+        &self.points.space
+    }
+
+    pub fn coordinates(&self, queries: &Queries, range: Range<usize>) -> Result<Vec<f64>> {
+        queries.coordinates(&self.points, range)
+    }
+
+    /// Writes the distance from each row of `coordinates` to each target.
+    pub fn distances(&self, first_row: usize, coordinates: &[f64], out: &mut [f64], context: &Context) -> Result<()> {
         let (space, width, columns) = (&self.points.space, self.points.width(), self.points.count());
         let queries: Vec<&[f64]> = coordinates.chunks_exact(width).collect();
         let infinite = if space.needs_refining() {
-            self.fill_pair_by_pair(&queries, out)?
+            self.fill_pair_by_pair(&queries, out, context)?
         } else {
-            self.fill_in_tiles(&queries, out)?
+            self.fill_in_tiles(&queries, out, context)?
         };
         let mut point = vec![0.0; width];
         for (at, _) in out.iter().enumerate().take_while(|_| infinite).filter(|(_, distance)| distance.is_infinite()) {
             self.points.coordinates(at % columns, &mut point);
-            let pair = format_args!("row {} of A and row {} of B", first_row + at / columns, at % columns);
+            let pair = format_args!("row {} and target row {}", first_row + at / columns, at % columns);
             space.overflow(queries[at / columns], &point, pair).map_or(Ok(()), Err)?;
         }
         Ok(())
     }
 
     /// Returns whether any distance is infinite.
-    fn fill_pair_by_pair(&self, queries: &[&[f64]], out: &mut [f64]) -> Result<bool> {
+    fn fill_pair_by_pair(&self, queries: &[&[f64]], out: &mut [f64], context: &Context) -> Result<bool> {
         let (space, columns) = (&self.points.space, self.points.count());
         let mut point = vec![0.0; self.points.width()];
         for column in 0..columns {
-            self.context.check()?;
+            context.check()?;
             self.points.coordinates(column, &mut point);
             queries
                 .iter()
@@ -83,9 +95,10 @@ impl Pairwise<'_> {
     }
 
     /// Returns whether any distance is infinite.
-    fn fill_in_tiles(&self, queries: &[&[f64]], out: &mut [f64]) -> Result<bool> {
+    fn fill_in_tiles(&self, queries: &[&[f64]], out: &mut [f64], context: &Context) -> Result<bool> {
         let (space, width, columns) = (&self.points.space, self.points.width(), self.points.count());
-        let gapped = self.b_has_gaps || queries.iter().any(|query| space.gaps(query) == Gaps::Possible);
+        let backend = Backend::current();
+        let gapped = self.has_gaps || queries.iter().any(|query| space.gaps(query) == Gaps::Possible);
         let gaps = if gapped { Gaps::Possible } else { Gaps::Absent };
         let mut interleaved = memory::zeroed_grid::<[f64; QUERIES]>(queries.len().div_ceil(QUERIES), width)?;
         queries
@@ -95,11 +108,11 @@ impl Pairwise<'_> {
         let mut tiles = vec![Tile::<QUERIES>::EMPTY; block_rows(width).min(columns).div_ceil(PANEL)];
         let (mut unused, mut infinite) = (Vec::new(), false);
         for block in ranges(columns, block_rows(width)) {
-            self.context.check()?;
-            let panels = self.points.panels(self.backend, block.clone(), &mut unused)?;
+            context.check()?;
+            let panels = self.points.panels(backend, block.clone(), &mut unused)?;
             for (group, out) in interleaved.chunks_exact(width).zip(out.chunks_mut(QUERIES * columns)) {
-                space.recipe().measure(self.backend, gaps, (group, [0.0; QUERIES]), panels, &mut tiles);
-                self.backend.vectorize(
+                space.recipe().measure(backend, gaps, (group, [0.0; QUERIES]), panels, &mut tiles);
+                backend.vectorize(
                     #[inline(always)]
                     || {
                         for (lane, out) in out.chunks_exact_mut(columns).enumerate() {

@@ -26,6 +26,8 @@ pub struct Labels {
     pub weights: Option<Vec<f64>>,
     /// The user's number of each row, where rows of weight 0 were removed.
     pub row_numbers: Option<Vec<u32>>,
+    /// The class weights, which `weights` already include.
+    pub class_weights: Option<Vec<f64>>,
 }
 
 impl Labels {
@@ -36,7 +38,7 @@ impl Labels {
         sample_weight: Option<Vec<f64>>,
         class_weight: Option<&ClassWeight>,
     ) -> Result<Self> {
-        let mut labels = Self { class_count, classes, weights: sample_weight, row_numbers: None };
+        let mut labels = Self { class_count, classes, weights: sample_weight, row_numbers: None, class_weights: None };
         labels.check()?;
         if let Some(class_weight) = class_weight {
             let factors = match class_weight {
@@ -48,6 +50,7 @@ impl Labels {
             ensure!(valid, "class_weight must give each class a finite weight of 0 or more");
             let weight = |(row, &class): (usize, &u16)| labels.weight(row) * factors[usize::from(class)];
             labels.weights = Some(memory::collect(labels.classes.iter().enumerate().map(weight))?);
+            labels.class_weights = Some(factors);
             labels.check()?;
         }
         if let Some(weights) = labels.weights.as_mut().filter(|weights| weights.contains(&0.0)) {
@@ -59,6 +62,20 @@ impl Labels {
         }
         labels.weights.take_if(|weights| weights.iter().all(|weight| *weight == 1.0));
         Ok(labels)
+    }
+
+    /// The classes and weights of some rows.
+    pub fn take(&self, rows: &[u32]) -> Result<Self> {
+        let weights =
+            self.weights.as_ref().map(|weights| memory::collect(rows.iter().map(|&row| weights[row as usize])));
+        let classes = memory::collect(rows.iter().map(|&row| self.classes[row as usize]))?;
+        Ok(Self {
+            classes,
+            weights: weights.transpose()?,
+            class_count: self.class_count,
+            row_numbers: None,
+            class_weights: None,
+        })
     }
 
     pub fn check(&self) -> Result<()> {

@@ -115,6 +115,19 @@ impl Matrix {
         with_cells!(&self.cells, cells => convert(&cells[start..start + out.len()], out));
     }
 
+    pub fn row(&self, row: usize) -> Vec<f64> {
+        let mut cells = vec![0.0; self.width];
+        self.widen(row, 0, &mut cells);
+        cells
+    }
+
+    /// Gives all zeros the same bits, and all gaps.
+    pub fn unify_equal_cells(&mut self) {
+        with_cells!(&mut self.cells, cells => for cell in cells {
+            *cell = if cell.is_nan() { Float::from_f64(f64::NAN) } else { *cell + 0.0 };
+        });
+    }
+
     pub fn has_gaps(&self) -> bool {
         with_cells!(&self.cells, cells => cells.iter().fold(false, |any, cell| any | cell.is_nan()))
     }

@@ -15,10 +15,18 @@ pub enum Scale {
     Rank,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Scaler {
-    Linear { centre: f64, spread: f64 },
+    Linear {
+        centre: f64,
+        spread: f64,
+    },
     Rank(Ranks),
+    /// Every value becomes 0.
+    Flat,
+    /// A value for each category code, from -2 up.
+    ByCode(Vec<f64>),
 }
 
 impl Scaler {
@@ -45,6 +53,25 @@ impl Scaler {
         match self {
             Self::Linear { centre, spread } => (value - centre) / spread,
             Self::Rank(ranks) => ranks.apply(value),
+            Self::Flat => value * 0.0,
+            Self::ByCode(_) if value.is_nan() => value,
+            Self::ByCode(values) => values[(value + 2.0) as usize],
+        }
+    }
+
+    /// For a scaler that comes from outside. Values by code are never stored.
+    pub fn is_valid(&self) -> bool {
+        match self {
+            Self::Linear { spread, .. } => *spread > 0.0,
+            Self::Rank(Ranks { knots, last_positions }) => {
+                let ascending = knots.is_sorted_by(|a, b| a < b) && last_positions.is_sorted_by(|a, b| a < b);
+                ascending
+                    && knots.len() >= 2
+                    && knots.len() == last_positions.len()
+                    && (knots[knots.len() - 1] - knots[0]).is_finite()
+            }
+            Self::Flat => true,
+            Self::ByCode(_) => false,
         }
     }
 }
@@ -90,7 +117,7 @@ fn quantile(values: &mut [f64], share: f64) -> f64 {
 }
 
 /// The distinct values of a column, with the positions that each has when the column is sorted.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ranks {
     knots: Vec<f64>,
     last_positions: Vec<u32>,

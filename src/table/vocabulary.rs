@@ -7,7 +7,7 @@ use super::{Cell, Value};
 use crate::error::{Error, Result, ensure};
 use crate::memory;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<Value>", into = "Vec<Value>")]
 pub struct Vocabulary {
     categories: Vec<Value>,

@@ -40,7 +40,6 @@ LABELS = {
     "float32": np.array([1, 2], dtype=np.float32),
     "dates": [dt.date(2024, 1, 1), dt.date(2025, 1, 1)],
     "zoned": [dt.datetime(year, 1, 1, tzinfo=dt.UTC) for year in (2024, 2025)],
-    "timestamps": [pd.Timestamp("2024-01-01 00:00:00.000000001"), pd.Timestamp("2024-01-01 00:00:00.000000002")],
     "datetime64": np.array([1, 2], dtype="datetime64[ns]"),
     "durations": [dt.timedelta(microseconds=1), dt.timedelta(days=2)],
     "timedelta64": np.array([1, 2], dtype="timedelta64[D]"),
@@ -183,3 +182,12 @@ def test_files_of_earlier_versions_score_alike(fixture):
         assert loaded.predict(rows).tolist() == expected["predict"]
         assert loaded.predict_proba(rows).tolist() == expected["predict_proba"]
     assert [scorer.predict_one(row) for row in rows] == expected["predict"]
+
+
+def test_labels_that_would_lose_their_nanoseconds_are_refused(path):
+    labels = [pd.Timestamp("2024-01-01 00:00:00.000000001"), pd.Timestamp("2024-01-01 00:00:00.000000002")]
+    model = nw.TreeClassifier().fit([[0], [1]], labels)
+    with pytest.raises(TypeError, match="nanoseconds"):
+        model.save(path)
+    assert not path.exists()
+    assert pickle.loads(pickle.dumps(model)).classes_.tolist() == labels

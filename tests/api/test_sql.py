@@ -8,6 +8,7 @@ from contextlib import closing
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 

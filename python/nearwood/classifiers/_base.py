@@ -2,9 +2,8 @@
 
 import json
 import os
-from abc import ABC, abstractmethod
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,23 +18,13 @@ from nearwood._input import Table, read_table
 from nearwood._options import jobs, one_of
 from nearwood._progress import progress
 from nearwood._saved import Saved
+from nearwood._training import Training
 from nearwood._warnings import warn
 from nearwood.classifiers._labels import check_shared_labels, class_weights, encode_labels, label_array, sample_weights
 from nearwood.scorer import Scorer, labels_of
 
 
-class Training(NamedTuple):
-    """Training data and the shared options, as the core takes them."""
-
-    table: Table
-    classes: NDArray[np.uint16]
-    class_count: int
-    sample_weight: NDArray[np.float64] | None
-    options: str
-    n_jobs: int | None
-
-
-class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn classifier whose fitted state is a model of the core."""
 
     _kind: ClassVar[str]
@@ -48,9 +37,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     n_jobs: int | None
     verbose: bool
 
-    @abstractmethod
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
         """Return the fitted model, and the fitted attributes that are particular to its kind."""
+        raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a table and its labels. A fit that fails or is interrupted leaves the model as it was.
@@ -59,17 +48,23 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """
         table = read_table(X)
         classes, codes = encode_labels(y)
+        with progress(self.verbose, "fit"):
+            return self._fit(self._training(table, codes, classes, sample_weights(sample_weight, table.rows)), classes)
+
+    def _training(
+        self, table: Table, codes: NDArray[np.uint16], classes: NDArray[Any], weights: NDArray[np.float64] | None
+    ) -> Training:
         options = {
             "categorical": _categorical_columns(self.categorical_features, table),
             "missing": one_of("missing", self.missing, ["impute", "ignore", "error"]),
             "class_weight": class_weights(self.class_weight, classes),
         }
-        weights = sample_weights(sample_weight, table.rows)
-        training = Training(table, codes, len(classes), weights, json.dumps(options), jobs(self.n_jobs))
-        with progress(self.verbose, "fit"):
-            model, attributes = self._fit_model(training)
-        _warn_of_doubtful_ids(model.schema, table)
-        self._adopt(model, classes, attributes, has_text_names=table.has_text_names)
+        return Training(table, codes, len(classes), weights, json.dumps(options), jobs(self.n_jobs))
+
+    def _fit(self, training: Training, classes: NDArray[Any]) -> Self:
+        model, attributes = self._fit_model(training)
+        _warn_of_doubtful_ids(model.schema, training.table)
+        self._adopt(model, classes, attributes, has_text_names=training.table.has_text_names)
         return self
 
     def _adopt(
@@ -115,15 +110,25 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return Scorer(self._fitted(), self.classes_, self.n_jobs)
 
     def _to_bytes(self, *, strict: bool) -> bytes:
-        model = self._fitted()
-        attributes = {name: getattr(self, name) for name in self._saved_attributes if hasattr(self, name)}
         saved = Saved(
-            model, self._kind, self._plain_params(), self.classes_, attributes, hasattr(self, "feature_names_in_")
+            self._fitted(), classes=self.classes_, has_text_names=hasattr(self, "feature_names_in_"), **self._describe()
         )
         return saved.to_bytes(strict=strict)
 
-    def _plain_params(self) -> dict[str, Any]:
-        return dict(self.get_params(deep=False))
+    def _describe(self) -> dict[str, Any]:
+        """Return the estimator as plain data. A classifier among its values is described likewise."""
+
+        def plain(values: dict[str, Any]) -> dict[str, Any]:
+            return {
+                name: value._describe() if isinstance(value, Classifier) else value for name, value in values.items()
+            }
+
+        attributes = {name: getattr(self, name) for name in self._saved_attributes if hasattr(self, name)}
+        return {"kind": self._kind, "params": plain(self.get_params(deep=False)), "attributes": plain(attributes)}
+
+    def _content(self) -> Any:
+        """Return the predictor's part of the model's description."""
+        return json.loads(self._fitted().describe())["predictor"][self._kind]
 
     def __getstate__(self) -> dict[str, Any]:
         # The labels and parameters travel beside the file too, so that here they may be of any type.

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._input import Table, as_record
-from nearwood._metrics import MINKOWSKI_FAMILY, column_weights, resolve
+from nearwood._metrics import column_weights, preparation, resolve, scale_in_use
 from nearwood._options import flag, integer, is_auto, jobs, one_of
 from nearwood._progress import progress
-from nearwood.classifiers._base import Classifier, Training
+from nearwood._training import Training
+from nearwood.classifiers._base import Classifier
+from nearwood.classifiers._tuning import distance_params, tuning_results
 from nearwood.index import ALGORITHMS
 
 
@@ -24,16 +26,16 @@ class KNNClassifier(Classifier):
     n_neighbors : int or "auto"
         The number of rows that vote. Rows tied with the last share the remaining places.
     tune : bool
-        Whether the options left at `"auto"` may differ from their plain values.
+        Whether the options left at `"auto"` are chosen by leave-one-out. If not, they take their plain values.
     weights : {"auto", "uniform", "distance", "inverse_square"}
         A neighbour's vote is 1, 1/d or 1/d².
     metric, p, metric_params, algorithm
         As for `NeighborIndex`.
     scale : {"auto", "standard", "range", "robust", "rank"} or None
         How numeric columns are scaled.
-    categorical_distance : {"auto", "overlap"}
-        Under `"overlap"` unequal categories are as far apart as one-hot columns would make them.
-    feature_weights : "auto", sequence, dict or None
+    categorical_distance : {"auto", "overlap", "vdm"}
+        Unequal categories are as far apart as one-hot columns would make them, or as their class shares are.
+    feature_weights : "auto", "mutual_info", sequence, dict or None
         Multiplies each column's term in the distance.
     categorical_features : names, positions or a boolean mask, optional
         Columns to read as categories, besides text, boolean and categorical ones.
@@ -49,11 +51,16 @@ class KNNClassifier(Classifier):
     classes_ : ndarray
     best_params_ : dict
         The value in use of each option that can be `"auto"`.
+    tuning_results_ : dict of lists
+        The score of each candidate, vote and k.
+    feature_weights_ : ndarray or None
+        The weight of each column in the distance.
     ignored_features_ : list
         The columns left out as ids.
     """
 
     _kind = "knn"
+    _saved_attributes = ("best_params_", "tuning_results_", "feature_weights_")
 
     def __init__(
         self,
@@ -91,32 +98,52 @@ class KNNClassifier(Classifier):
         self.verbose = verbose
 
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
-        flag("tune", self.tune)
-        one_of("categorical_distance", self.categorical_distance, ["auto", "overlap"])
         weighting = one_of("weights", self.weights, ["auto", "uniform", "distance", "inverse_square"])
-        scale = one_of("scale", self.scale, ["auto", "standard", "range", "robust", "rank", None])
+        vdm = one_of("categorical_distance", self.categorical_distance, ["auto", "overlap", "vdm"]) == "vdm"
         plain_metric = "euclidean" if self.p is None else "minkowski"
         metric = resolve(
             plain_metric if is_auto(self.metric) else self.metric, self.p, self.metric_params, training.table
         )
-        feature_weights = None if is_auto(self.feature_weights) else self.feature_weights
-        params: dict[str, Any] = {
-            "weights": "uniform" if weighting == "auto" else weighting,
-            "metric": metric.name,
-            "scale": scale if scale != "auto" else "standard" if metric.name in MINKOWSKI_FAMILY else None,
-            "categorical_distance": "overlap",
-            "feature_weights": as_record(feature_weights),
+        is_named = isinstance(self.feature_weights, str)
+        informed = (
+            is_named and one_of("feature_weights", self.feature_weights, ["auto", "mutual_info"]) == "mutual_info"
+        )
+        own_weights = None if is_named else as_record(self.feature_weights)
+        weights = _column_weights(own_weights, metric.weights, training.table)
+        free = {
+            "n_neighbors": is_auto(self.n_neighbors),
+            "weighting": weighting == "auto",
+            "metric": is_auto(self.metric) and self.p is None,
+            "scale": is_auto(self.scale),
+            "vdm": is_auto(self.categorical_distance),
+            "informed": is_auto(self.feature_weights),
         }
         request = {
-            "n_neighbors": None if is_auto(self.n_neighbors) else integer("n_neighbors", self.n_neighbors, 1),
-            "weighting": params["weights"],
-            "metric": metric.core,
-            "weights": _column_weights(feature_weights, metric.weights, training.table),
-            "scale": params["scale"],
+            "n_neighbors": None if free["n_neighbors"] else integer("n_neighbors", self.n_neighbors, 1),
+            "weighting": "uniform" if free["weighting"] else weighting,
+            "preparation": preparation(metric.core, weights, scale_in_use(self.scale, metric), vdm=vdm),
+            "informed": informed,
             "algorithm": one_of("algorithm", self.algorithm, ALGORITHMS),
+            "free": free if flag("tune", self.tune) else {},
         }
-        model = _core.fit_knn(training, json.dumps(request))
-        return model, {"best_params_": {"n_neighbors": model.n_neighbors, **params}}
+        model, text = _core.fit_knn(training, json.dumps(request))
+        options, report = json.loads(text)
+        in_use = options["preparation"] | {"informed": report["information"] is not None}
+        given: dict[str, Any] = {} if free["metric"] else {"metric": metric.name}
+        params = {
+            "n_neighbors": options["n_neighbors"],
+            "weights": options["weighting"],
+            **distance_params(in_use),
+            **given,
+        }
+        if own_weights is not None:
+            params["feature_weights"], given["feature_weights"] = own_weights, "given"
+        return model, {
+            "best_params_": params
+            | {name: value for name in ("p", "metric_params") if (value := getattr(self, name)) is not None},
+            "tuning_results_": tuning_results(report["scores"], given),
+            "feature_weights_": None if in_use["weights"] is None else np.array(in_use["weights"]),
+        }
 
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True

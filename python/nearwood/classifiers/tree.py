@@ -12,7 +12,8 @@ from sklearn.utils import Bunch
 
 from nearwood import _core
 from nearwood._options import integer, is_auto, jobs, number, one_of
-from nearwood.classifiers._base import Classifier, Training
+from nearwood._training import Training
+from nearwood.classifiers._base import Classifier
 from nearwood.classifiers._labels import encode_labels
 from nearwood.trees import from_dict, printing, to_dict
 from nearwood.trees.rules import Rule, rules

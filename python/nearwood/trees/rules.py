@@ -5,6 +5,7 @@ from typing import Any
 
 from nearwood import _core
 from nearwood._input import read_row
+from nearwood._warnings import unseen
 from nearwood.trees.conditions import Condition, walk
 from nearwood.trees.structure import Structure, verdict
 
@@ -21,7 +22,10 @@ class Rule:
 
     def matches(self, row: Any) -> bool:
         """Tell whether one row, as a dict or a sequence, meets every condition."""
-        [encoded] = self._schema.encode(read_row(row, self._schema))[0].tolist()
+        cells, strangers = self._schema.encode(read_row(row, self._schema))
+        if strangers:
+            unseen(f"categories not seen at fit: {', '.join(repr(value) for _, value in strangers)}")
+        [encoded] = cells.tolist()
         return all(condition.passes(encoded[condition.feature.position]) for condition in self.conditions)
 
     def __repr__(self) -> str:

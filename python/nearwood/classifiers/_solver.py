@@ -1,0 +1,130 @@
+"""Weighted least squares on an encoded table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearwood._display import Feature
+
+Floats = NDArray[np.float64]
+
+_MOST_CATEGORIES = 2000
+_BLOCK_CELLS = 1 << 20
+
+
+class Design:
+    """A table as centred columns of similar size: standardised numbers, then one-hot categories.
+
+    `rows` is changed in place. One-hot columns exist only a block of rows at a time.
+    """
+
+    def __init__(self, features: list[Feature], rows: Floats, weights: Floats, *, imputes: bool) -> None:
+        self.features, self.rows, self.weights = features, rows, weights
+        self.shares = weights / weights.sum()
+        categories = [feature for feature in features if feature.kind == "category"]
+        if sum(len(feature.categories) for feature in categories) > _MOST_CATEGORIES:
+            largest = max(categories, key=lambda feature: len(feature.categories))
+            raise ValueError(
+                f"column {largest.key!r} has {len(largest.categories)} categories, and least squares takes "
+                f"{_MOST_CATEGORIES} in all. Group or drop them, or use a tree or neighbours"
+            )
+        self.codes = {
+            f.position: np.nan_to_num(rows[:, f.position], nan=len(f.categories)).astype(np.intp) for f in categories
+        }
+        self.frequencies = {
+            f.position: np.bincount(self.codes[f.position], self.shares, len(f.categories) + 1) for f in categories
+        }
+        rows[:, [feature.position for feature in features if feature.kind not in ("number", "time")]] = 0
+        self._standardise(imputes=imputes)
+
+    def _standardise(self, *, imputes: bool) -> None:
+        rows = self.rows
+        # Work in units of each column's largest value, so that no sum or square overflows.
+        units = np.ldexp(1.0, np.frexp(np.maximum(np.fmax.reduce(rows), -np.fmin.reduce(rows)))[1] - 1)
+        rows /= units
+        gappy = np.flatnonzero(np.isnan(rows).any(axis=0))
+        fills = np.zeros(len(units))
+        for column in gappy:
+            gaps = np.isnan(rows[:, column])
+            present = rows[~gaps, column]
+            fills[column] = np.median(present) if imputes else np.average(present, weights=self.weights[~gaps])
+            rows[gaps, column] = fills[column]
+        complete = np.setdiff1d(np.arange(len(units)), gappy)
+        if imputes:
+            for columns in np.array_split(complete, len(complete) // 8 + 1):
+                fills[columns] = np.median(np.ascontiguousarray(rows[:, columns].T), axis=1, overwrite_input=True)
+        # Subtracting a row first makes a constant column exactly zero.
+        first = rows[0].copy()
+        rows -= first
+        means = self.shares @ rows
+        rows -= means
+        variances = np.einsum("ij,ij->j", rows, rows) / len(rows) - rows.mean(axis=0) ** 2
+        spreads = np.sqrt(np.where(variances > 0, variances, 1))
+        rows /= spreads
+        self.centres, self.spreads = (first + means) * units, spreads * units
+        self.fills = fills * units if imputes else self.centres
+
+    def blocks(self) -> Iterator[tuple[slice, Floats]]:
+        width = len(self.features) + sum(map(len, self.frequencies.values()))
+        step = max(_BLOCK_CELLS // width, 2 * width)
+        for start in range(0, len(self.rows), step):
+            part = slice(start, start + step)
+            one_hot = [(self.codes[at][part, None] == np.arange(len(f))) - f for at, f in self.frequencies.items()]
+            yield part, np.hstack([self.rows[part], *one_hot]) if one_hot else self.rows[part]
+
+    def solve(self, targets: Floats, alpha: float) -> Floats:
+        """Return the minimum-norm coefficients of centred `targets`, one column a target."""
+        scale = self.weights.max()
+        roots = np.sqrt(self.weights / scale)[:, None]
+        gram: Any = 0
+        moments: Any = 0
+        for part, block in self.blocks():
+            weighted = block * roots[part]
+            gram, moments = gram + weighted.T @ weighted, moments + weighted.T @ (targets[part] * roots[part])
+        used = np.diag(gram) > 0
+        coefficients = np.zeros_like(moments)
+        if not used.any():
+            return np.asarray(coefficients)
+        squares, directions = np.linalg.eigh(gram[np.ix_(used, used)])
+        clear = squares > 1e-6 * squares[-1]
+        # Each category column has one direction that is empty by construction.
+        if (~clear).sum() <= sum(np.count_nonzero(f) > 1 for f in self.frequencies.values()):
+            basis = directions[:, clear]
+            coefficients[used] = basis @ (basis.T @ moments[used] / (squares[clear, None] + alpha / scale))
+        else:
+            coefficients[used] = self._solve_by_qr(targets, roots, used, alpha / scale)
+        return np.asarray(coefficients)
+
+    def _solve_by_qr(self, targets: Floats, roots: Floats, used: NDArray[np.bool_], alpha: float) -> Floats:
+        """Solve more slowly, without the squaring that loses nearly collinear columns."""
+        width = int(used.sum())
+        triangle = np.empty((0, width + targets.shape[1]))
+        for part, block in self.blocks():
+            joined = np.hstack([block[:, used], targets[part]]) * roots[part]
+            triangle = np.asarray(np.linalg.qr(np.vstack([triangle, joined]), mode="r"))
+        left, singular, right = np.linalg.svd(triangle[:, :width], full_matrices=False)
+        kept = singular > 1e-11 * singular[0]
+        gains = singular[kept] / (singular[kept] ** 2 + alpha)
+        return np.asarray(right[kept].T @ (gains[:, None] * (left[:, kept].T @ triangle[:, width:])))
+
+    def functions(self, coefficients: Floats, means: Floats) -> dict[str, Any]:
+        """Return the core's intercepts and effects, for targets that had these `means`."""
+        intercepts, start, effects = means.copy(), len(self.features), []
+        for feature in self.features:
+            at = feature.position
+            if at in self.frequencies:
+                own = coefficients[start : start + len(self.frequencies[at])]
+                intercepts -= self.frequencies[at] @ own
+                effects.append({"category": own.tolist()})
+                start += len(own)
+                continue
+            with np.errstate(all="ignore"):
+                slopes = coefficients[at] / self.spreads[at]
+            if not np.isfinite(slopes).all():
+                raise ValueError(
+                    f"the coefficient of column {feature.key!r} overflows: its values are too close together"
+                )
+            effects.append({"number": {"centre": self.centres[at], "fill": self.fills[at], "slopes": slopes.tolist()}})
+        return {"intercepts": intercepts.tolist(), "effects": effects}

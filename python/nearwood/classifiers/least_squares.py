@@ -1,0 +1,167 @@
+"""Classification by linear regression."""
+
+import json
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearwood import _core
+from nearwood._display import Feature, features_of, show_category
+from nearwood._options import jobs, number, one_of
+from nearwood._training import Training
+from nearwood.classifiers._base import Classifier
+from nearwood.classifiers._solver import Design, Floats
+
+
+class LeastSquaresClassifier(Classifier):
+    """Classification by weighted least squares, with coefficients in your own units.
+
+    Parameters
+    ----------
+    method : {"prediction", "division"}
+        `"prediction"` fits each class's 0/1 membership and takes the largest. `"division"` takes two classes: it fits
+        the column `divide_on` from the others, and gives each side of that surface its class shares.
+    alpha : float
+        A ridge penalty on the standardised columns.
+    divide_on : name or position, optional
+        By default, the last number column.
+    categorical_features, missing, class_weight, n_jobs, verbose
+        As for `KNNClassifier`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    coef_ : ndarray
+        A row a function: one a class, or a single one for two classes.
+    intercept_ : ndarray
+    coef_names_ : list of str
+        A number column's name, or `name=category`, for each column of `coef_`.
+    """
+
+    _kind = "least_squares"
+    _saved_attributes = ("divide_on_",)
+    divide_on_: int | None
+
+    def __init__(
+        self,
+        method: str = "prediction",
+        alpha: float = 0.0,
+        divide_on: str | int | None = None,
+        *,
+        categorical_features: Any = None,
+        missing: str = "impute",
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.method = method
+        self.alpha = alpha
+        self.divide_on = divide_on
+        self.categorical_features = categorical_features
+        self.missing = missing
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
+        divides = one_of("method", self.method, ["prediction", "division"]) == "division"
+        alpha, count = number("alpha", self.alpha), training.class_count
+        if divides and count != 2:
+            raise ValueError(
+                f"Only binary classification is supported by method='division', but y has {count} class(es)"
+            )
+        schema, rows, classes, given_weights = _core.encode_training(training)
+        weights = np.ones(len(rows)) if given_weights is None else given_weights
+        design = Design(features_of(schema), rows, weights, imputes=self.missing != "ignore")
+        if divides:
+            column = self._divided_column(design.features)
+            return _fit_division(schema, design, column, alpha, training), {"divide_on_": column}
+        memberships = classes[:, None] == (np.arange(count) if count != 2 else np.array([1]))
+        means = design.shares @ memberships
+        functions = design.functions(design.solve(memberships - means, alpha), means)
+        return _core.linear_model(schema, count, json.dumps(functions | {"decision": "memberships"})), {
+            "divide_on_": None
+        }
+
+    def _divided_column(self, features: list[Feature]) -> int:
+        numbers = [feature for feature in features if feature.kind in ("number", "time")]
+        wanted = self.divide_on
+        if isinstance(wanted, Integral):
+            numbers = [
+                feature for feature in numbers if int(wanted) in (feature.position, feature.position - len(features))
+            ]
+        elif wanted is not None:
+            numbers = [feature for feature in numbers if feature.name == wanted]
+        if not numbers:
+            raise ValueError(
+                "division needs a number column" + ("" if wanted is None else f", which {wanted!r} is not")
+            )
+        return numbers[-1].position
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """Return the memberships. With two classes, return one score that is higher towards `classes_[1]`."""
+        values = _core.linear_values(self._fitted(), self._read(X), jobs(self.n_jobs))
+        if len(self.classes_) != 2:
+            return values
+        if self.divide_on_ is None:
+            return values[:, 0] - 0.5
+        (_, below), (_, above) = self._content()["decision"]["sides"]
+        return values[:, 0] if above[1] >= below[1] else -values[:, 0]
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        return self._in_user_units()[0]
+
+    @property
+    def intercept_(self) -> NDArray[np.float64]:
+        return self._in_user_units()[1]
+
+    @property
+    def coef_names_(self) -> list[str]:
+        return self._in_user_units()[2]
+
+    def _in_user_units(self) -> tuple[Floats, Floats, list[str]]:
+        content = self._content()
+        intercepts, named = np.array(content["intercepts"]), []
+        for feature, effect in zip(features_of(self._model.schema), content["effects"], strict=True):
+            if "category" in effect:
+                *known, gap = effect["category"]
+                names = [c if isinstance(c, str) else show_category(c) for c in feature.categories]
+                named += [(f"{feature.title}={name}", own) for name, own in zip(names, known, strict=True)]
+                named += [(f"{feature.title} is missing", gap)] if any(gap) else []
+            else:
+                intercepts -= effect["number"]["centre"] * np.array(effect["number"]["slopes"])
+                named += [] if feature.position == self.divide_on_ else [(feature.title, effect["number"]["slopes"])]
+        # The model holds the height above the surface, which is the column less the surface.
+        sign = 1 if self.divide_on_ is None else -1
+        coefficients = np.array([own for _, own in named], dtype=np.float64).reshape(len(named), len(intercepts)).T
+        return sign * coefficients + 0.0, sign * intercepts + 0.0, [name for name, _ in named]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self.method != "division"
+        tags.classifier_tags.poor_score = self.method == "division"
+        return tags
+
+
+def _fit_division(schema: _core.Schema, design: Design, column: int, alpha: float, training: Training) -> _core.Model:
+    target = design.rows[:, [column]]
+    design.rows[:, column] = 0
+    coefficients = -design.solve(target, alpha)
+    coefficients[column] = 1
+    functions = design.functions(coefficients * design.spreads[column], np.zeros(1))
+
+    def model(sides: list[Any]) -> _core.Model:
+        return _core.linear_model(schema, 2, json.dumps(functions | {"decision": {"sides": sides}}))
+
+    # The core decides each training row's side, exactly as it will when scoring.
+    totals = _core.side_totals(training, model([[0, [1, 0]], [1, [0, 1]]]))
+    everywhere = [[below + above for below, above in zip(*pair, strict=True)] for pair in zip(*totals, strict=True)]
+    sides = []
+    for weights in [own if any(own) else everywhere[0] for own, _ in totals]:
+        winner = int((weights[1], everywhere[1][1]) > (weights[0], everywhere[1][0]))
+        sides.append([winner, [weight / math.fsum(weights) for weight in weights]])
+    return model(sides)

@@ -1,0 +1,113 @@
+"""Classification by the nearest of one prototype a class."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearwood import _core
+from nearwood._display import Feature, features_of
+from nearwood._metrics import preparation, resolve_default, scale_in_use
+from nearwood._training import Training
+from nearwood.classifiers._base import Classifier
+
+_GAP = -2
+
+
+class _PrototypeClassifier(Classifier):
+    _saved_attributes = ()
+
+    def __init__(
+        self,
+        *,
+        metric: str = "euclidean",
+        p: float | None = None,
+        metric_params: Mapping[str, Any] | None = None,
+        scale: str | None = "auto",
+        categorical_features: Any = None,
+        missing: str = "impute",
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.metric = metric
+        self.p = p
+        self.metric_params = metric_params
+        self.scale = scale
+        self.categorical_features = categorical_features
+        self.missing = missing
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
+        metric = resolve_default(self.metric, self.p, self.metric_params, training.table)
+        request = json.dumps(preparation(metric.core, metric.weights, scale_in_use(self.scale, metric)))
+        return _core.fit_prototypes(training, request, self._kind == "medoid"), {}
+
+    def _prototypes(self) -> dict[int, Any]:
+        return {prototype["class"]: prototype for prototype in self._content()["prototypes"]}
+
+
+class CentroidClassifier(_PrototypeClassifier):
+    """The class whose centre is nearest. Probabilities go with 1/d², times the class weight.
+
+    Parameters
+    ----------
+    metric, p, metric_params
+        As for `NeighborIndex`.
+    scale : {"auto", "standard", "range", "robust", "rank"} or None
+        `"auto"` is `"standard"` for the Minkowski family, and otherwise None.
+    categorical_features, missing, class_weight, n_jobs, verbose
+        As for `KNNClassifier`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    centroids_ : ndarray
+        A row a class, in your units. A category column holds a dict of each category's share.
+    """
+
+    _kind = "centroid"
+
+    @property
+    def centroids_(self) -> NDArray[Any]:
+        prototypes, features = self._prototypes(), features_of(self._model.schema)
+        has_categories = any(feature.kind == "category" for feature in features)
+        centroids = np.full((len(self.classes_), len(features)), math.nan, dtype=object if has_categories else float)
+        for position, prototype in prototypes.items():
+            for feature, mean, shares in zip(features, prototype["cells"], prototype["shares"], strict=True):
+                number = math.nan if mean is None else mean
+                centroids[position, feature.position] = _by_category(feature, shares) if feature.categories else number
+        return centroids
+
+
+def _by_category(feature: Feature, shares: dict[str, Any]) -> dict[Any, float]:
+    pairs = zip(shares["codes"], shares["shares"], strict=True)
+    return {feature.value(math.nan if code == _GAP else code): share for code, share in pairs}
+
+
+class MedoidClassifier(_PrototypeClassifier):
+    """The class whose most central training row is nearest. Probabilities go with 1/d², times the class weight.
+
+    Parameters
+    ----------
+    metric, p, metric_params, scale, categorical_features, missing, class_weight, n_jobs, verbose
+        As for `CentroidClassifier`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    medoid_indices_ : ndarray
+        The training row of each class's medoid, or -1 for a class without rows.
+    """
+
+    _kind = "medoid"
+
+    @property
+    def medoid_indices_(self) -> NDArray[np.int64]:
+        prototypes = self._prototypes()
+        return np.array([prototypes[at]["row_number"] if at in prototypes else -1 for at in range(len(self.classes_))])

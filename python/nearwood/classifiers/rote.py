@@ -1,0 +1,71 @@
+"""Classification by exact matches."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from nearwood import _core
+from nearwood._options import jobs
+from nearwood._training import Training
+from nearwood.classifiers._base import Classifier
+
+
+class RoteClassifier(Classifier):
+    """Where training rows match exactly, gaps included, their class shares; elsewhere a fallback's answer.
+
+    Parameters
+    ----------
+    fallback : another nearwood classifier, optional
+        A copy of it is fitted on the same data. Without one, other rows get the class shares of all rows.
+    categorical_features, missing, class_weight, n_jobs, verbose
+        As for `KNNClassifier`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    fallback_ : the fitted copy of `fallback`, or None
+    """
+
+    _kind = "rote"
+    _saved_attributes = ("fallback_",)
+    fallback_: Classifier | None
+
+    def __init__(
+        self,
+        fallback: Classifier | None = None,
+        *,
+        categorical_features: Any = None,
+        missing: str = "impute",
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.fallback = fallback
+        self.categorical_features = categorical_features
+        self.missing = missing
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _fit(self, training: Training, classes: NDArray[Any]) -> Self:
+        fallback = None
+        if self.fallback is not None:
+            if not isinstance(self.fallback, Classifier) or isinstance(self.fallback, RoteClassifier):
+                raise ValueError(f"fallback must be a nearwood classifier of another kind, not {self.fallback!r}")
+            shared = ("categorical_features", "class_weight", "n_jobs")
+            inherited = {name: getattr(self, name) for name in shared if getattr(self.fallback, name) is None}
+            fallback = clone(self.fallback).set_params(
+                **inherited, **({"missing": "error"} if self.missing == "error" else {})
+            )
+            fallback._fit(
+                fallback._training(training.table, training.classes, classes, training.sample_weight), classes
+            )
+        model = _core.fit_rote(training, None if fallback is None else fallback._model)
+        self._adopt(model, classes, {"fallback_": fallback}, has_text_names=training.table.has_text_names)
+        return self
+
+    def matches(self, X: Any) -> NDArray[np.bool_]:
+        """Tell for each row whether a training row matches it exactly."""
+        return _core.rote_matches(self._fitted(), self._read(X), jobs(self.n_jobs))

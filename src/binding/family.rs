@@ -1,0 +1,141 @@
+//! Fitting and reading the centroid, medoid, rote and least-squares models.
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
+use pyo3::prelude::*;
+
+use super::call::{options, zeros};
+use super::model::{PyModel, TrainingSpec};
+use super::schema::PySchema;
+use super::table::TableSpec;
+use crate::error::{ensure, invalid};
+use crate::memory;
+use crate::metric::Preparation;
+use crate::model::{self, Answers, Functions, NO_MATCH, Predictor, Rote, Training};
+use crate::table::{Cells, Rows, content_order};
+
+#[pyfunction]
+pub fn fit_prototypes(training: TrainingSpec, preparation: &str, is_medoid: bool) -> PyResult<PyModel> {
+    let preparation: Preparation = options(preparation)?;
+    let booleans_are_numbers = !preparation.metric.takes_categories();
+    let model = training.read(booleans_are_numbers, None, |training, context| {
+        model::fit_prototypes(&preparation, is_medoid, training, context)
+    })?;
+    Ok(PyModel::new(model.into()))
+}
+
+/// With a fallback, the rows are read through its schema, so that one encoded row serves both.
+#[pyfunction]
+pub fn fit_rote(training: TrainingSpec, fallback: Option<&PyModel>) -> PyResult<PyModel> {
+    let fallback = fallback.map(|fallback| fallback.model.clone());
+    let model = training.read(false, fallback.as_ref().map(|model| model.schema.clone()), |training, context| {
+        if let Some(unseen) = training.encoder.unseen.first() {
+            let label = training.schema.label(unseen.column);
+            return Err(invalid!("the fallback's class weights remove every row with some category of {label}"));
+        }
+        Rote::fit(training.schema, training.encoder.matrix(context)?, training.labels, fallback, context)
+    })?;
+    Ok(PyModel::new(model.into()))
+}
+
+type Encoded<'py> = (PySchema, Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<u16>>, Option<Bound<'py, PyArray1<f64>>>);
+
+/// The schema, and the encoded rows, classes and weights in an order that follows from their content.
+#[pyfunction]
+pub fn encode_training<'py>(py: Python<'py>, training: TrainingSpec) -> PyResult<Encoded<'py>> {
+    let (schema, cells, labels) = training.read(false, None, |training, context| {
+        let rows = training.encoder.matrix(context)?;
+        let order = content_order(&rows, &training.labels, context)?;
+        let cells = match rows.take(&order)?.cells {
+            Cells::Wide(cells) => cells,
+            Cells::Narrow(cells) => memory::collect(cells.into_iter().map(f64::from))?,
+        };
+        Ok((training.schema, cells, training.labels.take(&order)?))
+    })?;
+    let rows = cells.into_pyarray(py).reshape([labels.classes.len(), schema.width()])?;
+    Ok((
+        PySchema::new(schema),
+        rows,
+        labels.classes.into_pyarray(py),
+        labels.weights.map(|weights| weights.into_pyarray(py)),
+    ))
+}
+
+#[pyfunction]
+pub fn linear_model(schema: &PySchema, class_count: usize, functions: &str) -> PyResult<PyModel> {
+    let functions: Functions = options(functions)?;
+    Ok(PyModel::new(functions.into_model(schema.schema.clone(), class_count)?.into()))
+}
+
+#[pyfunction]
+pub fn linear_values<'py>(
+    py: Python<'py>,
+    model: &PyModel,
+    table: TableSpec,
+    n_jobs: Option<i64>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let Predictor::Linear(linear) = &model.model.predictor else {
+        return Err(invalid!("the model is not linear").into());
+    };
+    let result = zeros(py, &[table.rows, linear.count()])?;
+    let mut cells = result.readwrite();
+    let cells = cells.as_slice_mut()?;
+    model.schema.score(&table, n_jobs, |rows, context| linear.values(rows, cells, context))?;
+    Ok(result)
+}
+
+/// The distance from each row to each prototype.
+#[pyfunction]
+pub fn prototype_distances<'py>(
+    py: Python<'py>,
+    model: &PyModel,
+    table: TableSpec,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let Predictor::Prototypes(prototypes) = &model.model.predictor else {
+        return Err(invalid!("the model has no prototypes").into());
+    };
+    let result = zeros(py, &[table.rows, prototypes.set.prototypes.len()])?;
+    let mut cells = result.readwrite();
+    let cells = cells.as_slice_mut()?;
+    ensure!(!cells.is_empty(), "there are no rows");
+    model.schema.score(&table, Some(1), |rows, context| prototypes.distances(rows, 0..rows.rows(), cells, context))?;
+    Ok(result)
+}
+
+pub fn rote(model: &PyModel) -> PyResult<&Rote> {
+    let Predictor::Rote(rote) = &model.model.predictor else {
+        return Err(invalid!("the model is not a rote one").into());
+    };
+    Ok(rote)
+}
+
+#[pyfunction]
+pub fn rote_matches<'py>(
+    py: Python<'py>,
+    model: &PyModel,
+    table: TableSpec,
+    n_jobs: Option<i64>,
+) -> PyResult<Bound<'py, PyArray1<bool>>> {
+    let rote = rote(model)?;
+    let found = model.schema.score(&table, n_jobs, |rows, context| rote.matches(rows, context))?;
+    Ok(memory::collect(found.into_iter().map(|group| group != NO_MATCH))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn rote_fallback(model: &PyModel) -> PyResult<Option<PyModel>> {
+    Ok(rote(model)?.fallback.clone().map(PyModel::new))
+}
+
+/// For the training rows that a model puts in each of two classes, the weight and the number of each true class.
+#[pyfunction]
+pub fn side_totals(training: TrainingSpec, model: &PyModel) -> PyResult<Vec<(Vec<f64>, Vec<u32>)>> {
+    training.read(false, Some(model.model.schema.clone()), |Training { encoder, labels, .. }, context| {
+        let mut sides = memory::zeroed(encoder.rows())?;
+        model.model.answer(encoder, Answers::Classes(&mut sides), context)?;
+        let totals = |side| {
+            let own =
+                labels.take(&memory::collect((0..sides.len() as u32).filter(|&row| sides[row as usize] == side))?)?;
+            Ok((own.class_totals(), own.class_sizes()))
+        };
+        (0..2).map(totals).collect()
+    })
+}

@@ -1,0 +1,222 @@
+//! Scoring with linear functions. The Python layer solves for them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::answers::Share;
+use super::{Answers, Model, Predictor};
+use crate::error::{Result, ensure, invalid};
+use crate::memory;
+use crate::parallel::{Context, items_per_task, ranges};
+use crate::simd::Backend;
+use crate::table::{Rows, Schema, UNSEEN};
+
+/// The functions, and the rows, whose sums advance together.
+const LANES: usize = 8;
+const ROWS: usize = 4;
+
+/// What one column adds to each function.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    /// `slope * (x - centre)`. Centring keeps the digits of values with a large offset, such as times.
+    Number { centre: f64, fill: f64, slopes: Vec<f64> },
+    /// One list for each category, and a last one for a gap. An unseen category adds nothing.
+    Category(Vec<Vec<f64>>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// Each function is a class's membership; with two classes, the one function is the second's.
+    Memberships,
+    /// The one function is a row's height above a surface. Below and above, the winner and the class shares.
+    Sides([(u16, [f64; 2]); 2]),
+}
+
+/// The logical content of the model.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Functions {
+    pub intercepts: Vec<f64>,
+    pub effects: Vec<Effect>,
+    pub decision: Decision,
+}
+
+pub struct Linear {
+    pub functions: Functions,
+    schema: Arc<Schema>,
+    /// For each strip of functions, each column's slopes.
+    slopes: Vec<[f64; LANES]>,
+    centres: Vec<f64>,
+    fills: Vec<f64>,
+    categories: Vec<usize>,
+}
+
+impl Functions {
+    pub fn into_model(self, schema: Arc<Schema>, class_count: usize) -> Result<Model> {
+        let count = self.intercepts.len();
+        let decides = match &self.decision {
+            Decision::Memberships => count == if class_count == 2 { 1 } else { class_count },
+            Decision::Sides(sides) => {
+                let is_valid = |&(winner, shares): &(u16, [f64; 2])| {
+                    winner < 2
+                        && shares[usize::from(winner)] >= shares[0].max(shares[1])
+                        && shares.iter().all(|share| *share >= 0.0)
+                        && (shares[0] + shares[1] - 1.0).abs() < 1e-12
+                };
+                count == 1 && class_count == 2 && sides.iter().all(is_valid)
+            }
+        };
+        let suits = |(effect, field): (&Effect, &crate::table::Field)| match (effect, field.vocabulary()) {
+            (Effect::Number { slopes, .. }, None) => slopes.len() == count,
+            (Effect::Category(lists), Some(known)) => {
+                lists.len() == known.categories().len() + 1 && lists.iter().all(|list| list.len() == count)
+            }
+            _ => false,
+        };
+        ensure!(
+            decides && self.effects.len() == schema.width() && self.effects.iter().zip(&schema.fields).all(suits),
+            "the linear functions are invalid"
+        );
+
+        let width = schema.width();
+        let mut slopes = memory::zeroed_grid::<[f64; LANES]>(count.div_ceil(LANES), width)?;
+        let (mut centres, mut fills, mut categories) = (vec![0.0; width], vec![0.0; width], Vec::new());
+        for (column, effect) in self.effects.iter().enumerate() {
+            match effect {
+                Effect::Category(_) => categories.push(column),
+                Effect::Number { centre, fill, slopes: own } => {
+                    (centres[column], fills[column]) = (*centre, *fill);
+                    own.iter()
+                        .enumerate()
+                        .for_each(|(at, &slope)| slopes[at / LANES * width + column][at % LANES] = slope);
+                }
+            }
+        }
+        let linear = Linear { functions: self, schema: schema.clone(), slopes, centres, fills, categories };
+        Ok(Model { schema, class_count, predictor: Predictor::Linear(linear) })
+    }
+}
+
+impl Linear {
+    pub fn count(&self) -> usize {
+        self.functions.intercepts.len()
+    }
+
+    /// Calls `take` with each row's position in `batch` and its functions' values: intercept, categories, then numbers.
+    fn evaluate(&self, rows: &dyn Rows, batch: Range<usize>, mut take: impl FnMut(usize, &[f64])) -> Result<()> {
+        let (width, count) = (rows.width(), self.count());
+        let (step, stride) =
+            ((4096 / width).clamp(1, 64).min(batch.len()).next_multiple_of(ROWS), count.next_multiple_of(LANES));
+        let (mut cells, mut values) = (memory::zeroed_grid(step, width)?, memory::zeroed_grid::<f64>(step, stride)?);
+        for block in ranges(batch.len(), step) {
+            rows.read(batch.start + block.start..batch.start + block.end, &mut cells[..block.len() * width])?;
+            for (row, values) in cells.chunks_exact(width).zip(values.chunks_exact_mut(stride)).take(block.len()) {
+                values[..count].copy_from_slice(&self.functions.intercepts);
+                for &column in self.categories.iter().filter(|&&column| row[column] != UNSEEN) {
+                    if let Effect::Category(lists) = &self.functions.effects[column] {
+                        let list = &lists[if row[column].is_nan() { lists.len() - 1 } else { row[column] as usize }];
+                        values.iter_mut().zip(list).for_each(|(value, effect)| *value += effect);
+                    }
+                }
+            }
+            Backend::current().vectorize(
+                #[inline(always)]
+                || self.add_numbers(&mut cells, &mut values, stride),
+            );
+            for ((row, values), centred) in block.zip(values.chunks_exact(stride)).zip(cells.chunks_exact(width)) {
+                if !values[..count].iter().all(|value| value.abs() < 1e300) {
+                    let size = |column: usize| (centred[column] * self.slopes[column][0]).abs();
+                    let label = self.schema.label((0..width).max_by(|&a, &b| size(a).total_cmp(&size(b))).unwrap_or(0));
+                    return Err(invalid!(
+                        "{label}, row {}: the value makes the linear function overflow",
+                        batch.start + row
+                    ));
+                }
+                take(row, &values[..count]);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn add_numbers(&self, cells: &mut [f64], values: &mut [f64], stride: usize) {
+        let width = self.centres.len();
+        for (rows, values) in cells.chunks_exact_mut(ROWS * width).zip(values.chunks_exact_mut(ROWS * stride)) {
+            for row in rows.chunks_exact_mut(width) {
+                for ((cell, centre), &fill) in row.iter_mut().zip(&self.centres).zip(&self.fills) {
+                    *cell = if cell.is_nan() { fill } else { *cell } - centre;
+                }
+            }
+            let rows: [&[f64]; ROWS] = std::array::from_fn(|row| &rows[row * width..][..width]);
+            let values = values.as_chunks_mut::<LANES>().0;
+            for (strip, slopes) in self.slopes.chunks_exact(width).enumerate() {
+                let mut sums: [[f64; LANES]; ROWS] = std::array::from_fn(|row| values[row * stride / LANES + strip]);
+                for (column, slopes) in slopes.iter().enumerate() {
+                    for row in 0..ROWS {
+                        (0..LANES).for_each(|lane| sums[row][lane] += slopes[lane] * rows[row][column]);
+                    }
+                }
+                (0..ROWS).for_each(|row| values[row * stride / LANES + strip] = sums[row]);
+            }
+        }
+    }
+
+    fn batch_size(&self, rows: &dyn Rows) -> usize {
+        items_per_task(rows.width() * self.count().div_ceil(LANES) + 16)
+    }
+
+    /// Writes each row's functions' values.
+    pub fn values(&self, rows: &dyn Rows, out: &mut [f64], context: &Context) -> Result<()> {
+        let (step, count) = (self.batch_size(rows), self.count());
+        context.for_each(ranges(rows.rows(), step).zip(out.chunks_mut(step * count)), |(batch, out)| {
+            self.evaluate(rows, batch, |row, values| out[row * count..][..count].copy_from_slice(values))
+        })
+    }
+
+    pub(super) fn answer(
+        &self,
+        rows: &dyn Rows,
+        class_count: usize,
+        answers: Answers,
+        context: &Context,
+    ) -> Result<()> {
+        let step = self.batch_size(rows);
+        let listed = |shares: [f64; 2]| (0..).zip(shares).map(|(class, probability)| Share { class, probability });
+        context.for_each(ranges(rows.rows(), step).zip(answers.chunks(step)), |(batch, mut answers)| {
+            self.evaluate(rows, batch, |row, values| match &self.functions.decision {
+                Decision::Sides(sides) => {
+                    let (winner, shares) = sides[usize::from(values[0] > 0.0)];
+                    answers.write(row, winner, || listed(shares));
+                }
+                Decision::Memberships if class_count == 2 => {
+                    let second = values[0].clamp(0.0, 1.0);
+                    answers.write(row, u16::from(second > 0.5), || listed([1.0 - second, second]));
+                }
+                Decision::Memberships => {
+                    let winner =
+                        (1..values.len()).fold(0, |best, at| if values[at] > values[best] { at } else { best });
+                    answers.write(row, winner as u16, || onto_simplex(values, values[winner]));
+                }
+            })
+        })
+    }
+}
+
+/// The nearest point whose coordinates are probabilities: each value less one common level, and at least 0.
+fn onto_simplex(values: &[f64], largest: f64) -> impl Iterator<Item = Share> {
+    // Relative to the largest, the level lies between -1 and 0, however large the values are.
+    let lowered = move || values.iter().map(move |value| value - largest);
+    let (mut level, mut kept) = (-1.0, usize::MAX);
+    loop {
+        let (sum, count) =
+            lowered().filter(|value| *value > level).fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
+        if count >= kept {
+            break;
+        }
+        (level, kept) = ((sum - 1.0) / count as f64, count);
+    }
+    (0..=u16::MAX).zip(lowered()).map(move |(class, value)| Share { class, probability: (value - level).max(0.0) })
+}

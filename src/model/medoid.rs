@@ -1,0 +1,100 @@
+//! The most central row of a class.
+//!
+//! A row's *energy* is its weighted sum of distances to the class. By the triangle inequality, two rows' energies differ
+//! by at most the class's weight times their distance, so each row that is measured rules out those around it.
+
+use std::cmp::Ordering;
+use std::sync::Mutex;
+
+use crate::error::Result;
+use crate::exact_sum::fsum;
+use crate::memory;
+use crate::metric::{Metric, Space};
+use crate::neighbors::{Queries, Targets};
+use crate::parallel::{Context, items_per_task, lock};
+use crate::simd::Backend;
+use crate::table::{Groups, Labels, Matrix, Rows};
+
+/// Far more than the rounding in any distance or sum.
+const SLACK: f64 = 1e-6;
+/// Below this, distances may have underflowed, and obey no inequality.
+const TINY: f64 = 1e-140;
+/// The rows that share one pass over the class.
+const TOGETHER: usize = 4;
+
+pub fn find(space: &Space, metric: &Metric, rows: &Matrix, labels: &Labels, context: &Context) -> Result<usize> {
+    let count = rows.rows();
+    let groups = Groups::of(rows, context)?;
+    let targets = Targets::new(space.clone(), rows.take(&memory::collect(0..count as u32)?)?, context)?;
+    let weights = memory::collect((0..count).map(|row| labels.weight(row)))?;
+    let total = fsum(weights.iter().copied());
+    let may_skip = metric.obeys_triangle_inequality() && !space.has_stored_gaps();
+    // Sorted rows would approach the centre too slowly to rule anything out.
+    let mut candidates = memory::collect((0..groups.count()).map(|group| groups.rows(group)[0]))?;
+    candidates.sort_unstable_by_key(|row| row.wrapping_mul(0x9E37_79B1));
+
+    let best = Mutex::new((f64::INFINITY, candidates[0] as usize));
+    let shares = context.threads().min(candidates.len().div_ceil(items_per_task(count * rows.width)));
+    // Each share of the candidates has bounds of its own, so the threads have only the best energy in common.
+    context.for_each(0..shares, |share| {
+        let (mut bounds, mut all) = (memory::zeroed::<f64>(count)?, memory::zeroed_grid::<f64>(TOGETHER, count)?);
+        let mut waiting = candidates.iter().copied().skip(share).step_by(shares);
+        loop {
+            let least = lock(&best).0;
+            let batch: Vec<u32> =
+                waiting.by_ref().filter(|&row| bounds[row as usize] <= least).take(TOGETHER).collect();
+            if batch.is_empty() {
+                return Ok(());
+            }
+            let all = &mut all[..batch.len() * count];
+            targets.distances(
+                0,
+                &targets.coordinates(&Queries::Stored(batch.clone()), 0..batch.len())?,
+                all,
+                context,
+            )?;
+            for (row, distances) in batch.into_iter().map(|row| row as usize).zip(all.chunks_exact(count)) {
+                let rough = Backend::current().vectorize(
+                    #[inline(always)]
+                    || raise_bounds(distances, &weights, total, if may_skip { &mut bounds } else { &mut [] }),
+                );
+                if rough * (1.0 - SLACK) <= least + TINY {
+                    let energy = fsum(distances.iter().zip(&weights).map(|(distance, weight)| weight * distance));
+                    let (energy, mut best) = (if energy.is_finite() { energy } else { f64::INFINITY }, lock(&best));
+                    if energy.total_cmp(&best.0).then_with(|| by_content(rows, row, best.1)).is_lt() {
+                        *best = (energy, row);
+                    }
+                }
+            }
+        }
+    })?;
+    Ok(lock(&best).1)
+}
+
+/// Returns one row's energy, roughly, and raises the bounds of the others from it.
+#[inline(always)]
+fn raise_bounds(distances: &[f64], weights: &[f64], total: f64, bounds: &mut [f64]) -> f64 {
+    const LANES: usize = 16;
+    let mut sums = [0.0; LANES];
+    let ((chunks, rest), (weight_chunks, rest_weights)) =
+        (distances.as_chunks::<LANES>(), weights.as_chunks::<LANES>());
+    for (distances, weights) in chunks.iter().zip(weight_chunks) {
+        (0..LANES).for_each(|lane| sums[lane] += distances[lane] * weights[lane]);
+    }
+    let energy = sums.iter().sum::<f64>()
+        + rest.iter().zip(rest_weights).map(|(distance, weight)| distance * weight).sum::<f64>();
+    if energy.is_finite() {
+        for (bound, distance) in bounds.iter_mut().zip(distances) {
+            let reach = total * distance;
+            let least = (energy - reach).abs() - SLACK * (energy + reach) - TINY * (1.0 + total);
+            *bound = if least > *bound { least } else { *bound };
+        }
+    }
+    energy
+}
+
+/// Cell by cell, with gaps last; identical rows by their numbers.
+fn by_content(rows: &Matrix, a: usize, b: usize) -> Ordering {
+    let compare = |(a, b): (f64, f64)| a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()));
+    rows.row(a).into_iter().zip(rows.row(b)).map(compare).find(|order| order.is_ne()).unwrap_or(a.cmp(&b))
+}
