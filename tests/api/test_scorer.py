@@ -34,6 +34,12 @@ MODELS = {
     # Its probabilities change with any change in a cell.
     "knn": lambda **options: nw.KNNClassifier(7, weights="distance", tune=False, **options),
     "tuned-knn": nw.KNNClassifier,
+    "vdm-knn": lambda **options: nw.KNNClassifier(7, categorical_distance="vdm", tune=False, **options),
+    "centroid": nw.CentroidClassifier,
+    "medoid": nw.MedoidClassifier,
+    "rote": nw.RoteClassifier,
+    "rote-with-fallback": lambda **options: nw.RoteClassifier(nw.CentroidClassifier(), **options),
+    "least-squares": nw.LeastSquaresClassifier,
 }
 
 
@@ -73,6 +79,10 @@ ROW_FORMS = {
 @pytest.mark.parametrize("form", ROW_FORMS.values(), ids=ROW_FORMS)
 def test_a_row_in_any_form(model, form):
     assert_scores_as(model, [form(record) for record in RECORDS], COLUMNS)
+
+
+def test_division_scores_as_its_estimator():
+    assert_scores_as(nw.LeastSquaresClassifier("division").fit(COLUMNS, LABELS == "low"), RECORDS, COLUMNS)
 
 
 def test_a_named_tuple_is_matched_by_name(model):
