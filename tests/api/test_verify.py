@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,17 @@ from api_support import SCALES, every_table, refused, run_python
 from nearwood import reference
 from tree_support import cart, mixed_table
 
-KINDS = {"knn": nw.KNNClassifier, "tree": nw.TreeClassifier, "cart": cart}
+EXACT_KINDS = {
+    "knn": nw.KNNClassifier,
+    "vdm": partial(nw.KNNClassifier, tune=False, categorical_distance="vdm", feature_weights="mutual_info"),
+    "tree": nw.TreeClassifier,
+    "cart": cart,
+    "centroid": nw.CentroidClassifier,
+    "medoid": nw.MedoidClassifier,
+    "rote": nw.RoteClassifier,
+    "rote-fallback": partial(nw.RoteClassifier, nw.CentroidClassifier()),
+}
+KINDS = EXACT_KINDS | {"least-squares": nw.LeastSquaresClassifier, "ridge": partial(nw.LeastSquaresClassifier, alpha=3)}
 every_kind = pytest.mark.parametrize("make", KINDS.values(), ids=KINDS)
 
 
@@ -125,7 +136,7 @@ def test_a_wrong_label_is_caught(make):
     ]
 
 
-@every_kind
+@pytest.mark.parametrize("make", EXACT_KINDS.values(), ids=EXACT_KINDS)
 def test_a_probability_that_is_one_bit_off_is_caught(make):
     X, y = table()
     model = make().fit(X, y)
@@ -178,6 +189,85 @@ def test_a_split_that_is_not_the_best_is_reported():
     useless, useful = [[x, 0] for x in (1, 2, 4, 3, 5, 6)], [[x, c] for x, c in zip((1, 2, 4, 3, 5, 6), y, strict=True)]
     model = cart(max_depth=1).fit(useless, y)
     assert found(nw.verify(model, useless, train=(useful, y))) == [(None, "node 0")]
+
+
+@pytest.mark.parametrize("make", [nw.CentroidClassifier, nw.MedoidClassifier])
+@pytest.mark.parametrize(
+    "options",
+    [{"metric": name, "missing": "ignore"} for name in ("sqeuclidean", "manhattan", "chebyshev", "gower")]
+    + [{"scale": scale} for scale in SCALES]
+    + [{"metric": "gower", "scale": "rank"}, {"metric_params": {"w": [3, 0, 1, 1, 1, 0.5, 1, 1]}}],
+    ids=str,
+)
+def test_prototypes_of_mixed_tables(make, options):
+    X, y = table(50)
+    model = make(**options).fit(X, y)
+    for subject in (model, model.scorer()):
+        assert nw.verify(subject, table(4, seed=1)[0], train=(X, y)).mismatches == []
+
+
+@pytest.mark.parametrize(
+    ("make", "options"),
+    [(nw.MedoidClassifier, {"metric": name}) for name in ("jaccard", "haversine", "hamming")]
+    + [
+        (make, options)
+        for make in (nw.CentroidClassifier, nw.MedoidClassifier)
+        for options in (
+            {"metric": "cosine"},
+            {"metric": "minkowski", "p": 1.5, "missing": "error"},
+            {"metric": "mahalanobis"},
+            {"metric": "mahalanobis", "metric_params": {"V": [[2, 0.5], [0.5, 1]]}},
+        )
+    ],
+    ids=str,
+)
+def test_prototypes_of_numbers_with_many_ties(make, options):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(-4, 5, size=(40, 2)) / 10, rng.integers(3, size=40)
+    model = make(**options).fit(X, y)
+    for subject in (model, model.scorer()):
+        assert nw.verify(subject, X[:10], train=(X, y)).mismatches == []
+
+
+def test_other_class_weights_of_centroids_are_reported():
+    X, y = [[0], [1]], ["a", "b"]
+    model = nw.CentroidClassifier(class_weight={"a": 2, "b": 1}).fit(X, y).set_params(class_weight=None)
+    assert found(nw.verify(model, X, train=(X, y))) == [(None, "weight of class 'a'")]
+
+
+@pytest.mark.parametrize("fallback", [nw.KNNClassifier(), cart(), nw.LeastSquaresClassifier(class_weight="balanced")])
+def test_a_fallback_is_verified_too(fallback):
+    X, y = table()
+    model = nw.RoteClassifier(fallback).fit(X, y)
+    Q = pd.concat([X[:3], table(3, seed=1)[0]])
+    assert model.matches(Q).tolist() == [True] * 3 + [False] * 3
+    assert nw.verify(model, Q, train=(X, y)).mismatches == []
+    assert any(what.startswith("fallback's") for _, what in found(nw.verify(model, Q, train=(X, np.roll(y, 1)))))
+
+
+@pytest.mark.parametrize(("error", "caught"), [(1e-10, False), (1e-8, True), (math.nan, True)])
+def test_least_squares_gets_only_the_documented_tolerance(error, caught):
+    X, y = table()
+    model = nw.LeastSquaresClassifier().fit(X, y)
+    shares = model.predict_proba(X[:5])
+    shares[2, 0] += error
+    model.predict_proba = lambda _: shares
+    assert found(nw.verify(model, X[:5])) == [(2, "predict_proba")] * caught
+
+
+@pytest.mark.parametrize("options", [{}, {"divide_on": "size", "alpha": 2, "missing": "ignore"}], ids=str)
+def test_division(options):
+    X, y = table()
+    y = y == "low"
+    model = nw.LeastSquaresClassifier("division", **options).fit(X, y)
+    for subject in (model, model.scorer()):
+        assert nw.verify(subject, table(10, seed=1)[0], train=(X, y)).mismatches == []
+        assert (None, "class shares above the surface") in found(nw.verify(subject, X[:1], train=(X, ~y)))
+        moved = nw.verify(subject, X[:1], train=(X.assign(size=X["size"] + 0.25), y))
+        assert any(what.startswith("linear functions") for _, what in found(moved))
+    wrong = ~model.predict(X[:1])
+    model.predict = lambda _: wrong
+    assert found(nw.verify(model, X[:1])) == [(0, "predict")]
 
 
 def test_mistaken_calls():

@@ -104,6 +104,14 @@ def test_gaps_match_the_reference(missing, data, metric):
     assert_classifier_matches(case, *weighted_problem(case, missing=missing))
 
 
+@pytest.mark.parametrize("missing", ["impute", "ignore"])
+@effort(1.5)
+@given(data=st.data(), metric=st.sampled_from(["euclidean", "sqeuclidean", "manhattan", "chebyshev", "gower"]))
+def test_vdm_matches_the_reference(missing, data, metric):
+    case = data.draw(mixed_cases(metric, data.draw(st.booleans()), ROWS))
+    assert_classifier_matches(case, *weighted_problem(case, missing=missing, categorical_distance="vdm"))
+
+
 @pytest.mark.parametrize("weights", VOTES)
 @effort(2)
 @given(seed=seeds, n=st.integers(2, 24))

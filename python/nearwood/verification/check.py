@@ -23,6 +23,7 @@ class Subject:
     content: Any
     params: Mapping[str, Any]
     n_jobs: int | None
+    fallback: "Check | None" = None
 
 
 class Training(NamedTuple):
@@ -32,6 +33,7 @@ class Training(NamedTuple):
     labels: list[Any]
     weights: list[float]
     numbers: list[int]
+    class_weights: Mapping[Any, float] | None = None
 
 
 class Expected(NamedTuple):
@@ -40,6 +42,7 @@ class Expected(NamedTuple):
     winner: int
     probabilities: list[float]
     mismatches: Sequence[Mismatch] = ()
+    tolerance: float = 0.0
 
 
 class Check(ABC):

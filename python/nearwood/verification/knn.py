@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from nearwood import reference
 from nearwood._input import Table
 from nearwood.reference.schema import Row
 from nearwood.reference.search import Neighbor, nearest, within
 from nearwood.verification.check import Check, Expected, Subject, Training
+from nearwood.verification.refit import INEXACT, TOLERANCE, metric_options, refit
 from nearwood.verification.report import Mismatch
 from nearwood.verification.stored import compare_rows, stored_rows
-
-_TOLERANCE = 1e-12
-"""For the metrics that take powers or sines, whose last digits depend on the maths library."""
 
 
 class KnnCheck(Check):
@@ -21,21 +18,19 @@ class KnnCheck(Check):
         super().__init__(subject)
         self.stored = stored_rows(subject)
         preparation = subject.content["preparation"]
-        metric = _metric_options(preparation["metric"])
-        self.is_exact = metric["metric"] not in ("minkowski", "haversine")
+        metric = metric_options(preparation["metric"])
+        self.is_exact = metric["metric"] not in INEXACT
         self.k: int = subject.content["n_neighbors"]
         self.places = {number: at for at, number in enumerate(self.stored.numbers)}
-        positions = {label: at for at, label in enumerate(subject.classes)}
         self.reference = reference.KNNClassifier(
             self.k,
             weights=subject.content["weighting"],
             scale=preparation["scale"],
+            categorical_distance="vdm" if preparation["vdm"] else "overlap",
             feature_weights=preparation["weights"],
-            categorical_features=[feature.position for feature in subject.features if feature.kind == "category"],
-            # Ids are stored as gaps, which "error" would refuse.
-            missing="ignore" if subject.missing == "ignore" else "impute",
             **metric,
-        ).fit(self.stored.rows, [positions[label] for label in self.stored.labels], self.stored.weights)
+        )
+        refit(self.reference, subject, self.stored)
 
     def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
         voters = [self._voters(row) for row in rows]
@@ -46,16 +41,14 @@ class KnnCheck(Check):
             mismatches = list(self._compare(at, expected, found))
             # Within the tolerance the last digits decide ties, so the vote is held on the model's own.
             trusted = not self.is_exact and not mismatches
-            shares = self.reference.vote_among([(d, self.places[n]) for d, n in found] if trusted else expected)
-            by_class = dict(zip(self.reference.classes_, shares, strict=True))
-            probabilities = [by_class.get(position, 0.0) for position in range(len(self.subject.classes))]
+            probabilities = self.reference.vote_among([(d, self.places[n]) for d, n in found] if trusted else expected)
             yield Expected(probabilities.index(max(probabilities)), probabilities, mismatches)
 
     def _voters(self, row: Row) -> list[Neighbor]:
         """Return the k nearest rows, and any that tie with the last or may do so within the tolerance."""
         [candidates] = self.reference.candidates([row])
         voters = nearest(candidates, self.k)
-        return voters if self.is_exact else within(candidates, voters[-1][0] * (1 + 2 * _TOLERANCE))
+        return voters if self.is_exact else within(candidates, voters[-1][0] * (1 + 2 * TOLERANCE))
 
     def _compare(self, row: int, voters: list[Neighbor], found: list[Neighbor]) -> Iterator[Mismatch]:
         expected = [(distance, self.stored.numbers[at]) for distance, at in voters[: len(found)]]
@@ -69,20 +62,7 @@ class KnnCheck(Check):
                 yield Mismatch(row, "neighbours", numbers, found_numbers)
 
     def _agree(self, expected: float, actual: float) -> bool:
-        return math.isclose(expected, actual, rel_tol=0.0 if self.is_exact else _TOLERANCE)
+        return math.isclose(expected, actual, rel_tol=0.0 if self.is_exact else TOLERANCE)
 
     def fit(self, training: Training) -> Iterator[Mismatch]:
         return compare_rows(training, self.stored)
-
-
-def _metric_options(metric: str | dict[str, Any]) -> dict[str, Any]:
-    match metric:
-        case {"minkowski": p}:
-            return {"metric": "minkowski", "p": p}
-        case {"mahalanobis": {"given": matrix}}:
-            return {"metric": "mahalanobis", "metric_params": {"V": matrix}}
-        case {"mahalanobis": {"inverse": matrix}}:
-            return {"metric": "mahalanobis", "metric_params": {"VI": matrix}}
-        case {"mahalanobis": _}:
-            return {"metric": "mahalanobis"}
-    return {"metric": metric}

@@ -15,11 +15,21 @@ from nearwood._warnings import UnseenCategoryWarning
 from nearwood.verification.cells import given_rows, plain_rows, without_unread
 from nearwood.verification.check import Check, Subject
 from nearwood.verification.knn import KnnCheck
+from nearwood.verification.least_squares import LeastSquaresCheck
+from nearwood.verification.prototypes import CentroidCheck, MedoidCheck
 from nearwood.verification.report import Mismatch, Verification
+from nearwood.verification.rote import RoteCheck
 from nearwood.verification.training import check_fit
 from nearwood.verification.tree import TreeCheck
 
-_CHECKS: dict[str, Callable[[Subject], Check]] = {"knn": KnnCheck, "tree": TreeCheck}
+_CHECKS: dict[str, Callable[[Subject], Check]] = {
+    "knn": KnnCheck,
+    "tree": TreeCheck,
+    "centroid": CentroidCheck,
+    "medoid": MedoidCheck,
+    "rote": RoteCheck,
+    "least_squares": LeastSquaresCheck,
+}
 """By the name of the predictor in the model file."""
 
 
@@ -29,7 +39,8 @@ def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verific
     With `train=(X, y)` or `train=(X, y, sample_weight)`, also check that the model follows from that data.
     A scorer does not know the `class_weight` of its fit: multiply that into `sample_weight`, or verify the classifier.
 
-    The reference is slow, so give a nearest-neighbour model a sample of rows.
+    The reference is slow, so give a nearest-neighbour model a sample of rows. Checking the fit of medoids takes
+    quadratic time.
     """
     if train is not None and not (isinstance(train, tuple | list) and len(train) in (2, 3)):
         raise TypeError("train must be (X, y) or (X, y, sample_weight)")
@@ -48,17 +59,22 @@ def _check_for(model: Any) -> Check:
         if hasattr(model, "_fitted"):
             raise ValueError(f"this {type(model).__name__} is not fitted yet")
         raise TypeError(f"model must be a fitted nearwood classifier or a scorer, not {type(model).__name__!r}")
+    return _check_of(core, model, model.classes_.tolist(), jobs(getattr(model, "n_jobs", None)))
+
+
+def _check_of(core: _core.Model, estimator: Any, classes: list[Any], n_jobs: int | None) -> Check:
     description = json.loads(core.describe())
     [(kind, content)] = description["predictor"].items()
-    params = _params(model)
+    fallback = _core.rote_fallback(core) if kind == "rote" else None
     subject = Subject(
         core,
-        model.classes_.tolist(),
+        classes,
         features_of(core.schema),
         description["schema"]["missing"],
         content,
-        params,
-        jobs(getattr(model, "n_jobs", None)),
+        _params(estimator),
+        n_jobs,
+        None if fallback is None else _check_of(fallback, getattr(estimator, "fallback_", None), classes, n_jobs),
     )
     return _CHECKS[kind](subject)
 
@@ -85,5 +101,5 @@ def _check_answers(check: Check, model: Any, X: Any, labels: Any) -> Iterator[Mi
                 yield Mismatch(at, what, classes[expected.winner], plain)
         alone = scorer.predict_proba_one(row).tolist()
         for what, shares in [("predict_proba", probabilities[at]), ("predict_proba_one", alone)]:
-            if shares != expected.probabilities:
+            if not all(abs(a - b) <= expected.tolerance for a, b in zip(shares, expected.probabilities, strict=True)):
                 yield Mismatch(at, what, expected.probabilities, shares)

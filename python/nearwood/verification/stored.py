@@ -15,15 +15,15 @@ def stored_rows(subject: Subject) -> Training:
     assert stored is not None
     rows, classes, weights, numbers = stored
     return Training(
-        [[_decode(cell, f) for cell, f in zip(row, subject.features, strict=True)] for row in rows.tolist()],
+        [[decode(cell, f) for cell, f in zip(row, subject.features, strict=True)] for row in rows.tolist()],
         [subject.classes[at] for at in classes],
         [1.0] * len(rows) if weights is None else list(map(float, weights)),
         list(map(int, range(len(rows)) if numbers is None else numbers)),
     )
 
 
-def _decode(cell: float, feature: Feature) -> Cell:
-    if math.isnan(cell):
+def decode(cell: float | None, feature: Feature) -> Cell:
+    if cell is None or math.isnan(cell):
         return None
     return plain_category(feature.categories[int(cell)]) if feature.kind == "category" else cell
 

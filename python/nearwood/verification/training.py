@@ -1,13 +1,14 @@
 """The part of a fit that every kind of model shares: classes, weights and columns."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nearwood._input import read_table
 from nearwood.reference.schema import Row, column
-from nearwood.reference.vote import row_weights
+from nearwood.reference.vote import class_weights, row_weights
 from nearwood.verification.cells import given_rows, plain_category, plain_rows
 from nearwood.verification.check import Check, Subject, Training
 from nearwood.verification.report import Mismatch
@@ -43,7 +44,12 @@ def check_fit(check: Check, X: Any, y: Any, sample_weight: Any = None) -> Iterat
         [float(cell) if is_number and cell is not None else cell for cell, is_number in zip(row, numeric, strict=True)]
         for row in rows
     ]
-    yield from check.fit(Training(rows, [labels[at] for at in kept], [weights[at] for at in kept], kept))
+    samples = [1.0] * len(labels) if sample_weight is None else sample_weight
+    by_class = class_weights(labels, samples, subject.params.get("class_weight")) if subject.params else None
+    yield from check.fit(Training(rows, [labels[at] for at in kept], [weights[at] for at in kept], kept, by_class))
+    if subject.fallback is not None:
+        for mismatch in check_fit(subject.fallback, X, y, sample_weight):
+            yield replace(mismatch, what=f"fallback's {mismatch.what}")
 
 
 def _check_columns(subject: Subject, rows: Sequence[Row]) -> Iterator[Mismatch]:

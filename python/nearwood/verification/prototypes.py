@@ -1,0 +1,196 @@
+"""Checking a centroid or medoid model. It keeps no training rows, so it is scored from its stored statistics."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from nearwood import _core, reference
+from nearwood._input import Table
+from nearwood.reference.distances import Metric, resolve
+from nearwood.reference.features import MISSING_CATEGORY
+from nearwood.reference.prototypes import Centroid, PrototypeClassifier, distance_to_centroid, vote_by_distance
+from nearwood.reference.scaling import rank
+from nearwood.reference.schema import Cell, Row
+from nearwood.verification.check import Check, Expected, Subject, Training
+from nearwood.verification.refit import INEXACT, TOLERANCE, closest, metric_options, refit, schema_of
+from nearwood.verification.report import Mismatch
+from nearwood.verification.stored import decode
+
+_SCALES = (None, "standard", "range", "robust", "rank")
+
+
+class Statistics(NamedTuple):
+    """How a column is prepared: by rank where it has `ordered` values. A `range` of 0 adds nothing to Gower."""
+
+    fill: Cell
+    centre: float = 0.0
+    spread: float = 1.0
+    ordered: Sequence[float] = ()
+    range: float = 1.0
+
+    def apply(self, cell: Cell, *, is_category: bool) -> Cell:
+        cell = self.fill if cell is None else cell
+        if cell is None or is_category:
+            return cell
+        return rank(self.ordered, float(cell)) if self.ordered else (float(cell) - self.centre) / self.spread
+
+
+def _stored_statistics(column: dict[str, Any]) -> Statistics:
+    fill = MISSING_CATEGORY if column["axis"]["categorical"] and column["fill"] is not None else column["fill"]
+    match column["scaler"]:
+        case {"linear": linear}:
+            return Statistics(fill, linear["centre"], linear["spread"], range=column["axis"]["range"])
+        case {"rank": ranks}:
+            ordered: list[float] = []
+            for knot, last in zip(ranks["knots"], ranks["last_positions"], strict=True):
+                ordered += [knot] * (last + 1 - len(ordered))
+            return Statistics(fill, ordered=ordered, range=column["axis"]["range"])
+    return Statistics(fill, range=0.0)
+
+
+def _fitted_statistics(model: PrototypeClassifier, at: int, j: int) -> Statistics:
+    fill, scaling, span = (
+        model.features_.fill.get(j),
+        model.features_.scalings.get(j),
+        model.metric_.ranges.get(at, 1.0),
+    )
+    if scaling is None or span == 0:
+        return Statistics(fill, range=span)
+    if scaling.kind == "rank":
+        return Statistics(fill, ordered=scaling.ordered, range=span)
+    return Statistics(fill, scaling.centre, scaling.spread, range=span)
+
+
+class PrototypeCheck(Check):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        columns = subject.content["columns"]
+        self.schema = schema_of(subject)
+        self.prototypes = {prototype["class"]: prototype for prototype in subject.content["prototypes"]}
+        self.statistics = {column["source"]: _stored_statistics(column) for column in columns}
+        self.weights = {column["source"]: column["axis"]["weight"] for column in columns}
+        self.options = metric_options(subject.content["metric"])
+        self.is_weighted = any(weight != 1 for weight in self.weights.values())
+        self.metric = Metric(
+            *resolve(self.options["metric"], self.options.get("p")),
+            {"w": list(self.weights.values())} if self.is_weighted else self.options.get("metric_params", {}),
+            [[None] * len(columns)],
+            {at for at, column in enumerate(columns) if column["axis"]["categorical"]},
+        )
+        self.metric.ranges = {at: own.range for at, own in enumerate(self.statistics.values())}
+
+    @abstractmethod
+    def distance(self, row: Row, prototype: dict[str, Any]) -> float:
+        """Measure from a prepared row."""
+
+    @abstractmethod
+    def new_reference(self, **options: Any) -> PrototypeClassifier: ...
+
+    @abstractmethod
+    def compare(self, model: Any, training: Training, position: int) -> Iterator[Mismatch]:
+        """Compare the prototype of one class with that of a fitted `new_reference`."""
+
+    def prepare(self, row: Row) -> Row:
+        return [own.apply(row[j], is_category=j in self.schema.categories) for j, own in self.statistics.items()]
+
+    def cells(self, prototype: dict[str, Any]) -> Row:
+        return [decode(cell, f) for cell, f in zip(prototype["cells"], self.subject.features, strict=True)]
+
+    def per_class(self, key: str) -> list[Any]:
+        return [self.prototypes[c][key] if c in self.prototypes else 0 for c in range(len(self.subject.classes))]
+
+    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
+        measured = _core.prototype_distances(self.subject.model, table).tolist() if rows else []
+        tolerance = TOLERANCE if self.metric.name in INEXACT else 0.0
+        for at, row in enumerate(map(self.prepare, self.schema.read(rows, allow_gaps=True))):
+            expected, found = [self.distance(row, prototype) for prototype in self.prototypes.values()], measured[at]
+            agree = all(math.isclose(a, b, rel_tol=tolerance) for a, b in zip(expected, found, strict=True))
+            # Within the tolerance the last digits decide ties, so the vote is held on the model's own.
+            distances = dict(zip(self.prototypes, found if agree else expected, strict=True))
+            shares = vote_by_distance(distances, self.per_class("class_weight"), self.per_class("rows"))
+            mismatches = [] if agree else [Mismatch(at, "prototype distances", expected, found)]
+            yield Expected(shares.index(max(shares)), shares, mismatches)
+
+    def fit(self, training: Training) -> Iterator[Mismatch]:
+        params = self.subject.params
+        given = params.get("metric_params") or {}
+        choices: list[Any] = [self.options.get("metric_params")] if "V" in given or "VI" in given else [None]
+        if self.metric.name == "mahalanobis" and not params:
+            choices.append(self.options["metric_params"])
+        elif self.is_weighted or "w" in given or (not params and self.metric.name != "haversine"):
+            choices = [{"w": [self.weights.get(feature.position, 0.0) for feature in self.subject.features]}]
+        scales = [params["scale"]] if params else _SCALES
+        options = [{**self.options, "metric_params": choice, "scale": scale} for choice in choices for scale in scales]
+        yield from closest(self._differences(self.new_reference(**own), training) for own in options)
+
+    def _differences(self, model: PrototypeClassifier, training: Training) -> Iterator[Mismatch]:
+        subject = self.subject
+        try:
+            refit(model, subject, training)
+        except ValueError as error:
+            yield Mismatch(None, "training rows", str(error), "a fitted model")
+            return
+        fitted = {j: _fitted_statistics(model, at, j) for at, j in enumerate(model.features_.columns)}
+        if subject.missing == "error":
+            fitted = {j: own._replace(fill=None) for j, own in fitted.items()}
+        for feature in subject.features:
+            expected, actual = fitted.get(feature.position), self.statistics.get(feature.position)
+            if expected != actual:
+                yield Mismatch(None, f"statistics of {feature}", expected, actual)
+        if model.metric_.VI != self.metric.VI:
+            yield Mismatch(None, "inverse covariance", model.metric_.VI, self.metric.VI)
+        if model.class_sizes_ != self.per_class("rows"):
+            yield Mismatch(None, "rows of each class", model.class_sizes_, self.per_class("rows"))
+            return
+        for position, prototype in self.prototypes.items():
+            label, weight = subject.classes[position], prototype["class_weight"]
+            if training.class_weights is not None and training.class_weights[label] != weight:
+                yield Mismatch(None, f"weight of class {label!r}", training.class_weights[label], weight)
+            yield from self.compare(model, training, position)
+
+
+class CentroidCheck(PrototypeCheck):
+    def new_reference(self, **options: Any) -> PrototypeClassifier:
+        return reference.CentroidClassifier(**options)
+
+    def centroid(self, prototype: dict[str, Any], cells: Row) -> Centroid:
+        """Return the cells of the columns in use, with the class's shares in the place of categories."""
+        return [
+            self._shares(prototype["shares"][j], j) if j in self.schema.categories else cell
+            for j, cell in zip(self.statistics, cells, strict=True)
+        ]
+
+    def _shares(self, stored: dict[str, Any], j: int) -> dict[Cell, float] | None:
+        names = [MISSING_CATEGORY if code < 0 else decode(code, self.subject.features[j]) for code in stored["codes"]]
+        return dict(zip(names, stored["shares"], strict=True)) or None
+
+    def distance(self, row: Row, prototype: dict[str, Any]) -> float:
+        return distance_to_centroid(self.metric, row, self.centroid(prototype, self.prepare(self.cells(prototype))))
+
+    def compare(self, model: Any, training: Training, position: int) -> Iterator[Mismatch]:
+        prototype = self.prototypes[position]
+        expected = [model.centroids_[position][j] for j in self.statistics]
+        actual = self.centroid(prototype, [prototype["cells"][j] for j in self.statistics])
+        if expected != actual:
+            yield Mismatch(None, f"centroid of class {self.subject.classes[position]!r}", expected, actual)
+
+
+class MedoidCheck(PrototypeCheck):
+    def new_reference(self, **options: Any) -> PrototypeClassifier:
+        return reference.MedoidClassifier(**options)
+
+    def distance(self, row: Row, prototype: dict[str, Any]) -> float:
+        return self.metric.distance(row, self.prepare(self.cells(prototype)))
+
+    def compare(self, model: Any, training: Training, position: int) -> Iterator[Mismatch]:
+        prototype, best, members = self.prototypes[position], model.medoids_[position], model.members()[position]
+        if self.metric.name in INEXACT:
+            # Within the tolerance the last digits decide which row wins.
+            for chosen in (at for at in members if training.numbers[at] == prototype["row_number"]):
+                if math.isclose(model.cost(chosen, members), model.cost(best, members), rel_tol=2 * TOLERANCE):
+                    best = chosen
+        expected = (training.numbers[best], training.rows[best])
+        actual = (prototype["row_number"], self.cells(prototype))
+        if expected != actual:
+            yield Mismatch(None, f"medoid of class {self.subject.classes[position]!r}", expected, actual)

@@ -1,0 +1,62 @@
+"""Setting up the reference with a model's columns, classes and metric."""
+
+from collections.abc import Iterable
+from itertools import zip_longest
+from typing import Any
+
+from nearwood.reference.classifier import Classifier
+from nearwood.reference.schema import Schema
+from nearwood.verification.cells import plain_category
+from nearwood.verification.check import Subject, Training
+from nearwood.verification.report import Mismatch
+
+INEXACT = ("minkowski", "haversine")
+TOLERANCE = 1e-12
+"""For the metrics that take powers or sines, whose last digits depend on the maths library."""
+
+
+def _categorical(subject: Subject) -> list[int]:
+    return [feature.position for feature in subject.features if feature.kind == "category"]
+
+
+def schema_of(subject: Subject) -> Schema:
+    """Return the reference's reader of rows, for a model that keeps none."""
+    known = [[plain_category(category) for category in feature.categories] for feature in subject.features]
+    return Schema([[None] * len(known), *zip_longest(*known)], _categorical(subject))
+
+
+def refit(model: Classifier, subject: Subject, training: Training) -> None:
+    """Fit a reference model, with positions in `subject.classes` for labels."""
+    model.categorical_features = _categorical(subject)
+    # Ids are held as gaps, which "error" would refuse.
+    model.missing = "ignore" if subject.missing == "ignore" else "impute"
+    positions = {label: at for at, label in enumerate(subject.classes)}
+    # A row that weighs nothing keeps the place of a class without rows.
+    model.fit(
+        [*training.rows, *[training.rows[0]] * len(positions)],
+        [positions[label] for label in [*training.labels, *positions]],
+        training.weights + [0.0] * len(positions),
+    )
+
+
+def closest(attempts: Iterable[Iterable[Mismatch]]) -> list[Mismatch]:
+    """Return the mismatches of the best attempt. A scorer does not know its options, so each possible one is tried."""
+    failures = []
+    for attempt in attempts:
+        if not (mismatches := list(attempt)):
+            return []
+        failures.append(mismatches)
+    return min(failures, key=len)
+
+
+def metric_options(metric: str | dict[str, Any]) -> dict[str, Any]:
+    match metric:
+        case {"minkowski": p}:
+            return {"metric": "minkowski", "p": p}
+        case {"mahalanobis": {"given": matrix}}:
+            return {"metric": "mahalanobis", "metric_params": {"V": matrix}}
+        case {"mahalanobis": {"inverse": matrix}}:
+            return {"metric": "mahalanobis", "metric_params": {"VI": matrix}}
+        case {"mahalanobis": _}:
+            return {"metric": "mahalanobis"}
+    return {"metric": metric}
