@@ -12,6 +12,7 @@ from nearwood.outliers import outlier_scores
 from nearwood.scorer import Scorer
 
 if TYPE_CHECKING:
+    from nearwood import plot as plot
     from nearwood import reference
     from nearwood.classifiers._loading import load
     from nearwood.classifiers.knn import KNNClassifier
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from nearwood.classifiers.prototypes import CentroidClassifier, MedoidClassifier
     from nearwood.classifiers.rote import RoteClassifier
     from nearwood.classifiers.tree import TreeClassifier
+    from nearwood.evaluation import Report, compare, evaluate
     from nearwood.verification import verify
 
 __version__ = VERSION
@@ -28,10 +30,13 @@ __all__ = [
     "LeastSquaresClassifier",
     "MedoidClassifier",
     "NeighborIndex",
+    "Report",
     "RoteClassifier",
     "Scorer",
     "TreeClassifier",
     "UnseenCategoryWarning",
+    "compare",
+    "evaluate",
     "load",
     "outlier_scores",
     "pairwise_distances",
@@ -41,7 +46,7 @@ __all__ = [
 ]
 
 # These load on first use: scikit-learn alone takes longer to import than most searches take to run.
-_LAZY_MODULES = {"reference"}
+_LAZY_MODULES = {"plot", "reference"}
 _LAZY_NAMES = {
     "CentroidClassifier": "classifiers.prototypes",
     "KNNClassifier": "classifiers.knn",
@@ -49,6 +54,9 @@ _LAZY_NAMES = {
     "MedoidClassifier": "classifiers.prototypes",
     "RoteClassifier": "classifiers.rote",
     "TreeClassifier": "classifiers.tree",
+    "Report": "evaluation",
+    "compare": "evaluation",
+    "evaluate": "evaluation",
     "load": "classifiers._loading",
     "verify": "verification",
 }
