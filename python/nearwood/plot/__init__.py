@@ -1,0 +1,29 @@
+"""Pictures of classifiers and their reports. Each function takes `ax=` and returns the axes."""
+
+try:
+    import matplotlib  # noqa: F401
+except ImportError as error:
+    raise ImportError("nearwood.plot needs matplotlib: pip install 'nearwood[plot]'") from error
+
+from nearwood.plot._confusion import confusion_matrix
+from nearwood.plot._curves import precision_recall, roc
+from nearwood.plot._importances import importances
+from nearwood.plot._k_curve import k_curve
+from nearwood.plot._neighbors import neighbors
+from nearwood.plot._regions import decision_regions
+from nearwood.plot._regression import regression
+from nearwood.plot._tree import tree
+from nearwood.plot._voronoi import voronoi
+
+__all__ = [
+    "confusion_matrix",
+    "decision_regions",
+    "importances",
+    "k_curve",
+    "neighbors",
+    "precision_recall",
+    "regression",
+    "roc",
+    "tree",
+    "voronoi",
+]

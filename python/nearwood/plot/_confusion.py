@@ -1,0 +1,39 @@
+"""The confusion matrix."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from nearwood._display import show_weight
+from nearwood.plot._data import from_report
+from nearwood.plot._style import LITERAL, axes, distinct, size_in_points, text_width
+
+_MOST_ANNOTATED = 50
+
+
+def confusion_matrix(report: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw a report's counts, with a row for each actual class. A cell's shade is its share of the row."""
+    counts = np.asarray(from_report(report, "confusion_matrix"), dtype=np.float64)
+    names, count = distinct(list(report.labels)), len(counts)
+    widest = max(text_width(name, 10) for name in names)
+    side = min(max(3.0, 0.33 * count), 16)
+    slants = widest > 0.9 * 72 * side / count
+    ax = axes(ax, side + 0.8 + widest / 72, side + 0.8 + slants * widest / 100)
+    cell = min(size_in_points(ax)) / count
+
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), np.finfo(np.float64).tiny)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
+    style = {"fontsize": min(10, 0.8 * cell), **LITERAL}
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slants or widest > cell else {}
+    ax.set_xticks(range(count), names, **style, **slant)
+    ax.set_yticks(range(count), names, **style)
+    ax.set(xlabel="predicted", ylabel="actual")
+    if count <= _MOST_ANNOTATED:
+        size = min(11, 8 * cell / text_width(show_weight(float(counts.max())), 10), 0.45 * cell)
+        for (row, column), value in np.ndenumerate(counts):
+            # In a large matrix the zeros would hide the few errors.
+            if value or count <= 10:
+                ink = "white" if shares[row, column] > 0.6 else "black"
+                ax.text(column, row, show_weight(float(value)), ha="center", va="center", color=ink, fontsize=size)
+    return ax

@@ -1,0 +1,37 @@
+"""Leave-one-out accuracy against k."""
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from nearwood.classifiers.knn import KNNClassifier
+from nearwood.plot._data import fitted
+from nearwood.plot._style import axes_with_legend, colour, legend, marker
+
+_OPTIONS = ("metric", "scale", "categorical_distance", "feature_weights")
+
+
+def k_curve(model: KNNClassifier, *, ax: Axes | None = None) -> Axes:
+    """Draw the accuracy that tuning found for each k and vote under the chosen distance, and ring the choice."""
+    results, best = fitted(model, KNNClassifier).tuning_results_, model.best_params_
+    if len(set(results.get("n_neighbors", []))) < 2:
+        raise ValueError("k was not tuned: that needs n_neighbors='auto', tune=True and at least 30 rows")
+    rows = [dict(zip(results, values, strict=True)) for values in zip(*results.values(), strict=True)]
+    # A small table has no second stage: its first already saw every row.
+    rows = [row for row in rows if row["stage"] == "neighbors"] or [
+        row for row in rows if all(row[name] == "given" or row[name] == best[name] for name in _OPTIONS)
+    ]
+    curves: dict[str, dict[int, float]] = {}
+    for row in rows:
+        curves.setdefault(row["weights"], {})[row["n_neighbors"]] = 1 - row["error"]
+
+    k, vote = best["n_neighbors"], best["weights"]
+    names = [*curves, f"chosen: k = {k}"]
+    ax = axes_with_legend(ax, names)
+    lines = []
+    for at, curve in enumerate(curves.values()):
+        lines += ax.plot(list(curve), list(curve.values()), color=colour(at), marker=marker(at), markersize=4)
+    lines += ax.plot([k], [curves[vote][k]], "o", color="black", fillstyle="none", markersize=13, markeredgewidth=1.5)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="k", ylabel="leave-one-out accuracy")
+    legend(ax, lines, names)
+    return ax

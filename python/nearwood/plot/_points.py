@@ -1,0 +1,35 @@
+"""Rows as points, with a colour and a marker for each class."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from nearwood.plot._data import Codes, Floats, complete
+from nearwood.plot._style import colour, marker
+
+
+def scatter(ax: Axes, points: Floats, codes: Codes | None) -> None:
+    """Draw the rows, and say how many have no place because of a gap."""
+    shown = complete(points)
+    style: dict[str, Any] = {
+        "s": float(np.clip(9000 / len(points), 9, 42)),
+        "edgecolors": "white",
+        "linewidths": 0.4,
+        "zorder": 3,
+    }
+    if codes is None:
+        ax.scatter(points[shown, 0], points[shown, 1], color="black", **style)
+    else:
+        for code in np.unique(codes[shown]):
+            own = points[shown & (codes == code)]
+            ax.scatter(own[:, 0], own[:, 1], color=colour(code), marker=marker(code), **style)
+    if not shown.all():
+        note = f"not drawn, for gaps: {np.count_nonzero(~shown):,} of {len(points):,} rows"
+        ax.text(0.99, 0.01, note, transform=ax.transAxes, ha="right", va="bottom", fontsize=8, zorder=6)
+
+
+def class_handles(count: int) -> list[Artist]:
+    return [Line2D([], [], linestyle="", color=colour(at), marker=marker(at)) for at in range(count)]

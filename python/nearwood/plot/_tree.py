@@ -1,0 +1,140 @@
+"""A tree, from left to right, so that each leaf has a line of its own however long the names are."""
+
+import textwrap
+from dataclasses import dataclass, field
+
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from nearwood._display import show_category, show_label
+from nearwood._options import integer
+from nearwood.classifiers.tree import TreeClassifier
+from nearwood.plot import _style
+from nearwood.plot._data import fitted
+from nearwood.trees.conditions import Condition, Visit, descend
+from nearwood.trees.structure import Node, Structure, verdict
+
+_MOST_LEAVES, _DEEPEST = 40, 12
+_FONT, _LINE, _GAP = 9, 11, 20  # In points, as the whole layout is.
+
+
+@dataclass
+class _Box:
+    visit: Visit
+    text: str
+    x: float
+    width: float
+    y: float = 0
+    children: list["_Box"] = field(default_factory=list)
+
+
+def tree(model: TreeClassifier, *, max_depth: int | None = None, ax: Axes | None = None) -> Axes:
+    """Draw a tree, with branches that all give one class merged, as in `rules`.
+
+    A branch cut by `max_depth` is dashed, and says how many leaves it hides. By default the cut is at the greatest depth,
+    up to 12, that leaves at most 40 ends.
+    """
+    structure = fitted(model, TreeClassifier)._structure()
+    nodes = structure.merged()
+    depth = _default_depth(nodes) if max_depth is None else integer("max_depth", max_depth, 1)
+    boxes, leaves = _boxes(structure, nodes, depth), _leaf_counts(nodes)
+    names = dict(zip(structure.classes, _style.distinct(structure.classes), strict=True))
+    ends = [(box, _outcome(box.visit.node, names, leaves[box.visit.at])) for box in boxes if not box.children]
+    pitch = _LINE * max(box.text.count("\n") + 1 for box in boxes) + 11
+    for row, (box, _) in enumerate(ends):
+        box.y = (row + 0.5) * pitch
+    for box in reversed(boxes):
+        if box.children:
+            box.y = (box.children[0].y + box.children[1].y) / 2
+    width = max(box.x + box.width + _GAP + _width(text) for box, text in ends) + 12
+    height = pitch * len(ends)
+
+    # Beyond this many inches a figure would take gigabytes, so the text shrinks.
+    is_own, ax = ax is None, _style.axes(ax, min(width / 72 + 0.1, 60), min(height / 72 + 0.4, 60))
+    room = _style.size_in_points(ax)
+    scale = min(1, 4300 / max(width, height)) if is_own else min(1.3, room[0] / width, room[1] / height)
+    links = []
+    for box in boxes:
+        _write(ax, box.x, box.y, box.text, scale, facecolor="white")
+        fork = box.x + box.width + _GAP / 2
+        links += [[(box.x, box.y), (fork, box.y), (fork, child.y), (child.x, child.y)] for child in box.children]
+    for box, text in ends:
+        node, x = box.visit.node, box.x + box.width + _GAP
+        links.append([(box.x, box.y), (x, box.y)])
+        fill = _style.tint(structure.classes.index(node.label))
+        _write(ax, x, box.y, text, scale, facecolor=fill, linestyle="--" if node.split else "-")
+    ax.add_collection(LineCollection(links, colors="#666666", linewidths=0.9 * scale))
+    ax.set(xlim=(-6, width - 6), ylim=(height, 0))
+    ax.set_axis_off()
+    if any(box.visit.node.split for box, _ in ends):
+        ax.set_title(f"cut at depth {depth}: the whole tree has {leaves[0]:,} leaves", fontsize=10, loc="left")
+    return ax
+
+
+def _default_depth(nodes: list[Node]) -> int:
+    level, ends = [nodes[0]], 1
+    for depth in range(_DEEPEST):
+        splits = [node.split for node in level if node.split]
+        ends += len(splits)
+        if ends > _MOST_LEAVES:
+            return depth
+        level = [nodes[child] for split in splits for child in (split.left, split.right)]
+    return _DEEPEST
+
+
+def _leaf_counts(nodes: list[Node]) -> list[int]:
+    counts = [1] * len(nodes)
+    for at in reversed(range(len(nodes))):
+        if split := nodes[at].split:
+            counts[at] = counts[split.left] + counts[split.right]
+    return counts
+
+
+def _boxes(structure: Structure, nodes: list[Node], depth: int) -> list[_Box]:
+    """Return the nodes down to `depth` in preorder, each to the right of its parent."""
+    titles = _style.distinct([feature.title for feature in structure.features])
+    boxes, pending = [], [_Box(Visit(0, nodes[0], None, 0, {}, None), "all rows", 0, _width("all rows"))]
+    while pending:
+        boxes.append(box := pending.pop())
+        if (split := box.visit.node.split) and box.visit.depth < depth:
+            for left in (True, False):
+                visit = descend(structure, box.visit, split, nodes, left=left)
+                text = _condition(visit.conditions[split.feature.position], titles[split.feature.position])
+                box.children.append(_Box(visit, text, box.x + box.width + _GAP, _width(text)))
+            pending += reversed(box.children)
+    return boxes
+
+
+def _condition(condition: Condition, title: str) -> str:
+    """Return a condition in a few short lines. Long names and lists are cut, and thresholds never."""
+    text = str(condition)
+    if condition.codes:
+        values = [show_category(category) for category in condition.categories]
+        listed = [_style.short(value, 24) for value in values[:4]]
+        while len(listed) > 1 and len(", ".join(listed)) > 40:
+            listed.pop()
+        listed += [f"and {len(values) - len(listed):,} more"] * (len(listed) < len(values))
+        text = text.replace(f"{{{', '.join(values)}}}", f"{{{', '.join(listed)}}}", 1)
+    if title != condition.feature.title:
+        text = text.replace(str(condition.feature), title, 1)
+    # No-break spaces keep a comparison with its number.
+    for sign, shown in [(" <= ", " ≤\xa0"), (" > ", " >\xa0"), (" < ", "\xa0< "), (" or missing", " or\xa0missing")]:
+        text = text.replace(sign, shown) if not condition.codes and sign not in title else text
+    lines = textwrap.wrap(text, max(18, len(text) // 3 + 4), break_long_words=False, break_on_hyphens=False)
+    return "\n".join(lines).replace("\xa0", " ")
+
+
+def _outcome(node: Node, names: dict[object, str], leaves: int) -> str:
+    text = names[node.label] + verdict(node.label, node.counts, node.rows).removeprefix(show_label(node.label))
+    return f"{text} … {leaves:,} leaves" if node.split else text
+
+
+def _width(text: str) -> float:
+    # Hinting makes drawn text a little wider than its outline.
+    return 1.05 * _style.text_width(text, _FONT)
+
+
+def _write(ax: Axes, x: float, y: float, text: str, scale: float, **box: object) -> None:
+    frame = {"boxstyle": "round,pad=0.3", "edgecolor": "#666666", "linewidth": 0.7 * scale, **box}
+    label = ax.text(x, y, text, va="center", color="black", fontsize=_FONT * scale, bbox=frame, **_style.LITERAL)
+    label.set_in_layout(False)
