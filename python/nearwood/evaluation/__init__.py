@@ -1,0 +1,10 @@
+"""Judging any classifier, and showing the result to someone else."""
+
+from nearwood.evaluation.comparison import Comparison, compare
+from nearwood.evaluation.counts import Counts
+from nearwood.evaluation.curves import Curve
+from nearwood.evaluation.report import Report
+from nearwood.evaluation.run import evaluate
+from nearwood.evaluation.uncertainty import Gap
+
+__all__ = ["Comparison", "Counts", "Curve", "Gap", "Report", "compare", "evaluate"]

@@ -1,0 +1,116 @@
+"""Checked labels, assignments and scores, one entry for each tested row."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearwood.classifiers._labels import check_shared_labels, encode_labels, sample_weights
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Labels are positions in `labels`. Entries of one unit (a group, or a row tested again) are not independent."""
+
+    labels: list[Any]
+    actual: NDArray[np.intp]
+    assigned: NDArray[np.intp]
+    scores: NDArray[np.float64] | None
+    has_probabilities: bool
+    weights: NDArray[np.float64] | None
+    units: NDArray[np.intp]
+    distinct_rows: int
+
+    @property
+    def hits(self) -> NDArray[np.float64]:
+        return np.asarray(self.actual == self.assigned, dtype=np.float64)
+
+
+def plain_labels(classes: Any) -> list[Any]:
+    array = np.asarray(classes)
+    # As Python values, times in nanoseconds would be bare integers.
+    labels = list(array) if array.dtype.kind in "Mm" else array.tolist()
+    return [_plain(label) for label in labels]
+
+
+def _plain(label: Any) -> Any:
+    return label.item() if isinstance(label, np.generic) and label.dtype.kind not in "Mm" else label
+
+
+def all_labels(*lists: Iterable[Any]) -> list[Any]:
+    """Return the union, sorted if it can be. Booleans always list both."""
+    labels = list(dict.fromkeys(label for listed in lists for label in listed))
+    if all(isinstance(label, bool) for label in labels):
+        return [False, True]
+    with suppress(TypeError):
+        return sorted(labels)
+    return labels
+
+
+def positions(classes: list[Any], labels: list[Any]) -> NDArray[np.intp]:
+    position = {label: at for at, label in enumerate(labels)}
+    if strays := [label for label in classes if label not in position]:
+        raise ValueError(f"{strays[:10]} are not among the labels {labels[:10]}")
+    return np.array([position[label] for label in classes], dtype=np.intp)
+
+
+def checked_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
+    weights = sample_weights(sample_weight, rows)
+    if weights is not None and len(weights) != rows:
+        raise ValueError(f"y has {rows} rows, but sample_weight has {len(weights)}")
+    if weights is not None and not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise ValueError("sample_weight must be finite, 0 or more, and not all zero")
+    return weights
+
+
+def read_outcomes(y_true: Any, y_pred: Any, scores: Any, labels: Any, sample_weight: Any) -> Outcomes:
+    (true_classes, actual), (pred_classes, assigned) = encode_labels(y_true), encode_labels(y_pred)
+    if len(actual) != len(assigned):
+        raise ValueError(f"y_true has {len(actual)} rows, but y_pred has {len(assigned)}")
+    if not len(actual):
+        raise ValueError("there are no rows to evaluate")
+    present, predicted = plain_labels(true_classes), plain_labels(pred_classes)
+    if labels is None:
+        check_shared_labels(present, predicted)
+        listed = all_labels(present, predicted)
+    else:
+        listed = [_plain(label) for label in (labels.to_pylist() if hasattr(labels, "to_pylist") else labels)]
+        if len(set(listed)) < len(listed):
+            raise ValueError(f"labels names a label twice: {listed[:10]}")
+        if len(listed) == 1 and isinstance(listed[0], bool):
+            listed = [False, True]
+    table = None if scores is None else _score_table(scores, len(actual), listed)
+    weights = checked_weights(sample_weight, len(actual))
+    kept = np.arange(len(actual)) if weights is None else np.flatnonzero(weights)
+    return Outcomes(
+        listed,
+        positions(present, listed)[actual[kept]],
+        positions(predicted, listed)[assigned[kept]],
+        None if table is None else table[kept],
+        table is not None and _are_probabilities(table),
+        None if weights is None else weights[kept],
+        kept,
+        len(kept),
+    )
+
+
+def _score_table(scores: Any, rows: int, labels: list[Any]) -> NDArray[np.float64]:
+    table = np.asarray(scores, dtype=np.float64)
+    if table.shape in [(rows,), (rows, 1)] and len(labels) == 2:
+        is_share = ((table >= 0) & (table <= 1)).all()
+        table = np.column_stack([1 - table if is_share else -table, table])
+    if table.shape != (rows, len(labels)):
+        raise ValueError(
+            f"scores must have {rows} rows and a column for each of {labels[:10]}, but its shape is {table.shape}. "
+            "Name the columns with labels=model.classes_"
+        )
+    if (gaps := np.isnan(table).any(axis=1)).any():
+        raise ValueError(f"scores, row {gaps.argmax()}: a score is NaN")
+    return table
+
+
+def _are_probabilities(table: NDArray[np.float64]) -> bool:
+    return bool(((table >= 0) & (table <= 1)).all() and np.allclose(table.sum(axis=1), 1, atol=0.02))

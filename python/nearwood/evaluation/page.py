@@ -1,0 +1,47 @@
+"""One self-contained HTML page, with its plots embedded."""
+
+import base64
+import io
+import os
+from html import escape
+from typing import TYPE_CHECKING
+
+from nearwood._files import write_atomically
+
+if TYPE_CHECKING:
+    from nearwood.evaluation.report import Report
+
+_STYLE = (
+    "body{font:15px/1.4 system-ui,sans-serif;margin:2em;color:#222;background:#fff}"
+    "table{border-collapse:collapse;margin:1em 0;font-variant-numeric:tabular-nums}"
+    "th,td{padding:.25em .7em;border-bottom:1px solid #ddd}img{max-width:100%;vertical-align:top}"
+)
+
+
+def with_plots(report: "Report") -> str:
+    """Return a report's tables and pictures."""
+    try:
+        from matplotlib.figure import Figure  # Unlike pyplot, it needs no display and keeps no global state.
+    except ImportError as error:
+        raise ImportError("save_html draws its plots with matplotlib: pip install 'nearwood[plot]'") from error
+    from nearwood import plot
+
+    drawings = [("Confusion matrix", plot.confusion_matrix, min(12, max(5, 0.35 * len(report.labels))))]
+    if report.roc:
+        drawings += [("ROC curves", plot.roc, 5), ("Precision-recall curves", plot.precision_recall, 5)]
+    images = []
+    for name, draw, inches in drawings:
+        figure, png = Figure(figsize=(inches, 0.85 * inches)), io.BytesIO()
+        draw(report, ax=figure.subplots())
+        figure.savefig(png, format="png", dpi=100, bbox_inches="tight", metadata={"Software": None})
+        images.append(f'<img alt="{name}" src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">')
+    return f"{report._repr_html_()}<div>{''.join(images)}</div>"
+
+
+def save_page(path: str | os.PathLike[str], title: str, body: str) -> None:
+    page = (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width,initial-scale=1">'
+        f"<title>{escape(title)}</title><style>{_STYLE}</style></head><body>{body}</body></html>\n"
+    )
+    write_atomically(path, page.encode())

@@ -1,0 +1,82 @@
+"""Running a model on each fold."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from nearwood._warnings import UnseenCategoryWarning, warn
+from nearwood.classifiers._labels import check_shared_labels
+from nearwood.evaluation.folds import Fold, Plan
+from nearwood.evaluation.models import Answers, ask, fit_copy, takes_pairs
+from nearwood.evaluation.outcomes import plain_labels
+from nearwood.evaluation.rows import take_rows
+
+_QUIET_SECONDS = 1.0
+
+
+class Trial(NamedTuple):
+    answers: Answers
+    fit_seconds: float | None
+    predict_seconds: float
+    unseen_categories: str | None
+
+
+def run_trials(model: Any, plan: Plan, name: str) -> list[Trial]:
+    is_terminal = getattr(sys.stderr, "isatty", bool)()
+    bar = tqdm(plan.folds, desc=name, unit=" folds", delay=_QUIET_SECONDS, leave=False, disable=not is_terminal)
+    trials = []
+    with _each_warning_once() as caught, bar:
+        for number, fold in enumerate(bar, 1):
+            try:
+                trials.append(_run(model, plan, fold, caught))
+            except Exception as error:
+                if fold.train is not None:
+                    error.add_note(f"{name} failed in fold {number} of {len(plan.folds)}; row numbers are the fold's")
+                raise
+    return trials
+
+
+def _run(model: Any, plan: Plan, fold: Fold, caught: list[warnings.WarningMessage]) -> Trial:
+    train, test = fold
+    X_test = plan.X if train is None and len(test) == len(plan.codes) else take_rows(plan.X, test)
+    fit_seconds = None
+    if train is not None:
+        X_train, y_train = take_rows(plan.X, train), plan.classes[plan.codes[train]]
+        if takes_pairs(model):
+            X_train, X_test = (take_rows(part.T, train).T for part in map(_matrix, [X_train, X_test]))
+        start = perf_counter()
+        model = fit_copy(model, X_train, y_train, None if plan.weights is None else plan.weights[train])
+        fit_seconds = perf_counter() - start
+
+    start = perf_counter()
+    answers = ask(model, X_test)
+    predict_seconds = perf_counter() - start
+    check_shared_labels(plain_labels(plan.classes[np.unique(plan.codes[test])]), answers.classes)
+
+    # Splitting itself hides rare categories from training, which is no fault of the caller's.
+    unseen = [] if train is None else [found for found in caught if found.category is UnseenCategoryWarning]
+    caught[:] = [found for found in caught if found not in unseen]
+    return Trial(answers, fit_seconds, predict_seconds, str(unseen[0].message) if unseen else None)
+
+
+def _matrix(table: Any) -> Any:
+    return table if hasattr(table, "T") else np.asarray(table)
+
+
+@contextmanager
+def _each_warning_once() -> Iterator[list[warnings.WarningMessage]]:
+    """Hold warnings back, since every fold would repeat them."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield caught
+    for found in {(found.category, str(found.message)): found for found in caught}.values():
+        if found.category is UnseenCategoryWarning:
+            warn(str(found.message), found.category)
+        else:
+            warnings.warn_explicit(found.message, found.category, found.filename, found.lineno)
