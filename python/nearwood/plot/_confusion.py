@@ -23,9 +23,11 @@ def confusion_matrix(report: Any, *, ax: Axes | None = None) -> Axes:
     cell = min(size_in_points(ax)) / count
 
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), np.finfo(np.float64).tiny)
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest", aspect="auto")
     style = {"fontsize": min(10, 0.8 * cell), **LITERAL}
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slants or widest > cell else {}
+    slant: dict[str, Any] = (
+        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slants or widest > cell else {}
+    )
     ax.set_xticks(range(count), names, **style, **slant)
     ax.set_yticks(range(count), names, **style)
     ax.set(xlabel="predicted", ylabel="actual")

@@ -25,7 +25,7 @@ def k_curve(model: KNNClassifier, *, ax: Axes | None = None) -> Axes:
         curves.setdefault(row["weights"], {})[row["n_neighbors"]] = 1 - row["error"]
 
     k, vote = best["n_neighbors"], best["weights"]
-    names = [*curves, f"chosen: k = {k}"]
+    names = [*curves, f"chosen: k = {k}\n(by error + Brier score)"]
     ax = axes_with_legend(ax, names)
     lines = []
     for at, curve in enumerate(curves.values()):

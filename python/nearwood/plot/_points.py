@@ -15,7 +15,7 @@ def scatter(ax: Axes, points: Floats, codes: Codes | None) -> None:
     """Draw the rows, and say how many have no place because of a gap."""
     shown = complete(points)
     style: dict[str, Any] = {
-        "s": float(np.clip(9000 / len(points), 9, 42)),
+        "s": float(np.clip(12000 / len(points), 14, 44)),
         "edgecolors": "white",
         "linewidths": 0.4,
         "zorder": 3,

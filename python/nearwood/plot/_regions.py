@@ -109,7 +109,7 @@ def _as_input(model: Any, grid: dict[str, NDArray[Any]], X: Any, *, has_names: b
 def _name_region(ax: Axes, xs: _data.Floats, ys: _data.Floats, inside: NDArray[np.bool_], name: str) -> None:
     """Write a name at the point farthest from the region's edge, unless the region is a sliver."""
     room = distance_transform_edt(np.pad(inside, 1))[1:-1, 1:-1]
-    row, column = np.unravel_index(room.argmax(), room.shape)
+    row, column = divmod(int(room.argmax()), len(xs))
     if room[row, column] >= max(4, 1.5 * len(name)):
         box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
         ax.text(xs[column], ys[row], name, ha="center", va="center", size=9, bbox=box, zorder=4, **_style.LITERAL)

@@ -22,9 +22,7 @@ def regression(model: LeastSquaresClassifier, X: Any, y: Any, *, ax: Axes | None
     classes, codes = _data.class_codes(y, len(points), model.classes_.tolist())
     divided = model.divide_on_
     if divided is None and len(titles) == 2 and len(model.classes_) != 2:
-        return decision_regions(
-            model, dict(zip(titles, points.T, strict=True)) if model._fitted().schema.names else points, y, ax=ax
-        )
+        return decision_regions(model, X, y, columns=model._fitted().schema.names, ax=ax)
 
     names = _style.distinct(classes)
     ax = _style.axes_with_legend(ax, [*names, f"membership of {names[-1]}"])
@@ -68,15 +66,12 @@ def _plane(
         return {}
     widths = [1.8 if level == 0.5 else 0.5 for level in levels]
     contours = ax.contour(across, up, heights, levels=levels, colors="black", linewidths=widths)
-    ax.clabel(
-        contours,
-        fmt="%g",
-        fontsize=9,
-        inline=False,
-        manual=[line.vertices.mean(axis=0) for line in contours.get_paths()],
-    )
-    for text in contours.labelTexts:
-        text.set(bbox={"facecolor": "white", "edgecolor": "none", "pad": 1}, rotation=0)
+    box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+    for level, path in zip(levels, contours.get_paths(), strict=True):
+        start, end = np.asarray(path.vertices)[[0, -1]]
+        # Near an end of its line a label is least likely to cover rows.
+        x, y = start + 0.06 * (end - start)
+        ax.text(x, y, f"{level:g}", ha="center", va="center", fontsize=9, bbox=box)
     return {f"membership of {names[1]}": contours.legend_elements()[0][0]}
 
 

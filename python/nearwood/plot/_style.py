@@ -61,7 +61,7 @@ def axes(ax: Axes | None, width: float = 6.4, height: float = 4.8) -> Axes:
     if ax is None:
         from matplotlib import pyplot  # Servers that bring their own axes must not get a GUI backend.
 
-        return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
+        return pyplot.figure(figsize=(width, height), layout="compressed").add_subplot()
     if not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}")
     return ax

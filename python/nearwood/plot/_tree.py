@@ -14,7 +14,7 @@ from nearwood.plot._data import fitted
 from nearwood.trees.conditions import Condition, Visit, descend
 from nearwood.trees.structure import Node, Structure, verdict
 
-_MOST_LEAVES, _DEEPEST = 40, 12
+_MOST_LEAVES = 40
 _FONT, _LINE, _GAP = 9, 11, 20  # In points, as the whole layout is.
 
 
@@ -31,8 +31,8 @@ class _Box:
 def tree(model: TreeClassifier, *, max_depth: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw a tree, with branches that all give one class merged, as in `rules`.
 
-    A branch cut by `max_depth` is dashed, and says how many leaves it hides. By default the cut is at the greatest depth,
-    up to 12, that leaves at most 40 ends.
+    A branch cut by `max_depth` is dashed, and says how many leaves it hides. By default the cut is at the greatest
+    depth that leaves at most 40 ends.
     """
     structure = fitted(model, TreeClassifier)._structure()
     nodes = structure.merged()
@@ -73,13 +73,13 @@ def tree(model: TreeClassifier, *, max_depth: int | None = None, ax: Axes | None
 
 def _default_depth(nodes: list[Node]) -> int:
     level, ends = [nodes[0]], 1
-    for depth in range(_DEEPEST):
+    for depth in range(_MOST_LEAVES):
         splits = [node.split for node in level if node.split]
         ends += len(splits)
         if ends > _MOST_LEAVES:
             return depth
         level = [nodes[child] for split in splits for child in (split.left, split.right)]
-    return _DEEPEST
+    return _MOST_LEAVES
 
 
 def _leaf_counts(nodes: list[Node]) -> list[int]:
@@ -111,16 +111,18 @@ def _condition(condition: Condition, title: str) -> str:
     if condition.codes:
         values = [show_category(category) for category in condition.categories]
         listed = [_style.short(value, 24) for value in values[:4]]
-        while len(listed) > 1 and len(", ".join(listed)) > 40:
+        while len(listed) > 1 and len(", ".join(listed)) > 50:
             listed.pop()
-        listed += [f"and {len(values) - len(listed):,} more"] * (len(listed) < len(values))
-        text = text.replace(f"{{{', '.join(values)}}}", f"{{{', '.join(listed)}}}", 1)
+        more = f" and {len(values) - len(listed):,} more" if len(listed) < len(values) else ""
+        text = text.replace(f"{{{', '.join(values)}}}", f"{{{', '.join(listed)}{more}}}", 1)
     if title != condition.feature.title:
         text = text.replace(str(condition.feature), title, 1)
     # No-break spaces keep a comparison with its number.
     for sign, shown in [(" <= ", " ≤\xa0"), (" > ", " >\xa0"), (" < ", "\xa0< "), (" or missing", " or\xa0missing")]:
         text = text.replace(sign, shown) if not condition.codes and sign not in title else text
-    lines = textwrap.wrap(text, max(18, len(text) // 3 + 4), break_long_words=False, break_on_hyphens=False)
+    lines = textwrap.wrap(
+        text, max(30 if condition.codes else 18, len(text) // 3 + 4), break_long_words=False, break_on_hyphens=False
+    )
     return "\n".join(lines).replace("\xa0", " ")
 
 
