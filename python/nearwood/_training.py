@@ -1,11 +1,15 @@
 """Training data, as the core takes it."""
 
-from typing import NamedTuple
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood import _core
+from nearwood._cells import parse_time
 from nearwood._input import Table
+from nearwood._warnings import warn
 
 
 class Training(NamedTuple):
@@ -17,3 +21,27 @@ class Training(NamedTuple):
     sample_weight: NDArray[np.float64] | None
     options: str
     n_jobs: int | None
+
+
+def categorical_columns(columns: Any, table: Table) -> list[int | str]:
+    if columns is None:
+        return []
+    listed = [columns] if isinstance(columns, str | Integral) else list(columns)
+    if listed and all(isinstance(column, bool | np.bool_) for column in listed):
+        if len(listed) != table.width:
+            raise ValueError(f"categorical_features is a mask of {len(listed)} columns, but X has {table.width}")
+        return [at for at, chosen in enumerate(listed) if chosen]
+    if not all(isinstance(column, str | Integral) for column in listed):
+        raise ValueError(f"categorical_features must hold names, positions or a boolean mask, not {columns!r}")
+    return [column if isinstance(column, str) else int(column) for column in listed]
+
+
+def warn_of_doubtful_ids(schema: _core.Schema, table: Table) -> None:
+    ids = [at for at, kind in enumerate(schema.kinds) if kind == "id"]
+    for at, column in [(at, table.body[at]) for at in ids]:
+        first = next((cell for cell in column.values if isinstance(cell, str) and cell.strip()), "") if column else ""
+        label = f"column {table.names[at]!r}" if table.names else f"column {at}"
+        if "-" in first and parse_time(first.strip()) is not None:
+            warn(f"{label} is left out as an id, but it looks like dates ({first!r}): convert it to dates to use it")
+        elif len(ids) == table.width:
+            warn(f"{label} is left out as an id, and no other column is left to learn from")

@@ -10,16 +10,20 @@ from nearwood import _core
 from nearwood._input import read_table
 from nearwood._metrics import preparation
 from nearwood._options import integer, jobs
-from nearwood._training import Training
+from nearwood._training import Training, categorical_columns, warn_of_doubtful_ids
 
 
-def outlier_scores(X: Any, k: int = 5, *, n_jobs: int | None = None) -> NDArray[np.float64]:
+def outlier_scores(
+    X: Any, k: int = 5, *, categorical_features: Any = None, n_jobs: int | None = None
+) -> NDArray[np.float64]:
     """Return each row's Euclidean distance to its `k`-th nearest other row, on robustly scaled columns.
 
     Gaps take the column's median, and categories count as one-hot columns would.
     """
     table, k = read_table(X), integer("k", k, 1)
-    options = json.dumps({"categorical": [], "missing": "impute", "class_weight": None})
+    options = json.dumps(
+        {"categorical": categorical_columns(categorical_features, table), "missing": "impute", "class_weight": None}
+    )
     request = {
         "n_neighbors": 1,
         "weighting": "uniform",
@@ -30,4 +34,5 @@ def outlier_scores(X: Any, k: int = 5, *, n_jobs: int | None = None) -> NDArray[
     }
     training = Training(table, np.zeros(table.rows, np.uint16), 1, None, options, jobs(n_jobs))
     model, _ = _core.fit_knn(training, json.dumps(request))
+    warn_of_doubtful_ids(model.schema, table)
     return model.kneighbors(None, k, jobs(n_jobs))[0][:, -1].copy()

@@ -3,15 +3,15 @@
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
-use super::call::{options, zeros};
+use super::call::{options, to_json, zeros};
 use super::model::{PyModel, TrainingSpec};
 use super::schema::PySchema;
 use super::table::TableSpec;
-use crate::error::{ensure, invalid};
+use crate::error::invalid;
 use crate::memory;
 use crate::metric::Preparation;
 use crate::model::{self, Answers, Functions, NO_MATCH, Predictor, Rote, Training};
-use crate::table::{Cells, Rows, content_order};
+use crate::table::{Rows, content_order};
 
 #[pyfunction]
 pub fn fit_prototypes(training: TrainingSpec, preparation: &str, is_medoid: bool) -> PyResult<PyModel> {
@@ -37,27 +37,22 @@ pub fn fit_rote(training: TrainingSpec, fallback: Option<&PyModel>) -> PyResult<
     Ok(PyModel::new(model.into()))
 }
 
-type Encoded<'py> = (PySchema, Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<u16>>, Option<Bound<'py, PyArray1<f64>>>);
+type Floats<'py> = Bound<'py, PyArray1<f64>>;
+type Standardised<'py> = (PySchema, String, Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<u16>>, Option<Floats<'py>>);
 
-/// The schema, and the encoded rows, classes and weights in an order that follows from their content.
+/// The schema, the columns' statistics as JSON, and the rows, classes and weights in an order that follows from their content.
 #[pyfunction]
-pub fn encode_training<'py>(py: Python<'py>, training: TrainingSpec) -> PyResult<Encoded<'py>> {
-    let (schema, cells, labels) = training.read(false, None, |training, context| {
-        let rows = training.encoder.matrix(context)?;
-        let order = content_order(&rows, &training.labels, context)?;
-        let cells = match rows.take(&order)?.cells {
-            Cells::Wide(cells) => cells,
-            Cells::Narrow(cells) => memory::collect(cells.into_iter().map(f64::from))?,
-        };
-        Ok((training.schema, cells, training.labels.take(&order)?))
-    })?;
+pub fn standardise<'py>(py: Python<'py>, training: TrainingSpec) -> PyResult<Standardised<'py>> {
+    let (schema, (standards, cells), labels) =
+        training.read(false, None, |Training { schema, encoder, labels }, context| {
+            let rows = encoder.matrix(context)?;
+            let order = content_order(&rows, &labels, context)?;
+            let standardised = model::standardise(&schema, &rows, &labels, &order, context)?;
+            Ok((schema, standardised, labels.take(&order)?))
+        })?;
     let rows = cells.into_pyarray(py).reshape([labels.classes.len(), schema.width()])?;
-    Ok((
-        PySchema::new(schema),
-        rows,
-        labels.classes.into_pyarray(py),
-        labels.weights.map(|weights| weights.into_pyarray(py)),
-    ))
+    let weights = labels.weights.map(|weights| weights.into_pyarray(py));
+    Ok((PySchema::new(schema), to_json(&standards)?, rows, labels.classes.into_pyarray(py), weights))
 }
 
 #[pyfunction]
@@ -83,25 +78,7 @@ pub fn linear_values<'py>(
     Ok(result)
 }
 
-/// The distance from each row to each prototype.
-#[pyfunction]
-pub fn prototype_distances<'py>(
-    py: Python<'py>,
-    model: &PyModel,
-    table: TableSpec,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let Predictor::Prototypes(prototypes) = &model.model.predictor else {
-        return Err(invalid!("the model has no prototypes").into());
-    };
-    let result = zeros(py, &[table.rows, prototypes.set.prototypes.len()])?;
-    let mut cells = result.readwrite();
-    let cells = cells.as_slice_mut()?;
-    ensure!(!cells.is_empty(), "there are no rows");
-    model.schema.score(&table, Some(1), |rows, context| prototypes.distances(rows, 0..rows.rows(), cells, context))?;
-    Ok(result)
-}
-
-pub fn rote(model: &PyModel) -> PyResult<&Rote> {
+fn rote(model: &PyModel) -> PyResult<&Rote> {
     let Predictor::Rote(rote) = &model.model.predictor else {
         return Err(invalid!("the model is not a rote one").into());
     };

@@ -2,6 +2,7 @@
 
 mod call;
 mod cells;
+mod explanation;
 mod family;
 mod model;
 mod schema;
@@ -19,9 +20,10 @@ mod core_module {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use super::explanation::evidence;
+    #[pymodule_export]
     use super::family::{
-        encode_training, fit_prototypes, fit_rote, linear_model, linear_values, prototype_distances, rote_fallback,
-        rote_matches, side_totals,
+        fit_prototypes, fit_rote, linear_model, linear_values, rote_fallback, rote_matches, side_totals, standardise,
     };
     #[pymodule_export]
     use super::model::{PyModel, fit_knn, model_from_bytes, take_labels};

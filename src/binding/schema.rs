@@ -34,7 +34,8 @@ impl PySchema {
         self.schema.lookalike_warnings().into_iter().try_for_each(|message| warn(py, "warn", Some(message)))
     }
 
-    fn read<T: Send>(
+    /// [`Self::score`] without the warning.
+    pub fn read<T: Send>(
         &self,
         table: &TableSpec,
         n_jobs: Option<i64>,

@@ -6,7 +6,7 @@ use super::{FittedColumn, MISSING_CATEGORY, Metric};
 use crate::error::{Result, ensure};
 use crate::parallel::Context;
 use crate::simd::Axis;
-use crate::table::{Matrix, Missing, Rows, Scale, Scaler, Schema, extremes, map_columns, median};
+use crate::table::{Matrix, Missing, Rows, Scale, Scaler, Schema, extremes, median};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Preparation {
@@ -68,14 +68,10 @@ impl Preparation {
         if !needs_statistics && schema.missing == Missing::Error {
             return Ok(plain);
         }
-        let read = |column, first, out: &mut [f64]| {
-            rows.column(column, first, out);
-            Ok(())
-        };
         let fit = |source, values: &mut Vec<f64>, (): &mut ()| {
             self.fit_column(schema, untouched(source), values, rows.rows())
         };
-        Ok(map_columns(rows.rows(), &sources, context, read, fit)?.into_iter().flatten().collect())
+        Ok(rows.map_columns(&sources, context, fit)?.into_iter().flatten().collect())
     }
 
     fn fit_column(

@@ -243,6 +243,23 @@ impl Space {
         Proxy::new(self.width, factor, margin + self.underflow)
     }
 
+    /// For each prepared column, its source and what it adds between two rows: NaN for a gap, and the squared
+    /// difference under metrics whose columns do not add up separately.
+    pub fn terms(&self, a: &[f64], b: &[f64]) -> impl Iterator<Item = (usize, f64)> {
+        let apart = a.iter().zip(b).skip(self.embedding()).map(|(a, b)| (a - b).abs());
+        self.columns.sources.iter().zip(apart).enumerate().map(|(at, (&source, apart))| {
+            let axis = || &self.recipe.axes[at];
+            let term = match self.form {
+                _ if apart.is_nan() => apart,
+                Form::Haversine { .. } | Form::Mahalanobis(_) => apart * apart,
+                Form::Minkowski { p } if !axis().categorical => axis().weight * libm::pow(apart, p),
+                Form::Minkowski { .. } => Term::Absolute.of(axis(), apart),
+                _ => self.recipe.term.of(axis(), apart),
+            };
+            (source, term)
+        })
+    }
+
     /// Why two rows are at infinity, unless it is because they share no column.
     pub fn overflow(&self, a: &[f64], b: &[f64], pair: std::fmt::Arguments) -> Option<Error> {
         let apart = a.iter().zip(b).skip(self.embedding()).map(|(a, b)| (a - b).abs());

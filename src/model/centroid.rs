@@ -8,7 +8,7 @@ use crate::memory;
 use crate::metric::{FittedColumn, MISSING_CATEGORY, Metric};
 use crate::parallel::Context;
 use crate::simd::{Axis, Recipe, Term};
-use crate::table::{Labels, Matrix, Missing, Rows, Schema, map_columns};
+use crate::table::{Labels, Matrix, Missing, Schema};
 
 /// Each category's share of a class. Empty for a number column.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -42,14 +42,18 @@ impl Frequencies {
 
 /// Refuses the metrics under which a mean stands for nothing.
 pub fn check(metric: &Metric, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
+    let name = metric.name();
+    ensure!(
+        !matches!(metric, Metric::Jaccard | Metric::Haversine),
+        "metric '{name}' has no meaningful centroid: use MedoidClassifier"
+    );
     for column in columns {
         let has_no_mean = match metric {
-            Metric::Jaccard | Metric::Haversine => true,
             Metric::Hamming => !column.axis.categorical,
             Metric::Minkowski(_) => column.axis.categorical,
             _ => false,
         };
-        let (name, label) = (metric.name(), schema.label(column.source));
+        let label = schema.label(column.source);
         ensure!(!has_no_mean, "under metric '{name}' {label} has no meaningful centroid: use MedoidClassifier");
     }
     Ok(())
@@ -65,12 +69,8 @@ pub fn of(
 ) -> Result<(Vec<Option<f64>>, Vec<Frequencies>)> {
     let mut fills = vec![None; schema.width()];
     fitted.iter().for_each(|column| fills[column.source] = column.fill);
-    let read = |column, first, out: &mut [f64]| {
-        rows.column(column, first, out);
-        Ok(())
-    };
     let columns: Vec<usize> = (0..schema.width()).collect();
-    let centres = map_columns(rows.rows(), &columns, context, read, |column, values, (): &mut ()| {
+    let centres = rows.map_columns(&columns, context, |column, values, (): &mut ()| {
         let is_category = schema.fields[column].vocabulary().is_some();
         let fill =
             if is_category && schema.missing == Missing::Impute { Some(MISSING_CATEGORY) } else { fills[column] };

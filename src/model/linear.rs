@@ -10,12 +10,8 @@ use super::{Answers, Model, Predictor};
 use crate::error::{Result, ensure, invalid};
 use crate::memory;
 use crate::parallel::{Context, items_per_task, ranges};
-use crate::simd::Backend;
+use crate::simd::{Backend, FUNCTIONS, LINEAR_ROWS, add_linear_terms};
 use crate::table::{Rows, Schema, UNSEEN};
-
-/// The functions, and the rows, whose sums advance together.
-const LANES: usize = 8;
-const ROWS: usize = 4;
 
 /// What one column adds to each function.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,7 +44,7 @@ pub struct Linear {
     pub functions: Functions,
     schema: Arc<Schema>,
     /// For each strip of functions, each column's slopes.
-    slopes: Vec<[f64; LANES]>,
+    slopes: Vec<[f64; FUNCTIONS]>,
     centres: Vec<f64>,
     fills: Vec<f64>,
     categories: Vec<usize>,
@@ -82,7 +78,7 @@ impl Functions {
         );
 
         let width = schema.width();
-        let mut slopes = memory::zeroed_grid::<[f64; LANES]>(count.div_ceil(LANES), width)?;
+        let mut slopes = memory::zeroed_grid::<[f64; FUNCTIONS]>(count.div_ceil(FUNCTIONS), width)?;
         let (mut centres, mut fills, mut categories) = (vec![0.0; width], vec![0.0; width], Vec::new());
         for (column, effect) in self.effects.iter().enumerate() {
             match effect {
@@ -91,7 +87,7 @@ impl Functions {
                     (centres[column], fills[column]) = (*centre, *fill);
                     own.iter()
                         .enumerate()
-                        .for_each(|(at, &slope)| slopes[at / LANES * width + column][at % LANES] = slope);
+                        .for_each(|(at, &slope)| slopes[at / FUNCTIONS * width + column][at % FUNCTIONS] = slope);
                 }
             }
         }
@@ -108,8 +104,10 @@ impl Linear {
     /// Calls `take` with each row's position in `batch` and its functions' values: intercept, categories, then numbers.
     fn evaluate(&self, rows: &dyn Rows, batch: Range<usize>, mut take: impl FnMut(usize, &[f64])) -> Result<()> {
         let (width, count) = (rows.width(), self.count());
-        let (step, stride) =
-            ((4096 / width).clamp(1, 64).min(batch.len()).next_multiple_of(ROWS), count.next_multiple_of(LANES));
+        let (step, stride) = (
+            (4096 / width).clamp(1, 64).min(batch.len()).next_multiple_of(LINEAR_ROWS),
+            count.next_multiple_of(FUNCTIONS),
+        );
         let (mut cells, mut values) = (memory::zeroed_grid(step, width)?, memory::zeroed_grid::<f64>(step, stride)?);
         for block in ranges(batch.len(), step) {
             rows.read(batch.start + block.start..batch.start + block.end, &mut cells[..block.len() * width])?;
@@ -124,10 +122,11 @@ impl Linear {
             }
             Backend::current().vectorize(
                 #[inline(always)]
-                || self.add_numbers(&mut cells, &mut values, stride),
+                || self.centre(&mut cells),
             );
+            add_linear_terms(Backend::current(), &cells, width, &self.slopes, values.as_chunks_mut().0);
             for ((row, values), centred) in block.zip(values.chunks_exact(stride)).zip(cells.chunks_exact(width)) {
-                if !values[..count].iter().all(|value| value.abs() < 1e300) {
+                if !values[..count].iter().fold(true, |all, value| all & (value.abs() < 1e300)) {
                     let size = |column: usize| (centred[column] * self.slopes[column][0]).abs();
                     let label = self.schema.label((0..width).max_by(|&a, &b| size(a).total_cmp(&size(b))).unwrap_or(0));
                     return Err(invalid!(
@@ -142,30 +141,16 @@ impl Linear {
     }
 
     #[inline(always)]
-    fn add_numbers(&self, cells: &mut [f64], values: &mut [f64], stride: usize) {
-        let width = self.centres.len();
-        for (rows, values) in cells.chunks_exact_mut(ROWS * width).zip(values.chunks_exact_mut(ROWS * stride)) {
-            for row in rows.chunks_exact_mut(width) {
-                for ((cell, centre), &fill) in row.iter_mut().zip(&self.centres).zip(&self.fills) {
-                    *cell = if cell.is_nan() { fill } else { *cell } - centre;
-                }
-            }
-            let rows: [&[f64]; ROWS] = std::array::from_fn(|row| &rows[row * width..][..width]);
-            let values = values.as_chunks_mut::<LANES>().0;
-            for (strip, slopes) in self.slopes.chunks_exact(width).enumerate() {
-                let mut sums: [[f64; LANES]; ROWS] = std::array::from_fn(|row| values[row * stride / LANES + strip]);
-                for (column, slopes) in slopes.iter().enumerate() {
-                    for row in 0..ROWS {
-                        (0..LANES).for_each(|lane| sums[row][lane] += slopes[lane] * rows[row][column]);
-                    }
-                }
-                (0..ROWS).for_each(|row| values[row * stride / LANES + strip] = sums[row]);
+    fn centre(&self, cells: &mut [f64]) {
+        for row in cells.chunks_exact_mut(self.centres.len()) {
+            for ((cell, centre), &fill) in row.iter_mut().zip(&self.centres).zip(&self.fills) {
+                *cell = if cell.is_nan() { fill } else { *cell } - centre;
             }
         }
     }
 
     fn batch_size(&self, rows: &dyn Rows) -> usize {
-        items_per_task(rows.width() * self.count().div_ceil(LANES) + 16)
+        items_per_task(rows.width() * self.count().div_ceil(FUNCTIONS) + 16)
     }
 
     /// Writes each row's functions' values.
@@ -196,9 +181,11 @@ impl Linear {
                     answers.write(row, u16::from(second > 0.5), || listed([1.0 - second, second]));
                 }
                 Decision::Memberships => {
-                    let winner =
-                        (1..values.len()).fold(0, |best, at| if values[at] > values[best] { at } else { best });
-                    answers.write(row, winner as u16, || onto_simplex(values, values[winner]));
+                    let better = |best: (usize, f64), next: (usize, f64)| {
+                        std::hint::select_unpredictable(next.1 > best.1, next, best)
+                    };
+                    let (winner, largest) = values.iter().copied().enumerate().fold((0, f64::NEG_INFINITY), better);
+                    answers.write(row, winner as u16, || onto_simplex(values, largest));
                 }
             })
         })

@@ -3,6 +3,8 @@
 mod answers;
 mod centroid;
 mod container;
+mod design;
+mod explanation;
 mod file;
 mod knn;
 mod linear;
@@ -16,6 +18,7 @@ mod votes;
 use std::sync::Arc;
 
 pub use answers::Answers;
+pub use design::standardise;
 pub use knn::{Knn, KnnOptions, KnnRequest};
 pub use linear::{Functions, Linear};
 pub use prototypes::{PrototypeSet, Prototypes, fit_prototypes};

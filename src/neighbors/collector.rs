@@ -27,7 +27,7 @@ pub struct Candidate {
 }
 
 /// Up to this `k`, the limit follows every offer; beyond it, it is set when the candidates are tidied.
-const SORTED: usize = 32;
+const SORTED: usize = 48;
 
 #[derive(Debug, Default)]
 pub struct Collector {
@@ -105,8 +105,9 @@ impl Collector {
     /// Drops the candidates that are beyond the limit, and returns the others.
     pub fn tidy(&mut self) -> &mut [Candidate] {
         if self.k > SORTED && self.candidates.len() >= self.k {
-            let (_, kth, _) =
-                self.candidates.select_nth_unstable_by(self.k - 1, |a, b| a.greatest.total_cmp(&b.greatest));
+            let (_, kth, _) = self
+                .candidates
+                .select_nth_unstable_by(self.k - 1, |a, b| a.greatest.to_bits().cmp(&b.greatest.to_bits()));
             self.limit = with_ties(kth.greatest).min(self.limit);
         }
         let mut kept = 0;

@@ -83,6 +83,15 @@ impl Index {
         Ok(Queries::Stored(self.groups.group_of_each_row()?))
     }
 
+    pub fn coordinates(&self, queries: &Queries, range: Range<usize>) -> Result<Vec<f64>> {
+        queries.coordinates(&self.points, range)
+    }
+
+    /// The encoded row of one point.
+    pub fn row_of(&self, point: u32) -> Result<Vec<f64>> {
+        Ok(self.points.rows(&[point])?.row(0))
+    }
+
     /// The rows that the index was built from.
     pub fn rows(&self) -> Result<Matrix> {
         self.points.rows(&self.groups.group_of_each_row()?)

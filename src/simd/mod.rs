@@ -5,6 +5,7 @@ mod byte_screen;
 mod exact;
 mod float_screen;
 mod level;
+mod linear;
 mod memory_hints;
 
 pub use byte_screen::{ByteGate, ByteLanes, ByteScan, MOST_BYTE_COLUMNS};
@@ -12,6 +13,7 @@ pub use exact::{Axis, Gaps, Lanes, PANEL, Recipe, Term, Tile};
 pub use float_screen::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan};
 pub(crate) use level::with_simd;
 pub use level::{Backend, Level};
+pub use linear::{FUNCTIONS, LINEAR_ROWS, add_linear_terms};
 pub use memory_hints::{advise_huge_pages, prefetch};
 
 /// The distances that screens can bound.

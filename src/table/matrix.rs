@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::{Numbers, Strided};
+use super::{Numbers, Strided, map_columns};
 use crate::error::{Result, ensure};
 use crate::memory;
+use crate::parallel::Context;
 
 /// `f32` or `f64`.
 pub trait Float: Pod + Into<f64> + PartialOrd + Debug + Send + Sync {
@@ -154,6 +155,20 @@ impl Matrix {
             cells.truncate(kept * width);
             cells.shrink_to_fit();
         });
+    }
+
+    /// [`map_columns`] on these rows.
+    pub fn map_columns<T: Send, S: Default>(
+        &self,
+        columns: &[usize],
+        context: &Context,
+        task: impl Fn(usize, &mut Vec<f64>, &mut S) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let read = |column, first, out: &mut [f64]| {
+            self.column(column, first, out);
+            Ok(())
+        };
+        map_columns(self.rows(), columns, context, read, task)
     }
 
     /// Copies the cells of one column from row `first` on.

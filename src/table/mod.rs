@@ -23,7 +23,7 @@ pub use inference::{ColumnRef, Inference};
 pub use input::{Coded, Column, Numbers, Strided, Table};
 pub use labels::{ClassWeight, Labels};
 pub use matrix::{Cells, Float, Matrix, Rows};
-pub use scaling::{Scale, Scaler, extremes, median};
+pub use scaling::{Scale, Scaler, extremes, mean_and_deviation, median};
 pub use schema::{Field, Kind, Missing, Schema, column_label};
 pub use value::{Cell, Value};
 pub use vocabulary::Vocabulary;

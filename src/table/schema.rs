@@ -140,7 +140,7 @@ impl Schema {
         match (&self.fields[column].kind, cell) {
             (Kind::Id, _) => Ok(f64::NAN),
             (_, Cell::Missing) if self.missing == Missing::Error => refuse(
-                "a value is missing (NaN, None or blank). Fill it, or use metric='gower' or a classifier's `missing`",
+                "a value is missing (NaN, None or blank). Fill it, or allow gaps: missing='impute' for a classifier, metric='gower' for distances",
             ),
             (_, Cell::Real(number) | Cell::Time(number)) if number.is_infinite() => refuse("infinity is not allowed"),
             (_, Cell::Missing) | (Kind::Empty, _) => Ok(f64::NAN),

@@ -143,3 +143,9 @@ def test_ties(kind, values, labels, class_weight, winner):
 def test_constant_and_empty_columns_are_dropped(kind):
     padded = kind().fit(np.c_[X, np.ones(len(X)), np.full(len(X), np.nan)], Y)
     assert_array_equal(padded.predict_proba(np.c_[Q, Q[:, :2]]), kind().fit(X, Y).predict_proba(Q))
+
+
+@pytest.mark.parametrize("kind", [nw.CentroidClassifier, nw.MedoidClassifier])
+def test_balanced_class_weights_do_not_hand_every_row_to_the_rare_class(kind):
+    model = kind(class_weight="balanced").fit([[0]] * 99 + [[10]], ["common"] * 99 + ["rare"])
+    assert model.predict([[4], [6]]).tolist() == ["common", "rare"]

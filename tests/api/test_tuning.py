@@ -169,3 +169,20 @@ def test_the_choice_is_saved(tuned, tmp_path):
     assert (loaded.best_params_, loaded.tuning_results_) == (tuned.best_params_, tuned.tuning_results_)
     assert_array_equal(loaded.feature_weights_, tuned.feature_weights_, strict=True)
     assert_array_equal(loaded.predict_proba(Q), tuned.predict_proba(Q))
+
+
+def test_copies_of_measured_rows_do_not_vouch_for_each_other():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 3))
+    y = X[:, 0] + rng.normal(size=300) > 0
+    model = nw.KNNClassifier().fit(np.vstack([X, X]), np.tile(y, 2))
+    assert min(model.tuning_results_["error"]) > 0.15
+    assert model.best_params_["n_neighbors"] > 4
+
+
+def test_a_rare_class_is_scored_on_more_than_a_row_or_two():
+    rng = np.random.default_rng(0)
+    y = np.arange(20_000) < 12
+    model = nw.KNNClassifier(class_weight="balanced").fit(rng.normal(size=(20_000, 3)) + 4 * y[:, None], y)
+    results = model.tuning_results_
+    assert min(error for error, stage in zip(results["error"], results["stage"], strict=True) if stage == "options") < 0.1

@@ -2,7 +2,6 @@
 
 import json
 import os
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,15 +11,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from nearwood import _core
-from nearwood._cells import parse_time
+from nearwood._display import features_of
 from nearwood._files import write_atomically
-from nearwood._input import Table, read_table
+from nearwood._input import Table, read_row, read_table
 from nearwood._options import jobs, one_of
 from nearwood._progress import progress
 from nearwood._saved import Saved
-from nearwood._training import Training
-from nearwood._warnings import warn
+from nearwood._training import Training, categorical_columns, warn_of_doubtful_ids
 from nearwood.classifiers._labels import check_shared_labels, class_weights, encode_labels, label_array, sample_weights
+from nearwood.explanations.base import Explanation, Question
 from nearwood.scorer import Scorer, labels_of
 
 
@@ -55,15 +54,18 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, table: Table, codes: NDArray[np.uint16], classes: NDArray[Any], weights: NDArray[np.float64] | None
     ) -> Training:
         options = {
-            "categorical": _categorical_columns(self.categorical_features, table),
+            "categorical": categorical_columns(self.categorical_features, table),
             "missing": one_of("missing", self.missing, ["impute", "ignore", "error"]),
-            "class_weight": class_weights(self.class_weight, classes),
+            "class_weight": class_weights(self._class_weight(), classes),
         }
         return Training(table, codes, len(classes), weights, json.dumps(options), jobs(self.n_jobs))
 
+    def _class_weight(self) -> Any:
+        return self.class_weight
+
     def _fit(self, training: Training, classes: NDArray[Any]) -> Self:
         model, attributes = self._fit_model(training)
-        _warn_of_doubtful_ids(model.schema, training.table)
+        warn_of_doubtful_ids(model.schema, training.table)
         self._adopt(model, classes, attributes, has_text_names=training.table.has_text_names)
         return self
 
@@ -100,6 +102,19 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if weights is not None and not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise ValueError("sample_weight must be finite, 0 or more, and not all zero")
         return float(np.average(predicted == labels, weights=weights))
+
+    def explain(self, row: Any) -> Any:
+        """Return the reasons for one row's class, as an `Explanation` that prints as text and holds them as data.
+
+        `row` is a dict, a sequence, or a table of one row.
+        """
+        model = self._fitted()
+        return self._explain(
+            Question.ask(model, self.classes_.tolist(), features_of(model.schema), read_row(row, model.schema))
+        )
+
+    def _explain(self, question: Question) -> Explanation:
+        raise NotImplementedError
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file that runs no code. A failure leaves the old file whole."""
@@ -154,27 +169,3 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.missing != "error"
         return tags
-
-
-def _categorical_columns(columns: Any, table: Table) -> list[int | str]:
-    if columns is None:
-        return []
-    listed = [columns] if isinstance(columns, str | Integral) else list(columns)
-    if listed and all(isinstance(column, bool | np.bool_) for column in listed):
-        if len(listed) != table.width:
-            raise ValueError(f"categorical_features is a mask of {len(listed)} columns, but X has {table.width}")
-        return [at for at, chosen in enumerate(listed) if chosen]
-    if not all(isinstance(column, str | Integral) for column in listed):
-        raise ValueError(f"categorical_features must hold names, positions or a boolean mask, not {columns!r}")
-    return [column if isinstance(column, str) else int(column) for column in listed]
-
-
-def _warn_of_doubtful_ids(schema: _core.Schema, table: Table) -> None:
-    ids = [at for at, kind in enumerate(schema.kinds) if kind == "id"]
-    for at, column in [(at, table.body[at]) for at in ids]:
-        first = next((cell for cell in column.values if isinstance(cell, str) and cell.strip()), "") if column else ""
-        label = f"column {table.names[at]!r}" if table.names else f"column {at}"
-        if "-" in first and parse_time(first.strip()) is not None:
-            warn(f"{label} is left out as an id, but it looks like dates ({first!r}): convert it to dates to use it")
-        elif len(ids) == table.width:
-            warn(f"{label} is left out as an id, and no other column is left to learn from")

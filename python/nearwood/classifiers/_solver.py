@@ -20,9 +20,11 @@ class Design:
     `rows` is changed in place. One-hot columns exist only a block of rows at a time.
     """
 
-    def __init__(self, features: list[Feature], rows: Floats, weights: Floats, *, imputes: bool) -> None:
-        self.features, self.rows, self.weights = features, rows, weights
-        self.shares = weights / weights.sum()
+    def __init__(
+        self, features: list[Feature], standards: list[dict[str, Any]], rows: Floats, weights: Floats | None
+    ) -> None:
+        self.features, self.standards, self.rows, self.weights = features, standards, rows, weights
+        self.shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
         categories = [feature for feature in features if feature.kind == "category"]
         if sum(len(feature.categories) for feature in categories) > _MOST_CATEGORIES:
             largest = max(categories, key=lambda feature: len(feature.categories))
@@ -30,41 +32,11 @@ class Design:
                 f"column {largest.key!r} has {len(largest.categories)} categories, and least squares takes "
                 f"{_MOST_CATEGORIES} in all. Group or drop them, or use a tree or neighbours"
             )
-        self.codes = {
-            f.position: np.nan_to_num(rows[:, f.position], nan=len(f.categories)).astype(np.intp) for f in categories
-        }
+        self.codes = {feature.position: rows[:, feature.position].astype(np.intp) for feature in categories}
         self.frequencies = {
             f.position: np.bincount(self.codes[f.position], self.shares, len(f.categories) + 1) for f in categories
         }
-        rows[:, [feature.position for feature in features if feature.kind not in ("number", "time")]] = 0
-        self._standardise(imputes=imputes)
-
-    def _standardise(self, *, imputes: bool) -> None:
-        rows = self.rows
-        # Work in units of each column's largest value, so that no sum or square overflows.
-        units = np.ldexp(1.0, np.frexp(np.maximum(np.fmax.reduce(rows), -np.fmin.reduce(rows)))[1] - 1)
-        rows /= units
-        gappy = np.flatnonzero(np.isnan(rows).any(axis=0))
-        fills = np.zeros(len(units))
-        for column in gappy:
-            gaps = np.isnan(rows[:, column])
-            present = rows[~gaps, column]
-            fills[column] = np.median(present) if imputes else np.average(present, weights=self.weights[~gaps])
-            rows[gaps, column] = fills[column]
-        complete = np.setdiff1d(np.arange(len(units)), gappy)
-        if imputes:
-            for columns in np.array_split(complete, len(complete) // 8 + 1):
-                fills[columns] = np.median(np.ascontiguousarray(rows[:, columns].T), axis=1, overwrite_input=True)
-        # Subtracting a row first makes a constant column exactly zero.
-        first = rows[0].copy()
-        rows -= first
-        means = self.shares @ rows
-        rows -= means
-        variances = np.einsum("ij,ij->j", rows, rows) / len(rows) - rows.mean(axis=0) ** 2
-        spreads = np.sqrt(np.where(variances > 0, variances, 1))
-        rows /= spreads
-        self.centres, self.spreads = (first + means) * units, spreads * units
-        self.fills = fills * units if imputes else self.centres
+        rows[:, list(self.codes)] = 0
 
     def blocks(self) -> Iterator[tuple[slice, Floats]]:
         width = len(self.features) + sum(map(len, self.frequencies.values()))
@@ -76,13 +48,13 @@ class Design:
 
     def solve(self, targets: Floats, alpha: float) -> Floats:
         """Return the minimum-norm coefficients of centred `targets`, one column a target."""
-        scale = self.weights.max()
-        roots = np.sqrt(self.weights / scale)[:, None]
+        scale = 1.0 if self.weights is None else self.weights.max()
+        roots = np.sqrt(self.shares / self.shares.max())[:, None]
         gram: Any = 0
         moments: Any = 0
         for part, block in self.blocks():
-            weighted = block * roots[part]
-            gram, moments = gram + weighted.T @ weighted, moments + weighted.T @ (targets[part] * roots[part])
+            weighted = block if self.weights is None else block * roots[part] ** 2
+            gram, moments = gram + weighted.T @ block, moments + weighted.T @ targets[part]
         used = np.diag(gram) > 0
         coefficients = np.zeros_like(moments)
         if not used.any():
@@ -121,10 +93,12 @@ class Design:
                 start += len(own)
                 continue
             with np.errstate(all="ignore"):
-                slopes = coefficients[at] / self.spreads[at]
+                slopes = coefficients[at] / self.standards[at]["spread"]
             if not np.isfinite(slopes).all():
                 raise ValueError(
                     f"the coefficient of column {feature.key!r} overflows: its values are too close together"
                 )
-            effects.append({"number": {"centre": self.centres[at], "fill": self.fills[at], "slopes": slopes.tolist()}})
+            effects.append(
+                {"number": {**{key: self.standards[at][key] for key in ("centre", "fill")}, "slopes": slopes.tolist()}}
+            )
         return {"intercepts": intercepts.tolist(), "effects": effects}

@@ -15,6 +15,8 @@ from nearwood._progress import progress
 from nearwood._training import Training
 from nearwood.classifiers._base import Classifier
 from nearwood.classifiers._tuning import distance_params, tuning_results
+from nearwood.explanations.base import Question
+from nearwood.explanations.neighbors import NeighborsExplanation
 from nearwood.index import ALGORITHMS
 
 
@@ -144,6 +146,9 @@ class KNNClassifier(Classifier):
             "tuning_results_": tuning_results(report["scores"], given),
             "feature_weights_": None if in_use["weights"] is None else np.array(in_use["weights"]),
         }
+
+    def _explain(self, question: Question) -> NeighborsExplanation:
+        return NeighborsExplanation.of(question)
 
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._display import Feature, features_of, show_category
+from nearwood._display import features_of, show_category
 from nearwood._options import jobs, number, one_of
 from nearwood._training import Training
 from nearwood.classifiers._base import Classifier
 from nearwood.classifiers._solver import Design, Floats
+from nearwood.explanations.base import Question
+from nearwood.explanations.linear import LinearExplanation
 
 
 class LeastSquaresClassifier(Classifier):
@@ -73,20 +75,22 @@ class LeastSquaresClassifier(Classifier):
             raise ValueError(
                 f"Only binary classification is supported by method='division', but y has {count} class(es)"
             )
-        schema, rows, classes, given_weights = _core.encode_training(training)
-        weights = np.ones(len(rows)) if given_weights is None else given_weights
-        design = Design(features_of(schema), rows, weights, imputes=self.missing != "ignore")
+        schema, standards, rows, classes, weights = _core.standardise(training)
+        design = Design(features_of(schema), json.loads(standards), rows, weights)
         if divides:
-            column = self._divided_column(design.features)
+            column = self._divided_column(design)
             return _fit_division(schema, design, column, alpha, training), {"divide_on_": column}
-        memberships = classes[:, None] == (np.arange(count) if count != 2 else np.array([1]))
-        means = design.shares @ memberships
-        functions = design.functions(design.solve(memberships - means, alpha), means)
+        fitted = np.arange(count) if count != 2 else np.array([1])
+        memberships = (classes[:, None] == fitted.astype(np.uint16)).astype(np.float64)
+        means = np.bincount(classes, design.shares, count)[fitted]
+        memberships -= means
+        functions = design.functions(design.solve(memberships, alpha), means)
         return _core.linear_model(schema, count, json.dumps(functions | {"decision": "memberships"})), {
             "divide_on_": None
         }
 
-    def _divided_column(self, features: list[Feature]) -> int:
+    def _divided_column(self, design: Design) -> int:
+        features = design.features
         numbers = [feature for feature in features if feature.kind in ("number", "time")]
         wanted = self.divide_on
         if isinstance(wanted, Integral):
@@ -95,11 +99,18 @@ class LeastSquaresClassifier(Classifier):
             ]
         elif wanted is not None:
             numbers = [feature for feature in numbers if feature.name == wanted]
+        else:
+            numbers = [
+                feature for feature in numbers if not design.standards[feature.position]["is_constant"]
+            ] or numbers
         if not numbers:
             raise ValueError(
                 "division needs a number column" + ("" if wanted is None else f", which {wanted!r} is not")
             )
         return numbers[-1].position
+
+    def _explain(self, question: Question) -> LinearExplanation:
+        return LinearExplanation.of(question, self._content())
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Return the memberships. With two classes, return one score that is higher towards `classes_[1]`."""
@@ -152,7 +163,7 @@ def _fit_division(schema: _core.Schema, design: Design, column: int, alpha: floa
     design.rows[:, column] = 0
     coefficients = -design.solve(target, alpha)
     coefficients[column] = 1
-    functions = design.functions(coefficients * design.spreads[column], np.zeros(1))
+    functions = design.functions(coefficients * design.standards[column]["spread"], np.zeros(1))
 
     def model(sides: list[Any]) -> _core.Model:
         return _core.linear_model(schema, 2, json.dumps(functions | {"decision": {"sides": sides}}))

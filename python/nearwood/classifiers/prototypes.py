@@ -13,6 +13,8 @@ from nearwood._display import Feature, features_of
 from nearwood._metrics import preparation, resolve_default, scale_in_use
 from nearwood._training import Training
 from nearwood.classifiers._base import Classifier
+from nearwood.explanations.base import Question, in_user_terms
+from nearwood.explanations.neighbors import PrototypeExplanation
 
 _GAP = -2
 
@@ -47,6 +49,18 @@ class _PrototypeClassifier(Classifier):
         metric = resolve_default(self.metric, self.p, self.metric_params, training.table)
         request = json.dumps(preparation(metric.core, metric.weights, scale_in_use(self.scale, metric)))
         return _core.fit_prototypes(training, request, self._kind == "medoid"), {}
+
+    def _class_weight(self) -> Any:
+        # One prototype a class is balanced already; weighting it again would give every row to the rarest class.
+        return None if isinstance(self.class_weight, str) and self.class_weight == "balanced" else self.class_weight
+
+    def _explain(self, question: Question) -> PrototypeExplanation:
+        def describe(prototype: Any) -> tuple[int | None, dict[str | int, Any]]:
+            shares = zip(question.features, prototype["shares"], strict=False)
+            categories = {feature.key: _by_category(feature, own) for feature, own in shares if feature.categories}
+            return prototype["row_number"], in_user_terms(question.features, prototype["cells"]) | categories
+
+        return PrototypeExplanation.of(question, {at: describe(own) for at, own in self._prototypes().items()})
 
     def _prototypes(self) -> dict[int, Any]:
         return {prototype["class"]: prototype for prototype in self._content()["prototypes"]}

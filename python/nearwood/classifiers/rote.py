@@ -10,6 +10,8 @@ from nearwood import _core
 from nearwood._options import jobs
 from nearwood._training import Training
 from nearwood.classifiers._base import Classifier
+from nearwood.explanations.base import Question
+from nearwood.explanations.rote import RoteExplanation
 
 
 class RoteClassifier(Classifier):
@@ -65,6 +67,9 @@ class RoteClassifier(Classifier):
         model = _core.fit_rote(training, None if fallback is None else fallback._model)
         self._adopt(model, classes, {"fallback_": fallback}, has_text_names=training.table.has_text_names)
         return self
+
+    def _explain(self, question: Question) -> RoteExplanation:
+        return RoteExplanation.of(question, None if self.fallback_ is None else self.fallback_._explain)
 
     def matches(self, X: Any) -> NDArray[np.bool_]:
         """Tell for each row whether a training row matches it exactly."""

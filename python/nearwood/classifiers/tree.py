@@ -15,6 +15,8 @@ from nearwood._options import integer, is_auto, jobs, number, one_of
 from nearwood._training import Training
 from nearwood.classifiers._base import Classifier
 from nearwood.classifiers._labels import encode_labels
+from nearwood.explanations.base import Question
+from nearwood.explanations.path import PathExplanation
 from nearwood.trees import from_dict, printing, to_dict
 from nearwood.trees.rules import Rule, rules
 from nearwood.trees.sql import to_sql
@@ -159,6 +161,9 @@ class TreeClassifier(Classifier):
     def to_dict(self) -> dict[str, Any]:
         """Return the tree as plain data, with its nodes in a flat list."""
         return to_dict.to_dict(self._structure())
+
+    def _explain(self, question: Question) -> PathExplanation:
+        return PathExplanation.of(question, self._structure())
 
     def _tree(self) -> _core.Tree:
         return _core.Tree(self._fitted())

@@ -62,6 +62,10 @@ def distance_to_centroid(metric: Metric, row: Row, centroid: Centroid) -> float:
 
 @dataclass(kw_only=True)
 class PrototypeClassifier(DistanceClassifier):
+    def __post_init__(self) -> None:
+        if self.class_weight == "balanced":  # one prototype a class is balanced already
+            self.class_weight = None
+
     def members(self) -> dict[int, list[int]]:
         """The rows of each class that has any."""
         return {c: [i for i, label in enumerate(self.labels_) if label == c] for c in sorted(set(self.labels_))}

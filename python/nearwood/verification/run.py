@@ -82,7 +82,8 @@ def _check_of(core: _core.Model, estimator: Any, classes: list[Any], n_jobs: int
 def _params(model: Any) -> dict[str, Any]:
     """Return the parameters of the fit, with the value in use for each that was left to it."""
     params = model.get_params(deep=False) if hasattr(model, "get_params") else {}
-    return {**params, **getattr(model, "best_params_", {})}
+    in_use = {"class_weight": model._class_weight()} if params else {}
+    return {**params, **getattr(model, "best_params_", {}), **in_use}
 
 
 def _check_answers(check: Check, model: Any, X: Any, labels: Any) -> Iterator[Mismatch]:

@@ -3,7 +3,7 @@
 use super::sample::Sample;
 use crate::error::Result;
 use crate::parallel::Context;
-use crate::table::{Rows, Schema, map_columns};
+use crate::table::{Rows, Schema};
 
 const MOST_BINS: usize = 16;
 /// Categories with fewer rows share one bin, since each would look as if it settled its class.
@@ -27,12 +27,8 @@ pub fn weights(
     let classes = priors.iter().filter(|prior| **prior > 0.0).count();
     let inverse_rows: f64 = used.iter().map(|&row| share(row) * share(row)).sum();
 
-    let read = |column, first, out: &mut [f64]| {
-        rows.column(column, first, out);
-        Ok(())
-    };
     let columns: Vec<usize> = (0..rows.width).collect();
-    let information = map_columns(rows.rows(), &columns, context, read, |column, values, (): &mut ()| {
+    let information = rows.map_columns(&columns, context, |column, values, (): &mut ()| {
         let mut bins = bins(values, &used, schema.fields[column].vocabulary().is_some());
         let (mut information, count) = (0.0, bins.len());
         for bin in &mut bins {

@@ -8,7 +8,7 @@ mod trial;
 use serde::{Deserialize, Serialize};
 
 use self::loss::Settings;
-use self::sample::Sample;
+use self::sample::{Sample, without_copies};
 use self::trial::{Distance, Trial, Trials};
 use super::{KnnOptions, Weighting};
 use crate::error::{Error, Result};
@@ -67,13 +67,13 @@ pub fn tune(
     let preparation = &options.preparation;
     let mut chosen =
         Distance { metric: preparation.metric.clone(), scale: preparation.scale, vdm: preparation.vdm, informed };
-    let order = content_order(rows, labels, context)?;
+    let order = without_copies(schema, rows, labels, content_order(rows, labels, context)?)?;
     let large = Sample::draw(rows, labels, &order, (8_000_000 / rows.width).clamp(4000, 50_000), 4000)?;
     if tunes {
         let small = Sample::draw(rows, labels, &order, (1_000_000 / rows.width).clamp(1000, 4000), 2000)?;
         let plain = (options.n_neighbors, options.weighting);
         let settings = Settings {
-            ks: if free.n_neighbors { (1..=MOST_NEIGHBORS.min(rows.rows() / 2)).collect() } else { vec![plain.0] },
+            ks: if free.n_neighbors { (1..=MOST_NEIGHBORS.min(order.len() / 2)).collect() } else { vec![plain.0] },
             weightings: if free.weighting {
                 vec![Weighting::Uniform, Weighting::Distance, Weighting::InverseSquare]
             } else {
@@ -105,7 +105,7 @@ pub fn tune(
                 } else {
                     0
                 });
-            let is_final = small.rows.rows() == rows.rows() || settings.count() == 1;
+            let is_final = small.rows.rows() == order.len() || settings.count() == 1;
             let (sample, trial) = if is_final {
                 (&small, winner)
             } else {

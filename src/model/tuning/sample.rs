@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::memory;
-use crate::table::{Labels, Matrix};
+use crate::table::{Labels, Matrix, Rows, Schema};
 
 /// No fold holds out more than one row in this many.
 const FOLDS: usize = 5;
@@ -13,22 +13,69 @@ pub struct Sample {
     pub labels: Labels,
     /// The rows that are scored.
     pub queries: Vec<u32>,
+    /// Each query's share of the score.
+    pub shares: Vec<f64>,
     /// Query `i` is in fold `i % folds`.
     pub folds: usize,
 }
 
-/// At most `most` of `0..count`, evenly spaced. In content order that keeps the classes' proportions.
-fn spaced(count: usize, most: usize) -> impl Iterator<Item = usize> {
-    let taken = count.min(most);
-    (0..taken).map(move |at| (2 * at + 1) * count / (2 * taken))
+/// Each class keeps this many rows, if it has them and the sample has room.
+const FEWEST_PER_CLASS: usize = 30;
+
+/// About `most` positions among rows that are in class order, evenly spaced within each class. A rare class gets more
+/// than its share; the factor beside each position is what makes up for that.
+fn stratified(classes: &[u16], most: usize) -> Vec<(usize, f64)> {
+    let count = classes.len();
+    let floor = FEWEST_PER_CLASS.min(most / 4 / classes.chunk_by(|a, b| a == b).count());
+    let (mut taken, mut start) = (Vec::new(), 0);
+    for size in classes.chunk_by(|a, b| a == b).map(<[u16]>::len) {
+        let share = (start + size) * most.min(count) / count - start * most.min(count) / count;
+        let quota = share.max(floor.min(size));
+        let factor = if quota > share { (size * most) as f64 / (count * quota) as f64 } else { 1.0 };
+        taken.extend((0..quota).map(|at| (start + (2 * at + 1) * size / (2 * quota), factor)));
+        start += size;
+    }
+    taken
+}
+
+/// Drops repeated rows from `order` if some column is a measurement, whose values would not repeat by chance. Such
+/// copies come from joins or oversampling, and each would give the other's label away.
+pub fn without_copies(schema: &Schema, rows: &Matrix, labels: &Labels, order: Vec<u32>) -> Result<Vec<u32>> {
+    let content =
+        |row: u32| (labels.classes[row as usize], &rows.bytes()[row as usize * rows.row_bytes()..][..rows.row_bytes()]);
+    let distinct = memory::collect(order.chunk_by(|&a, &b| content(a) == content(b)).map(|copies| copies[0]))?;
+    if distinct.len() * 20 > order.len() * 19 || distinct.len() < super::FEWEST_ROWS {
+        return Ok(order);
+    }
+    let probe = rows.take(&distinct.iter().copied().step_by(distinct.len().div_ceil(500)).collect::<Vec<_>>())?;
+    let is_measurement = |column: usize| {
+        let mut values = vec![0.0; probe.rows()];
+        probe.column(column, 0, &mut values);
+        values.sort_unstable_by(f64::total_cmp);
+        values.dedup_by(|a, b| a.total_cmp(b).is_eq());
+        schema.fields[column].vocabulary().is_none()
+            && values.len() * 2 > probe.rows()
+            && values.iter().any(|value| value.fract().abs() > 0.0 || value.abs() > 1000.0)
+    };
+    Ok(if (0..rows.width).any(is_measurement) { distinct } else { order })
 }
 
 impl Sample {
     pub fn draw(rows: &Matrix, labels: &Labels, order: &[u32], most_rows: usize, most_queries: usize) -> Result<Self> {
-        let taken = memory::collect(spaced(order.len(), most_rows).map(|at| order[at]))?;
-        let queries: Vec<u32> = spaced(taken.len(), most_queries).map(|row| row as u32).collect();
-        let folds = (FOLDS * queries.len()).div_ceil(taken.len());
-        Ok(Self { rows: rows.take(&taken)?, labels: labels.take(&taken)?, queries, folds })
+        let taken = stratified(&labels.take(order)?.classes, most_rows);
+        let numbers: Vec<u32> = taken.iter().map(|&(at, _)| order[at]).collect();
+        let mut own = labels.take(&numbers)?;
+        if taken.iter().any(|&(_, factor)| factor != 1.0) {
+            own.weights = Some(taken.iter().enumerate().map(|(row, (_, factor))| own.weight(row) * factor).collect());
+        }
+        let (queries, weights): (Vec<u32>, Vec<f64>) = stratified(&own.classes, most_queries)
+            .into_iter()
+            .map(|(row, factor)| (row as u32, own.weight(row) * factor))
+            .unzip();
+        let (folds, total) = ((FOLDS * queries.len()).div_ceil(numbers.len()), weights.iter().sum::<f64>());
+        // With one fold, all of a rare class could be held out at once.
+        let shares = weights.iter().map(|weight| weight / total).collect();
+        Ok(Self { rows: rows.take(&numbers)?, labels: own, queries, shares, folds: folds.max(2) })
     }
 
     /// For each row, whether its label may be learnt from while the queries of `fold` are scored.
@@ -38,17 +85,9 @@ impl Sample {
         outside
     }
 
-    /// Each query's share of the queries' weight.
-    pub fn shares(&self) -> Vec<f64> {
-        let weights = || self.queries.iter().map(|&row| self.labels.weight(row as usize));
-        let total: f64 = weights().sum();
-        weights().map(|weight| weight / total).collect()
-    }
-
     /// Whether the mean of `losses` is below that of `others` by more than the standard error of the difference.
     pub fn is_clearly_less(&self, losses: &[f32], others: &[f32]) -> bool {
-        let shares = self.shares();
-        let gains = || others.iter().zip(losses).map(|(other, loss)| f64::from(other - loss)).zip(&shares);
+        let gains = || others.iter().zip(losses).map(|(other, loss)| f64::from(other - loss)).zip(&self.shares);
         let mean: f64 = gains().map(|(gain, share)| gain * share).sum();
         let variance: f64 = gains().map(|(gain, share)| ((gain - mean) * share) * ((gain - mean) * share)).sum();
         mean > variance.sqrt() + 1e-6

@@ -141,7 +141,7 @@ impl Trials<'_> {
     fn summarise(&self, distance: &Distance, losses: &[Loss]) -> Trial {
         let count = self.settings.count();
         let (mut brier, mut error) = (vec![0.0; count], vec![0.0; count]);
-        for (losses, share) in losses.chunks_exact(count).zip(self.sample.shares()) {
+        for (losses, share) in losses.chunks_exact(count).zip(&self.sample.shares) {
             for ((brier, error), loss) in brier.iter_mut().zip(&mut error).zip(losses) {
                 *brier += share * f64::from(loss.brier);
                 *error += share * f64::from(loss.error);

@@ -1,0 +1,82 @@
+"""What all explanations share."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from nearwood import _core
+from nearwood._display import Feature, show_label
+from nearwood._input import Table
+
+
+class Question(NamedTuple):
+    """One row, with the model's own answer to it."""
+
+    model: _core.Model
+    classes: list[Any]
+    features: list[Feature]
+    table: Table
+    encoded: list[float]
+    values: dict[str | int, Any]
+    winner: int
+    probabilities: list[float]
+
+    @classmethod
+    def ask(cls, model: _core.Model, classes: list[Any], features: list[Feature], table: Table) -> "Question":
+        [probabilities] = model.predict_proba(table, 1).tolist()
+        cells, unseen = model.schema.encode(table)
+        [encoded] = cells.tolist()
+        values = in_user_terms(features, encoded) | {features[column].key: value for column, value in unseen}
+        winner = probabilities.index(max(probabilities))
+        return cls(model, classes, features, table, encoded, values, winner, probabilities)
+
+    def answer(self) -> tuple[Any, dict[Any, float], dict[str | int, Any]]:
+        return self.classes[self.winner], dict(zip(self.classes, self.probabilities, strict=True)), self.values
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """The `label` that `predict` gives, the `probabilities` by class, and the row's `values` as the model read them."""
+
+    label: Any
+    probabilities: dict[Any, float]
+    values: dict[str | int, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the explanation as plain data."""
+        return asdict(self)
+
+    def _reasons(self) -> list[str]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            [f"{show_label(self.label)}, with probability {self.probabilities[self.label]:.3g}", *self._reasons()]
+        )
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+
+def in_user_terms(features: Sequence[Feature], encoded: Sequence[float | None]) -> dict[str | int, Any]:
+    cells = zip(features, encoded, strict=True)
+    return {f.key: None if cell is None else f.value(cell) for f, cell in cells if f.kind not in ("id", "empty")}
+
+
+def show_column(key: str | int) -> str:
+    return f"x{key}" if isinstance(key, int) else show_label(key)
+
+
+def show_value(value: Any) -> str:
+    if isinstance(value, dict):
+        commonest = max(value, key=value.__getitem__, default=None)
+        return f"{value[commonest]:.0%} {show_value(commonest)}" if value else "missing"
+    return "missing" if value is None else f"{value:.10g}" if isinstance(value, float) else repr(value)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows
+    ]

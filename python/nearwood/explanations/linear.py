@@ -1,0 +1,66 @@
+"""The explanation of least squares: what each column adds."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+from nearwood._display import show_label
+from nearwood.explanations.base import Explanation, Question, aligned, show_column, show_value
+
+_MOST_LINES = 10
+
+
+@dataclass(frozen=True)
+class Term:
+    """A number's `effect` is its `slope` times its offset from the training `mean`. A category has only an effect."""
+
+    column: str | int
+    value: Any
+    effect: float
+    slope: float | None = None
+    mean: float | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class LinearExplanation(Explanation):
+    """The `terms`, largest first, that lead from `baseline` to `total`.
+
+    The total is the label's membership or, if the model `divides`, the row's height above the surface.
+    """
+
+    baseline: float
+    terms: list[Term]
+    total: float
+    divides: bool
+
+    @classmethod
+    def of(cls, question: Question, content: dict[str, Any]) -> Self:
+        divides = content["decision"] != "memberships"
+        function = question.winner if len(content["intercepts"]) > 1 else 0
+        # With two classes, the first one's membership is 1 less the second's.
+        sign = -1 if len(question.classes) == 2 and question.winner == 0 and not divides else 1
+        terms = []
+        for feature, cell, effect in zip(question.features, question.encoded, content["effects"], strict=True):
+            if feature.key not in question.values:
+                continue
+            value = question.values[feature.key]
+            if "category" in effect:
+                own = 0.0 if cell < 0 else effect["category"][-1 if math.isnan(cell) else int(cell)][function]
+                terms.append(Term(feature.key, value, sign * own))
+            else:
+                slope, mean = sign * effect["number"]["slopes"][function], effect["number"]["centre"]
+                number = effect["number"]["fill"] if math.isnan(cell) else cell
+                terms.append(Term(feature.key, value, slope * (number - mean), slope, mean))
+        baseline = (sign < 0) + sign * content["intercepts"][function]
+        total = math.fsum([baseline, *(term.effect for term in terms)])
+        return cls(*question.answer(), baseline, sorted(terms, key=lambda term: -abs(term.effect)), total, divides)
+
+    def _reasons(self) -> list[str]:
+        lines = [[f"{self.baseline:+.4g}", "baseline"]]
+        for term in self.terms[:_MOST_LINES]:
+            slope = "" if term.slope is None else f" ({term.slope:+.4g} a unit from the mean, {term.mean:.6g})"
+            lines.append([f"{term.effect:+.4g}", f"{show_column(term.column)} is {show_value(term.value)}{slope}"])
+        if rest := self.terms[_MOST_LINES:]:
+            lines.append([f"{math.fsum(term.effect for term in rest):+.4g}", f"{len(rest)} more columns"])
+        title = "Height above the dividing surface" if self.divides else f"Membership of {show_label(self.label)}"
+        return [f"{title}: {self.total:.4g}", *aligned(lines)]

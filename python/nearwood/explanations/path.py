@@ -1,0 +1,47 @@
+"""The explanation of a tree: the way from its root to the row's leaf."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from nearwood.explanations.base import Explanation, Question, aligned, show_column, show_value
+from nearwood.trees.conditions import Visit, descend
+from nearwood.trees.structure import Structure, verdict
+
+
+@dataclass(frozen=True)
+class Step:
+    """One split: the row's `value` in `column`, the `condition` that it meets, and the `node` that follows."""
+
+    column: str | int
+    value: Any
+    condition: str
+    node: int
+    counts: dict[Any, float]
+
+
+@dataclass(frozen=True, repr=False)
+class PathExplanation(Explanation):
+    """The `path` to the `leaf`, which `apply` gives, with the class `counts` and `rows` of training there."""
+
+    path: list[Step]
+    leaf: int
+    counts: dict[Any, float]
+    rows: int
+
+    @classmethod
+    def of(cls, question: Question, tree: Structure) -> Self:
+        visit, path = Visit(0, tree.nodes[0], None, 0, {}, None), []
+        while split := visit.node.split:
+            left = descend(tree, visit, split, tree.nodes, left=True)
+            goes_left = left.conditions[split.feature.position].passes(question.encoded[split.feature.position])
+            visit = left if goes_left else descend(tree, visit, split, tree.nodes, left=False)
+            path.append(
+                Step(
+                    split.feature.key, question.values[split.feature.key], str(visit.last), visit.at, visit.node.counts
+                )
+            )
+        return cls(*question.answer(), path, visit.at, visit.node.counts, visit.node.rows)
+
+    def _reasons(self) -> list[str]:
+        steps = [[f"{show_column(step.column)} is {show_value(step.value)}:", step.condition] for step in self.path]
+        return ["Path through the tree:", *aligned(steps), f"  then {verdict(self.label, self.counts, self.rows)}"]

@@ -1,0 +1,31 @@
+"""The explanation of a rote classifier: the rows that match, or the fallback's reasons."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from nearwood import _core
+from nearwood.explanations.base import Explanation, Question
+
+
+@dataclass(frozen=True, repr=False)
+class RoteExplanation(Explanation):
+    """The training rows that are exact `matches`. Without any, `fallback` is that model's explanation."""
+
+    matches: list[int]
+    fallback: Explanation | None
+
+    @classmethod
+    def of(cls, question: Question, fallback: Callable[[Question], Explanation] | None) -> Self:
+        matches, model = json.loads(_core.evidence(question.model, question.table)), _core.rote_fallback(question.model)
+        reasons = fallback(question._replace(model=model)) if fallback and model and not matches else None
+        return cls(*question.answer(), matches, reasons)
+
+    def _reasons(self) -> list[str]:
+        if self.matches:
+            rest = f" and {len(self.matches) - 10} more" if len(self.matches) > 10 else ""
+            return [f"Training rows that match exactly: {', '.join(map(str, self.matches[:10]))}{rest}"]
+        if self.fallback is None:
+            return ["No training row matches, so these are the class shares of all rows."]
+        return ["No training row matches, so the fallback answers.", *self.fallback._reasons()]

@@ -1,0 +1,80 @@
+//! Standardising a table's numbers for the least-squares solve.
+
+use serde::Serialize;
+
+use crate::error::{Result, ensure};
+use crate::exact_sum::{fsum, unit_for};
+use crate::memory;
+use crate::parallel::{Context, items_per_task};
+use crate::table::{Kind, Labels, Matrix, Missing, Schema, extremes, mean_and_deviation, median};
+
+/// A cell becomes `(x - centre) / spread`. The centre is the weighted mean, and the spread takes no notice of weights.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Standard {
+    centre: f64,
+    spread: f64,
+    fill: f64,
+    is_constant: bool,
+}
+
+fn weighted_mean(values: &[f64], labels: &Labels) -> f64 {
+    let present = || {
+        values.iter().enumerate().filter(|(_, value)| !value.is_nan()).map(|(row, &value)| (value, labels.weight(row)))
+    };
+    let unit = unit_for(present().fold(0.0, |peak, (value, _)| value.abs().max(peak)));
+    let total = fsum(present().map(|(_, weight)| weight));
+    fsum(present().map(|(value, weight)| weight / total * (value * unit))) / unit
+}
+
+/// Each column's statistics, and the rows in the given `order`, standardised. A category keeps its code, and a gap the next one.
+pub fn standardise(
+    schema: &Schema,
+    rows: &Matrix,
+    labels: &Labels,
+    order: &[u32],
+    context: &Context,
+) -> Result<(Vec<Standard>, Vec<f64>)> {
+    let (width, columns) = (rows.width, (0..rows.width).collect::<Vec<_>>());
+    let standards = rows.map_columns(&columns, context, |column, values, spare: &mut Vec<f64>| {
+        match &schema.fields[column].kind {
+            Kind::Number | Kind::Time => {}
+            Kind::Category(known) => {
+                return Ok(Standard {
+                    centre: 0.0,
+                    spread: 1.0,
+                    fill: known.categories().len() as f64,
+                    is_constant: false,
+                });
+            }
+            Kind::Empty | Kind::Id => return Ok(Standard { centre: 0.0, spread: 1.0, fill: 0.0, is_constant: true }),
+        }
+        spare.clear();
+        memory::reserve(spare, values.len())?;
+        spare.extend(values.iter().filter(|value| !value.is_nan()));
+        let (least, most) = extremes(spare);
+        if least == most {
+            return Ok(Standard { centre: least, spread: 1.0, fill: least, is_constant: true });
+        }
+        ensure!((most - least).is_finite(), "the range of {} overflows: {least:e} to {most:e}", schema.label(column));
+        let fill = if schema.missing == Missing::Ignore { weighted_mean(values, labels) } else { median(spare) };
+        values.iter_mut().for_each(|value| *value = if value.is_nan() { fill } else { *value });
+        let (mean, spread) = mean_and_deviation(values);
+        let centre = if labels.weights.is_some() { weighted_mean(values, labels) } else { mean };
+        Ok(Standard {
+            centre,
+            spread,
+            fill: if schema.missing == Missing::Ignore { centre } else { fill },
+            is_constant: false,
+        })
+    })?;
+    let mut cells = memory::zeroed_grid(order.len(), width)?;
+    let step = items_per_task(2 * width);
+    context.for_each(order.chunks(step).zip(cells.chunks_mut(step * width)), |(order, cells)| {
+        order.iter().zip(cells.chunks_exact_mut(width)).for_each(|(&row, cells)| rows.widen(row as usize, 0, cells));
+        for (cell, standard) in cells.chunks_exact_mut(width).flat_map(|row| row.iter_mut().zip(&standards)) {
+            *cell = (if cell.is_nan() { standard.fill } else { *cell } - standard.centre) / standard.spread;
+        }
+        Ok(())
+    })?;
+    Ok((standards, cells))
+}
