@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: build demo test lint soak bench accuracy bench-kernels
+.PHONY: build demo test lint docs soak bench accuracy bench-kernels
 .DEFAULT_GOAL := build
 
 $(VENV)/.created:
@@ -35,6 +35,10 @@ lint: build $(VENV)/.group-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist.txt nearwood
+
+# The API reference, in docs/api, and the tutorial's pictures.
+docs: build $(VENV)/.group-docs
+	$(BIN)/python docs/build.py
 
 soak: build $(VENV)/.group-test
 	HYPOTHESIS_PROFILE=soak $(BIN)/pytest tests/properties

@@ -4,6 +4,7 @@ import re
 import runpy
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -11,6 +12,13 @@ BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
 ]
+
+
+@pytest.fixture(autouse=True)
+def _no_windows():
+    plt.switch_backend("Agg")
+    yield
+    plt.close("all")
 
 
 def test_the_readme_has_an_example():
@@ -25,6 +33,13 @@ def test_python_blocks_run(page, tmp_path, monkeypatch):
         # Padding makes a traceback point at the page's own line.
         padding = "\n" * text.count("\n", 0, block.start(1))
         exec(compile(padding + block[1], page, "exec"), namespace)
+
+
+def test_the_tutorial_shows_the_pictures_that_it_draws():
+    text = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
+    drawn = {f"tutorial-{name}" for name in re.findall(r'savefig\("(.+?)"', text)}
+    assert set(re.findall(r"\]\(images/(.+?)\)", text)) == drawn
+    assert {path.name for path in ROOT.glob("docs/images/tutorial-*")} == drawn
 
 
 def test_the_demo_classifies_penguins(capsys):
