@@ -20,12 +20,13 @@ if TYPE_CHECKING:
     from nearwood.classifiers.prototypes import CentroidClassifier, MedoidClassifier
     from nearwood.classifiers.rote import RoteClassifier
     from nearwood.classifiers.tree import TreeClassifier
-    from nearwood.evaluation import Report, compare, evaluate
+    from nearwood.evaluation import Comparison, Report, compare, evaluate
     from nearwood.verification import verify
 
 __version__ = VERSION
 __all__ = [
     "CentroidClassifier",
+    "Comparison",
     "KNNClassifier",
     "LeastSquaresClassifier",
     "MedoidClassifier",
@@ -54,6 +55,7 @@ _LAZY_NAMES = {
     "MedoidClassifier": "classifiers.prototypes",
     "RoteClassifier": "classifiers.rote",
     "TreeClassifier": "classifiers.tree",
+    "Comparison": "evaluation",
     "Report": "evaluation",
     "compare": "evaluation",
     "evaluate": "evaluation",

@@ -78,6 +78,23 @@ pub fn linear_values<'py>(
     Ok(result)
 }
 
+/// The distance from each row to each prototype.
+#[pyfunction]
+pub fn prototype_distances<'py>(
+    py: Python<'py>,
+    model: &PyModel,
+    table: TableSpec,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let Predictor::Prototypes(prototypes) = &model.model.predictor else {
+        return Err(invalid!("the model has no prototypes").into());
+    };
+    let result = zeros(py, &[table.rows, prototypes.set.prototypes.len()])?;
+    let mut cells = result.readwrite();
+    let cells = cells.as_slice_mut()?;
+    model.schema.score(&table, Some(1), |rows, context| prototypes.distances(rows, 0..rows.rows(), cells, context))?;
+    Ok(result)
+}
+
 fn rote(model: &PyModel) -> PyResult<&Rote> {
     let Predictor::Rote(rote) = &model.model.predictor else {
         return Err(invalid!("the model is not a rote one").into());

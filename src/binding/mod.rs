@@ -23,7 +23,8 @@ mod core_module {
     use super::explanation::evidence;
     #[pymodule_export]
     use super::family::{
-        fit_prototypes, fit_rote, linear_model, linear_values, rote_fallback, rote_matches, side_totals, standardise,
+        fit_prototypes, fit_rote, linear_model, linear_values, prototype_distances, rote_fallback, rote_matches,
+        side_totals, standardise,
     };
     #[pymodule_export]
     use super::model::{PyModel, fit_knn, model_from_bytes, take_labels};

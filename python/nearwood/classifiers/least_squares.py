@@ -82,7 +82,7 @@ class LeastSquaresClassifier(Classifier):
             return _fit_division(schema, design, column, alpha, training), {"divide_on_": column}
         fitted = np.arange(count) if count != 2 else np.array([1])
         memberships = (classes[:, None] == fitted.astype(np.uint16)).astype(np.float64)
-        means = np.bincount(classes, design.shares, count)[fitted]
+        means = np.bincount(classes, design.shares, count).astype(np.float64)[fitted]
         memberships -= means
         functions = design.functions(design.solve(memberships, alpha), means)
         return _core.linear_model(schema, count, json.dumps(functions | {"decision": "memberships"})), {

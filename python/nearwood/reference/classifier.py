@@ -28,8 +28,10 @@ class Classifier(ABC):
     def fit(self, X: Table, y: Sequence[Any], sample_weight: Sequence[float] | None = None) -> Self:
         if len(X) != len(y):
             raise ValueError("each row needs one label")
-        weights = row_weights(y, sample_weight, self.class_weight)
-        by_class = class_weights(y, [1.0] * len(y) if sample_weight is None else sample_weight, self.class_weight)
+        weights = row_weights(y, sample_weight, self.weighs_classes_by())
+        by_class = class_weights(
+            y, [1.0] * len(y) if sample_weight is None else sample_weight, self.weighs_classes_by()
+        )
         self.classes_ = sorted(set(y))
         self.class_weights_ = [by_class[label] for label in self.classes_]
         self.row_numbers_ = [i for i, weight in enumerate(weights) if weight > 0]
@@ -40,6 +42,9 @@ class Classifier(ABC):
         self.class_sizes_ = [self.labels_.count(c) for c in range(len(self.classes_))]
         self.fit_rows([X[i] for i in self.row_numbers_])
         return self
+
+    def weighs_classes_by(self) -> ClassWeight:
+        return self.class_weight
 
     @abstractmethod
     def fit_rows(self, X: Table) -> None:

@@ -9,7 +9,7 @@ from .classifier import DistanceClassifier
 from .distances import OVERFLOW, Metric, total
 from .schema import Cell, Row, Table
 from .search import reported
-from .vote import lift, strength
+from .vote import ClassWeight, lift, strength
 
 Shares = Mapping[Cell, float]
 Centroid = Sequence[Cell | Shares]
@@ -62,9 +62,8 @@ def distance_to_centroid(metric: Metric, row: Row, centroid: Centroid) -> float:
 
 @dataclass(kw_only=True)
 class PrototypeClassifier(DistanceClassifier):
-    def __post_init__(self) -> None:
-        if self.class_weight == "balanced":  # one prototype a class is balanced already
-            self.class_weight = None
+    def weighs_classes_by(self) -> ClassWeight:
+        return None if self.class_weight == "balanced" else self.class_weight  # one prototype a class is balanced
 
     def members(self) -> dict[int, list[int]]:
         """The rows of each class that has any."""
