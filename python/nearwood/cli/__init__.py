@@ -1,0 +1,5 @@
+"""The `nearwood` command."""
+
+from nearwood.cli.run import main
+
+__all__ = ["main"]

@@ -1,0 +1,33 @@
+"""The classifier that `--model` and `--param` describe."""
+
+import ast
+from collections.abc import Sequence
+from typing import Any
+
+from nearwood.classifiers._base import Classifier
+from nearwood.classifiers._loading import CLASSIFIERS
+from nearwood.cli.arguments import MODELS, UsageError
+
+_WORDS = {"true": True, "false": False, "null": None, "inf": float("inf")}
+
+
+def build(kind: str, params: Sequence[str]) -> Classifier:
+    model = CLASSIFIERS[kind.replace("-", "_")]()
+    # A fallback must be set before its own options.
+    for param in sorted(params, key=lambda param: "__" in param.partition("=")[0]):
+        name, equals, text = (part.strip() for part in param.partition("="))
+        if not equals:
+            raise UsageError(f"--param takes name=value, not {param!r}")
+        if name == "categorical_features":
+            raise UsageError("name the columns of categories in --categorical, not in --param")
+        if name not in (known := model.get_params()):
+            raise UsageError(f"{kind} has no parameter {name!r}; it has {', '.join(sorted(known))}")
+        model.set_params(**{name: build(text, []) if name == "fallback" and text in MODELS else _value(text)})
+    return model
+
+
+def _value(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (SyntaxError, ValueError):
+        return _WORDS.get(text, text)

@@ -1,0 +1,41 @@
+"""Running one command, and turning its end into an exit status."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from nearwood.cli.arguments import UsageError, parser
+from nearwood.cli.messages import describe, say
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line, and return its exit status."""
+    said: set[str] = set()
+
+    def warn_once(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            say("warning", str(message))
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = warn_once
+            args = parser().parse_args(argv)
+            # Imported on demand, so that scoring does not wait for scikit-learn.
+            import_module(f"nearwood.cli.{args.command}").run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python flushes standard output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:  # noqa: BLE001 (no failure may end in a traceback)
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # DuckDB wraps it.
+            return 130
+        say("error", describe(error))
+        return 2 if isinstance(error, UsageError) else 1
+    return 0

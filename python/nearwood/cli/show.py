@@ -1,0 +1,29 @@
+"""`nearwood show`."""
+
+from argparse import Namespace
+
+from nearwood.classifiers._base import Classifier
+from nearwood.classifiers._loading import load
+from nearwood.classifiers.tree import TreeClassifier
+from nearwood.cli.messages import listing, printable
+
+
+def run(args: Namespace) -> None:
+    model = load(args.model)
+    print(printable(summary(model)))
+    if isinstance(model, TreeClassifier):
+        print(printable(f"\n{model.export_text()}"))
+
+
+def summary(model: Classifier) -> str:
+    lines = [f"Model: {' '.join(repr(model).split())}", f"Classes: {listing(model.classes_.tolist(), 30)}"]
+    if chosen := getattr(model, "best_params_", None):
+        lines.append("Tuned: " + ", ".join(f"{name}={value!r}" for name, value in chosen.items()))
+    schema = model._fitted().schema
+    names = schema.names or [f"column {at + 1}" for at in range(len(schema.kinds))]
+    width = max(map(len, names))
+    lines.append("Columns:")
+    for at, (name, kind) in enumerate(zip(names, schema.kinds, strict=True)):
+        detail = {"id": ", left out", "category": f": {listing(schema.categories(at), 6)}"}.get(kind, "")
+        lines.append(f"  {name:{width}}  {kind}{detail}")
+    return "\n".join(lines)
