@@ -1,0 +1,102 @@
+"""Lazy predictions, partition by partition."""
+
+import hashlib
+import pickle
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from dask.array.core import Array
+from dask.delayed import Delayed, delayed
+from numpy.typing import NDArray
+
+from nearwood.dask._blocks import CELL_ROW, check_2d, rows_counted_from
+from nearwood.scorer import Scorer
+
+if TYPE_CHECKING:
+    from nearwood.classifiers._base import Classifier
+
+
+def predict(model: "Classifier | Scorer", X: Any) -> Any:
+    """Return each row's label, lazily: a Dask series named "prediction" for a Dask frame, or a Dask array for one."""
+    return _score(model, X, "predict")
+
+
+def predict_proba(model: "Classifier | Scorer", X: Any) -> Any:
+    """Return each row's probabilities, lazily: a Dask frame or array like `X`, with a column for each of `classes_`."""
+    return _score(model, X, "predict_proba")
+
+
+def _score(model: "Classifier | Scorer", X: Any, method: str) -> Any:
+    scorer = _with_one_thread(model)
+    if isinstance(X, Array):
+        return _score_array(scorer, X, method)
+    if (frames := sys.modules.get("dask.dataframe")) is not None and isinstance(X, frames.DataFrame):
+        # Scoring no rows gives the metadata, and finds an absent column at once.
+        meta = _score_partition(X._meta, scorer, method)
+        return X.map_partitions(_score_partition, _shared(scorer), method, meta=meta, enforce_metadata=False)
+    raise TypeError(f"X must be a Dask frame or array, not {type(X).__name__}; the model itself scores other tables")
+
+
+def _with_one_thread(model: "Classifier | Scorer") -> Scorer:
+    """Dask already runs a task on each core."""
+    if not isinstance(model, Scorer):
+        if not hasattr(model, "scorer"):
+            raise TypeError(f"model must be a nearwood classifier or a Scorer, not {type(model).__name__}")
+        model = model.scorer()
+    return Scorer(model._model, model.classes_, 1)
+
+
+def _shared(scorer: Scorer) -> Delayed:
+    """Return the model as one task, which each worker fetches once. Unlike scattered data, it outlives any worker."""
+    content = pickle.dumps(scorer)
+    key = f"nearwood-model-{hashlib.sha256(content).hexdigest()[:32]}"
+    task: Delayed = delayed(pickle.loads, pure=True)(content, dask_key_name=key)
+    return task
+
+
+def _score_array(scorer: Scorer, X: Any, method: str) -> Any:
+    check_2d(X)
+    if np.isnan(X.shape[1]):
+        if X.numblocks[1] > 1:
+            raise ValueError("the widths of X's chunks are unknown; call X.compute_chunk_sizes() first")
+    else:
+        scorer.predict(np.empty((0, X.shape[1])))  # A wrong width is an error at once.
+        if X.numblocks[1] > 1:
+            X = X.rechunk({1: -1})
+    sizes, classes = X.chunks[0], scorer.classes_
+    starts = None if np.isnan(sizes).any() else np.cumsum([0, *sizes])
+    if method == "predict":
+        layout = {"drop_axis": 1, "meta": np.empty(0, classes.dtype), "dtype": classes.dtype}
+    else:
+        layout = {"chunks": (sizes, (len(classes),)), "meta": np.empty((0, len(classes))), "dtype": np.float64}
+    return X.map_blocks(_score_block, _shared(scorer), method, starts=starts, **layout)
+
+
+def _score_block(
+    rows: NDArray[Any], scorer: Scorer, method: str, starts: NDArray[np.int64] | None, block_id: tuple[int, ...] = (0,)
+) -> Any:
+    try:
+        with rows_counted_from(0 if starts is None else int(starts[block_id[0]])):
+            return getattr(scorer, method)(rows)
+    except (TypeError, ValueError) as error:
+        if starts is None:
+            error.args = (CELL_ROW.sub(lambda row: f"{row[0]} of block {block_id[0]}", str(error), count=1),)
+        raise
+
+
+def _score_partition(frame: Any, scorer: Scorer, method: str) -> Any:
+    import pandas as pd  # Arrays do not need it.
+
+    try:
+        scores = getattr(scorer, method)(frame)
+    except (TypeError, ValueError) as error:
+        # A partition does not know how many rows come before it, but it knows their labels.
+        message = CELL_ROW.sub(lambda row: f"labelled {frame.index[int(row[0])]}", str(error), count=1)
+        error.args = (message,)
+        raise
+    classes = pd.Index(scorer.classes_.astype(object) if scorer.classes_.dtype.kind == "S" else scorer.classes_)
+    if method == "predict_proba":
+        return pd.DataFrame(scores, index=frame.index, columns=classes)
+    # Left to inference, the type would depend on which labels a partition happens to get.
+    return pd.Series(scores, index=frame.index, name="prediction", dtype=classes.dtype)
