@@ -126,7 +126,11 @@ def test_regions_follow_the_columns_asked_for(model, table, ax):
 
 
 def test_regions_hold_other_columns_and_count_gaps(ax):
-    wide = X.assign(job=["a", "b", None] * 20, day=pd.date_range("2020", periods=60), up=X["up"].mask(X.index < 2))
+    wide = X.assign(
+        job=["a", "b", None] * 20,
+        day=pd.date_range("2020", periods=60, freq="1234567891ns"),
+        up=X["up"].mask(X.index < 2),
+    )
     plot.decision_regions(nw.TreeClassifier().fit(wide, Y), wide, columns=[NAME, "up"], ax=ax)
     assert texts(ax) == [LOW, HIGH, "not drawn, for gaps: 2 of 60 rows"]
     assert "median" in ax.get_title()
@@ -145,12 +149,47 @@ def test_26_classes_look_different(ax):
     assert len({(handle.get_color(), handle.get_marker()) for handle in handles}) == 26
 
 
+def test_the_text_of_a_tree_shrinks_with_its_axes(ax):
+    plot.tree(nw.TreeClassifier().fit(X, Y), ax=ax)
+    ax.set_position((0.1, 0.1, 0.2, 0.8))
+    ax.figure.draw_without_rendering()
+    _, condition, _, outcome, _ = (text.get_window_extent() for text in ax.texts)
+    assert condition.x1 < outcome.x0 < outcome.x1 < ax.bbox.x1
+
+
 def test_the_nearest_rows_are_ringed(ax):
     model, query = knn(3, tune=False), {"up": 0.2, NAME: 0.9}
     rings, star = plot.neighbors(model, X, Y, query, ax=ax).lines
     assert rings.get_xydata().tolist() == POINTS[model.kneighbors([query])[1][0]].tolist()
     assert star.get_xydata().tolist() == [[0.9, 0.2]]
     assert legend(ax)[-2:] == ["3 nearest", f"query: {HIGH}"]
+
+
+@pytest.mark.parametrize(
+    ("options", "aspect"),
+    [
+        ({"scale": None}, 1),
+        ({"scale": "standard"}, POINTS[:, 0].std() / POINTS[:, 1].std() / 2),
+        ({"metric": "gower"}, np.ptp(POINTS[:, 0]) / np.ptp(POINTS[:, 1]) / 2),
+        ({"scale": None, "feature_weights": [4, 1]}, 0.5),
+        ({"scale": None, "feature_weights": [4, 1], "metric": "sqeuclidean"}, 0.5),
+        ({"scale": None, "feature_weights": [4, 1], "metric": "manhattan"}, 0.25),
+        ({"scale": None, "feature_weights": [1000, 1]}, "auto"),
+        ({"feature_weights": [1, 0]}, "auto"),
+        ({"metric": "cosine"}, "auto"),
+    ],
+)
+def test_neighbors_are_drawn_to_the_scale_of_the_distance(options, aspect, ax):
+    table = X * [1, 2]
+    model = nw.KNNClassifier(3, tune=False, **options).fit(table, Y)
+    assert plot.neighbors(model, table, Y, [0.5, 1], ax=ax).get_aspect() == pytest.approx(aspect)
+    assert ("not to the scale" in ax.get_title()) == (aspect == "auto")
+
+
+def test_neighbors_are_to_scale_beside_other_columns_and_rows_of_no_weight(ax):
+    table = X.assign(kind=["a", "b", None] * 20, day=pd.date_range("2020", periods=60), flag=[True, False] * 30)
+    model = nw.KNNClassifier(3, tune=False, scale=None).fit(table, Y, sample_weight=[0, 1, 1] * 20)
+    assert plot.neighbors(model, table, Y, table.iloc[2], columns=[0, 1], ax=ax).get_aspect() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("weights", [None, [1, 2]])
@@ -199,6 +238,7 @@ def test_importances_are_sorted_and_a_cut_is_named(ax):
         (lambda: plot.voronoi(X, Y[:5]), ValueError, "60 rows, but y has 5"),
         (lambda: plot.voronoi(X, ax=[]), TypeError, "one matplotlib Axes"),
         (lambda: plot.neighbors(knn(5), X[:2], Y[:2], [0, 0]), ValueError, "must be the training table"),
+        (lambda: plot.neighbors(knn(5), X[::-1], Y[::-1], [0, 0]), ValueError, "in its order"),
         (lambda: plot.neighbors(knn(5), X, Y, [0, None]), ValueError, "query has a gap"),
     ],
 )

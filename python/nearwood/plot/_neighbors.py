@@ -1,5 +1,6 @@
 """A query among its nearest training rows."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,8 +12,11 @@ from nearwood._display import features_of
 from nearwood._input import read_row
 from nearwood._options import jobs
 from nearwood.classifiers.knn import KNNClassifier
+from nearwood.explanations.base import in_user_terms
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
+
+_MOST_ELONGATED = 6
 
 
 def neighbors(
@@ -40,15 +44,64 @@ def neighbors(
     nearest = core.kneighbors(row, core.n_neighbors, jobs(model.n_jobs))[1][0]
     if nearest.max() >= len(points):
         raise ValueError(f"X must be the training table, but it has no row {nearest.max()}")
+    stored = core.stored()
+    assert stored is not None
+    cells, _, _, numbers = stored
+    # Rows of weight 0 are not stored, and the others keep their numbers.
+    own = cells[nearest if numbers is None else np.searchsorted(numbers, nearest)]
+    shown = _data.complete(points[nearest])
+    # The tolerance lets a float32 copy of the table pass.
+    if (others := shown & ~np.isclose(own[:, pair], points[nearest], rtol=1e-6, atol=0).all(axis=1)).any():
+        raise ValueError(f"X must be the training table, in its order, but row {nearest[others][0]} differs")
     winner = classes[core.predict(row, jobs(model.n_jobs))[0]]
 
     names = [*_style.distinct(classes), f"{len(nearest)} nearest", f"query: {_style.short(winner)}"]
     ax = _style.axes_with_legend(ax, names)
     scatter(ax, points, codes)
-    ends = points[nearest][_data.complete(points[nearest])]
+    ends = points[nearest[shown]]
     ax.add_collection(LineCollection([[spot, end] for end in ends], colors="black", linewidths=0.8, zorder=2))
     rings = ax.plot(ends[:, 0], ends[:, 1], "o", color="black", fillstyle="none", markersize=11, zorder=4)
     star = ax.plot(spot[0], spot[1], "*", color="black", markeredgecolor="white", markersize=16, zorder=5)
+    if shown.any():
+        steps = np.array([np.ptp(_data.limits(values)) for values in np.vstack([points, spot]).T]) / 10
+        _set_aspect(ax, _lengths(model, own[shown][0], nearest[shown][0], len(cells), pair, steps), steps)
     _style.name_axes(ax, features[pair[0]].title, features[pair[1]].title)
     _style.legend(ax, [*class_handles(len(classes)), *rings, *star], names)
     return ax
+
+
+def _lengths(
+    model: KNNClassifier, cells: _data.Floats, number: int, rows: int, pair: list[int], steps: _data.Floats
+) -> _data.Floats:
+    """Return how far a step along each drawn column leads from one training row, or zeros if steps have no length.
+
+    Asking the model covers every scale, weight and metric, without a second copy of their formulas.
+    """
+    core, lengths = model._fitted(), np.zeros(2)
+    metric = json.loads(core.describe())["predictor"]["knn"]["preparation"]["metric"]
+    if metric in ("cosine", "hamming", "jaccard"):
+        return lengths
+    features = features_of(core.schema)
+    values = in_user_terms(features, cells.tolist())
+    for feature, cell in zip(features, cells, strict=True):
+        # A time finer than a microsecond is shown in a form that cannot be read back.
+        if feature.kind == "time" and np.isfinite(cell):
+            values[feature.key] = np.datetime64(round(cell * 1e6), "us")
+    for axis, at in enumerate(pair):
+        # Both ways, since ranks stop at the ends of a column.
+        for step in (-steps[axis], steps[axis]):
+            moved = values | {features[at].key: float(cells[at] + step)}
+            row = read_row([moved.get(feature.key) for feature in features], core.schema)
+            distances, numbers = core.kneighbors(row, rows, jobs(model.n_jobs))
+            distance = distances[numbers == number].item()
+            lengths[axis] += (distance**0.5 if metric == "sqeuclidean" else distance) / 2
+    return lengths
+
+
+def _set_aspect(ax: Axes, lengths: _data.Floats, steps: _data.Floats) -> None:
+    """Make equal distances look equal, unless that would leave a sliver."""
+    if lengths.max() < _MOST_ELONGATED * lengths.min():
+        across, up = lengths / steps
+        ax.set_aspect(up / across)
+    else:
+        ax.set_title("not to the scale of the model's distance", fontsize=9)

@@ -4,7 +4,9 @@ import textwrap
 from dataclasses import dataclass, field
 
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import LineCollection
+from matplotlib.text import Text
 
 from nearwood._display import show_category, show_label
 from nearwood._options import integer
@@ -26,6 +28,19 @@ class _Box:
     width: float
     y: float = 0
     children: list["_Box"] = field(default_factory=list)
+
+
+class _Label(Text):
+    """Text that is sized when it is drawn, since a layout may shrink the axes after `tree` returns."""
+
+    extent: tuple[float, float]
+    largest: float
+
+    def draw(self, renderer: RendererBase) -> None:
+        assert isinstance(self.axes, Axes)
+        room = _style.size_in_points(self.axes)
+        self.set_fontsize(_FONT * min(self.largest, room[0] / self.extent[0], room[1] / self.extent[1]))
+        super().draw(renderer)
 
 
 def tree(model: TreeClassifier, *, max_depth: int | None = None, ax: Axes | None = None) -> Axes:
@@ -55,14 +70,14 @@ def tree(model: TreeClassifier, *, max_depth: int | None = None, ax: Axes | None
     scale = min(1, 4300 / max(width, height)) if is_own else min(1.3, room[0] / width, room[1] / height)
     links = []
     for box in boxes:
-        _write(ax, box.x, box.y, box.text, scale, facecolor="white")
+        _write(ax, box.x, box.y, box.text, scale, (width, height), facecolor="white")
         fork = box.x + box.width + _GAP / 2
         links += [[(box.x, box.y), (fork, box.y), (fork, child.y), (child.x, child.y)] for child in box.children]
     for box, text in ends:
         node, x = box.visit.node, box.x + box.width + _GAP
         links.append([(box.x, box.y), (x, box.y)])
         fill = _style.tint(structure.classes.index(node.label))
-        _write(ax, x, box.y, text, scale, facecolor=fill, linestyle="--" if node.split else "-")
+        _write(ax, x, box.y, text, scale, (width, height), facecolor=fill, linestyle="--" if node.split else "-")
     ax.add_collection(LineCollection(links, colors="#666666", linewidths=0.9 * scale))
     ax.set(xlim=(-6, width - 6), ylim=(height, 0))
     ax.set_axis_off()
@@ -136,7 +151,11 @@ def _width(text: str) -> float:
     return 1.05 * _style.text_width(text, _FONT)
 
 
-def _write(ax: Axes, x: float, y: float, text: str, scale: float, **box: object) -> None:
+def _write(ax: Axes, x: float, y: float, text: str, scale: float, extent: tuple[float, float], **box: object) -> None:
     frame = {"boxstyle": "round,pad=0.3", "edgecolor": "#666666", "linewidth": 0.7 * scale, **box}
-    label = ax.text(x, y, text, va="center", color="black", fontsize=_FONT * scale, bbox=frame, **_style.LITERAL)
+    label = _Label(
+        x, y, text, clip_on=False, va="center", color="black", fontsize=_FONT * scale, bbox=frame, **_style.LITERAL
+    )
+    label.extent, label.largest = extent, scale
     label.set_in_layout(False)
+    ax.add_artist(label)
