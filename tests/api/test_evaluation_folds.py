@@ -192,3 +192,17 @@ def test_a_comparison_is_saved_with_its_reports(tmp_path):
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "&lt;knn&gt; on 60 rows in 2 folds" in page
     assert page.count("<img") == 3
+
+
+def test_a_bare_split_and_a_column_name_are_told_their_cure():
+    table, labels = np.arange(20.0).reshape(-1, 1), [0, 1] * 10
+    with pytest.raises(ValueError, match=r"write one split as \[\(train, test\)\]"):
+        nw.evaluate(nw.TreeClassifier(), table, labels, cv=(np.arange(15), np.arange(15, 20)))
+    with pytest.raises(ValueError, match=r"pass X\['site'\]"):
+        nw.evaluate(nw.TreeClassifier(), table, labels, groups="site")
+
+
+def test_rare_classes_beyond_ten_are_counted():
+    labels = ["common"] * 40 + list("abcdefghijkl")
+    report = nw.evaluate(nw.TreeClassifier(), np.arange(52.0).reshape(-1, 1), labels)
+    assert report.notes[0].endswith("'j' (1) and 2 more")

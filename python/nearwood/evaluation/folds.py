@@ -59,7 +59,8 @@ def make_plan(X: Any, y: Any, cv: Any, groups: Any, sample_weight: Any, random_s
         folds = _stratified(count, codes, None if groups is None else units, random_state)
         sizes = zip(plain_labels(classes), np.bincount(codes).tolist(), strict=True)
         if rare := [f"{label!r} ({size})" for label, size in sizes if size < count]:
-            notes.append(f"classes with fewer rows than the {count} folds have rough figures: {', '.join(rare[:10])}")
+            listed = ", ".join(rare[:10]) + (f" and {len(rare) - 10} more" if len(rare) > 10 else "")
+            notes.append(f"classes with fewer rows than the {count} folds have rough figures: {listed}")
     else:
         folds = _given(cv, X, codes, groups)
     if weights is not None:
@@ -71,6 +72,8 @@ def make_plan(X: Any, y: Any, cv: Any, groups: Any, sample_weight: Any, random_s
 
 
 def _number_groups(groups: Any, rows: int) -> Rows:
+    if isinstance(groups, str):
+        raise ValueError(f"groups takes one value a row, not a column's name: pass X[{groups!r}]")
     try:
         names = label_array(groups).tolist()
     except ValueError as error:
@@ -104,6 +107,8 @@ def _given(cv: Any, X: Any, codes: NDArray[np.uint16], groups: Any) -> list[Fold
         cv = cv.split(table, codes, None if groups is None else np.asarray(groups).ravel())
     folds, every_row = [], np.arange(len(codes))
     for number, pair in enumerate(cv, 1):
+        if isinstance(pair, np.ndarray | list | range) and len(pair) and np.isscalar(pair[0]):
+            raise ValueError(f"cv, fold {number}: expected a (train, test) pair; write one split as [(train, test)]")
         try:
             train, test = (every_row[np.asarray(part) if len(part) else []] for part in pair)
         except (IndexError, TypeError, ValueError) as error:
