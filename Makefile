@@ -26,7 +26,7 @@ demo: build $(VENV)/.group-demo
 
 test: build $(VENV)/.group-test
 	cargo test
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --dist loadfile
 
 lint: build $(VENV)/.group-lint
 	cargo fmt --check
@@ -41,7 +41,7 @@ docs: build $(VENV)/.group-docs
 	$(BIN)/python docs/build.py
 
 soak: build $(VENV)/.group-test
-	HYPOTHESIS_PROFILE=soak $(BIN)/pytest tests/properties
+	HYPOTHESIS_PROFILE=soak $(BIN)/pytest -n auto tests/properties
 
 # make bench [TABLES=folder] [ARGS=...]. The OpenBLAS overrides would hold the peers to slower kernels.
 bench: build $(VENV)/.group-bench

@@ -80,6 +80,32 @@ pub fn fsum(terms: impl IntoIterator<Item = f64>) -> f64 {
     terms.into_iter().collect::<ExactSum>().total()
 }
 
+/// [`fsum`] of `term(value)`, several times faster on a long slice, since it keeps independent sums in vector lanes.
+pub fn fsum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    const LANES: usize = 4;
+    let (chunks, remainder) = values.as_chunks::<LANES>();
+    let mut sum: ExactSum = remainder.iter().map(|&value| term(value)).collect();
+    let (mut high, mut low) = ([0.0; LANES], [0.0; LANES]);
+    for block in chunks.chunks(64) {
+        let (before, mut lost) = ((high, low), [0.0; LANES]);
+        for chunk in block {
+            for lane in 0..LANES {
+                let (carry, rest);
+                (high[lane], carry) = two_sum(high[lane], term(chunk[lane]));
+                (low[lane], rest) = two_sum(low[lane], carry);
+                lost[lane] += rest.abs();
+            }
+        }
+        // Two floats could not hold this block exactly, so it is summed again the slow way.
+        if lost != [0.0; LANES] {
+            (high, low) = before;
+            block.as_flattened().iter().for_each(|&value| sum.add(term(value)));
+        }
+    }
+    high.into_iter().chain(low).for_each(|part| sum.add(part));
+    sum.total()
+}
+
 /// A power of two that keeps the squares of values up to `peak` in range: 1 for ordinary data.
 pub fn unit_for(peak: f64) -> f64 {
     match peak {
@@ -115,9 +141,11 @@ mod tests {
 
     proptest! {
         #[test]
-        fn matches_integer_arithmetic(terms in prop::collection::vec((any::<i32>(), 0..88u32), 0..60)) {
+        fn matches_integer_arithmetic(terms in prop::collection::vec((any::<i32>(), 0..88u32), 0..200)) {
             let integers = terms.iter().map(|&(digits, shift)| i128::from(digits) << shift);
-            prop_assert_eq!(fsum(integers.clone().map(|term| term as f64)), integers.sum::<i128>() as f64);
+            let floats: Vec<f64> = integers.clone().map(|term| term as f64).collect();
+            let expected = integers.sum::<i128>() as f64;
+            prop_assert_eq!((fsum(floats.iter().copied()), fsum_of(&floats, |term| term)), (expected, expected));
         }
     }
 }

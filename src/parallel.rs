@@ -3,6 +3,7 @@
 //! Threads live only for one parallel section. No pool outlasts a call, so a forked child inherits nothing that could
 //! hang, and concurrent callers never queue behind each other.
 
+use std::cmp::Ordering;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -175,6 +176,23 @@ impl<'a> Context<'a> {
         memory::collect(results.into_iter().flatten())
     }
 
+    /// An unstable sort, in parallel and in steps short enough to be cancelled.
+    pub fn sort<T: Send>(&self, items: &mut [T], compare: impl Fn(&T, &T) -> Ordering + Sync) -> Result<()> {
+        let mut parts = vec![items];
+        while parts[0].len() > 1 << 17 {
+            let halves = self.map(parts, |part| {
+                let middle = part.len() / 2;
+                part.select_nth_unstable_by(middle, &compare);
+                Ok(<[_; 2]>::from(part.split_at_mut(middle)))
+            })?;
+            parts = halves.into_iter().flatten().collect();
+        }
+        self.for_each(parts, |part| {
+            part.sort_unstable_by(&compare);
+            Ok(())
+        })
+    }
+
     fn on_threads(&self, threads: usize, work: &(dyn Fn() + Sync)) {
         if threads <= 1 {
             return work();
@@ -213,6 +231,13 @@ mod tests {
     fn results_keep_their_order() {
         let squares = Context::new(4, None).map(0..100usize, |n| Ok(n * n)).unwrap();
         assert_eq!(squares, (0..100).map(|n| n * n).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_long_list_is_sorted_in_parts() {
+        let mut items: Vec<u32> = (0..300_000).map(|n| n * 7 % 300_000).collect();
+        Context::new(2, None).sort(&mut items, u32::cmp).unwrap();
+        assert!(items.into_iter().eq(0..300_000));
     }
 
     #[test]

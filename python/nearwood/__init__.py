@@ -47,7 +47,7 @@ __all__ = [
 ]
 
 # These load on first use: scikit-learn alone takes longer to import than most searches take to run.
-_LAZY_MODULES = {"plot", "reference"}
+_LAZY_MODULES = {"dask", "plot", "reference"}
 _LAZY_NAMES = {
     "CentroidClassifier": "classifiers.prototypes",
     "KNNClassifier": "classifiers.knn",

@@ -69,7 +69,7 @@ impl Preparation {
             return Ok(plain);
         }
         let fit = |source, values: &mut Vec<f64>, (): &mut ()| {
-            self.fit_column(schema, untouched(source), values, rows.rows())
+            self.fit_column(schema, untouched(source), values, rows.rows(), &context.single_threaded())
         };
         Ok(rows.map_columns(&sources, context, fit)?.into_iter().flatten().collect())
     }
@@ -80,6 +80,7 @@ impl Preparation {
         mut column: FittedColumn,
         values: &mut Vec<f64>,
         rows: usize,
+        context: &Context,
     ) -> Result<Option<FittedColumn>> {
         if values.iter().fold(false, |any, value| any | value.is_nan()) {
             values.retain(|value| !value.is_nan());
@@ -106,7 +107,7 @@ impl Preparation {
         }
         if let Some(scale) = self.scale.filter(|_| least < most) {
             ensure!((most - least).is_finite(), "the range of {} overflows: {least:e} to {most:e}", label());
-            column.scaler = Scaler::fit(scale, values)?;
+            column.scaler = Scaler::fit(scale, values, context)?;
         }
         let (low, high) = (column.scaler.apply(least), column.scaler.apply(most));
         ensure!(low.is_finite() && high.is_finite(), "{} overflows when scaled: {least:e} to {most:e}", label());

@@ -65,7 +65,7 @@ pub struct Reader<'a>(SafeTensors<'a>);
 impl<'a> Reader<'a> {
     pub fn new(file: &'a [u8]) -> Result<Self> {
         let foreign = || invalid!("this is not a nearwood model file, or its start is damaged");
-        if !file.split_last_chunk().is_some_and(|(content, sum)| crc32fast::hash(content).to_le_bytes() == *sum) {
+        if file.split_last_chunk().is_none_or(|(content, sum)| crc32fast::hash(content).to_le_bytes() != *sum) {
             // Either name shows that the file is ours, so one damaged byte cannot hide that.
             let start = String::from_utf8_lossy(&file[..file.len().min(1024)]);
             let is_ours = [FORMAT_KEY, CHECKSUM].iter().any(|name| start.contains(&format!("\"{name}\":")));

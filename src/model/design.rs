@@ -50,7 +50,10 @@ pub fn standardise(
         }
         spare.clear();
         memory::reserve(spare, values.len())?;
-        spare.extend(values.iter().filter(|value| !value.is_nan()));
+        spare.extend_from_slice(values);
+        if spare.iter().fold(false, |any, value| any | value.is_nan()) {
+            spare.retain(|value| !value.is_nan());
+        }
         let (least, most) = extremes(spare);
         if least == most {
             return Ok(Standard { centre: least, spread: 1.0, fill: least, is_constant: true });
@@ -71,8 +74,10 @@ pub fn standardise(
     let step = items_per_task(2 * width);
     context.for_each(order.chunks(step).zip(cells.chunks_mut(step * width)), |(order, cells)| {
         order.iter().zip(cells.chunks_exact_mut(width)).for_each(|(&row, cells)| rows.widen(row as usize, 0, cells));
-        for (cell, standard) in cells.chunks_exact_mut(width).flat_map(|row| row.iter_mut().zip(&standards)) {
-            *cell = (if cell.is_nan() { standard.fill } else { *cell } - standard.centre) / standard.spread;
+        for row in cells.chunks_exact_mut(width) {
+            for (cell, standard) in row.iter_mut().zip(&standards) {
+                *cell = (if cell.is_nan() { standard.fill } else { *cell } - standard.centre) / standard.spread;
+            }
         }
         Ok(())
     })?;

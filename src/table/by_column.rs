@@ -15,7 +15,7 @@ pub fn map_columns<T: Send, S: Default>(
 ) -> Result<Vec<T>> {
     const BLOCK: usize = 256;
     // Neighbouring columns share cache lines, so they are read together while their copies stay small.
-    let strip = ((1 << 19) / rows.max(1)).clamp(1, 16).min(columns.len().div_ceil(8 * context.threads()));
+    let strip = ((1 << 20) / rows.max(1)).clamp(1, 16).min(columns.len().div_ceil(6 * context.threads()));
     let strip = strip.max(items_per_task(rows * 8));
     let mut results = memory::collect(columns.iter().map(|_| None))?;
     let scratch = || {

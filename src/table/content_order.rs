@@ -26,6 +26,6 @@ pub fn content_order(rows: &dyn Rows, labels: &Labels, context: &Context) -> Res
         }
         Ok(())
     })?;
-    keys.sort_unstable();
+    context.sort(&mut keys, Ord::cmp)?;
     memory::collect(keys.into_iter().map(|(_, _, row)| row))
 }

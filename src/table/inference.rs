@@ -108,12 +108,19 @@ impl Inference<'_> {
             return Ok(Kind::Time);
         }
 
-        let vocabulary = Vocabulary::of(cells())?;
-        let distinct = vocabulary.categories().len();
+        let distinct = used.len();
         let present: usize = used.iter().map(|(_, _, count)| count).sum();
         let number_like: usize =
             used.iter().filter(|(_, cell, _)| looks_numeric(*cell)).map(|(_, _, count)| count).sum();
-        if distinct > NUMBER_LIKE_MAX_CATEGORIES && number_like * 10 >= present * 9 {
+        // Numbers among the text may be listed more than once, so they are counted by value.
+        let is_varied = || {
+            cells()
+                .map(|cell| cell.canonical().to_string())
+                .filter(seen_first())
+                .nth(NUMBER_LIKE_MAX_CATEGORIES)
+                .is_some()
+        };
+        if number_like * 10 >= present * 9 && is_varied() {
             // The cells that are least like numbers are the likely reason why the column is text.
             let mut examples: Vec<Cell> = cells().filter(|cell| matches!(cell, Cell::Text(_))).collect();
             examples.sort_by_key(|cell| matches!(cell, Cell::Text(text) if Cell::parse_number(text).is_some()));
@@ -126,14 +133,22 @@ impl Inference<'_> {
         }
         let all_text = || cells().all(|cell| matches!(cell, Cell::Text(_)));
         let is_id = self.drops_ids && present >= ID_MIN_ROWS && distinct == present && all_text();
-        Ok(if is_id { Kind::Id } else { Kind::Category(vocabulary) })
+        Ok(if is_id { Kind::Id } else { Kind::Category(Vocabulary::of(cells())?) })
     }
+}
+
+fn seen_first() -> impl FnMut(&String) -> bool {
+    let mut seen = HashSet::default();
+    move |text| seen.insert(text.clone())
 }
 
 /// Whether a cell is a number as people write them: `12`, `1,5`, `-$3.50`, `95K`, `40 %`. `007` is a code.
 fn looks_numeric(cell: Cell) -> bool {
     const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
     let Cell::Text(text) = cell else { return matches!(cell, Cell::Int(_) | Cell::Real(_)) };
+    if text.starts_with(|c: char| c.is_alphabetic()) {
+        return false;
+    }
     let digits = text
         .trim_start_matches(|c: char| "+-−".contains(c) || CURRENCIES.contains(&c) || c.is_whitespace())
         .trim_end_matches(|c: char| "%kKM".contains(c) || CURRENCIES.contains(&c) || c.is_whitespace());

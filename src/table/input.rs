@@ -64,7 +64,7 @@ impl Numbers<'_> {
     }
 }
 
-/// Cells of any type, as positions in a list of values. The list may hold repeats and unused values.
+/// Cells of any type, as positions in a list of values. The list may hold unused values, and repeats of any but text.
 #[derive(Clone, Debug)]
 pub struct Coded {
     pub values: Vec<Value>,

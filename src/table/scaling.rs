@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::exact_sum::{fsum, unit_for};
+use crate::exact_sum::{fsum_of, unit_for};
 use crate::memory;
+use crate::parallel::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,7 +34,7 @@ impl Scaler {
     pub const IDENTITY: Self = Self::Linear { centre: 0.0, spread: 1.0 };
 
     /// `values` have no gaps, are not all equal, and may be reordered.
-    pub fn fit(scale: Scale, values: &mut [f64]) -> Result<Self> {
+    pub fn fit(scale: Scale, values: &mut [f64], context: &Context) -> Result<Self> {
         let (centre, spread) = match scale {
             Scale::Standard => mean_and_deviation(values),
             Scale::Range => {
@@ -44,7 +45,7 @@ impl Scaler {
                 let interquartile = quantile(values, 0.75) - quantile(values, 0.25);
                 (median(values), if interquartile > 0.0 { interquartile } else { mean_and_deviation(values).1 })
             }
-            Scale::Rank => return Ok(Self::Rank(Ranks::fit(values)?)),
+            Scale::Rank => return Ok(Self::Rank(Ranks::fit(values, context)?)),
         };
         Ok(Self::Linear { centre, spread })
     }
@@ -96,8 +97,8 @@ pub fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
     let (least, most) = extremes(values);
     let unit = unit_for(most.max(-least));
     let count = values.len() as f64;
-    let mean = fsum(values.iter().map(|value| value * unit)) / count;
-    let squares = fsum(values.iter().map(|value| (value * unit - mean) * (value * unit - mean)));
+    let mean = fsum_of(values, |value| value * unit) / count;
+    let squares = fsum_of(values, |value| (value * unit - mean) * (value * unit - mean));
     (mean / unit, ((squares / count).sqrt() / unit).max(0.0_f64.next_up()))
 }
 
@@ -124,8 +125,8 @@ pub struct Ranks {
 }
 
 impl Ranks {
-    fn fit(values: &mut [f64]) -> Result<Self> {
-        values.sort_unstable_by(f64::total_cmp);
+    fn fit(values: &mut [f64], context: &Context) -> Result<Self> {
+        context.sort(values, f64::total_cmp)?;
         let mut ranks = Self { knots: Vec::new(), last_positions: Vec::new() };
         let mut seen = 0;
         for run in values.chunk_by(|a, b| a == b) {
@@ -164,7 +165,7 @@ mod tests {
 
     #[test]
     fn ranks_interpolate_and_clamp() {
-        let ranks = Ranks::fit(&mut [4.0, 2.0, 0.0, 2.0, 8.0]).unwrap();
+        let ranks = Ranks::fit(&mut [4.0, 2.0, 0.0, 2.0, 8.0], &Context::new(1, None)).unwrap();
         assert_eq!([-1.0, 1.0, 2.0, 3.0, 9.0].map(|value| ranks.apply(value)), [0.0, 0.125, 0.375, 0.625, 1.0]);
     }
 

@@ -83,7 +83,7 @@ pub fn bin(values: &[f64]) -> Result<Option<(Vec<u8>, Vec<f64>)>> {
     // Adding this leaves a small whole number in the lowest bits.
     const SHIFT: f64 = (1u64 << 52) as f64;
     let byte = |value: f64| (value + SHIFT).to_bits() as u8;
-    let is_byte = |value: f64| (value + SHIFT - SHIFT == value) & (value >= 0.0) & (value <= 255.0);
+    let is_byte = |value: f64| (value + SHIFT - SHIFT == value) & ((value - 127.5).abs() <= 127.5);
     if values.chunks(256).all(|chunk| chunk.iter().fold(true, |all, &value| all & is_byte(value))) {
         return Ok(Some((
             memory::collect(values.iter().map(|&value| byte(value)))?,

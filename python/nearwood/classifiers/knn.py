@@ -42,7 +42,9 @@ class KNNClassifier(Classifier):
     categorical_features : names, positions or a boolean mask, optional
         Columns to read as categories, besides text, boolean and categorical ones.
     missing : {"impute", "ignore", "error"}
+        A gap takes the training median or is a category of its own; is left out of that pair's distance; or is refused.
     class_weight : dict or "balanced", optional
+        Multiplies the weight of each class's rows. `"balanced"` gives all classes the same total.
     n_jobs : int, optional
         The number of threads; by default every core, capped by `OMP_NUM_THREADS`.
     verbose : bool
@@ -51,6 +53,7 @@ class KNNClassifier(Classifier):
     Attributes
     ----------
     classes_ : ndarray
+        The labels, sorted.
     best_params_ : dict
         The value in use of each option that can be `"auto"`.
     tuning_results_ : dict of lists
