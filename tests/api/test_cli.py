@@ -126,6 +126,18 @@ def test_cells_survive_scoring(run):
     assert scored == [[*row, label] for row, label in zip(rows, ["prediction", gap, "yes", "no"], strict=True)]
 
 
+def test_a_column_left_as_text_is_announced(run):
+    assert "'size' is read as text, since '02'" in run(FIT, CLEAN.replace("\n2.5", "\n02")).err
+
+
+def test_show_survives_a_narrow_encoding(run, monkeypatch):
+    run(FIT, CLEAN.replace("no", "né"))
+    with io.TextIOWrapper(io.BytesIO(), encoding="ascii") as terminal, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", terminal)
+        run("show out.nearwood")
+        assert rb"n\xe9" in terminal.buffer.getvalue()
+
+
 def test_dates_are_never_guessed(run):
     content = "day,status\n" + "".join(f"01/{at:02}/2024,{int(at > 6)}\n" for at in range(1, 13))
     assert "--date-format" in run(FIT, content, status=1).err

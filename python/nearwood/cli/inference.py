@@ -42,7 +42,7 @@ def feature(name: str, cells: Sequence[Any], rows: Sequence[int], spelling: Spel
         return not text.isdigit() and spelling.date(text) is not None
 
     if any(map(_CODE.fullmatch, counts)):
-        if not all(map(_CODE.fullmatch, counts)) and mostly(str.isdigit):
+        if not all(map(_CODE.fullmatch, counts)) and mostly(_LIKE_A_NUMBER.fullmatch, share=0.5):
             warn(f"column {name!r} is read as text, since {next(filter(_CODE.fullmatch, counts))!r} has a leading zero")
         return texts
     if all(spelling.number(text) is not None for text in counts):

@@ -1,5 +1,6 @@
 """Running one command, and turning its end into an exit status."""
 
+import io
 import os
 import sys
 import warnings
@@ -12,6 +13,8 @@ from nearwood.cli.messages import describe, say
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack the characters of a label.
     said: set[str] = set()
 
     def warn_once(message: Warning | str, *_: object, **__: object) -> None:

@@ -65,8 +65,8 @@ def opened(args: Namespace) -> Iterator["Source"]:
 def _cause(message: str) -> str:
     """Shorten DuckDB's page of advice, which names options that the command does not have."""
     if "Error when sniffing" in message:
-        return "not a table: look for rows of unequal length, an unclosed quote or mixed line endings, or give --sep"
-    head = re.split(r"\n\s*(?:Possible |LINE \d|file = |The currently supported)", message)[0]
+        return "not a table: look for rows of unequal length, an unclosed quote, mixed line endings or a wrong --sep"
+    head = re.split(r"\n\s*(?:Possible |LINE \d|file = |The currently supported|It is possible)", message)[0]
     head = re.sub(r"Original Line:.*\n", "", head).removeprefix("Invalid Input Error: ")[:300]
     return f"{head} Give --encoding: utf-8, utf-16 or latin-1" if "encod" in head else head
 
@@ -125,7 +125,7 @@ class Source:
         if self.is_typed:
             return ""
         if len(self.header) == 1:
-            return ". That is one column: either the rows differ in length, or --sep is needed"
+            return ". That is one column: either a line (even one of spaces) differs in length, or --sep is needed"
         return ". If that is another line, give --skip with the number of lines above the header"
 
     def batches(self) -> Iterator[Batch]:

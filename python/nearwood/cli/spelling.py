@@ -54,7 +54,7 @@ class Spelling:
     def not_a_number(self, text: str) -> str:
         if NUMBER.fullmatch(text.translate(_SWAP_MARKS)) and not self.has_decimal_comma:
             return "is not a plain number: give --decimal , if that is a decimal comma, or remove thousands separators"
-        if any(character.isdigit() for character in text):
+        if any(character.isdigit() for character in text) and not text.startswith("#"):
             mark = "comma" if self.has_decimal_comma else "point"
             return f"is not a plain number with a decimal {mark} (--decimal): remove units and thousands separators"
         return f"is not a number: give --na={text!r} if it marks a gap"
