@@ -206,3 +206,20 @@ def test_rare_classes_beyond_ten_are_counted():
     labels = ["common"] * 40 + list("abcdefghijkl")
     report = nw.evaluate(nw.TreeClassifier(), np.arange(52.0).reshape(-1, 1), labels)
     assert report.notes[0].endswith("'j' (1) and 2 more")
+
+
+def test_a_fold_may_hold_only_classes_that_its_training_lacks():
+    rows, labels = [[0.0], [1.0], [5.0], [6.0]] * 30, ["a", "a", "b", "b"] * 20 + ["c", "c", "d", "d"] * 10
+    groups = np.repeat([0, 1, 2], 40)
+    model = nw.KNNClassifier(1, tune=False)
+    report = nw.evaluate(model, rows, labels, cv=selection.LeaveOneGroupOut(), groups=groups)
+    assert report.fold_accuracies[2] == 0
+    assert report.notes == ["rows of ['c', 'd'] count as errors wherever training had none of their class"]
+    with pytest.raises(ValueError, match="'c'"):
+        nw.evaluate(model.fit(rows[:80], labels[:80]), rows[80:], labels[80:], cv=None)
+
+
+def test_the_note_counts_the_untrained_classes_that_it_does_not_name():
+    labels = [0, 0, 1, 1, *range(15)]
+    report = nw.evaluate(DummyClassifier(), [[0.0]] * 19, labels, cv=[(np.arange(4), np.arange(4, 19))])
+    assert report.notes[0].startswith(f"rows of {list(range(2, 12))} and 3 more count as errors")

@@ -4,9 +4,9 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from tree_support import mixed_table
 
 import nearwood as nw
+from tree_support import mixed_table
 
 X, Y = mixed_table(200)
 MODELS = {
@@ -40,7 +40,9 @@ def test_the_neighbours_votes_add_up_to_the_probabilities(name):
     for at, record in enumerate(RECORDS):
         why = model.explain(record)
         distances, rows = model.kneighbors(QUERIES[at : at + 1], len(why.neighbors))
-        assert [(n.distance, n.row, n.label) for n in why.neighbors] == [*zip(distances[0], rows[0], Y[rows[0]], strict=True)]
+        assert [(n.distance, n.row, n.label) for n in why.neighbors] == [
+            *zip(distances[0], rows[0], Y[rows[0]], strict=True)
+        ]
         if why.voters == len(why.neighbors):
             votes = {label: sum(n.vote for n in why.neighbors if n.label == label) for label in why.probabilities}
             assert votes == pytest.approx(why.probabilities)
@@ -60,13 +62,20 @@ def test_the_path_ends_in_the_rows_leaf():
     tree = nw.TreeClassifier(pruning=None, criterion="gini").fit(X, Y)
     assert [tree.explain(record).leaf for record in RECORDS] == tree.apply(QUERIES).tolist()
     grades = nw.TreeClassifier().fit({"points": range(41)}, ["U"] * 18 + ["G"] * 10 + ["VG"] * 13)
-    assert [step.condition for step in grades.explain([20]).path] == ["points > 17.5 or missing", "17.5 < points <= 27.5"]
+    assert [step.condition for step in grades.explain([20]).path] == [
+        "points > 17.5 or missing",
+        "17.5 < points <= 27.5",
+    ]
 
 
 def test_a_centroids_categories_have_their_share_of_the_distance():
     model = nw.CentroidClassifier(scale=None).fit({"x": [0, 0, 9], "c": ["u", "v", "v"]}, ["a", "a", "b"])
     nearest = model.explain([1, "u"]).prototypes[0]
-    assert (nearest.label, nearest.distance, nearest.values) == ("a", math.sqrt(1.5), {"x": 0, "c": {"u": 0.5, "v": 0.5}})
+    assert (nearest.label, nearest.distance, nearest.values) == (
+        "a",
+        math.sqrt(1.5),
+        {"x": 0, "c": {"u": 0.5, "v": 0.5}},
+    )
     assert nearest.differences == pytest.approx({"x": 2 / 3, "c": 1 / 3})
 
 
@@ -92,3 +101,13 @@ def test_an_unseen_category_is_shown_as_it_came():
 def test_only_one_row_is_explained():
     with pytest.raises(ValueError, match="one row"):
         MODELS["tree"].fit(X, Y).explain(X[:2])
+
+
+@pytest.mark.parametrize(
+    ("start", "own", "shown"), [(1, 0, "1.333"), (1, 1.3331, "1.3333"), (1, None, "1.333"), (123456, 0, "123456")]
+)
+def test_a_centroid_prints_few_digits_but_enough_to_differ(start, own, shown):
+    model = nw.CentroidClassifier().fit({"x": [start, start, start + 1, -9]}, ["a", "a", "a", "b"])
+    why = model.explain([own])
+    assert f"x {shown} (here" in str(why)
+    assert {each.label: each.values["x"] for each in why.prototypes}["a"] == (3 * start + 1) / 3

@@ -74,7 +74,7 @@ def test_confusion_rows_are_actual_classes(ax):
     plot.confusion_matrix(REPORT, ax=ax)
     assert {text.get_position(): text.get_text() for text in ax.texts}[1, 0] == "1"
     assert ax.images[0].get_array().tolist() == [[0.75, 0.25], [0, 0]]
-    assert ax.get_ylabel() == "actual"
+    assert (ax.get_ylabel(), ax.get_xlabel()) == ("actual", "assigned")
 
 
 def test_a_curve_has_its_points_and_area(ax):

@@ -87,7 +87,8 @@ def _notes(plan: Plan, trials: list[Trial]) -> list[str]:
         if label not in trial.answers.classes
     )
     if untrained:
-        notes.append(f"rows of {list(untrained)[:10]} count as errors wherever training had none of their class")
+        rest = f" and {len(untrained) - 10} more" if len(untrained) > 10 else ""
+        notes.append(f"rows of {list(untrained)[:10]}{rest} count as errors wherever training had none of their class")
     if unseen := [trial.unseen_categories for trial in trials if trial.unseen_categories]:
         notes.append(f"{len(unseen)} of {len(trials)} folds tested rare categories. The first: {unseen[0]}")
     return notes

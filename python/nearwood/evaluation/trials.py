@@ -57,7 +57,9 @@ def _run(model: Any, plan: Plan, fold: Fold, caught: list[warnings.WarningMessag
     start = perf_counter()
     answers = ask(model, X_test)
     predict_seconds = perf_counter() - start
-    check_shared_labels(plain_labels(plan.classes[np.unique(plan.codes[test])]), answers.classes)
+    # A fold's labels all come from one column, so they cannot be spelt differently from training's.
+    if train is None:
+        check_shared_labels(plain_labels(plan.classes[np.unique(plan.codes[test])]), answers.classes)
 
     # Splitting itself hides rare categories from training, which is no fault of the caller's.
     unseen = [] if train is None else [found for found in caught if found.category is UnseenCategoryWarning]

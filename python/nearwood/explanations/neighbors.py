@@ -37,12 +37,19 @@ def _distance(value: float | None) -> float:
     return math.inf if value is None else value
 
 
+def _contrast(neighbor: Neighbor, key: str | int, own: Any) -> str:
+    value = neighbor.values[key]
+    if neighbor.row is None and isinstance(value, float):
+        # A mean's last digits are noise, unless it takes them to tell it from the row's own value.
+        digits = next((n for n in range(4, 10) if not isinstance(own, float) or f"{value:.{n}g}" != f"{own:.{n}g}"), 10)
+        value = float(f"{value:.{digits}g}") if abs(value) < 10**digits else round(value, 0)
+    return f"{show_column(key)} {show_value(value)} (here {show_value(own)})"
+
+
 def _table(neighbors: list[Neighbor], own: dict[str | int, Any], count: int) -> list[str]:
     def differences(neighbor: Neighbor) -> str:
         keys = list(neighbor.differences)[:_MOST_COLUMNS]
-        return ", ".join(
-            f"{show_column(key)} {show_value(neighbor.values[key])} (here {show_value(own[key])})" for key in keys
-        )
+        return ", ".join(_contrast(neighbor, key, own[key]) for key in keys)
 
     lines = [["row", "class", "distance", "vote", "differs most in"]] + [
         [str(n.row), show_label(n.label), f"{n.distance:.4g}", f"{n.vote:.1%}", differences(n)]

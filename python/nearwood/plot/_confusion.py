@@ -30,7 +30,7 @@ def confusion_matrix(report: Any, *, ax: Axes | None = None) -> Axes:
     )
     ax.set_xticks(range(count), names, **style, **slant)
     ax.set_yticks(range(count), names, **style)
-    ax.set(xlabel="predicted", ylabel="actual")
+    ax.set(xlabel="assigned", ylabel="actual")
     if count <= _MOST_ANNOTATED:
         size = min(11, 8 * cell / text_width(show_weight(float(counts.max())), 10), 0.45 * cell)
         for (row, column), value in np.ndenumerate(counts):
