@@ -11,7 +11,7 @@ use crate::error::invalid;
 use crate::memory;
 use crate::metric::Preparation;
 use crate::model::{self, Answers, Functions, NO_MATCH, Predictor, Rote, Training};
-use crate::table::{Rows, content_order};
+use crate::table::Rows;
 
 #[pyfunction]
 pub fn fit_prototypes(training: TrainingSpec, preparation: &str, is_medoid: bool) -> PyResult<PyModel> {
@@ -46,7 +46,7 @@ pub fn standardise<'py>(py: Python<'py>, training: TrainingSpec) -> PyResult<Sta
     let (schema, (standards, cells), labels) =
         training.read(false, None, |Training { schema, encoder, labels }, context| {
             let rows = encoder.matrix(context)?;
-            let order = content_order(&rows, &labels, context)?;
+            let order = rows.sorted(&labels, context)?;
             let standardised = model::standardise(&schema, &rows, &labels, &order, context)?;
             Ok((schema, standardised, labels.take(&order)?))
         })?;

@@ -13,7 +13,7 @@ use crate::metric::{Metric, Space};
 use crate::neighbors::{Queries, Targets};
 use crate::parallel::{Context, items_per_task, lock};
 use crate::simd::Backend;
-use crate::table::{Groups, Labels, Matrix, Rows};
+use crate::table::{Groups, Labels, Matrix, Rows, compare_cells};
 
 /// Far more than the rounding in any distance or sum.
 const SLACK: f64 = 1e-6;
@@ -95,6 +95,6 @@ fn raise_bounds(distances: &[f64], weights: &[f64], total: f64, bounds: &mut [f6
 
 /// Cell by cell, with gaps last; identical rows by their numbers.
 fn by_content(rows: &Matrix, a: usize, b: usize) -> Ordering {
-    let compare = |(a, b): (f64, f64)| a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()));
-    rows.row(a).into_iter().zip(rows.row(b)).map(compare).find(|order| order.is_ne()).unwrap_or(a.cmp(&b))
+    let mut orders = (0..rows.width).map(|column| compare_cells(rows.cell(a, column), rows.cell(b, column)));
+    orders.find(|order| order.is_ne()).unwrap_or(a.cmp(&b))
 }

@@ -1,31 +1,47 @@
-//! An order of the rows that follows from their content alone, for samples and folds that no shuffle can change.
+//! Orders of the rows that follow from their content alone, for samples and folds that no shuffle can change.
+//!
+//! They depend only on how cells compare, so a change of units cannot change them either.
 
-use super::{Labels, Rows};
+use std::cmp::Ordering;
+
+use super::Labels;
 use crate::error::Result;
 use crate::memory;
-use crate::parallel::{Context, items_per_task, ranges};
+use crate::parallel::Context;
 
-/// Fixed for good: fitted models depend on it.
-fn mix(state: u64, value: f64) -> u64 {
-    let bits = if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
-    let product = u128::from(state ^ bits) * 0x9E37_79B9_7F4A_7C15;
-    (product as u64 ^ (product >> 64) as u64).wrapping_add(0x632B_E59B_D9B4_E019)
+/// With gaps last.
+pub fn compare_cells(a: f64, b: f64) -> Ordering {
+    a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
 }
 
-/// The rows by class, and within a class in a scrambled order. Identical rows are interchangeable neighbours.
-pub fn content_order(rows: &dyn Rows, labels: &Labels, context: &Context) -> Result<Vec<u32>> {
-    let (count, width) = (rows.rows(), rows.width());
-    let mut keys = memory::filled((0, 0, 0), count)?;
-    let step = items_per_task(width * 4);
-    context.for_each(ranges(count, step).zip(keys.chunks_mut(step)), |(block, keys)| {
-        let mut cells = memory::zeroed_grid(block.len(), width)?;
-        rows.read(block.clone(), &mut cells)?;
-        for ((row, cells), key) in block.zip(cells.chunks_exact(width)).zip(keys) {
-            let hash = mix(cells.iter().copied().fold(1, mix), labels.weight(row));
-            *key = (labels.classes[row], hash, row as u32);
-        }
-        Ok(())
+/// The rows by class, then cell by cell, then by weight. Identical rows are interchangeable neighbours.
+pub fn sorted_by_content(
+    width: usize,
+    cell: impl Fn(usize, usize) -> f64 + Sync,
+    labels: &Labels,
+    context: &Context,
+) -> Result<Vec<u32>> {
+    // The first cell travels with the row's number, which spares most comparisons a trip to memory.
+    let mut keys =
+        memory::collect((0..).zip(&labels.classes).map(|(row, &class)| (class, cell(row as usize, 0), row)))?;
+    context.sort(&mut keys, |&(class, first, a): &(u16, f64, u32), &(other_class, other_first, b)| {
+        let (a, b) = (a as usize, b as usize);
+        let rest =
+            || (1..width).map(|column| compare_cells(cell(a, column), cell(b, column))).find(|order| order.is_ne());
+        let by_weight = || labels.weight(a).total_cmp(&labels.weight(b));
+        class.cmp(&other_class).then(compare_cells(first, other_first)).then_with(|| rest().unwrap_or_else(by_weight))
     })?;
-    context.sort(&mut keys, Ord::cmp)?;
     memory::collect(keys.into_iter().map(|(_, _, row)| row))
+}
+
+/// Shuffles each class of a sorted order in a fixed way. Every fifth row of a sorted grid would be far from a fair sample.
+pub fn scrambled(mut order: Vec<u32>, labels: &Labels) -> Vec<u32> {
+    let mut state = 0u64;
+    for class in order.chunk_by_mut(|&a, &b| labels.classes[a as usize] == labels.classes[b as usize]) {
+        for last in (1..class.len()).rev() {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            class.swap(last, (((state >> 32) * (last as u64 + 1)) >> 32) as usize);
+        }
+    }
+    order
 }

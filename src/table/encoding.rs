@@ -174,7 +174,7 @@ impl<'a> Encoder<'a> {
         }
         let width = self.sources.len();
         for (at, &cell) in cells.iter().enumerate() {
-            if matches!(self.sources[at % width], Source::Numbers(_)) {
+            if !cell.is_finite() && matches!(self.sources[at % width], Source::Numbers(_)) {
                 let row = || self.table.row_number(first_row + at / width);
                 self.schema.encode(at % width, Cell::real(cell.into()), row)?;
             }

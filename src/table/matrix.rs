@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::{Numbers, Strided, map_columns};
+use super::{Labels, Numbers, Strided, map_columns, sorted_by_content};
 use crate::error::{Result, ensure};
 use crate::memory;
 use crate::parallel::Context;
@@ -114,6 +114,18 @@ impl Matrix {
     pub fn widen(&self, row: usize, column: usize, out: &mut [f64]) {
         let start = row * self.width + column;
         with_cells!(&self.cells, cells => convert(&cells[start..start + out.len()], out));
+    }
+
+    #[inline]
+    pub fn cell(&self, row: usize, column: usize) -> f64 {
+        let mut cell = [0.0];
+        self.widen(row, column, &mut cell);
+        cell[0]
+    }
+
+    /// [`sorted_by_content`] on these rows.
+    pub fn sorted(&self, labels: &Labels, context: &Context) -> Result<Vec<u32>> {
+        sorted_by_content(self.width, |row, column| self.cell(row, column), labels, context)
     }
 
     pub fn row(&self, row: usize) -> Vec<f64> {

@@ -70,3 +70,8 @@ def test_an_index_survives_pickling(algorithm, metric):
     X = np.random.default_rng(0).integers(1, 9, (300, 3)).astype(np.float32)
     index = nw.NeighborIndex(X, metric=metric, algorithm=algorithm)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(index)).query(X, 4), index.query(X, 4))
+
+
+def test_dates_beside_an_id_pass_the_check_for_gaps():
+    table = {"id": [f"c{at}" for at in range(60)], "day": pd.date_range("2020-01-01", periods=60)}
+    assert fit_unscaled(table, missing="error").predict(table).tolist() == [0, 1] * 30

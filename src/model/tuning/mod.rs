@@ -14,7 +14,7 @@ use super::{KnnOptions, Weighting};
 use crate::error::{Error, Result};
 use crate::metric::Metric;
 use crate::parallel::Context;
-use crate::table::{Labels, Matrix, Rows, Scale, Schema, content_order};
+use crate::table::{Labels, Matrix, Rows, Scale, Schema, scrambled};
 
 const FEWEST_ROWS: usize = 30;
 const MOST_NEIGHBORS: usize = 45;
@@ -67,7 +67,7 @@ pub fn tune(
     let preparation = &options.preparation;
     let mut chosen =
         Distance { metric: preparation.metric.clone(), scale: preparation.scale, vdm: preparation.vdm, informed };
-    let order = without_copies(schema, rows, labels, content_order(rows, labels, context)?)?;
+    let order = scrambled(without_copies(schema, rows, labels, rows.sorted(labels, context)?)?, labels);
     let large = Sample::draw(rows, labels, &order, (8_000_000 / rows.width).clamp(4000, 50_000), 4000)?;
     if tunes {
         let small = Sample::draw(rows, labels, &order, (1_000_000 / rows.width).clamp(1000, 4000), 2000)?;

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::memory;
-use crate::table::{Labels, Matrix, Rows, Schema};
+use crate::table::{Labels, Matrix, Rows, Schema, compare_cells};
 
 /// No fold holds out more than one row in this many.
 const FOLDS: usize = 5;
@@ -41,9 +41,13 @@ fn stratified(classes: &[u16], most: usize) -> Vec<(usize, f64)> {
 /// Drops repeated rows from `order` if some column is a measurement, whose values would not repeat by chance. Such
 /// copies come from joins or oversampling, and each would give the other's label away.
 pub fn without_copies(schema: &Schema, rows: &Matrix, labels: &Labels, order: Vec<u32>) -> Result<Vec<u32>> {
-    let content =
-        |row: u32| (labels.classes[row as usize], &rows.bytes()[row as usize * rows.row_bytes()..][..rows.row_bytes()]);
-    let distinct = memory::collect(order.chunk_by(|&a, &b| content(a) == content(b)).map(|copies| copies[0]))?;
+    let same_cells = |a: usize, b: usize| {
+        (0..rows.width).all(|column| compare_cells(rows.cell(a, column), rows.cell(b, column)).is_eq())
+    };
+    let are_copies = |&a: &u32, &b: &u32| {
+        labels.classes[a as usize] == labels.classes[b as usize] && same_cells(a as usize, b as usize)
+    };
+    let distinct = memory::collect(order.chunk_by(are_copies).map(|copies| copies[0]))?;
     if distinct.len() * 20 > order.len() * 19 || distinct.len() < super::FEWEST_ROWS {
         return Ok(order);
     }
@@ -51,11 +55,10 @@ pub fn without_copies(schema: &Schema, rows: &Matrix, labels: &Labels, order: Ve
     let is_measurement = |column: usize| {
         let mut values = vec![0.0; probe.rows()];
         probe.column(column, 0, &mut values);
-        values.sort_unstable_by(f64::total_cmp);
-        values.dedup_by(|a, b| a.total_cmp(b).is_eq());
-        schema.fields[column].vocabulary().is_none()
-            && values.len() * 2 > probe.rows()
-            && values.iter().any(|value| value.fract().abs() > 0.0 || value.abs() > 1000.0)
+        values.sort_unstable_by(|a, b| compare_cells(*a, *b));
+        values.dedup_by(|a, b| compare_cells(*a, *b).is_eq());
+        // Mostly distinct among the rows, and too varied to be a mere count or grade.
+        schema.fields[column].vocabulary().is_none() && values.len() * 2 > probe.rows() && values.len() > 100
     };
     Ok(if (0..rows.width).any(is_measurement) { distinct } else { order })
 }
