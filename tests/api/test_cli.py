@@ -130,6 +130,24 @@ def test_a_column_left_as_text_is_announced(run):
     assert "'size' is read as text, since '02'" in run(FIT, CLEAN.replace("\n2.5", "\n02")).err
 
 
+def test_a_gap_mark_among_categories_is_announced(run):
+    votes = "vote,status\n" + "y,a\nn,b\n?,a\n" * 5
+    assert "'?' is taken for a category; give --na='?'" in run(FIT, votes).err
+    assert not run(f"{FIT} --categorical vote").err
+    assert not run(f"{FIT} --na ?").err
+
+
+def test_a_windows_code_page_is_read(run):
+    content = "size;code;Währung\r\n1,5;007;€\r\n".encode("cp1252")
+    command = "predict m.nearwood in.csv --decimal , --encoding"
+    assert table(run(f"{command} cp1252", content).out) == [
+        ["size", "code", "Währung", "prediction"],
+        ["1,5", "007", "€", "no"],
+    ]
+    for wrong in ["utf-8", "latin-1", "ascii", "unheard-of"]:
+        assert "such as cp1252" in run(f"{command} {wrong}", status=1).err
+
+
 def test_show_survives_a_narrow_encoding(run, monkeypatch):
     run(FIT, CLEAN.replace("no", "né"))
     with io.TextIOWrapper(io.BytesIO(), encoding="ascii") as terminal, monkeypatch.context() as patch:

@@ -63,7 +63,7 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("reading text")
     group.add_argument("--sep", help=r"the separator, such as ';' or '\t' (default: sniffed)")
     group.add_argument("--skip", type=int, metavar="N", help="lines above the header (default: sniffed)")
-    group.add_argument("--encoding", default="utf-8", help="utf-8 (default), utf-16 or latin-1")
+    group.add_argument("--encoding", default="utf-8", help="such as cp1252 or utf-16 (default: utf-8)")
     group.add_argument("--decimal", choices=[".", ","], default=".", metavar="MARK", help="'.' (default) or ','")
     group.add_argument("--na", action="append", default=[], metavar="TEXT", help="text for a gap; can be repeated")
     group.add_argument("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y, for dates that are not ISO 8601")

@@ -44,6 +44,8 @@ class Spelling:
         # `float` is far faster than the pattern, and on these characters accepts the same texts.
         is_plain = len(self.gaps) == 1 and not self.has_decimal_comma
         if is_plain and not _OUTSIDE_NUMBERS.search("".join(filter(None, cells))):
+            with suppress(TypeError, ValueError):  # A gap ends this attempt.
+                return np.fromiter(map(float, cells), np.float64, len(cells))
             with suppress(ValueError):
                 return np.array([float(cell or "nan") for cell in cells])
         return np.array(self._parsed(name, cells, rows, self.number, self.not_a_number), dtype=np.float64)
