@@ -7,8 +7,8 @@ from contextlib import closing
 
 import duckdb
 import numpy as np
-import pyarrow as pa
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.exceptions import NotFittedError
 

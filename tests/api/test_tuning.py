@@ -185,4 +185,6 @@ def test_a_rare_class_is_scored_on_more_than_a_row_or_two():
     y = np.arange(20_000) < 12
     model = nw.KNNClassifier(class_weight="balanced").fit(rng.normal(size=(20_000, 3)) + 4 * y[:, None], y)
     results = model.tuning_results_
-    assert min(error for error, stage in zip(results["error"], results["stage"], strict=True) if stage == "options") < 0.1
+    assert (
+        min(error for error, stage in zip(results["error"], results["stage"], strict=True) if stage == "options") < 0.1
+    )
