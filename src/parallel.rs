@@ -179,7 +179,7 @@ impl<'a> Context<'a> {
     /// An unstable sort, in parallel and in steps short enough to be cancelled.
     pub fn sort<T: Send>(&self, items: &mut [T], compare: impl Fn(&T, &T) -> Ordering + Sync) -> Result<()> {
         let mut parts = vec![items];
-        while parts[0].len() > 1 << 17 {
+        while parts[0].len() > 1 << 16 {
             let halves = self.map(parts, |part| {
                 let middle = part.len() / 2;
                 part.select_nth_unstable_by(middle, &compare);

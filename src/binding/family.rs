@@ -45,9 +45,8 @@ type Standardised<'py> = (PySchema, String, Bound<'py, PyArray2<f64>>, Bound<'py
 pub fn standardise<'py>(py: Python<'py>, training: TrainingSpec) -> PyResult<Standardised<'py>> {
     let (schema, (standards, cells), labels) =
         training.read(false, None, |Training { schema, encoder, labels }, context| {
-            let rows = encoder.matrix(context)?;
-            let order = rows.sorted(&labels, context)?;
-            let standardised = model::standardise(&schema, &rows, &labels, &order, context)?;
+            let order = encoder.sorted(&labels, context)?;
+            let standardised = model::standardise(encoder, &labels, &order, context)?;
             Ok((schema, standardised, labels.take(&order)?))
         })?;
     let rows = cells.into_pyarray(py).reshape([labels.classes.len(), schema.width()])?;

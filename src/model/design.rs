@@ -6,7 +6,7 @@ use crate::error::{Result, ensure};
 use crate::exact_sum::{fsum, unit_for};
 use crate::memory;
 use crate::parallel::{Context, items_per_task};
-use crate::table::{Kind, Labels, Matrix, Missing, Schema, extremes, mean_and_deviation, median};
+use crate::table::{Encoder, Kind, Labels, Missing, Rows, extremes, map_columns, mean_and_deviation, median};
 
 /// A cell becomes `(x - centre) / spread`. The centre is the weighted mean, and the spread takes no notice of weights.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -28,55 +28,70 @@ fn weighted_mean(values: &[f64], labels: &Labels) -> f64 {
 
 /// Each column's statistics, and the rows in the given `order`, standardised. A category keeps its code, and a gap the next one.
 pub fn standardise(
-    schema: &Schema,
-    rows: &Matrix,
+    rows: &Encoder,
     labels: &Labels,
     order: &[u32],
     context: &Context,
 ) -> Result<(Vec<Standard>, Vec<f64>)> {
-    let (width, columns) = (rows.width, (0..rows.width).collect::<Vec<_>>());
-    let standards = rows.map_columns(&columns, context, |column, values, spare: &mut Vec<f64>| {
-        match &schema.fields[column].kind {
-            Kind::Number | Kind::Time => {}
-            Kind::Category(known) => {
-                return Ok(Standard {
-                    centre: 0.0,
-                    spread: 1.0,
-                    fill: known.categories().len() as f64,
-                    is_constant: false,
-                });
+    let (schema, width) = (rows.schema(), rows.width());
+    let (columns, numbers) = ((0..width).collect::<Vec<_>>(), memory::collect(0..rows.rows() as u32)?);
+    let read = |column, first: usize, out: &mut [f64]| rows.gather(column, &numbers[first..first + out.len()], out);
+    let standards = map_columns(
+        rows.rows(),
+        (&columns, width.div_ceil(2)),
+        context,
+        read,
+        |column, values, spare: &mut Vec<f64>| {
+            match &schema.fields[column].kind {
+                Kind::Number | Kind::Time => {}
+                Kind::Category(known) => {
+                    return Ok(Standard {
+                        centre: 0.0,
+                        spread: 1.0,
+                        fill: known.categories().len() as f64,
+                        is_constant: false,
+                    });
+                }
+                Kind::Empty | Kind::Id => {
+                    return Ok(Standard { centre: 0.0, spread: 1.0, fill: 0.0, is_constant: true });
+                }
             }
-            Kind::Empty | Kind::Id => return Ok(Standard { centre: 0.0, spread: 1.0, fill: 0.0, is_constant: true }),
-        }
-        spare.clear();
-        memory::reserve(spare, values.len())?;
-        spare.extend_from_slice(values);
-        if spare.iter().fold(false, |any, value| any | value.is_nan()) {
-            spare.retain(|value| !value.is_nan());
-        }
-        let (least, most) = extremes(spare);
-        if least == most {
-            return Ok(Standard { centre: least, spread: 1.0, fill: least, is_constant: true });
-        }
-        ensure!((most - least).is_finite(), "the range of {} overflows: {least:e} to {most:e}", schema.label(column));
-        let fill = if schema.missing == Missing::Ignore { weighted_mean(values, labels) } else { median(spare) };
-        values.iter_mut().for_each(|value| *value = if value.is_nan() { fill } else { *value });
-        let (mean, spread) = mean_and_deviation(values);
-        let centre = if labels.weights.is_some() { weighted_mean(values, labels) } else { mean };
-        Ok(Standard {
-            centre,
-            spread,
-            fill: if schema.missing == Missing::Ignore { centre } else { fill },
-            is_constant: false,
-        })
-    })?;
+            spare.clear();
+            memory::reserve(spare, values.len())?;
+            spare.extend_from_slice(values);
+            if spare.iter().fold(false, |any, value| any | value.is_nan()) {
+                spare.retain(|value| !value.is_nan());
+            }
+            let (least, most) = extremes(spare);
+            if least == most {
+                return Ok(Standard { centre: least, spread: 1.0, fill: least, is_constant: true });
+            }
+            ensure!(
+                (most - least).is_finite(),
+                "the range of {} overflows: {least:e} to {most:e}",
+                schema.label(column)
+            );
+            let fill = if schema.missing == Missing::Ignore { weighted_mean(values, labels) } else { median(spare) };
+            values.iter_mut().for_each(|value| *value = if value.is_nan() { fill } else { *value });
+            let (mean, spread) = mean_and_deviation(values);
+            let centre = if labels.weights.is_some() { weighted_mean(values, labels) } else { mean };
+            Ok(Standard {
+                centre,
+                spread,
+                fill: if schema.missing == Missing::Ignore { centre } else { fill },
+                is_constant: false,
+            })
+        },
+    )?;
     let mut cells = memory::zeroed_grid(order.len(), width)?;
+    let each = |part: fn(&Standard) -> f64| standards.iter().map(part).collect::<Vec<_>>();
+    let (fills, centres, spreads) = (each(|own| own.fill), each(|own| own.centre), each(|own| own.spread));
     let step = items_per_task(2 * width);
     context.for_each(order.chunks(step).zip(cells.chunks_mut(step * width)), |(order, cells)| {
-        order.iter().zip(cells.chunks_exact_mut(width)).for_each(|(&row, cells)| rows.widen(row as usize, 0, cells));
+        rows.take(order, cells);
         for row in cells.chunks_exact_mut(width) {
-            for (cell, standard) in row.iter_mut().zip(&standards) {
-                *cell = (if cell.is_nan() { standard.fill } else { *cell } - standard.centre) / standard.spread;
+            for (((cell, &fill), centre), spread) in row.iter_mut().zip(&fills).zip(&centres).zip(&spreads) {
+                *cell = (if cell.is_nan() { fill } else { *cell } - centre) / spread;
             }
         }
         Ok(())

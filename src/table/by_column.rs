@@ -5,17 +5,18 @@ use crate::memory;
 use crate::parallel::{Context, items_per_task};
 
 /// Calls `task` with a copy of each of the `columns` and with its thread's scratch space, in parallel.
+/// The threads copy about `most_at_once` columns at a time between them.
 /// `read(column, first, out)` copies cells from row `first` on.
 pub fn map_columns<T: Send, S: Default>(
     rows: usize,
-    columns: &[usize],
+    (columns, most_at_once): (&[usize], usize),
     context: &Context,
     read: impl Fn(usize, usize, &mut [f64]) -> Result<()> + Sync,
     task: impl Fn(usize, &mut Vec<f64>, &mut S) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     const BLOCK: usize = 256;
     // Neighbouring columns share cache lines, so they are read together while their copies stay small.
-    let strip = ((1 << 20) / rows.max(1)).clamp(1, 16).min(columns.len().div_ceil(6 * context.threads()));
+    let strip = ((1 << 21) / rows.max(1)).clamp(1, 16).min(most_at_once.div_ceil(context.threads()));
     let strip = strip.max(items_per_task(rows * 8));
     let mut results = memory::collect(columns.iter().map(|_| None))?;
     let scratch = || {

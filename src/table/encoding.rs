@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::content_order::sorted_by_content;
 use super::matrix::convert;
-use super::{Cell, Cells, Coded, Column, Float, Kind, Matrix, Missing, Numbers, Rows, Schema, Table, UNSEEN, Value};
+use super::{
+    Cell, Cells, Coded, Column, Float, Kind, Labels, Matrix, Missing, Numbers, Rows, Schema, Table, UNSEEN, Value,
+};
 use crate::error::{Result, listed};
 use crate::memory;
 use crate::parallel::{Context, items_per_task, ranges};
@@ -137,6 +140,23 @@ impl<'a> Encoder<'a> {
             Source::Lookup { column, encoded } => encoded[column.codes[row] as usize],
             Source::Gaps => f64::NAN,
         }
+    }
+
+    /// Copies some rows, unchecked.
+    pub fn take(&self, rows: &[u32], out: &mut [f64]) {
+        let width = self.sources.len();
+        for (row, out) in rows.iter().map(|&row| row as usize).zip(out.chunks_exact_mut(width)) {
+            match self.row_major {
+                Some(Numbers::Narrow(all)) => convert(&all.data[row * width..], out),
+                Some(Numbers::Wide(all)) => convert(&all.data[row * width..], out),
+                None => out.iter_mut().enumerate().for_each(|(column, out)| *out = self.cell(row, column)),
+            }
+        }
+    }
+
+    /// [`sorted_by_content`] on these rows.
+    pub fn sorted(&self, labels: &Labels, context: &Context) -> Result<Vec<u32>> {
+        sorted_by_content(self.sources.len(), |row, column| self.cell(row, column), labels, context)
     }
 
     /// Copies some cells of one column.

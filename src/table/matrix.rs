@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::{Labels, Numbers, Strided, map_columns, sorted_by_content};
+use super::content_order::sorted_by_content;
+use super::{Labels, Numbers, Strided, map_columns};
 use crate::error::{Result, ensure};
 use crate::memory;
 use crate::parallel::Context;
@@ -180,7 +181,7 @@ impl Matrix {
             self.column(column, first, out);
             Ok(())
         };
-        map_columns(self.rows(), columns, context, read, task)
+        map_columns(self.rows(), (columns, columns.len().div_ceil(2)), context, read, task)
     }
 
     /// Copies the cells of one column from row `first` on.

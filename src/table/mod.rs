@@ -16,7 +16,7 @@ mod value;
 mod vocabulary;
 
 pub use by_column::map_columns;
-pub use content_order::{compare_cells, scrambled, sorted_by_content};
+pub use content_order::{compare_cells, scrambled};
 pub use encoding::{Encoder, Unseen};
 pub use groups::Groups;
 pub use inference::{ColumnRef, Inference};

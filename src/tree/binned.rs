@@ -8,6 +8,8 @@ use crate::memory;
 use crate::simd::set_bits;
 
 const BINS: usize = 256;
+/// Additions to one cell wait for each other, so those to a bin that is likely to be common are spread over this many.
+const SPARE_BINS: usize = 8;
 /// Beyond this many classes a histogram is too sparse to pay.
 pub const MOST_CLASSES: usize = 32;
 
@@ -60,19 +62,24 @@ impl Histogram {
         }
         let classes = scope.totals.len();
         self.classes = classes;
-        if self.weights.len() < BINS * classes {
-            self.weights.resize(BINS * classes, 0);
+        if self.weights.len() < (BINS + SPARE_BINS) * classes {
+            self.weights.resize((BINS + SPARE_BINS) * classes, 0);
         }
         let mut is_filled = [0u8; BINS];
         for (class, run) in scope.runs.iter().enumerate() {
             let weights = &mut self.weights[class..];
-            for (bins, &row) in self.gathered[run.clone()].iter().zip(&scope.rows[run.clone()]) {
+            let common = usize::from(self.gathered[run.start][lane]);
+            for (at, (bins, &row)) in self.gathered[run.clone()].iter().zip(&scope.rows[run.clone()]).enumerate() {
                 let bin = usize::from(bins[lane]);
-                weights[bin * classes] += scope.weight_of(row);
+                let place = std::hint::select_unpredictable(bin == common, BINS + at % SPARE_BINS, bin);
+                weights[place * classes] += scope.weight_of(row);
                 is_filled[bin] = 1;
                 if M::WEIGHTED {
                     self.rows[bin] += 1;
                 }
+            }
+            for spare in BINS..BINS + SPARE_BINS.min(run.len()) {
+                weights[common * classes] += std::mem::take(&mut weights[spare * classes]);
             }
         }
         self.filled.clear();
@@ -157,19 +164,20 @@ impl Histogram {
         let measure = scope.measure;
         let left_side = |left: &Left| side(measure, left.weights[..self.classes].iter().copied());
         let right_side = |left: &Left| rest(measure, &scope.totals, &left.weights);
-        let block_rows = scope.rows.len() / 12;
+        let block_rows = scope.rows.len() / 8;
         let mut start = 0;
         while start + 1 < present.len() {
             // The first bin is on the left in all of the block's cuts, which keeps a heavy one out of the bound.
             self.shift::<M>(present[start], &mut left);
-            let (mut after, mut end) = (left, start + 1);
-            while end + 1 < present.len() && after.rows < left.rows + block_rows {
-                self.shift::<M>(present[end], &mut after);
+            let (least, full, mut end) = (left_side(&left), left.rows + block_rows, start + 1);
+            while end + 1 < present.len() && left.rows < full {
+                self.shift::<M>(present[end], &mut left);
                 end += 1;
             }
-            let (least, most) = (left_side(&left), right_side(&after));
+            let most = right_side(&left);
             let floor = best.score - scope.tolerance - measure.headroom(scope.weight - least.1 - most.1);
             if measure.may_beat(least, most, floor) {
+                present[start + 1..end].iter().for_each(|&bin| self.shift_back::<M>(bin, &mut left));
                 for at in start..end {
                     if at > start {
                         self.shift::<M>(present[at], &mut left);
@@ -186,8 +194,13 @@ impl Histogram {
                     }
                 }
             }
-            (left, start) = (after, end);
+            start = end;
         }
+    }
+
+    fn shift_back<M: Measure>(&self, bin: u8, left: &mut Left) {
+        left.weights.iter_mut().zip(self.weights_of(bin)).for_each(|(left, weight)| *left -= weight);
+        left.rows -= self.rows_of::<M>(bin);
     }
 }
 

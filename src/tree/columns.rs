@@ -76,9 +76,11 @@ impl<'a> Sample<'a> {
         let may_bin = labels.class_count <= MOST_CLASSES && sources.len() >= 512;
         let read =
             |column, first: usize, out: &mut [f64]| encoder.gather(column, &sources[first..first + out.len()], out);
+        // The records take twice the memory of float32 input, so the copies must stay small.
+        let columns = (&in_use[..], in_use.len().div_ceil(6));
         let is_categorical = |source: usize| fields[source].vocabulary().is_some();
         let prepared =
-            map_columns(sources.len(), &in_use, context, read, |source, values, spare: &mut Vec<Record>| {
+            map_columns(sources.len(), columns, context, read, |source, values, spare: &mut Vec<Record>| {
                 Ok(match if may_bin { bin(values)? } else { None } {
                     Some((bins, values)) => Prepared::Binned(bins, values),
                     None if is_categorical(source) => Prepared::Sorted(sort_codes(values, spare, context)?),

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::exact_sum::ExactSum;
 use crate::memory;
 use crate::parallel::Context;
-use crate::table::{Encoder, Labels, Rows, scrambled, sorted_by_content};
+use crate::table::{Encoder, Labels, Rows, scrambled};
 
 const FOLDS: usize = 5;
 
@@ -83,10 +83,7 @@ pub fn cross_validated_alpha(
     // Integer weights, so that the sums do not depend on the order of the rows.
     let total = tree.nodes()[0].weight();
     let weight = |row: usize| if labels.weights.is_some() { (labels.weight(row) / total * 1e18) as i64 } else { 1 };
-    let order = scrambled(
-        sorted_by_content(encoder.width(), |row, column| encoder.cell(row, column), labels, context)?,
-        labels,
-    );
+    let order = scrambled(encoder.sorted(labels, context)?, labels);
     let mut changes = memory::zeroed::<i64>(alphas.len() + 1)?;
     context.expect(order.len() * (folds - 1));
     for fold in 0..folds {
