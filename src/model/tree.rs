@@ -7,7 +7,7 @@ use super::{Answers, Model, Predictor, Training};
 use crate::error::Result;
 use crate::memory;
 use crate::parallel::{Context, items_per_task, ranges};
-use crate::table::{Numbers, Rows};
+use crate::table::Rows;
 use crate::tree::{
     Criterion, Growth, Tree, Walker, collapse_alphas, cross_validated_alpha, grow, prune_noise, prune_pessimistically,
 };
@@ -73,13 +73,7 @@ impl TreeModel {
         let (mut cells, mut leaves) = (memory::zeroed_grid(step, width)?, vec![0; step]);
         for block in ranges(batch.len(), step) {
             let (first, end, leaves) = (batch.start + block.start, batch.start + block.end, &mut leaves[..block.len()]);
-            let done = match rows.in_place() {
-                Some(Numbers::Narrow(all)) => {
-                    self.walker.leaves_while_finite(&all.data[first * width..], width, leaves)
-                }
-                Some(Numbers::Wide(all)) => self.walker.leaves_while_finite(&all.data[first * width..], width, leaves),
-                None => 0,
-            };
+            let done = rows.in_place().map_or(0, |all| self.walker.leaves_in_place(all, first, width, leaves));
             if first + done < end {
                 let cells = &mut cells[..(block.len() - done) * width];
                 rows.read(first + done..end, cells)?;

@@ -14,11 +14,17 @@ use crate::parallel::Context;
 /// `f32` or `f64`.
 pub trait Float: Pod + Into<f64> + PartialOrd + Debug + Send + Sync {
     fn from_f64(value: f64) -> Self;
+    /// The greatest value that is no more than `limit`.
+    fn at_most(limit: f64) -> Self;
     fn is_finite(self) -> bool;
     fn numbers(column: Strided<'_, Self>) -> Numbers<'_>;
 }
 
 impl Float for f32 {
+    fn at_most(limit: f64) -> Self {
+        if f64::from(limit as f32) > limit { (limit as f32).next_down() } else { limit as f32 }
+    }
+
     #[inline(always)]
     fn is_finite(self) -> bool {
         self.is_finite()
@@ -35,6 +41,10 @@ impl Float for f32 {
 }
 
 impl Float for f64 {
+    fn at_most(limit: f64) -> Self {
+        limit
+    }
+
     #[inline(always)]
     fn is_finite(self) -> bool {
         self.is_finite()

@@ -10,6 +10,7 @@ mod growth;
 mod nodes;
 mod partition;
 mod pessimistic;
+mod plain_walk;
 mod search;
 mod sorted;
 mod sorting;

@@ -1,19 +1,14 @@
 //! Sending rows down a tree.
 
+use super::plain_walk::{LANES, PlainWalker};
 use super::{Test, Tree};
 use crate::error::Result;
 use crate::memory;
-use crate::simd::{Backend, prefetch};
-use crate::table::Float;
+use crate::table::Numbers;
 
 const MISSING_RIGHT: u32 = 1 << 31;
 const CATEGORIES: u32 = 1 << 30;
 const COLUMN: u32 = CATEGORIES - 1;
-
-/// The rows that walk down together, so that their loads overlap.
-const LANES: usize = 16;
-/// The steps that they take between two looks at whether all have arrived.
-const STRIDE: usize = 4;
 
 /// A node in 16 bytes. Its right child follows its left; a leaf sends every value to itself.
 #[derive(Clone, Copy)]
@@ -31,7 +26,8 @@ pub struct Walker {
     nodes: Vec<u32>,
     /// Categories that go left: those below 64 as bits, and the others listed.
     sets: Vec<(u64, Vec<u32>)>,
-    depth: usize,
+    /// For trees without categories.
+    plain: Option<(PlainWalker<f32>, PlainWalker<f64>)>,
 }
 
 impl Walker {
@@ -42,7 +38,7 @@ impl Walker {
             steps: memory::with_capacity(count)?,
             nodes: memory::with_capacity(count)?,
             sets: Vec::new(),
-            depth,
+            plain: None,
         };
         walker.nodes.push(0);
         for at in 0..count {
@@ -65,6 +61,10 @@ impl Walker {
             let code = split.column | kind | if split.missing_left { 0 } else { MISSING_RIGHT };
             walker.steps.push(Step { threshold, code, left: walker.nodes.len() as u32 });
             walker.nodes.extend(split.children);
+        }
+        let steps = || walker.steps.iter().map(|step| (step.threshold, step.code & COLUMN, step.left));
+        if walker.sets.is_empty() {
+            walker.plain = Some((PlainWalker::new(steps(), depth)?, PlainWalker::new(steps(), depth)?));
         }
         Ok(walker)
     }
@@ -111,47 +111,17 @@ impl Walker {
         rest.iter_mut().zip(rest_rows).for_each(|(out, row)| *out = self.leaf(row) as u32);
     }
 
-    /// [`Self::leaves`] on the user's own cells, for as long as they are finite. Returns how many rows it has done.
-    pub fn leaves_while_finite<T: Float>(&self, rows: &[T], width: usize, out: &mut [u32]) -> usize {
-        if !self.sets.is_empty() {
-            return 0;
-        }
-        Backend::current().vectorize(
-            #[inline(always)]
-            || {
-                let mut done = 0;
-                let mut ahead = rows.chunks_exact(LANES * width).skip(2);
-                for (out, rows) in out.as_chunks_mut::<LANES>().0.iter_mut().zip(rows.chunks_exact(LANES * width)) {
-                    // Later rows arrive from memory while these walk.
-                    prefetch(ahead.next().unwrap_or_default());
-                    if !rows.iter().fold(true, |finite, cell| finite & cell.is_finite()) {
-                        break;
-                    }
-                    *out = self.walk_numbers(rows, width);
-                    done += LANES;
-                }
-                done
-            },
-        )
-    }
-
-    /// Out of line, because compilers turn it into gather instructions, which are slower.
-    #[inline(never)]
-    fn walk_numbers<T: Float>(&self, rows: &[T], width: usize) -> [u32; LANES] {
-        let (steps, mut at) = (&self.steps[..], [0; LANES]);
-        for taken in (0..self.depth).step_by(STRIDE) {
-            for _ in taken..self.depth.min(taken + STRIDE) {
-                for lane in 0..LANES {
-                    let step = &steps[at[lane] as usize];
-                    let value: f64 = rows[lane * width + (step.code & COLUMN) as usize].into();
-                    at[lane] = step.left + u32::from(value > step.threshold);
-                }
+    /// [`Self::leaves`] on the user's own cells from `first` on, for as long as they are finite. Returns how many rows it has done.
+    pub fn leaves_in_place(&self, cells: &Numbers, first: usize, width: usize, out: &mut [u32]) -> usize {
+        let done = match (&self.plain, cells) {
+            (Some((walker, _)), Numbers::Narrow(all)) => {
+                walker.walk_while_finite(&all.data[first * width..], width, out)
             }
-            if at.iter().all(|&at| steps[at as usize].left == at) {
-                break;
-            }
-        }
-        at.map(|at| self.nodes[at as usize])
+            (Some((_, walker)), Numbers::Wide(all)) => walker.walk_while_finite(&all.data[first * width..], width, out),
+            (None, _) => 0,
+        };
+        out[..done].iter_mut().for_each(|step| *step = self.nodes[*step as usize]);
+        done
     }
 
     fn walk<const SETS: bool>(&self, rows: &[f64], width: usize) -> [u32; LANES] {

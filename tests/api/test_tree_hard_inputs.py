@@ -94,3 +94,13 @@ def test_many_categories_that_matter_are_used():
     X, y = {"code": [f"c{i}" for i in codes]}, np.random.default_rng(0).integers(2, size=200)[codes]
     tree = nw.TreeClassifier().fit(X, y)
     assert (tree.get_n_leaves(), tree.score(X, y)) == (2, 1)
+
+
+@pytest.mark.parametrize("threshold", [0.1, 0.5, -0.1, 1e-50, -1e-50, 1e300, -1e300])
+def test_float32_rows_meet_a_threshold_as_their_float64_values_do(threshold):
+    nodes = [{"feature": 0, "threshold": threshold, "left": 1, "right": 2}, {"class": False}, {"class": True}]
+    near = np.float32(np.clip(threshold, -3e38, 3e38))
+    values = [np.nextafter(near, np.float32(-np.inf)), near, np.nextafter(near, np.float32(np.inf)), 0]
+    rows = np.tile(np.array(values, dtype=np.float32), 16)[:, None]
+    predicted = nw.TreeClassifier.from_dict({"nodes": nodes}).predict(rows)
+    assert predicted.tolist() == (rows[:, 0].astype(np.float64) > threshold).tolist()
