@@ -118,6 +118,12 @@ impl<'a> Context<'a> {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
+    /// [`Self::check`], for a loop whose steps take well under a microsecond.
+    #[inline]
+    pub fn check_now_and_then(&self, step: usize) -> Result<()> {
+        if step.is_multiple_of(8192) { self.check() } else { Ok(()) }
+    }
+
     /// Runs `task` on each item, in parallel. The error is that of the first failing item, at any thread count.
     pub fn for_each<I>(&self, items: I, task: impl Fn(I::Item) -> Result<()> + Sync) -> Result<()>
     where

@@ -61,7 +61,7 @@ impl KnnOptions {
         }
         let space = Space::assemble(schema.clone(), &self.preparation.metric, columns, &rows, context)?;
         let index = Index::new(space, rows, self.algorithm, context)?;
-        let ballots = Ballots::new(index.groups(), &labels)?;
+        let ballots = Ballots::new(index.groups(), &labels, context)?;
         let class_count = labels.class_count;
         Ok(Model { schema, class_count, predictor: Predictor::Knn(Knn { options: self, index, labels, ballots }) })
     }

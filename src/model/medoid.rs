@@ -25,7 +25,7 @@ const TOGETHER: usize = 4;
 pub fn find(space: &Space, metric: &Metric, rows: &Matrix, labels: &Labels, context: &Context) -> Result<usize> {
     let count = rows.rows();
     let groups = Groups::of(rows, context)?;
-    let targets = Targets::new(space.clone(), rows.take(&memory::collect(0..count as u32)?)?, context)?;
+    let targets = Targets::new(space.clone(), rows.copy(context)?, context)?;
     let weights = memory::collect((0..count).map(|row| labels.weight(row)))?;
     let total = fsum(weights.iter().copied());
     let may_skip = metric.obeys_triangle_inequality() && !space.has_stored_gaps();

@@ -60,7 +60,7 @@ pub fn fit_prototypes(
     context.expect(rows.rows());
     let mut prototypes = Vec::new();
     for (class, members) in (0..=u16::MAX).zip(&members).filter(|(_, members)| !members.is_empty()) {
-        let (own_rows, own_labels) = (rows.take(members)?, labels.take(members)?);
+        let (own_rows, own_labels) = (rows.take(members, context)?, labels.take(members)?);
         let mut prototype = Prototype {
             class,
             class_weight: labels.class_weights.as_ref().map_or(1.0, |weights| weights[usize::from(class)]),

@@ -50,8 +50,10 @@ impl Rote {
         }
         rows.unify_equal_cells();
         let groups = Groups::of(&rows, context)?;
-        let (ballots, slots) =
-            (Ballots::new(&groups, &labels)?, memory::filled(NO_MATCH, (2 * groups.count()).next_power_of_two())?);
+        let (ballots, slots) = (
+            Ballots::new(&groups, &labels, context)?,
+            memory::filled(NO_MATCH, (2 * groups.count()).next_power_of_two())?,
+        );
         let mut rote = Self { rows, labels, fallback, groups, ballots, hasher: Default::default(), slots };
         let (mut row, mut stored) = (vec![0.0; schema.width()], vec![0.0; schema.width()]);
         for group in 0..rote.groups.count() {
@@ -104,9 +106,7 @@ impl Rote {
         let found = self.matches(rows, context)?;
         let mut tally = Tally::default();
         for (row, &point) in found.iter().enumerate().filter(|(_, group)| **group != NO_MATCH) {
-            if row % 65_536 == 0 {
-                context.check()?;
-            }
+            context.check_now_and_then(row)?;
             tally.count(&[Hit { distance: 0.0, point }], 1, Weighting::Uniform, &self.groups, &self.ballots)?;
             tally.write(row, &self.ballots, &mut answers);
         }

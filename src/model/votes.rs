@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::exact_sum::{ExactSum, fsum};
 use crate::memory;
 use crate::neighbors::Hit;
+use crate::parallel::Context;
 use crate::table::{Groups, Labels};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +42,7 @@ pub struct Ballots {
 }
 
 impl Ballots {
-    pub fn new(groups: &Groups, labels: &Labels) -> Result<Self> {
+    pub fn new(groups: &Groups, labels: &Labels, context: &Context) -> Result<Self> {
         let mut ballots = Self {
             starts: memory::with_capacity(groups.count() + 1)?,
             classes: memory::with_capacity(groups.count())?,
@@ -52,6 +53,7 @@ impl Ballots {
         let mut rows: Vec<u32> = Vec::new();
         let class = |row: &u32| labels.classes[*row as usize];
         for point in 0..groups.count() {
+            context.check_now_and_then(point)?;
             ballots.starts.push(ballots.classes.len() as u32);
             rows.clear();
             memory::reserve(&mut rows, groups.size(point))?;

@@ -50,7 +50,13 @@ impl Index {
         if let Some((splits, order)) = if wants_tree { kd_build::plan(&points, context)? } else { None } {
             let points = points.into_panels(Some(&order), context)?;
             let tree = Some(kd_build::enclose(splits, &points)?);
-            return Ok(Self { points, groups: groups.reordered(&order)?, tree, bytes: None, requested: algorithm });
+            return Ok(Self {
+                points,
+                groups: groups.reordered(&order, context)?,
+                tree,
+                bytes: None,
+                requested: algorithm,
+            });
         }
         let points = if points.space.is_costly() { points.into_panels(None, context)? } else { points };
         let bytes = if screens::may_pay(&points, 1) { ByteScreen::new(&points, context)? } else { None };

@@ -50,7 +50,7 @@ pub fn plan(points: &Points, context: &Context) -> Result<Option<(Vec<Split>, Ve
     let mut splits = memory::zeroed(points.count().div_ceil(LEAF))?;
     let mut nodes = vec![Node { entries: &mut entries, splits: &mut splits }];
     while nodes.len() < 4 * context.threads() && nodes[0].entries.len() > 4096 {
-        nodes = context.map(nodes, |node| Ok(builder.split(node)))?.into_iter().flatten().collect();
+        nodes = context.map(nodes, |node| builder.split(node))?.into_iter().flatten().collect();
     }
     context.for_each(nodes, |node| builder.grow(node))?;
     Ok(Some((splits, memory::collect(entries.iter().map(|entry| entry.point))?)))
@@ -58,23 +58,23 @@ pub fn plan(points: &Points, context: &Context) -> Result<Option<(Vec<Split>, Ve
 
 impl Builder<'_> {
     fn grow(&self, node: Node) -> Result<()> {
-        if node.splits.len() >= 64 {
-            self.context.check()?;
-        }
-        if node.splits.len() == 1 { Ok(()) } else { self.split(node).into_iter().try_for_each(|half| self.grow(half)) }
+        if node.splits.len() == 1 { Ok(()) } else { self.split(node)?.into_iter().try_for_each(|half| self.grow(half)) }
     }
 
-    fn split<'n>(&self, node: Node<'n>) -> [Node<'n>; 2] {
+    fn split<'n>(&self, node: Node<'n>) -> Result<[Node<'n>; 2]> {
         let axis = self.widest_axis(node.entries);
         for entry in node.entries.iter_mut() {
             entry.key = ordered(self.coordinates[entry.point as usize * self.width + axis].to_bits() as i64);
+        }
+        if node.splits.len() >= 64 {
+            self.context.check()?;
         }
         let middle = middle(&(0..node.splits.len()));
         let (_, median, _) = node.entries.select_nth_unstable_by_key(middle * LEAF, |entry| entry.key);
         node.splits[middle] = Split { axis, value: f64::from_bits(ordered(median.key) as u64) };
         let (lower, upper) = node.entries.split_at_mut(middle * LEAF);
         let (lower_splits, upper_splits) = node.splits.split_at_mut(middle);
-        [Node { entries: lower, splits: lower_splits }, Node { entries: upper, splits: upper_splits }]
+        Ok([Node { entries: lower, splits: lower_splits }, Node { entries: upper, splits: upper_splits }])
     }
 
     /// The axis that adds most to the distances within a sample of the points.

@@ -21,7 +21,7 @@ pub fn pairwise_distances(
     context: &Context,
 ) -> Result<()> {
     let own = b.is_none();
-    let b = b.map_or_else(|| a.take(&memory::collect(0..a.rows() as u32)?), Ok)?;
+    let b = b.map_or_else(|| a.copy(context), Ok)?;
     let columns = b.rows();
     if columns == 0 {
         return Ok(());

@@ -49,7 +49,7 @@ impl Points {
         let rows = match self.storage {
             _ if self.space.changes_nothing() => None,
             Storage::Rows(rows) | Storage::Panels { rows: Some(rows), .. } => {
-                Some(if let Some(order) = order { rows.take(order)? } else { rows })
+                Some(if let Some(order) = order { rows.take(order, context)? } else { rows })
             }
             Storage::Panels { rows: None, .. } => None,
         };
@@ -125,7 +125,7 @@ impl Points {
     /// The encoded rows of some points.
     pub fn rows(&self, points: &[u32]) -> Result<Matrix> {
         if let Storage::Rows(rows) | Storage::Panels { rows: Some(rows), .. } = &self.storage {
-            return rows.take(points);
+            return rows.take(points, &Context::new(1, None));
         }
         let width = self.width();
         let mut cells = memory::zeroed_grid(points.len(), width)?;

@@ -34,9 +34,7 @@ impl Groups {
         let mut groups = 0;
         let content = |row: usize| &bytes[row * size..][..size];
         for (row, &hash) in hashes.iter().enumerate() {
-            if row % 65_536 == 0 {
-                context.check()?;
-            }
+            context.check_now_and_then(row)?;
             let mut slot = hash as usize & mask;
             group_of[row] = loop {
                 let Some(first) = (slots[slot] as usize).checked_sub(1) else {
@@ -99,9 +97,12 @@ impl Groups {
     }
 
     /// The same groups, renumbered so that group `i` is this one's `order[i]`.
-    pub fn reordered(&self, order: &[u32]) -> Result<Self> {
+    pub fn reordered(&self, order: &[u32], context: &Context) -> Result<Self> {
         let mut rows = memory::with_capacity(self.rows.len())?;
-        order.iter().for_each(|&group| rows.extend(self.rows(group as usize).iter().copied()));
+        for (step, &group) in order.iter().enumerate() {
+            context.check_now_and_then(step)?;
+            rows.extend(self.rows(group as usize));
+        }
         let ends = order.iter().scan(0, |end, &group| {
             *end += self.size(group as usize) as u32;
             Some(*end)
@@ -119,7 +120,8 @@ mod tests {
     #[test]
     fn identical_rows_share_a_group() {
         let matrix = Matrix { cells: Cells::Wide(vec![1.0, f64::NAN, 1.0, 2.0, f64::NAN]), width: 1 };
-        let groups = Groups::of(&matrix, &Context::new(1, None)).unwrap().reordered(&[2, 0, 1]).unwrap();
+        let context = Context::new(1, None);
+        let groups = Groups::of(&matrix, &context).unwrap().reordered(&[2, 0, 1], &context).unwrap();
         assert_eq!([0, 1, 2].map(|group| groups.rows(group)), [&[3][..], &[0, 2], &[1, 4]]);
     }
 }

@@ -9,7 +9,7 @@ use super::content_order::sorted_by_content;
 use super::{Labels, Numbers, Strided, map_columns};
 use crate::error::{Result, ensure};
 use crate::memory;
-use crate::parallel::Context;
+use crate::parallel::{Context, items_per_task};
 
 /// `f32` or `f64`.
 pub trait Float: Pod + Into<f64> + PartialOrd + Debug + Send + Sync {
@@ -157,17 +157,27 @@ impl Matrix {
     }
 
     /// A copy of some rows.
-    pub fn take(&self, rows: &[u32]) -> Result<Self> {
-        fn take<T: Float>(cells: &[T], width: usize, rows: &[u32]) -> Result<Vec<T>> {
-            let mut taken = memory::with_capacity(rows.len().saturating_mul(width))?;
-            rows.iter().for_each(|&row| taken.extend_from_slice(&cells[row as usize * width..][..width]));
+    pub fn take(&self, rows: &[u32], context: &Context) -> Result<Self> {
+        fn take<T: Float>(cells: &[T], width: usize, rows: &[u32], context: &Context) -> Result<Vec<T>> {
+            let (mut taken, step) = (memory::zeroed_grid(rows.len(), width)?, items_per_task(width + 8));
+            context.for_each(rows.chunks(step).zip(taken.chunks_mut(step * width)), |(rows, out)| {
+                for (&row, out) in rows.iter().zip(out.chunks_exact_mut(width)) {
+                    out.copy_from_slice(&cells[row as usize * width..][..width]);
+                }
+                Ok(())
+            })?;
             Ok(taken)
         }
         let cells = match &self.cells {
-            Cells::Narrow(cells) => Cells::Narrow(take(cells, self.width, rows)?),
-            Cells::Wide(cells) => Cells::Wide(take(cells, self.width, rows)?),
+            Cells::Narrow(cells) => Cells::Narrow(take(cells, self.width, rows, context)?),
+            Cells::Wide(cells) => Cells::Wide(take(cells, self.width, rows, context)?),
         };
         Ok(Self { cells, width: self.width })
+    }
+
+    /// A copy of all rows, which unlike `clone` can fail.
+    pub fn copy(&self, context: &Context) -> Result<Self> {
+        self.take(&memory::collect(0..self.rows() as u32)?, context)
     }
 
     /// Keeps only `rows`, which ascend.

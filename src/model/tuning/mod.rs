@@ -67,10 +67,10 @@ pub fn tune(
     let preparation = &options.preparation;
     let mut chosen =
         Distance { metric: preparation.metric.clone(), scale: preparation.scale, vdm: preparation.vdm, informed };
-    let order = scrambled(without_copies(schema, rows, labels, rows.sorted(labels, context)?)?, labels);
-    let large = Sample::draw(rows, labels, &order, (8_000_000 / rows.width).clamp(4000, 50_000), 4000)?;
+    let order = scrambled(without_copies(schema, rows, labels, rows.sorted(labels, context)?, context)?, labels);
+    let large = Sample::draw(rows, labels, &order, (8_000_000 / rows.width).clamp(4000, 50_000), 4000, context)?;
     if tunes {
-        let small = Sample::draw(rows, labels, &order, (1_000_000 / rows.width).clamp(1000, 4000), 2000)?;
+        let small = Sample::draw(rows, labels, &order, (1_000_000 / rows.width).clamp(1000, 4000), 2000, context)?;
         let plain = (options.n_neighbors, options.weighting);
         let settings = Settings {
             ks: if free.n_neighbors { (1..=MOST_NEIGHBORS.min(order.len() / 2)).collect() } else { vec![plain.0] },

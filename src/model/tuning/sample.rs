@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::memory;
+use crate::parallel::Context;
 use crate::table::{Labels, Matrix, Rows, Schema, compare_cells};
 
 /// No fold holds out more than one row in this many.
@@ -40,18 +41,29 @@ fn stratified(classes: &[u16], most: usize) -> Vec<(usize, f64)> {
 
 /// Drops repeated rows from `order` if some column is a measurement, whose values would not repeat by chance. Such
 /// copies come from joins or oversampling, and each would give the other's label away.
-pub fn without_copies(schema: &Schema, rows: &Matrix, labels: &Labels, order: Vec<u32>) -> Result<Vec<u32>> {
+pub fn without_copies(
+    schema: &Schema,
+    rows: &Matrix,
+    labels: &Labels,
+    order: Vec<u32>,
+    context: &Context,
+) -> Result<Vec<u32>> {
     let same_cells = |a: usize, b: usize| {
         (0..rows.width).all(|column| compare_cells(rows.cell(a, column), rows.cell(b, column)).is_eq())
     };
     let are_copies = |&a: &u32, &b: &u32| {
         labels.classes[a as usize] == labels.classes[b as usize] && same_cells(a as usize, b as usize)
     };
-    let distinct = memory::collect(order.chunk_by(are_copies).map(|copies| copies[0]))?;
+    let mut distinct = memory::with_capacity(order.len())?;
+    for (step, copies) in order.chunk_by(are_copies).enumerate() {
+        context.check_now_and_then(step)?;
+        distinct.push(copies[0]);
+    }
     if distinct.len() * 20 > order.len() * 19 || distinct.len() < super::FEWEST_ROWS {
         return Ok(order);
     }
-    let probe = rows.take(&distinct.iter().copied().step_by(distinct.len().div_ceil(500)).collect::<Vec<_>>())?;
+    let probe =
+        rows.take(&distinct.iter().copied().step_by(distinct.len().div_ceil(500)).collect::<Vec<_>>(), context)?;
     let is_measurement = |column: usize| {
         let mut values = vec![0.0; probe.rows()];
         probe.column(column, 0, &mut values);
@@ -64,7 +76,14 @@ pub fn without_copies(schema: &Schema, rows: &Matrix, labels: &Labels, order: Ve
 }
 
 impl Sample {
-    pub fn draw(rows: &Matrix, labels: &Labels, order: &[u32], most_rows: usize, most_queries: usize) -> Result<Self> {
+    pub fn draw(
+        rows: &Matrix,
+        labels: &Labels,
+        order: &[u32],
+        most_rows: usize,
+        most_queries: usize,
+        context: &Context,
+    ) -> Result<Self> {
         let taken = stratified(&labels.take(order)?.classes, most_rows);
         let numbers: Vec<u32> = taken.iter().map(|&(at, _)| order[at]).collect();
         let mut own = labels.take(&numbers)?;
@@ -78,7 +97,7 @@ impl Sample {
         let (folds, total) = ((FOLDS * queries.len()).div_ceil(numbers.len()), weights.iter().sum::<f64>());
         // With one fold, all of a rare class could be held out at once.
         let shares = weights.iter().map(|weight| weight / total).collect();
-        Ok(Self { rows: rows.take(&numbers)?, labels: own, queries, shares, folds: folds.max(2) })
+        Ok(Self { rows: rows.take(&numbers, context)?, labels: own, queries, shares, folds: folds.max(2) })
     }
 
     /// For each row, whether its label may be learnt from while the queries of `fold` are scored.

@@ -116,8 +116,8 @@ impl Trials<'_> {
     /// Fills in the losses of some rows, each left out in turn.
     fn score(&self, space: Space, mut slots: Vec<(u32, &mut [Loss])>, context: &Context) -> Result<()> {
         let labels = &self.sample.labels;
-        let index = Index::new(space, self.sample.rows.clone(), Algorithm::Auto, context)?;
-        let (ballots, points) = (Ballots::new(index.groups(), labels)?, index.groups().group_of_each_row()?);
+        let index = Index::new(space, self.sample.rows.copy(context)?, Algorithm::Auto, context)?;
+        let (ballots, points) = (Ballots::new(index.groups(), labels, context)?, index.groups().group_of_each_row()?);
         let queries = Queries::Stored(slots.iter().map(|&(row, _)| points[row as usize]).collect());
         let k = 1 + self.settings.ks[self.settings.ks.len() - 1];
         let step = index.batch_size(slots.len(), k, context);
