@@ -1,5 +1,6 @@
 """Check that an installed nearwood is complete and classifies a mixed table without a frame library."""
 
+import subprocess
 import sys
 from importlib.metadata import files
 from pathlib import Path
@@ -13,6 +14,19 @@ assert not missing, f"not installed: {missing}"
 people = {"age": [25, 31, None, 58, 63], "job": ["nurse", "nurse", "clerk", None, "judge"]}
 model = nw.KNNClassifier(3, weights="distance").fit(people, ["no", "no", "no", "yes", "yes"])
 assert model.predict([{"job": "judge", "age": 60}, {"job": "nurse", "age": None}]).tolist() == ["yes", "no"]
+
+nw.TreeClassifier().fit(people, ["no", "no", "no", "yes", "yes"]).save("tree.nearwood")
+assert nw.Scorer.load("tree.nearwood").predict_one({"job": "nurse", "age": 28}) == "no"
+
+# The extras are absent here, so the command line must say what to install.
+refusal = subprocess.run(
+    [Path(sys.executable).with_name("nearwood"), "predict", "tree.nearwood", "a.csv"],
+    capture_output=True,
+    text=True,
+    check=False,
+)
+assert refusal.returncode != 0
+assert "[cli]" in refusal.stderr, refusal.stderr
 
 distances, rows = nw.NeighborIndex([[0, 0], [3, 4], [6, 8]]).query([[0, 0]], 2)
 assert (distances.tolist(), rows.tolist()) == ([[0, 5]], [[0, 1]])
