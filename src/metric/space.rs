@@ -153,7 +153,7 @@ impl Space {
                     *constant = 0.0;
                 }
             }
-            Form::Jaccard => row.iter_mut().for_each(|x| *x = if x.is_nan() { *x } else { f64::from(*x != 0.0) }),
+            Form::Jaccard => row.iter_mut().for_each(|x| *x = if x.is_finite() { f64::from(*x != 0.0) } else { *x }),
             Form::Cosine { root_weights } => cosine::normalise(row, root_weights),
             Form::Haversine { .. } => embedded.copy_from_slice(&haversine::on_sphere(row[0], row[1])),
             Form::Mahalanobis(form) => form.whiten(row, embedded),

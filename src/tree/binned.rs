@@ -141,13 +141,13 @@ impl Histogram {
         self.sweep(scope, present, left, has_gaps.then_some(false), best);
         if has_gaps {
             self.shift::<M>(last, &mut left);
-            self.sweep(scope, present, left, Some(true), best);
             let gaps = self.weights_of(last);
             let (missing, others) =
                 (side(scope.measure, gaps.iter().copied()), rest(scope.measure, &scope.totals, gaps));
             if scope.allows(left.rows) {
                 best.offer(scope.measure.score(missing, others), others.1, || Cut::Present);
             }
+            self.sweep(scope, present, left, Some(true), best);
         }
         best.span = [present[0], present[present.len() - 1]].map(record);
     }

@@ -62,5 +62,6 @@ pub fn prune_noise(tree: Tree) -> Result<Tree> {
     let rows = f64::from(root.rows);
     let alpha = error_rate * (ROWS_PER_LEAF / rows).min(0.2);
     let (alphas, _) = collapses(&tree, &errors)?;
-    tree.pruned(|at| alphas[at] <= alpha)
+    // Savings that equal alpha are common, and rounding must not decide them.
+    tree.pruned(|at| alphas[at] <= alpha * (1.0 + 1e-9))
 }

@@ -20,7 +20,7 @@ pub fn search<M: Measure>(
     } else {
         records.len()
     });
-    let mut sweep = |on_left: &mut [u64], left_rows, missing_left| {
+    let sweep = |on_left: &mut [u64], left_rows, missing_left, best: &mut Candidate| {
         let sweep = Sweep { scope, present, left_rows, missing_left };
         match *on_left {
             [first, second] => sweep.two_classes([first, second], best),
@@ -28,19 +28,15 @@ pub fn search<M: Measure>(
         }
     };
     on_left.fill(0);
-    sweep(on_left, 0, has_gaps.then_some(false));
+    sweep(on_left, 0, has_gaps.then_some(false), best);
     if has_gaps {
-        let weigh_gaps = |on_left: &mut [u64]| {
-            on_left.fill(0);
-            gaps.iter().for_each(|record| on_left[class_of(record.row)] += scope.weight_of(record.row));
-        };
-        weigh_gaps(on_left);
-        sweep(on_left, gaps.len(), Some(true));
-        weigh_gaps(on_left);
+        on_left.fill(0);
+        gaps.iter().for_each(|record| on_left[class_of(record.row)] += scope.weight_of(record.row));
         let sides = Sides::new(scope.measure, &scope.totals, on_left);
         if scope.allows(gaps.len()) {
             best.offer(sides.score(), sides.right.1, || Cut::Present);
         }
+        sweep(on_left, gaps.len(), Some(true), best);
     }
     best.span = [present[0], present[present.len() - 1]];
 }

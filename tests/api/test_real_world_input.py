@@ -75,3 +75,9 @@ def test_an_index_survives_pickling(algorithm, metric):
 def test_dates_beside_an_id_pass_the_check_for_gaps():
     table = {"id": [f"c{at}" for at in range(60)], "day": pd.date_range("2020-01-01", periods=60)}
     assert fit_unscaled(table, missing="error").predict(table).tolist() == [0, 1] * 30
+
+
+def test_a_value_that_overflows_when_scaled_is_refused_under_jaccard():
+    model = nw.KNNClassifier(1, metric="jaccard", scale="range").fit([[0.0], [2e-313]], [0, 1])
+    with refused("column 0", "overflows"):
+        model.predict([[1.0]])

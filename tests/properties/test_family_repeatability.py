@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import nearwood as nw
@@ -60,6 +60,7 @@ def assert_tuning_repeats(rng, n):
 
 
 @effort(0.5)
+@example(seed=328, n=200)
 @given(seed=seeds, n=st.sampled_from([31, 65, 200]))
 def test_tuning(seed, n):
     assert_tuning_repeats(np.random.default_rng(seed), n)

@@ -38,4 +38,6 @@ def invert(V: Matrix) -> Matrix:
             if other != i:
                 factor = rows[other][i]
                 rows[other] = [x - factor * y for x, y in zip(rows[other], rows[i], strict=True)]
+    if not all(math.isfinite(x) for row in rows for x in row[n:]):
+        raise ValueError("the inverse covariance overflows")
     return [row[n:] for row in rows]

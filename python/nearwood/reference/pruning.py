@@ -103,4 +103,5 @@ def prune_auto(tree: TreeDict) -> dict[str, Any]:
     tree = prune_pessimistic(tree)
     nodes = tree["nodes"]
     alpha = sum(map(wrong_weight, filter(is_leaf, nodes))) * min(Fraction(30, nodes[0]["rows"]), Fraction(1, 5))
+    alpha *= 1 + Fraction(1, 10**9)  # so that rounding in the weights decides no tie
     return cheapest(tree, [wrong_weight(node) + alpha for node in nodes])

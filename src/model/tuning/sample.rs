@@ -97,7 +97,10 @@ impl Sample {
         let (folds, total) = ((FOLDS * queries.len()).div_ceil(numbers.len()), weights.iter().sum::<f64>());
         // With one fold, all of a rare class could be held out at once.
         let shares = weights.iter().map(|weight| weight / total).collect();
-        Ok(Self { rows: rows.take(&numbers, context)?, labels: own, queries, shares, folds: folds.max(2) })
+        // Zeros of either sign sort as equals, so they must also be grouped as equals.
+        let mut rows = rows.take(&numbers, context)?;
+        rows.unify_equal_cells();
+        Ok(Self { rows, labels: own, queries, shares, folds: folds.max(2) })
     }
 
     /// For each row, whether its label may be learnt from while the queries of `fold` are scored.
