@@ -69,5 +69,5 @@ def test_gaps_can_be_refused():
 @pytest.mark.parametrize("copies", [1, 100], ids=["sorted", "binned"])
 def test_of_two_equal_splits_the_one_with_gaps_on_the_right_wins(copies):
     X = [[None], [0.0], [1.0], [None], [1.0], [None], [1.0]] * copies
-    root = cart(max_depth=1).fit(X, [0, 0, 0, 0, 0, 1, 1] * copies).to_dict()["nodes"][0]
+    root = cart(max_depth=1, min_samples_leaf=2 * copies).fit(X, [0, 0, 0, 0, 0, 1, 1] * copies).to_dict()["nodes"][0]
     assert (root.get("threshold"), root["missing"]) == (None, "right")
