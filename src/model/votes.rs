@@ -145,8 +145,9 @@ impl Tally {
     }
 
     pub fn write(&self, row: usize, ballots: &Ballots, answers: &mut Answers) {
-        let all = fsum(self.votes.iter().map(|vote| vote.total));
-        let shares = || self.votes.iter().map(|vote| Share { class: vote.class, probability: vote.total / all });
-        answers.write(row, self.winner(ballots), shares);
+        answers.write(row, self.winner(ballots), || {
+            let all = fsum(self.votes.iter().map(|vote| vote.total));
+            self.votes.iter().map(move |vote| Share { class: vote.class, probability: vote.total / all })
+        });
     }
 }
