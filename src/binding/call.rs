@@ -4,7 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
-use numpy::{Element, PyArray, ndarray::Dimension};
+use numpy::{Element, PyArray, PyArrayMethods, ndarray::Dimension};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -74,9 +74,20 @@ pub fn zeros<'py, T: Element, D: Dimension>(py: Python<'py>, shape: &[usize]) ->
     Ok(array.cast_into()?)
 }
 
-/// Calls a function of `nearwood._warnings` with the message.
-pub fn warn(py: Python, function: &str, message: Option<String>) -> PyResult<()> {
-    if let Some(message) = message {
+/// An array of [`zeros`] that `fill` has written to.
+pub fn filled<'py, T: Element, D: Dimension>(
+    py: Python<'py>,
+    shape: &[usize],
+    fill: impl FnOnce(&mut [T]) -> PyResult<()>,
+) -> PyResult<Bound<'py, PyArray<T, D>>> {
+    let array = zeros(py, shape)?;
+    fill(array.readwrite().as_slice_mut()?)?;
+    Ok(array)
+}
+
+/// Calls a function of `nearwood._warnings` with each message.
+pub fn warn(py: Python, function: &str, messages: impl IntoIterator<Item = String>) -> PyResult<()> {
+    for message in messages {
         py.import("nearwood._warnings")?.call_method1(function, (message,))?;
     }
     Ok(())

@@ -20,8 +20,8 @@ pub fn evidence(model: &PyModel, table: TableSpec) -> PyResult<String> {
         }
         Predictor::Rote(rote) => {
             let (groups, _) = schema.read(&table, Some(1), |rows, context| rote.matches(rows, context))?;
-            let number = |&row: &u32| rote.labels.row_numbers.as_ref().map_or(row, |numbers| numbers[row as usize]);
-            to_json(&rote.rows_of(groups[0]).iter().map(number).collect::<Vec<_>>())
+
+            to_json(&rote.rows_of(groups[0]).iter().map(|&row| rote.labels.row_number(row)).collect::<Vec<_>>())
         }
         Predictor::Tree(_) | Predictor::Linear(_) => to_json(&()),
     }

@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
-use super::call::{options, to_json, zeros};
+use super::call::{filled, options, to_json};
 use super::model::{PyModel, TrainingSpec};
 use super::schema::PySchema;
 use super::table::TableSpec;
@@ -70,11 +70,9 @@ pub fn linear_values<'py>(
     let Predictor::Linear(linear) = &model.model.predictor else {
         return Err(invalid!("the model is not linear").into());
     };
-    let result = zeros(py, &[table.rows, linear.count()])?;
-    let mut cells = result.readwrite();
-    let cells = cells.as_slice_mut()?;
-    model.schema.score(&table, n_jobs, |rows, context| linear.values(rows, cells, context))?;
-    Ok(result)
+    filled(py, &[table.rows, linear.count()], |cells| {
+        model.schema.score(&table, n_jobs, |rows, context| linear.values(rows, cells, context))
+    })
 }
 
 /// The distance from each row to each prototype.
@@ -87,11 +85,9 @@ pub fn prototype_distances<'py>(
     let Predictor::Prototypes(prototypes) = &model.model.predictor else {
         return Err(invalid!("the model has no prototypes").into());
     };
-    let result = zeros(py, &[table.rows, prototypes.set.prototypes.len()])?;
-    let mut cells = result.readwrite();
-    let cells = cells.as_slice_mut()?;
-    model.schema.score(&table, Some(1), |rows, context| prototypes.distances(rows, 0..rows.rows(), cells, context))?;
-    Ok(result)
+    filled(py, &[table.rows, prototypes.set.prototypes.len()], |cells| {
+        model.schema.score(&table, Some(1), |rows, context| prototypes.distances(rows, 0..rows.rows(), cells, context))
+    })
 }
 
 fn rote(model: &PyModel) -> PyResult<&Rote> {

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use serde::Deserialize;
 
-use super::call::{bytes, options, run, to_json, warn, zeros};
+use super::call::{bytes, filled, options, run, to_json, warn};
 use super::schema::PySchema;
 use super::search::{Nearest, nearest};
 use super::table::TableSpec;
@@ -72,7 +72,7 @@ impl TrainingSpec<'_> {
                 )
             })
         })?;
-        warnings.into_iter().try_for_each(|message| warn(py, "warn", Some(message)))?;
+        warn(py, "warn", warnings)?;
         Ok(result)
     }
 }
@@ -169,9 +169,7 @@ impl PyModel {
         table: TableSpec,
         n_jobs: Option<i64>,
     ) -> PyResult<Bound<'py, PyArray1<u16>>> {
-        let result = zeros(py, &[table.rows])?;
-        self.answer(&table, Answers::Classes(result.readwrite().as_slice_mut()?), n_jobs)?;
-        Ok(result)
+        filled(py, &[table.rows], |classes| self.answer(&table, Answers::Classes(classes), n_jobs))
     }
 
     fn predict_proba<'py>(
@@ -181,9 +179,9 @@ impl PyModel {
         n_jobs: Option<i64>,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let class_count = self.model.class_count;
-        let result = zeros(py, &[table.rows, class_count])?;
-        self.answer(&table, Answers::Probabilities { cells: result.readwrite().as_slice_mut()?, class_count }, n_jobs)?;
-        Ok(result)
+        filled(py, &[table.rows, class_count], |cells| {
+            self.answer(&table, Answers::Probabilities { cells, class_count }, n_jobs)
+        })
     }
 
     fn kneighbors<'py>(
@@ -207,8 +205,7 @@ impl PyModel {
     /// The encoded training rows, their classes, weights and numbers, if the model keeps any.
     fn stored<'py>(&self, py: Python<'py>) -> PyResult<Option<Stored<'py>>> {
         let Some((rows, labels)) = self.model.stored()? else { return Ok(None) };
-        let cells = zeros(py, &[rows.rows(), rows.width])?;
-        rows.read(0..rows.rows(), cells.readwrite().as_slice_mut()?)?;
+        let cells = filled(py, &[rows.rows(), rows.width], |cells| Ok(rows.read(0..rows.rows(), cells)?))?;
         Ok(Some((cells, PyArray1::from_slice(py, &labels.classes), labels.weights.clone(), labels.row_numbers.clone())))
     }
 

@@ -31,7 +31,7 @@ impl PySchema {
     }
 
     pub fn warn_of_lookalikes(&self, py: Python) -> PyResult<()> {
-        self.schema.lookalike_warnings().into_iter().try_for_each(|message| warn(py, "warn", Some(message)))
+        warn(py, "warn", self.schema.lookalike_warnings())
     }
 
     /// [`Self::score`] without the warning.

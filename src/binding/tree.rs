@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use numpy::{PyArray1, PyArrayMethods};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 
-use super::call::{options, to_json, zeros};
+use super::call::{filled, options, to_json};
 use super::model::{PyModel, TrainingSpec};
 use super::schema::PySchema;
 use super::table::TableSpec;
@@ -53,8 +53,8 @@ impl PyTree {
         to_json(&(model.criterion, model.tree.nodes(), &model.winners))
     }
 
-    fn depth(&self) -> PyResult<u32> {
-        Ok(self.tree()?.tree.depths()?.into_iter().max().unwrap_or(0))
+    fn depth(&self) -> PyResult<usize> {
+        Ok(self.tree()?.tree.depth()?)
     }
 
     fn leaf_count(&self) -> PyResult<usize> {
@@ -77,10 +77,9 @@ impl PyTree {
         table: TableSpec,
         n_jobs: Option<i64>,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        let (model, result) = (self.tree()?, zeros(py, &[table.rows])?);
-        let mut leaves = result.readwrite();
-        let leaves = leaves.as_slice_mut()?;
-        self.1.score(&table, n_jobs, |rows, context| model.apply(rows, leaves, context))?;
-        Ok(result)
+        let model = self.tree()?;
+        filled(py, &[table.rows], |leaves| {
+            self.1.score(&table, n_jobs, |rows, context| model.apply(rows, leaves, context))
+        })
     }
 }

@@ -59,7 +59,7 @@ impl Knn {
             let (hit, row) = *voter;
             let point = self.index.coordinates(&Queries::Stored(vec![hit.point]), 0..1)?;
             Ok(Voter {
-                row: self.labels.row_numbers.as_ref().map_or(row, |numbers| numbers[row as usize]),
+                row: self.labels.row_number(row),
                 class: self.labels.classes[row as usize],
                 distance: hit.distance,
                 vote: vote(voter) / total,

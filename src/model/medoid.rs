@@ -3,7 +3,6 @@
 //! A row's *energy* is its weighted sum of distances to the class. By the triangle inequality, two rows' energies differ
 //! by at most the class's weight times their distance, so each row that is measured rules out those around it.
 
-use std::cmp::Ordering;
 use std::sync::Mutex;
 
 use crate::error::Result;
@@ -13,7 +12,7 @@ use crate::metric::{Metric, Space};
 use crate::neighbors::{Queries, Targets};
 use crate::parallel::{Context, items_per_task, lock};
 use crate::simd::Backend;
-use crate::table::{Groups, Labels, Matrix, Rows, compare_cells};
+use crate::table::{Groups, Labels, Matrix, Rows};
 
 /// Far more than the rounding in any distance or sum.
 const SLACK: f64 = 1e-6;
@@ -61,7 +60,12 @@ pub fn find(space: &Space, metric: &Metric, rows: &Matrix, labels: &Labels, cont
                 if rough * (1.0 - SLACK) <= least + TINY {
                     let energy = fsum(distances.iter().zip(&weights).map(|(distance, weight)| weight * distance));
                     let (energy, mut best) = (if energy.is_finite() { energy } else { f64::INFINITY }, lock(&best));
-                    if energy.total_cmp(&best.0).then_with(|| by_content(rows, row, best.1)).is_lt() {
+                    if energy
+                        .total_cmp(&best.0)
+                        .then_with(|| rows.compare_rows(row, best.1))
+                        .then(row.cmp(&best.1))
+                        .is_lt()
+                    {
                         *best = (energy, row);
                     }
                 }
@@ -91,10 +95,4 @@ fn raise_bounds(distances: &[f64], weights: &[f64], total: f64, bounds: &mut [f6
         }
     }
     energy
-}
-
-/// Cell by cell, with gaps last; identical rows by their numbers.
-fn by_content(rows: &Matrix, a: usize, b: usize) -> Ordering {
-    let mut orders = (0..rows.width).map(|column| compare_cells(rows.cell(a, column), rows.cell(b, column)));
-    orders.find(|order| order.is_ne()).unwrap_or(a.cmp(&b))
 }

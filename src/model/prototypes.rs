@@ -72,7 +72,7 @@ pub fn fit_prototypes(
         if is_medoid {
             let row = members[medoid::find(&space, &preparation.metric, &own_rows, &own_labels, context)?];
             prototype.cells = rows.row(row as usize).into_iter().map(|cell| (!cell.is_nan()).then_some(cell)).collect();
-            prototype.row_number = Some(labels.row_numbers.as_ref().map_or(row, |numbers| numbers[row as usize]));
+            prototype.row_number = Some(labels.row_number(row));
         } else {
             (prototype.cells, prototype.shares) = centroid::of(&schema, &columns, &own_rows, &own_labels, context)?;
         }

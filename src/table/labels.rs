@@ -103,6 +103,11 @@ impl Labels {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
+    /// The user's number of a row.
+    pub fn row_number(&self, row: u32) -> u32 {
+        self.row_numbers.as_ref().map_or(row, |numbers| numbers[row as usize])
+    }
+
     /// The weight of each class.
     pub fn class_totals(&self) -> Vec<f64> {
         let mut totals = vec![ExactSum::default(); self.class_count];

@@ -1,11 +1,12 @@
 //! Encoded rows, kept in float32 where that loses nothing.
 
+use std::cmp::Ordering;
 use std::fmt::Debug;
 use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::content_order::sorted_by_content;
+use super::content_order::{compare_cells, sorted_by_content};
 use super::{Labels, Numbers, Strided, map_columns};
 use crate::error::{Result, ensure};
 use crate::memory;
@@ -132,6 +133,12 @@ impl Matrix {
         let mut cell = [0.0];
         self.widen(row, column, &mut cell);
         cell[0]
+    }
+
+    /// Cell by cell, with gaps last.
+    pub fn compare_rows(&self, a: usize, b: usize) -> Ordering {
+        let mut orders = (0..self.width).map(|column| compare_cells(self.cell(a, column), self.cell(b, column)));
+        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     }
 
     /// [`sorted_by_content`] on these rows.

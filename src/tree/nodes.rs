@@ -163,8 +163,8 @@ impl Tree {
         Ok(values)
     }
 
-    pub fn depths(&self) -> Result<Vec<u32>> {
-        self.downward(0, |_, depth, _| depth + 1)
+    pub fn depth(&self) -> Result<usize> {
+        Ok(self.downward(0, |_, depth, _| depth + 1)?.into_iter().max().unwrap_or(0))
     }
 
     /// The class of each node: the heaviest; on a tie the one that is heavier in the parent, then the first.

@@ -33,7 +33,7 @@ pub struct Walker {
 impl Walker {
     pub fn new(tree: &Tree) -> Result<Self> {
         let count = tree.nodes().len();
-        let depth = tree.depths()?.into_iter().max().unwrap_or(0) as usize;
+        let depth = tree.depth()?;
         let mut walker = Self {
             steps: memory::with_capacity(count)?,
             nodes: memory::with_capacity(count)?,

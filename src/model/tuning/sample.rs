@@ -48,11 +48,8 @@ pub fn without_copies(
     order: Vec<u32>,
     context: &Context,
 ) -> Result<Vec<u32>> {
-    let same_cells = |a: usize, b: usize| {
-        (0..rows.width).all(|column| compare_cells(rows.cell(a, column), rows.cell(b, column)).is_eq())
-    };
     let are_copies = |&a: &u32, &b: &u32| {
-        labels.classes[a as usize] == labels.classes[b as usize] && same_cells(a as usize, b as usize)
+        labels.classes[a as usize] == labels.classes[b as usize] && rows.compare_rows(a as usize, b as usize).is_eq()
     };
     let mut distinct = memory::with_capacity(order.len())?;
     for (step, copies) in order.chunk_by(are_copies).enumerate() {
@@ -94,13 +91,14 @@ impl Sample {
             .into_iter()
             .map(|(row, factor)| (row as u32, own.weight(row) * factor))
             .unzip();
-        let (folds, total) = ((FOLDS * queries.len()).div_ceil(numbers.len()), weights.iter().sum::<f64>());
         // With one fold, all of a rare class could be held out at once.
+        let folds = (FOLDS * queries.len()).div_ceil(numbers.len()).max(2);
+        let total: f64 = weights.iter().sum();
         let shares = weights.iter().map(|weight| weight / total).collect();
         // Zeros of either sign sort as equals, so they must also be grouped as equals.
         let mut rows = rows.take(&numbers, context)?;
         rows.unify_equal_cells();
-        Ok(Self { rows, labels: own, queries, shares, folds: folds.max(2) })
+        Ok(Self { rows, labels: own, queries, shares, folds })
     }
 
     /// For each row, whether its label may be learnt from while the queries of `fold` are scored.
