@@ -93,6 +93,19 @@ def adult(sources: Sources, *, drop_unknowns: bool = False) -> Data:
     return labelled(train, test)
 
 
+def split(X: NDArray[Any], y: NDArray[Any], rows: int, first_test_row: int | None = None) -> Data:
+    """The first `rows` train. By default all the others test."""
+    test = slice(first_test_row or rows, None)
+    return {"train": X[:rows], "train_labels": y[:rows], "test": X[test], "test_labels": y[test]}
+
+
+def standardise(X: NDArray[Any], rows: int) -> None:
+    """In place, by the statistics of the first `rows`."""
+    mean, deviation = X[:rows].mean(0, dtype=np.float64), X[:rows].std(0, dtype=np.float64)
+    X -= mean
+    X /= deviation
+
+
 def labelled(train: Any, test: Any) -> Data:
     """Two frames, with their labels set apart."""
     return {

@@ -48,8 +48,7 @@ def fitting(make: Maker, data: Data) -> Run:
 
 
 def _load(_: Sources) -> Data:
-    X, y = datasets.labelled_blobs(2 * ROWS, COLUMNS, CLASSES)
-    return {"train": X[:ROWS], "train_labels": y[:ROWS], "test": X[ROWS:], "test_labels": y[ROWS:]}
+    return datasets.split(*datasets.labelled_blobs(2 * ROWS, COLUMNS, CLASSES), ROWS)
 
 
 def _workload(name: str, estimator: str, peer: Maker, work: Callable[[Maker, Data], Run]) -> Workload:

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from .. import datasets
 from ..datasets import FASHION_TRAINING_ROWS, Data, Sources
 from ..workload import NEARWOOD, Workload
@@ -13,16 +11,8 @@ from . import classification, growers, truth
 def _fashion(sources: Sources, standardise: bool = False) -> Data:
     images, labels = datasets.fashion_mnist(sources)
     if standardise:
-        train = images[:FASHION_TRAINING_ROWS]
-        mean, deviation = train.mean(0, dtype=np.float64), train.std(0, dtype=np.float64)
-        images -= mean
-        images /= deviation
-    return {
-        "train": images[:FASHION_TRAINING_ROWS],
-        "train_labels": labels[:FASHION_TRAINING_ROWS],
-        "test": images[FASHION_TRAINING_ROWS:],
-        "test_labels": labels[FASHION_TRAINING_ROWS:],
-    }
+        datasets.standardise(images, FASHION_TRAINING_ROWS)
+    return datasets.split(images, labels, FASHION_TRAINING_ROWS)
 
 
 WORKLOADS = [

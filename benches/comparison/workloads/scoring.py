@@ -30,10 +30,9 @@ def _rule(_: Sources, rows: int) -> Data:
     """The rows, and the one tree that all the peers score with."""
     from sklearn.tree import DecisionTreeClassifier
 
-    X, y = datasets.rule(TRAINING_ROWS + rows, COLUMNS)
-    (train, test), (train_labels, test_labels) = np.split(X, [TRAINING_ROWS]), np.split(y, [TRAINING_ROWS])
-    tree = DecisionTreeClassifier(max_depth=DEPTH, random_state=0).fit(train, train_labels)
-    return {"train": train, "train_labels": train_labels, "test": test, "test_labels": test_labels, "tree": tree}
+    data = datasets.split(*datasets.rule(TRAINING_ROWS + rows, COLUMNS), TRAINING_ROWS)
+    tree = DecisionTreeClassifier(max_depth=DEPTH, random_state=0).fit(data["train"], data["train_labels"])
+    return data | {"tree": tree}
 
 
 def _adult(sources: Sources) -> Data:

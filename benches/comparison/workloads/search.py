@@ -21,12 +21,9 @@ def _blobs(_: Sources, rows: int, columns: int, queries: int, dtype: DTypeLike) 
 
 def _fashion(sources: Sources, queries: int, standardise: bool = False) -> Data:
     images, _ = datasets.fashion_mnist(sources)
-    stored = images[:FASHION_STORED_ROWS]
     if standardise:
-        mean, deviation = stored.mean(0, dtype=np.float64), stored.std(0, dtype=np.float64)
-        images -= mean
-        images /= deviation
-    return {"stored": stored, "queries": images[FASHION_STORED_ROWS:][:queries]}
+        datasets.standardise(images, FASHION_STORED_ROWS)
+    return {"stored": images[:FASHION_STORED_ROWS], "queries": images[FASHION_STORED_ROWS:][:queries]}
 
 
 def tenth_of_stored(data: Data) -> Data:

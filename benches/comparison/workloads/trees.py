@@ -13,16 +13,12 @@ HELD_OUT_ROWS = 20_000
 FLIGHTS_HELD_OUT_ROWS = 5000
 
 
-def _split(X: Any, y: Any, train: slice, test: slice) -> Data:
-    return {"train": X[train], "train_labels": y[train], "test": X[test], "test_labels": y[test]}
-
-
 def _rule(_: Sources, rows: int, columns: int) -> Data:
-    return _split(*datasets.rule(rows + HELD_OUT_ROWS, columns), slice(rows), slice(rows, None))
+    return datasets.split(*datasets.rule(rows + HELD_OUT_ROWS, columns), rows)
 
 
 def _fashion(sources: Sources, rows: int) -> Data:
-    return _split(*datasets.fashion_mnist(sources), slice(rows), slice(FASHION_TRAINING_ROWS, None))
+    return datasets.split(*datasets.fashion_mnist(sources), rows, FASHION_TRAINING_ROWS)
 
 
 def _flights(sources: Sources) -> Data:
