@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nearwood._cells import array_seconds
 
-_LARGEST_EXACT_INTEGER = 2**53
+LARGEST_EXACT_INTEGER = 2**53
 
 
 class Column(NamedTuple):
@@ -18,6 +18,11 @@ class Column(NamedTuple):
     is_time: bool = False
     is_declared: bool = False
 
+    def cells(self) -> list[Any]:
+        """Return one cell a row."""
+        values = self.values if isinstance(self.values, list) else self.values.tolist()
+        return values if self.codes is None else [None if code < 0 else values[code] for code in self.codes.tolist()]
+
 
 def as_floats(array: NDArray[Any]) -> NDArray[np.floating[Any]] | None:
     """Return real numbers as the narrowest contiguous floats that hold them, or None for any other array."""
@@ -27,11 +32,7 @@ def as_floats(array: NDArray[Any]) -> NDArray[np.floating[Any]] | None:
     if kind not in "fiu":
         return None
     # Integers that floats would merge may be categories, so they go as they are.
-    if (
-        kind != "f"
-        and size == 8
-        and max(int(array.max(initial=0)), -int(array.min(initial=0))) > _LARGEST_EXACT_INTEGER
-    ):
+    if kind != "f" and size == 8 and max(int(array.max(initial=0)), -int(array.min(initial=0))) > LARGEST_EXACT_INTEGER:
         return None
     dtype = np.float32 if size <= (4 if kind == "f" else 2) else np.float64
     if array.dtype == dtype and array.flags.aligned and array.flags.forc:

@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -81,6 +82,11 @@ def show_category(category: Category) -> str:
 def show_label(label: Any) -> str:
     text = str(label)
     return text if text.isprintable() and text == text.strip() else repr(text)
+
+
+def first_few(items: Sequence[Any], limit: int = 10, show: Callable[[Any], str] = str) -> str:
+    shown = ", ".join(map(show, items[:limit]))
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit} more"
 
 
 def show_weight(weight: float) -> str:

@@ -7,7 +7,7 @@ import narwhals.stable.v2 as narwhals
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood._columns import Column, as_floats, from_array
+from nearwood._columns import LARGEST_EXACT_INTEGER, Column, as_floats, from_array
 
 Frame = narwhals.DataFrame[Any]
 
@@ -62,4 +62,8 @@ def _fits_floats(integers: narwhals.Series[Any]) -> bool:
     if integers.dtype in (narwhals.Int128, narwhals.UInt128):
         return False
     present = integers.drop_nulls()
-    return len(present) == len(integers) or len(present) == 0 or max(int(present.max()), -int(present.min())) <= 2**53
+    return (
+        len(present) == len(integers)
+        or len(present) == 0
+        or max(int(present.max()), -int(present.min())) <= LARGEST_EXACT_INTEGER
+    )

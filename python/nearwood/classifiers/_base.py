@@ -18,7 +18,14 @@ from nearwood._options import jobs, one_of
 from nearwood._progress import progress
 from nearwood._saved import Saved
 from nearwood._training import Training, categorical_columns, warn_of_doubtful_ids
-from nearwood.classifiers._labels import check_shared_labels, class_weights, encode_labels, label_array, sample_weights
+from nearwood.classifiers._labels import (
+    check_shared_labels,
+    checked_weights,
+    class_weights,
+    encode_labels,
+    label_array,
+    sample_weights,
+)
 from nearwood.explanations.base import Explanation, Question
 from nearwood.scorer import Scorer, labels_of
 
@@ -98,10 +105,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(labels) != len(predicted):
             raise ValueError(f"X has {len(predicted)} rows, but y has {len(labels)}")
         check_shared_labels(labels.tolist(), self.classes_.tolist())
-        weights = sample_weights(sample_weight, len(labels))
-        if weights is not None and not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-            raise ValueError("sample_weight must be finite, 0 or more, and not all zero")
-        return float(np.average(predicted == labels, weights=weights))
+        return float(np.average(predicted == labels, weights=checked_weights(sample_weight, len(labels))))
 
     def explain(self, row: Any) -> Any:
         """Return the reasons for one row's class, as an `Explanation` that prints as text and holds them as data.

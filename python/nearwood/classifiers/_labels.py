@@ -110,6 +110,15 @@ def sample_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     return np.full(rows, weights) if weights.ndim == 0 else np.require(weights, requirements=["C", "A"])
 
 
+def checked_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
+    weights = sample_weights(sample_weight, rows)
+    if weights is not None and len(weights) != rows:
+        raise ValueError(f"y has {rows} rows, but sample_weight has {len(weights)}")
+    if weights is not None and not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise ValueError("sample_weight must be finite, 0 or more, and not all zero")
+    return weights
+
+
 def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | dict[str, list[float]] | None:
     """Return `class_weight` as the core takes it."""
     if class_weight is None or (isinstance(class_weight, str) and class_weight == "balanced"):

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from nearwood._display import first_few
+
 
 def say(level: str, message: str) -> None:
     line = " ".join(message.replace("categorical_features", "--categorical").split())
@@ -25,8 +27,7 @@ def describe(error: Exception) -> str:
 
 
 def listing(names: Sequence[object], limit: int = 12) -> str:
-    shown = ", ".join(repr(name)[:80] for name in names[:limit])
-    return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
+    return first_few(names, limit, lambda name: repr(name)[:80])
 
 
 @contextmanager

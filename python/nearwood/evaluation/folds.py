@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
+from nearwood._display import first_few
 from nearwood._options import integer
-from nearwood.classifiers._labels import encode_labels, label_array
-from nearwood.evaluation.outcomes import checked_weights, plain_labels
+from nearwood.classifiers._labels import checked_weights, encode_labels, label_array
+from nearwood.evaluation.outcomes import plain_labels
 from nearwood.evaluation.rows import count_rows
 
 Rows = NDArray[np.intp]
@@ -59,8 +60,7 @@ def make_plan(X: Any, y: Any, cv: Any, groups: Any, sample_weight: Any, random_s
         folds = _stratified(count, codes, None if groups is None else units, random_state)
         sizes = zip(plain_labels(classes), np.bincount(codes).tolist(), strict=True)
         if rare := [f"{label!r} ({size})" for label, size in sizes if size < count]:
-            listed = ", ".join(rare[:10]) + (f" and {len(rare) - 10} more" if len(rare) > 10 else "")
-            notes.append(f"classes with fewer rows than the {count} folds have rough figures: {listed}")
+            notes.append(f"classes with fewer rows than the {count} folds have rough figures: {first_few(rare)}")
     else:
         folds = _given(cv, X, codes, groups)
     if weights is not None:

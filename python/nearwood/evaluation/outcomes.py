@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood.classifiers._labels import check_shared_labels, encode_labels, sample_weights
+from nearwood.classifiers._labels import check_shared_labels, checked_weights, encode_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +55,6 @@ def positions(classes: list[Any], labels: list[Any]) -> NDArray[np.intp]:
     if strays := [label for label in classes if label not in position]:
         raise ValueError(f"{strays[:10]} are not among the labels {labels[:10]}")
     return np.array([position[label] for label in classes], dtype=np.intp)
-
-
-def checked_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
-    weights = sample_weights(sample_weight, rows)
-    if weights is not None and len(weights) != rows:
-        raise ValueError(f"y has {rows} rows, but sample_weight has {len(weights)}")
-    if weights is not None and not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-        raise ValueError("sample_weight must be finite, 0 or more, and not all zero")
-    return weights
 
 
 def read_outcomes(y_true: Any, y_pred: Any, scores: Any, labels: Any, sample_weight: Any) -> Outcomes:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from nearwood.explanations.base import Explanation, Question, aligned, show_column, show_value
-from nearwood.trees.conditions import Visit, descend
+from nearwood.trees.conditions import descend, root_visit
 from nearwood.trees.structure import Structure, verdict
 
 
@@ -30,7 +30,7 @@ class PathExplanation(Explanation):
 
     @classmethod
     def of(cls, question: Question, tree: Structure) -> Self:
-        visit, path = Visit(0, tree.nodes[0], None, 0, {}, None), []
+        visit, path = root_visit(tree.nodes), []
         while split := visit.node.split:
             left = descend(tree, visit, split, tree.nodes, left=True)
             goes_left = left.conditions[split.feature.position].passes(question.encoded[split.feature.position])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from nearwood import _core
+from nearwood._display import first_few
 from nearwood.explanations.base import Explanation, Question
 
 
@@ -24,8 +25,7 @@ class RoteExplanation(Explanation):
 
     def _reasons(self) -> list[str]:
         if self.matches:
-            rest = f" and {len(self.matches) - 10} more" if len(self.matches) > 10 else ""
-            return [f"Training rows that match exactly: {', '.join(map(str, self.matches[:10]))}{rest}"]
+            return [f"Training rows that match exactly: {first_few(self.matches)}"]
         if self.fallback is None:
             return ["No training row matches, so these are the class shares of all rows."]
         return ["No training row matches, so the fallback answers.", *self.fallback._reasons()]

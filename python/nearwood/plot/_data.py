@@ -63,18 +63,13 @@ def column_at(table: Table, at: int) -> Column:
     return column
 
 
-def cells_of(column: Column) -> list[Any]:
-    values = list(column.values)
-    return values if column.codes is None else [None if code < 0 else values[code] for code in column.codes]
-
-
 def as_numbers(column: Column) -> Floats | None:
     """Return a column as floats, with NaN for a gap, or None if it holds anything else."""
     if column.is_time or column.is_declared:
         return None
     if isinstance(column.values, np.ndarray) and column.codes is None:
         return column.values.astype(np.float64)
-    cells = cells_of(column)
+    cells = column.cells()
     is_numeric = all(cell is None or (isinstance(cell, Real) and not isinstance(cell, bool)) for cell in cells)
     return np.array(cells, dtype=np.float64) if is_numeric else None
 
@@ -116,8 +111,6 @@ def class_codes(y: Any, rows: int, known: Sequence[Any] = ()) -> tuple[list[Any]
     labels = label_array(y).tolist()
     if len(labels) != rows:
         raise ValueError(f"X has {rows} rows, but y has {len(labels)}")
-    if any(label is None or label != label for label in labels):
-        raise ValueError("y has a missing label")
     others = set(labels).difference(known)
     classes = [*known, *sorted(others, key=lambda label: (type(label).__name__, label))]
     position = {label: at for at, label in enumerate(classes)}

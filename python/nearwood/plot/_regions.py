@@ -87,7 +87,7 @@ def _typical(table: Table, at: int) -> NDArray[Any]:
     numbers = _data.as_numbers(column._replace(is_time=False))
     value: Any
     if numbers is None:
-        counts = Counter(cell for cell in _data.cells_of(column) if cell is not None)
+        counts = Counter(cell for cell in column.cells() if cell is not None)
         return np.full(_PIXELS**2, max(counts, key=counts.__getitem__, default=None), dtype=object)
     present = np.sort(numbers[~np.isnan(numbers)])
     value = present[len(present) // 2] if len(present) else np.nan

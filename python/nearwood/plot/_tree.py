@@ -13,7 +13,7 @@ from nearwood._options import integer
 from nearwood.classifiers.tree import TreeClassifier
 from nearwood.plot import _style
 from nearwood.plot._data import fitted
-from nearwood.trees.conditions import Condition, Visit, descend
+from nearwood.trees.conditions import Condition, Visit, descend, root_visit
 from nearwood.trees.structure import Node, Structure, verdict
 
 _MOST_LEAVES = 40
@@ -108,7 +108,7 @@ def _leaf_counts(nodes: list[Node]) -> list[int]:
 def _boxes(structure: Structure, nodes: list[Node], depth: int) -> list[_Box]:
     """Return the nodes down to `depth` in preorder, each to the right of its parent."""
     titles = _style.distinct([feature.title for feature in structure.features])
-    boxes, pending = [], [_Box(Visit(0, nodes[0], None, 0, {}, None), "all rows", 0, _width("all rows"))]
+    boxes, pending = [], [_Box(root_visit(nodes), "all rows", 0, _width("all rows"))]
     while pending:
         boxes.append(box := pending.pop())
         if (split := box.visit.node.split) and box.visit.depth < depth:

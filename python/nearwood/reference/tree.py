@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from .schema import Cell, Row, Schema, Table
+from .vote import lift
 
 Node = dict[str, Any]
 TreeDict = Mapping[str, Any]
@@ -81,10 +82,7 @@ class Tree:
         weights = counts(self.nodes[i]) or {self.label(i): 1.0}
         total = math.fsum(weights.values())
         shares = [weights.get(c, 0) / total for c in self.classes]
-        winner = self.classes.index(self.label(i))
-        if shares.count(shares[winner]) > 1:
-            shares[winner] = math.nextafter(shares[winner], math.inf)
-        return shares
+        return lift(shares, self.classes.index(self.label(i)))
 
     def predict(self, rows: Table) -> list[Any]:
         return [self.label(i) for i in self.apply(rows)]

@@ -92,6 +92,10 @@ class Visit(NamedTuple):
     last: Condition | None
 
 
+def root_visit(nodes: list[Node]) -> Visit:
+    return Visit(0, nodes[0], None, 0, {}, None)
+
+
 def descend(tree: Structure, visit: Visit, split: Split, nodes: list[Node], *, left: bool) -> Visit:
     column = split.feature.position
     known = visit.conditions.get(column) or Condition.anything(split.feature, missing=tree.schema.allows_gaps)
@@ -103,7 +107,7 @@ def descend(tree: Structure, visit: Visit, split: Split, nodes: list[Node], *, l
 def walk(tree: Structure) -> Iterator[Visit]:
     """Visit the merged tree in preorder."""
     nodes = tree.merged()
-    pending = [Visit(0, nodes[0], None, 0, {}, None)]
+    pending = [root_visit(nodes)]
     while pending:
         visit = pending.pop()
         yield visit

@@ -34,10 +34,9 @@ def given_rows(table: Table, features: Sequence[Feature]) -> list[list[Any]]:
 
 
 def _cells(column: Column) -> list[Any]:
-    values = column.values if isinstance(column.values, list) else column.values.tolist()
     if column.is_time:
-        values = [_moment(seconds) for seconds in values]
-    return values if column.codes is None else [None if code < 0 else values[code] for code in column.codes.tolist()]
+        column = column._replace(values=[_moment(float(seconds)) for seconds in column.values])
+    return column.cells()
 
 
 def _moment(seconds: float) -> np.datetime64 | None:
