@@ -14,12 +14,12 @@ from nearwood.scorer import Scorer
 if TYPE_CHECKING:
     from nearwood import plot as plot
     from nearwood import reference
-    from nearwood.classifiers._loading import load
-    from nearwood.classifiers.knn import KNNClassifier
-    from nearwood.classifiers.least_squares import LeastSquaresClassifier
-    from nearwood.classifiers.prototypes import CentroidClassifier, MedoidClassifier
-    from nearwood.classifiers.rote import RoteClassifier
-    from nearwood.classifiers.tree import TreeClassifier
+    from nearwood.estimators._loading import load
+    from nearwood.estimators.knn import KNNClassifier
+    from nearwood.estimators.least_squares import LeastSquaresClassifier
+    from nearwood.estimators.prototypes import CentroidClassifier, MedoidClassifier
+    from nearwood.estimators.rote import RoteClassifier
+    from nearwood.estimators.tree import TreeClassifier
     from nearwood.evaluation import Comparison, Report, compare, evaluate
     from nearwood.verification import verify
 
@@ -49,17 +49,17 @@ __all__ = [
 # These load on first use: scikit-learn alone takes longer to import than most searches take to run.
 _LAZY_MODULES = {"dask", "plot", "reference"}
 _LAZY_NAMES = {
-    "CentroidClassifier": "classifiers.prototypes",
-    "KNNClassifier": "classifiers.knn",
-    "LeastSquaresClassifier": "classifiers.least_squares",
-    "MedoidClassifier": "classifiers.prototypes",
-    "RoteClassifier": "classifiers.rote",
-    "TreeClassifier": "classifiers.tree",
+    "CentroidClassifier": "estimators.prototypes",
+    "KNNClassifier": "estimators.knn",
+    "LeastSquaresClassifier": "estimators.least_squares",
+    "MedoidClassifier": "estimators.prototypes",
+    "RoteClassifier": "estimators.rote",
+    "TreeClassifier": "estimators.tree",
     "Comparison": "evaluation",
     "Report": "evaluation",
     "compare": "evaluation",
     "evaluate": "evaluation",
-    "load": "classifiers._loading",
+    "load": "estimators._loading",
     "verify": "verification",
 }
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from nearwood import _core
-from nearwood._options import one_of
+from nearwood._options.checks import one_of
 
 
 def show_config(mode: Literal["stdout", "dicts"] = "stdout") -> dict[str, str | int] | None:

@@ -5,8 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
-from nearwood._input import Table
-from nearwood._training import Training
+from nearwood._input.containers import Table
+from nearwood.estimators._training import Training
 
 __all__ = [
     "VERSION",

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._input import read_table
-from nearwood._metrics import resolve_unscaled
-from nearwood._options import jobs
+from nearwood._input.containers import read_table
+from nearwood._options.checks import jobs
+from nearwood._options.metrics import resolve_unscaled
 
 
 def pairwise_distances(

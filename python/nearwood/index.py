@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nearwood import _core
-from nearwood._input import Table, read_table
-from nearwood._metrics import resolve_unscaled
-from nearwood._options import integer, jobs, one_of
+from nearwood._input.containers import Table, read_table
+from nearwood._options.checks import integer, jobs, one_of
+from nearwood._options.metrics import resolve_unscaled
 from nearwood._progress import progress
 
 ALGORITHMS = ["auto", "brute", "kd_tree"]

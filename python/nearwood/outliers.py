@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._input import read_table
-from nearwood._metrics import preparation
-from nearwood._options import integer, jobs
-from nearwood._training import Training, categorical_columns, warn_of_doubtful_ids
+from nearwood._input.containers import read_table
+from nearwood._options.checks import integer, jobs
+from nearwood._options.metrics import preparation
+from nearwood.estimators._training import Training, categorical_columns, warn_of_doubtful_ids
 
 
 def outlier_scores(

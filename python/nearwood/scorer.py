@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._input import read_row, read_table
-from nearwood._options import jobs
-from nearwood._saved import Saved
+from nearwood._input.containers import read_row, read_table
+from nearwood._options.checks import jobs
+from nearwood._saving.contents import Saved
 
 
 class Scorer(_core.RowScorer):

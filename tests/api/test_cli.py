@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import nearwood as nw
-from nearwood.classifiers._loading import CLASSIFIERS
 from nearwood.cli import main, source
 from nearwood.cli.arguments import MODELS
+from nearwood.estimators._loading import CLASSIFIERS
 
 ROWS = [(f"{at}.5", ["007", "7"][at % 2], "no" if at < 10 else "yes") for at in range(20)]
 CLEAN = "size,code,status\n" + "".join(",".join(row) + "\n" for row in ROWS)

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from nearwood.classifiers._base import Classifier
-from nearwood.classifiers._loading import CLASSIFIERS
 from nearwood.cli.arguments import MODELS, UsageError
+from nearwood.estimators._base import Classifier
+from nearwood.estimators._loading import CLASSIFIERS
 
 _WORDS = {"true": True, "false": False, "null": None, "inf": float("inf")}
 

@@ -13,7 +13,7 @@ from typing import Any, TextIO, TypeAlias
 
 from numpy.typing import NDArray
 
-from nearwood._files import replacing
+from nearwood._saving.atomic import replacing
 from nearwood.cli.source import Source, exact_path, is_parquet, literal
 from nearwood.cli.spelling import NUMBER
 

@@ -8,7 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 from nearwood import _core
-from nearwood._input import read_table
+from nearwood._input.containers import read_table
 from nearwood.cli.destination import check_destination
 from nearwood.cli.messages import numbering
 from nearwood.cli.output import writing

@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from nearwood.classifiers._base import Classifier
-from nearwood.classifiers._loading import load
-from nearwood.classifiers.tree import TreeClassifier
 from nearwood.cli.messages import listing, printable
+from nearwood.estimators._base import Classifier
+from nearwood.estimators._loading import load
+from nearwood.estimators.tree import TreeClassifier
 
 
 def run(args: Namespace) -> None:

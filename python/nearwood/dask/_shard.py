@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood._input import read_table
+from nearwood._input.containers import read_table
 from nearwood.dask._blocks import join, renumber, rows_counted_from
 from nearwood.dask._merge import NO_ROW, Found, merge
 from nearwood.index import NeighborIndex

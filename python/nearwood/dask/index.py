@@ -10,9 +10,9 @@ from dask.base import is_dask_collection, persist
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
-from nearwood._input import read_table
-from nearwood._metrics import resolve_default
-from nearwood._options import integer, one_of
+from nearwood._input.containers import read_table
+from nearwood._options.checks import integer, one_of
+from nearwood._options.metrics import resolve_default
 from nearwood.dask._blocks import Block, row_blocks, with_known_sizes
 from nearwood.dask._merge import finish, merge_lazily
 from nearwood.dask._shard import Shard

@@ -14,7 +14,7 @@ from nearwood.dask._blocks import CELL_ROW, check_2d, rows_counted_from
 from nearwood.scorer import Scorer
 
 if TYPE_CHECKING:
-    from nearwood.classifiers._base import Classifier
+    from nearwood.estimators._base import Classifier
 
 
 def predict(model: "Classifier | Scorer", X: Any) -> Any:

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from nearwood._display import first_few
-from nearwood._options import integer
-from nearwood.classifiers._labels import checked_weights, encode_labels, label_array
+from nearwood._input.labels import encode_labels, label_array
+from nearwood._input.weights import checked_weights
+from nearwood._options.checks import integer
 from nearwood.evaluation.outcomes import plain_labels
 from nearwood.evaluation.rows import count_rows
 

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from nearwood.classifiers._base import Classifier
-from nearwood.classifiers._labels import encode_labels
+from nearwood._input.labels import encode_labels
+from nearwood.estimators._base import Classifier
 from nearwood.evaluation.outcomes import plain_labels
 from nearwood.scorer import Scorer
 

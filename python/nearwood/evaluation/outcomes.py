@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood.classifiers._labels import check_shared_labels, checked_weights, encode_labels
+from nearwood._input.labels import check_shared_labels, encode_labels
+from nearwood._input.weights import checked_weights
 
 
 @dataclass(frozen=True, eq=False)

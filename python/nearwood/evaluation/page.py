@@ -6,7 +6,7 @@ import os
 from html import escape
 from typing import TYPE_CHECKING
 
-from nearwood._files import write_atomically
+from nearwood._saving.atomic import write_atomically
 
 if TYPE_CHECKING:
     from nearwood.evaluation.report import Report

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from nearwood._frames import as_frame
-from nearwood._input import read_table
+from nearwood._input.containers import read_table
+from nearwood._input.frames import as_frame
 
 
 def count_rows(table: Any) -> int:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
+from nearwood._input.labels import check_shared_labels
 from nearwood._warnings import UnseenCategoryWarning, warn
-from nearwood.classifiers._labels import check_shared_labels
 from nearwood.evaluation.folds import Fold, Plan
 from nearwood.evaluation.models import Answers, ask, fit_copy, takes_pairs
 from nearwood.evaluation.outcomes import plain_labels

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from nearwood import _core
 from nearwood._display import Feature, show_label
-from nearwood._input import Table
+from nearwood._input.containers import Table
 
 
 class Question(NamedTuple):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from nearwood.explanations.base import Explanation, Question, aligned, show_column, show_value
-from nearwood.trees.conditions import descend, root_visit
-from nearwood.trees.structure import Structure, verdict
+from nearwood.export.conditions import descend, root_visit
+from nearwood.export.structure import Structure, verdict
 
 
 @dataclass(frozen=True)

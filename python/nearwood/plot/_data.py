@@ -7,11 +7,11 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood._columns import Column
 from nearwood._display import features_of
-from nearwood._input import Table
-from nearwood.classifiers._base import Classifier
-from nearwood.classifiers._labels import label_array
+from nearwood._input.columns import Column
+from nearwood._input.containers import Table
+from nearwood._input.labels import label_array
+from nearwood.estimators._base import Classifier
 
 Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.intp]

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from nearwood._options import integer
+from nearwood._options.checks import integer
 from nearwood.plot._style import LITERAL, axes, colour, distinct
 
 

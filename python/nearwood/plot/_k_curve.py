@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from nearwood.classifiers.knn import KNNClassifier
+from nearwood.estimators.knn import KNNClassifier
 from nearwood.plot._data import fitted
 from nearwood.plot._style import axes_with_legend, colour, legend, marker
 

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from nearwood._display import features_of
-from nearwood._input import read_row
-from nearwood._options import jobs
-from nearwood.classifiers.knn import KNNClassifier
+from nearwood._input.containers import read_row
+from nearwood._options.checks import jobs
+from nearwood.estimators.knn import KNNClassifier
 from nearwood.explanations.base import in_user_terms
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter

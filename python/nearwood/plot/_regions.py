@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 from sklearn.utils.validation import check_is_fitted
 
-from nearwood._frames import as_frame
-from nearwood._input import Table, read_table
-from nearwood.classifiers._base import Classifier
+from nearwood._input.containers import Table, read_table
+from nearwood._input.frames import as_frame
+from nearwood.estimators._base import Classifier
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
 

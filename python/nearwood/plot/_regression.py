@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from nearwood._display import features_of
-from nearwood.classifiers.least_squares import LeastSquaresClassifier
+from nearwood.estimators.least_squares import LeastSquaresClassifier
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
 from nearwood.plot._regions import decision_regions

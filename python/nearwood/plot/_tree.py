@@ -9,12 +9,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.text import Text
 
 from nearwood._display import show_category, show_label
-from nearwood._options import integer
-from nearwood.classifiers.tree import TreeClassifier
+from nearwood._options.checks import integer
+from nearwood.estimators.tree import TreeClassifier
+from nearwood.export.conditions import Condition, Visit, descend, root_visit
+from nearwood.export.structure import Node, Structure, verdict
 from nearwood.plot import _style
 from nearwood.plot._data import fitted
-from nearwood.trees.conditions import Condition, Visit, descend, root_visit
-from nearwood.trees.structure import Node, Structure, verdict
 
 _MOST_LEAVES = 40
 _FONT, _LINE, _GAP = 9, 11, 20  # In points, as the whole layout is.

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from scipy.spatial import Voronoi
 
-from nearwood._input import read_table
+from nearwood._input.containers import read_table
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from nearwood._cells import parse_time, simplify
-from nearwood._columns import Column
 from nearwood._display import Category, Feature, show_time
-from nearwood._input import Table
+from nearwood._input.columns import Column
+from nearwood._input.containers import Table
 from nearwood.reference.schema import Cell, clean
 
 _NANOSECOND_RANGE = 9e9

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from nearwood import reference
-from nearwood._input import Table
+from nearwood._input.containers import Table
 from nearwood.reference.schema import Row
 from nearwood.reference.search import Neighbor, nearest, within
 from nearwood.verification.check import Check, Expected, Subject, Training

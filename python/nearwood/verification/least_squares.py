@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean, pstdev
 
 from nearwood import reference
-from nearwood._input import Table
+from nearwood._input.containers import Table
 from nearwood.reference.least_squares import project
 from nearwood.reference.schema import Row
 from nearwood.reference.vote import class_shares, class_totals, lift

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from nearwood import _core, reference
-from nearwood._input import Table
+from nearwood._input.containers import Table
 from nearwood.reference.distances import Metric, resolve
 from nearwood.reference.features import MISSING_CATEGORY
 from nearwood.reference.prototypes import Centroid, PrototypeClassifier, distance_to_centroid, vote_by_distance

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from nearwood import _core, reference
-from nearwood._input import Table
+from nearwood._input.containers import Table
 from nearwood.reference.schema import Row
 from nearwood.verification.check import Check, Expected, Subject, Training
 from nearwood.verification.refit import refit

@@ -9,8 +9,8 @@ import numpy as np
 
 from nearwood import _core
 from nearwood._display import features_of
-from nearwood._input import read_table
-from nearwood._options import jobs
+from nearwood._input.containers import read_table
+from nearwood._options.checks import jobs
 from nearwood._warnings import UnseenCategoryWarning
 from nearwood.verification.cells import given_rows, plain_rows, without_unread
 from nearwood.verification.check import Check, Subject

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nearwood._input import read_table
+from nearwood._input.containers import read_table
 from nearwood.reference.schema import Row, column
 from nearwood.reference.vote import class_weights, row_weights
 from nearwood.verification.cells import given_rows, plain_category, plain_rows

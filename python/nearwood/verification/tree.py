@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from nearwood import reference
-from nearwood._input import Table
+from nearwood._input.containers import Table
+from nearwood.export.structure import Structure
+from nearwood.export.to_dict import to_dict
 from nearwood.reference.schema import Row
-from nearwood.trees.structure import Structure
-from nearwood.trees.to_dict import to_dict
 from nearwood.verification.cells import plain_category
 from nearwood.verification.check import Check, Expected, Subject, Training
 from nearwood.verification.report import Mismatch

@@ -2,8 +2,8 @@
 
 import textwrap
 
-from nearwood.trees.conditions import walk
-from nearwood.trees.structure import Structure, verdict
+from nearwood.export.conditions import walk
+from nearwood.export.structure import Structure, verdict
 
 _DEEPEST_INDENT = 20
 

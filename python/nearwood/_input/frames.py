@@ -7,7 +7,7 @@ import narwhals.stable.v2 as narwhals
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood._columns import LARGEST_EXACT_INTEGER, Column, as_floats, from_array
+from nearwood._input.columns import LARGEST_EXACT_INTEGER, Column, as_floats, from_array
 
 Frame = narwhals.DataFrame[Any]
 

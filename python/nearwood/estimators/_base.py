@@ -12,20 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from nearwood import _core
 from nearwood._display import features_of
-from nearwood._files import write_atomically
-from nearwood._input import Table, read_row, read_table
-from nearwood._options import jobs, one_of
+from nearwood._input.containers import Table, read_row, read_table
+from nearwood._input.labels import check_shared_labels, encode_labels, label_array
+from nearwood._input.weights import checked_weights, sample_weights
+from nearwood._options.checks import jobs, one_of
 from nearwood._progress import progress
-from nearwood._saved import Saved
-from nearwood._training import Training, categorical_columns, warn_of_doubtful_ids
-from nearwood.classifiers._labels import (
-    check_shared_labels,
-    checked_weights,
-    class_weights,
-    encode_labels,
-    label_array,
-    sample_weights,
-)
+from nearwood._saving.atomic import write_atomically
+from nearwood._saving.contents import Saved
+from nearwood.estimators._training import Training, categorical_columns, class_weights, warn_of_doubtful_ids
 from nearwood.explanations.base import Explanation, Question
 from nearwood.scorer import Scorer, labels_of
 

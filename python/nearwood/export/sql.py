@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from nearwood._display import Category, Feature, show_number
-from nearwood.trees.structure import Node, Split, Structure
+from nearwood.export.structure import Node, Split, Structure
 
 _MOST_SPLITS_DEEP = 500
 # Before version 3.46, SQLite's parser has room for little more than this.

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from nearwood._input import Table, as_record
-from nearwood._options import finite_array, number, one_of
+from nearwood._input.containers import Table, as_record
+from nearwood._options.checks import finite_array, number, one_of
 
 _ALIASES = {
     "euclidean": ["l2", "euclid", "eu", "e"],

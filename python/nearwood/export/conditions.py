@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from nearwood._display import Category, Feature, show_category
-from nearwood.trees.structure import Node, Split, Structure
+from nearwood.export.structure import Node, Split, Structure
 
 
 @dataclass(frozen=True)

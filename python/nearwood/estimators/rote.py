@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from nearwood import _core
-from nearwood._options import jobs
-from nearwood._training import Training
-from nearwood.classifiers._base import Classifier
+from nearwood._options.checks import jobs
+from nearwood.estimators._base import Classifier
+from nearwood.estimators._training import Training
 from nearwood.explanations.base import Question
 from nearwood.explanations.rote import RoteExplanation
 

@@ -1,6 +1,6 @@
-"""The labels of a training table, and their weights."""
+"""The labels of a table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 
 from nearwood._cells import simplify
-from nearwood._options import finite_array
 from nearwood._warnings import warn
 
 _MAX_CLASSES = 65_535
@@ -99,35 +98,3 @@ def check_shared_labels(actual: list[Any], known: list[Any]) -> None:
     # A small fold may hold nothing but one rare class that its training rows lack.
     if len(distinct) != 1 or spellings(distinct) & spellings(known):
         raise ValueError(f"y has the labels {list(distinct)[:10]}, but none is among the classes {known[:10]}")
-
-
-def sample_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
-    if sample_weight is None:
-        return None
-    weights = np.asarray(sample_weight, dtype=np.float64)
-    if weights.ndim > 1:
-        raise ValueError(f"sample_weight must have one number a row, but its shape is {weights.shape}")
-    return np.full(rows, weights) if weights.ndim == 0 else np.require(weights, requirements=["C", "A"])
-
-
-def checked_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
-    weights = sample_weights(sample_weight, rows)
-    if weights is not None and len(weights) != rows:
-        raise ValueError(f"y has {rows} rows, but sample_weight has {len(weights)}")
-    if weights is not None and not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-        raise ValueError("sample_weight must be finite, 0 or more, and not all zero")
-    return weights
-
-
-def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | dict[str, list[float]] | None:
-    """Return `class_weight` as the core takes it."""
-    if class_weight is None or (isinstance(class_weight, str) and class_weight == "balanced"):
-        return class_weight
-    if not isinstance(class_weight, Mapping):
-        raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}")
-    labels = classes.tolist()
-    # A fold may lack a class, so a stray key is a mistake only where some class goes without a weight.
-    strays = [key for key in class_weight if key not in labels]
-    if strays and any(label not in class_weight for label in labels):
-        raise ValueError(f"class_weight names {strays[0]!r}, which is not among the classes {labels[:10]}")
-    return {"given": finite_array("class_weight", [class_weight.get(label, 1) for label in labels], 1).tolist()}

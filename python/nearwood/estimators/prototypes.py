@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._display import Feature, features_of
-from nearwood._metrics import preparation, resolve_default, scale_in_use
-from nearwood._training import Training
-from nearwood.classifiers._base import Classifier
+from nearwood._options.metrics import preparation, resolve_default, scale_in_use
+from nearwood.estimators._base import Classifier
+from nearwood.estimators._training import Training
 from nearwood.explanations.base import Question, in_user_terms
 from nearwood.explanations.neighbors import PrototypeExplanation
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood._input import as_record
+from nearwood._input.containers import as_record
 
 _AS_THEY_ARE = {str, int, bool, type(None)}
 _DTYPE = re.compile(r"[<|](b1|[iu][1248]|f[248]|[Mm]8\[\d*[a-zA-Z]{1,2}\])|U|S|O")

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._display import features_of, show_category
-from nearwood._options import jobs, number, one_of
-from nearwood._training import Training
-from nearwood.classifiers._base import Classifier
-from nearwood.classifiers._solver import Design, Floats
+from nearwood._options.checks import jobs, number, one_of
+from nearwood.estimators._base import Classifier
+from nearwood.estimators._solver import Design, Floats
+from nearwood.estimators._training import Training
 from nearwood.explanations.base import Question
 from nearwood.explanations.linear import LinearExplanation
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nearwood._display import Category, Feature
-from nearwood.trees.structure import Node, Structure
+from nearwood.export.structure import Node, Structure
 
 
 def to_dict(tree: Structure) -> dict[str, Any]:

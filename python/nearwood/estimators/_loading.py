@@ -4,13 +4,13 @@ import os
 from typing import Any
 
 from nearwood import _core
-from nearwood._saved import Saved, reading_damaged
-from nearwood.classifiers._base import Classifier
-from nearwood.classifiers.knn import KNNClassifier
-from nearwood.classifiers.least_squares import LeastSquaresClassifier
-from nearwood.classifiers.prototypes import CentroidClassifier, MedoidClassifier
-from nearwood.classifiers.rote import RoteClassifier
-from nearwood.classifiers.tree import TreeClassifier
+from nearwood._saving.contents import Saved, reading_damaged
+from nearwood.estimators._base import Classifier
+from nearwood.estimators.knn import KNNClassifier
+from nearwood.estimators.least_squares import LeastSquaresClassifier
+from nearwood.estimators.prototypes import CentroidClassifier, MedoidClassifier
+from nearwood.estimators.rote import RoteClassifier
+from nearwood.estimators.tree import TreeClassifier
 
 CLASSIFIERS: dict[str, type[Classifier]] = {
     kind._kind: kind

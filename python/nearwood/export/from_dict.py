@@ -11,8 +11,8 @@ from typing import Any
 from nearwood import _core
 from nearwood._cells import parse_time, simplify
 from nearwood._display import Category, Feature
-from nearwood._options import integer, number, one_of
-from nearwood.trees.structure import Structure
+from nearwood._options.checks import integer, number, one_of
+from nearwood.export.structure import Structure
 
 _TOP_KEYS = {"nodes", "features", "classes", "criterion", "missing"}
 _FEATURE_KEYS = {"name", "type", "categories"}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._columns import Column, as_floats, from_array, with_gaps
+from nearwood._input.columns import Column, as_floats, from_array, with_gaps
 
 _RESHAPE = "Reshape your data: one row is [row], and one column is column.reshape(-1, 1) or frame[[name]]"
 
@@ -38,12 +38,12 @@ def read_table(table: Any, schema: _core.Schema | None = None) -> Table:
     if isinstance(table, Mapping):
         return _from_columns(table, schema)
 
-    from nearwood import _frames  # Narwhals is slow to import, and arrays do not need it.
+    from nearwood._input import frames  # Narwhals is slow to import, and arrays do not need it.
 
-    frame = _frames.as_frame(table)
+    frame = frames.as_frame(table)
     if frame is None:
         return _from_array(np.asarray(table), schema)
-    return _named(len(frame), frame.columns, schema, lambda is_needed: _frames.read_frame(frame, is_needed))
+    return _named(len(frame), frame.columns, schema, lambda is_needed: frames.read_frame(frame, is_needed))
 
 
 def as_record(row: Any) -> Any:
@@ -135,9 +135,9 @@ def _sequence(cells: Any) -> Column:
     if isinstance(cells, Sequence):
         return Column(list(cells))
 
-    from nearwood import _frames
+    from nearwood._input import frames
 
-    return _frames.read_series(cells)
+    return frames.read_series(cells)
 
 
 def read_row(row: Any, schema: _core.Schema) -> Table:

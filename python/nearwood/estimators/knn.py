@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._input import Table, as_record
-from nearwood._metrics import column_weights, preparation, resolve, scale_in_use
-from nearwood._options import flag, integer, is_auto, jobs, one_of
+from nearwood._input.containers import Table, as_record
+from nearwood._options.checks import flag, integer, is_auto, jobs, one_of
+from nearwood._options.metrics import column_weights, preparation, resolve, scale_in_use
 from nearwood._progress import progress
-from nearwood._training import Training
-from nearwood.classifiers._base import Classifier
-from nearwood.classifiers._tuning import distance_params, tuning_results
+from nearwood.estimators._base import Classifier
+from nearwood.estimators._training import Training
+from nearwood.estimators._tuning import distance_params, tuning_results
 from nearwood.explanations.base import Question
 from nearwood.explanations.neighbors import NeighborsExplanation
 from nearwood.index import ALGORITHMS

@@ -11,16 +11,16 @@ from sklearn.base import clone
 from sklearn.utils import Bunch
 
 from nearwood import _core
-from nearwood._options import integer, is_auto, jobs, number, one_of
-from nearwood._training import Training
-from nearwood.classifiers._base import Classifier
-from nearwood.classifiers._labels import encode_labels
+from nearwood._input.labels import encode_labels
+from nearwood._options.checks import integer, is_auto, jobs, number, one_of
+from nearwood.estimators._base import Classifier
+from nearwood.estimators._training import Training
 from nearwood.explanations.base import Question
 from nearwood.explanations.path import PathExplanation
-from nearwood.trees import from_dict, printing, to_dict
-from nearwood.trees.rules import Rule, rules
-from nearwood.trees.sql import to_sql
-from nearwood.trees.structure import Structure
+from nearwood.export import from_dict, printing, to_dict
+from nearwood.export.rules import Rule, rules
+from nearwood.export.sql import to_sql
+from nearwood.export.structure import Structure
 
 
 class TreeClassifier(Classifier):

@@ -1,5 +1,6 @@
 """Training data, as the core takes it."""
 
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._cells import parse_time
-from nearwood._input import Table
+from nearwood._input.containers import Table
+from nearwood._options.checks import finite_array
 from nearwood._warnings import warn
 
 
@@ -34,6 +36,20 @@ def categorical_columns(columns: Any, table: Table) -> list[int | str]:
     if not all(isinstance(column, str | Integral) for column in listed):
         raise ValueError(f"categorical_features must hold names, positions or a boolean mask, not {columns!r}")
     return [column if isinstance(column, str) else int(column) for column in listed]
+
+
+def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | dict[str, list[float]] | None:
+    """Return `class_weight` as the core takes it."""
+    if class_weight is None or (isinstance(class_weight, str) and class_weight == "balanced"):
+        return class_weight
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}")
+    labels = classes.tolist()
+    # A fold may lack a class, so a stray key is a mistake only where some class goes without a weight.
+    strays = [key for key in class_weight if key not in labels]
+    if strays and any(label not in class_weight for label in labels):
+        raise ValueError(f"class_weight names {strays[0]!r}, which is not among the classes {labels[:10]}")
+    return {"given": finite_array("class_weight", [class_weight.get(label, 1) for label in labels], 1).tolist()}
 
 
 def warn_of_doubtful_ids(schema: _core.Schema, table: Table) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._tagged import tag, untag
+from nearwood._saving.tagged import tag, untag
 
 
 @contextmanager

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nearwood import _core
-from nearwood._input import read_row
+from nearwood._input.containers import read_row
 from nearwood._warnings import unseen
-from nearwood.trees.conditions import Condition, walk
-from nearwood.trees.structure import Structure, verdict
+from nearwood.export.conditions import Condition, walk
+from nearwood.export.structure import Structure, verdict
 
 
 @dataclass(frozen=True, repr=False)

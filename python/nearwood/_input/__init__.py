@@ -1,0 +1,1 @@
+"""Reading the user's tables, labels and weights."""

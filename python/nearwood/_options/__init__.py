@@ -1,0 +1,1 @@
+"""Checking parameters, and putting them in the core's terms."""
