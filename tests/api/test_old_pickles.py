@@ -1,0 +1,38 @@
+"""Pickles made by version 0.1 load and score alike.
+
+Each holds the model of the file with its name in `fixtures/v1`, in protocol 4, whose arrays NumPy 1.26 also reads.
+"""
+
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+
+import nearwood as nw
+from api_support import run_python
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+PICKLED = {
+    "centroid": nw.CentroidClassifier,
+    "knn": nw.KNNClassifier,
+    "knn_gower": nw.Scorer,
+    "least_squares": nw.LeastSquaresClassifier,
+    "medoid": nw.MedoidClassifier,
+    "rote_fallback": nw.RoteClassifier,
+    "tree": nw.TreeClassifier,
+}
+
+
+@pytest.mark.parametrize("name", PICKLED)
+def test_pickles_score_alike(name):
+    model = pickle.loads((FIXTURES / "v1_pickles" / f"{name}.pickle").read_bytes())
+    expected = json.loads((FIXTURES / "v1" / f"{name}.json").read_text("utf-8"))
+    assert type(model) is PICKLED[name]
+    assert model.predict(expected["rows"]).tolist() == expected["predict"]
+    assert model.predict_proba(expected["rows"]).tolist() == expected["predict_proba"]
+
+
+def test_a_pickle_loads_before_nearwood_is_imported():
+    code = "import os, pickle; print(type(pickle.load(open(os.environ['PICKLE'], 'rb'))).__name__)"
+    assert run_python(code, PICKLE=str(FIXTURES / "v1_pickles" / "tree.pickle")) == "TreeClassifier"
