@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from nearwood import _core
 from nearwood._cells import parse_time
+from nearwood._input.plain import standard_time
 
 Category: TypeAlias = str | int | float | tuple[float]
 """A time is a tuple of its UTC seconds."""
@@ -80,7 +81,7 @@ def show_category(category: Category) -> str:
 
 
 def show_label(label: Any) -> str:
-    text = str(label)
+    text = str(standard_time(label))
     return text if text.isprintable() and text == text.strip() else repr(text)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._input.containers import read_row, read_table
+from nearwood._input.plain import plain_labels
 from nearwood._options.checks import jobs
 from nearwood._saving.contents import Saved
 
@@ -25,8 +26,7 @@ class Scorer(_core.RowScorer):
     """
 
     def __new__(cls, model: _core.Model, classes: NDArray[Any], n_jobs: int | None = None) -> Self:
-        # As Python values, times in nanoseconds would be bare integers.
-        return super().__new__(cls, model, list(classes) if classes.dtype.kind in "Mm" else classes.tolist())
+        return super().__new__(cls, model, plain_labels(classes))
 
     def __init__(self, model: _core.Model, classes: NDArray[Any], n_jobs: int | None = None) -> None:
         self.classes_ = classes.copy()

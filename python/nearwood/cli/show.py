@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from nearwood._input.plain import plain_labels
 from nearwood.cli.messages import listing, printable
 from nearwood.estimators._base import Classifier
 from nearwood.estimators._loading import load
@@ -16,7 +17,7 @@ def run(args: Namespace) -> None:
 
 
 def summary(model: Classifier) -> str:
-    lines = [f"Model: {' '.join(repr(model).split())}", f"Classes: {listing(model.classes_.tolist(), 30)}"]
+    lines = [f"Model: {' '.join(repr(model).split())}", f"Classes: {listing(plain_labels(model.classes_), 30)}"]
     if chosen := getattr(model, "best_params_", None):
         lines.append("Tuned: " + ", ".join(f"{name}={value!r}" for name, value in chosen.items()))
     schema = model._fitted().schema

@@ -14,6 +14,7 @@ from nearwood import _core
 from nearwood._display import features_of
 from nearwood._input.containers import Table, read_row, read_table
 from nearwood._input.labels import check_shared_labels, encode_labels, label_array
+from nearwood._input.plain import as_classes, plain_labels
 from nearwood._input.weights import checked_weights, sample_weights
 from nearwood._options.checks import jobs, one_of
 from nearwood._progress import progress
@@ -98,7 +99,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         predicted, labels = self.predict(X), label_array(y)
         if len(labels) != len(predicted):
             raise ValueError(f"X has {len(predicted)} rows, but y has {len(labels)}")
-        check_shared_labels(labels.tolist(), self.classes_.tolist())
+        classes = plain_labels(self.classes_)
+        check_shared_labels(as_classes(dict.fromkeys(plain_labels(labels)), classes), classes)
         return float(np.average(predicted == labels, weights=checked_weights(sample_weight, len(labels))))
 
     def explain(self, row: Any) -> Any:
@@ -108,7 +110,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         model = self._fitted()
         return self._explain(
-            Question.ask(model, self.classes_.tolist(), features_of(model.schema), read_row(row, model.schema))
+            Question.ask(model, plain_labels(self.classes_), features_of(model.schema), read_row(row, model.schema))
         )
 
     def _explain(self, question: Question) -> Explanation:

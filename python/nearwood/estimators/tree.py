@@ -12,6 +12,7 @@ from sklearn.utils import Bunch
 
 from nearwood import _core
 from nearwood._input.labels import encode_labels
+from nearwood._input.plain import plain_labels
 from nearwood._options.checks import integer, is_auto, jobs, number, one_of
 from nearwood.estimators._base import Classifier
 from nearwood.estimators._training import Training
@@ -115,7 +116,7 @@ class TreeClassifier(Classifier):
     def from_dict(cls, description: Mapping[str, Any]) -> Self:
         """Return a fitted tree from what `to_dict` gives, or from one written by hand in that form."""
         classes, _ = encode_labels(from_dict.labels_of(description))
-        model = from_dict.from_dict(description, classes.tolist())
+        model = from_dict.from_dict(description, plain_labels(classes))
         tree = cls(missing=description.get("missing", "impute"))
         tree._adopt(model, classes, {}, has_text_names=model.schema.names is not None)
         return tree
@@ -169,7 +170,7 @@ class TreeClassifier(Classifier):
         return _core.Tree(self._fitted())
 
     def _structure(self) -> Structure:
-        return Structure(self._fitted(), self.classes_.tolist())
+        return Structure(self._fitted(), plain_labels(self.classes_))
 
 
 def _finite(name: str, value: object) -> float:

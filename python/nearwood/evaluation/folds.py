@@ -12,9 +12,9 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from nearwood._display import first_few
 from nearwood._input.labels import encode_labels, label_array
+from nearwood._input.plain import plain_labels
 from nearwood._input.weights import checked_weights
 from nearwood._options.checks import integer
-from nearwood.evaluation.outcomes import plain_labels
 from nearwood.evaluation.rows import count_rows
 
 Rows = NDArray[np.intp]

@@ -10,8 +10,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from nearwood._input.labels import encode_labels
+from nearwood._input.plain import plain_labels
 from nearwood.estimators._base import Classifier
-from nearwood.evaluation.outcomes import plain_labels
 from nearwood.scorer import Scorer
 
 

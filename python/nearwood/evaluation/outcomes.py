@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood._input.labels import check_shared_labels, encode_labels
+from nearwood._input.plain import plain_label, plain_labels
 from nearwood._input.weights import checked_weights
 
 
@@ -28,17 +29,6 @@ class Outcomes:
     @property
     def hits(self) -> NDArray[np.float64]:
         return np.asarray(self.actual == self.assigned, dtype=np.float64)
-
-
-def plain_labels(classes: Any) -> list[Any]:
-    array = np.asarray(classes)
-    # As Python values, times in nanoseconds would be bare integers.
-    labels = list(array) if array.dtype.kind in "Mm" else array.tolist()
-    return [_plain(label) for label in labels]
-
-
-def _plain(label: Any) -> Any:
-    return label.item() if isinstance(label, np.generic) and label.dtype.kind not in "Mm" else label
 
 
 def all_labels(*lists: Iterable[Any]) -> list[Any]:
@@ -69,7 +59,7 @@ def read_outcomes(y_true: Any, y_pred: Any, scores: Any, labels: Any, sample_wei
         check_shared_labels(present, predicted)
         listed = all_labels(present, predicted)
     else:
-        listed = [_plain(label) for label in (labels.to_pylist() if hasattr(labels, "to_pylist") else labels)]
+        listed = [plain_label(label) for label in (labels.to_pylist() if hasattr(labels, "to_pylist") else labels)]
         if len(set(listed)) < len(listed):
             raise ValueError(f"labels names a label twice: {listed[:10]}")
         if len(listed) == 1 and isinstance(listed[0], bool):

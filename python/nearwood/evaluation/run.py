@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._input.plain import plain_labels
 from nearwood.evaluation.folds import Plan, make_plan
 from nearwood.evaluation.models import Answers, check_model
-from nearwood.evaluation.outcomes import Outcomes, all_labels, plain_labels, positions
+from nearwood.evaluation.outcomes import Outcomes, all_labels, positions
 from nearwood.evaluation.report import Report
 from nearwood.evaluation.trials import Trial, run_trials
 

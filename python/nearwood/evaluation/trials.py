@@ -11,10 +11,10 @@ import numpy as np
 from tqdm import tqdm
 
 from nearwood._input.labels import check_shared_labels
+from nearwood._input.plain import plain_labels
 from nearwood._warnings import UnseenCategoryWarning, warn
 from nearwood.evaluation.folds import Fold, Plan
 from nearwood.evaluation.models import Answers, ask, fit_copy, takes_pairs
-from nearwood.evaluation.outcomes import plain_labels
 from nearwood.evaluation.rows import take_rows
 
 _QUIET_SECONDS = 1.0

@@ -4,10 +4,14 @@ import datetime as dt
 import math
 import sys
 from collections import Counter
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from nearwood._display import Category, Feature, show_number
+from nearwood._input.plain import standard_time
 from nearwood.export.structure import Node, Split, Structure
 
 _MOST_SPLITS_DEEP = 500
@@ -69,9 +73,26 @@ def _double(value: float) -> str:
 def _label(value: Any) -> str:
     if isinstance(value, bytes):
         raise ValueError(f"databases share no literal for bytes, such as the label {value!r}: decode the labels")
+    if isinstance(value, dt.timedelta | np.timedelta64):
+        return _quoted(_duration(value))
+    if isinstance(value, np.datetime64):
+        # SQLite has no type for times, so the literal is text, which DuckDB casts.
+        return _quoted(str(standard_time(value)).replace("T", " "))
     if isinstance(value, bool | int):
         return str(value).upper()
     return _double(float(value)) if isinstance(value, Real) else _quoted(str(value))
+
+
+def _duration(span: dt.timedelta | np.timedelta64) -> str:
+    """Return text that DuckDB casts to an interval, and that SQLite's date functions take as a modifier."""
+    standard = standard_time(span)
+    if isinstance(standard, dt.timedelta):
+        nanoseconds = standard // dt.timedelta(microseconds=1) * 1000 + getattr(standard, "nanoseconds", 0)
+    elif np.datetime_data(standard.dtype)[0] == "ns":
+        nanoseconds = standard.item()
+    else:
+        return str(span)  # Months and years have no length in seconds.
+    return f"{Decimal(nanoseconds).scaleb(-9).normalize():f} seconds"
 
 
 def _moment(seconds: float) -> str:

@@ -11,6 +11,7 @@ from nearwood._display import features_of
 from nearwood._input.columns import Column
 from nearwood._input.containers import Table
 from nearwood._input.labels import label_array
+from nearwood._input.plain import as_classes, plain_labels
 from nearwood.estimators._base import Classifier
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -108,7 +109,7 @@ def complete(points: Floats) -> NDArray[np.bool_]:
 
 def class_codes(y: Any, rows: int, known: Sequence[Any] = ()) -> tuple[list[Any], Codes]:
     """Return the `known` classes and then any others of `y`, with each row's position among them."""
-    labels = label_array(y).tolist()
+    labels = as_classes(plain_labels(label_array(y)), known)
     if len(labels) != rows:
         raise ValueError(f"X has {rows} rows, but y has {len(labels)}")
     others = set(labels).difference(known)

@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 
 from nearwood._display import features_of
 from nearwood._input.containers import read_row
+from nearwood._input.plain import plain_labels
 from nearwood._options.checks import jobs
 from nearwood.estimators.knn import KNNClassifier
 from nearwood.explanations.base import in_user_terms
@@ -36,7 +37,7 @@ def neighbors(
     features = features_of(core.schema)
     pair = _data.two_columns([feature.title for feature in features], columns)
     points = _data.model_points(model, X, pair)
-    classes, codes = _data.class_codes(y, len(points), model.classes_.tolist())
+    classes, codes = _data.class_codes(y, len(points), plain_labels(model.classes_))
     row = read_row(query, core.schema)
     spot = core.schema.encode(row)[0][0, pair]
     if not np.isfinite(spot).all():

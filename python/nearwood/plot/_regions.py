@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from nearwood._input.containers import Table, read_table
 from nearwood._input.frames import as_frame
+from nearwood._input.plain import plain_labels
 from nearwood.estimators._base import Classifier
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
@@ -35,7 +36,7 @@ def decision_regions(
     titles = _data.titles_of(table)
     pair = _data.two_columns(titles, columns)
     points = _data.points_of(table, pair)
-    classes, codes = np.asarray(model.classes_).tolist(), None
+    classes, codes = plain_labels(model.classes_), None
     if y is not None:
         classes, codes = _data.class_codes(y, table.rows, classes)
 

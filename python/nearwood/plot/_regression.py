@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from nearwood._display import features_of
+from nearwood._input.plain import plain_labels
 from nearwood.estimators.least_squares import LeastSquaresClassifier
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
@@ -19,7 +20,7 @@ def regression(model: LeastSquaresClassifier, X: Any, y: Any, *, ax: Axes | None
     if len(titles) > 2:
         raise ValueError(f"the model must have one or two columns, not {len(titles)}: see decision_regions")
     points = _data.model_points(model, X, range(len(titles)))
-    classes, codes = _data.class_codes(y, len(points), model.classes_.tolist())
+    classes, codes = _data.class_codes(y, len(points), plain_labels(model.classes_))
     divided = model.divide_on_
     if divided is None and len(titles) == 2 and len(model.classes_) != 2:
         return decision_regions(model, X, y, columns=model._fitted().schema.names, ax=ax)

@@ -5,11 +5,10 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from nearwood import _core
 from nearwood._display import features_of
 from nearwood._input.containers import read_table
+from nearwood._input.plain import plain_label, plain_labels
 from nearwood._options.checks import jobs
 from nearwood._warnings import UnseenCategoryWarning
 from nearwood.verification.cells import given_rows, plain_rows, without_unread
@@ -59,7 +58,7 @@ def _check_for(model: Any) -> Check:
         if hasattr(model, "_fitted"):
             raise ValueError(f"this {type(model).__name__} is not fitted yet")
         raise TypeError(f"model must be a fitted nearwood classifier or a scorer, not {type(model).__name__!r}")
-    return _check_of(core, model, model.classes_.tolist(), jobs(getattr(model, "n_jobs", None)))
+    return _check_of(core, model, plain_labels(model.classes_), jobs(getattr(model, "n_jobs", None)))
 
 
 def _check_of(core: _core.Model, estimator: Any, classes: list[Any], n_jobs: int | None) -> Check:
@@ -97,8 +96,7 @@ def _check_answers(check: Check, model: Any, X: Any, labels: Any) -> Iterator[Mi
         yield from expected.mismatches
         row = cells if features[0].name is None else {f.name: cell for f, cell in zip(features, cells, strict=True)}
         for what, label in [("predict", labels[at]), ("predict_one", scorer.predict_one(row))]:
-            plain = label.item() if isinstance(label, np.generic) else label
-            if plain != classes[expected.winner] and label != model.classes_[expected.winner]:
+            if (plain := plain_label(label)) != classes[expected.winner]:
                 yield Mismatch(at, what, classes[expected.winner], plain)
         alone = scorer.predict_proba_one(row).tolist()
         for what, shares in [("predict_proba", probabilities[at]), ("predict_proba_one", alone)]:

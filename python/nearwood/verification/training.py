@@ -1,12 +1,13 @@
 """The part of a fit that every kind of model shares: classes, weights and columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nearwood._input.containers import read_table
+from nearwood._input.plain import as_classes, plain_labels
 from nearwood.reference.schema import Row, column
 from nearwood.reference.vote import class_weights, row_weights
 from nearwood.verification.cells import given_rows, plain_category, plain_rows
@@ -16,14 +17,18 @@ from nearwood.verification.report import Mismatch
 
 def check_fit(check: Check, X: Any, y: Any, sample_weight: Any = None) -> Iterator[Mismatch]:
     subject = check.subject
-    table, labels = read_table(X, subject.model.schema), np.asarray(y).ravel().tolist()
+    table = read_table(X, subject.model.schema)
+    labels = as_classes(plain_labels(np.asarray(y).ravel()), subject.classes)
     if len(labels) != table.rows:
         raise ValueError(f"train has {table.rows} rows, but {len(labels)} labels")
     if sample_weight is not None:
         if np.shape(sample_weight) not in ((), (table.rows,)):
             raise ValueError(f"train has {table.rows} rows, but its weights have the shape {np.shape(sample_weight)}")
         sample_weight = np.full(table.rows, np.asarray(sample_weight, dtype=np.float64)).tolist()
-    weights = row_weights(labels, sample_weight, subject.params.get("class_weight"))
+    class_weight = subject.params.get("class_weight")
+    if isinstance(class_weight, Mapping):
+        class_weight = dict(zip(as_classes(class_weight, subject.classes), class_weight.values(), strict=True))
+    weights = row_weights(labels, sample_weight, class_weight)
     kept = [at for at, weight in enumerate(weights) if weight > 0]
     if not kept:
         raise ValueError("train has no row of positive weight")
@@ -45,7 +50,7 @@ def check_fit(check: Check, X: Any, y: Any, sample_weight: Any = None) -> Iterat
         for row in rows
     ]
     samples = [1.0] * len(labels) if sample_weight is None else sample_weight
-    by_class = class_weights(labels, samples, subject.params.get("class_weight")) if subject.params else None
+    by_class = class_weights(labels, samples, class_weight) if subject.params else None
     yield from check.fit(Training(rows, [labels[at] for at in kept], [weights[at] for at in kept], kept, by_class))
     if subject.fallback is not None:
         for mismatch in check_fit(subject.fallback, X, y, sample_weight):

@@ -1,0 +1,145 @@
+"""Labels that are dates or durations come out as such from every interface, to the nanosecond."""
+
+import datetime as dt
+import sqlite3
+from contextlib import closing
+
+import duckdb
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.text import Text
+
+import nearwood as nw
+from nearwood.cli import main
+from tree_support import cart
+
+X = {"a": [0.0, 1.0, 2.0, 7.0, 8.0, 9.0], "b": [1.0, 0.0, 2.0, 8.0, 9.0, 7.0]}
+FIRST, LAST = {"a": 0.0, "b": 1.0}, {"a": 9.0, "b": 7.0}
+NANOSECOND_APART = np.array(["2024-03-01", "2024-03-01T00:00:00.000000001"], "M8[ns]")
+# Two classes, and how each is written.
+CLASSES = {
+    "M8[ns]": (NANOSECOND_APART, ["2024-03-01 00:00:00", "2024-03-01T00:00:00.000000001"]),
+    "M8[us]": (np.array(["2024-03-01", "2024-03-02T12"], "M8[us]"), ["2024-03-01 00:00:00", "2024-03-02 12:00:00"]),
+    "M8[D]": (np.array(["2024-03-01", "2024-03-02"], "M8[D]"), ["2024-03-01", "2024-03-02"]),
+    "m8[ns]": (np.array([10**9, 10**9 + 1], "m8[ns]"), ["0:00:01", "1000000001 nanoseconds"]),
+    "m8[M]": (np.array([2, 3], "m8[M]"), ["2 months", "3 months"]),
+}
+every_kind = pytest.mark.parametrize(("classes", "texts"), CLASSES.values(), ids=CLASSES)
+every_classifier = pytest.mark.parametrize("name", [name for name in nw.__all__ if name.endswith("Classifier")])
+
+
+def assert_same(labels, classes):
+    """A `timedelta64` equals its bare integer, so the types are compared too."""
+    assert [(type(label), label) for label in labels] == [(type(label), label) for label in classes]
+
+
+def tree_of(classes):
+    return cart().fit(X, np.repeat(classes, 3))
+
+
+@every_kind
+@every_classifier
+def test_explain_predict_one_and_verify(name, classes, texts):
+    y = classes.repeat(3)
+    model = getattr(nw, name)().fit(X, y)
+    explanation = model.explain(LAST)
+    assert_same([explanation.label, model.scorer().predict_one(LAST)], model.predict([LAST, LAST]))
+    assert_same(sorted(explanation.probabilities), classes)
+    assert str(explanation).startswith(f"{texts[list(classes).index(explanation.label)]}, with")
+    assert nw.verify(model, X, train=(X, y)).ok
+
+
+@every_kind
+def test_a_trees_exports(classes, texts):
+    tree = tree_of(classes)
+    assert_same([rule.label for rule in tree.rules()], classes)
+    for export in ("\n".join(map(str, tree.rules())), tree.export_text(), tree.to_graphviz()):
+        assert all(f"{text} (3 of 3)" in export for text in texts)
+    assert_same(tree.to_dict()["classes"], classes)
+    rebuilt = nw.TreeClassifier.from_dict(tree.to_dict())
+    assert rebuilt.classes_.dtype == classes.dtype
+    assert_same(rebuilt.predict([FIRST, LAST]), classes)
+
+
+@every_kind
+def test_reports(classes, texts):
+    report = nw.evaluate(cart(), X, classes.repeat(3), cv=3)
+    assert_same(report.labels, classes)
+    assert all(text in repr(report) for text in texts)
+
+
+@pytest.mark.parametrize("plot", ["tree", "decision_regions", "neighbors", "regression", "voronoi"])
+def test_plots(plot):
+    plt.switch_backend("Agg")
+    y = np.array(["2024-03-01", "2025-03-01"], "M8[ns]").repeat(3)
+    arguments = {
+        "tree": [cart().fit(X, y)],
+        "decision_regions": [cart().fit(X, y), X, y],
+        "neighbors": [nw.KNNClassifier(1).fit(X, y), X, y, LAST],
+        "regression": [nw.LeastSquaresClassifier().fit(X, y), X, y],
+        "voronoi": [X, y],
+    }
+    figure = getattr(nw.plot, plot)(*arguments[plot]).figure
+    written = "\n".join(text.get_text() for text in figure.findobj(Text))
+    plt.close(figure)
+    assert "2024-03-01" in written
+    assert "2025-03-01" in written
+
+
+def test_the_command_line(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    tree_of(NANOSECOND_APART).save("m.nearwood")
+    pd.DataFrame([FIRST, LAST]).to_csv("in.csv", index=False)
+    assert main(["show", "m.nearwood"]) == 0
+    assert "2024-03-01T00:00:00.000000001" in capsys.readouterr().out.splitlines()[1]
+    assert main(["predict", "m.nearwood", "in.csv"]) == 0
+    predicted = [line.split(",")[-1] for line in capsys.readouterr().out.splitlines()[1:]]
+    assert_same(np.array(predicted, "M8[ns]"), NANOSECOND_APART)
+
+
+def test_verify_names_a_class_that_is_a_nanosecond_off():
+    shifted = NANOSECOND_APART + np.timedelta64(1, "ns")
+    [mismatch] = nw.verify(tree_of(NANOSECOND_APART), X, train=(X, shifted.repeat(3))).mismatches
+    assert "2024-03-01T00:00:00.000000002" in str(mismatch)
+
+
+def test_pythons_dates_name_numpys():
+    days = [dt.date(2024, 3, 1), dt.date(2024, 3, 2)]
+    y = [day for day in days for _ in range(3)]
+    model = nw.CentroidClassifier(class_weight={days[0]: 2, days[1]: 1}).fit(X, np.array(y, "M8[D]"))
+    assert model.score(X, y) == 1
+    assert nw.verify(model, X, train=(X, y)).ok
+
+
+def test_an_instant_is_one_label_in_any_unit():
+    y = np.array(["2024-03-01", "2024-03-02"], "M8[ns]").repeat(3)
+    assert cart().fit(X, y).score(X, y.astype("M8[us]")) == 1
+
+
+def select(connect, expression):
+    with closing(connect(":memory:")) as database:
+        rows = "SELECT 0.0 AS a, 1.0 AS b UNION ALL SELECT 9.0, 7.0"
+        return [value for (value,) in database.execute(f"SELECT {expression} FROM ({rows}) ORDER BY a").fetchall()]
+
+
+def test_sql_gives_dates():
+    sql = tree_of(NANOSECOND_APART).to_sql()
+    assert select(duckdb.connect, f"epoch_ns(CAST({sql} AS TIMESTAMP_NS))") == NANOSECOND_APART.view("i8").tolist()
+    assert select(sqlite3.connect, sql) == ["2024-03-01 00:00:00", "2024-03-01 00:00:00.000000001"]
+    assert select(sqlite3.connect, f"date({sql})") == ["2024-03-01"] * 2
+
+
+@pytest.mark.parametrize("dtype", [object, "m8[s]", "m8[ns]"])
+def test_sql_gives_durations(dtype):
+    spans = [dt.timedelta(seconds=-90), dt.timedelta(days=2)]
+    sql = tree_of(np.array(spans, dtype)).to_sql()
+    assert select(duckdb.connect, f"CAST({sql} AS INTERVAL)") == spans
+    assert select(sqlite3.connect, f"datetime('2024-03-02', {sql})") == ["2024-03-01 23:58:30", "2024-03-04 00:00:00"]
+
+
+@pytest.mark.parametrize("connect", [duckdb.connect, sqlite3.connect], ids=["duckdb", "sqlite"])
+def test_sql_keeps_a_durations_nanoseconds(connect):
+    sql = tree_of(np.array([10**18, 10**18 + 1], "m8[ns]")).to_sql()
+    assert select(connect, sql) == ["1000000000 seconds", "1000000000.000000001 seconds"]
