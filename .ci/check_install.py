@@ -26,7 +26,7 @@ refusal = subprocess.run(
     check=False,
 )
 assert refusal.returncode != 0
-assert "[cli]" in refusal.stderr, refusal.stderr
+assert "pip install duckdb" in refusal.stderr, refusal.stderr
 
 distances, rows = nw.NeighborIndex([[0, 0], [3, 4], [6, 8]]).query([[0, 0]], 2)
 assert (distances.tolist(), rows.tolist()) == ([[0, 5]], [[0, 1]])

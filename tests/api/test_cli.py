@@ -232,7 +232,7 @@ def test_the_extra_is_named(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "duckdb", None)
     for name in ("predict", "source"):
         monkeypatch.delitem(sys.modules, f"nearwood.cli.{name}", raising=False)
-    assert "nearwood[cli]" in run("predict m.nearwood in.csv", status=1).err
+    assert "pip install duckdb" in run("predict m.nearwood in.csv", status=1).err
 
 
 def test_predict_needs_no_heavy_library_and_survives_a_closed_pipe(run):

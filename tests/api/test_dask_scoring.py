@@ -106,4 +106,4 @@ def test_wrong_arguments_are_refused_at_once():
 def test_without_dask_the_error_names_the_extra():
     code = "import sys; sys.modules['dask'] = None; import nearwood.dask"
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
-    assert "ImportError: nearwood.dask needs Dask: pip install 'nearwood[dask]'" in ran.stderr
+    assert "ImportError: nearwood.dask needs Dask: pip install 'dask[array,dataframe,distributed]'" in ran.stderr

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import subprocess
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -33,6 +34,13 @@ def test_python_blocks_run(page, tmp_path, monkeypatch):
         # Padding makes a traceback point at the page's own line.
         padding = "\n" * text.count("\n", 0, block.start(1))
         exec(compile(padding + block[1], page, "exec"), namespace)
+
+
+def test_nothing_says_to_install_nearwood_by_name():
+    """By name, pip would fetch whichever package holds that name in the index."""
+    by_name = r"nearwood\[|pip3? install( +-[-a-zA-Z]+)* +['\"]?nearwood([^-_./a-z]|$)"
+    found = subprocess.run(["git", "grep", "-InE", by_name], cwd=ROOT, capture_output=True, text=True, check=False)
+    assert (found.stdout, found.stderr) == ("", "")
 
 
 def test_the_tutorial_shows_the_pictures_that_it_draws():

@@ -107,6 +107,6 @@ def test_the_page_is_self_contained_and_labels_stay_text(tmp_path):
 def test_without_matplotlib_the_extra_is_named_and_the_old_page_stays(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     (path := tmp_path / "page.html").write_text("old")
-    with refused("nearwood[plot]", error=ImportError):
+    with refused("pip install matplotlib", error=ImportError):
         from_predictions([0, 1], [0, 1]).save_html(path)
     assert path.read_text() == "old"

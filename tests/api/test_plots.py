@@ -262,4 +262,4 @@ nw.plot.voronoi([[0, 0], [1, 1]], ax=Figure().add_subplot())
 print("matplotlib.pyplot" in sys.modules)
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert printed.splitlines() == ["nearwood.plot needs matplotlib: pip install 'nearwood[plot]'", "False"]
+    assert printed.splitlines() == ["nearwood.plot needs matplotlib: pip install matplotlib", "False"]

@@ -14,7 +14,7 @@ def run(args: Namespace) -> None:
     if args.html is not None:
         check_destination(args.html, args.data)
         if find_spec("matplotlib") is None:
-            raise ValueError("--html needs Matplotlib: pip install 'nearwood[plot]'")
+            raise ValueError("--html needs Matplotlib: pip install matplotlib")
     model = build(args.model, args.param)
     examples = read_examples(args)
     model.set_params(categorical_features=examples.categorical or None)

@@ -20,7 +20,7 @@ def printable(text: str) -> str:
 
 def describe(error: Exception) -> str:
     if isinstance(error, ModuleNotFoundError) and error.name == "duckdb":
-        return "reading files needs DuckDB: pip install 'nearwood[cli]'"
+        return "reading files needs DuckDB: pip install duckdb"
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.filename}: {error.strerror}"
     return str(error) or type(error).__name__

@@ -3,7 +3,7 @@
 try:
     import dask.array  # noqa: F401
 except ImportError as error:
-    raise ImportError("nearwood.dask needs Dask: pip install 'nearwood[dask]'") from error
+    raise ImportError("nearwood.dask needs Dask: pip install 'dask[array,dataframe,distributed]'") from error
 
 from nearwood.dask.index import ShardedIndex
 from nearwood.dask.scoring import predict, predict_proba

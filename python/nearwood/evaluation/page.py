@@ -23,7 +23,7 @@ def with_plots(report: "Report") -> str:
     try:
         from matplotlib.figure import Figure  # Unlike pyplot, it needs no display and keeps no global state.
     except ImportError as error:
-        raise ImportError("save_html draws its plots with matplotlib: pip install 'nearwood[plot]'") from error
+        raise ImportError("save_html draws its plots with matplotlib: pip install matplotlib") from error
     from nearwood import plot
 
     drawings = [("Confusion matrix", plot.confusion_matrix, min(12, max(5, 0.35 * len(report.labels))))]

@@ -3,7 +3,7 @@
 try:
     import matplotlib  # noqa: F401
 except ImportError as error:
-    raise ImportError("nearwood.plot needs matplotlib: pip install 'nearwood[plot]'") from error
+    raise ImportError("nearwood.plot needs matplotlib: pip install matplotlib") from error
 
 from nearwood.plot._confusion import confusion_matrix
 from nearwood.plot._curves import precision_recall, roc
