@@ -18,7 +18,7 @@ class Mismatch:
 
     def __str__(self) -> str:
         brief = reprlib.Repr()
-        brief.maxlist, brief.maxstring = 12, 300
+        brief.maxlist, brief.maxstring, brief.maxother = 12, 300, 300
         place = "fit" if self.row is None else f"row {self.row}"
         return f"{place}, {self.what}: expected {brief.repr(self.expected)}, got {brief.repr(self.actual)}"
 
