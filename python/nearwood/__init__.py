@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING
 from nearwood._config import show_config
 from nearwood._core import VERSION
 from nearwood._warnings import UnseenCategoryWarning
-from nearwood.distance import pairwise_distances
-from nearwood.index import NeighborIndex
-from nearwood.outliers import outlier_scores
 from nearwood.scorer import Scorer
 
 if TYPE_CHECKING:
     from nearwood import plot as plot
     from nearwood import reference
+    from nearwood.distance import pairwise_distances
     from nearwood.estimators._loading import load
     from nearwood.estimators.knn import KNNClassifier
     from nearwood.estimators.least_squares import LeastSquaresClassifier
@@ -21,6 +19,8 @@ if TYPE_CHECKING:
     from nearwood.estimators.rote import RoteClassifier
     from nearwood.estimators.tree import TreeClassifier
     from nearwood.evaluation import Comparison, Report, compare, evaluate
+    from nearwood.index import NeighborIndex
+    from nearwood.outliers import outlier_scores
     from nearwood.verification import verify
 
 __version__ = VERSION
@@ -46,7 +46,7 @@ __all__ = [
     "verify",
 ]
 
-# These load on first use: scikit-learn alone takes longer to import than most searches take to run.
+# These load on first use, so that a scorer starts without them. scikit-learn above all is slow to import.
 _LAZY_MODULES = {"dask", "plot", "reference"}
 _LAZY_NAMES = {
     "CentroidClassifier": "estimators.prototypes",
@@ -60,6 +60,9 @@ _LAZY_NAMES = {
     "compare": "evaluation",
     "evaluate": "evaluation",
     "load": "estimators._loading",
+    "NeighborIndex": "index",
+    "outlier_scores": "outliers",
+    "pairwise_distances": "distance",
     "verify": "verification",
 }
 
