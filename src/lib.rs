@@ -1,16 +1,26 @@
 //! Exact nearest neighbours and decision trees for real tables.
 //!
-//! Imports run one way: `binding → model → {neighbors, tree} → metric → {simd, table}`.
+//! A module imports only from those declared above it. `docs/architecture.md` says what each is for.
+
+pub mod error;
+
+pub mod simd;
+
+pub mod runtime;
+
+pub mod numeric;
+
+pub mod table;
+
+pub mod transform;
+
+pub mod metric;
+
+pub mod neighbors;
+
+pub mod tree;
+
+pub mod model;
 
 #[cfg(feature = "python")]
 mod binding;
-pub mod error;
-pub mod exact_sum;
-pub mod memory;
-pub mod metric;
-pub mod model;
-pub mod neighbors;
-pub mod parallel;
-pub mod simd;
-pub mod table;
-pub mod tree;

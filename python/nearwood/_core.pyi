@@ -9,6 +9,7 @@ from nearwood._input.containers import Table
 from nearwood.estimators._training import Training
 
 __all__ = [
+    "IS_CHECKED",
     "VERSION",
     "Index",
     "Model",
@@ -46,6 +47,7 @@ __all__ = [
 _Floats: TypeAlias = NDArray[np.float64]
 _Integers: TypeAlias = NDArray[np.int64]
 
+IS_CHECKED: bool
 VERSION: str
 
 @final

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
-use crate::parallel::{Context, Progress, lock, thread_count};
+use crate::runtime::{Context, Progress, lock, thread_count};
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {

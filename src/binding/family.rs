@@ -8,9 +8,9 @@ use super::model::{PyModel, TrainingSpec};
 use super::schema::PySchema;
 use super::table::TableSpec;
 use crate::error::invalid;
-use crate::memory;
 use crate::metric::Preparation;
 use crate::model::{self, Answers, Functions, NO_MATCH, Predictor, Rote, Training};
+use crate::runtime::memory;
 use crate::table::Rows;
 
 #[pyfunction]

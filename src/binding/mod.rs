@@ -46,6 +46,7 @@ mod core_module {
         if let Some(name) = std::env::var("NEARWOOD_SIMD").ok().filter(|name| !name.is_empty()) {
             use_simd_level(&name)?;
         }
+        module.add("IS_CHECKED", cfg!(debug_assertions))?;
         module.add("VERSION", env!("CARGO_PKG_VERSION"))
     }
 
@@ -67,7 +68,7 @@ mod core_module {
 
     #[pyfunction]
     fn thread_count(n_jobs: Option<i64>) -> PyResult<usize> {
-        Ok(crate::parallel::thread_count(n_jobs)?)
+        Ok(crate::runtime::thread_count(n_jobs)?)
     }
 
     /// Lets a test see what a bug in the core would do to the interpreter.

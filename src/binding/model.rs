@@ -12,9 +12,8 @@ use super::schema::PySchema;
 use super::search::{Nearest, nearest};
 use super::table::TableSpec;
 use crate::error::{Result, ensure, invalid};
-use crate::memory;
 use crate::model::{Answers, Knn, KnnRequest, Model, Predictor, Training};
-use crate::parallel::Context;
+use crate::runtime::{Context, memory};
 use crate::table::{ClassWeight, ColumnRef, Inference, Labels, Missing, Rows, Schema, Table};
 
 /// What every classifier learns from.

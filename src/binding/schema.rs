@@ -10,7 +10,7 @@ use super::call::{run, warn, zeros};
 use super::cells::to_object;
 use super::table::TableSpec;
 use crate::error::Result;
-use crate::parallel::Context;
+use crate::runtime::Context;
 use crate::table::{Encoder, Kind, Missing, Rows, Schema, Unseen};
 
 /// Python remembers each distinct warning for good, so an endless stream of them would grow memory and flood the log.

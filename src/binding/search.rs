@@ -11,7 +11,7 @@ use super::table::TableSpec;
 use crate::error::Result;
 use crate::metric::{Metric, Preparation, Space};
 use crate::neighbors::{self, Algorithm, Index, Queries};
-use crate::parallel::Context;
+use crate::runtime::Context;
 use crate::table::{Encoder, Inference, Matrix, Missing, Schema, Table};
 
 #[derive(Deserialize)]

@@ -7,7 +7,7 @@ use pyo3::types::PyList;
 
 use super::cells::{as_time, locate, with_cell};
 use crate::error::ensure;
-use crate::memory;
+use crate::runtime::memory;
 use crate::table::{Cell, Coded, Column, Float, Numbers, Schema, Strided, Table, Value, column_label};
 
 #[derive(FromPyObject)]

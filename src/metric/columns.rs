@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::FittedColumn;
-use crate::table::Scaler;
+use crate::transform::Scaler;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Columns {

@@ -1,6 +1,6 @@
 //! Rows at length 1, for the cosine distance.
 
-use crate::exact_sum::unit_for;
+use crate::numeric::unit_for;
 
 /// A zero row becomes NaN. A row that is already infinite is left for the caller to refuse.
 #[inline(always)]

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure};
 use crate::simd::Axis;
-use crate::table::{Scaler, Schema};
+use crate::table::Schema;
+use crate::transform::Scaler;
 
 /// The code that stands in for a missing category: unlike every known code, and unlike an unseen one.
 pub const MISSING_CATEGORY: f64 = -2.0;

@@ -2,9 +2,8 @@
 
 use super::Covariance;
 use crate::error::{Result, ensure};
-use crate::exact_sum::{ExactSum, fsum, power_of_two};
-use crate::memory;
-use crate::parallel::{Context, items_per_task};
+use crate::numeric::{ExactSum, fsum, power_of_two};
+use crate::runtime::{Context, items_per_task, memory};
 
 #[derive(Clone, Debug)]
 pub(super) struct Mahalanobis {

@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{FittedColumn, MISSING_CATEGORY, Metric};
 use crate::error::{Result, ensure};
-use crate::parallel::Context;
+use crate::numeric::{extremes, median};
+use crate::runtime::Context;
 use crate::simd::Axis;
-use crate::table::{Matrix, Missing, Rows, Scale, Scaler, Schema, extremes, median};
+use crate::table::{Matrix, Missing, Rows, Schema};
+use crate::transform::{Scale, Scaler};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Preparation {

@@ -1,6 +1,6 @@
 //! How a key relates to the plain sum of terms that boxes and screens can bound.
 
-use crate::exact_sum::power_of_two;
+use crate::numeric::power_of_two;
 
 /// For one query: `key * factor` lies within `sum * slack + margin` of the sum of terms, in real numbers.
 #[derive(Clone, Copy, Debug)]

@@ -6,9 +6,8 @@ use super::columns::Columns;
 use super::mahalanobis::Mahalanobis;
 use super::{FittedColumn, Metric, Preparation, Proxy, cosine, haversine, minkowski};
 use crate::error::{Error, Result, invalid};
-use crate::exact_sum::power_of_two;
-use crate::memory;
-use crate::parallel::Context;
+use crate::numeric::power_of_two;
+use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Gaps, Recipe, Term};
 use crate::table::{Matrix, Missing, Rows, Schema};
 

@@ -2,11 +2,11 @@
 
 use super::fitted::{FittedColumn, MISSING_CATEGORY};
 use crate::error::{Result, ensure};
-use crate::exact_sum::{ExactSum, fsum};
-use crate::memory;
-use crate::parallel::Context;
+use crate::numeric::{ExactSum, fsum};
+use crate::runtime::{Context, memory};
 use crate::simd::Axis;
-use crate::table::{Labels, Matrix, Rows, Scaler, Schema};
+use crate::table::{Labels, Matrix, Rows, Schema};
+use crate::transform::Scaler;
 
 const MOST_SHARES: usize = 1 << 24;
 

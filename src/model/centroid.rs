@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure};
-use crate::exact_sum::{fsum, unit_for};
-use crate::memory;
 use crate::metric::{FittedColumn, MISSING_CATEGORY, Metric};
-use crate::parallel::Context;
+use crate::numeric::{fsum, unit_for};
+use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Recipe, Term};
 use crate::table::{Labels, Matrix, Missing, Schema};
 

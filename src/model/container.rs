@@ -5,7 +5,7 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{Dtype, SafeTensors};
 
 use crate::error::{Error, Result, ensure, invalid};
-use crate::memory;
+use crate::runtime::memory;
 
 const FORMAT_KEY: &str = "nearwood";
 const FORMAT: u32 = 1;

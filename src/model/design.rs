@@ -3,10 +3,9 @@
 use serde::Serialize;
 
 use crate::error::{Result, ensure};
-use crate::exact_sum::{fsum, unit_for};
-use crate::memory;
-use crate::parallel::{Context, items_per_task};
-use crate::table::{Encoder, Kind, Labels, Missing, Rows, extremes, map_columns, mean_and_deviation, median};
+use crate::numeric::{extremes, fsum, mean_and_deviation, median, unit_for};
+use crate::runtime::{Context, items_per_task, memory};
+use crate::table::{Encoder, Kind, Labels, Missing, Rows, map_columns};
 
 /// A cell becomes `(x - centre) / spread`. The centre is the weighted mean, and the spread takes no notice of weights.
 #[derive(Clone, Copy, Debug, Serialize)]

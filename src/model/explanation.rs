@@ -6,7 +6,7 @@ use super::{Knn, Prototypes};
 use crate::error::Result;
 use crate::metric::Space;
 use crate::neighbors::{Hit, Queries, Wanted};
-use crate::parallel::Context;
+use crate::runtime::Context;
 use crate::simd::Term;
 use crate::table::Rows;
 

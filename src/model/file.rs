@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::container::{Reader, Writer, damaged};
 use super::{Functions, KnnOptions, Model, Predictor, PrototypeSet, Rote, TreeModel};
 use crate::error::{Error, Result, ensure, invalid};
-use crate::parallel::Context;
+use crate::runtime::Context;
 use crate::table::{Cells, Labels, MAX_CLASSES, Matrix, Rows, Schema};
 use crate::tree::{Criterion, Node, Tree};
 

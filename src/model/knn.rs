@@ -10,7 +10,7 @@ use super::{Answers, Model, Predictor, Training, Weighting};
 use crate::error::{Result, ensure};
 use crate::metric::{Preparation, Space, replace_categories};
 use crate::neighbors::{Algorithm, Index, Queries, Wanted};
-use crate::parallel::{Context, ranges};
+use crate::runtime::{Context, ranges};
 use crate::table::{Labels, Matrix, Rows, Schema};
 
 const PLAIN_NEIGHBORS: usize = 5;

@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::answers::Share;
 use super::{Answers, Model, Predictor};
 use crate::error::{Result, ensure, invalid};
-use crate::memory;
-use crate::parallel::{Context, items_per_task, ranges};
+use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::simd::{Backend, FUNCTIONS, LINEAR_ROWS, add_linear_terms};
 use crate::table::{Rows, Schema, UNSEEN};
 

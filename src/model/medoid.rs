@@ -6,11 +6,10 @@
 use std::sync::Mutex;
 
 use crate::error::Result;
-use crate::exact_sum::fsum;
-use crate::memory;
 use crate::metric::{Metric, Space};
 use crate::neighbors::{Queries, Targets};
-use crate::parallel::{Context, items_per_task, lock};
+use crate::numeric::fsum;
+use crate::runtime::{Context, items_per_task, lock, memory};
 use crate::simd::Backend;
 use crate::table::{Groups, Labels, Matrix, Rows};
 

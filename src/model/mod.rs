@@ -27,8 +27,7 @@ pub use tree::{Pruning, TreeModel, TreeRequest};
 pub use votes::Weighting;
 
 use crate::error::{Result, ensure};
-use crate::memory;
-use crate::parallel::Context;
+use crate::runtime::{Context, memory};
 use crate::table::{Cells, Encoder, Labels, Matrix, Rows, Schema, Table};
 
 pub struct Model {

@@ -10,11 +10,10 @@ use super::answers::Share;
 use super::centroid::{self, Frequencies};
 use super::{Answers, Model, Predictor, Training, Weighting, medoid};
 use crate::error::{Result, ensure};
-use crate::exact_sum::fsum;
-use crate::memory;
 use crate::metric::{Covariance, FittedColumn, Metric, Preparation, Space};
 use crate::neighbors::{Queries, Targets};
-use crate::parallel::{Context, items_per_task, ranges};
+use crate::numeric::fsum;
+use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::table::{Cells, Matrix, Missing, Rows, Schema};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

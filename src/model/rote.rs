@@ -8,10 +8,9 @@ use super::answers::Share;
 use super::votes::{Ballots, Tally};
 use super::{Answers, Model, Predictor, Weighting};
 use crate::error::{Result, ensure};
-use crate::exact_sum::fsum;
-use crate::memory;
 use crate::neighbors::Hit;
-use crate::parallel::{Context, items_per_task, ranges};
+use crate::numeric::fsum;
+use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::table::{Groups, Labels, Matrix, Rows, Schema};
 
 pub const NO_MATCH: u32 = u32::MAX;

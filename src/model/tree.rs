@@ -5,8 +5,7 @@ use serde::Deserialize;
 use super::answers::Share;
 use super::{Answers, Model, Predictor, Training};
 use crate::error::Result;
-use crate::memory;
-use crate::parallel::{Context, items_per_task, ranges};
+use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::table::Rows;
 use crate::tree::{
     Criterion, Growth, Tree, Walker, collapse_alphas, cross_validated_alpha, grow, prune_noise, prune_pessimistically,

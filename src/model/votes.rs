@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::answers::{Answers, Share};
 use crate::error::Result;
-use crate::exact_sum::{ExactSum, fsum};
-use crate::memory;
 use crate::neighbors::Hit;
-use crate::parallel::Context;
+use crate::numeric::{ExactSum, fsum};
+use crate::runtime::{Context, memory};
 use crate::table::{Groups, Labels};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use super::query::{Query, Searcher};
 use super::screens::{self, ByteScreen, FloatScreen, Ledger};
 use super::{Wanted, exact_scan};
 use crate::error::Result;
-use crate::memory;
+use crate::runtime::memory;
 
 /// With fewer queries, rounding the rows to float32 costs more than it saves.
 const FEWEST_FOR_FLOATS: usize = 8;

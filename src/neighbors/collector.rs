@@ -1,8 +1,8 @@
 //! Keeping the points that may be among one query's neighbours.
 
 use crate::error::Result;
-use crate::exact_sum::power_of_two;
-use crate::memory;
+use crate::numeric::power_of_two;
+use crate::runtime::memory;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Wanted {

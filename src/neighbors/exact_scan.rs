@@ -3,7 +3,7 @@
 use super::points::scattered_blocks;
 use super::query::{Query, Searcher};
 use crate::error::Result;
-use crate::memory;
+use crate::runtime::memory;
 use crate::simd::{Gaps, Lanes, PANEL, Tile};
 
 /// The queries that share one pass over a panel.

@@ -12,7 +12,7 @@ use super::screens::{self, ByteScreen};
 use super::{Hit, Queries, Wanted, kd_build};
 use crate::error::Result;
 use crate::metric::Space;
-use crate::parallel::{Context, items_per_task};
+use crate::runtime::{Context, items_per_task};
 use crate::table::{Groups, Matrix, Rows};
 
 /// Up to this many coordinates are kept ready for the exact kernel, whatever the algorithm.

@@ -5,8 +5,7 @@ use std::ops::Range;
 use super::kd_tree::{Extent, KdTree, LEAF, Split, middle};
 use super::points::Points;
 use crate::error::Result;
-use crate::memory;
-use crate::parallel::Context;
+use crate::runtime::{Context, memory};
 use crate::simd::{Backend, Recipe, Term};
 
 /// A point, with its coordinate along the axis being split.
@@ -113,7 +112,7 @@ fn fill_box(boxes: &mut [Extent], slot: usize, leaves: Range<usize>, points: &Po
             let mut values = [0.0; LEAF];
             let columns = panels[axis..].iter().step_by(points.width());
             values.as_chunks_mut().0.iter_mut().zip(columns).for_each(|(to, column)| *to = column.0);
-            (extent.low, extent.high) = crate::table::extremes(&values[..rows.len()]);
+            (extent.low, extent.high) = crate::numeric::extremes(&values[..rows.len()]);
         }
         return Ok(());
     }

@@ -2,8 +2,7 @@
 
 use super::{Hit, Index, Queries, Wanted};
 use crate::error::{Result, ensure};
-use crate::memory;
-use crate::parallel::{Context, ranges};
+use crate::runtime::{Context, memory, ranges};
 
 /// The neighbours of all queries, one query after another.
 #[derive(Debug, Default)]

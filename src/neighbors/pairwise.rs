@@ -6,9 +6,8 @@ use super::Queries;
 use super::exact_scan::{QUERIES, block_rows, interleave};
 use super::points::Points;
 use crate::error::Result;
-use crate::memory;
 use crate::metric::Space;
-use crate::parallel::{Context, items_per_task, ranges};
+use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::simd::{Backend, Gaps, PANEL, Tile};
 use crate::table::{Matrix, Missing, Rows};
 

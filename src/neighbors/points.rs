@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::memory;
 use crate::metric::Space;
-use crate::parallel::{Context, items_per_task, ranges};
+use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::simd::{Backend, Lanes, PANEL};
 use crate::table::{Cells, Matrix, Rows};
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::points::Points;
 use crate::error::Result;
-use crate::memory;
+use crate::runtime::memory;
 use crate::simd::Backend;
 use crate::table::Rows;
 

@@ -4,9 +4,8 @@ use super::collector::{Candidate, Collector};
 use super::points::Points;
 use super::{Hit, Wanted};
 use crate::error::Result;
-use crate::memory;
 use crate::metric::{Proxy, Space};
-use crate::parallel::Context;
+use crate::runtime::{Context, memory};
 use crate::simd::{Backend, Gaps, Lanes, PANEL, Tile, set_bits};
 use crate::table::Groups;
 

@@ -1,8 +1,7 @@
 //! Working through a table one column at a time.
 
 use crate::error::Result;
-use crate::memory;
-use crate::parallel::{Context, items_per_task};
+use crate::runtime::{Context, items_per_task, memory};
 
 /// Calls `task` with a copy of each of the `columns` and with its thread's scratch space, in parallel.
 /// The threads copy about `most_at_once` columns at a time between them.

@@ -6,8 +6,7 @@ use std::cmp::Ordering;
 
 use super::Labels;
 use crate::error::Result;
-use crate::memory;
-use crate::parallel::Context;
+use crate::runtime::{Context, Generator, memory};
 
 /// With gaps last.
 pub fn compare_cells(a: f64, b: f64) -> Ordering {
@@ -36,12 +35,9 @@ pub fn sorted_by_content(
 
 /// Shuffles each class of a sorted order in a fixed way. Every fifth row of a sorted grid would be far from a fair sample.
 pub fn scrambled(mut order: Vec<u32>, labels: &Labels) -> Vec<u32> {
-    let mut state = 0u64;
+    let mut generator = Generator::new(0);
     for class in order.chunk_by_mut(|&a, &b| labels.classes[a as usize] == labels.classes[b as usize]) {
-        for last in (1..class.len()).rev() {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-            class.swap(last, (((state >> 32) * (last as u64 + 1)) >> 32) as usize);
-        }
+        generator.shuffle(class);
     }
     order
 }

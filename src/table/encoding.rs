@@ -9,8 +9,7 @@ use super::{
     Cell, Cells, Coded, Column, Float, Kind, Labels, Matrix, Missing, Numbers, Rows, Schema, Table, UNSEEN, Value,
 };
 use crate::error::{Result, listed};
-use crate::memory;
-use crate::parallel::{Context, items_per_task, ranges};
+use crate::runtime::{Context, items_per_task, memory, ranges};
 
 enum Source<'a> {
     Numbers(&'a Numbers<'a>),

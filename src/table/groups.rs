@@ -4,8 +4,7 @@ use std::hash::BuildHasher;
 
 use super::{Matrix, Rows};
 use crate::error::Result;
-use crate::memory;
-use crate::parallel::{Context, items_per_task};
+use crate::runtime::{Context, items_per_task, memory};
 
 /// Groups of row numbers. The rows of a group ascend.
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::schema::column_label;
 use super::{Cell, Column, Encoder, Field, Kind, Matrix, Missing, Numbers, Schema, Table, Vocabulary};
 use crate::error::{Result, ensure, invalid, listed};
-use crate::parallel::Context;
+use crate::runtime::Context;
 
 const ID_MIN_ROWS: usize = 50;
 const NUMBER_LIKE_MAX_CATEGORIES: usize = 20;

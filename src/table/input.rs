@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{Cell, Float, MAX_COLUMNS, MAX_ROWS, Value};
 use crate::error::{Result, ensure};
-use crate::memory;
+use crate::runtime::memory;
 
 /// Every `stride`-th element of `data`.
 #[derive(Clone, Debug)]

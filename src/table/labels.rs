@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::MAX_CLASSES;
 use crate::error::{Result, ensure, invalid};
-use crate::exact_sum::{ExactSum, fsum};
-use crate::memory;
+use crate::numeric::{ExactSum, fsum};
+use crate::runtime::memory;
 
 /// Leaves room to multiply a total by a row count.
 const MAX_TOTAL_WEIGHT: f64 = 1e280;

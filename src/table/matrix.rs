@@ -9,8 +9,7 @@ use bytemuck::Pod;
 use super::content_order::{compare_cells, sorted_by_content};
 use super::{Labels, Numbers, Strided, map_columns};
 use crate::error::{Result, ensure};
-use crate::memory;
-use crate::parallel::{Context, items_per_task};
+use crate::runtime::{Context, items_per_task, memory};
 
 /// `f32` or `f64`.
 pub trait Float: Pod + Into<f64> + PartialOrd + Debug + Send + Sync {

@@ -1,4 +1,4 @@
-//! From the user's table to rows of floats: schema, vocabularies, encoding and scaling.
+//! From the user's table to rows of floats: schema, vocabularies and encoding.
 //!
 //! An encoded cell is a number, a category's code, [`UNSEEN`], or NaN where it is missing.
 
@@ -10,7 +10,6 @@ mod inference;
 mod input;
 mod labels;
 mod matrix;
-mod scaling;
 mod schema;
 mod value;
 mod vocabulary;
@@ -23,7 +22,6 @@ pub use inference::{ColumnRef, Inference};
 pub use input::{Coded, Column, Numbers, Strided, Table};
 pub use labels::{ClassWeight, Labels};
 pub use matrix::{Cells, Float, Matrix, Rows};
-pub use scaling::{Scale, Scaler, extremes, mean_and_deviation, median};
 pub use schema::{Field, Kind, Missing, Schema, column_label};
 pub use value::{Cell, Value};
 pub use vocabulary::Vocabulary;

@@ -4,7 +4,7 @@ use super::columns::{Record, STRIP};
 use super::criteria::{Measure, rest, side};
 use super::search::{Candidate, Cut, Scope};
 use crate::error::Result;
-use crate::memory;
+use crate::runtime::memory;
 use crate::simd::set_bits;
 
 const BINS: usize = 256;

@@ -8,7 +8,7 @@ use super::columns::{MISSING, Record};
 use super::criteria::{Measure, Sides};
 use super::search::{Candidate, Cut, Scope};
 use crate::error::Result;
-use crate::memory;
+use crate::runtime::memory;
 
 /// Up to this many categories, every division is tried.
 const EXHAUSTIVE: usize = 10;

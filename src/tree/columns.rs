@@ -5,8 +5,7 @@
 use super::binned::MOST_CLASSES;
 use super::sorting::{bin, sort_codes, sort_numbers};
 use crate::error::Result;
-use crate::memory;
-use crate::parallel::Context;
+use crate::runtime::{Context, memory};
 use crate::table::{Encoder, Labels, map_columns};
 
 /// The key of a gap.

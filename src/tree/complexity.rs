@@ -4,9 +4,8 @@ use std::collections::BinaryHeap;
 
 use super::{Criterion, Growth, Tree, grow};
 use crate::error::Result;
-use crate::exact_sum::ExactSum;
-use crate::memory;
-use crate::parallel::Context;
+use crate::numeric::ExactSum;
+use crate::runtime::{Context, memory};
 use crate::table::{Encoder, Labels, Rows, scrambled};
 
 const FOLDS: usize = 5;

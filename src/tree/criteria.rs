@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Node;
 use crate::error::Result;
-use crate::exact_sum::{fsum, power_of_two};
-use crate::memory;
+use crate::numeric::{fsum, power_of_two};
+use crate::runtime::memory;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -12,8 +12,7 @@ use super::partition::{Directions, Part, to_split};
 use super::search::{Candidate, Scope, Scratch, candidates, leaf};
 use super::{Criterion, Node, Split, Tree};
 use crate::error::{Result, ensure};
-use crate::memory;
-use crate::parallel::{Context, items_per_task, ranges};
+use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::table::{Encoder, Labels};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

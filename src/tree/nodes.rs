@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Criterion;
 use crate::error::{Result, ensure, invalid};
-use crate::exact_sum::{ExactSum, fsum};
-use crate::memory;
+use crate::numeric::{ExactSum, fsum};
+use crate::runtime::memory;
 use crate::table::{Kind, Schema};
 
 /// What sends a value to the left.

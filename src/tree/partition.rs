@@ -4,7 +4,7 @@ use super::columns::{MISSING, Record, STRIP, Sample, Storage};
 use super::search::{Candidate, Cut};
 use super::{Split, Test, threshold};
 use crate::error::Result;
-use crate::memory;
+use crate::runtime::memory;
 
 /// The rows of one node, ascending, and its records of each sorted column.
 pub struct Part<'a> {

@@ -3,8 +3,8 @@
 use super::complexity::collapses;
 use super::{Node, Tree};
 use crate::error::Result;
-use crate::exact_sum::fsum;
-use crate::memory;
+use crate::numeric::fsum;
+use crate::runtime::memory;
 
 /// The chance that a leaf's true error rate is above its bound, and the normal deviate that goes with it.
 const RISK: f64 = 0.25;

@@ -1,7 +1,7 @@
 //! The fastest way down a tree: finite numbers, read where they lie and compared in their own precision.
 
 use crate::error::Result;
-use crate::memory;
+use crate::runtime::memory;
 use crate::simd::{Backend, prefetch};
 use crate::table::Float;
 

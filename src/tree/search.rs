@@ -8,8 +8,8 @@ use super::columns::{Record, Sample, Storage};
 use super::criteria::{Measure, NODE_WEIGHT, float, side};
 use super::{Criterion, Node, sorted};
 use crate::error::Result;
-use crate::exact_sum::{fsum, power_of_two};
-use crate::parallel::Context;
+use crate::numeric::{fsum, power_of_two};
+use crate::runtime::Context;
 
 /// The rows of one node. Its classes are numbered from 0, leaving out those that it does not have.
 pub struct Scope<'a, M> {

@@ -2,8 +2,7 @@
 
 use super::columns::{MISSING, Record};
 use crate::error::Result;
-use crate::memory;
-use crate::parallel::Context;
+use crate::runtime::{Context, memory};
 
 /// An integer that orders as the float does, with -0 equal to 0.
 #[inline(always)]

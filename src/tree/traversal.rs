@@ -3,7 +3,7 @@
 use super::plain_walk::{LANES, PlainWalker};
 use super::{Test, Tree};
 use crate::error::Result;
-use crate::memory;
+use crate::runtime::memory;
 use crate::table::Numbers;
 
 const MISSING_RIGHT: u32 = 1 << 31;

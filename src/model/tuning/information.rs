@@ -2,7 +2,7 @@
 
 use super::sample::Sample;
 use crate::error::Result;
-use crate::parallel::Context;
+use crate::runtime::Context;
 use crate::table::{Rows, Schema};
 
 const MOST_BINS: usize = 16;

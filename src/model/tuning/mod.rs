@@ -13,8 +13,9 @@ use self::trial::{Distance, Trial, Trials};
 use super::{KnnOptions, Weighting};
 use crate::error::{Error, Result};
 use crate::metric::Metric;
-use crate::parallel::Context;
-use crate::table::{Labels, Matrix, Rows, Scale, Schema, scrambled};
+use crate::runtime::Context;
+use crate::table::{Labels, Matrix, Rows, Schema, scrambled};
+use crate::transform::Scale;
 
 const FEWEST_ROWS: usize = 30;
 const MOST_NEIGHBORS: usize = 45;

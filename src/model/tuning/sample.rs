@@ -1,8 +1,7 @@
 //! The rows that tuning works on.
 
 use crate::error::Result;
-use crate::memory;
-use crate::parallel::Context;
+use crate::runtime::{Context, memory};
 use crate::table::{Labels, Matrix, Rows, Schema, compare_cells};
 
 /// No fold holds out more than one row in this many.

@@ -8,13 +8,13 @@ use super::information;
 use super::loss::{HeldOut, Loss, Settings, Shells};
 use super::sample::Sample;
 use crate::error::{Result, ensure};
-use crate::memory;
 use crate::metric::{FittedColumn, Metric, Preparation, Space, replace_categories};
 use crate::model::Weighting;
 use crate::model::votes::Ballots;
 use crate::neighbors::{Algorithm, Index, Queries, Wanted};
-use crate::parallel::{Context, ranges};
-use crate::table::{Rows, Scale, Schema};
+use crate::runtime::{Context, memory, ranges};
+use crate::table::{Rows, Schema};
+use crate::transform::Scale;
 
 /// The options that shape distances.
 #[derive(Clone, Debug, Serialize)]

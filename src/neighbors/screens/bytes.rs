@@ -3,12 +3,11 @@
 use super::Ledger;
 use super::rounding::{Rounded, Rounding};
 use crate::error::Result;
-use crate::exact_sum::power_of_two;
-use crate::memory;
 use crate::neighbors::collector::Candidate;
 use crate::neighbors::points::{Points, scattered_blocks};
 use crate::neighbors::query::{Query, Searcher};
-use crate::parallel::{Context, items_per_task, ranges};
+use crate::numeric::power_of_two;
+use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::simd::{Backend, ByteGate, ByteLanes, ByteScan, Gaps, Geometry, Level};
 
 /// Covers the float32 steps of the kernel's test, relative to the magnitudes in it.

@@ -2,11 +2,11 @@
 
 use super::{Ledger, geometry, is_moderate, lane_sum, quantile, unit_of};
 use crate::error::Result;
-use crate::exact_sum::power_of_two;
-use crate::memory;
 use crate::neighbors::collector::Candidate;
 use crate::neighbors::points::{Points, scattered_blocks};
 use crate::neighbors::query::{Query, Searcher};
+use crate::numeric::power_of_two;
+use crate::runtime::memory;
 use crate::simd::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan, Gaps, Geometry};
 
 /// Rows and queries larger than this could overflow float32, so no bound is taken for them.

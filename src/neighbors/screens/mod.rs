@@ -14,7 +14,7 @@ pub(super) use float::FloatScreen;
 pub(super) use ledger::Ledger;
 
 use super::points::Points;
-use crate::exact_sum::power_of_two;
+use crate::numeric::power_of_two;
 use crate::simd::{Geometry, Term};
 
 /// How many queries each screen has answered in this process. Tests use these to prove that they reach the screens.

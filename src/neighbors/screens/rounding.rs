@@ -1,8 +1,8 @@
 //! Rounding coordinates to bytes, with a bound on what that loses.
 
 use super::{geometry, is_moderate, lane_sum, quantile, unit_of};
-use crate::exact_sum::power_of_two;
 use crate::neighbors::points::Points;
+use crate::numeric::power_of_two;
 use crate::simd::{Geometry, MOST_BYTE_COLUMNS};
 
 const LANES: usize = 16;

@@ -11,7 +11,7 @@ use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result, ensure};
-use crate::memory;
+use crate::runtime::memory;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(25);
 

@@ -49,6 +49,11 @@ impl ExactSum {
         }
     }
 
+    /// Adds another sum, without rounding.
+    pub fn merge(&mut self, other: &Self) {
+        other.parts().for_each(|part| self.add(part));
+    }
+
     /// Floats whose exact sum is this sum.
     pub fn parts(&self) -> impl Iterator<Item = f64> + '_ {
         [self.high, self.low].into_iter().chain(self.spill.iter().copied()).filter(|part| *part != 0.0)
@@ -106,25 +111,12 @@ pub fn fsum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     sum.total()
 }
 
-/// A power of two that keeps the squares of values up to `peak` in range: 1 for ordinary data.
-pub fn unit_for(peak: f64) -> f64 {
-    match peak {
-        _ if peak > power_of_two(400) => power_of_two(-600),
-        _ if peak < power_of_two(-400) => power_of_two(600),
-        _ => 1.0,
-    }
-}
-
-/// For exponents of normal floats.
-pub const fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::numeric::power_of_two;
 
     #[test]
     fn a_tiny_term_breaks_a_rounding_tie() {

@@ -1,0 +1,8 @@
+//! What every long computation needs: threads and cancellation, fallible memory, and a seeded generator.
+
+mod context;
+pub mod memory;
+mod random;
+
+pub use context::{Context, Progress, Watcher, items_per_task, lock, ranges, thread_count};
+pub use random::Generator;
