@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from nearwood._config import show_config
 from nearwood._core import VERSION
+from nearwood._errors import InputError
 from nearwood._warnings import UnseenCategoryWarning
 from nearwood.scorer import Scorer
 
@@ -27,6 +28,7 @@ __version__ = VERSION
 __all__ = [
     "CentroidClassifier",
     "Comparison",
+    "InputError",
     "KNNClassifier",
     "LeastSquaresClassifier",
     "MedoidClassifier",

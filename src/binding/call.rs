@@ -1,11 +1,9 @@
-//! Running core code from Python: without the GIL, interruptibly, and with errors and warnings translated.
+//! Running core code from Python: without the GIL, interruptibly, and with its warnings passed on.
 
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use numpy::{Element, PyArray, PyArrayMethods, ndarray::Dimension};
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use serde::Serialize;
@@ -13,16 +11,6 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 use crate::runtime::{Context, Progress, lock, thread_count};
-
-impl From<Error> for PyErr {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Invalid(message) => PyValueError::new_err(message),
-            Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
-            Error::Cancelled => PyKeyboardInterrupt::new_err(()),
-        }
-    }
-}
 
 pub fn options<T: DeserializeOwned>(json: &str) -> PyResult<T> {
     serde_json::from_str(json).map_err(|error| PyValueError::new_err(format!("invalid option: {error}")))
@@ -40,15 +28,6 @@ pub fn bytes<'py>(py: Python<'py>, content: &[u8]) -> PyResult<Bound<'py, PyByte
     })
 }
 
-/// PyO3's own exception for a panic is no `Exception`, so it would end a server's worker.
-pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> PyResult<T> {
-    let bug = |payload: Box<dyn Any + Send>| {
-        let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        PyRuntimeError::new_err(format!("a bug in nearwood stopped this call: {}", cause.unwrap_or("no message")))
-    };
-    Ok(catch_unwind(AssertUnwindSafe(work)).map_err(bug)??)
-}
-
 /// Runs `work` with the GIL released. An exception from a signal handler cancels it, and is raised.
 pub fn run<T: Send>(py: Python, n_jobs: Option<i64>, work: impl FnOnce(&Context) -> Result<T> + Send) -> PyResult<T> {
     let threads = thread_count(n_jobs)?;
@@ -60,8 +39,9 @@ pub fn run<T: Send>(py: Python, n_jobs: Option<i64>, work: impl FnOnce(&Context)
         });
         outcome.unwrap_or(Ok(())).map_err(|error| *lock(&raised) = Some(error)).is_ok()
     };
-    let result = py.detach(|| guarded(|| work(&Context::new(threads, Some(&watcher)))));
-    lock(&raised).take().map_or(result, Err)
+    let result = py.detach(|| work(&Context::new(threads, Some(&watcher))));
+    let raised = lock(&raised).take();
+    raised.map_or_else(|| Ok(result?), Err)
 }
 
 /// An array of zeros. NumPy allocates it, so that a failure is a `MemoryError` and large ones get huge pages.

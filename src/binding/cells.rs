@@ -1,6 +1,5 @@
 //! Python objects as cells. The common types are read here, and `nearwood._cells` turns the rest into those.
 
-use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString, PyTuple};
 use pyo3::{IntoPyObjectExt, sync::PyOnceLock};
@@ -50,18 +49,6 @@ pub fn as_time<'a>(py: Python, cell: Cell<'a>) -> PyResult<Cell<'a>> {
     let Cell::Text(text) = cell else { return Ok(cell) };
     let seconds: Option<f64> = PARSE.import(py, "nearwood._cells", "parse_time")?.call1((text,))?.extract()?;
     Ok(seconds.map_or(cell, Cell::Time))
-}
-
-/// Says where a cell that could not be read is.
-pub fn locate(py: Python, error: PyErr, column: &str, row: usize) -> PyErr {
-    let message = format!("{column}, row {row}: {}", error.value(py));
-    if error.is_instance_of::<PyTypeError>(py) {
-        PyTypeError::new_err(message)
-    } else if error.is_instance_of::<PyValueError>(py) {
-        PyValueError::new_err(message)
-    } else {
-        error
-    }
 }
 
 /// A time comes back as a tuple of its seconds.

@@ -2,6 +2,7 @@
 
 mod call;
 mod cells;
+mod errors;
 mod explanation;
 mod family;
 mod model;
@@ -43,6 +44,7 @@ mod core_module {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        super::errors::raise_panics_as_runtime_errors(module.py())?;
         if let Some(name) = std::env::var("NEARWOOD_SIMD").ok().filter(|name| !name.is_empty()) {
             use_simd_level(&name)?;
         }
@@ -71,9 +73,11 @@ mod core_module {
         Ok(crate::runtime::thread_count(n_jobs)?)
     }
 
-    /// Lets a test see what a bug in the core would do to the interpreter.
+    /// Lets a test see what a bug would do to the interpreter: in the threads of a long call, or in a short one.
     #[pyfunction]
-    fn provoke_panic(py: Python) -> PyResult<()> {
+    #[pyo3(signature = (*, in_threads = true))]
+    fn provoke_panic(py: Python, in_threads: bool) -> PyResult<()> {
+        assert!(in_threads, "provoked");
         super::call::run(py, Some(2), |context| context.for_each(0..2, |_| panic!("provoked")))
     }
 

@@ -11,7 +11,7 @@ use super::call::{bytes, filled, options, run, to_json, warn};
 use super::schema::PySchema;
 use super::search::{Nearest, nearest};
 use super::table::TableSpec;
-use crate::error::{Result, ensure, invalid};
+use crate::error::{Result, ensure_input, invalid};
 use crate::model::{Answers, Knn, KnnRequest, Model, Predictor, Training};
 use crate::runtime::{Context, memory};
 use crate::table::{ClassWeight, ColumnRef, Inference, Labels, Missing, Rows, Schema, Table};
@@ -45,7 +45,13 @@ impl TrainingSpec<'_> {
         let py = self.classes.py();
         let TrainingOptions { categorical, missing, class_weight } = options(&self.options)?;
         let classes = memory::collect(self.classes.as_slice()?.iter().copied())?;
-        ensure!(classes.len() == self.table.rows, "X has {} rows, but y has {}", self.table.rows, classes.len());
+        ensure_input!(
+            classes.len() == self.table.rows,
+            Shape,
+            "X has {} rows, but y has {}",
+            self.table.rows,
+            classes.len()
+        );
         let sample_weight = self
             .sample_weight
             .as_ref()

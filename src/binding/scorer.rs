@@ -6,7 +6,7 @@ use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 
-use super::call::{guarded, run, warn};
+use super::call::{run, warn};
 use super::cells::{as_time, with_cell};
 use super::model::PyModel;
 use crate::error::ensure;
@@ -112,7 +112,7 @@ impl RowScorer {
     fn answer(&self, row: &Bound<PyAny>, answers: Answers) -> PyResult<()> {
         let (model, cells) = (self.core(), self.encode(row)?);
         if model.answers_at_once() {
-            guarded(|| model.answer_one(cells, answers, None))
+            Ok(model.answer_one(cells, answers, None)?)
         } else {
             run(row.py(), Some(1), |context| model.answer_one(cells, answers, Some(context)))
         }

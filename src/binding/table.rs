@@ -5,10 +5,11 @@ use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-use super::cells::{as_time, locate, with_cell};
-use crate::error::ensure;
+use super::cells::{as_time, with_cell};
+use super::errors::locate;
+use crate::error::{ColumnName, ensure_input};
 use crate::runtime::memory;
-use crate::table::{Cell, Coded, Column, Float, Numbers, Schema, Strided, Table, Value, column_label};
+use crate::table::{Cell, Coded, Column, Float, Numbers, Schema, Strided, Table, Value};
 
 #[derive(FromPyObject)]
 pub struct TableSpec<'py> {
@@ -48,7 +49,7 @@ impl<'py> TableSpec<'py> {
             for (position, spec) in list.iter().enumerate() {
                 let spec: Option<ColumnSpec> = spec.extract()?;
                 let cells = spec.as_ref().and_then(|spec| Some((spec, spec.values.cast::<PyList>().ok()?)));
-                let label = || column_label(self.names.as_ref().map(|names| names[position].as_str()), position);
+                let label = || ColumnName::new(self.names.as_ref().map(|names| names[position].as_str()), position);
                 columns.push(
                     cells
                         .map(|(spec, cells)| coded(spec, cells, label))
@@ -94,7 +95,7 @@ impl<'py> TableSpec<'py> {
     }
 
     fn numbers<'a, T: Float + Element>(&self, array: &'a PyReadonlyArray1<T>) -> PyResult<Numbers<'a>> {
-        ensure!(array.len() == self.rows, "the columns differ in length");
+        ensure_input!(array.len() == self.rows, Shape, "the columns differ in length");
         Ok(T::numbers(Strided { data: array.as_slice()?.into(), stride: 1 }))
     }
 
@@ -119,7 +120,7 @@ fn floats<'py>(spec: &ColumnSpec<'py>) -> PyResult<(Floats<'py>, bool)> {
     Ok((array, spec.is_time))
 }
 
-fn coded(spec: &ColumnSpec, cells: &Bound<PyList>, label: impl Fn() -> String) -> PyResult<Coded> {
+fn coded(spec: &ColumnSpec, cells: &Bound<PyList>, label: impl Fn() -> ColumnName) -> PyResult<Coded> {
     let py = cells.py();
     let mut values = vec![Value::Missing];
     let mut texts: HashMap<String, u32> = HashMap::default();
@@ -145,7 +146,7 @@ fn coded(spec: &ColumnSpec, cells: &Bound<PyList>, label: impl Fn() -> String) -
         };
         let first_row = || spec.codes.iter().flat_map(|codes| codes.as_array()).position(|&code| code == row as i64);
         codes.push(
-            with_cell(&object, &mut add).map_err(|error| locate(py, error, &label(), first_row().unwrap_or(row)))??,
+            with_cell(&object, &mut add).map_err(|error| locate(py, error, label(), first_row().unwrap_or(row)))??,
         );
     }
     if let Some(positions) = &spec.codes {

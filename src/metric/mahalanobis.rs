@@ -1,7 +1,7 @@
 //! The Mahalanobis form, and the whitened coordinates that bound it.
 
 use super::Covariance;
-use crate::error::{Result, ensure};
+use crate::error::{ColumnName, Result, ensure, ensure_input};
 use crate::numeric::{ExactSum, fsum, power_of_two};
 use crate::runtime::{Context, items_per_task, memory};
 
@@ -26,7 +26,7 @@ impl Mahalanobis {
     pub fn fit(
         covariance: &Covariance,
         columns: &[Vec<f64>],
-        label: &dyn Fn(usize) -> String,
+        label: &dyn Fn(usize) -> ColumnName,
         context: &Context,
     ) -> Result<Self> {
         let width = columns.len();
@@ -41,12 +41,17 @@ impl Mahalanobis {
             Covariance::Inverse(matrix) => flat(matrix)?,
             Covariance::Given(matrix) => invert(flat(matrix)?, width, label, context)?,
             Covariance::OfStoredRows => {
-                ensure!(rows > 1, "metric 'mahalanobis' needs a covariance, which 1 sample does not give");
+                ensure_input!(rows > 1, Shape, "metric 'mahalanobis' needs a covariance, which 1 sample does not give");
                 invert(sample_covariance(columns, &centre, context)?, width, label, context)?
             }
         };
-        if let Some(at) = inverse.iter().position(|cell| !cell.is_finite()) {
-            ensure!(false, "the inverse covariance of {} overflows", label(at / width));
+        for (at, cell) in inverse.iter().enumerate() {
+            ensure_input!(
+                cell.is_finite(),
+                Overflow,
+                label = label(at / width),
+                "the inverse covariance of {label} overflows"
+            );
         }
 
         let roots: Vec<f64> = (0..width).map(|i| inverse[i * width + i].sqrt()).collect();
@@ -124,21 +129,27 @@ fn sample_covariance(columns: &[Vec<f64>], means: &[f64], context: &Context) -> 
 }
 
 /// Gauss-Jordan elimination in a fixed order, so that every machine gets the same bits.
-fn invert(matrix: Vec<f64>, width: usize, label: &dyn Fn(usize) -> String, context: &Context) -> Result<Vec<f64>> {
+fn invert(matrix: Vec<f64>, width: usize, label: &dyn Fn(usize) -> ColumnName, context: &Context) -> Result<Vec<f64>> {
     let mut joined = memory::zeroed_grid::<f64>(width, 2 * width)?;
     for (i, row) in joined.chunks_exact_mut(2 * width).enumerate() {
         row[..width].copy_from_slice(&matrix[i * width..][..width]);
-        ensure!(row.iter().all(|cell| cell.is_finite()), "the covariance of {} overflows", label(i));
+        ensure_input!(
+            row.iter().all(|cell| cell.is_finite()),
+            Overflow,
+            label = label(i),
+            "the covariance of {label} overflows"
+        );
         row[width + i] = 1.0;
     }
     for i in 0..width {
         context.check()?;
         let pivot = joined[i * 2 * width + i];
-        ensure!(
+        ensure_input!(
             pivot > 1e-12 * matrix[i * width + i] && pivot > 0.0,
-            "the covariance is singular: {} is constant, or follows from the columns before it. Drop it, or give VI in \
-             metric_params",
-            label(i)
+            Column,
+            label = label(i),
+            "the covariance is singular: {label} is constant, or follows from the columns before it. Drop it, or give VI in \
+             metric_params"
         );
         let unit_row: Vec<f64> = joined[i * 2 * width..][..2 * width].iter().map(|cell| cell / pivot).collect();
         for (other, row) in joined.chunks_exact_mut(2 * width).enumerate() {
@@ -161,7 +172,7 @@ fn cholesky(
     matrix: &[f64],
     roots: &[f64],
     lift: f64,
-    label: &dyn Fn(usize) -> String,
+    label: &dyn Fn(usize) -> ColumnName,
     context: &Context,
 ) -> Result<Vec<f64>> {
     let width = roots.len();

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use space::Space;
 pub use vdm::replace_categories;
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, ensure_input};
 use crate::table::{Missing, Schema};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,8 +80,9 @@ impl Metric {
         if let Self::Minkowski(p) = *self {
             ensure!(p > 0.0 && p.is_finite(), "p must be positive, not {p}");
         }
-        ensure!(
+        ensure_input!(
             *self != Self::Haversine || width == 2,
+            Shape,
             "metric 'haversine' takes 2 columns, latitude and longitude in radians, not {width}"
         );
         let gaps_are_fine = schema.missing != Missing::Ignore || self.can_ignore_gaps();
@@ -89,7 +90,12 @@ impl Metric {
         for column in columns {
             column.check(schema)?;
             let is_taken = !column.axis.categorical || self.takes_categories();
-            ensure!(is_taken, "{} holds categories, which metric '{name}' does not take", schema.label(column.source));
+            ensure_input!(
+                is_taken,
+                Column,
+                label = schema.label(column.source),
+                "{label} holds categories, which metric '{name}' does not take"
+            );
         }
         Ok(())
     }

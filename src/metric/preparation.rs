@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{FittedColumn, MISSING_CATEGORY, Metric};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, ensure_input};
 use crate::numeric::{extremes, median};
 use crate::runtime::Context;
 use crate::simd::Axis;
@@ -39,7 +39,12 @@ impl Preparation {
             "categorical_distance='vdm' needs a metric of the Minkowski family, not '{name}'"
         );
         for (column, field) in schema.fields.iter().enumerate().filter(|_| self.metric.needs_every_column()) {
-            ensure!(field.is_read(), "{} has no numbers, but metric '{name}' needs it", schema.label(column));
+            ensure_input!(
+                field.is_read(),
+                Column,
+                label = schema.label(column),
+                "{label} has no numbers, but metric '{name}' needs it"
+            );
         }
         Ok(())
     }
@@ -89,7 +94,7 @@ impl Preparation {
         }
         let label = || schema.label(column.source);
         if values.is_empty() {
-            ensure!(!self.metric.needs_every_column(), "{} has no values", label());
+            ensure_input!(!self.metric.needs_every_column(), Column, label = label(), "{label} has no values");
             return Ok(None);
         }
         if schema.missing == Missing::Impute {
@@ -108,14 +113,29 @@ impl Preparation {
             return Ok(Some(column));
         }
         if let Some(scale) = self.scale.filter(|_| least < most) {
-            ensure!((most - least).is_finite(), "the range of {} overflows: {least:e} to {most:e}", label());
+            ensure_input!(
+                (most - least).is_finite(),
+                Overflow,
+                label = label(),
+                "the range of {label} overflows: {least:e} to {most:e}"
+            );
             column.scaler = Scaler::fit(scale, values, context)?;
         }
         let (low, high) = (column.scaler.apply(least), column.scaler.apply(most));
-        ensure!(low.is_finite() && high.is_finite(), "{} overflows when scaled: {least:e} to {most:e}", label());
+        ensure_input!(
+            low.is_finite() && high.is_finite(),
+            Overflow,
+            label = label(),
+            "{label} overflows when scaled: {least:e} to {most:e}"
+        );
         if self.metric == Metric::Gower && low < high {
             column.axis.range = high - low;
-            ensure!(column.axis.range.is_finite(), "the range of {} overflows: {least:e} to {most:e}", label());
+            ensure_input!(
+                column.axis.range.is_finite(),
+                Overflow,
+                label = label(),
+                "the range of {label} overflows: {least:e} to {most:e}"
+            );
         } else if self.metric == Metric::Gower {
             // The column adds nothing, but still counts.
             column.scaler = Scaler::Flat;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::columns::Columns;
 use super::mahalanobis::Mahalanobis;
 use super::{FittedColumn, Metric, Preparation, Proxy, cosine, haversine, minkowski};
-use crate::error::{Error, Result, invalid};
+use crate::error::{Error, InputKind, Result};
 use crate::numeric::power_of_two;
 use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Gaps, Recipe, Term};
@@ -166,7 +166,7 @@ impl Space {
         if prepared.iter().fold(false, |any, value| any | value.is_infinite()) {
             let position = prepared.iter().position(|value| value.is_infinite()).unwrap_or(0);
             let label = self.schema.label(self.columns.sources[position]);
-            return Err(invalid!("{label}, row {row}: the value overflows when scaled"));
+            return Err(Error::in_cell(InputKind::Overflow, label, row, "the value overflows when scaled"));
         }
         Ok(())
     }
@@ -259,13 +259,20 @@ impl Space {
         })
     }
 
-    /// Why two rows are at infinity, unless it is because they share no column.
-    pub fn overflow(&self, a: &[f64], b: &[f64], pair: std::fmt::Arguments) -> Option<Error> {
+    /// Why query `row` is at infinity from another, unless it is because they share no column. `other` says what that
+    /// one is, and its number if it has any.
+    pub fn overflow(
+        &self,
+        a: &[f64],
+        b: &[f64],
+        row: usize,
+        (other, other_row): (&str, Option<usize>),
+    ) -> Option<Error> {
         let apart = a.iter().zip(b).skip(self.embedding()).map(|(a, b)| (a - b).abs());
         let (position, _) =
             apart.enumerate().filter(|(_, apart)| !apart.is_nan()).max_by(|a, b| a.1.total_cmp(&b.1))?;
         let label = self.schema.label(self.columns.sources[position]);
-        Some(invalid!("the distance between {pair} overflows; they differ most in {label}. Scale the values down"))
+        Some(Error::in_cell(InputKind::DistanceOverflow { other_row }, label, row, other))
     }
 }
 

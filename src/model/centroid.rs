@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, ensure_input};
 use crate::metric::{FittedColumn, MISSING_CATEGORY, Metric};
 use crate::numeric::{fsum, unit_for};
 use crate::runtime::{Context, memory};
@@ -52,8 +52,12 @@ pub fn check(metric: &Metric, schema: &Schema, columns: &[FittedColumn]) -> Resu
             Metric::Minkowski(_) => column.axis.categorical,
             _ => false,
         };
-        let label = schema.label(column.source);
-        ensure!(!has_no_mean, "under metric '{name}' {label} has no meaningful centroid: use MedoidClassifier");
+        ensure_input!(
+            !has_no_mean,
+            Column,
+            label = schema.label(column.source),
+            "under metric '{name}' {label} has no meaningful centroid: use MedoidClassifier"
+        );
     }
     Ok(())
 }
@@ -80,7 +84,12 @@ pub fn of(
         if !is_category {
             let unit = unit_for(cells().fold(0.0, |peak, (value, _)| value.abs().max(peak))).min(1.0);
             let mean = fsum(cells().map(|(value, weight)| weight * (value * unit))) / total / unit;
-            ensure!(mean.is_finite() || total == 0.0, "the weighted mean of {} overflows", schema.label(column));
+            ensure_input!(
+                mean.is_finite() || total == 0.0,
+                Overflow,
+                label = schema.label(column),
+                "the weighted mean of {label} overflows"
+            );
             return Ok(((total > 0.0).then_some(mean), Frequencies::default()));
         }
         let mut sorted = memory::collect(cells())?;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure_input};
 use crate::numeric::{extremes, fsum, mean_and_deviation, median, unit_for};
 use crate::runtime::{Context, items_per_task, memory};
 use crate::table::{Encoder, Kind, Labels, Missing, Rows, map_columns};
@@ -65,10 +65,11 @@ pub fn standardise(
             if least == most {
                 return Ok(Standard { centre: least, spread: 1.0, fill: least, is_constant: true });
             }
-            ensure!(
+            ensure_input!(
                 (most - least).is_finite(),
-                "the range of {} overflows: {least:e} to {most:e}",
-                schema.label(column)
+                Overflow,
+                label = schema.label(column),
+                "the range of {label} overflows: {least:e} to {most:e}"
             );
             let fill = if schema.missing == Missing::Ignore { weighted_mean(values, labels) } else { median(spare) };
             values.iter_mut().for_each(|value| *value = if value.is_nan() { fill } else { *value });

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::container::{Reader, Writer, damaged};
 use super::{Functions, KnnOptions, Model, Predictor, PrototypeSet, Rote, TreeModel};
-use crate::error::{Error, Result, ensure, invalid};
+use crate::error::{Result, ensure, invalid};
 use crate::runtime::Context;
 use crate::table::{Cells, Labels, MAX_CLASSES, Matrix, Rows, Schema};
 use crate::tree::{Criterion, Node, Tree};
@@ -81,7 +81,7 @@ impl Model {
             let estimator = str::from_utf8(reader.bytes::<u8>("estimator")?).map_err(|error| invalid!("{error}"))?;
             Ok((Self::read(&reader, context)?, estimator))
         };
-        read().map_err(|error| if let Error::Invalid(cause) = error { damaged(cause) } else { error })
+        read().map_err(|error: crate::error::Error| if error.is_refusal() { damaged(error) } else { error })
     }
 
     fn read(reader: &Reader, context: &Context) -> Result<Self> {

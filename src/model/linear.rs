@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::answers::Share;
 use super::{Answers, Model, Predictor};
-use crate::error::{Result, ensure, invalid};
+use crate::error::{Error, InputKind, Result, ensure};
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::simd::{Backend, FUNCTIONS, LINEAR_ROWS, add_linear_terms};
 use crate::table::{Rows, Schema, UNSEEN};
@@ -128,10 +128,8 @@ impl Linear {
                 if !values[..count].iter().fold(true, |all, value| all & (value.abs() < 1e300)) {
                     let size = |column: usize| (centred[column] * self.slopes[column][0]).abs();
                     let label = self.schema.label((0..width).max_by(|&a, &b| size(a).total_cmp(&size(b))).unwrap_or(0));
-                    return Err(invalid!(
-                        "{label}, row {}: the value makes the linear function overflow",
-                        batch.start + row
-                    ));
+                    let cause = "the value makes the linear function overflow";
+                    return Err(Error::in_cell(InputKind::Overflow, label, batch.start + row, cause));
                 }
                 take(row, &values[..count]);
             }

@@ -26,7 +26,7 @@ pub use rote::{NO_MATCH, Rote};
 pub use tree::{Pruning, TreeModel, TreeRequest};
 pub use votes::Weighting;
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure_input};
 use crate::runtime::{Context, memory};
 use crate::table::{Cells, Encoder, Labels, Matrix, Rows, Schema, Table};
 
@@ -64,7 +64,7 @@ impl Training<'_> {
         let numbers = labels.row_numbers.as_ref().map(|rows| memory::collect(rows.iter().copied())).transpose()?;
         let kept = numbers.as_ref().map(|rows| table.take(rows)).transpose()?;
         let table = kept.as_ref().unwrap_or(table);
-        ensure!(table.rows() == labels.classes.len(), "X and y have different numbers of rows");
+        ensure_input!(table.rows() == labels.classes.len(), Shape, "X and y have different numbers of rows");
         let schema = infer(table)?;
         fit(Training { schema: schema.clone(), encoder: &Encoder::new(&schema, table, context)?, labels })
     }

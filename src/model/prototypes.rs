@@ -149,7 +149,7 @@ impl Prototypes {
             {
                 *key = centroid::key(space.recipe(), &self.set.columns, query, centre, &prototype.shares, ignores_gaps);
                 if key.is_infinite() {
-                    space.overflow(query, centre, format_args!("row {row} and a centroid")).map_or(Ok(()), Err)?;
+                    space.overflow(query, centre, row, ("a centroid", None)).map_or(Ok(()), Err)?;
                 }
             }
             space.finish(out);

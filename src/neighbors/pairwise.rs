@@ -71,8 +71,8 @@ impl Targets {
         let mut point = vec![0.0; width];
         for (at, _) in out.iter().enumerate().take_while(|_| infinite).filter(|(_, distance)| distance.is_infinite()) {
             self.points.coordinates(at % columns, &mut point);
-            let pair = format_args!("row {} and target row {}", first_row + at / columns, at % columns);
-            space.overflow(queries[at / columns], &point, pair).map_or(Ok(()), Err)?;
+            let other = ("target row", Some(at % columns));
+            space.overflow(queries[at / columns], &point, first_row + at / columns, other).map_or(Ok(()), Err)?;
         }
         Ok(())
     }

@@ -184,8 +184,8 @@ impl<'a> Searcher<'a> {
         for hit in self.hits.iter().filter(|hit| hit.distance.is_infinite()) {
             self.points.coordinates(hit.point as usize, &mut self.point);
             let stored = self.groups.rows(hit.point as usize)[0];
-            let pair = format_args!("query row {} and stored row {stored}", query.row);
-            self.points.space.overflow(query.coordinates, &self.point, pair).map_or(Ok(()), Err)?;
+            let other = ("stored row", Some(stored as usize));
+            self.points.space.overflow(query.coordinates, &self.point, query.row, other).map_or(Ok(()), Err)?;
         }
         Ok(())
     }

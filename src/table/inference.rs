@@ -5,9 +5,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use serde::Deserialize;
 
-use super::schema::column_label;
 use super::{Cell, Column, Encoder, Field, Kind, Matrix, Missing, Numbers, Schema, Table, Vocabulary};
-use crate::error::{Result, ensure, invalid, listed};
+use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid, listed};
 use crate::runtime::Context;
 
 const ID_MIN_ROWS: usize = 50;
@@ -57,11 +56,16 @@ impl Inference<'_> {
 
     pub fn schema(&self, table: &Table, context: &Context) -> Result<Schema> {
         let shape = (table.rows, table.columns.len());
-        ensure!(shape.0 > 0, "X has 0 sample(s) (shape={shape:?}) while a minimum of 1 is required.");
-        ensure!(shape.1 > 0, "X has 0 feature(s) (shape={shape:?}) while a minimum of 1 is required.");
+        ensure_input!(shape.0 > 0, Shape, "X has 0 sample(s) (shape={shape:?}) while a minimum of 1 is required.");
+        ensure_input!(shape.1 > 0, Shape, "X has 0 feature(s) (shape={shape:?}) while a minimum of 1 is required.");
         let mut seen = HashSet::default();
-        if let Some(name) = table.names.iter().flatten().find(|name| !seen.insert(*name)) {
-            return Err(invalid!("column {} occurs more than once", Cell::Text(name)));
+        for name in table.names.iter().flatten() {
+            ensure_input!(
+                seen.insert(name),
+                Column,
+                label = ColumnName::Name(name.clone()),
+                "{label} occurs more than once"
+            );
         }
         let mut forced = vec![false; shape.1];
         for column in self.categorical {
@@ -70,7 +74,7 @@ impl Inference<'_> {
         let field = |(position, column)| {
             context.check()?;
             let name = table.names.as_ref().map(|names: &Vec<String>| &names[position]).cloned();
-            let label = || column_label(name.as_deref(), position);
+            let label = || ColumnName::new(name.as_deref(), position);
             Ok(Field { kind: self.kind(column, table.rows, forced[position], label)?, name })
         };
         Ok(Schema {
@@ -79,7 +83,7 @@ impl Inference<'_> {
         })
     }
 
-    fn kind(&self, column: &Column, rows: usize, forced: bool, label: impl Fn() -> String) -> Result<Kind> {
+    fn kind(&self, column: &Column, rows: usize, forced: bool, label: impl Fn() -> ColumnName) -> Result<Kind> {
         let unless_empty = |numbers: &Numbers, kind| {
             Ok(if (0..rows).all(|row| numbers.get(row).is_nan()) { Kind::Empty } else { kind })
         };
@@ -124,12 +128,13 @@ impl Inference<'_> {
             // The cells that are least like numbers are the likely reason why the column is text.
             let mut examples: Vec<Cell> = cells().filter(|cell| matches!(cell, Cell::Text(_))).collect();
             examples.sort_by_key(|cell| matches!(cell, Cell::Text(text) if Cell::parse_number(text).is_some()));
-            return Err(invalid!(
-                "{} holds numbers as text ({}). Convert it to numbers, with None for a gap, or, if these are \
+            return Err(Error::in_column(InputKind::Column, label(), |label| {
+                format!(
+                    "{label} holds numbers as text ({}). Convert it to numbers, with None for a gap, or, if these are \
                  categories, list it in categorical_features or give it a categorical dtype",
-                label(),
-                listed(examples)
-            ));
+                    listed(examples)
+                )
+            }));
         }
         let all_text = || cells().all(|cell| matches!(cell, Cell::Text(_)));
         let is_id = self.drops_ids && present >= ID_MIN_ROWS && distinct == present && all_text();

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::{Cell, Float, MAX_COLUMNS, MAX_ROWS, Value};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure_input};
 use crate::runtime::memory;
 
 /// Every `stride`-th element of `data`.
@@ -119,17 +119,21 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn check_shape(rows: usize, columns: usize) -> Result<()> {
-        ensure!(rows <= MAX_ROWS, "the table has {rows} rows; the limit is {MAX_ROWS}");
-        ensure!(columns <= MAX_COLUMNS, "the table has {columns} columns; the limit is {MAX_COLUMNS}");
+        ensure_input!(rows <= MAX_ROWS, Shape, "the table has {rows} rows; the limit is {MAX_ROWS}");
+        ensure_input!(columns <= MAX_COLUMNS, Shape, "the table has {columns} columns; the limit is {MAX_COLUMNS}");
         Ok(())
     }
 
     /// Each column must hold `rows` cells.
     pub fn new(rows: usize, names: Option<Vec<String>>, columns: Vec<Column<'a>>) -> Result<Self> {
         Self::check_shape(rows, columns.len())?;
-        ensure!(names.as_ref().is_none_or(|names| names.len() == columns.len()), "each column needs one name");
+        ensure_input!(
+            names.as_ref().is_none_or(|names| names.len() == columns.len()),
+            Shape,
+            "each column needs one name"
+        );
         let uneven = columns.iter().any(|column| matches!(column, Column::Coded(coded) if coded.codes.len() != rows));
-        ensure!(!uneven, "the columns differ in length");
+        ensure_input!(!uneven, Shape, "the columns differ in length");
         Ok(Self { rows, names, columns, row_major: None, row_numbers: None })
     }
 

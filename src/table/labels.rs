@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::MAX_CLASSES;
-use crate::error::{Result, ensure, invalid};
+use crate::error::{Error, InputKind, Result, ensure, ensure_input};
 use crate::numeric::{ExactSum, fsum};
 use crate::runtime::memory;
 
@@ -55,7 +55,7 @@ impl Labels {
         }
         if let Some(weights) = labels.weights.as_mut().filter(|weights| weights.contains(&0.0)) {
             let kept = memory::collect((0..weights.len() as u32).filter(|&row| weights[row as usize] > 0.0))?;
-            ensure!(!kept.is_empty(), "every row's weight is zero; at least one weight must be positive");
+            ensure_input!(!kept.is_empty(), Weight, "every row's weight is zero; at least one weight must be positive");
             weights.retain(|weight| *weight > 0.0);
             labels.classes = memory::collect(kept.iter().map(|&row| labels.classes[row as usize]))?;
             labels.row_numbers = Some(kept);
@@ -79,15 +79,25 @@ impl Labels {
     }
 
     pub fn check(&self) -> Result<()> {
-        ensure!(self.class_count <= MAX_CLASSES, "y has {} classes; the limit is {MAX_CLASSES}", self.class_count);
+        ensure_input!(
+            self.class_count <= MAX_CLASSES,
+            Target,
+            "y has {} classes; the limit is {MAX_CLASSES}",
+            self.class_count
+        );
         ensure!(self.classes.iter().all(|&class| usize::from(class) < self.class_count), "a class is out of range");
         let Some(weights) = &self.weights else { return Ok(()) };
         let rows = self.classes.len();
-        ensure!(weights.len() == rows, "sample_weight has {} values, but y has {rows}", weights.len());
+        ensure_input!(weights.len() == rows, Shape, "sample_weight has {} values, but y has {rows}", weights.len());
         if let Some(row) = weights.iter().position(|weight| !weight.is_finite() || *weight < 0.0) {
-            return Err(invalid!("sample_weight, row {row}: {} is not a finite weight of 0 or more", weights[row]));
+            let cause = format!("{} is not a finite weight of 0 or more", weights[row]);
+            return Err(Error::input(InputKind::Weight, None, Some(row), cause));
         }
-        ensure!(fsum(weights.iter().copied()) <= MAX_TOTAL_WEIGHT, "the weights are too large: their sum overflows");
+        ensure_input!(
+            fsum(weights.iter().copied()) <= MAX_TOTAL_WEIGHT,
+            Weight,
+            "the weights are too large: their sum overflows"
+        );
         Ok(())
     }
 

@@ -22,7 +22,7 @@ pub use inference::{ColumnRef, Inference};
 pub use input::{Coded, Column, Numbers, Strided, Table};
 pub use labels::{ClassWeight, Labels};
 pub use matrix::{Cells, Float, Matrix, Rows};
-pub use schema::{Field, Kind, Missing, Schema, column_label};
+pub use schema::{Field, Kind, Missing, Schema};
 pub use value::{Cell, Value};
 pub use vocabulary::Vocabulary;
 

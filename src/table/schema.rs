@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Cell, MAX_COLUMNS, MAX_ROWS, Matrix, Rows, UNSEEN, Value, Vocabulary};
-use crate::error::{Result, ensure, invalid, listed};
+use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid, listed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,11 +58,6 @@ pub struct Schema {
     pub missing: Missing,
 }
 
-/// How messages call a column.
-pub fn column_label(name: Option<&str>, position: usize) -> String {
-    name.map_or_else(|| format!("column {position}"), |name| format!("column {}", Cell::Text(name)))
-}
-
 impl Schema {
     pub fn width(&self) -> usize {
         self.fields.len()
@@ -99,16 +94,17 @@ impl Schema {
         self.fields.iter().all(|field| field.name.is_some())
     }
 
-    pub fn label(&self, column: usize) -> String {
-        column_label(self.fields[column].name.as_deref(), column)
+    pub fn label(&self, column: usize) -> ColumnName {
+        ColumnName::new(self.fields[column].name.as_deref(), column)
     }
 
     /// For each field, its position among `width` given columns. An id column may be absent.
     pub fn locate(&self, names: Option<&[String]>, width: usize) -> Result<Vec<Option<usize>>> {
         let Some(names) = names.filter(|_| self.is_named()) else {
             let expected = self.width();
-            ensure!(
+            ensure_input!(
                 width == expected,
+                Shape,
                 "X has {width} features, but nearwood is expecting {expected} features as input"
             );
             return Ok((0..width).map(Some).collect());
@@ -118,7 +114,7 @@ impl Schema {
         let (mut located, mut absent) = (Vec::new(), Vec::new());
         for (column, field) in self.fields.iter().enumerate() {
             let found = field.name.as_deref().and_then(|name| positions.remove(name)).unwrap_or_default();
-            ensure!(found.len() <= 1, "{} occurs more than once", self.label(column));
+            ensure_input!(found.len() <= 1, Column, label = self.label(column), "{label} occurs more than once");
             if found.is_empty() && !matches!(field.kind, Kind::Id) {
                 absent.push(self.label(column));
             }
@@ -130,32 +126,41 @@ impl Schema {
         let extra =
             listed(names.iter().filter(|name| positions.contains_key(name.as_str())).map(|name| Cell::Text(name)));
         let hint = if extra.is_empty() { extra } else { format!("; it has {extra}, which the fit did not") };
-        Err(invalid!("the input lacks {}, present at fit{hint}", listed(absent)))
+        let cause = format!("the input lacks {}, present at fit{hint}", listed(&absent));
+        Err(Error::input(InputKind::Column, absent.into_iter().next(), None, cause))
     }
 
-    /// Encodes one cell. `row` is asked for only to word an error.
+    /// Encodes one cell. `row` is asked for only to place an error.
     #[inline]
     pub fn encode(&self, column: usize, cell: Cell, row: impl Fn() -> usize) -> Result<f64> {
-        let refuse = |cause: &str| Err(invalid!("{}, row {}: {cause}", self.label(column), row()));
+        let refuse = |kind, cause: &str| Err(Error::in_cell(kind, self.label(column), row(), cause));
         match (&self.fields[column].kind, cell) {
             (Kind::Id, _) => Ok(f64::NAN),
             (_, Cell::Missing) if self.missing == Missing::Error => refuse(
-                "a value is missing (NaN, None or blank). Fill it, or allow gaps: missing='impute' for a classifier, metric='gower' for distances",
+                InputKind::Missing,
+                "a value is missing (NaN, None or blank). Fill it, or allow gaps: missing='impute' for an estimator, metric='gower' for distances",
             ),
-            (_, Cell::Real(number) | Cell::Time(number)) if number.is_infinite() => refuse("infinity is not allowed"),
+            (_, Cell::Real(number) | Cell::Time(number)) if number.is_infinite() => {
+                refuse(InputKind::Infinite, "infinity is not allowed")
+            }
             (_, Cell::Missing) | (Kind::Empty, _) => Ok(f64::NAN),
             (Kind::Category(vocabulary), _) => Ok(vocabulary.code(cell).map_or(UNSEEN, f64::from)),
-            (Kind::Number, Cell::Time(_)) => refuse("this is a date, but the column held numbers at fit"),
+            (Kind::Number, Cell::Time(_)) => {
+                refuse(InputKind::Type, "this is a date, but the column held numbers at fit")
+            }
             (Kind::Number, _) => {
                 let spelt = || if let Cell::Text(text) = cell { Cell::parse_number(text)?.number() } else { None };
                 let number = cell.number().or_else(spelt);
-                number
-                    .map_or_else(|| refuse(&format!("{cell} is not a number, but the column held numbers at fit")), Ok)
+                number.map_or_else(
+                    || refuse(InputKind::Type, &format!("{cell} is not a number, but the column held numbers at fit")),
+                    Ok,
+                )
             }
             (Kind::Time, Cell::Time(time)) => Ok(time),
-            (Kind::Time, _) => {
-                refuse(&format!("{cell} is neither a date nor ISO 8601 text, but the column held dates at fit"))
-            }
+            (Kind::Time, _) => refuse(
+                InputKind::Type,
+                &format!("{cell} is neither a date nor ISO 8601 text, but the column held dates at fit"),
+            ),
         }
     }
 

@@ -11,7 +11,7 @@ use self::loss::Settings;
 use self::sample::{Sample, without_copies};
 use self::trial::{Distance, Trial, Trials};
 use super::{KnnOptions, Weighting};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::metric::Metric;
 use crate::runtime::Context;
 use crate::table::{Labels, Matrix, Rows, Schema, scrambled};
@@ -95,7 +95,7 @@ pub fn tune(
             report.scores.extend(trials.iter().map(scores));
             Ok(trials)
         };
-        let mut settle = || {
+        let mut settle = || -> Result<_> {
             let mut trials = run("options", &small, &candidates)?;
             let best = (0..trials.len())
                 .min_by(|&a, &b| trials[a].least_loss().total_cmp(&trials[b].least_loss()))
@@ -122,7 +122,7 @@ pub fn tune(
         match settle() {
             Ok(settled) => (chosen, (options.n_neighbors, options.weighting)) = settled,
             // Options that fail on a sample stay plain. If they fail on all rows too, the fit says why.
-            Err(Error::Invalid(_)) => report.scores.clear(),
+            Err(error) if error.is_refusal() => report.scores.clear(),
             Err(error) => return Err(error),
         }
     }
