@@ -12,6 +12,8 @@ pub mod numeric;
 
 pub mod table;
 
+pub mod target;
+
 pub mod transform;
 
 pub mod metric;

@@ -12,6 +12,7 @@ use crate::metric::Preparation;
 use crate::model::{self, Answers, Functions, NO_MATCH, Predictor, Rote, Training};
 use crate::runtime::memory;
 use crate::table::Rows;
+use crate::target::sorted_by_content;
 
 #[pyfunction]
 pub fn fit_prototypes(training: TrainingSpec, preparation: &str, is_medoid: bool) -> PyResult<PyModel> {
@@ -32,7 +33,7 @@ pub fn fit_rote(training: TrainingSpec, fallback: Option<&PyModel>) -> PyResult<
             let label = training.schema.label(unseen.column);
             return Err(invalid!("the fallback's class weights remove every row with some category of {label}"));
         }
-        Rote::fit(training.schema, training.encoder.matrix(context)?, training.labels, fallback, context)
+        Rote::fit(training.schema, training.encoder.matrix(context)?, training.examples, fallback, context)
     })?;
     Ok(PyModel::new(model.into()))
 }
@@ -43,15 +44,16 @@ type Standardised<'py> = (PySchema, String, Bound<'py, PyArray2<f64>>, Bound<'py
 /// The schema, the columns' statistics as JSON, and the rows, classes and weights in an order that follows from their content.
 #[pyfunction]
 pub fn standardise<'py>(py: Python<'py>, training: TrainingSpec) -> PyResult<Standardised<'py>> {
-    let (schema, (standards, cells), labels) =
-        training.read(false, None, |Training { schema, encoder, labels }, context| {
-            let order = encoder.sorted(&labels, context)?;
-            let standardised = model::standardise(encoder, &labels, &order, context)?;
-            Ok((schema, standardised, labels.take(&order)?))
+    let (schema, (standards, cells), examples) =
+        training.read(false, None, |Training { schema, encoder, examples }, context| {
+            let order = sorted_by_content(encoder, &examples, context)?;
+            let standardised = model::standardise(encoder, &examples, &order, context)?;
+            Ok((schema, standardised, examples.take(&order)?))
         })?;
-    let rows = cells.into_pyarray(py).reshape([labels.classes.len(), schema.width()])?;
-    let weights = labels.weights.map(|weights| weights.into_pyarray(py));
-    Ok((PySchema::new(schema), to_json(&standards)?, rows, labels.classes.into_pyarray(py), weights))
+    let rows = cells.into_pyarray(py).reshape([examples.rows(), schema.width()])?;
+    let classes = examples.target.classes()?.codes.clone();
+    let weights = examples.weights.map(|weights| weights.into_pyarray(py));
+    Ok((PySchema::new(schema), to_json(&standards)?, rows, classes.into_pyarray(py), weights))
 }
 
 #[pyfunction]
@@ -117,13 +119,14 @@ pub fn rote_fallback(model: &PyModel) -> PyResult<Option<PyModel>> {
 /// For the training rows that a model puts in each of two classes, the weight and the number of each true class.
 #[pyfunction]
 pub fn side_totals(training: TrainingSpec, model: &PyModel) -> PyResult<Vec<(Vec<f64>, Vec<u32>)>> {
-    training.read(false, Some(model.model.schema.clone()), |Training { encoder, labels, .. }, context| {
+    training.read(false, Some(model.model.schema.clone()), |Training { encoder, examples, .. }, context| {
         let mut sides = memory::zeroed(encoder.rows())?;
         model.model.answer(encoder, Answers::Classes(&mut sides), context)?;
         let totals = |side| {
             let own =
-                labels.take(&memory::collect((0..sides.len() as u32).filter(|&row| sides[row as usize] == side))?)?;
-            Ok((own.class_totals(), own.class_sizes()))
+                examples.take(&memory::collect((0..sides.len() as u32).filter(|&row| sides[row as usize] == side))?)?;
+            let classes = own.target.classes()?;
+            Ok((own.class_totals(classes), classes.sizes()))
         };
         (0..2).map(totals).collect()
     })

@@ -14,7 +14,8 @@ use super::table::TableSpec;
 use crate::error::{Result, ensure_input, invalid};
 use crate::model::{Answers, Knn, KnnRequest, Model, Predictor, Training};
 use crate::runtime::{Context, memory};
-use crate::table::{ClassWeight, ColumnRef, Inference, Labels, Missing, Rows, Schema, Table};
+use crate::table::{ColumnRef, Inference, Missing, Rows, Schema, Table};
+use crate::target::{ClassWeight, Classes, Examples, Target};
 
 /// What every classifier learns from.
 #[derive(FromPyObject)]
@@ -62,7 +63,11 @@ impl TrainingSpec<'_> {
         let mut warnings = Vec::new();
         let result = self.table.read(schema.clone().as_deref(), |table| {
             run(py, self.n_jobs, |context| {
-                let labels = Labels::new(classes, class_count, sample_weight, class_weight.as_ref())?;
+                let examples = Examples::new(
+                    Target::Classes(Classes { count: class_count, codes: classes }),
+                    sample_weight,
+                    class_weight.as_ref(),
+                )?;
                 let mut infer = |table: &Table| {
                     let inferred = inference.schema(table, context)?;
                     warnings = inferred.lookalike_warnings();
@@ -70,7 +75,7 @@ impl TrainingSpec<'_> {
                 };
                 Training::read(
                     table,
-                    labels,
+                    examples,
                     |table| schema.map_or_else(|| infer(table), Ok),
                     context,
                     |training| fit(training, context),
@@ -197,7 +202,7 @@ impl PyModel {
         n_jobs: Option<i64>,
     ) -> PyResult<Nearest<'py>> {
         let (distances, rows) = nearest(py, &self.knn()?.index, &self.schema, queries, k, n_jobs)?;
-        if let Some(numbers) = &self.knn()?.labels.row_numbers {
+        if let Some(numbers) = &self.knn()?.examples.row_numbers {
             rows.readwrite().as_slice_mut()?.iter_mut().for_each(|row| *row = numbers[*row as usize].into());
         }
         Ok((distances, rows))
@@ -209,9 +214,14 @@ impl PyModel {
 
     /// The encoded training rows, their classes, weights and numbers, if the model keeps any.
     fn stored<'py>(&self, py: Python<'py>) -> PyResult<Option<Stored<'py>>> {
-        let Some((rows, labels)) = self.model.stored()? else { return Ok(None) };
+        let Some((rows, examples)) = self.model.stored()? else { return Ok(None) };
         let cells = filled(py, &[rows.rows(), rows.width], |cells| Ok(rows.read(0..rows.rows(), cells)?))?;
-        Ok(Some((cells, PyArray1::from_slice(py, &labels.classes), labels.weights.clone(), labels.row_numbers.clone())))
+        Ok(Some((
+            cells,
+            PyArray1::from_slice(py, &examples.target.classes()?.codes),
+            examples.weights.clone(),
+            examples.row_numbers.clone(),
+        )))
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>, estimator: &str) -> PyResult<Bound<'py, PyBytes>> {

@@ -3,26 +3,22 @@
 //! A [`Space`] turns encoded rows into *coordinates*, and two rows of coordinates into a *key*: the distance before its
 //! last monotone step, such as the square root. Searches compare keys.
 
-mod columns;
 mod cosine;
-mod fitted;
 mod haversine;
 mod mahalanobis;
 mod minkowski;
 mod preparation;
 mod proxy;
 mod space;
-mod vdm;
 
-pub use fitted::{FittedColumn, MISSING_CATEGORY};
 pub use preparation::Preparation;
 pub use proxy::Proxy;
 use serde::{Deserialize, Serialize};
 pub use space::Space;
-pub use vdm::replace_categories;
 
 use crate::error::{Result, ensure, ensure_input};
 use crate::table::{Missing, Schema};
+use crate::transform::FittedColumn;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

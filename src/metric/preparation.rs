@@ -2,13 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FittedColumn, MISSING_CATEGORY, Metric};
+use super::Metric;
 use crate::error::{Result, ensure, ensure_input};
-use crate::numeric::{extremes, median};
 use crate::runtime::Context;
-use crate::simd::Axis;
-use crate::table::{Matrix, Missing, Rows, Schema};
-use crate::transform::{Scale, Scaler};
+use crate::table::{Matrix, Missing, Schema};
+use crate::transform::{ColumnRules, FittedColumn, Scale};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Preparation {
@@ -57,89 +55,22 @@ impl Preparation {
     pub fn fit(&self, schema: &Schema, rows: &Matrix, context: &Context) -> Result<Vec<FittedColumn>> {
         self.check(schema)?;
         let in_use = |&column: &usize| schema.fields[column].is_read() && self.weight(column) > 0.0;
-        let sources: Vec<usize> = (0..schema.width()).filter(in_use).collect();
-        let untouched = |source: usize| FittedColumn {
-            source,
-            fill: None,
-            scaler: Scaler::IDENTITY,
-            axis: Axis {
-                categorical: schema.fields[source].vocabulary().is_some(),
-                weight: self.weight(source),
-                range: 1.0,
-            },
-            has_gaps: false,
-        };
-        let plain: Vec<FittedColumn> = sources.iter().copied().map(untouched).collect();
-        self.metric.check(schema, &plain)?;
+        let plain = |source: usize| FittedColumn::plain(schema, source, self.weight(source));
+        let columns: Vec<FittedColumn> = (0..schema.width()).filter(in_use).map(plain).collect();
+        self.metric.check(schema, &columns)?;
+        // A constant is part of an unscaled row's angle, and of its set.
+        let constants_count = matches!(self.metric, Metric::Cosine | Metric::Jaccard) && self.scale.is_none();
+        let needs_every_column = self.metric.needs_every_column();
         let needs_statistics = self.drops_constants || self.scale.is_some() || self.metric == Metric::Gower;
         if !needs_statistics && schema.missing == Missing::Error {
-            return Ok(plain);
+            return Ok(columns);
         }
-        let fit = |source, values: &mut Vec<f64>, (): &mut ()| {
-            self.fit_column(schema, untouched(source), values, rows.rows(), &context.single_threaded())
+        let rules = ColumnRules {
+            scale: self.scale,
+            drops_constants: self.drops_constants && !constants_count && !needs_every_column,
+            refuses_empty: needs_every_column,
+            measures_range: self.metric == Metric::Gower,
         };
-        Ok(rows.map_columns(&sources, context, fit)?.into_iter().flatten().collect())
-    }
-
-    fn fit_column(
-        &self,
-        schema: &Schema,
-        mut column: FittedColumn,
-        values: &mut Vec<f64>,
-        rows: usize,
-        context: &Context,
-    ) -> Result<Option<FittedColumn>> {
-        if values.iter().fold(false, |any, value| any | value.is_nan()) {
-            values.retain(|value| !value.is_nan());
-        }
-        let label = || schema.label(column.source);
-        if values.is_empty() {
-            ensure_input!(!self.metric.needs_every_column(), Column, label = label(), "{label} has no values");
-            return Ok(None);
-        }
-        if schema.missing == Missing::Impute {
-            let fill = if column.axis.categorical { MISSING_CATEGORY } else { median(values) };
-            values.resize(rows, fill);
-            column.fill = Some(fill);
-        }
-        column.has_gaps = values.len() < rows;
-        let (least, most) = extremes(values);
-        // A constant is part of an unscaled row's angle, and of its set.
-        let counts = matches!(self.metric, Metric::Cosine | Metric::Jaccard) && self.scale.is_none();
-        if least == most && self.drops_constants && !counts && !self.metric.needs_every_column() {
-            return Ok(None);
-        }
-        if column.axis.categorical {
-            return Ok(Some(column));
-        }
-        if let Some(scale) = self.scale.filter(|_| least < most) {
-            ensure_input!(
-                (most - least).is_finite(),
-                Overflow,
-                label = label(),
-                "the range of {label} overflows: {least:e} to {most:e}"
-            );
-            column.scaler = Scaler::fit(scale, values, context)?;
-        }
-        let (low, high) = (column.scaler.apply(least), column.scaler.apply(most));
-        ensure_input!(
-            low.is_finite() && high.is_finite(),
-            Overflow,
-            label = label(),
-            "{label} overflows when scaled: {least:e} to {most:e}"
-        );
-        if self.metric == Metric::Gower && low < high {
-            column.axis.range = high - low;
-            ensure_input!(
-                column.axis.range.is_finite(),
-                Overflow,
-                label = label(),
-                "the range of {label} overflows: {least:e} to {most:e}"
-            );
-        } else if self.metric == Metric::Gower {
-            // The column adds nothing, but still counts.
-            column.scaler = Scaler::Flat;
-        }
-        Ok(Some(column))
+        rules.fit(schema, &columns, rows, context)
     }
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::columns::Columns;
 use super::mahalanobis::Mahalanobis;
-use super::{FittedColumn, Metric, Preparation, Proxy, cosine, haversine, minkowski};
+use super::{Metric, Preparation, Proxy, cosine, haversine, minkowski};
 use crate::error::{Error, InputKind, Result};
 use crate::numeric::power_of_two;
 use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Gaps, Recipe, Term};
 use crate::table::{Matrix, Missing, Rows, Schema};
+use crate::transform::{FittedColumn, Transform};
 
 /// What lies between the prepared columns and the kernel, and between the kernel and the distance.
 #[derive(Clone, Debug)]
@@ -33,7 +33,7 @@ enum Form {
 #[derive(Clone, Debug)]
 pub struct Space {
     schema: Arc<Schema>,
-    columns: Columns,
+    columns: Transform,
     form: Form,
     recipe: Recipe,
     width: usize,
@@ -45,22 +45,23 @@ pub struct Space {
 impl Space {
     pub fn fit(schema: Arc<Schema>, preparation: &Preparation, rows: &Matrix, context: &Context) -> Result<Self> {
         let fitted = preparation.fit(&schema, rows, context)?;
-        Self::assemble(schema, &preparation.metric, fitted, rows, context)
+        Self::assemble(schema, &preparation.metric, &fitted, rows, context)
     }
 
     /// The space of columns that are already fitted, in which `rows` are stored.
     pub fn assemble(
         schema: Arc<Schema>,
         metric: &Metric,
-        fitted: Vec<FittedColumn>,
+        fitted: &[FittedColumn],
         rows: &Matrix,
         context: &Context,
     ) -> Result<Self> {
-        let stored_gaps = fitted.iter().any(|column| column.has_gaps);
+        let unfilled = fitted.iter().filter(|column| column.fill.is_none()).map(|column| column.source);
+        let stored_gaps = schema.missing != Missing::Error && rows.has_gaps_in(unfilled);
         let axes: Vec<Axis> = fitted.iter().map(|column| column.axis).collect();
-        let columns = Columns::new(fitted);
+        let columns = Transform::new(fitted);
         let plain = |count| vec![Axis::PLAIN; count];
-        let count = columns.len();
+        let count = columns.width();
         let (form, term, axes) = match metric {
             // One coordinate that is always 0 puts every row at distance 0.
             _ if count == 0 => (Form::Plain, Term::Absolute, plain(1)),
@@ -128,7 +129,7 @@ impl Space {
     /// Whether coordinates are the encoded cells themselves.
     pub fn changes_nothing(&self) -> bool {
         matches!(self.form, Form::Plain | Form::Rooted | Form::Minkowski { .. })
-            && self.columns.change_nothing(self.schema.width())
+            && self.columns.changes_nothing(self.schema.width())
     }
 
     /// Whether making coordinates costs much more than reading them.
@@ -138,7 +139,7 @@ impl Space {
 
     /// The coordinates that come before the prepared columns.
     fn embedding(&self) -> usize {
-        self.width - self.columns.len()
+        self.width - self.columns.width()
     }
 
     /// Makes a row's coordinates. `cells(column, out)` copies the encoded row from `column` on.
@@ -276,9 +277,9 @@ impl Space {
     }
 }
 
-fn prepared_columns(columns: &Columns, rows: &Matrix, context: &Context) -> Result<Vec<Vec<f64>>> {
-    let mut prepared = (0..columns.len()).map(|_| memory::zeroed(rows.rows())).collect::<Result<Vec<Vec<f64>>>>()?;
-    let mut values = vec![0.0; columns.len()];
+fn prepared_columns(columns: &Transform, rows: &Matrix, context: &Context) -> Result<Vec<Vec<f64>>> {
+    let mut prepared = (0..columns.width()).map(|_| memory::zeroed(rows.rows())).collect::<Result<Vec<Vec<f64>>>>()?;
+    let mut values = vec![0.0; columns.width()];
     for row in 0..rows.rows() {
         if row % 256 == 0 {
             context.check()?;

@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure, ensure_input};
-use crate::metric::{FittedColumn, MISSING_CATEGORY, Metric};
+use crate::metric::Metric;
 use crate::numeric::{fsum, unit_for};
 use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Recipe, Term};
-use crate::table::{Labels, Matrix, Missing, Schema};
+use crate::table::{Matrix, Missing, Schema};
+use crate::target::Examples;
+use crate::transform::{FittedColumn, MISSING_CATEGORY};
 
 /// Each category's share of a class. Empty for a number column.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -67,7 +69,7 @@ pub fn of(
     schema: &Schema,
     fitted: &[FittedColumn],
     rows: &Matrix,
-    labels: &Labels,
+    examples: &Examples,
     context: &Context,
 ) -> Result<(Vec<Option<f64>>, Vec<Frequencies>)> {
     let mut fills = vec![None; schema.width()];
@@ -78,7 +80,7 @@ pub fn of(
         let fill =
             if is_category && schema.missing == Missing::Impute { Some(MISSING_CATEGORY) } else { fills[column] };
         let cell =
-            |(row, &value): (usize, &f64)| Some((if value.is_nan() { fill? } else { value }, labels.weight(row)));
+            |(row, &value): (usize, &f64)| Some((if value.is_nan() { fill? } else { value }, examples.weight(row)));
         let cells = || values.iter().enumerate().filter_map(cell);
         let total = fsum(cells().map(|(_, weight)| weight));
         if !is_category {

@@ -5,7 +5,8 @@ use serde::Serialize;
 use crate::error::{Result, ensure_input};
 use crate::numeric::{extremes, fsum, mean_and_deviation, median, unit_for};
 use crate::runtime::{Context, items_per_task, memory};
-use crate::table::{Encoder, Kind, Labels, Missing, Rows, map_columns};
+use crate::table::{Encoder, Kind, Missing, Rows, map_columns};
+use crate::target::Examples;
 
 /// A cell becomes `(x - centre) / spread`. The centre is the weighted mean, and the spread takes no notice of weights.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -16,9 +17,13 @@ pub struct Standard {
     is_constant: bool,
 }
 
-fn weighted_mean(values: &[f64], labels: &Labels) -> f64 {
+fn weighted_mean(values: &[f64], examples: &Examples) -> f64 {
     let present = || {
-        values.iter().enumerate().filter(|(_, value)| !value.is_nan()).map(|(row, &value)| (value, labels.weight(row)))
+        values
+            .iter()
+            .enumerate()
+            .filter(|(_, value)| !value.is_nan())
+            .map(|(row, &value)| (value, examples.weight(row)))
     };
     let unit = unit_for(present().fold(0.0, |peak, (value, _)| value.abs().max(peak)));
     let total = fsum(present().map(|(_, weight)| weight));
@@ -28,7 +33,7 @@ fn weighted_mean(values: &[f64], labels: &Labels) -> f64 {
 /// Each column's statistics, and the rows in the given `order`, standardised. A category keeps its code, and a gap the next one.
 pub fn standardise(
     rows: &Encoder,
-    labels: &Labels,
+    examples: &Examples,
     order: &[u32],
     context: &Context,
 ) -> Result<(Vec<Standard>, Vec<f64>)> {
@@ -71,10 +76,10 @@ pub fn standardise(
                 label = schema.label(column),
                 "the range of {label} overflows: {least:e} to {most:e}"
             );
-            let fill = if schema.missing == Missing::Ignore { weighted_mean(values, labels) } else { median(spare) };
+            let fill = if schema.missing == Missing::Ignore { weighted_mean(values, examples) } else { median(spare) };
             values.iter_mut().for_each(|value| *value = if value.is_nan() { fill } else { *value });
             let (mean, spread) = mean_and_deviation(values);
-            let centre = if labels.weights.is_some() { weighted_mean(values, labels) } else { mean };
+            let centre = if examples.weights.is_some() { weighted_mean(values, examples) } else { mean };
             Ok(Standard {
                 centre,
                 spread,

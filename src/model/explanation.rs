@@ -51,7 +51,7 @@ impl Knn {
         let nearer = voters.partition_point(|(hit, _)| hit.distance < farthest);
         let vote = |&(hit, row): &(Hit, u32)| {
             let shares = if hit.distance == farthest { k - nearer } else { voters.len() - nearer };
-            self.labels.weight(row as usize) * shares as f64 * self.options.weighting.strength(hit.distance, nearest)
+            self.examples.weight(row as usize) * shares as f64 * self.options.weighting.strength(hit.distance, nearest)
         };
         let total: f64 = voters.iter().map(vote).sum();
         let query = self.index.coordinates(&queries, 0..1)?;
@@ -59,8 +59,8 @@ impl Knn {
             let (hit, row) = *voter;
             let point = self.index.coordinates(&Queries::Stored(vec![hit.point]), 0..1)?;
             Ok(Voter {
-                row: self.labels.row_number(row),
-                class: self.labels.classes[row as usize],
+                row: self.examples.row_number(row),
+                class: self.examples.target.classes()?.codes[row as usize],
                 distance: hit.distance,
                 vote: vote(voter) / total,
                 cells: self.index.row_of(hit.point)?,

@@ -9,7 +9,8 @@ use super::container::{Reader, Writer, damaged};
 use super::{Functions, KnnOptions, Model, Predictor, PrototypeSet, Rote, TreeModel};
 use crate::error::{Result, ensure, invalid};
 use crate::runtime::Context;
-use crate::table::{Cells, Labels, MAX_CLASSES, Matrix, Rows, Schema};
+use crate::table::{Cells, Matrix, Rows, Schema};
+use crate::target::{Classes, Examples, MAX_CLASSES, Target};
 use crate::tree::{Criterion, Node, Tree};
 
 #[derive(Serialize, Deserialize)]
@@ -46,10 +47,10 @@ impl Model {
     }
 
     /// The training rows that the model keeps, in their first order.
-    pub fn stored(&self) -> Result<Option<(Cow<'_, Matrix>, &Labels)>> {
+    pub fn stored(&self) -> Result<Option<(Cow<'_, Matrix>, &Examples)>> {
         Ok(match &self.predictor {
-            Predictor::Knn(knn) => Some((Cow::Owned(knn.index.rows()?), &knn.labels)),
-            Predictor::Rote(rote) => Some((Cow::Borrowed(&rote.rows), &rote.labels)),
+            Predictor::Knn(knn) => Some((Cow::Owned(knn.index.rows()?), &knn.examples)),
+            Predictor::Rote(rote) => Some((Cow::Borrowed(&rote.rows), &rote.examples)),
             _ => None,
         })
     }
@@ -63,14 +64,14 @@ impl Model {
         fallback.iter().for_each(|file| writer.add("fallback", file));
         writer.add("description", description.as_bytes());
         writer.add("estimator", estimator.as_bytes());
-        if let Some((rows, labels)) = &stored {
+        if let Some((rows, examples)) = &stored {
             match &rows.cells {
                 Cells::Narrow(cells) => writer.add("rows", cells),
                 Cells::Wide(cells) => writer.add("rows", cells),
             }
-            writer.add("classes", &labels.classes);
-            labels.weights.iter().for_each(|weights| writer.add("weights", weights));
-            labels.row_numbers.iter().for_each(|numbers| writer.add("row_numbers", numbers));
+            writer.add("classes", &examples.target.classes()?.codes);
+            examples.weights.iter().for_each(|weights| writer.add("weights", weights));
+            examples.row_numbers.iter().for_each(|numbers| writer.add("row_numbers", numbers));
         }
         writer.finish()
     }
@@ -92,19 +93,19 @@ impl Model {
         ensure!((1..=MAX_CLASSES).contains(&class_count), "it has {class_count} classes");
         match predictor {
             Content::Knn(options) => {
-                let (rows, labels) = read_stored(reader, &schema, class_count)?;
-                options.into_owned().fit(schema, rows, labels, context)
+                let (rows, examples) = read_stored(reader, &schema, class_count)?;
+                options.into_owned().fit(schema, rows, examples, context)
             }
             Content::Centroid(set) => set.into_owned().into_model(schema, class_count, false, context),
             Content::Medoid(set) => set.into_owned().into_model(schema, class_count, true, context),
             Content::LeastSquares(functions) => functions.into_owned().into_model(schema, class_count),
             Content::Rote {} => {
-                let (rows, labels) = read_stored(reader, &schema, class_count)?;
+                let (rows, examples) = read_stored(reader, &schema, class_count)?;
                 let inner =
                     reader.has::<u8>("fallback").then(|| Reader::new(reader.bytes::<u8>("fallback")?)).transpose()?;
                 ensure!(!inner.iter().any(|inner| inner.has::<u8>("fallback")), "its fallback has a fallback");
                 let fallback = inner.map(|inner| Self::read(&inner, context)).transpose()?;
-                Rote::fit(schema, rows, labels, fallback.map(Arc::new), context)
+                Rote::fit(schema, rows, examples, fallback.map(Arc::new), context)
             }
             Content::Tree { criterion, nodes } => {
                 ensure!(nodes.iter().all(|node| !node.totals.is_empty()), "a node has no class counts");
@@ -115,29 +116,15 @@ impl Model {
     }
 }
 
-fn read_stored(reader: &Reader, schema: &Schema, class_count: usize) -> Result<(Matrix, Labels)> {
+fn read_stored(reader: &Reader, schema: &Schema, class_count: usize) -> Result<(Matrix, Examples)> {
     let narrow = reader.has::<f32>("rows");
     let cells = if narrow { reader.bytes::<f32>("rows") } else { reader.bytes::<f64>("rows") }?;
     let rows = Matrix::from_bytes(cells, narrow, schema.width())?;
     schema.check_rows(&rows)?;
-    let labels = Labels {
-        class_count,
-        classes: reader.array("classes")?,
-        weights: reader.optional_array("weights")?,
-        row_numbers: reader.optional_array("row_numbers")?,
-        class_weights: None,
-    };
-    labels.check()?;
-    ensure!(
-        labels.classes.len() == rows.rows(),
-        "it has {} rows but {} classes of rows",
-        rows.rows(),
-        labels.classes.len()
-    );
-    ensure!(labels.weights.iter().flatten().all(|weight| *weight > 0.0), "a stored row weighs nothing");
-    let is_numbering = |numbers: &Vec<u32>| numbers.len() == rows.rows() && numbers.is_sorted_by(|a, b| a < b);
-    ensure!(labels.row_numbers.iter().all(is_numbering), "its row numbers do not fit its rows");
-    Ok((rows, labels))
+    let target = Target::Classes(Classes { count: class_count, codes: reader.array("classes")? });
+    let examples = Examples::restore(target, reader.optional_array("weights")?, reader.optional_array("row_numbers")?)?;
+    ensure!(examples.rows() == rows.rows(), "it has {} rows but {} classes of rows", rows.rows(), examples.rows());
+    Ok((rows, examples))
 }
 
 #[cfg(test)]

@@ -8,10 +8,12 @@ use super::tuning::{Free, Report, tune};
 use super::votes::{Ballots, Tally};
 use super::{Answers, Model, Predictor, Training, Weighting};
 use crate::error::{Result, ensure};
-use crate::metric::{Preparation, Space, replace_categories};
+use crate::metric::{Preparation, Space};
 use crate::neighbors::{Algorithm, Index, Queries, Wanted};
-use crate::runtime::{Context, ranges};
-use crate::table::{Labels, Matrix, Rows, Schema};
+use crate::runtime::{Context, memory, ranges};
+use crate::table::{Matrix, Rows, Schema};
+use crate::target::Examples;
+use crate::transform::encode_categories;
 
 const PLAIN_NEIGHBORS: usize = 5;
 
@@ -38,18 +40,18 @@ pub struct KnnOptions {
 }
 
 impl KnnRequest {
-    pub fn fit(self, Training { schema, encoder, labels }: Training, context: &Context) -> Result<(Model, Report)> {
+    pub fn fit(self, Training { schema, encoder, examples }: Training, context: &Context) -> Result<(Model, Report)> {
         let Self { n_neighbors, weighting, preparation, informed, algorithm, free } = self;
         let rows = encoder.matrix(context)?;
         let n_neighbors = n_neighbors.unwrap_or(PLAIN_NEIGHBORS.min(rows.rows()));
         let mut options = KnnOptions { n_neighbors, weighting, preparation, algorithm };
-        let report = tune(&mut options, free, informed, (&schema, &rows, &labels), context)?;
-        Ok((options.fit(schema, rows, labels, context)?, report))
+        let report = tune(&mut options, free, informed, (&schema, &rows, &examples), context)?;
+        Ok((options.fit(schema, rows, examples, context)?, report))
     }
 }
 
 impl KnnOptions {
-    pub fn fit(self, schema: Arc<Schema>, rows: Matrix, labels: Labels, context: &Context) -> Result<Model> {
+    pub fn fit(self, schema: Arc<Schema>, rows: Matrix, examples: Examples, context: &Context) -> Result<Model> {
         let (k, count) = (self.n_neighbors, rows.rows());
         ensure!(
             (1..=count).contains(&k),
@@ -57,20 +59,21 @@ impl KnnOptions {
         );
         let mut columns = self.preparation.fit(&schema, &rows, context)?;
         if self.preparation.vdm {
-            columns = replace_categories(columns, &schema, (&rows, &labels), &|_| true, context)?;
+            columns =
+                encode_categories(columns, &schema, (&rows, &examples), &memory::collect(0..count as u32)?, context)?;
         }
-        let space = Space::assemble(schema.clone(), &self.preparation.metric, columns, &rows, context)?;
+        let space = Space::assemble(schema.clone(), &self.preparation.metric, &columns, &rows, context)?;
         let index = Index::new(space, rows, self.algorithm, context)?;
-        let ballots = Ballots::new(index.groups(), &labels, context)?;
-        let class_count = labels.class_count;
-        Ok(Model { schema, class_count, predictor: Predictor::Knn(Knn { options: self, index, labels, ballots }) })
+        let ballots = Ballots::new(index.groups(), &examples, context)?;
+        let class_count = examples.target.classes()?.count;
+        Ok(Model { schema, class_count, predictor: Predictor::Knn(Knn { options: self, index, examples, ballots }) })
     }
 }
 
 pub struct Knn {
     pub options: KnnOptions,
     pub index: Index,
-    pub labels: Labels,
+    pub examples: Examples,
     ballots: Ballots,
 }
 

@@ -11,7 +11,8 @@ use crate::neighbors::{Queries, Targets};
 use crate::numeric::fsum;
 use crate::runtime::{Context, items_per_task, lock, memory};
 use crate::simd::Backend;
-use crate::table::{Groups, Labels, Matrix, Rows};
+use crate::table::{Grid, Groups, Matrix, Rows};
+use crate::target::Examples;
 
 /// Far more than the rounding in any distance or sum.
 const SLACK: f64 = 1e-6;
@@ -20,11 +21,11 @@ const TINY: f64 = 1e-140;
 /// The rows that share one pass over the class.
 const TOGETHER: usize = 4;
 
-pub fn find(space: &Space, metric: &Metric, rows: &Matrix, labels: &Labels, context: &Context) -> Result<usize> {
+pub fn find(space: &Space, metric: &Metric, rows: &Matrix, examples: &Examples, context: &Context) -> Result<usize> {
     let count = rows.rows();
     let groups = Groups::of(rows, context)?;
     let targets = Targets::new(space.clone(), rows.copy(context)?, context)?;
-    let weights = memory::collect((0..count).map(|row| labels.weight(row)))?;
+    let weights = memory::collect((0..count).map(|row| examples.weight(row)))?;
     let total = fsum(weights.iter().copied());
     let may_skip = metric.obeys_triangle_inequality() && !space.has_stored_gaps();
     // Sorted rows would approach the centre too slowly to rule anything out.

@@ -28,7 +28,8 @@ pub use votes::Weighting;
 
 use crate::error::{Result, ensure_input};
 use crate::runtime::{Context, memory};
-use crate::table::{Cells, Encoder, Labels, Matrix, Rows, Schema, Table};
+use crate::table::{Cells, Encoder, Matrix, Rows, Schema, Table};
+use crate::target::Examples;
 
 pub struct Model {
     pub schema: Arc<Schema>,
@@ -49,24 +50,24 @@ pub enum Predictor {
 pub struct Training<'a> {
     pub schema: Arc<Schema>,
     pub encoder: &'a Encoder<'a>,
-    pub labels: Labels,
+    pub examples: Examples,
 }
 
 impl Training<'_> {
     /// Calls `fit` with the table's rows. Those of weight 0 go before the schema is inferred, so they leave no trace.
     pub fn read<T>(
         table: &Table,
-        labels: Labels,
+        examples: Examples,
         infer: impl FnOnce(&Table) -> Result<Arc<Schema>>,
         context: &Context,
         fit: impl FnOnce(Training) -> Result<T>,
     ) -> Result<T> {
-        let numbers = labels.row_numbers.as_ref().map(|rows| memory::collect(rows.iter().copied())).transpose()?;
+        let numbers = examples.row_numbers.as_ref().map(|rows| memory::collect(rows.iter().copied())).transpose()?;
         let kept = numbers.as_ref().map(|rows| table.take(rows)).transpose()?;
         let table = kept.as_ref().unwrap_or(table);
-        ensure_input!(table.rows() == labels.classes.len(), Shape, "X and y have different numbers of rows");
+        ensure_input!(table.rows() == examples.rows(), Shape, "X and y have different numbers of rows");
         let schema = infer(table)?;
-        fit(Training { schema: schema.clone(), encoder: &Encoder::new(&schema, table, context)?, labels })
+        fit(Training { schema: schema.clone(), encoder: &Encoder::new(&schema, table, context)?, examples })
     }
 }
 

@@ -10,11 +10,12 @@ use super::answers::Share;
 use super::centroid::{self, Frequencies};
 use super::{Answers, Model, Predictor, Training, Weighting, medoid};
 use crate::error::{Result, ensure};
-use crate::metric::{Covariance, FittedColumn, Metric, Preparation, Space};
+use crate::metric::{Covariance, Metric, Preparation, Space};
 use crate::neighbors::{Queries, Targets};
 use crate::numeric::fsum;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::table::{Cells, Matrix, Missing, Rows, Schema};
+use crate::transform::FittedColumn;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prototype {
@@ -50,30 +51,31 @@ pub fn fit_prototypes(
     training: Training,
     context: &Context,
 ) -> Result<Model> {
-    let Training { schema, encoder, labels } = training;
+    let Training { schema, encoder, examples } = training;
     let rows = encoder.matrix(context)?;
     let columns = preparation.fit(&schema, &rows, context)?;
-    let space = Space::assemble(schema.clone(), &preparation.metric, columns.clone(), &rows, context)?;
-    let mut members = vec![Vec::new(); labels.class_count];
-    (0..).zip(&labels.classes).try_for_each(|(row, &class)| memory::push(&mut members[usize::from(class)], row))?;
+    let space = Space::assemble(schema.clone(), &preparation.metric, &columns, &rows, context)?;
+    let classes = examples.target.classes()?;
+    let mut members = vec![Vec::new(); classes.count];
+    (0..).zip(&classes.codes).try_for_each(|(row, &class)| memory::push(&mut members[usize::from(class)], row))?;
     context.expect(rows.rows());
     let mut prototypes = Vec::new();
     for (class, members) in (0..=u16::MAX).zip(&members).filter(|(_, members)| !members.is_empty()) {
-        let (own_rows, own_labels) = (rows.take(members, context)?, labels.take(members)?);
+        let (own_rows, own_examples) = (rows.take(members, context)?, examples.take(members)?);
         let mut prototype = Prototype {
             class,
-            class_weight: labels.class_weights.as_ref().map_or(1.0, |weights| weights[usize::from(class)]),
+            class_weight: examples.class_weights.as_ref().map_or(1.0, |weights| weights[usize::from(class)]),
             rows: members.len() as u32,
             cells: Vec::new(),
             shares: Vec::new(),
             row_number: None,
         };
         if is_medoid {
-            let row = members[medoid::find(&space, &preparation.metric, &own_rows, &own_labels, context)?];
+            let row = members[medoid::find(&space, &preparation.metric, &own_rows, &own_examples, context)?];
             prototype.cells = rows.row(row as usize).into_iter().map(|cell| (!cell.is_nan()).then_some(cell)).collect();
-            prototype.row_number = Some(labels.row_number(row));
+            prototype.row_number = Some(examples.row_number(row));
         } else {
-            (prototype.cells, prototype.shares) = centroid::of(&schema, &columns, &own_rows, &own_labels, context)?;
+            (prototype.cells, prototype.shares) = centroid::of(&schema, &columns, &own_rows, &own_examples, context)?;
         }
         context.advance(members.len());
         prototypes.push(prototype);
@@ -82,7 +84,7 @@ pub fn fit_prototypes(
     let metric = space
         .inverse_covariance()
         .map_or(preparation.metric.clone(), |inverse| Metric::Mahalanobis(Covariance::Inverse(inverse)));
-    PrototypeSet { metric, columns, prototypes }.into_model(schema, labels.class_count, is_medoid, context)
+    PrototypeSet { metric, columns, prototypes }.into_model(schema, classes.count, is_medoid, context)
 }
 
 impl PrototypeSet {
@@ -115,11 +117,8 @@ impl PrototypeSet {
         } else {
             centroid::check(&self.metric, &schema, &self.columns)?;
         }
-        let targets = Targets::new(
-            Space::assemble(schema.clone(), &self.metric, self.columns.clone(), &rows, context)?,
-            rows,
-            context,
-        )?;
+        let targets =
+            Targets::new(Space::assemble(schema.clone(), &self.metric, &self.columns, &rows, context)?, rows, context)?;
         Ok(Model {
             schema,
             class_count,

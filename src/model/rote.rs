@@ -11,13 +11,14 @@ use crate::error::{Result, ensure};
 use crate::neighbors::Hit;
 use crate::numeric::fsum;
 use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::table::{Groups, Labels, Matrix, Rows, Schema};
+use crate::table::{Groups, Matrix, Rows, Schema};
+use crate::target::Examples;
 
 pub const NO_MATCH: u32 = u32::MAX;
 
 pub struct Rote {
     pub rows: Matrix,
-    pub labels: Labels,
+    pub examples: Examples,
     /// It has the same schema.
     pub fallback: Option<Arc<Model>>,
     groups: Groups,
@@ -36,11 +37,11 @@ impl Rote {
     pub fn fit(
         schema: Arc<Schema>,
         mut rows: Matrix,
-        labels: Labels,
+        examples: Examples,
         fallback: Option<Arc<Model>>,
         context: &Context,
     ) -> Result<Model> {
-        let class_count = labels.class_count;
+        let class_count = examples.target.classes()?.count;
         if let Some(fallback) = &fallback {
             ensure!(
                 fallback.class_count == class_count && fallback.schema == schema,
@@ -50,10 +51,10 @@ impl Rote {
         rows.unify_equal_cells();
         let groups = Groups::of(&rows, context)?;
         let (ballots, slots) = (
-            Ballots::new(&groups, &labels, context)?,
+            Ballots::new(&groups, &examples, context)?,
             memory::filled(NO_MATCH, (2 * groups.count()).next_power_of_two())?,
         );
-        let mut rote = Self { rows, labels, fallback, groups, ballots, hasher: Default::default(), slots };
+        let mut rote = Self { rows, examples, fallback, groups, ballots, hasher: Default::default(), slots };
         let (mut row, mut stored) = (vec![0.0; schema.width()], vec![0.0; schema.width()]);
         for group in 0..rote.groups.count() {
             if group % 1024 == 0 {

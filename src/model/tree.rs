@@ -30,23 +30,23 @@ pub struct TreeRequest {
 impl TreeRequest {
     /// The model, and the alpha at which it was pruned.
     pub fn fit(&self, training: Training, context: &Context) -> Result<(Model, Option<f64>)> {
-        let Training { schema, encoder, labels } = training;
+        let Training { schema, encoder, examples } = training;
         let criterion = self.growth.criterion;
         context.expect(encoder.rows());
-        let full = grow(encoder, &labels, memory::collect(0..encoder.rows() as u32)?, &self.growth, context)?;
+        let full = grow(encoder, &examples, memory::collect(0..encoder.rows() as u32)?, &self.growth, context)?;
         let (tree, alpha) = match self.pruning {
             None => (full, None),
             Some(Pruning::Auto) => (prune_noise(prune_pessimistically(full)?)?, None),
             Some(Pruning::Pessimistic) => (prune_pessimistically(full)?, None),
             Some(Pruning::CostComplexity(given)) => {
-                let alpha =
-                    given.map_or_else(|| cross_validated_alpha(&full, encoder, &labels, &self.growth, context), Ok)?;
+                let alpha = given
+                    .map_or_else(|| cross_validated_alpha(&full, encoder, &examples, &self.growth, context), Ok)?;
                 let collapses = collapse_alphas(&full, criterion)?;
                 (full.pruned(|at| alpha > 0.0 && collapses[at] <= alpha)?, Some(alpha))
             }
         };
         let predictor = Predictor::Tree(TreeModel::new(tree, criterion)?);
-        Ok((Model { schema, class_count: labels.class_count, predictor }, alpha))
+        Ok((Model { schema, class_count: examples.target.classes()?.count, predictor }, alpha))
     }
 }
 

@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::neighbors::Hit;
 use crate::numeric::{ExactSum, fsum};
 use crate::runtime::{Context, memory};
-use crate::table::{Groups, Labels};
+use crate::table::Groups;
+use crate::target::Examples;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -41,16 +42,17 @@ pub struct Ballots {
 }
 
 impl Ballots {
-    pub fn new(groups: &Groups, labels: &Labels, context: &Context) -> Result<Self> {
+    pub fn new(groups: &Groups, examples: &Examples, context: &Context) -> Result<Self> {
+        let classes = examples.target.classes()?;
         let mut ballots = Self {
             starts: memory::with_capacity(groups.count() + 1)?,
             classes: memory::with_capacity(groups.count())?,
             weights: memory::with_capacity(groups.count())?,
-            class_sizes: labels.class_sizes(),
-            class_totals: labels.class_totals(),
+            class_sizes: classes.sizes(),
+            class_totals: examples.class_totals(classes),
         };
         let mut rows: Vec<u32> = Vec::new();
-        let class = |row: &u32| labels.classes[*row as usize];
+        let class = |row: &u32| classes.codes[*row as usize];
         for point in 0..groups.count() {
             context.check_now_and_then(point)?;
             ballots.starts.push(ballots.classes.len() as u32);
@@ -59,7 +61,7 @@ impl Ballots {
             rows.extend(groups.rows(point));
             rows.sort_unstable_by_key(class);
             for alike in rows.chunk_by(|a, b| class(a) == class(b)) {
-                for part in alike.iter().map(|&row| labels.weight(row as usize)).collect::<ExactSum>().parts() {
+                for part in alike.iter().map(|&row| examples.weight(row as usize)).collect::<ExactSum>().parts() {
                     memory::push(&mut ballots.classes, class(&alike[0]))?;
                     memory::push(&mut ballots.weights, part)?;
                 }

@@ -1,9 +1,11 @@
 //! Arithmetic that gives the same bits on every machine, whatever the order of its terms.
 
 mod exact_sum;
+mod moments;
 mod statistics;
 mod units;
 
 pub use exact_sum::{ExactSum, fsum, fsum_of};
+pub use moments::{Moments, Units};
 pub use statistics::{extremes, mean_and_deviation, median, quantile};
 pub use units::{Shift, power_of_two, unit_for};

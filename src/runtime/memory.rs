@@ -53,6 +53,11 @@ pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     Ok(buffer)
 }
 
+/// The items at some positions.
+pub fn gather<T: Copy>(items: &[T], positions: &[u32]) -> Result<Vec<T>> {
+    collect(positions.iter().map(|&at| items[at as usize]))
+}
+
 /// Values from bytes at any alignment.
 pub fn from_bytes<T: Pod>(bytes: &[u8]) -> Result<Vec<T>> {
     collect(bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned))

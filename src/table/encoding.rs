@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::content_order::sorted_by_content;
 use super::matrix::convert;
 use super::{
-    Cell, Cells, Coded, Column, Float, Kind, Labels, Matrix, Missing, Numbers, Rows, Schema, Table, UNSEEN, Value,
+    Cell, Cells, Coded, Column, Float, Grid, Kind, Matrix, Missing, Numbers, Rows, Schema, Table, UNSEEN, Value,
 };
 use crate::error::{Result, listed};
 use crate::runtime::{Context, items_per_task, memory, ranges};
@@ -131,16 +130,6 @@ impl<'a> Encoder<'a> {
         self.schema
     }
 
-    /// One cell, unchecked.
-    #[inline]
-    pub fn cell(&self, row: usize, column: usize) -> f64 {
-        match &self.sources[column] {
-            Source::Numbers(numbers) => numbers.get(row),
-            Source::Lookup { column, encoded } => encoded[column.codes[row] as usize],
-            Source::Gaps => f64::NAN,
-        }
-    }
-
     /// Copies some rows, unchecked.
     pub fn take(&self, rows: &[u32], out: &mut [f64]) {
         let width = self.sources.len();
@@ -151,11 +140,6 @@ impl<'a> Encoder<'a> {
                 None => out.iter_mut().enumerate().for_each(|(column, out)| *out = self.cell(row, column)),
             }
         }
-    }
-
-    /// [`sorted_by_content`] on these rows.
-    pub fn sorted(&self, labels: &Labels, context: &Context) -> Result<Vec<u32>> {
-        sorted_by_content(self.sources.len(), |row, column| self.cell(row, column), labels, context)
     }
 
     /// Copies some cells of one column.
@@ -222,6 +206,17 @@ impl<'a> Encoder<'a> {
         let blocks = ranges(self.table.rows, step).zip(cells.chunks_mut(step * width));
         context.for_each(blocks, |(rows, out)| self.fill(rows, out))?;
         Ok(cells)
+    }
+}
+
+impl Grid for Encoder<'_> {
+    #[inline]
+    fn cell(&self, row: usize, column: usize) -> f64 {
+        match &self.sources[column] {
+            Source::Numbers(numbers) => numbers.get(row),
+            Source::Lookup { column, encoded } => encoded[column.codes[row] as usize],
+            Source::Gaps => f64::NAN,
+        }
     }
 }
 

@@ -4,51 +4,14 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use super::{Cell, Float, MAX_COLUMNS, MAX_ROWS, Value};
+use super::{Cell, Float, Numbers, Strided, Value};
 use crate::error::{Result, ensure_input};
 use crate::runtime::memory;
 
-/// Every `stride`-th element of `data`.
-#[derive(Clone, Debug)]
-pub struct Strided<'a, T: Float> {
-    pub data: Cow<'a, [T]>,
-    pub stride: usize,
-}
-
-impl<T: Float> Strided<'_, T> {
-    #[inline]
-    pub fn get(&self, row: usize) -> T {
-        self.data[row * self.stride]
-    }
-
-    fn take(&self, rows: &[u32]) -> Result<Strided<'static, T>> {
-        Ok(Strided { data: memory::collect(rows.iter().map(|&row| self.get(row as usize)))?.into(), stride: 1 })
-    }
-}
-
-/// Floats, with NaN for a gap.
-#[derive(Clone, Debug)]
-pub enum Numbers<'a> {
-    Narrow(Strided<'a, f32>),
-    Wide(Strided<'a, f64>),
-}
+pub const MAX_ROWS: usize = u32::MAX as usize;
+pub const MAX_COLUMNS: usize = 1_000_000;
 
 impl Numbers<'_> {
-    #[inline]
-    pub fn get(&self, row: usize) -> f64 {
-        match self {
-            Self::Narrow(column) => column.get(row).into(),
-            Self::Wide(column) => column.get(row),
-        }
-    }
-
-    fn take(&self, rows: &[u32]) -> Result<Numbers<'static>> {
-        Ok(match self {
-            Self::Narrow(column) => Numbers::Narrow(column.take(rows)?),
-            Self::Wide(column) => Numbers::Wide(column.take(rows)?),
-        })
-    }
-
     fn coded(&self, rows: usize, cell: fn(f64) -> Cell<'static>) -> Result<Coded> {
         let mut seen: HashMap<u64, u32> = HashMap::default();
         let mut coded = Coded { values: Vec::new(), codes: memory::with_capacity(rows)?, declared: false };

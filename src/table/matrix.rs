@@ -1,63 +1,15 @@
 //! Encoded rows, kept in float32 where that loses nothing.
 
 use std::cmp::Ordering;
-use std::fmt::Debug;
 use std::ops::Range;
 
-use bytemuck::Pod;
-
-use super::content_order::{compare_cells, sorted_by_content};
-use super::{Labels, Numbers, Strided, map_columns};
+use super::{Float, Numbers, map_columns};
 use crate::error::{Result, ensure};
 use crate::runtime::{Context, items_per_task, memory};
 
-/// `f32` or `f64`.
-pub trait Float: Pod + Into<f64> + PartialOrd + Debug + Send + Sync {
-    fn from_f64(value: f64) -> Self;
-    /// The greatest value that is no more than `limit`.
-    fn at_most(limit: f64) -> Self;
-    fn is_finite(self) -> bool;
-    fn numbers(column: Strided<'_, Self>) -> Numbers<'_>;
-}
-
-impl Float for f32 {
-    fn at_most(limit: f64) -> Self {
-        if f64::from(limit as f32) > limit { (limit as f32).next_down() } else { limit as f32 }
-    }
-
-    #[inline(always)]
-    fn is_finite(self) -> bool {
-        self.is_finite()
-    }
-
-    #[inline(always)]
-    fn from_f64(value: f64) -> Self {
-        value as f32
-    }
-
-    fn numbers(column: Strided<'_, Self>) -> Numbers<'_> {
-        Numbers::Narrow(column)
-    }
-}
-
-impl Float for f64 {
-    fn at_most(limit: f64) -> Self {
-        limit
-    }
-
-    #[inline(always)]
-    fn is_finite(self) -> bool {
-        self.is_finite()
-    }
-
-    #[inline(always)]
-    fn from_f64(value: f64) -> Self {
-        value
-    }
-
-    fn numbers(column: Strided<'_, Self>) -> Numbers<'_> {
-        Numbers::Wide(column)
-    }
+/// With gaps last.
+pub fn compare_cells(a: f64, b: f64) -> Ordering {
+    a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
 }
 
 /// A source of encoded rows.
@@ -73,6 +25,18 @@ pub trait Rows: Sync {
 
     /// Writes the rows one after another.
     fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()>;
+}
+
+/// Encoded rows whose cells can be read one at a time.
+pub trait Grid: Rows {
+    /// Unchecked.
+    fn cell(&self, row: usize, column: usize) -> f64;
+
+    /// Cell by cell, with gaps last.
+    fn compare_rows(&self, a: usize, b: usize) -> Ordering {
+        let mut orders = (0..self.width()).map(|column| compare_cells(self.cell(a, column), self.cell(b, column)));
+        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -127,24 +91,6 @@ impl Matrix {
         with_cells!(&self.cells, cells => convert(&cells[start..start + out.len()], out));
     }
 
-    #[inline]
-    pub fn cell(&self, row: usize, column: usize) -> f64 {
-        let mut cell = [0.0];
-        self.widen(row, column, &mut cell);
-        cell[0]
-    }
-
-    /// Cell by cell, with gaps last.
-    pub fn compare_rows(&self, a: usize, b: usize) -> Ordering {
-        let mut orders = (0..self.width).map(|column| compare_cells(self.cell(a, column), self.cell(b, column)));
-        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-    }
-
-    /// [`sorted_by_content`] on these rows.
-    pub fn sorted(&self, labels: &Labels, context: &Context) -> Result<Vec<u32>> {
-        sorted_by_content(self.width, |row, column| self.cell(row, column), labels, context)
-    }
-
     pub fn row(&self, row: usize) -> Vec<f64> {
         let mut cells = vec![0.0; self.width];
         self.widen(row, 0, &mut cells);
@@ -160,6 +106,11 @@ impl Matrix {
 
     pub fn has_gaps(&self) -> bool {
         with_cells!(&self.cells, cells => cells.iter().fold(false, |any, cell| any | cell.is_nan()))
+    }
+
+    pub fn has_gaps_in(&self, columns: impl Iterator<Item = usize>) -> bool {
+        let columns: Vec<usize> = columns.collect();
+        !columns.is_empty() && (0..self.rows()).any(|row| columns.iter().any(|&column| self.cell(row, column).is_nan()))
     }
 
     /// A copy of some rows.
@@ -222,6 +173,18 @@ impl Matrix {
 #[inline(always)]
 pub(super) fn convert<From: Float, To: Float>(cells: &[From], out: &mut [To]) {
     out.iter_mut().zip(cells).for_each(|(to, &from)| *to = To::from_f64(from.into()));
+}
+
+impl Grid for Matrix {
+    #[inline]
+    fn cell(&self, row: usize, column: usize) -> f64 {
+        with_cells!(&self.cells, cells => cell_of(cells, row * self.width + column))
+    }
+}
+
+#[inline(always)]
+fn cell_of<T: Float>(cells: &[T], at: usize) -> f64 {
+    cells[at].into()
 }
 
 impl Rows for Matrix {

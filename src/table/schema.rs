@@ -3,8 +3,11 @@
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, MAX_COLUMNS, MAX_ROWS, Matrix, Rows, UNSEEN, Value, Vocabulary};
+use super::{Cell, MAX_COLUMNS, MAX_ROWS, Matrix, Rows, Value, Vocabulary};
 use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid, listed};
+
+/// The code of a category that training never saw.
+pub const UNSEEN: f64 = -1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

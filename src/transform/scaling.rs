@@ -59,10 +59,10 @@ impl Scaler {
         }
     }
 
-    /// For a scaler that comes from outside. Values by code are never stored.
+    /// For a scaler that comes from outside.
     pub fn is_valid(&self) -> bool {
         match self {
-            Self::Linear { spread, .. } => *spread > 0.0,
+            Self::Linear { centre, spread } => centre.is_finite() && spread.is_finite() && *spread > 0.0,
             Self::Rank(Ranks { knots, last_positions }) => {
                 let ascending = knots.is_sorted_by(|a, b| a < b) && last_positions.is_sorted_by(|a, b| a < b);
                 ascending
@@ -71,7 +71,7 @@ impl Scaler {
                     && (knots[knots.len() - 1] - knots[0]).is_finite()
             }
             Self::Flat => true,
-            Self::ByCode(_) => false,
+            Self::ByCode(values) => values.iter().all(|value| value.is_finite()),
         }
     }
 }
@@ -79,8 +79,8 @@ impl Scaler {
 /// The distinct values of a column, with the positions that each has when the column is sorted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ranks {
-    knots: Vec<f64>,
-    last_positions: Vec<u32>,
+    pub knots: Vec<f64>,
+    pub last_positions: Vec<u32>,
 }
 
 impl Ranks {

@@ -6,7 +6,8 @@ use super::binned::MOST_CLASSES;
 use super::sorting::{bin, sort_codes, sort_numbers};
 use crate::error::Result;
 use crate::runtime::{Context, memory};
-use crate::table::{Encoder, Labels, map_columns};
+use crate::table::{Encoder, Grid, map_columns};
+use crate::target::Examples;
 
 /// The key of a gap.
 pub const MISSING: u32 = u32::MAX;
@@ -56,12 +57,13 @@ impl<'a> Sample<'a> {
     /// The sample of the given rows, and the records of its sorted columns.
     pub fn new(
         encoder: &'a Encoder<'a>,
-        labels: &Labels,
+        examples: &Examples,
         mut sources: Vec<u32>,
         context: &Context,
     ) -> Result<(Self, Vec<Vec<Record>>)> {
-        let mut starts = vec![0; labels.class_count];
-        let class = |row: u32| labels.classes[row as usize];
+        let given = examples.target.classes()?;
+        let mut starts = vec![0; given.count];
+        let class = |row: u32| given.codes[row as usize];
         sources.iter().for_each(|&row| starts[usize::from(class(row))] += 1);
         starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
         for row in memory::collect(sources.iter().copied())? {
@@ -72,7 +74,7 @@ impl<'a> Sample<'a> {
         let fields = &encoder.schema().fields;
         let in_use: Vec<usize> = (0..fields.len()).filter(|&column| fields[column].is_read()).collect();
         // Sorting a short column costs less than setting up its bins.
-        let may_bin = labels.class_count <= MOST_CLASSES && sources.len() >= 512;
+        let may_bin = given.count <= MOST_CLASSES && sources.len() >= 512;
         let read =
             |column, first: usize, out: &mut [f64]| encoder.gather(column, &sources[first..first + out.len()], out);
         // The records take twice the memory of float32 input, so the copies must stay small.
@@ -104,8 +106,8 @@ impl<'a> Sample<'a> {
         let strips = context.map(all_bins.chunks_mut(STRIP), interleave)?;
         let classes = memory::collect(sources.iter().map(|&row| class(row)))?;
         let weigh = |weights: &Vec<f64>| memory::collect(sources.iter().map(|&row| weights[row as usize]));
-        let weights = labels.weights.as_ref().map(weigh).transpose()?.unwrap_or_default();
-        Ok((Self { encoder, sources, classes, class_count: labels.class_count, weights, columns, strips }, all_records))
+        let weights = examples.weights.as_ref().map(weigh).transpose()?.unwrap_or_default();
+        Ok((Self { encoder, sources, classes, class_count: given.count, weights, columns, strips }, all_records))
     }
 
     /// The value behind a record of a numeric column. In a binned column the key is the bin.

@@ -6,7 +6,8 @@ use super::{Criterion, Growth, Tree, grow};
 use crate::error::Result;
 use crate::numeric::ExactSum;
 use crate::runtime::{Context, memory};
-use crate::table::{Encoder, Labels, Rows, scrambled};
+use crate::table::{Encoder, Grid, Rows};
+use crate::target::{Examples, scrambled, sorted_by_content};
 
 const FOLDS: usize = 5;
 
@@ -65,7 +66,7 @@ pub fn pruning_path(tree: &Tree, criterion: Criterion) -> Result<Vec<(f64, f64)>
 pub fn cross_validated_alpha(
     tree: &Tree,
     encoder: &Encoder,
-    labels: &Labels,
+    examples: &Examples,
     growth: &Growth,
     context: &Context,
 ) -> Result<f64> {
@@ -81,15 +82,15 @@ pub fn cross_validated_alpha(
 
     // Integer weights, so that the sums do not depend on the order of the rows.
     let total = tree.nodes()[0].weight();
-    let weight = |row: usize| if labels.weights.is_some() { (labels.weight(row) / total * 1e18) as i64 } else { 1 };
-    let order = scrambled(encoder.sorted(labels, context)?, labels);
+    let weight = |row: usize| if examples.weights.is_some() { (examples.weight(row) / total * 1e18) as i64 } else { 1 };
+    let order = scrambled(sorted_by_content(encoder, examples, context)?, &examples.target);
     let mut changes = memory::zeroed::<i64>(alphas.len() + 1)?;
     context.expect(order.len() * (folds - 1));
     for fold in 0..folds {
         let others = order.iter().enumerate().filter(|(at, _)| at % folds != fold).map(|(_, &row)| row);
         let mut training = memory::collect(others)?;
         training.sort_unstable();
-        let trial = grow(encoder, labels, training, growth, context)?;
+        let trial = grow(encoder, examples, training, growth, context)?;
         let (nodes, winners) = (trial.nodes(), trial.winners()?);
         let mut errors = memory::zeroed::<i64>(nodes.len())?;
         for (done, row) in order.iter().skip(fold).step_by(folds).map(|&row| row as usize).enumerate() {
@@ -98,7 +99,7 @@ pub fn cross_validated_alpha(
             }
             let mut next = Some(0);
             while let Some(at) = next {
-                errors[at] += if winners[at] == labels.classes[row] { 0 } else { weight(row) };
+                errors[at] += if winners[at] == examples.target.stratum(row) { 0 } else { weight(row) };
                 let side =
                     |split: &super::Split| usize::from(!split.goes_left(encoder.cell(row, split.column as usize)));
                 next = nodes[at].split.as_ref().map(|split| split.children[side(split)] as usize);

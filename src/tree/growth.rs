@@ -13,7 +13,8 @@ use super::search::{Candidate, Scope, Scratch, candidates, leaf};
 use super::{Criterion, Node, Split, Tree};
 use crate::error::{Result, ensure};
 use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::table::{Encoder, Labels};
+use crate::table::Encoder;
+use crate::target::Examples;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Growth {
@@ -26,9 +27,15 @@ pub struct Growth {
 }
 
 /// The unpruned tree of the given rows.
-pub fn grow(encoder: &Encoder, labels: &Labels, rows: Vec<u32>, growth: &Growth, context: &Context) -> Result<Tree> {
+pub fn grow(
+    encoder: &Encoder,
+    examples: &Examples,
+    rows: Vec<u32>,
+    growth: &Growth,
+    context: &Context,
+) -> Result<Tree> {
     let count = rows.len();
-    let (sample, mut records) = Sample::new(encoder, labels, rows, context)?;
+    let (sample, mut records) = Sample::new(encoder, examples, rows, context)?;
     let mut rows = memory::collect(0..count as u32)?;
     let root = Part { rows: &mut rows, records: records.iter_mut().map(Vec::as_mut_slice).collect() };
     let counts = sample.weights.is_empty() && count < 1 << 31;

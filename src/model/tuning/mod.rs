@@ -1,6 +1,5 @@
 //! Choosing a nearest-neighbour model's free options by leave-one-out.
 
-mod information;
 mod loss;
 mod sample;
 mod trial;
@@ -8,14 +7,15 @@ mod trial;
 use serde::{Deserialize, Serialize};
 
 use self::loss::Settings;
-use self::sample::{Sample, without_copies};
+use self::sample::Sample;
 use self::trial::{Distance, Trial, Trials};
 use super::{KnnOptions, Weighting};
 use crate::error::Result;
 use crate::metric::Metric;
 use crate::runtime::Context;
-use crate::table::{Labels, Matrix, Rows, Schema, scrambled};
-use crate::transform::Scale;
+use crate::table::{Matrix, Rows, Schema};
+use crate::target::{Examples, scrambled, sorted_by_content, without_copies};
+use crate::transform::{Scale, information_weights};
 
 const FEWEST_ROWS: usize = 30;
 const MOST_NEIGHBORS: usize = 45;
@@ -57,7 +57,7 @@ pub fn tune(
     options: &mut KnnOptions,
     free: Free,
     informed: bool,
-    (schema, rows, labels): (&std::sync::Arc<Schema>, &Matrix, &Labels),
+    (schema, rows, examples): (&std::sync::Arc<Schema>, &Matrix, &Examples),
     context: &Context,
 ) -> Result<Report> {
     let tunes = free != Free::default() && rows.rows() >= FEWEST_ROWS;
@@ -68,10 +68,13 @@ pub fn tune(
     let preparation = &options.preparation;
     let mut chosen =
         Distance { metric: preparation.metric.clone(), scale: preparation.scale, vdm: preparation.vdm, informed };
-    let order = scrambled(without_copies(schema, rows, labels, rows.sorted(labels, context)?, context)?, labels);
-    let large = Sample::draw(rows, labels, &order, (8_000_000 / rows.width).clamp(4000, 50_000), 4000, context)?;
+    let order = scrambled(
+        without_copies(schema, rows, &examples.target, sorted_by_content(rows, examples, context)?, context)?,
+        &examples.target,
+    );
+    let large = Sample::draw(rows, examples, &order, (8_000_000 / rows.width).clamp(4000, 50_000), 4000, context)?;
     if tunes {
-        let small = Sample::draw(rows, labels, &order, (1_000_000 / rows.width).clamp(1000, 4000), 2000, context)?;
+        let small = Sample::draw(rows, examples, &order, (1_000_000 / rows.width).clamp(1000, 4000), 2000, context)?;
         let plain = (options.n_neighbors, options.weighting);
         let settings = Settings {
             ks: if free.n_neighbors { (1..=MOST_NEIGHBORS.min(order.len() / 2)).collect() } else { vec![plain.0] },
@@ -81,7 +84,7 @@ pub fn tune(
                 vec![plain.1]
             },
         };
-        let candidates = candidates(&chosen, free, schema, labels.class_count);
+        let candidates = candidates(&chosen, free, schema, examples.target.classes()?.count);
         context.expect(candidates.len() * small.queries.len() + large.queries.len());
         let mut run = |stage, sample, distances: &[Distance]| {
             let trials = Trials { schema, preparation, sample, settings: &settings, plain }.run(distances, context)?;
@@ -126,8 +129,17 @@ pub fn tune(
             Err(error) => return Err(error),
         }
     }
-    report.information =
-        chosen.informed.then(|| information::weights(schema, &large, &|_| true, context)).transpose()?;
+    report.information = chosen
+        .informed
+        .then(|| {
+            information_weights(
+                schema,
+                (&large.rows, &large.examples),
+                &(0..large.rows.rows() as u32).collect::<Vec<_>>(),
+                context,
+            )
+        })
+        .transpose()?;
     options.preparation = chosen.applied_to(&options.preparation, report.information.as_deref());
     Ok(report)
 }

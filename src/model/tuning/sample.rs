@@ -1,8 +1,9 @@
 //! The rows that tuning works on.
 
 use crate::error::Result;
-use crate::runtime::{Context, memory};
-use crate::table::{Labels, Matrix, Rows, Schema, compare_cells};
+use crate::runtime::Context;
+use crate::table::Matrix;
+use crate::target::Examples;
 
 /// No fold holds out more than one row in this many.
 const FOLDS: usize = 5;
@@ -10,7 +11,7 @@ const FOLDS: usize = 5;
 /// Rows in an order that follows from their content, so that all that is computed from them does too.
 pub struct Sample {
     pub rows: Matrix,
-    pub labels: Labels,
+    pub examples: Examples,
     /// The rows that are scored.
     pub queries: Vec<u32>,
     /// Each query's share of the score.
@@ -38,55 +39,26 @@ fn stratified(classes: &[u16], most: usize) -> Vec<(usize, f64)> {
     taken
 }
 
-/// Drops repeated rows from `order` if some column is a measurement, whose values would not repeat by chance. Such
-/// copies come from joins or oversampling, and each would give the other's label away.
-pub fn without_copies(
-    schema: &Schema,
-    rows: &Matrix,
-    labels: &Labels,
-    order: Vec<u32>,
-    context: &Context,
-) -> Result<Vec<u32>> {
-    let are_copies = |&a: &u32, &b: &u32| {
-        labels.classes[a as usize] == labels.classes[b as usize] && rows.compare_rows(a as usize, b as usize).is_eq()
-    };
-    let mut distinct = memory::with_capacity(order.len())?;
-    for (step, copies) in order.chunk_by(are_copies).enumerate() {
-        context.check_now_and_then(step)?;
-        distinct.push(copies[0]);
-    }
-    if distinct.len() * 20 > order.len() * 19 || distinct.len() < super::FEWEST_ROWS {
-        return Ok(order);
-    }
-    let probe =
-        rows.take(&distinct.iter().copied().step_by(distinct.len().div_ceil(500)).collect::<Vec<_>>(), context)?;
-    let is_measurement = |column: usize| {
-        let mut values = vec![0.0; probe.rows()];
-        probe.column(column, 0, &mut values);
-        values.sort_unstable_by(|a, b| compare_cells(*a, *b));
-        values.dedup_by(|a, b| compare_cells(*a, *b).is_eq());
-        // Mostly distinct among the rows, and too varied to be a mere count or grade.
-        schema.fields[column].vocabulary().is_none() && values.len() * 2 > probe.rows() && values.len() > 100
-    };
-    Ok(if (0..rows.width).any(is_measurement) { distinct } else { order })
+fn strata(examples: &Examples, rows: impl Iterator<Item = usize>) -> Vec<u16> {
+    rows.map(|row| examples.target.stratum(row)).collect()
 }
 
 impl Sample {
     pub fn draw(
         rows: &Matrix,
-        labels: &Labels,
+        examples: &Examples,
         order: &[u32],
         most_rows: usize,
         most_queries: usize,
         context: &Context,
     ) -> Result<Self> {
-        let taken = stratified(&labels.take(order)?.classes, most_rows);
+        let taken = stratified(&strata(examples, order.iter().map(|&row| row as usize)), most_rows);
         let numbers: Vec<u32> = taken.iter().map(|&(at, _)| order[at]).collect();
-        let mut own = labels.take(&numbers)?;
+        let mut own = examples.take(&numbers)?;
         if taken.iter().any(|&(_, factor)| factor != 1.0) {
             own.weights = Some(taken.iter().enumerate().map(|(row, (_, factor))| own.weight(row) * factor).collect());
         }
-        let (queries, weights): (Vec<u32>, Vec<f64>) = stratified(&own.classes, most_queries)
+        let (queries, weights): (Vec<u32>, Vec<f64>) = stratified(&strata(&own, 0..own.rows()), most_queries)
             .into_iter()
             .map(|(row, factor)| (row as u32, own.weight(row) * factor))
             .unzip();
@@ -97,14 +69,14 @@ impl Sample {
         // Zeros of either sign sort as equals, so they must also be grouped as equals.
         let mut rows = rows.take(&numbers, context)?;
         rows.unify_equal_cells();
-        Ok(Self { rows, labels: own, queries, shares, folds })
+        Ok(Self { rows, examples: own, queries, shares, folds })
     }
 
-    /// For each row, whether its label may be learnt from while the queries of `fold` are scored.
-    pub fn outside(&self, fold: usize) -> Vec<bool> {
-        let mut outside = vec![true; self.labels.classes.len()];
+    /// The rows whose targets may be learnt from while the queries of `fold` are scored.
+    pub fn outside(&self, fold: usize) -> Vec<u32> {
+        let mut outside = vec![true; self.examples.rows()];
         self.queries.iter().skip(fold).step_by(self.folds).for_each(|&row| outside[row as usize] = false);
-        outside
+        (0..outside.len() as u32).filter(|&row| outside[row as usize]).collect()
     }
 
     /// Whether the mean of `losses` is below that of `others` by more than the standard error of the difference.

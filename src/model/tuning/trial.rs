@@ -4,17 +4,16 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::information;
 use super::loss::{HeldOut, Loss, Settings, Shells};
 use super::sample::Sample;
 use crate::error::{Result, ensure};
-use crate::metric::{FittedColumn, Metric, Preparation, Space, replace_categories};
+use crate::metric::{Metric, Preparation, Space};
 use crate::model::Weighting;
 use crate::model::votes::Ballots;
 use crate::neighbors::{Algorithm, Index, Queries, Wanted};
 use crate::runtime::{Context, memory, ranges};
 use crate::table::{Rows, Schema};
-use crate::transform::Scale;
+use crate::transform::{FittedColumn, Scale, encode_categories, information_weights};
 
 /// The options that shape distances.
 #[derive(Clone, Debug, Serialize)]
@@ -69,12 +68,12 @@ impl Trials<'_> {
     pub fn run(&self, distances: &[Distance], context: &Context) -> Result<Vec<Trial>> {
         let Self { schema, preparation, sample, .. } = *self;
         ensure!(self.settings.ks.iter().all(|k| *k < sample.rows.rows()), "the sample is smaller than k");
-        let outside: Vec<Vec<bool>> = (0..sample.folds).map(|fold| sample.outside(fold)).collect();
+        let outside: Vec<Vec<u32>> = (0..sample.folds).map(|fold| sample.outside(fold)).collect();
         let informed = outside.iter().filter(|_| distances.iter().any(|distance| distance.informed));
         let information = informed
-            .map(|outside| information::weights(schema, sample, &|row| outside[row], context))
+            .map(|outside| information_weights(schema, (&sample.rows, &sample.examples), outside, context))
             .collect::<Result<Vec<_>>>()?;
-        // Scalings do not see the labels, so all folds and candidates share them.
+        // Scalings do not see the examples, so all folds and candidates share them.
         let mut scalings: Vec<(Option<Scale>, Vec<FittedColumn>)> = Vec::new();
         for distance in distances {
             if scalings.iter().all(|(scale, _)| *scale != distance.scale) {
@@ -93,15 +92,10 @@ impl Trials<'_> {
                     columns.iter_mut().for_each(|column| column.axis.weight *= information[fold][column.source]);
                 }
                 if distance.vdm {
-                    columns = replace_categories(
-                        columns,
-                        schema,
-                        (&sample.rows, &sample.labels),
-                        &|row| outside[fold][row],
-                        context,
-                    )?;
+                    columns =
+                        encode_categories(columns, schema, (&sample.rows, &sample.examples), &outside[fold], context)?;
                 }
-                let space = Space::assemble(schema.clone(), &distance.metric, columns, &sample.rows, context)?;
+                let space = Space::assemble(schema.clone(), &distance.metric, &columns, &sample.rows, context)?;
                 let slots = sample.queries.iter().copied().zip(losses.chunks_exact_mut(self.settings.count()));
                 self.score(space, slots.skip(fold).step_by(folds).collect(), context)?;
             }
@@ -115,9 +109,9 @@ impl Trials<'_> {
 
     /// Fills in the losses of some rows, each left out in turn.
     fn score(&self, space: Space, mut slots: Vec<(u32, &mut [Loss])>, context: &Context) -> Result<()> {
-        let labels = &self.sample.labels;
+        let examples = &self.sample.examples;
         let index = Index::new(space, self.sample.rows.copy(context)?, Algorithm::Auto, context)?;
-        let (ballots, points) = (Ballots::new(index.groups(), labels, context)?, index.groups().group_of_each_row()?);
+        let (ballots, points) = (Ballots::new(index.groups(), examples, context)?, index.groups().group_of_each_row()?);
         let queries = Queries::Stored(slots.iter().map(|&(row, _)| points[row as usize]).collect());
         let k = 1 + self.settings.ks[self.settings.ks.len() - 1];
         let step = index.batch_size(slots.len(), k, context);
@@ -128,7 +122,7 @@ impl Trials<'_> {
                 let row = *row as usize;
                 shells.read(
                     hits,
-                    &HeldOut { point: points[row], class: labels.classes[row], weight: labels.weight(row) },
+                    &HeldOut { point: points[row], class: examples.target.stratum(row), weight: examples.weight(row) },
                     index.groups(),
                     &ballots,
                 );

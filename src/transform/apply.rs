@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use super::FittedColumn;
-use crate::transform::Scaler;
+use super::{FittedColumn, Scaler};
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Columns {
+pub struct Transform {
     pub sources: Vec<usize>,
     /// `sources`, as runs of consecutive columns.
     runs: Vec<Range<usize>>,
@@ -19,10 +18,10 @@ pub(super) struct Columns {
     scales: bool,
 }
 
-impl Columns {
-    pub fn new(fitted: Vec<FittedColumn>) -> Self {
+impl Transform {
+    pub fn new(fitted: &[FittedColumn]) -> Self {
         let mut columns = Self::default();
-        for (position, column) in fitted.into_iter().enumerate() {
+        for (position, column) in fitted.iter().enumerate() {
             columns.sources.push(column.source);
             match columns.runs.last_mut() {
                 Some(run) if run.end == column.source => run.end += 1,
@@ -30,8 +29,8 @@ impl Columns {
             }
             let (centre, spread) = match column.scaler {
                 Scaler::Linear { centre, spread } => (centre, spread),
-                other => {
-                    columns.lookups.push((position, other));
+                ref other => {
+                    columns.lookups.push((position, other.clone()));
                     (0.0, 1.0)
                 }
             };
@@ -44,7 +43,7 @@ impl Columns {
         columns
     }
 
-    pub fn len(&self) -> usize {
+    pub fn width(&self) -> usize {
         self.sources.len()
     }
 
@@ -53,8 +52,8 @@ impl Columns {
     }
 
     /// Whether rows of `width` columns come out as they went in.
-    pub fn change_nothing(&self, width: usize) -> bool {
-        self.len() == width && !self.imputes && !self.scales && !self.has_lookups()
+    pub fn changes_nothing(&self, width: usize) -> bool {
+        self.width() == width && !self.imputes && !self.scales && !self.has_lookups()
     }
 
     /// `cells(column, out)` copies the row's cells from `column` on.

@@ -1,0 +1,70 @@
+//! Orders of the rows that follow from their content alone, for samples and folds that no shuffle can change.
+//!
+//! They depend only on how cells compare, so a change of units cannot change them either.
+
+use super::{Examples, Target};
+use crate::error::Result;
+use crate::runtime::{Context, Generator, memory};
+use crate::table::{Grid, Schema, compare_cells};
+
+/// The rows by stratum, then cell by cell, then by target and weight. Identical rows are interchangeable neighbours.
+pub fn sorted_by_content(rows: &impl Grid, examples: &Examples, context: &Context) -> Result<Vec<u32>> {
+    let target = &examples.target;
+    // The first cell travels with the row's number, which spares most comparisons a trip to memory.
+    let mut keys =
+        memory::collect((0..examples.rows()).map(|row| (target.stratum(row), rows.cell(row, 0), row as u32)))?;
+    context.sort(&mut keys, |&(stratum, first, a): &(u16, f64, u32), &(other_stratum, other_first, b)| {
+        let (a, b) = (a as usize, b as usize);
+        (stratum.cmp(&other_stratum).then(compare_cells(first, other_first)))
+            .then_with(|| rows.compare_rows(a, b))
+            .then_with(|| target.compare_rows(a, b))
+            .then_with(|| examples.weight(a).total_cmp(&examples.weight(b)))
+    })?;
+    memory::collect(keys.into_iter().map(|(_, _, row)| row))
+}
+
+/// Shuffles each stratum of a sorted order in a fixed way. Every fifth row of a sorted grid would be far from a fair sample.
+pub fn scrambled(mut order: Vec<u32>, target: &Target) -> Vec<u32> {
+    let mut generator = Generator::new(0);
+    for stratum in order.chunk_by_mut(|&a, &b| target.stratum(a as usize) == target.stratum(b as usize)) {
+        generator.shuffle(stratum);
+    }
+    order
+}
+
+/// A few repeats are chance, and change no choice: up to one row in this many.
+const ROWS_PER_HARMLESS_COPY: usize = 20;
+/// The rows that are looked at to tell whether a column is a measurement.
+const PROBED_ROWS: usize = 500;
+/// With more values than this, a column is too varied to be a mere count or grade.
+const MOST_GRADES: usize = 100;
+
+/// Drops repeated rows from a sorted `order` if some column is a measurement, whose values would not repeat by chance.
+/// Such copies come from joins or oversampling, and each would give the other's target away.
+pub fn without_copies(
+    schema: &Schema,
+    rows: &impl Grid,
+    target: &Target,
+    order: Vec<u32>,
+    context: &Context,
+) -> Result<Vec<u32>> {
+    let are_copies = |&a: &u32, &b: &u32| {
+        target.compare_rows(a as usize, b as usize).is_eq() && rows.compare_rows(a as usize, b as usize).is_eq()
+    };
+    let mut distinct = memory::with_capacity(order.len())?;
+    for (step, copies) in order.chunk_by(are_copies).enumerate() {
+        context.check_now_and_then(step)?;
+        distinct.push(copies[0]);
+    }
+    if (order.len() - distinct.len()) * ROWS_PER_HARMLESS_COPY < order.len() {
+        return Ok(order);
+    }
+    let probe = distinct.iter().step_by(distinct.len().div_ceil(PROBED_ROWS));
+    let is_measurement = |column: usize| {
+        let mut values: Vec<f64> = probe.clone().map(|&row| rows.cell(row as usize, column)).collect();
+        values.sort_unstable_by(|a, b| compare_cells(*a, *b));
+        values.dedup_by(|a, b| compare_cells(*a, *b).is_eq());
+        schema.fields[column].vocabulary().is_none() && values.len() * 2 > probe.len() && values.len() > MOST_GRADES
+    };
+    Ok(if (0..rows.width()).any(is_measurement) { distinct } else { order })
+}

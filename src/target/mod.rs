@@ -1,0 +1,9 @@
+//! What a model learns to predict, what each row weighs, and the samples and folds that are drawn from the rows.
+
+mod content_order;
+mod examples;
+mod kinds;
+
+pub use content_order::{scrambled, sorted_by_content, without_copies};
+pub use examples::{ClassWeight, Examples};
+pub use kinds::{Classes, MAX_CLASSES, Target, Task};

@@ -1,0 +1,50 @@
+//! A column's fitted statistics.
+
+use serde::{Deserialize, Serialize};
+
+use super::Scaler;
+use crate::error::{Result, ensure};
+use crate::simd::Axis;
+use crate::table::Schema;
+
+/// The code that stands in for a missing category: unlike every known code, and unlike an unseen one.
+pub const MISSING_CATEGORY: f64 = -2.0;
+
+/// The codes below 0: that of a gap, and that of an unseen category.
+pub(super) const SPECIAL_CODES: usize = 2;
+
+/// A column that takes part in distances.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FittedColumn {
+    pub source: usize,
+    /// Replaces a gap, unless gaps stay.
+    pub fill: Option<f64>,
+    pub scaler: Scaler,
+    pub axis: Axis,
+}
+
+impl FittedColumn {
+    /// The column as it is encoded.
+    pub fn plain(schema: &Schema, source: usize, weight: f64) -> Self {
+        let categorical = schema.fields[source].vocabulary().is_some();
+        Self { source, fill: None, scaler: Scaler::IDENTITY, axis: Axis { categorical, weight, range: 1.0 } }
+    }
+
+    /// For a column that comes from outside.
+    pub fn check(&self, schema: &Schema) -> Result<()> {
+        let Axis { categorical, weight, range } = self.axis;
+        let field = schema.fields.get(self.source).filter(|field| field.is_read());
+        let fills_code = self.fill.is_none_or(|fill| fill == MISSING_CATEGORY);
+        let suits = field.is_some_and(|field| match (field.vocabulary(), &self.scaler) {
+            (Some(known), Scaler::ByCode(values)) => {
+                !categorical && fills_code && values.len() == known.categories().len() + SPECIAL_CODES
+            }
+            (Some(_), scaler) => categorical && fills_code && *scaler == Scaler::IDENTITY,
+            (None, Scaler::ByCode(_)) => false,
+            (None, _) => !categorical && self.fill.is_none_or(f64::is_finite),
+        });
+        let positive = weight > 0.0 && weight.is_finite() && range > 0.0 && range.is_finite();
+        ensure!(suits && positive && self.scaler.is_valid(), "a column's statistics are invalid");
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! Learning each column's fill, scaling and range. None of these looks at the target.
+
+use super::{FittedColumn, MISSING_CATEGORY, Scale, Scaler};
+use crate::error::{Result, ensure_input};
+use crate::numeric::{extremes, median};
+use crate::runtime::Context;
+use crate::table::{Matrix, Missing, Rows, Schema};
+
+/// What the user and the metric ask of the columns.
+#[derive(Clone, Copy, Debug)]
+pub struct ColumnRules {
+    pub scale: Option<Scale>,
+    pub drops_constants: bool,
+    /// A column without values is an error, where it would otherwise be left out.
+    pub refuses_empty: bool,
+    /// Differences are shares of the column's range.
+    pub measures_range: bool,
+}
+
+impl ColumnRules {
+    /// Gives [plain](FittedColumn::plain) columns their statistics, and leaves out those that cannot matter.
+    pub fn fit(
+        &self,
+        schema: &Schema,
+        plain: &[FittedColumn],
+        rows: &Matrix,
+        context: &Context,
+    ) -> Result<Vec<FittedColumn>> {
+        let sources: Vec<usize> = plain.iter().map(|column| column.source).collect();
+        debug_assert!(sources.is_sorted());
+        let fit = |source, values: &mut Vec<f64>, (): &mut ()| {
+            let column = plain[sources.partition_point(|other| *other < source)].clone();
+            self.fit_column(schema, column, values, rows.rows(), &context.single_threaded())
+        };
+        Ok(rows.map_columns(&sources, context, fit)?.into_iter().flatten().collect())
+    }
+
+    fn fit_column(
+        &self,
+        schema: &Schema,
+        mut column: FittedColumn,
+        values: &mut Vec<f64>,
+        rows: usize,
+        context: &Context,
+    ) -> Result<Option<FittedColumn>> {
+        if values.iter().fold(false, |any, value| any | value.is_nan()) {
+            values.retain(|value| !value.is_nan());
+        }
+        let label = || schema.label(column.source);
+        if values.is_empty() {
+            ensure_input!(!self.refuses_empty, Column, label = label(), "{label} has no values");
+            return Ok(None);
+        }
+        if schema.missing == Missing::Impute {
+            let fill = if column.axis.categorical { MISSING_CATEGORY } else { median(values) };
+            values.resize(rows, fill);
+            column.fill = Some(fill);
+        }
+        let (least, most) = extremes(values);
+        if least == most && self.drops_constants {
+            return Ok(None);
+        }
+        if column.axis.categorical {
+            return Ok(Some(column));
+        }
+        if let Some(scale) = self.scale.filter(|_| least < most) {
+            ensure_input!(
+                (most - least).is_finite(),
+                Overflow,
+                label = label(),
+                "the range of {label} overflows: {least:e} to {most:e}"
+            );
+            column.scaler = Scaler::fit(scale, values, context)?;
+        }
+        let (low, high) = (column.scaler.apply(least), column.scaler.apply(most));
+        ensure_input!(
+            low.is_finite() && high.is_finite(),
+            Overflow,
+            label = label(),
+            "{label} overflows when scaled: {least:e} to {most:e}"
+        );
+        if self.measures_range && low < high {
+            column.axis.range = high - low;
+            ensure_input!(
+                column.axis.range.is_finite(),
+                Overflow,
+                label = label(),
+                "the range of {label} overflows: {least:e} to {most:e}"
+            );
+        } else if self.measures_range {
+            // The column adds nothing, but still counts.
+            column.scaler = Scaler::Flat;
+        }
+        Ok(Some(column))
+    }
+}
