@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from nearwood import _core
-from nearwood._cells import parse_time
+from nearwood._input.cells import parse_time
 from nearwood._input.plain import standard_time
 
 Category: TypeAlias = str | int | float | tuple[float]

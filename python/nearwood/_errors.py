@@ -70,7 +70,7 @@ class InputTypeError(InputError, TypeError):
     """Data of a type that nearwood cannot read. scikit-learn expects a `TypeError` for that."""
 
 
-class CoreBug(RuntimeError):
+class CoreBugError(RuntimeError):
     """The base of the exception that a panic in the core raises."""
 
     # The extension makes this the base of an existing class, which needs the same memory layout.

@@ -1,4 +1,4 @@
-//! Python objects as cells. The common types are read here, and `nearwood._cells` turns the rest into those.
+//! Python objects as cells. The common types are read here, and `nearwood._input.cells` turns the rest into those.
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString, PyTuple};
@@ -36,7 +36,7 @@ pub fn with_cell<T>(object: &Bound<PyAny>, then: impl FnOnce(Cell) -> T) -> PyRe
     if let Some(cell) = plain(object)? {
         return Ok(then(cell));
     }
-    let simple = SIMPLIFY.import(object.py(), "nearwood._cells", "simplify")?.call1((object,))?;
+    let simple = SIMPLIFY.import(object.py(), "nearwood._input.cells", "simplify")?.call1((object,))?;
     match simple.cast::<PyTuple>() {
         Ok(instant) => Ok(then(Cell::time(instant.get_item(0)?.extract()?))),
         Err(_) => Ok(then(plain(&simple)?.unwrap_or(Cell::Missing))),
@@ -47,7 +47,7 @@ pub fn with_cell<T>(object: &Bound<PyAny>, then: impl FnOnce(Cell) -> T) -> PyRe
 pub fn as_time<'a>(py: Python, cell: Cell<'a>) -> PyResult<Cell<'a>> {
     static PARSE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let Cell::Text(text) = cell else { return Ok(cell) };
-    let seconds: Option<f64> = PARSE.import(py, "nearwood._cells", "parse_time")?.call1((text,))?.extract()?;
+    let seconds: Option<f64> = PARSE.import(py, "nearwood._input.cells", "parse_time")?.call1((text,))?.extract()?;
     Ok(seconds.map_or(cell, Cell::Time))
 }
 

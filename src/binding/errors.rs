@@ -69,5 +69,5 @@ pub fn locate(py: Python, error: PyErr, column: ColumnName, row: usize) -> PyErr
 /// PyO3 catches a panic in any call, but raises a `BaseException`, which would end a server's worker. Each extension
 /// has its own copy of that class, so giving ours another base covers every call, and touches no other library.
 pub fn raise_panics_as_runtime_errors(py: Python) -> PyResult<()> {
-    py.get_type::<PanicException>().setattr("__bases__", (py.import(ERRORS)?.getattr("CoreBug")?,))
+    py.get_type::<PanicException>().setattr("__bases__", (py.import(ERRORS)?.getattr("CoreBugError")?,))
 }

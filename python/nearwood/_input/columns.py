@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood._cells import array_seconds
+from nearwood._input.cells import array_seconds
 
 LARGEST_EXACT_INTEGER = 2**53
 

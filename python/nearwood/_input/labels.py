@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 
-from nearwood._cells import simplify
+from nearwood._input.cells import simplify
 from nearwood._warnings import warn
 
 _MAX_CLASSES = 65_535

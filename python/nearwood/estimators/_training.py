@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._cells import parse_time
+from nearwood._input.cells import parse_time
 from nearwood._input.containers import Table
 from nearwood._options.checks import finite_array
 from nearwood._warnings import warn

@@ -9,8 +9,8 @@ from numbers import Real
 from typing import Any
 
 from nearwood import _core
-from nearwood._cells import parse_time, simplify
 from nearwood._display import Category, Feature
+from nearwood._input.cells import parse_time, simplify
 from nearwood._options.checks import integer, number, one_of
 from nearwood.export.structure import Structure
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nearwood._cells import parse_time, simplify
 from nearwood._display import Category, Feature, show_time
+from nearwood._input.cells import parse_time, simplify
 from nearwood._input.columns import Column
 from nearwood._input.containers import Table
 from nearwood.reference.schema import Cell, clean
