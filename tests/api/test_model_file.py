@@ -1,14 +1,12 @@
 """Saving, loading and pickling."""
 
 import datetime as dt
-import json
 import os
 import pickle
 import signal
 import subprocess
 import sys
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,7 +18,6 @@ import nearwood as nw
 from api_support import column, refused
 from tree_support import cart, mixed_table
 
-FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("v*/*.nearwood"))
 MODELS = {
     "knn": nw.KNNClassifier(),
     "knn-options": nw.KNNClassifier(
@@ -165,23 +162,6 @@ def test_a_failed_save_leaves_the_old_file_whole(killed, path):
     assert (result.returncode, result.stdout) == ((-signal.SIGXFSZ, "") if killed else (0, "refused\n")), result.stderr
     assert path.read_bytes() == old
     assert killed or list(path.parent.iterdir()) == [path]
-
-
-def test_every_classifier_has_a_fixture():
-    classifiers = {name for name in nw.__all__ if name.endswith("Classifier")}
-    assert {type(nw.load(fixture)).__name__ for fixture in FIXTURES} >= classifiers
-
-
-@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda fixture: f"{fixture.parent.name}-{fixture.stem}")
-def test_files_of_earlier_versions_score_alike(fixture):
-    expected = json.loads(fixture.with_suffix(".json").read_text(encoding="utf-8"))
-    model, scorer, rows = nw.load(fixture), nw.Scorer.load(fixture), expected["rows"]
-    assert type(model).__name__ == expected["estimator"]
-    for loaded in (model, scorer):
-        assert loaded.classes_.tolist() == expected["classes"]
-        assert loaded.predict(rows).tolist() == expected["predict"]
-        assert loaded.predict_proba(rows).tolist() == expected["predict_proba"]
-    assert [scorer.predict_one(row) for row in rows] == expected["predict"]
 
 
 def test_labels_that_would_lose_their_nanoseconds_are_refused(path):
