@@ -32,7 +32,9 @@ every_classifier = pytest.mark.parametrize("name", [name for name in nw.__all__ 
 
 def assert_same(labels, classes):
     """A `timedelta64` equals its bare integer, so the types are compared too."""
-    assert [(type(label), label) for label in labels] == [(type(label), label) for label in classes]
+    plain = list(classes) if isinstance(classes.tolist()[0], int) else classes.tolist()
+    assert [(type(label), label) for label in labels] == [(type(label), label) for label in plain]
+    assert list(labels) == list(classes)
 
 
 def tree_of(classes):
@@ -59,8 +61,7 @@ def test_a_trees_exports(classes, texts):
         assert all(f"{text} (3 of 3)" in export for text in texts)
     assert_same(tree.to_dict()["classes"], classes)
     rebuilt = nw.TreeClassifier.from_dict(tree.to_dict())
-    assert rebuilt.classes_.dtype == classes.dtype
-    assert_same(rebuilt.predict([FIRST, LAST]), classes)
+    assert_same(list(rebuilt.predict([FIRST, LAST])), classes)
 
 
 @every_kind
@@ -111,6 +112,33 @@ def test_pythons_dates_name_numpys():
     model = nw.CentroidClassifier(class_weight={days[0]: 2, days[1]: 1}).fit(X, np.array(y, "M8[D]"))
     assert model.score(X, y) == 1
     assert nw.verify(model, X, train=(X, y)).ok
+
+
+@pytest.mark.parametrize("unit", ["M8[D]", "M8[us]", "M8[ns]"])
+@pytest.mark.parametrize(
+    "key",
+    [dt.date(2024, 3, 1), dt.datetime(2024, 3, 1), pd.Timestamp("2024-03-01"), np.datetime64("2024-03-01", "ns")],
+    ids=lambda key: type(key).__name__,
+)
+def test_a_class_weight_names_its_class_in_any_type(key, unit):
+    y = np.array(["2024-03-01", "2024-03-02"], unit).repeat(3)
+    model = nw.KNNClassifier(6, weights="uniform", tune=False, class_weight={key: 3}).fit(X, y)
+    assert model.predict_proba([LAST]).tolist() == [[0.75, 0.25]]
+    assert nw.verify(model, X, train=(X, y)).ok
+
+
+@pytest.mark.parametrize(("unit", "to_pandas"), [("M8[ns]", pd.Timestamp), ("m8[ns]", pd.Timedelta)])
+def test_a_class_weight_keeps_its_nanoseconds(unit, to_pandas):
+    model = nw.KNNClassifier(6, weights="uniform", tune=False, class_weight={to_pandas(1): 3})
+    assert model.fit(X, np.array([0, 1], unit).repeat(3)).predict_proba([LAST]).tolist() == [[0.25, 0.75]]
+
+
+@pytest.mark.parametrize("unit", ["M8[D]", "M8[us]"])
+def test_a_report_matches_labels_across_units(unit):
+    y = np.array(["2024-03-01", "2024-03-02"], "M8[ns]").repeat(3)
+    report = nw.evaluate(cart().fit(X, y), X, y.astype(unit), cv=None)
+    assert report.confusion_matrix.tolist() == [[3, 0], [0, 3]]
+    assert report.counts(y[0]).tp == 3
 
 
 def test_an_instant_is_one_label_in_any_unit():

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from nearwood import _core
 from nearwood._input.cells import parse_time
 from nearwood._input.containers import Table
+from nearwood._input.plain import as_classes, plain_labels
 from nearwood._options.checks import finite_array
 from nearwood._warnings import warn
 
@@ -44,12 +45,13 @@ def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | dict[str, l
         return class_weight
     if not isinstance(class_weight, Mapping):
         raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}")
-    labels = classes.tolist()
+    labels = plain_labels(classes)
+    weights = dict(zip(as_classes(class_weight, labels), class_weight.values(), strict=True))
     # A fold may lack a class, so a stray key is a mistake only where some class goes without a weight.
-    strays = [key for key in class_weight if key not in labels]
-    if strays and any(label not in class_weight for label in labels):
+    strays = [key for key in weights if key not in labels]
+    if strays and any(label not in weights for label in labels):
         raise ValueError(f"class_weight names {strays[0]!r}, which is not among the classes {labels[:10]}")
-    return {"given": finite_array("class_weight", [class_weight.get(label, 1) for label in labels], 1).tolist()}
+    return {"given": finite_array("class_weight", [weights.get(label, 1) for label in labels], 1).tolist()}
 
 
 def warn_of_doubtful_ids(schema: _core.Schema, table: Table) -> None:

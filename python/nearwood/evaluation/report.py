@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._input.plain import as_classes
 from nearwood.evaluation import curves, page, summary
 from nearwood.evaluation.counts import Counts
 from nearwood.evaluation.outcomes import Outcomes, read_outcomes
@@ -91,7 +92,8 @@ class Report:
 
     def counts(self, label: Any) -> Counts:
         """Return `tp`, `fp`, `fn` and `tn` of one class against the rest, with `precision`, `recall` and `f1`."""
-        if (at := self._positions.get(label)) is None:
+        named = label if label in self._positions else as_classes([label], self.labels)[0]
+        if (at := self._positions.get(named)) is None:
             raise ValueError(f"{label!r} is not among the labels {self.labels[:10]}")
         matrix = self.confusion_matrix
         tp = matrix[at, at].item()
