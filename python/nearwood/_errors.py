@@ -1,6 +1,8 @@
 """The errors that nearwood raises, and their wording."""
 
 import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, Self, TypeAlias
 
 InputKind: TypeAlias = Literal[
@@ -26,7 +28,7 @@ class InputError(ValueError):
     column : str, int or None
         The column's name, or its position where columns have no names.
     row : int or None
-        The row's position, from 0.
+        The row's position, from 0, in the table that the caller gave.
     other_row : int or None
         For a distance that overflows, the row at its other end.
     cause : str
@@ -41,15 +43,17 @@ class InputError(ValueError):
         column: str | int | None = None,
         row: int | None = None,
         other_row: int | None = None,
+        argument: str | None = None,
     ) -> None:
         self.cause, self.kind, self.column, self.row, self.other_row = cause, kind, column, row, other_row
+        self._argument = argument or _ARGUMENTS.get(kind)
         self._row_title = None if row is None else f"row {row}"
         super().__init__(self._message())
 
     def _message(self) -> str:
         if self._row_title is None:
             return self.cause
-        subject = _ARGUMENTS.get(self.kind, "X") if self.column is None else column_title(self.column)
+        subject = self._subject()
         if self.kind != "distance_overflow":
             return f"{subject}, {self._row_title}: {self.cause}"
         other = self.cause if self.other_row is None else f"{self.cause} {self.other_row}"
@@ -57,6 +61,12 @@ class InputError(ValueError):
             f"the distance between query {self._row_title} and {other} overflows; they differ most in {subject}. "
             "Scale the values down"
         )
+
+    def _subject(self) -> str:
+        if self.column is None:
+            return self._argument or "X"
+        title = column_title(self.column)
+        return title if self._argument is None else f"{self._argument} ({title})"
 
     def _moved(self, row: int | None, title: str | None = None, **fields: Any) -> Self:
         """Return this error of one row for a caller who knows it as `row`, or only by a `title` such as "line 7"."""
@@ -68,6 +78,44 @@ class InputError(ValueError):
 
 class InputTypeError(InputError, TypeError):
     """Data of a type that nearwood cannot read. scikit-learn expects a `TypeError` for that."""
+
+
+def as_input_error(error: TypeError | ValueError, context: str = "", **fields: Any) -> InputError:
+    """Return what a conversion raised on the data, as an error that the same `except` clause catches."""
+    return (InputTypeError if isinstance(error, TypeError) else InputError)(f"{context}{error}", **fields)
+
+
+@contextmanager
+def renumbering(row: Callable[[int], int], other_row: Callable[[int], int] = int) -> Iterator[None]:
+    """Give an error's rows the caller's numbers, where the code inside sees only some of the caller's rows."""
+    try:
+        yield
+    except InputError as error:
+        if error.row is None:
+            raise
+        other = None if error.other_row is None else int(other_row(error.other_row))
+        raise error._moved(int(row(error.row)), other_row=other) from None
+
+
+@contextmanager
+def retitling(title: Callable[[int], str]) -> Iterator[None]:
+    """Give an error's row a title instead of a number, where its position among the caller's rows is unknown."""
+    try:
+        yield
+    except InputError as error:
+        if error.row is None:
+            raise
+        raise error._moved(None, title(error.row)) from None
+
+
+@contextmanager
+def in_column(column: str) -> Iterator[None]:
+    """Record the column in the errors of code that reads one without knowing its name."""
+    try:
+        yield
+    except InputError as error:
+        error.column = column
+        raise
 
 
 class CoreBugError(RuntimeError):

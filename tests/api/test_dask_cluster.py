@@ -102,3 +102,20 @@ def test_a_worker_is_killed_midway(client, tmp_path):
     np.testing.assert_array_equal(scored.result(PATIENCE), MODEL.predict_proba(X))
     client.wait_for_workers(2, timeout=PATIENCE)
     assert victim not in client.run(os.getpid).values()
+
+
+def test_an_input_error_comes_back_from_a_worker(client):
+    bad, far = X.copy(), X.copy()
+    bad[333, 2], far[333, 2] = np.inf, 1e200
+    rows = da.from_array(bad, chunks=(100, 3))
+    frame = dd.from_pandas(pd.DataFrame(bad, index=range(1000, 1400)), npartitions=4)
+    for call, kind, row, title in [
+        (predict(MODEL, rows).compute, "infinite", 333, "column 2, row 333: "),
+        (lambda: ShardedIndex(rows), "infinite", 333, "column 2, row 333: "),
+        (predict(MODEL, frame).compute, "infinite", None, "column 2, row labelled 1333: "),
+        (ShardedIndex(da.from_array(far, chunks=(100, 3))).query, "distance_overflow", 333, "the distance between"),
+    ]:
+        with pytest.raises(nw.InputError) as caught:
+            call()
+        assert (caught.value.kind, caught.value.column, caught.value.row) == (kind, 2, row)
+        assert str(caught.value).startswith(title)

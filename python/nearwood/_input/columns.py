@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._errors import InputError
 from nearwood._input.cells import array_seconds
 
 LARGEST_EXACT_INTEGER = 2**53
@@ -28,7 +29,7 @@ def as_floats(array: NDArray[Any]) -> NDArray[np.floating[Any]] | None:
     """Return real numbers as the narrowest contiguous floats that hold them, or None for any other array."""
     kind, size = array.dtype.kind, array.dtype.itemsize
     if kind == "c":
-        raise ValueError("Complex data not supported")
+        raise InputError("Complex data not supported", kind="type")
     if kind not in "fiu":
         return None
     # Integers that floats would merge may be categories, so they go as they are.

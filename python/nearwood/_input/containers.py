@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
+from nearwood._errors import InputError, InputTypeError, in_column
 from nearwood._input.columns import Column, as_floats, from_array, with_gaps
 
 _RESHAPE = "Reshape your data: one row is [row], and one column is column.reshape(-1, 1) or frame[[name]]"
@@ -34,7 +35,9 @@ def read_table(table: Any, schema: _core.Schema | None = None) -> Table:
         is_named = bool(table) and isinstance(as_record(table[0]), Mapping)
         return _from_records([as_record(row) for row in table], schema) if is_named else _from_rows(table, schema)
     if (sparse := sys.modules.get("scipy.sparse")) is not None and sparse.issparse(table):
-        raise TypeError("sparse matrices are not supported; convert with .toarray() if that fits in memory")
+        raise InputTypeError(
+            "sparse matrices are not supported; convert with .toarray() if that fits in memory", kind="type"
+        )
     if isinstance(table, Mapping):
         return _from_columns(table, schema)
 
@@ -73,7 +76,7 @@ def _from_array(array: NDArray[Any], schema: _core.Schema | None) -> Table:
     if array.dtype.names is not None and array.ndim == 1:
         return _from_columns({name: array[name] for name in array.dtype.names}, schema)
     if array.ndim != 2:
-        raise ValueError(f"Expected a 2D array or a table, got a {array.ndim}D array instead. {_RESHAPE}")
+        raise InputError(f"Expected a 2D array or a table, got a {array.ndim}D array instead. {_RESHAPE}", kind="shape")
     _core.check_shape(*array.shape)
     if type(array) is not np.ndarray and not np.ma.is_masked(array):
         array = np.asarray(array)
@@ -87,9 +90,11 @@ def _from_rows(rows: Sequence[Any], schema: _core.Schema | None) -> Table:
         return _from_array(np.empty((0, len(schema.kinds))), schema)
     for at, row in enumerate(rows):
         if isinstance(row, str | bytes | Mapping) or not hasattr(row, "__len__"):
-            raise ValueError(f"Expected a 2D array or a table, but row {at} is {row!r}. {_RESHAPE}")
+            raise InputError(
+                f"Expected a 2D array or a table, but this row is {row!r}. {_RESHAPE}", kind="shape", row=at
+            )
         if len(row) != len(rows[0]):
-            raise ValueError(f"row {at} has {len(row)} cells, but row 0 has {len(rows[0])}")
+            raise InputError(f"it has {len(row)} cells, but the first row has {len(rows[0])}", kind="shape", row=at)
     _core.check_shape(len(rows), len(rows[0]) if rows else 0)
     return Table(len(rows), None, [Column(list(cells)) for cells in zip(*rows, strict=True)])
 
@@ -97,12 +102,12 @@ def _from_rows(rows: Sequence[Any], schema: _core.Schema | None) -> Table:
 def _from_records(records: Sequence[Any], schema: _core.Schema | None) -> Table:
     for at, record in enumerate(records):
         if not isinstance(record, Mapping):
-            raise ValueError(f"row 0 is a dict, but row {at} is {record!r}")
+            raise InputError(f"the first row is a dict, but this one is {record!r}", kind="shape", row=at)
     keys = list(dict.fromkeys(key for record in records for key in record))
 
     def column(key: object) -> Column:
         if (at := next((at for at, record in enumerate(records) if key not in record), None)) is not None:
-            raise ValueError(f"column {key!r}, row {at}: the key is absent; write None for a gap")
+            raise InputError("the key is absent; write None for a gap", kind="column", column=str(key), row=at)
         return Column([record[key] for record in records])
 
     return _named(
@@ -113,18 +118,24 @@ def _from_records(records: Sequence[Any], schema: _core.Schema | None) -> Table:
 def _from_columns(columns: Mapping[Any, Any], schema: _core.Schema | None) -> Table:
     for key, cells in columns.items():
         if isinstance(cells, str | bytes | Mapping) or not hasattr(cells, "__len__") or getattr(cells, "ndim", 1) != 1:
-            raise ValueError(f"column {key!r} must be a sequence of cells, not {cells!r}. One record is [record]")
+            raise InputError(
+                f"column {key!r} must be a sequence of cells, not {cells!r}. One record is [record]",
+                kind="shape",
+                column=str(key),
+            )
     rows = len(next(iter(columns.values()), []))
     for key, cells in columns.items():
         if len(cells) != rows:
-            raise ValueError(f"column {key!r} has {len(cells)} cells, but the first column has {rows}")
-    values = list(columns.values())
-    return _named(
-        rows,
-        list(columns),
-        schema,
-        lambda needed: [_sequence(v) if needed(at) else None for at, v in enumerate(values)],
-    )
+            raise InputError(
+                f"column {key!r} has {len(cells)} cells, but the first column has {rows}", kind="shape", column=str(key)
+            )
+
+    def column(key: object) -> Column:
+        with in_column(str(key)):
+            return _sequence(columns[key])
+
+    keys = list(columns)
+    return _named(rows, keys, schema, lambda needed: [column(k) if needed(at) else None for at, k in enumerate(keys)])
 
 
 def _sequence(cells: Any) -> Column:
@@ -145,5 +156,5 @@ def read_row(row: Any, schema: _core.Schema) -> Table:
     is_table = getattr(row, "ndim", 1) == 2 or hasattr(row, "columns")
     table = read_table(row if is_table else [row], schema)
     if table.rows != 1:
-        raise ValueError(f"expected one row, got {table.rows}")
+        raise InputError(f"expected one row, got {table.rows}", kind="shape")
     return table

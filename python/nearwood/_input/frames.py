@@ -7,6 +7,7 @@ import narwhals.stable.v2 as narwhals
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._errors import InputTypeError, in_column
 from nearwood._input.columns import LARGEST_EXACT_INTEGER, Column, as_floats, from_array
 
 Frame = narwhals.DataFrame[Any]
@@ -17,7 +18,7 @@ def as_frame(table: Any) -> Frame | None:
         table = pyarrow.Table.from_batches([table])
     frame = narwhals.from_native(table, pass_through=True)
     if isinstance(frame, narwhals.LazyFrame):
-        raise TypeError("a lazy frame must be collected first")
+        raise InputTypeError("a lazy frame must be collected first", kind="type")
     return frame if isinstance(frame, narwhals.DataFrame) else None
 
 
@@ -29,7 +30,12 @@ def read_frame(frame: Frame, is_needed: Callable[[int], bool]) -> NDArray[np.flo
             floats = as_floats(frame.to_native().to_numpy())
             if floats is not None:
                 return floats
-    return [_column(frame.get_column(name)) if is_needed(at) else None for at, name in enumerate(frame.columns)]
+
+    def column(name: str) -> Column:
+        with in_column(str(name)):
+            return _column(frame.get_column(name))
+
+    return [column(name) if is_needed(at) else None for at, name in enumerate(frame.columns)]
 
 
 def read_series(cells: Any) -> Column:

@@ -5,20 +5,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._errors import InputError, as_input_error
+
 
 def sample_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, dtype=np.float64)
+    try:
+        weights = np.asarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise as_input_error(error, "sample_weight must hold numbers: ", kind="weight") from None
     if weights.ndim > 1:
-        raise ValueError(f"sample_weight must have one number a row, but its shape is {weights.shape}")
+        raise InputError(f"sample_weight must have one number a row, but its shape is {weights.shape}", kind="shape")
     return np.full(rows, weights) if weights.ndim == 0 else np.require(weights, requirements=["C", "A"])
 
 
 def checked_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     weights = sample_weights(sample_weight, rows)
-    if weights is not None and len(weights) != rows:
-        raise ValueError(f"y has {rows} rows, but sample_weight has {len(weights)}")
-    if weights is not None and not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-        raise ValueError("sample_weight must be finite, 0 or more, and not all zero")
+    if weights is None:
+        return None
+    if len(weights) != rows:
+        raise InputError(f"y has {rows} rows, but sample_weight has {len(weights)}", kind="shape")
+    if (bad := ~np.isfinite(weights) | (weights < 0)).any():
+        row = int(bad.argmax())
+        raise InputError(f"{weights[row]:g} is not a finite weight of 0 or more", kind="weight", row=row)
+    if not weights.any():
+        raise InputError("sample_weight must not be all zero", kind="weight")
     return weights

@@ -18,7 +18,8 @@ def run(args: Namespace) -> None:
     model = build(args.model, args.param)
     examples = read_examples(args)
     model.set_params(categorical_features=examples.categorical or None)
-    report = evaluate(model, examples.X, examples.y, cv=args.cv, random_state=args.seed)
+    with examples.numbered_as_in_file():
+        report = evaluate(model, examples.X, examples.y, cv=args.cv, random_state=args.seed)
     if args.html is not None:
         report.save_html(args.html)
     print(printable(str(report)))

@@ -2,14 +2,14 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from nearwood._display import first_few
+from nearwood._errors import InputError
 
 
 def say(level: str, message: str) -> None:
-    line = " ".join(message.replace("categorical_features", "--categorical").split())
+    line = " ".join(message.split())
     print(f"nearwood: {level}: {printable(line)}", file=sys.stderr)
 
 
@@ -23,21 +23,11 @@ def describe(error: Exception) -> str:
         return "reading files needs DuckDB: pip install duckdb"
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.filename}: {error.strerror}"
+    if isinstance(error, InputError) and error.kind == "column":
+        # The whole phrase, since the option's name alone may be that of a column.
+        return str(error).replace("list it in categorical_features or", "list it in --categorical or")
     return str(error) or type(error).__name__
 
 
 def listing(names: Sequence[object], limit: int = 12) -> str:
     return first_few(names, limit, lambda name: repr(name)[:80])
-
-
-@contextmanager
-def numbering(rows: Sequence[int]) -> Iterator[None]:
-    """Replace the library's position in a batch with the file's row number."""
-
-    def renumber(found: re.Match[str]) -> str:
-        return f"row {rows[int(found[1])]}" if int(found[1]) < len(rows) else found[0]
-
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(re.sub(r"\brow (\d+)", renumber, str(error), count=1)) from None

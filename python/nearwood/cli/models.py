@@ -21,7 +21,9 @@ def build(kind: str, params: Sequence[str]) -> Classifier:
         if name == "categorical_features":
             raise UsageError("name the columns of categories in --categorical, not in --param")
         if name not in (known := model.get_params()):
-            raise UsageError(f"{kind} has no parameter {name!r}; it has {', '.join(sorted(known))}")
+            raise UsageError(
+                f"{kind} has no parameter {name!r}; it has {', '.join(sorted(known.keys() - {'categorical_features'}))}"
+            )
         model.set_params(**{name: build(text, []) if name == "fallback" and text in MODELS else _value(text)})
     return model
 

@@ -8,9 +8,9 @@ from typing import Any
 from tqdm import tqdm
 
 from nearwood import _core
+from nearwood._errors import renumbering
 from nearwood._input.containers import read_table
 from nearwood.cli.destination import check_destination
-from nearwood.cli.messages import numbering
 from nearwood.cli.output import writing
 from nearwood.cli.source import Source, opened
 from nearwood.cli.spelling import Spelling
@@ -32,7 +32,7 @@ def run(args: Namespace) -> None:
         ):
             for batch in source.batches():
                 X = {name: _typed(name, kind, batch.columns[at], batch.numbers, spelling) for name, kind, at in needed}
-                with numbering(batch.numbers):
+                with renumbering(batch.numbers.__getitem__):
                     if args.proba:
                         probabilities = scorer.predict_proba(X)
                         write(batch.cells, probabilities.argmax(axis=1).tolist(), probabilities.T.tolist())

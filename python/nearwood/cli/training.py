@@ -2,8 +2,10 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
+from nearwood._errors import renumbering
 from nearwood._warnings import warn
 from nearwood.cli import inference
 from nearwood.cli.source import Source, opened
@@ -15,6 +17,9 @@ class Examples(NamedTuple):
     y: list[Any]
     categorical: list[str]
     rows: list[int]
+
+    def numbered_as_in_file(self) -> AbstractContextManager[None]:
+        return renumbering(self.rows.__getitem__, self.rows.__getitem__)
 
 
 def read_examples(args: Namespace) -> Examples:

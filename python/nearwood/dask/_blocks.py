@@ -1,8 +1,6 @@
 """A Dask array as blocks of whole rows, each of which knows its place."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -10,9 +8,7 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
-# The core names a cell as "column 2, row 7: ...".
-CELL_ROW = re.compile(r"(?<=, row )\d+(?=: )")
-_QUERY_ROW = re.compile(r"(?<=between query row )\d+")
+from nearwood._errors import InputError, renumbering
 
 
 class Block(NamedTuple):
@@ -22,7 +18,7 @@ class Block(NamedTuple):
 
 def check_2d(array: Any) -> None:
     if array.ndim != 2:
-        raise ValueError(f"Expected a 2D array, got a {array.ndim}D array instead")
+        raise InputError(f"Expected a 2D array, got a {array.ndim}D array instead", kind="shape")
 
 
 def with_known_sizes(array: Any) -> Any:
@@ -57,17 +53,5 @@ def as_numbers(rows: NDArray[Any]) -> NDArray[np.float64]:
     return numbers
 
 
-def renumber(message: str, start: int) -> str:
-    """Count the rows that a message names from `start`."""
-    for pattern in (CELL_ROW, _QUERY_ROW):
-        message = pattern.sub(lambda row: str(start + int(row[0])), message, count=1)
-    return message
-
-
-@contextmanager
-def rows_counted_from(start: int) -> Iterator[None]:
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        error.args = (renumber(str(error), start),)
-        raise
+def rows_counted_from(start: int) -> AbstractContextManager[None]:
+    return renumbering(lambda row: start + row)

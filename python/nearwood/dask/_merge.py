@@ -6,6 +6,8 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
+from nearwood._errors import InputError
+
 # At distance infinity, this row number sorts after every real neighbour.
 NO_ROW = np.iinfo(np.int64).max
 # Bounds the candidates that one task holds.
@@ -17,14 +19,14 @@ class Found(NamedTuple):
 
     distances: NDArray[np.float64]
     rows: NDArray[np.int64]
-    overflows: dict[int, str]
+    overflows: dict[int, InputError]
 
 
 def merge(parts: list[Found], k: int) -> Found:
     distances = np.hstack([part.distances for part in parts])
     rows = np.hstack([part.rows for part in parts])
     best = np.lexsort((rows, distances))[:, :k]
-    overflows = {query: message for part in reversed(parts) for query, message in part.overflows.items()}
+    overflows = {query: error for part in reversed(parts) for query, error in part.overflows.items()}
     return Found(np.take_along_axis(distances, best, 1), np.take_along_axis(rows, best, 1), overflows)
 
 
@@ -37,7 +39,7 @@ def merge_lazily(parts: list[Delayed], k: int) -> Delayed:
 def finish(batches: list[Found]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """Join the answers to consecutive batches of queries."""
     for batch in batches:
-        for query, message in sorted(batch.overflows.items()):
+        for query, error in sorted(batch.overflows.items()):
             if np.isinf(batch.distances[query, -1]):
-                raise ValueError(message)
+                raise error
     return np.vstack([batch.distances for batch in batches]), np.vstack([batch.rows for batch in batches])

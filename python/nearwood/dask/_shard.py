@@ -1,17 +1,15 @@
 """The index of one block, which lives on a worker."""
 
-import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._errors import InputError
 from nearwood._input.containers import read_table
-from nearwood.dask._blocks import join, renumber, rows_counted_from
+from nearwood.dask._blocks import join, rows_counted_from
 from nearwood.dask._merge import NO_ROW, Found, merge
 from nearwood.index import NeighborIndex
-
-_OVERFLOW = re.compile(r"stored row (\d+)(?= overflows)")
 
 
 class Shard:
@@ -42,17 +40,14 @@ class Shard:
             unwanted |= rows == np.arange(len(rows))[:, None] + (first - self.start)
         rows[~unwanted] += self.start
         distances[unwanted], rows[unwanted] = np.inf, NO_ROW
-        overflows = {
-            query: _OVERFLOW.sub(self._name_stored_row, renumber(message, first + query))
-            for query, message in found.overflows.items()
-        }
+        overflows = {query: self._counted_globally(error, first + query) for query, error in found.overflows.items()}
         return merge([Found(distances, rows, overflows)], k)
 
     def _nearest(self, queries: Any, k: int) -> Found:
         try:
             return Found(*self.index.query(queries, k), {})
-        except ValueError as error:
-            if not _OVERFLOW.search(str(error)):
+        except InputError as error:
+            if error.kind != "distance_overflow":
                 raise
         # Other shards may have enough nearer rows, so only the merge can tell whether an overflow counts.
         schema = self.index._index.schema
@@ -69,10 +64,11 @@ class Shard:
             try:
                 found.distances[query, :k], found.rows[query, :k] = self.index.query(cells, k)
                 possible = k
-            except ValueError as error:
-                found.overflows[query], impossible = str(error), k
+            except InputError as error:
+                found.overflows[query], impossible = error, k
             k = (possible + impossible) // 2
 
-    def _name_stored_row(self, match: re.Match[str]) -> str:
-        row = int(match[1])
-        return f"stored row {self.start + row}" if row < self.count else "a stored row"
+    def _counted_globally(self, overflow: InputError, query: int) -> InputError:
+        if overflow.other_row is not None and overflow.other_row < self.count:
+            return overflow._moved(query, other_row=self.start + overflow.other_row)
+        return overflow._moved(query, other_row=None, cause="a stored row")  # A sentinel has no number.

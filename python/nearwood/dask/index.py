@@ -10,6 +10,7 @@ from dask.base import is_dask_collection, persist
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
+from nearwood._errors import InputTypeError
 from nearwood._input.containers import read_table
 from nearwood._options.checks import integer, one_of
 from nearwood._options.metrics import resolve_default
@@ -46,9 +47,11 @@ class ShardedIndex:
         algorithm: str = "auto",
     ) -> None:
         if not isinstance(X, Array):
-            raise TypeError(f"X must be a Dask array, not {type(X).__name__}; a Dask frame has to_dask_array()")
+            raise InputTypeError(
+                f"X must be a Dask array, not {type(X).__name__}; a Dask frame has to_dask_array()", kind="type"
+            )
         if X.dtype.kind not in "biuf":
-            raise TypeError(f"X must hold real numbers or booleans, not {X.dtype}")
+            raise InputTypeError(f"X must hold real numbers or booleans, not {X.dtype}", kind="type")
         one_of("algorithm", algorithm, ALGORITHMS)
         X = with_known_sizes(X)
         count, width = self.shape = (int(X.shape[0]), int(X.shape[1]))
@@ -98,7 +101,9 @@ def _batches(Q: Any) -> list[Block]:
         Q = with_known_sizes(Q)
         return row_blocks(Q) or _batches(np.empty(Q.shape))
     if is_dask_collection(Q):
-        raise TypeError("Q must be a table in memory or a Dask array; a Dask frame has to_dask_array()")
+        raise InputTypeError(
+            "Q must be a table in memory or a Dask array; a Dask frame has to_dask_array()", kind="type"
+        )
     # One task gives the queries to all the shards. The partial keeps Dask from looking for keys among their cells.
     return [Block(0, delayed(partial(_same, Q))())]
 

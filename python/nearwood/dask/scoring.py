@@ -10,7 +10,8 @@ from dask.array.core import Array
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
-from nearwood.dask._blocks import CELL_ROW, check_2d, rows_counted_from
+from nearwood._errors import InputError, InputTypeError, retitling
+from nearwood.dask._blocks import check_2d, rows_counted_from
 from nearwood.scorer import Scorer
 
 if TYPE_CHECKING:
@@ -35,7 +36,9 @@ def _score(model: "Classifier | Scorer", X: Any, method: str) -> Any:
         # Scoring no rows gives the metadata, and finds an absent column at once.
         meta = _score_partition(X._meta, scorer, method)
         return X.map_partitions(_score_partition, _shared(scorer), method, meta=meta, enforce_metadata=False)
-    raise TypeError(f"X must be a Dask frame or array, not {type(X).__name__}; the model itself scores other tables")
+    raise InputTypeError(
+        f"X must be a Dask frame or array, not {type(X).__name__}; the model itself scores other tables", kind="type"
+    )
 
 
 def _with_one_thread(model: "Classifier | Scorer") -> Scorer:
@@ -59,7 +62,7 @@ def _score_array(scorer: Scorer, X: Any, method: str) -> Any:
     check_2d(X)
     if np.isnan(X.shape[1]):
         if X.numblocks[1] > 1:
-            raise ValueError("the widths of X's chunks are unknown; call X.compute_chunk_sizes() first")
+            raise InputError("the widths of X's chunks are unknown; call X.compute_chunk_sizes() first", kind="shape")
     else:
         scorer.predict(np.empty((0, X.shape[1])))  # A wrong width is an error at once.
         if X.numblocks[1] > 1:
@@ -76,25 +79,17 @@ def _score_array(scorer: Scorer, X: Any, method: str) -> Any:
 def _score_block(
     rows: NDArray[Any], scorer: Scorer, method: str, starts: NDArray[np.int64] | None, block_id: tuple[int, ...] = (0,)
 ) -> Any:
-    try:
-        with rows_counted_from(0 if starts is None else int(starts[block_id[0]])):
-            return getattr(scorer, method)(rows)
-    except (TypeError, ValueError) as error:
-        if starts is None:
-            error.args = (CELL_ROW.sub(lambda row: f"{row[0]} of block {block_id[0]}", str(error), count=1),)
-        raise
+    block = block_id[0]
+    with retitling(lambda row: f"row {row} of block {block}") if starts is None else rows_counted_from(starts[block]):
+        return getattr(scorer, method)(rows)
 
 
 def _score_partition(frame: Any, scorer: Scorer, method: str) -> Any:
     import pandas as pd  # Arrays do not need it.
 
-    try:
+    # A partition does not know how many rows come before it, but it knows their labels.
+    with retitling(lambda row: f"row labelled {frame.index[row]}"):
         scores = getattr(scorer, method)(frame)
-    except (TypeError, ValueError) as error:
-        # A partition does not know how many rows come before it, but it knows their labels.
-        message = CELL_ROW.sub(lambda row: f"labelled {frame.index[int(row[0])]}", str(error), count=1)
-        error.args = (message,)
-        raise
     classes = pd.Index(scorer.classes_.astype(object) if scorer.classes_.dtype.kind == "S" else scorer.classes_)
     if method == "predict_proba":
         return pd.DataFrame(scores, index=frame.index, columns=classes)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from nearwood._display import first_few
+from nearwood._errors import InputError
 from nearwood._input.labels import encode_labels, label_array
 from nearwood._input.plain import plain_labels
 from nearwood._input.weights import checked_weights
@@ -48,9 +49,9 @@ def make_plan(X: Any, y: Any, cv: Any, groups: Any, sample_weight: Any, random_s
     classes, codes = encode_labels(y)
     rows = count_rows(X)
     if rows != len(codes):
-        raise ValueError(f"X has {rows} rows, but y has {len(codes)}")
+        raise InputError(f"X has {rows} rows, but y has {len(codes)}", kind="shape")
     if not rows:
-        raise ValueError("there are no rows to evaluate")
+        raise InputError("there are no rows to evaluate", kind="shape")
     weights = checked_weights(sample_weight, rows)
     units = np.arange(rows) if groups is None else _number_groups(groups, rows)
     notes = []
@@ -77,10 +78,11 @@ def _number_groups(groups: Any, rows: int) -> Rows:
         raise ValueError(f"groups takes one value a row, not a column's name: pass X[{groups!r}]")
     try:
         names = label_array(groups).tolist()
-    except ValueError as error:
-        raise ValueError(f"groups must name one group a row, without gaps, as labels do: {error}") from None
+    except InputError as error:
+        cause = f"groups must name one group a row, without gaps, as labels do: {error.cause}"
+        raise type(error)(cause, kind=error.kind, row=error.row, argument="groups") from None
     if len(names) != rows:
-        raise ValueError(f"X has {rows} rows, but groups has {len(names)}")
+        raise InputError(f"X has {rows} rows, but groups has {len(names)}", kind="shape")
     numbers: dict[Any, int] = {}
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.intp)
 

@@ -38,6 +38,11 @@ def takes_pairs(model: Any) -> bool:
     return isinstance(model, BaseEstimator) and bool(get_tags(model).input_tags.pairwise)
 
 
+def keeps_rows(model: Any) -> bool:
+    """Tell whether an error's row is one of those that the model was given. A wrapper may resample them."""
+    return keeps_rows(model.steps[-1][1]) if type(model) is Pipeline else isinstance(model, Classifier | Scorer)
+
+
 def fit_copy(model: Any, X: Any, y: NDArray[Any], weights: NDArray[np.float64] | None) -> Any:
     copy = clone(model, safe=False)
     copy.fit(X, y, **({} if weights is None else {_weight_keyword(model): weights}))

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._errors import InputError
 from nearwood._input.labels import check_shared_labels, encode_labels
-from nearwood._input.plain import plain_label, plain_labels
+from nearwood._input.plain import as_classes, plain_label, plain_labels
 from nearwood._input.weights import checked_weights
 
 
@@ -44,22 +45,24 @@ def all_labels(*lists: Iterable[Any]) -> list[Any]:
 def positions(classes: list[Any], labels: list[Any]) -> NDArray[np.intp]:
     position = {label: at for at, label in enumerate(labels)}
     if strays := [label for label in classes if label not in position]:
-        raise ValueError(f"{strays[:10]} are not among the labels {labels[:10]}")
+        raise InputError(f"{strays[:10]} are not among the labels {labels[:10]}", kind="target")
     return np.array([position[label] for label in classes], dtype=np.intp)
 
 
 def read_outcomes(y_true: Any, y_pred: Any, scores: Any, labels: Any, sample_weight: Any) -> Outcomes:
     (true_classes, actual), (pred_classes, assigned) = encode_labels(y_true), encode_labels(y_pred)
     if len(actual) != len(assigned):
-        raise ValueError(f"y_true has {len(actual)} rows, but y_pred has {len(assigned)}")
+        raise InputError(f"y_true has {len(actual)} rows, but y_pred has {len(assigned)}", kind="shape")
     if not len(actual):
-        raise ValueError("there are no rows to evaluate")
-    present, predicted = plain_labels(true_classes), plain_labels(pred_classes)
+        raise InputError("there are no rows to evaluate", kind="shape")
+    present = plain_labels(true_classes)
+    predicted = as_classes(plain_labels(pred_classes), present)
     if labels is None:
         check_shared_labels(present, predicted)
         listed = all_labels(present, predicted)
     else:
         listed = [plain_label(label) for label in (labels.to_pylist() if hasattr(labels, "to_pylist") else labels)]
+        present, predicted = as_classes(present, listed), as_classes(predicted, listed)
         if len(set(listed)) < len(listed):
             raise ValueError(f"labels names a label twice: {listed[:10]}")
         if len(listed) == 1 and isinstance(listed[0], bool):
@@ -85,12 +88,13 @@ def _score_table(scores: Any, rows: int, labels: list[Any]) -> NDArray[np.float6
         is_share = ((table >= 0) & (table <= 1)).all()
         table = np.column_stack([1 - table if is_share else -table, table])
     if table.shape != (rows, len(labels)):
-        raise ValueError(
+        raise InputError(
             f"scores must have {rows} rows and a column for each of {labels[:10]}, but its shape is {table.shape}. "
-            "Name the columns with labels=model.classes_"
+            "Name the columns with labels=model.classes_",
+            kind="shape",
         )
     if (gaps := np.isnan(table).any(axis=1)).any():
-        raise ValueError(f"scores, row {gaps.argmax()}: a score is NaN")
+        raise InputError("a score is NaN", kind="missing", row=int(gaps.argmax()), argument="scores")
     return table
 
 

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
+from nearwood._errors import InputError, renumbering, retitling
+from nearwood._input.containers import read_table
 from nearwood._input.labels import check_shared_labels
-from nearwood._input.plain import plain_labels
+from nearwood._input.plain import as_classes, plain_labels
 from nearwood._warnings import UnseenCategoryWarning, warn
-from nearwood.evaluation.folds import Fold, Plan
-from nearwood.evaluation.models import Answers, ask, fit_copy, takes_pairs
+from nearwood.evaluation.folds import Fold, Plan, Rows
+from nearwood.evaluation.models import Answers, ask, fit_copy, keeps_rows, takes_pairs
 from nearwood.evaluation.rows import take_rows
 
 _QUIET_SECONDS = 1.0
@@ -37,7 +39,8 @@ def run_trials(model: Any, plan: Plan, name: str) -> list[Trial]:
                 trials.append(_run(model, plan, fold, caught))
             except Exception as error:
                 if fold.train is not None:
-                    error.add_note(f"{name} failed in fold {number} of {len(plan.folds)}; row numbers are the fold's")
+                    numbers = "" if isinstance(error, InputError) else "; row numbers are the fold's"
+                    error.add_note(f"{name} failed in fold {number} of {len(plan.folds)}{numbers}")
                 raise
     return trials
 
@@ -51,12 +54,15 @@ def _run(model: Any, plan: Plan, fold: Fold, caught: list[warnings.WarningMessag
         if takes_pairs(model):
             X_train, X_test = (take_rows(part.T, train).T for part in map(_matrix, [X_train, X_test]))
         start = perf_counter()
-        model = fit_copy(model, X_train, y_train, None if plan.weights is None else plan.weights[train])
+        with _naming_rows(model, plan, train, train):
+            model = fit_copy(model, X_train, y_train, None if plan.weights is None else plan.weights[train])
         fit_seconds = perf_counter() - start
 
     start = perf_counter()
-    answers = ask(model, X_test)
+    with _naming_rows(model, plan, test, train):
+        answers = ask(model, X_test)
     predict_seconds = perf_counter() - start
+    answers = answers._replace(classes=as_classes(answers.classes, plain_labels(plan.classes)))
     # A fold's labels all come from one column, so they cannot be spelt differently from training's.
     if train is None:
         check_shared_labels(plain_labels(plan.classes[np.unique(plan.codes[test])]), answers.classes)
@@ -65,6 +71,22 @@ def _run(model: Any, plan: Plan, fold: Fold, caught: list[warnings.WarningMessag
     unseen = [] if train is None else [found for found in caught if found.category is UnseenCategoryWarning]
     caught[:] = [found for found in caught if found not in unseen]
     return Trial(answers, fit_seconds, predict_seconds, str(unseen[0].message) if unseen else None)
+
+
+@contextmanager
+def _naming_rows(model: Any, plan: Plan, given: Rows, stored: Rows | None) -> Iterator[None]:
+    """Count an error's rows in the whole table, where the model is `given` some and was fitted on `stored`."""
+    if not keeps_rows(model):
+        with retitling(lambda row: f"row {row} of those that {type(model).__name__} passed on"):
+            yield
+        return
+    try:
+        with renumbering(given.item, int if stored is None else stored.item):
+            yield
+    except InputError as error:
+        if error.kind == "shape" and error.row is not None:
+            read_table(plan.X)  # Rows are compared with the first, and a fold's first may be the odd one.
+        raise
 
 
 def _matrix(table: Any) -> Any:
