@@ -36,9 +36,9 @@ class Training:
         model = nw.TreeClassifier(**{**CART, "class_weight": self.class_weight, **options})
         return model.fit(self.X if X is None else X, self.y, sample_weight=self.sample_weight)
 
-    def problems(self, model):
+    def problems(self, model, *, fully_grown=False):
         options = {name: model.best_params_[name] for name in ("criterion", "min_samples_leaf")}
-        return reference.check_splits(model.to_dict(), self.X, self.y, self.weights, **options)
+        return reference.check_splits(model.to_dict(), self.X, self.y, self.weights, fully_grown=fully_grown, **options)
 
     def shuffled(self):
         order = self.rng.permutation(len(self.y))

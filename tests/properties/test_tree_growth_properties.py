@@ -22,7 +22,8 @@ from property_trees import CRITERIA, PRUNINGS, Training, outline, small_training
 @given(case=trainings())
 def test_every_split_is_the_best(criterion, case):
     leaf, pruning = pick(case.rng, (1, 1, 2, 5, "auto")), pick(case.rng, (None, None, *PRUNINGS))
-    assert case.problems(case.fit(criterion=criterion, min_samples_leaf=leaf, pruning=pruning)) == []
+    model = case.fit(criterion=criterion, min_samples_leaf=leaf, pruning=pruning)
+    assert case.problems(model, fully_grown=pruning is None) == []
 
 
 @effort(4)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .classifier import DistanceClassifier
+from .content_order import cell_key
 from .distances import OVERFLOW, Metric, total
 from .schema import Cell, Row, Table
 from .search import reported
@@ -109,11 +110,6 @@ class CentroidClassifier(PrototypeClassifier):
         return [cell if isinstance(cell, Mapping) else self.features_.scale(cell, j) for j, cell in cells]
 
 
-def sort_key(row: Row) -> list[tuple[int, Cell]]:
-    """Numbers come before text, and gaps last."""
-    return [(2, 0) if cell is None else (int(isinstance(cell, str)), cell) for cell in row]
-
-
 class MedoidClassifier(PrototypeClassifier):
     """The reference for `nearwood.MedoidClassifier`."""
 
@@ -129,7 +125,7 @@ class MedoidClassifier(PrototypeClassifier):
 
     def medoid(self, rows: Sequence[int]) -> int:
         columns = [j for j in range(self.schema_.width) if j not in self.ignored_features_]
-        return min(rows, key=lambda i: (self.cost(i, rows), sort_key([self.cells_[i][j] for j in columns]), i))
+        return min(rows, key=lambda i: (self.cost(i, rows), [cell_key(self.cells_[i][j]) for j in columns], i))
 
     def distances(self, row: Row) -> dict[int, float]:
         return {c: self.metric_.distance(row, self.rows_[i]) for c, i in self.medoids_.items()}

@@ -12,6 +12,9 @@ from .schema import Cell, Row, Table
 
 EXHAUSTIVE_CATEGORIES = 10
 
+TOLERANCE = 1e-9
+"""Checks allow this much for logarithms, and for weights that the library rounds to shares of a node."""
+
 
 class Sample(NamedTuple):
     row: Row

@@ -1,14 +1,12 @@
 """Checking a tree against the rows that it was grown on."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from .choice_checks import Bounds, Contest, Record, offers_of
 from .schema import Table, numbers
-from .splits import Sample, gain, impurity, splits, tally, threshold, weigh
+from .splits import TOLERANCE, Sample, Split, gain, splits, tally, threshold, weigh
 from .tree import Node, Tree, TreeDict, counts, goes_left, is_leaf, seconds
-
-TOLERANCE = 1e-9
-"""Allows for logarithms, and for weights that the library rounds to shares of a node."""
 
 
 def check_splits(
@@ -19,34 +17,70 @@ def check_splits(
     *,
     criterion: str | None = None,
     min_samples_leaf: int = 1,
+    fully_grown: bool = False,
 ) -> list[str]:
     """What is wrong with a tree, pruned or not, given its training rows.
 
     `weights` include the class weights, `min_samples_leaf` is a number of rows, and `criterion`
-    defaults to the tree's own. Whether a leaf should have been split is not judged, nor, under
-    "auto", the choice among columns.
+    defaults to the tree's own. Whether a leaf should have been split is judged only if the tree is
+    said to be `fully_grown`: without pruning, and without any other limit.
     """
     tree = Tree(tree_dict)
-    criterion = criterion or tree_dict["criterion"]
     everything, one = weigh(tree.read(rows), labels, weights)
+    rules = GrowthRules(tree, criterion or tree_dict["criterion"], min_samples_leaf, len(everything))
     problems = []
-    pending = [(0, everything)]
+    pending: list[tuple[int, list[Sample], Record]] = [(0, everything, dict.fromkeys(tree.columns, Bounds(0, 0)))]
     while pending:
-        i, samples = pending.pop()
+        i, samples, record = pending.pop()
         node = tree.nodes[i]
         found = list(check_counts(tree, i, samples, one))
         if not is_leaf(node):
             j = tree.position(node)
             left = [s for s in samples if goes_left(node, s.row[j])]
             right = [s for s in samples if not goes_left(node, s.row[j])]
-            pending += [(node["right"], right), (node["left"], left)]
             if min(len(left), len(right)) < min_samples_leaf:
                 found.append(f"its sides have {len(left)} and {len(right)} rows, and need {min_samples_leaf}")
             else:
-                found += check_wording(node, j, left, right)
-                found += check_choice(tree, j, left, samples, criterion, min_samples_leaf)
+                faults, record = rules.check_choice(node, left, right, record)
+                found += [*check_wording(node, j, left, right), *faults]
+            pending += [(node["right"], right, record), (node["left"], left, record)]
+        elif fully_grown and rules.must_split(samples, record):
+            found.append("it is a leaf, but should have been split")
         problems += [f"node {i}: {problem}" for problem in found]
     return problems
+
+
+class GrowthRules(NamedTuple):
+    tree: Tree
+    criterion: str
+    min_rows: int
+    all_rows: int
+
+    def search(self, samples: list[Sample]) -> dict[int, list[Split] | None]:
+        return {
+            j: splits(samples, j, self.criterion, self.min_rows, categorical=self.tree.types[j] == "category")
+            for j in self.tree.columns
+        }
+
+    def contest(self, found: Mapping[int, list[Split] | None], samples: list[Sample], record: Record) -> Contest:
+        return Contest(offers_of(found, samples, self.criterion), record, self.criterion, len(samples), self.all_rows)
+
+    def check_choice(
+        self, node: Node, left: list[Sample], right: list[Sample], record: Record
+    ) -> tuple[list[str], Record]:
+        """What is wrong with a node's choice of split, and the track record that its children inherit."""
+        j, samples = self.tree.position(node), left + right
+        made, found = split_made(node, j, left, right, self.criterion), self.search(samples)
+        if self.criterion in ("gini", "entropy"):
+            return list(check_gain(made, found)), record
+        contest = self.contest({**found, j: [made]}, samples, record)
+        return [*check_gain(made, {j: found[j]}), *contest.check_split(j)], contest.inherited()
+
+    def must_split(self, samples: list[Sample], record: Record) -> bool:
+        if len(tally(samples)) < 2:
+            return False
+        found = self.search(samples)
+        return any(found.values()) and (self.criterion != "auto" or self.contest(found, samples, record).must_split())
 
 
 def check_counts(tree: Tree, i: int, samples: list[Sample], one: int) -> Iterator[str]:
@@ -79,33 +113,18 @@ def check_wording(node: Node, j: int, left: list[Sample], right: list[Sample]) -
             yield f"its threshold is {node['threshold']!r}, and should be {expected!r}"
 
 
-def check_choice(
-    tree: Tree, chosen: int, left: list[Sample], samples: list[Sample], criterion: str, min_rows: int
-) -> Iterator[str]:
-    """Whether a search that is documented as exact would have found a better split."""
-    whole = tally(samples)
-    reached = gain(tally(left), whole, criterion)
-    found = {j: splits(samples, j, criterion, min_rows, categorical=tree.types[j] == "category") for j in tree.columns}
-    best = {j: max(split.gain for split in options) for j, options in found.items() if options}
-    for j in best if criterion in ("gini", "entropy") else best.keys() & {chosen}:
-        if best[j] > reached + TOLERANCE:
-            yield f"it gains {float(reached)!r}, but a split on column {j} gains {float(best[j])!r}"
+def split_made(node: Node, j: int, left: list[Sample], right: list[Sample], criterion: str) -> Split:
+    lefts, rights = [s.row[j] for s in left], [s.row[j] for s in right]
+    split = Split(gain(tally(left), tally(left + right), criterion), tally(left).total(), None in lefts)
+    if "categories" in node:
+        return split._replace(categories=tuple(set(lefts)))
+    if numbers(lefts) and numbers(rights):
+        return split._replace(between=(max(numbers(lefts)), min(numbers(rights))))
+    return split
 
-    # One heuristic search leaves the mean gain unknown.
-    if criterion != "gain_ratio" or None in found.values() or max(best.values(), default=0) <= TOLERANCE:
-        return
 
-    def information(left_weight: int) -> float:
-        return float(impurity([left_weight, whole.total() - left_weight], "entropy"))
-
-    # Rounded weights can turn a gain of nothing into a positive one, or the reverse.
-    positive = [g for g in best.values() if g > TOLERANCE]
-    doubtful = len(best) - len(positive) if len({s.weight for s in samples}) > 1 else 0
-    if reached < sum(positive) / (len(positive) + doubtful) - TOLERANCE:
-        yield f"it gains {reached!r}, which is less than the mean of the columns"
-    for j in best:
-        if best[j] > sum(positive) / len(positive) + TOLERANCE:
-            # Any of a column's equally good splits may stand for it.
-            rival = max(information(s.left_weight) for s in found[j] or () if s.gain >= best[j] - TOLERANCE)
-            if (best[j] - TOLERANCE) * information(tally(left).total()) > (reached + TOLERANCE) * rival:
-                yield f"column {j} has a higher gain ratio"
+def check_gain(made: Split, found: Mapping[int, list[Split] | None]) -> Iterator[str]:
+    """Whether a search that is documented as exact would have found a better split in one of these columns."""
+    for j, options in found.items():
+        if options and (best := max(split.gain for split in options)) > made.gain + TOLERANCE:
+            yield f"it gains {float(made.gain)!r}, but a split on column {j} gains {float(best)!r}"

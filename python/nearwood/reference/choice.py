@@ -1,0 +1,78 @@
+"""Choosing among the columns' best splits under "gain_ratio" and "auto". Gains are in bits a row."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from .schema import column, numbers
+from .splits import Sample, Split, group, impurity, tally
+
+LEAST_GAIN = 1e-12
+"""A smaller gain is taken for rounding, and so is not positive."""
+
+NEARLY = 1 - 1e-9
+"""A gain that is this share of the mean reaches it, so that equal gains all do."""
+
+BITS_PER_CATEGORY = 1.5
+MOST_EXTRA_BITS = 4
+CREDIT_BITS = 8
+MEMORY = 0.8
+LARGE_SHARE = 0.25
+
+TrackRecord = Mapping[int, float]
+"""How well each column did at the nodes above, from 0 to 1."""
+
+
+def division_price(categories: int) -> float:
+    return BITS_PER_CATEGORY * math.log2(2 ** (categories - 1) - 1)
+
+
+def price(split: Split, samples: Sequence[Sample], j: int) -> float:
+    """The bits that it takes to say which of its column's splits this is."""
+    if split.categories is not None:
+        return division_price(len(group(samples, j)))
+    any_row = math.log2(len(samples))
+    if split.between is None:
+        return any_row
+    values = numbers(column([sample.row for sample in samples], j))
+    span, (low, high) = max(values) - min(values), split.between
+    most = any_row + MOST_EXTRA_BITS
+    return most if math.isinf(span) else min(math.log2(span / (high - low)), most)
+
+
+def net_gain(split: Split, samples: Sequence[Sample], j: int, criterion: str) -> float:
+    return float(split.gain) - (price(split, samples, j) / len(samples) if criterion == "auto" else 0)
+
+
+def split_information(split: Split, samples: Sequence[Sample]) -> float:
+    return float(impurity([split.left_weight, tally(samples).total() - split.left_weight], "entropy"))
+
+
+def credit(record: float, rows: int, criterion: str) -> float:
+    return CREDIT_BITS * record / rows if criterion == "auto" else 0
+
+
+def next_record(record: float, gain: float, other_gains: Sequence[float]) -> float:
+    """A column's record one level down, given its net gain and those of the other columns."""
+    return MEMORY * record + (1 - MEMORY) * max(gain, 0) / max(LEAST_GAIN, gain, *other_gains)
+
+
+def is_large(rows: int, all_rows: int) -> bool:
+    """Whether "auto" splits a node even without a positive net gain."""
+    return rows > LARGE_SHARE * all_rows
+
+
+def choose(
+    best: Mapping[int, Split], samples: Sequence[Sample], record: TrackRecord, criterion: str, all_rows: int
+) -> tuple[int | None, TrackRecord]:
+    """The column to split on, if any, and the children's record. The first of equals wins."""
+    gains = {j: net_gain(split, samples, j, criterion) for j, split in best.items()}
+    inherited = {j: next_record(record[j], gains.get(j, 0), [gains[k] for k in gains if k != j]) for j in record}
+    credited = {j: gain + credit(record[j], len(samples), criterion) for j, gain in gains.items() if gain > LEAST_GAIN}
+    if credited:
+        mean = math.fsum(credited.values()) / len(credited)
+        good_enough = [j for j in credited if credited[j] >= mean * NEARLY]
+        return max(good_enough, key=lambda j: credited[j] / split_information(best[j], samples)), inherited
+    if criterion == "gain_ratio":
+        return min(gains, default=None), inherited
+    tried = gains if is_large(len(samples), all_rows) else {}
+    return max(tried, key=lambda j: gains[j], default=None), inherited

@@ -1,0 +1,59 @@
+"""Orders of the rows that follow from their content alone, and the folds that are dealt from them."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from .schema import Cell, Row
+
+# Knuth's 64-bit linear congruential generator.
+MULTIPLIER = 6364136223846793005
+INCREMENT = 1442695040888963407
+
+
+class Example(NamedTuple):
+    """A training row that weighs more than 0, as it was read, with gaps in the columns that are left out."""
+
+    row: Row
+    target: Any
+    weight: float
+    stratum: Any  # samples and folds keep each one's share: the class, or the same for all rows
+
+
+def cell_key(cell: Cell) -> tuple[int, float | str]:
+    """Numbers, then text, then gaps."""
+    if cell is None:
+        return 2, 0
+    return (1, cell) if isinstance(cell, str) else (0, cell)
+
+
+def by_content(examples: Sequence[Example]) -> list[Example]:
+    """By target, then cell by cell, then by weight."""
+    return sorted(examples, key=lambda example: (example.target, [*map(cell_key, example.row)], example.weight))
+
+
+def strata(examples: Sequence[Example]) -> list[list[Example]]:
+    """The runs of examples with one stratum."""
+    return [list(members) for _, members in groupby(examples, key=lambda example: example.stratum)]
+
+
+def scrambled(examples: Sequence[Example]) -> list[Example]:
+    """Each stratum after a Fisher-Yates shuffle. One generator, which starts at 0, serves them all in turn."""
+    state, shuffled = 0, []
+    for members in strata(examples):
+        for last in reversed(range(1, len(members))):
+            state = (state * MULTIPLIER + INCREMENT) % 2**64
+            other = (state // 2**32) * (last + 1) // 2**32
+            members[last], members[other] = members[other], members[last]
+        shuffled += members
+    return shuffled
+
+
+def deal(positions: Sequence[int], folds: int) -> list[Sequence[int]]:
+    """Like cards: one to each fold in turn."""
+    return [positions[fold::folds] for fold in range(folds)]
+
+
+def without(examples: Sequence[Example], positions: Sequence[int]) -> list[Example]:
+    held_out = set(positions)
+    return [example for i, example in enumerate(examples) if i not in held_out]
