@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .distances import MINKOWSKI_FAMILY, NO_GAPS, NUMBERS_ONLY, Metric, Params, resolve
-from .features import Features
+from .distances import NUMBERS_ONLY, Params
 from .schema import Row, Schema, Table, column, is_id
+from .space import Space, SpaceOptions
 from .vdm import ValueDifference
 from .vote import ClassWeight, class_weights, row_weights
 
@@ -81,44 +81,21 @@ class DistanceClassifier(Classifier):
     metric_params: Params | None = None
     scale: str | None = "auto"
 
-    def fit_distance(self, X: Table, feature_weights: Sequence[float] | None = None, *, vdm: bool = False) -> None:
-        name, p = resolve("euclidean" if self.metric == "auto" else self.metric, self.p)
-        plain_scale = "standard" if name in MINKOWSKI_FAMILY else None
-        self.scale_ = plain_scale if self.scale == "auto" else self.scale
-        if name == "haversine" and self.scale_ is not None:
-            raise ValueError("haversine refuses any scaling")
-        if name in NO_GAPS and self.missing == "ignore":
-            raise ValueError(f"{name} cannot ignore gaps")
+    def space_options(self, feature_weights: Sequence[float] | None) -> SpaceOptions:
         params = dict(self.metric_params or {})
         if feature_weights is not None:
             params["w"] = feature_weights
-        if vdm and name not in MINKOWSKI_FAMILY:
-            raise ValueError(f"VDM cannot be measured by {name}")
+        return SpaceOptions(self.metric, self.p, params, self.scale, self.missing)
 
-        self.cells_ = self.fit_columns(X, booleans_are_numbers=name in NUMBERS_ONLY)
-        w = params.get("w", [1.0] * self.schema_.width)
-        self.features_ = Features(
-            self.schema_,
-            self.cells_,
-            [j for j in range(self.schema_.width) if j not in self.ignored_features_ and w[j] != 0],
-            scale=self.scale_,
-            impute=self.missing == "impute",
-            keep_constant=name in ("cosine", "jaccard") and self.scale_ is None,
-            needs_all=name == "haversine" or "V" in params or "VI" in params,
-        )
-        self.rows_ = self.features_.transform(self.cells_)
+    def fit_distance(self, X: Table, feature_weights: Sequence[float] | None = None, *, vdm: bool = False) -> None:
+        def fit_vdm(rows: Table, categorical: Collection[int]) -> ValueDifference:
+            return ValueDifference(rows, categorical, self.labels_, self.row_weights_, len(self.classes_))
 
-        used = self.features_.columns
-        if "w" in params:
-            params["w"] = [w[j] for j in used]
-        categorical = {at for at, j in enumerate(used) if j in self.schema_.categories}
-        self.vdm_ = None
-        if vdm:
-            self.vdm_ = ValueDifference(self.rows_, categorical, self.labels_, self.row_weights_, len(self.classes_))
-            params["w"] = self.vdm_.weights([w[j] for j in used])
-            self.rows_, categorical = self.vdm_.transform(self.rows_), set()
-        self.metric_ = Metric(name, p, params, self.rows_, categorical)
+        options = self.space_options(feature_weights)
+        self.cells_ = self.fit_columns(X, booleans_are_numbers=options.resolved_metric()[0] in NUMBERS_ONLY)
+        self.space_ = Space(self.schema_, self.cells_, self.ignored_features_, options, fit_vdm if vdm else None)
+        self.features_, self.metric_, self.rows_ = self.space_.features, self.space_.metric, self.space_.rows
+        self.scale_ = options.resolved_scale()
 
     def prepare(self, X: Table) -> list[Row]:
-        rows = self.features_.transform(self.read(X))
-        return rows if self.vdm_ is None else self.vdm_.transform(rows)
+        return self.space_.transform(self.read(X))

@@ -1,0 +1,76 @@
+"""The rows that tuning works on."""
+
+import math
+from collections.abc import Collection, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from .content_order import Example, by_content, deal, scrambled, strata
+
+FEWEST_ROWS = 30
+"""A smaller table is not tuned, and a stratum keeps this many rows in a sample that has room."""
+
+LEAST_COPIES_PERCENT = 5
+PROBED_ROWS = 500
+MOST_GRADES = 100
+"""A column with no more values than this may be a count or a grade, whose values repeat by chance."""
+
+FOLDS = 5
+"""No fold holds out more than one row of the sample in this many."""
+
+
+def without_copies(ordered: Sequence[Example], categorical: Collection[int]) -> Sequence[Example]:
+    """The first of each run of copies, if there are many although some column is a measurement."""
+    distinct = [next(copies) for _, copies in groupby(ordered, key=lambda example: (example.target, example.row))]
+    if 100 * (len(ordered) - len(distinct)) < LEAST_COPIES_PERCENT * len(ordered):
+        return ordered
+    probe = [example.row for example in distinct[:: math.ceil(len(distinct) / PROBED_ROWS)]]
+    values = [len({row[j] for row in probe}) for j in range(len(probe[0])) if j not in categorical]
+    return distinct if any(count > len(probe) / 2 and count > MOST_GRADES for count in values) else ordered
+
+
+def tuning_order(examples: Sequence[Example], categorical: Collection[int]) -> list[Example]:
+    """The rows that samples are drawn from."""
+    return scrambled(without_copies(by_content(examples), categorical))
+
+
+def stratified(examples: Sequence[Example], most: int) -> dict[int, float]:
+    """About `most` positions, evenly spaced within each stratum, with the weight that each then has."""
+    n, groups = len(examples), strata(examples)
+    fewest = min(FEWEST_ROWS, most // 4 // len(groups))  # a quarter of the sample, at most, goes to rare strata
+    taken, start = {}, 0
+    for size in map(len, groups):
+        fair_share = (start + size) * min(most, n) // n - start * min(most, n) // n
+        quota = max(fair_share, min(fewest, size))
+        makes_up = size * most / (n * quota) if quota > fair_share else 1.0
+        for part in range(quota):
+            middle = start + (2 * part + 1) * size // (2 * quota)
+            taken[middle] = examples[middle].weight * makes_up
+        start += size
+    return taken
+
+
+class TuningSample(NamedTuple):
+    examples: list[Example]
+    shares: dict[int, float]  # the positions of the examples that are scored, with their shares of the score
+
+    def folds(self) -> list[Sequence[int]]:
+        """The scored examples, in groups that are held out together from whatever learns from targets."""
+        return deal(list(self.shares), max(2, math.ceil(FOLDS * len(self.shares) / len(self.examples))))
+
+
+def draw(ordered: Sequence[Example], most_rows: int, most_scored: int) -> TuningSample:
+    examples = [ordered[i]._replace(weight=weight) for i, weight in stratified(ordered, most_rows).items()]
+    scored = stratified(examples, most_scored)
+    total = math.fsum(scored.values())
+    return TuningSample(examples, {i: weight / total for i, weight in scored.items()})
+
+
+def small_sample(ordered: Sequence[Example]) -> TuningSample:
+    """For the options: a million cells, but from 1,000 to 4,000 rows."""
+    return draw(ordered, min(max(1_000_000 // len(ordered[0].row), 1000), 4000), most_scored=2000)
+
+
+def large_sample(ordered: Sequence[Example]) -> TuningSample:
+    """For k, the vote and the final column weights: eight million cells, but from 4,000 to 50,000 rows."""
+    return draw(ordered, min(max(8_000_000 // len(ordered[0].row), 4000), 50_000), most_scored=4000)

@@ -1,0 +1,83 @@
+"""The space that a model measures in: its columns, their scalings and encodings, and the metric."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple, Protocol
+
+from .distances import MINKOWSKI_FAMILY, NO_GAPS, Metric, Params, resolve
+from .features import Features
+from .schema import Row, Schema, Table
+
+
+class Encoding(Protocol):
+    """Numbers in place of the category columns."""
+
+    def weights(self, by_column: Sequence[float]) -> list[float]: ...
+
+    def transform(self, rows: Table) -> list[Row]: ...
+
+
+FitEncoding = Callable[[Table, Collection[int]], Encoding]
+"""Learns an encoding from the imputed rows and the positions of their category columns."""
+
+
+class SpaceOptions(NamedTuple):
+    """As a model takes them, with "auto" as the plain value."""
+
+    metric: str
+    p: float | None
+    params: Params
+    scale: str | None
+    missing: str
+
+    def resolved_metric(self) -> tuple[str, float]:
+        return resolve("euclidean" if self.metric == "auto" else self.metric, self.p)
+
+    def resolved_scale(self) -> str | None:
+        plain = "standard" if self.resolved_metric()[0] in MINKOWSKI_FAMILY else None
+        return plain if self.scale == "auto" else self.scale
+
+
+class Space:
+    """Fitted on rows as they were read. `rows` holds them as they are measured."""
+
+    def __init__(
+        self,
+        schema: Schema,
+        cells: Table,
+        ignored: Collection[int],
+        options: SpaceOptions,
+        fit_encoding: FitEncoding | None = None,
+    ) -> None:
+        (name, p), scale, params = options.resolved_metric(), options.resolved_scale(), dict(options.params)
+        if name == "haversine" and scale is not None:
+            raise ValueError("haversine refuses any scaling")
+        if name in NO_GAPS and options.missing == "ignore":
+            raise ValueError(f"{name} cannot ignore gaps")
+        if fit_encoding is not None and name not in MINKOWSKI_FAMILY:
+            raise ValueError(f"encoded categories cannot be measured by {name}")
+
+        w = params.get("w", [1.0] * schema.width)
+        self.features = Features(
+            schema,
+            cells,
+            [j for j in range(schema.width) if j not in ignored and w[j] != 0],
+            scale=scale,
+            impute=options.missing == "impute",
+            keep_constant=name in ("cosine", "jaccard") and scale is None,
+            needs_all=name == "haversine" or "V" in params or "VI" in params,
+        )
+        self.rows = self.features.transform(cells)
+
+        used = self.features.columns
+        if "w" in params:
+            params["w"] = [w[j] for j in used]
+        categorical = {at for at, j in enumerate(used) if j in schema.categories}
+        self.encoding = None if fit_encoding is None else fit_encoding(self.rows, categorical)
+        if self.encoding is not None:
+            params["w"] = self.encoding.weights([w[j] for j in used])
+            self.rows, categorical = self.encoding.transform(self.rows), set()
+        self.metric = Metric(name, p, params, self.rows, categorical)
+
+    def transform(self, cells: Table) -> list[Row]:
+        rows = self.features.transform(cells)
+        return rows if self.encoding is None else self.encoding.transform(rows)

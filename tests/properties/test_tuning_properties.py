@@ -1,0 +1,232 @@
+"""What a nearest-neighbour classifier chooses for itself, and the scores that it chooses by."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, note
+
+import nearwood as nw
+from nearwood import reference
+from nearwood.reference.content_order import without
+from nearwood.reference.information import LEAST_INFORMATION, column_information
+from nearwood.reference.leave_one_out import SINGLE_PRECISION, Setting
+from nearwood.reference.tuning import Candidate, Trial
+from property_checks import effort
+from property_tables import bits, duplicates, grid, normal, pick, seeds, tenths, uneven_columns, with_gaps
+
+FIXED = {
+    "n_neighbors": (1, 2, 5, 8),
+    "weights": ("uniform", "distance", "inverse_square"),
+    "metric": ("euclidean", "manhattan", "chebyshev"),
+    "scale": ("standard", "range", "robust", "rank", None),
+    "categorical_distance": ("overlap", "vdm"),
+    "feature_weights": (None, "mutual_info"),
+}
+PLAIN = {name: values[0] for name, values in FIXED.items()} | {"n_neighbors": 5}
+
+
+@dataclass
+class Problem:
+    X: list = field(repr=False)
+    y: list = field(repr=False)
+    sample_weight: list | None = field(default=None, repr=False)
+
+    def fit(self, **options):
+        return nw.KNNClassifier(**options).fit(self.X, self.y, self.sample_weight)
+
+    def tuning(self, feature_weights="auto", **options):
+        given, named = (feature_weights, None) if isinstance(feature_weights, list) else (None, feature_weights)
+        model = reference.KNNClassifier(feature_weights=given, **options)
+        return model.fit(self.X, self.y, self.sample_weight).tuning(named)
+
+    def with_copies(self, rng, count):
+        """Some rows again, each with its label but not its weight."""
+        again = rng.integers(len(self.y), size=count)
+        X, y = ([*part, *(part[i] for i in again)] for part in (self.X, self.y))
+        return Problem(X, y, self.sample_weight and self.sample_weight + rng.choice([0.5, 1, 4], count).tolist())
+
+
+def random_column(rng, y, sort):
+    """Follows the labels in some share of the rows."""
+    n = len(y)
+    signal = np.where(rng.random(n) < pick(rng, (0, 0.5, 0.9)), y, rng.permutation(y))
+    if sort == "number":
+        return (pick(rng, (normal, normal, grid, bits, tenths, duplicates))(rng, n, 1)[:, 0] + signal).tolist()
+    if sort == "measurement":
+        return (uneven_columns(rng, n, 1)[:, 0] * (1 + signal) ** 2).tolist()
+    if sort == "text":
+        return [f"c{code}" for code in signal + rng.integers(pick(rng, (2, 4, 15)), size=n)]
+    if sort == "boolean":
+        return (signal % 2 == 0).tolist()
+    return {"constant": [2.5] * n, "empty": [None] * n, "id": [f"row {i}" for i in rng.permutation(n)]}[sort]
+
+
+def random_problem(rng, n, sorts=None, classes=None):
+    any_sort = ("number", "number", "measurement", "text", "text", "boolean", "constant", "empty", "id")
+    sorts = sorts or [pick(rng, ("number", "text")), *(pick(rng, any_sort) for _ in range(pick(rng, (0, 1, 2, 3))))]
+    classes = classes or pick(rng, (2, 2, 3, 5))
+    y = rng.choice(classes, n, p=rng.dirichlet([3] * classes))
+    X = [list(row) for row in zip(*(random_column(rng, y, sort) for sort in sorts), strict=True)]
+    # The first row gives each column its type, so it is whole and keeps a weight.
+    X[1:] = with_gaps(rng, X[1:], pick(rng, (0, 0, 0.05, 0.2)))
+    weights = pick(
+        rng, (None, None, rng.choice([0, 1, 1, 1, 2, 3], n), rng.lognormal(size=n), rng.choice([0.1, 0.3], n))
+    )
+    return Problem(X, y.tolist(), None if weights is None else [1.0, *map(float, weights[1:])])
+
+
+def random_options(rng, problem):
+    """About half of the options are fixed, since the reference is slow to try them all."""
+    options = {name: pick(rng, values) for name, values in FIXED.items() if rng.random() < 0.55}
+    w = rng.choice([0, 0.5, 1, 3], len(problem.X[0])).tolist()
+    gower = {"metric": "gower", "categorical_distance": "auto"}
+    options |= pick(rng, ({}, {}, {}, {}, gower, {"metric": "minkowski", "p": 3}, {"feature_weights": [1.0, *w[1:]]}))
+    return options | {"missing": pick(rng, ("impute", "ignore")), "class_weight": pick(rng, (None, None, "balanced"))}
+
+
+def choice_in(params):
+    """A row of `tuning_results_`, or `best_params_`, in the reference's terms."""
+    encodes, weighs = params["categorical_distance"] == "vdm", params["feature_weights"] == "mutual_info"
+    candidate = Candidate(params["metric"], params["scale"], encodes, weighs)
+    return candidate, Setting(params["n_neighbors"], params["weights"])
+
+
+def are_weights_rounding(tuning, examples):
+    """Where the best column has just the information of chance, the library weighs it by its rounding error."""
+    return abs(max(column_information(examples, tuning.schema.categories))) < LEAST_INFORMATION
+
+
+def assert_weights_match(model, tuning):
+    expected = tuning.feature_weights(choice_in(model.best_params_)[0])
+    actual = None if model.feature_weights_ is None else model.feature_weights_.tolist()
+    assert actual == (expected and pytest.approx(expected, rel=1e-7))
+
+
+def assert_tuning_matches(model, tuning):
+    candidate, setting = choice_in(model.best_params_)
+    rows = [
+        dict(zip(model.tuning_results_, row, strict=True)) for row in zip(*model.tuning_results_.values(), strict=True)
+    ]
+    trials = [Trial(row["stage"], *choice_in(row)) for row in rows]
+    expected = tuning.results(candidate)
+    assert trials == list(expected), "the trials differ"
+    for row, (trial, loss) in zip(rows, expected.items(), strict=True):
+        for name in ("brier", "error"):
+            assert abs(row[name] - loss.terms[name]) <= loss.doubts[name] + SINGLE_PRECISION, f"{name} of {trial}"
+        assert row["loss"] == row["brier"] + row["error"]
+    reported = {trial: row["loss"] for trial, row in zip(trials, rows, strict=True)}
+    assert (candidate, setting) in list(tuning.choices(reported)), "the choice differs"
+    assert_weights_match(model, tuning)
+
+
+def checked_fit(problem, **options):
+    model = problem.fit(**options)
+    assert_tuning_matches(model, problem.tuning(**options))
+    return model
+
+
+@effort(1.25)
+@given(seed=seeds)
+def test_scores_and_choices_match_the_reference(seed):
+    rng = np.random.default_rng(seed)
+    problem = random_problem(rng, pick(rng, (29, 30, 36, 36, 52))).with_copies(rng, pick(rng, (0, 0, 8)))
+    options = random_options(rng, problem)
+    note(options)
+    tuning = problem.tuning(**options)
+    if any(candidate.weighs_columns for candidate in tuning.candidates()):
+        sample = tuning.samples["options"]
+        assume(not any(are_weights_rounding(tuning, without(sample.examples, fold)) for fold in [(), *sample.folds()]))
+    assert_tuning_matches(problem.fit(**options), tuning)
+
+
+def test_the_defaults_match_the_reference():
+    problem = random_problem(np.random.default_rng(1), 40, ("measurement", "text", "number"))
+    assert len(set(zip(*(checked_fit(problem).tuning_results_[name] for name in list(FIXED)[2:]), strict=True))) == 24
+
+
+@effort(2)
+@given(seed=seeds)
+def test_mutual_information_weights_match_the_reference(seed):
+    rng = np.random.default_rng(seed)
+    # 16 bins start at 1,024 rows.
+    problem = random_problem(rng, pick(rng, (2, 9, 36, 70, 150, 400, 1200))).with_copies(rng, pick(rng, (0, 0, 40)))
+    w = rng.choice([0.5, 1, 3], len(problem.X[0])).tolist()
+    options = {"class_weight": pick(rng, (None, "balanced")), "metric_params": pick(rng, (None, {"w": w}))}
+    tuning = problem.tuning("mutual_info", **options)
+    assume(not are_weights_rounding(tuning, tuning.ordered))
+    assert_weights_match(problem.fit(tune=False, feature_weights="mutual_info", **options), tuning)
+
+
+def measured(rows, values, copies, rng):
+    """Distinct rows whose first column has this many values, and some copies."""
+    X = [[float(value), f"c{row // values}"] for row, value in enumerate(np.arange(rows) % values)]
+    y = rng.integers(2, size=rows).tolist()
+    return Problem(X, y, rng.lognormal(size=rows).tolist()).with_copies(rng, copies)
+
+
+@pytest.mark.parametrize(
+    ("rows", "values", "copies", "are_dropped"),
+    [
+        (114, 114, 6, True),  # 5 % of all rows
+        (115, 115, 6, False),
+        (101, 101, 20, True),
+        (100, 100, 20, False),
+        (201, 101, 20, True),  # most values differ
+        (202, 101, 20, False),
+        (500, 250, 30, False),
+        (501, 250, 30, True),  # only every other row is looked at
+    ],
+)
+def test_copies_are_dropped_only_beside_a_measurement(rows, values, copies, are_dropped):
+    problem, options = measured(rows, values, copies, np.random.default_rng(rows)), PLAIN | {"weights": "auto"}
+    assert len(problem.tuning(**options).ordered) == (rows if are_dropped else rows + copies)
+    checked_fit(problem, **options)
+
+
+def test_k_goes_up_to_45():
+    problem = random_problem(np.random.default_rng(0), 120, ("measurement", "text"))
+    assert max(checked_fit(problem, **PLAIN | {"n_neighbors": "auto"}).tuning_results_["n_neighbors"]) == 45
+
+
+@pytest.mark.parametrize(("k", "is_tuned"), [(39, True), (40, False)])
+def test_a_fixed_k_must_leave_a_row_out(k, is_tuned):
+    problem = measured(40, 40, 0, np.random.default_rng(0))
+    assert bool(checked_fit(problem, **PLAIN | {"n_neighbors": k, "weights": "auto"}).tuning_results_) == is_tuned
+
+
+@pytest.mark.parametrize(("classes", "tried"), [(32, {"overlap", "vdm"}), (33, {"overlap"})])
+def test_vdm_is_tried_with_up_to_32_classes(classes, tried):
+    problem = Problem([[f"c{row % 7}"] for row in range(40)], [row % classes for row in range(40)])
+    model = checked_fit(problem, **PLAIN | {"categorical_distance": "auto"})
+    assert set(model.tuning_results_["categorical_distance"]) == tried
+
+
+def large_problem(n, width=2):
+    """Few distinct rows, which the reference measures once, and a class of 40 rows. Further columns are constant."""
+    rng = np.random.default_rng(n)
+    values, codes = rng.integers(12, size=n), rng.integers(4, size=n)
+    y = np.where(np.arange(n) < 40, 2, values + 3 * (codes % 2) + rng.normal(0, 3, n) > 7)
+    values = values + (np.arange(n) < 60) * rng.random(n)  # rows without a copy, for which distances matter
+    X = [[1.5**value, "abcd"[code], *[0.0] * (width - 2)] for value, code in zip(values.tolist(), codes, strict=True)]
+    return Problem(X, y.tolist())
+
+
+@pytest.mark.parametrize(
+    ("n", "width", "options", "stages"),
+    [
+        (2600, 2, {"categorical_distance": "vdm", "scale": "auto"}, {"options"}),  # only some rows are scored
+        (5500, 2, {"feature_weights": "mutual_info", "weights": "auto", "n_neighbors": 150}, {"options", "neighbors"}),
+        (21_000, 2, {"categorical_distance": "vdm", "weights": "auto", "n_neighbors": 300}, {"options", "neighbors"}),
+        (1800, 600, {"weights": "auto", "n_neighbors": 60}, {"options", "neighbors"}),
+    ],
+)
+def test_samples_match_the_reference(n, width, options, stages):
+    assert set(checked_fit(large_problem(n, width), **PLAIN | options).tuning_results_["stage"]) == stages
+
+
+def test_the_weights_of_a_long_table_come_from_a_sample():
+    problem = large_problem(53_000)
+    tuning = problem.tuning("mutual_info")
+    assert len(tuning.samples["neighbors"].examples) < len(problem.y)
+    assert_weights_match(problem.fit(tune=False, feature_weights="mutual_info"), tuning)
