@@ -1,4 +1,7 @@
-"""Neither the order of the training rows nor the number of threads changes a model."""
+"""The order of the training rows changes no model, and the number of threads no tuning.
+
+Only tuning starts threads on tables this small. `test_thread_properties` has larger ones.
+"""
 
 import numpy as np
 import pytest

@@ -15,7 +15,7 @@ import nearwood as nw
 from nearwood import reference
 from property_checks import assert_same, effort, unseen_categories_allowed
 from property_tables import pick, seeds
-from property_trees import CART, CRITERIA, PRUNINGS, Training, outline, random_training, trainings
+from property_trees import CART, CRITERIA, PRUNINGS, outline, random_training, trainings
 
 criteria = st.sampled_from(CRITERIA)
 options = st.fixed_dictionaries(
@@ -86,10 +86,10 @@ def test_cost_complexity_pruning_agrees_with_the_reference(case, criterion):
 
 @pytest.mark.parametrize("pruning", PRUNINGS)
 @given(case=trainings(), criterion=criteria)
-def test_row_order_threads_and_reported_options_change_nothing(pruning, case, criterion):
+def test_row_order_and_reported_options_change_nothing(pruning, case, criterion):
     options = {"criterion": criterion, "pruning": pruning, "min_samples_leaf": pick(case.rng, (1, "auto"))}
-    model = case.fit(**options, n_jobs=1)
-    assert case.shuffled().fit(**options, n_jobs=2).to_dict() == model.to_dict()
+    model = case.fit(**options)
+    assert case.shuffled().fit(**options).to_dict() == model.to_dict()
     assert case.fit(**model.best_params_).to_dict() == model.to_dict()
 
 
@@ -101,23 +101,3 @@ def test_the_frame_library_changes_nothing(case, options):
     expected = outline(case.fit(**options).to_dict())
     for X in (columns, frame, coded, pl.DataFrame(columns), pa.table(columns)):
         assert outline(case.fit(X, **options).to_dict()) == expected
-
-
-# Threads share a node once it has more than 131,072 cells.
-@pytest.mark.parametrize(("criterion", "pruning"), list(zip(CRITERIA, PRUNINGS, strict=True)))
-@pytest.mark.parametrize("weighted", [False, True])
-def test_threads_that_share_a_node_grow_the_same_tree(criterion, pruning, weighted):
-    case = random_training(np.random.default_rng(3), 3400, 40, 3, mixed=True, weighted=False)
-    case.sample_weight = case.rng.lognormal(size=3400).tolist() if weighted else None
-    options = {"criterion": criterion, "pruning": pruning, "max_depth": 8}
-    model = case.fit(**options, n_jobs=1)
-    assert model.get_n_leaves() > 1
-    assert case.shuffled().fit(**options, n_jobs=2).to_dict() == model.to_dict()
-
-
-def test_the_first_of_equal_columns_wins_when_threads_share_a_node():
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(3400, 1))
-    case = Training(np.tile(x, 40), (x[:, 0] + rng.normal(size=3400) > 0).tolist())
-    expected = reference.grow(x.tolist(), case.y, max_depth=3)
-    assert outline(case.fit(max_depth=3, n_jobs=2).to_dict()) == outline(expected)
