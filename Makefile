@@ -3,8 +3,9 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+CHECKED := $(abspath target/checked-wheel)
 
-.PHONY: build demo test lint docs soak bench accuracy bench-kernels
+.PHONY: build demo test test-checked lint docs soak bench accuracy bench-kernels
 .DEFAULT_GOAL := build
 
 $(VENV)/.created:
@@ -27,6 +28,13 @@ demo: build $(VENV)/.group-demo
 test: build $(VENV)/.group-test
 	cargo test
 	$(BIN)/pytest -n auto --dist loadfile
+
+# The property tests on a build with debug assertions and overflow checks, which stays apart from the one in .venv.
+test-checked: build $(VENV)/.group-test
+	rm -rf "$(CHECKED)"
+	$(BIN)/maturin build --profile checked --interpreter "$(abspath $(BIN))/python" --out "$(CHECKED)"
+	$(BIN)/python -m pip install --quiet --target "$(CHECKED)/site" --no-deps "$(CHECKED)"/*.whl
+	PYTHONPATH="$(CHECKED)/site" HYPOTHESIS_PROFILE=checked $(BIN)/pytest -n auto tests/properties
 
 lint: build $(VENV)/.group-lint
 	cargo fmt --check

@@ -1,4 +1,4 @@
-"""Hypothesis profiles: quick and repeatable by default, long and random when asked to soak."""
+"""Hypothesis profiles: quick and repeatable by default, long and random to soak, and brief for the checked build."""
 
 import os
 
@@ -8,11 +8,18 @@ from hypothesis import HealthCheck, settings
 from nearwood import _core
 
 EXAMPLES = 24
+PROFILE = os.environ.get("HYPOTHESIS_PROFILE", "quick")
 
 common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=EXAMPLES, derandomize=True, **common)
 settings.register_profile("soak", max_examples=30 * EXAMPLES, derandomize=False, print_blob=True, **common)
-settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+settings.register_profile("checked", max_examples=EXAMPLES // 3, derandomize=True, **common)
+settings.load_profile(PROFILE)
+
+
+def pytest_configure():
+    if PROFILE == "checked" and not _core.IS_CHECKED:
+        raise pytest.UsageError(f"{_core.__file__} was built without debug assertions and overflow checks")
 
 
 @pytest.fixture(autouse=True, scope="module")
