@@ -10,9 +10,11 @@ use super::model::{PyModel, TrainingSpec};
 use super::schema::PySchema;
 use super::table::TableSpec;
 use crate::error::invalid;
+use crate::model::ListedNode;
 use crate::model::{Model, Predictor, TreeModel, TreeRequest};
 use crate::table::Schema;
-use crate::tree::{Criterion, Node, Tree, pruning_path};
+use crate::tree::classes::Criterion;
+use crate::tree::{importances, pruning_path};
 
 #[pyfunction]
 pub fn fit_tree(training: TrainingSpec, request: &str) -> PyResult<(PyModel, Option<f64>)> {
@@ -23,9 +25,9 @@ pub fn fit_tree(training: TrainingSpec, request: &str) -> PyResult<(PyModel, Opt
 
 #[pyfunction]
 pub fn tree_from_nodes(description: &str) -> PyResult<PyModel> {
-    let (schema, class_count, criterion, nodes): (Schema, usize, Criterion, Vec<Node>) = options(description)?;
+    let (schema, class_count, criterion, nodes): (Schema, usize, Criterion, Vec<ListedNode>) = options(description)?;
     schema.check()?;
-    let predictor = Predictor::Tree(TreeModel::new(Tree::checked(nodes, &schema, class_count)?, criterion)?);
+    let predictor = Predictor::Tree(TreeModel::new(ListedNode::into_tree(nodes, &schema, class_count)?, criterion)?);
     Ok(PyModel::new(Arc::new(Model { schema: schema.into(), class_count, predictor })))
 }
 
@@ -50,25 +52,25 @@ impl PyTree {
     /// The criterion, the nodes and the class of each, as JSON.
     fn describe(&self) -> PyResult<String> {
         let model = self.tree()?;
-        to_json(&(model.criterion, model.tree.nodes(), &model.winners))
+        to_json(&(model.criterion, ListedNode::all(&model.tree), &model.winners))
     }
 
     fn depth(&self) -> PyResult<usize> {
-        Ok(self.tree()?.tree.depth()?)
+        Ok(self.tree()?.tree.shape().depth()?)
     }
 
     fn leaf_count(&self) -> PyResult<usize> {
-        Ok(self.tree()?.tree.nodes().len().div_ceil(2))
+        Ok(self.tree()?.tree.shape().leaf_count())
     }
 
     fn importances(&self) -> PyResult<Vec<f64>> {
         let model = self.tree()?;
-        Ok(model.tree.importances(model.criterion, self.0.schema.width()))
+        Ok(importances(model.tree.shape(), &model.tree.costs(model.criterion)?, self.0.schema.width()))
     }
 
     fn pruning_path(&self) -> PyResult<Vec<(f64, f64)>> {
         let model = self.tree()?;
-        Ok(pruning_path(&model.tree, model.criterion)?)
+        Ok(pruning_path(model.tree.shape(), &model.tree.risks(model.criterion)?)?)
     }
 
     fn apply<'py>(

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::ListedNode;
 use super::container::{Reader, Writer, damaged};
 use super::{Functions, KnnOptions, Model, Predictor, PrototypeSet, Rote, TreeModel};
 use crate::error::{Result, ensure, invalid};
 use crate::runtime::Context;
 use crate::table::{Cells, Matrix, Rows, Schema};
 use crate::target::{Classes, Examples, MAX_CLASSES, Target};
-use crate::tree::{Criterion, Node, Tree};
+use crate::tree::classes::Criterion;
 
 #[derive(Serialize, Deserialize)]
 struct Description<'a> {
@@ -24,7 +25,7 @@ struct Description<'a> {
 #[serde(rename_all = "snake_case")]
 enum Content<'a> {
     Knn(Cow<'a, KnnOptions>),
-    Tree { criterion: Criterion, nodes: Cow<'a, [Node]> },
+    Tree { criterion: Criterion, nodes: Vec<ListedNode> },
     Centroid(Cow<'a, PrototypeSet>),
     Medoid(Cow<'a, PrototypeSet>),
     Rote {},
@@ -36,7 +37,7 @@ impl Model {
     pub fn describe(&self) -> Result<String> {
         let predictor = match &self.predictor {
             Predictor::Knn(knn) => Content::Knn(Cow::Borrowed(&knn.options)),
-            Predictor::Tree(model) => Content::Tree { criterion: model.criterion, nodes: model.tree.nodes().into() },
+            Predictor::Tree(model) => Content::Tree { criterion: model.criterion, nodes: ListedNode::all(&model.tree) },
             Predictor::Prototypes(model) if model.is_medoid => Content::Medoid(Cow::Borrowed(&model.set)),
             Predictor::Prototypes(model) => Content::Centroid(Cow::Borrowed(&model.set)),
             Predictor::Rote(_) => Content::Rote {},
@@ -109,7 +110,7 @@ impl Model {
             }
             Content::Tree { criterion, nodes } => {
                 ensure!(nodes.iter().all(|node| !node.totals.is_empty()), "a node has no class counts");
-                let tree = TreeModel::new(Tree::checked(nodes.into_owned(), &schema, class_count)?, criterion)?;
+                let tree = TreeModel::new(ListedNode::into_tree(nodes, &schema, class_count)?, criterion)?;
                 Ok(Self { schema, class_count, predictor: Predictor::Tree(tree) })
             }
         }

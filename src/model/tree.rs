@@ -7,9 +7,8 @@ use super::{Answers, Model, Predictor, Training};
 use crate::error::Result;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::table::Rows;
-use crate::tree::{
-    Criterion, Growth, Tree, Walker, collapse_alphas, cross_validated_alpha, grow, prune_noise, prune_pessimistically,
-};
+use crate::tree::classes::{self, ClassTotals, Criterion};
+use crate::tree::{Growth, Tree, TreeData, Walker, pruned_at};
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,6 +22,7 @@ pub enum Pruning {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct TreeRequest {
+    pub criterion: Criterion,
     pub growth: Growth,
     pub pruning: Option<Pruning>,
 }
@@ -31,18 +31,21 @@ impl TreeRequest {
     /// The model, and the alpha at which it was pruned.
     pub fn fit(&self, training: Training, context: &Context) -> Result<(Model, Option<f64>)> {
         let Training { schema, encoder, examples } = training;
-        let criterion = self.growth.criterion;
+        let Self { criterion, ref growth, pruning } = *self;
         context.expect(encoder.rows());
-        let full = grow(encoder, &examples, memory::collect(0..encoder.rows() as u32)?, &self.growth, context)?;
-        let (tree, alpha) = match self.pruning {
-            None => (full, None),
-            Some(Pruning::Auto) => (prune_noise(prune_pessimistically(full)?)?, None),
-            Some(Pruning::Pessimistic) => (prune_pessimistically(full)?, None),
+        let (data, all) = TreeData::prepare(encoder, &examples, context)?;
+        let grow = |all| classes::grow(&data, all, criterion, growth, context);
+        let (tree, alpha) = match pruning {
+            None => (grow(all)?, None),
+            Some(Pruning::Auto) => (classes::prune_noise(classes::prune_pessimistically(grow(all)?)?)?, None),
+            Some(Pruning::Pessimistic) => (classes::prune_pessimistically(grow(all)?)?, None),
             Some(Pruning::CostComplexity(given)) => {
-                let alpha = given
-                    .map_or_else(|| cross_validated_alpha(&full, encoder, &examples, &self.growth, context), Ok)?;
-                let collapses = collapse_alphas(&full, criterion)?;
-                (full.pruned(|at| alpha > 0.0 && collapses[at] <= alpha)?, Some(alpha))
+                let (full, alpha) = match given {
+                    Some(alpha) => (grow(all)?, alpha),
+                    None => classes::grow_and_choose_alpha((&data, all), &examples, criterion, growth, context)?,
+                };
+                let risks = full.risks(criterion)?;
+                (pruned_at(full, &risks, alpha)?, Some(alpha))
             }
         };
         let predictor = Predictor::Tree(TreeModel::new(tree, criterion)?);
@@ -51,7 +54,7 @@ impl TreeRequest {
 }
 
 pub struct TreeModel {
-    pub tree: Tree,
+    pub tree: Tree<ClassTotals>,
     pub criterion: Criterion,
     pub winners: Vec<u16>,
     weights: Vec<f64>,
@@ -59,9 +62,9 @@ pub struct TreeModel {
 }
 
 impl TreeModel {
-    pub fn new(tree: Tree, criterion: Criterion) -> Result<Self> {
-        let weights = memory::collect(tree.nodes().iter().map(|node| node.weight()))?;
-        Ok(Self { winners: tree.winners()?, walker: Walker::new(&tree)?, weights, tree, criterion })
+    pub fn new(tree: Tree<ClassTotals>, criterion: Criterion) -> Result<Self> {
+        let weights = tree.weights()?;
+        Ok(Self { winners: tree.winners()?, walker: Walker::new(tree.shape())?, weights, tree, criterion })
     }
 
     /// Calls `take` with each run of leaves that the rows of `batch` end in, and the position of its first row.
@@ -115,7 +118,7 @@ impl TreeModel {
     #[inline(always)]
     fn write(&self, leaf: usize, row: usize, answers: &mut Answers) {
         answers.write(row, self.winners[leaf], || {
-            let totals = self.tree.nodes()[leaf].totals.iter();
+            let totals = self.tree.outputs()[leaf].0.iter();
             totals.map(|&(class, total)| Share { class, probability: total / self.weights[leaf] })
         });
     }

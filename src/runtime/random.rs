@@ -11,6 +11,15 @@ impl Generator {
         Self { state: seed }
     }
 
+    /// An unrelated generator for each `branch`, so that what a task draws depends on its place and not on its turn.
+    pub fn branch(&self, branch: u64) -> Self {
+        // The finaliser of SplitMix64.
+        let mut state = self.state.wrapping_add((branch + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        state = (state ^ state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        state = (state ^ state >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+        Self { state: state ^ state >> 31 }
+    }
+
     /// A number below `bound`, which is at most 2³².
     pub fn below(&mut self, bound: usize) -> usize {
         debug_assert!((1..=1 << 32).contains(&(bound as u64)));

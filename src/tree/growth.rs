@@ -1,112 +1,131 @@
-//! Growing a tree. Large nodes share their columns among the threads; below them, each thread takes whole subtrees.
+//! Growing a tree, for any objective.
+//!
+//! Large nodes share their columns among the threads; below them, each thread takes whole subtrees. A node owns a run
+//! of the sample's rows and of each column's records, and splits each run stably, so no column is sorted again.
 
 use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::choice::{TrackRecord, choose};
-use super::columns::{Record, Sample};
-use super::criteria::{Entropy, Gini, Measure, WeightedGini};
-use super::partition::{Directions, Part, to_split};
-use super::search::{Candidate, Scope, Scratch, candidates, leaf};
-use super::{Criterion, Node, Split, Tree};
+use super::candidate::{Candidate, LeafLimit};
+use super::data::{Sample, TreeData};
+use super::nodes::{Node, Split, Tree};
+use super::objective::{Choice, ColumnSearch, Objective, Output};
+use super::partition::{Directions, Part};
+use super::sorting::Record;
 use crate::error::{Result, ensure};
-use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::table::Encoder;
-use crate::target::Examples;
+use crate::runtime::{Context, Generator, items_per_task, memory};
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+/// Subtrees differ in cost, so each thread needs several for all to finish together.
+const TASKS_PER_THREAD: usize = 8;
+
+/// The limits of a tree, as in scikit-learn, and the columns that it may look at.
+#[derive(Clone, Copy, Debug, Deserialize)]
 pub struct Growth {
-    pub criterion: Criterion,
     pub max_depth: Option<usize>,
     pub max_leaf_nodes: Option<usize>,
     pub min_samples_leaf: usize,
     pub min_samples_split: usize,
     pub min_impurity_decrease: f64,
+    /// Without one, each node looks at every column.
+    #[serde(skip)]
+    pub column_sample: Option<ColumnSample>,
 }
 
-/// The unpruned tree of the given rows.
-pub fn grow(
-    encoder: &Encoder,
-    examples: &Examples,
-    rows: Vec<u32>,
-    growth: &Growth,
-    context: &Context,
-) -> Result<Tree> {
-    let count = rows.len();
-    let (sample, mut records) = Sample::new(encoder, examples, rows, context)?;
-    let mut rows = memory::collect(0..count as u32)?;
-    let root = Part { rows: &mut rows, records: records.iter_mut().map(Vec::as_mut_slice).collect() };
-    let counts = sample.weights.is_empty() && count < 1 << 31;
-    let grown = match (growth.criterion == Criterion::Gini, counts) {
-        (true, true) => Grower::run(&Gini, &sample, growth, context, root),
-        (true, false) => Grower::run(&WeightedGini, &sample, growth, context, root),
-        (false, true) => Grower::run(&Entropy::counting(count)?, &sample, growth, context, root),
-        (false, false) => Grower::run(&Entropy::weighing(), &sample, growth, context, root),
-    }?;
-    drop(records);
-    let mut nodes = memory::filled(Node::default(), grown.iter().map(Vec::len).sum())?;
-    grown.into_iter().flatten().for_each(|(id, node)| nodes[id as usize] = node);
-    Tree::in_preorder(nodes, |_| false)
+/// Each node draws its own columns, and more only while none of them can be split. The draw follows from the seed and
+/// the node's path, so threads cannot change it.
+#[derive(Clone, Copy, Debug)]
+pub struct ColumnSample {
+    pub per_split: std::num::NonZeroUsize,
+    pub seed: u64,
+}
+
+impl Growth {
+    /// The unpruned tree of a sample.
+    pub(super) fn grow<O: Objective>(
+        &self,
+        objective: &O,
+        data: &TreeData,
+        mut sample: Sample,
+        context: &Context,
+    ) -> Result<Tree<O::Output>> {
+        ensure!(
+            !sample.rows.is_empty() && sample.rows.len() <= u32::MAX as usize,
+            "a tree cannot have {} rows",
+            sample.rows.len()
+        );
+        let part = Part { rows: &mut sample.rows, records: sample.records.iter_mut().map(Vec::as_mut_slice).collect() };
+        let generator = Generator::new(self.column_sample.map_or(0, |sample| sample.seed)).branch(0);
+        let root: Open<O> =
+            Open { id: 0, depth: 0, output: objective.output(part.rows), part, history: Default::default(), generator };
+        let builder = Builder {
+            objective,
+            data,
+            growth: self,
+            context,
+            all_columns: (0..data.columns.len()).collect(),
+            root_weight: root.output.weight(),
+            next_id: AtomicU32::new(1),
+        };
+        let mut grown: Vec<Grown<O>> = match self.max_leaf_nodes {
+            Some(leaves) => vec![builder.best_first(root, leaves)?],
+            None => builder.everything(root)?,
+        };
+        drop(sample);
+        let mut places = memory::zeroed::<[u32; 2]>(grown.iter().map(Vec::len).sum())?;
+        for (list, nodes) in (0..).zip(&grown) {
+            for (at, (id, ..)) in (0..).zip(nodes) {
+                places[*id as usize] = [list, at];
+            }
+        }
+        Tree::in_preorder(places.len(), |id| {
+            let (_, node, output) = std::mem::take(&mut grown[places[id][0] as usize][places[id][1] as usize]);
+            (node, output)
+        })
+    }
 }
 
 /// Finished nodes, each with its id.
-type Grown = Vec<(u32, Node)>;
+type Grown<O> = Vec<(u32, Node, <O as Objective>::Output)>;
 
 /// A node that may yet be split.
-struct Open<'a> {
+struct Open<'a, O: Objective> {
     id: u32,
     depth: usize,
-    node: Node,
+    output: O::Output,
     part: Part<'a>,
-    record: TrackRecord,
+    history: O::History,
+    generator: Generator,
 }
 
-struct Plan {
-    candidate: Candidate,
-    split: Split,
+struct Plan<O: Objective> {
+    choice: Choice<O>,
     /// The fall in impurity times the node's share of all weight, as in scikit-learn.
     decrease: f64,
-    record: TrackRecord,
 }
 
 #[derive(Default)]
-struct Workspace {
-    search: Scratch,
+struct Workspace<Scratch> {
+    search: ColumnSearch<Scratch>,
     directions: Directions,
     spare_rows: Vec<u32>,
     spare_records: Vec<Record>,
 }
 
-struct Grower<'a, M> {
-    measure: &'a M,
-    sample: &'a Sample<'a>,
+struct Builder<'a, O> {
+    objective: &'a O,
+    data: &'a TreeData<'a>,
     growth: &'a Growth,
     context: &'a Context<'a>,
+    all_columns: Vec<usize>,
     root_weight: f64,
     next_id: AtomicU32,
 }
 
-impl<'a, M: Measure> Grower<'a, M> {
-    fn run(
-        measure: &'a M,
-        sample: &'a Sample,
-        growth: &'a Growth,
-        context: &'a Context,
-        part: Part,
-    ) -> Result<Vec<Grown>> {
-        let root = Open { id: 0, depth: 0, node: leaf(sample, part.rows), part, record: TrackRecord::default() };
-        let grower =
-            Self { measure, sample, growth, context, root_weight: root.node.weight(), next_id: AtomicU32::new(1) };
-        match growth.max_leaf_nodes {
-            Some(leaves) => Ok(vec![grower.best_first(root, leaves)?]),
-            None => grower.everything(root),
-        }
-    }
-
-    fn everything(&self, root: Open) -> Result<Vec<Grown>> {
-        let largest_task = root.part.rows.len() / (8 * self.context.threads());
+impl<O: Objective> Builder<'_, O> {
+    fn everything(&self, root: Open<O>) -> Result<Vec<Grown<O>>> {
+        let largest_task = root.part.rows.len() / (TASKS_PER_THREAD * self.context.threads());
         let (mut top, mut tasks, mut pending) = (Vec::new(), Vec::new(), vec![root]);
         let mut workspace = Workspace::default();
         while let Some(open) = pending.pop() {
@@ -118,7 +137,7 @@ impl<'a, M: Measure> Grower<'a, M> {
         }
         drop(workspace);
         tasks.sort_by_key(|open| std::cmp::Reverse(open.part.rows.len()));
-        let mut grown = memory::filled(Grown::new(), tasks.len())?;
+        let mut grown = memory::collect(tasks.iter().map(|_| Vec::new()))?;
         self.context.for_each_with(
             tasks.into_iter().zip(&mut grown),
             || Ok(Workspace::default()),
@@ -135,7 +154,7 @@ impl<'a, M: Measure> Grower<'a, M> {
     }
 
     /// Always makes the split that lowers the impurity most; on a tie, that of the older node.
-    fn best_first(&self, root: Open, leaves: usize) -> Result<Grown> {
+    fn best_first(&self, root: Open<O>, leaves: usize) -> Result<Grown<O>> {
         let mut workspace = Workspace::default();
         let (mut grown, mut waiting, mut queue, mut fresh) = (Vec::new(), Vec::new(), BinaryHeap::new(), vec![root]);
         for _ in 1..leaves {
@@ -157,29 +176,27 @@ impl<'a, M: Measure> Grower<'a, M> {
         Ok(grown)
     }
 
-    fn is_worth_sharing(&self, open: &Open) -> bool {
-        self.context.threads() > 1 && items_per_task(open.part.rows.len()) < self.sample.columns.len()
+    fn is_worth_sharing(&self, open: &Open<O>) -> bool {
+        self.context.threads() > 1 && items_per_task(open.part.rows.len()) < self.columns_per_split()
     }
 
-    fn may_split(&self, node: &Node, depth: usize) -> bool {
+    fn may_split(&self, output: &O::Output, rows: usize, depth: usize) -> bool {
         let least_rows = self.growth.min_samples_split.max(self.growth.min_samples_leaf.saturating_mul(2));
-        node.totals.len() > 1
-            && node.rows as usize >= least_rows
-            && self.growth.max_depth.is_none_or(|most| depth < most)
+        !output.is_pure() && rows >= least_rows && self.growth.max_depth.is_none_or(|most| depth < most)
     }
 
-    fn close(&self, open: Open, grown: &mut Grown) -> Result<()> {
+    fn close(&self, open: Open<O>, grown: &mut Grown<O>) -> Result<()> {
         self.context.advance(open.part.rows.len());
-        memory::push(grown, (open.id, open.node))
+        memory::push(grown, (open.id, Node { rows: open.part.rows.len() as u32, split: None }, open.output))
     }
 
     fn expand<'p>(
         &self,
-        open: Open<'p>,
-        workspace: &mut Workspace,
+        open: Open<'p, O>,
+        workspace: &mut Workspace<O::Scratch>,
         shared: bool,
-        grown: &mut Grown,
-        pending: &mut Vec<Open<'p>>,
+        grown: &mut Grown<O>,
+        pending: &mut Vec<Open<'p, O>>,
     ) -> Result<()> {
         let Some(plan) = self.plan(&open, workspace, shared)? else { return self.close(open, grown) };
         let mut children = self.divide(open, plan, workspace, shared, grown)?;
@@ -189,57 +206,79 @@ impl<'a, M: Measure> Grower<'a, M> {
         Ok(())
     }
 
-    fn plan(&self, open: &Open, workspace: &mut Workspace, shared: bool) -> Result<Option<Plan>> {
-        if !self.may_split(&open.node, open.depth) {
+    fn columns_per_split(&self) -> usize {
+        self.growth.column_sample.map_or(usize::MAX, |sample| sample.per_split.get()).min(self.all_columns.len())
+    }
+
+    fn plan(&self, open: &Open<O>, workspace: &mut Workspace<O::Scratch>, shared: bool) -> Result<Option<Plan<O>>> {
+        let rows = open.part.rows.len();
+        if !self.may_split(&open.output, rows, open.depth) {
             return Ok(None);
         }
-        let Growth { criterion, min_samples_leaf, min_impurity_decrease, .. } = *self.growth;
-        let scope = Scope::new(self.measure, self.sample, open.part.rows, &open.node, min_samples_leaf.max(1));
-        let width = self.sample.columns.len();
-        let search = |columns, scratch: &mut Scratch| {
-            candidates(&scope, &open.part.records, columns, criterion, scratch, self.context)
+        let limit = LeafLimit { node_rows: rows, least_rows: self.growth.min_samples_leaf.max(1) };
+        let scope = self.objective.scope(open.part.rows, &open.output, limit);
+        let search = |search: &mut ColumnSearch<O::Scratch>, columns: &[usize]| {
+            search.candidates((self.objective, self.data), &scope, (rows, &open.part.records), columns, self.context)
         };
-        let found = if shared {
-            let shares = ranges(width, width.div_ceil(2 * self.context.threads()));
-            self.context
-                .map(shares, |columns| search(columns, &mut Scratch::default()))?
-                .into_iter()
-                .flatten()
-                .collect()
-        } else {
-            search(0..width, &mut workspace.search)?
-        };
-        let Some((candidate, record)) = choose(&scope, criterion, found, &open.record) else { return Ok(None) };
-        let decrease = scope.gain(candidate.score) * (open.node.weight() / self.root_weight);
-        let is_enough = min_impurity_decrease == 0.0 || decrease + f64::EPSILON >= min_impurity_decrease;
-        Ok(is_enough.then(|| Plan {
-            split: to_split(self.sample, &candidate, scope.weight),
-            candidate,
-            decrease,
-            record,
-        }))
+        let found = self.among_columns(&open.generator, |columns| {
+            if !shared {
+                return search(&mut workspace.search, columns);
+            }
+            let shares = columns.chunks(columns.len().div_ceil(2 * self.context.threads()));
+            let found = self.context.map(shares, |columns| search(&mut ColumnSearch::default(), columns))?;
+            Ok(found.into_iter().flatten().collect())
+        })?;
+        let Some(choice) = self.objective.choose(&scope, found, &open.history) else { return Ok(None) };
+        let decrease = choice.gain * (open.output.weight() / self.root_weight);
+        let least = self.growth.min_impurity_decrease;
+        Ok((least == 0.0 || self.objective.reaches(decrease, least)).then_some(Plan { choice, decrease }))
+    }
+
+    /// What `search` finds among the columns that a node may look at.
+    fn among_columns(
+        &self,
+        generator: &Generator,
+        mut search: impl FnMut(&[usize]) -> Result<Vec<Candidate>>,
+    ) -> Result<Vec<Candidate>> {
+        if self.columns_per_split() == self.all_columns.len() {
+            return search(&self.all_columns);
+        }
+        let mut columns = self.all_columns.clone();
+        generator.clone().shuffle(&mut columns);
+        for drawn in columns.chunks_mut(self.columns_per_split()) {
+            drawn.sort_unstable();
+            let found = search(drawn)?;
+            if !found.is_empty() {
+                return Ok(found);
+            }
+        }
+        Ok(Vec::new())
     }
 
     fn divide<'p>(
         &self,
-        open: Open<'p>,
-        plan: Plan,
-        workspace: &mut Workspace,
+        open: Open<'p, O>,
+        Plan { choice, .. }: Plan<O>,
+        workspace: &mut Workspace<O::Scratch>,
         shared: bool,
-        grown: &mut Grown,
-    ) -> Result<[Open<'p>; 2]> {
-        let Open { id, depth, mut node, mut part, .. } = open;
+        grown: &mut Grown<O>,
+    ) -> Result<[Open<'p, O>; 2]> {
+        let Open { id, depth, output, mut part, generator, .. } = open;
         let Workspace { directions, spare_rows, spare_records, .. } = workspace;
-        directions.mark(self.sample, &part, &plan.candidate, &plan.split)?;
-        let left_rows = directions.partition(part.rows, |row| *row, spare_rows)?;
-        ensure!(left_rows > 0 && left_rows < part.rows.len(), "the table changed while the tree was growing");
-        let (left, right) = (leaf(self.sample, &part.rows[..left_rows]), leaf(self.sample, &part.rows[left_rows..]));
-        if self.may_split(&left, depth + 1) || self.may_split(&right, depth + 1) {
+        let split = choice.candidate.to_split(self.data, choice.node_weight);
+        directions.mark(self.data, &part, &choice.candidate, &split)?;
+        let (rows, left_rows) = (part.rows.len(), directions.partition(part.rows, |row| *row, spare_rows)?);
+        ensure!(left_rows > 0 && left_rows < rows, "the table changed while the tree was growing");
+        debug_assert!(left_rows.min(rows - left_rows) >= self.growth.min_samples_leaf);
+        let [left, right] = <[_; 2]>::from(part.rows.split_at(left_rows)).map(|rows| self.objective.output(rows));
+        if self.may_split(&left, left_rows, depth + 1) || self.may_split(&right, rows - left_rows, depth + 1) {
             let partition = |spare: &mut Vec<Record>, records: &mut &mut [Record]| {
                 if records.len() > 1 << 16 {
                     self.context.check()?;
                 }
-                directions.partition(records, |record| record.row, spare).map(drop)
+                let moved = directions.partition(records, |record| record.row, spare)?;
+                debug_assert_eq!(moved, left_rows);
+                Ok(())
             };
             if shared {
                 self.context.for_each_with(&mut part.records, || Ok(Vec::new()), partition)?;
@@ -249,10 +288,17 @@ impl<'a, M: Measure> Grower<'a, M> {
         }
         let first = self.next_id.fetch_add(2, Relaxed);
         ensure!(first < u32::MAX - 4096, "the tree has too many nodes");
-        node.split = Some(Split { children: [first, first + 1], ..plan.split });
-        memory::push(grown, (id, node))?;
+        let split = Some(Split { children: [first, first + 1], ..split });
+        memory::push(grown, (id, Node { rows: rows as u32, split }, output))?;
         let [left_part, right_part] = part.split_at(left_rows);
-        let child = |id, node, part| Open { id, depth: depth + 1, node, part, record: plan.record.clone() };
-        Ok([child(first, left, left_part), child(first + 1, right, right_part)])
+        let child = |side: u32, output, part| Open {
+            id: first + side,
+            depth: depth + 1,
+            output,
+            part,
+            history: choice.history.clone(),
+            generator: generator.branch(side.into()),
+        };
+        Ok([child(0, left, left_part), child(1, right, right_part)])
     }
 }

@@ -1,25 +1,26 @@
-//! Decision trees: growth, pruning and traversal. Nothing here recurses on the depth of a tree.
+//! Decision trees: prepared data, objectives, growth, pruning and traversal. Nothing recurses on the depth of a tree.
 
-mod binned;
-mod categories;
-mod choice;
-mod columns;
+mod bins;
+mod candidate;
+pub mod classes;
 mod complexity;
-mod criteria;
+mod data;
+mod divisions;
+mod folds;
 mod growth;
 mod nodes;
+mod objective;
+mod orders;
 mod partition;
-mod pessimistic;
+mod penalty;
 mod plain_walk;
-mod search;
-mod sorted;
 mod sorting;
 mod threshold;
 mod traversal;
 
-pub use complexity::{collapse_alphas, cross_validated_alpha, pruning_path};
-pub use criteria::Criterion;
-pub use growth::{Growth, grow};
-pub use nodes::{Node, Split, Test, Tree};
-pub use pessimistic::{prune_noise, prune_pessimistically};
+pub use complexity::{collapse_alphas, importances, pruned_at, pruning_path};
+pub use data::{Sample, TreeData};
+pub use growth::{ColumnSample, Growth};
+pub use nodes::{Node, Shape, Split, Test, Tree};
+pub use orders::Orders;
 pub use traversal::Walker;

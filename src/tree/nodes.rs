@@ -1,15 +1,11 @@
-//! A tree's logical content.
+//! A tree's logical content: each node's condition, and beside it what the objective says of the node's rows.
 
-use serde::{Deserialize, Serialize};
-
-use super::Criterion;
 use crate::error::{Result, ensure, invalid};
-use crate::numeric::{ExactSum, fsum};
 use crate::runtime::memory;
 use crate::table::{Kind, Schema};
 
 /// What sends a value to the left.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Test {
     AtMost(f64),
@@ -19,7 +15,7 @@ pub enum Test {
     Among(Vec<u32>),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Split {
     pub column: u32,
     pub test: Test,
@@ -49,24 +45,14 @@ impl Split {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
     /// The training rows that came here.
     pub rows: u32,
-    /// The weight of each class that has any, in class order.
-    pub totals: Vec<(u16, f64)>,
     pub split: Option<Split>,
 }
 
 impl Node {
-    pub fn weight(&self) -> f64 {
-        fsum(self.totals.iter().map(|&(_, total)| total))
-    }
-
-    pub fn total_of(&self, class: u16) -> f64 {
-        self.totals.binary_search_by_key(&class, |&(class, _)| class).map_or(0.0, |at| self.totals[at].1)
-    }
-
     pub fn children(&self) -> Option<[usize; 2]> {
         self.split.as_ref().map(|split| split.children.map(|child| child as usize))
     }
@@ -74,48 +60,107 @@ impl Node {
 
 /// Nodes in preorder: the root is first, and a left child follows its parent.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Tree {
+pub struct Shape {
     nodes: Vec<Node>,
 }
 
-impl Tree {
-    /// Renumbers the nodes that node 0 leads to, and makes a leaf of each that `is_pruned` names.
-    pub(super) fn in_preorder(mut given: Vec<Node>, is_pruned: impl Fn(usize) -> bool) -> Result<Self> {
-        let mut nodes: Vec<Node> = memory::with_capacity(given.len())?;
+impl Shape {
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    pub fn leaf_count(&self) -> usize {
+        self.nodes.len().div_ceil(2)
+    }
+
+    pub fn leaves(&self) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(|&at| self.nodes[at].split.is_none())
+    }
+
+    /// Each parent with each of its children, parents first.
+    pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
+        let children = |(at, node): (usize, &Node)| node.children().into_iter().flatten().map(move |child| (at, child));
+        self.nodes.iter().enumerate().flat_map(children)
+    }
+
+    /// A value for each node: `child(parent, the parent's value, node)`.
+    pub(super) fn downward<T: Copy>(&self, root: T, child: impl Fn(usize, T, usize) -> T) -> Result<Vec<T>> {
+        let mut values = memory::filled(root, self.nodes.len())?;
+        self.edges().for_each(|(parent, at)| values[at] = child(parent, values[parent], at));
+        Ok(values)
+    }
+
+    pub fn depth(&self) -> Result<usize> {
+        Ok(self.downward(0, |_, depth, _| depth + 1)?.into_iter().max().unwrap_or(0))
+    }
+
+    /// The nodes from the root to a row's leaf. `cell` gives the row's encoded cell in a column.
+    pub fn path(&self, cell: impl Fn(usize) -> f64) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(0), move |&at: &usize| {
+            let split = self.nodes[at].split.as_ref()?;
+            Some(split.children[usize::from(!split.goes_left(cell(split.column as usize)))] as usize)
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tree<Output> {
+    pub(super) shape: Shape,
+    pub(super) outputs: Vec<Output>,
+}
+
+impl<Output> Tree<Output> {
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// One a node.
+    pub fn outputs(&self) -> &[Output] {
+        &self.outputs
+    }
+
+    /// Numbers the nodes that node 0 leads to. `take` gives up each of at most `count` nodes once.
+    pub(super) fn in_preorder(count: usize, mut take: impl FnMut(usize) -> (Node, Output)) -> Result<Self> {
+        let (mut nodes, mut outputs): (Vec<Node>, _) = (memory::with_capacity(count)?, memory::with_capacity(count)?);
         let mut pending = vec![(0, 0, 0)];
         while let Some((old, parent, side)) = pending.pop() {
             let new = nodes.len();
             if let Some(split) = nodes.get_mut(parent).and_then(|parent| parent.split.as_mut()) {
                 split.children[side] = new as u32;
             }
-            let mut node = std::mem::take(&mut given[old]);
-            node.split.take_if(|_| is_pruned(old));
+            let (node, output) = take(old);
             if let Some([left, right]) = node.children() {
                 pending.extend([(right, new, 1), (left, new, 0)]);
             }
             nodes.push(node);
+            outputs.push(output);
         }
+        debug_assert!(nodes.len() <= count && nodes.len() % 2 == 1);
         nodes.shrink_to_fit();
-        Ok(Self { nodes })
+        outputs.shrink_to_fit();
+        Ok(Self { shape: Shape { nodes }, outputs })
+    }
+}
+
+impl<Output: Default> Tree<Output> {
+    /// Makes a leaf of each node that `is_pruned` names.
+    pub fn pruned(mut self, is_pruned: impl Fn(usize) -> bool) -> Result<Self> {
+        Self::in_preorder(self.outputs.len(), |at| {
+            let mut node = std::mem::take(&mut self.shape.nodes[at]);
+            node.split.take_if(|_| is_pruned(at));
+            (node, std::mem::take(&mut self.outputs[at]))
+        })
     }
 
-    pub fn pruned(self, is_pruned: impl Fn(usize) -> bool) -> Result<Self> {
-        Self::in_preorder(self.nodes, is_pruned)
-    }
-
-    /// A tree from outside, in any order with the root first. A split without totals gets those of its children.
-    pub fn checked(nodes: Vec<Node>, schema: &Schema, class_count: usize) -> Result<Self> {
+    /// A tree from outside, in any order with the root first. The outputs are the caller's to check.
+    pub(super) fn checked(nodes: Vec<Node>, outputs: Vec<Output>, schema: &Schema) -> Result<Self> {
         ensure!(!nodes.is_empty() && nodes.len() <= u32::MAX as usize, "a tree needs at least one node");
+        ensure!(outputs.len() == nodes.len(), "a tree has {} nodes but {} outputs", nodes.len(), outputs.len());
         let mut reached = memory::zeroed::<bool>(nodes.len())?;
         let mut pending = vec![0];
         reached[0] = true;
         while let Some(at) = pending.pop() {
-            let Node { totals, split, .. } = &nodes[at];
-            let in_order = totals.is_sorted_by(|a, b| a.0 < b.0);
-            let valid = totals.iter().all(|&(class, total)| usize::from(class) < class_count && total > 0.0);
-            ensure!(in_order && valid && nodes[at].weight() <= 1e290, "node {at} has invalid class counts");
-            ensure!(split.is_some() || !totals.is_empty(), "node {at} is a leaf without a class");
-            let Some(split) = split else { continue };
+            let Some(split) = &nodes[at].split else { continue };
             let field =
                 schema.fields.get(split.column as usize).ok_or_else(|| invalid!("node {at} splits on no column"))?;
             ensure!(
@@ -135,55 +180,6 @@ impl Tree {
         if let Some(at) = reached.iter().position(|reached| !reached) {
             return Err(invalid!("node {at} cannot be reached from the root"));
         }
-        let mut tree = Self::in_preorder(nodes, |_| false)?;
-        for at in (0..tree.nodes.len()).rev() {
-            if let Some(children) = tree.nodes[at].children().filter(|_| tree.nodes[at].totals.is_empty()) {
-                let mut totals: Vec<(u16, f64)> =
-                    children.iter().flat_map(|&child| &tree.nodes[child].totals).copied().collect();
-                totals.sort_by_key(|&(class, _)| class);
-                let merged = |alike: &[(u16, f64)]| (alike[0].0, alike.iter().map(|(_, total)| total).sum());
-                tree.nodes[at].totals = totals.chunk_by(|a, b| a.0 == b.0).map(merged).collect();
-            }
-        }
-        Ok(tree)
-    }
-
-    pub fn nodes(&self) -> &[Node] {
-        &self.nodes
-    }
-
-    /// A value for each node, from its parent's node and value.
-    pub(super) fn downward<T: Copy>(&self, root: T, child: impl Fn(&Node, T, usize) -> T) -> Result<Vec<T>> {
-        let mut values = memory::filled(root, self.nodes.len())?;
-        for (at, node) in self.nodes.iter().enumerate() {
-            for below in node.children().into_iter().flatten() {
-                values[below] = child(node, values[at], below);
-            }
-        }
-        Ok(values)
-    }
-
-    pub fn depth(&self) -> Result<usize> {
-        Ok(self.downward(0, |_, depth, _| depth + 1)?.into_iter().max().unwrap_or(0))
-    }
-
-    /// The class of each node: the heaviest; on a tie the one that is heavier in the parent, then the first.
-    pub fn winners(&self) -> Result<Vec<u16>> {
-        let winner = |node: &Node, parent: &Node| {
-            let rank = |&&(class, total): &&(u16, f64)| (total.to_bits(), parent.total_of(class).to_bits(), !class);
-            node.totals.iter().max_by_key(rank).map_or(0, |&(class, _)| class)
-        };
-        self.downward(winner(&self.nodes[0], &self.nodes[0]), |parent, _, at| winner(&self.nodes[at], parent))
-    }
-
-    /// Each column's share of the fall in impurity.
-    pub fn importances(&self, criterion: Criterion, width: usize) -> Vec<f64> {
-        let mut gains = vec![ExactSum::default(); width];
-        for (node, split) in self.nodes.iter().filter_map(|node| Some((node, node.split.as_ref()?))) {
-            let [left, right] = split.children.map(|child| criterion.cost(&self.nodes[child as usize]));
-            gains[split.column as usize].add((criterion.cost(node) - left - right).max(0.0));
-        }
-        let all = fsum(gains.iter().map(ExactSum::total));
-        gains.iter().map(|gain| if all > 0.0 { gain.total() / all } else { 0.0 }).collect()
+        Self { shape: Shape { nodes }, outputs }.pruned(|_| false)
     }
 }

@@ -1,8 +1,9 @@
 //! Dividing a node's rows between its children, keeping every column in order.
 
-use super::columns::{MISSING, Record, STRIP, Sample, Storage};
-use super::search::{Candidate, Cut};
-use super::{Split, Test, threshold};
+use super::candidate::{Candidate, Cut};
+use super::data::{STRIP, Storage, TreeData};
+use super::nodes::Split;
+use super::sorting::{MISSING, Record};
 use crate::error::Result;
 use crate::runtime::memory;
 
@@ -21,39 +22,22 @@ impl<'a> Part<'a> {
     }
 }
 
-/// The split that a candidate stands for, without its children. `node_weight` is in the candidate's units.
-pub fn to_split(sample: &Sample, candidate: &Candidate, node_weight: u64) -> Split {
-    let column = &sample.columns[candidate.column];
-    let (test, missing_left) = match &candidate.cut {
-        Cut::Between { low, high, missing_left } => {
-            let threshold = threshold::between(sample.value(column, *low), sample.value(column, *high));
-            (Test::AtMost(threshold), missing_left.unwrap_or(2 * candidate.left_weight > node_weight))
-        }
-        Cut::Present => (Test::Present, false),
-        Cut::Among(codes) => {
-            let known = codes.strip_suffix(&[MISSING]);
-            (Test::Among(known.unwrap_or(codes).to_vec()), known.is_some())
-        }
-    };
-    Split { column: column.source as u32, test, missing_left, children: [0; 2] }
-}
-
 /// One bit a row: whether it goes left. Only the bits of the node being divided mean anything.
 #[derive(Default)]
 pub struct Directions(Vec<u32>);
 
 impl Directions {
-    pub fn mark(&mut self, sample: &Sample, part: &Part, candidate: &Candidate, split: &Split) -> Result<()> {
+    pub fn mark(&mut self, data: &TreeData, part: &Part, candidate: &Candidate, split: &Split) -> Result<()> {
         if self.0.is_empty() {
-            self.0 = memory::zeroed(sample.classes.len().div_ceil(32))?;
+            self.0 = memory::zeroed(data.sources.len().div_ceil(32))?;
         }
         let mut set = |row: u32, left: bool| {
             let word = &mut self.0[row as usize / 32];
             *word = *word & !(1 << (row % 32)) | u32::from(left) << (row % 32);
         };
-        match &sample.columns[candidate.column].storage {
+        match &data.columns[candidate.column].storage {
             Storage::Binned { position, values } => {
-                let bin = |row: u32| usize::from(sample.strips[position / STRIP][row as usize][position % STRIP]);
+                let bin = |row: u32| usize::from(data.strips[position / STRIP][row as usize][position % STRIP]);
                 if part.rows.len() > values.len() {
                     let goes_left: Vec<bool> = values.iter().map(|&value| split.goes_left(value)).collect();
                     part.rows.iter().for_each(|&row| set(row, goes_left[bin(row)]));

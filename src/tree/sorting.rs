@@ -1,8 +1,18 @@
 //! Putting one column in order, once.
 
-use super::columns::{MISSING, Record};
 use crate::error::Result;
 use crate::runtime::{Context, memory};
+
+/// The key of a gap.
+pub const MISSING: u32 = u32::MAX;
+
+/// A row in a sorted column. Keys ascend with the values; a category's key is its code.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(8))]
+pub struct Record {
+    pub row: u32,
+    pub key: u32,
+}
 
 /// An integer that orders as the float does, with -0 equal to 0.
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! Sending rows down a tree.
 
+use super::nodes::{Shape, Test};
 use super::plain_walk::{LANES, PlainWalker};
-use super::{Test, Tree};
 use crate::error::Result;
 use crate::runtime::memory;
 use crate::table::Numbers;
@@ -31,7 +31,7 @@ pub struct Walker {
 }
 
 impl Walker {
-    pub fn new(tree: &Tree) -> Result<Self> {
+    pub fn new(tree: &Shape) -> Result<Self> {
         let count = tree.nodes().len();
         let depth = tree.depth()?;
         let mut walker = Self {

@@ -107,7 +107,7 @@ class TreeClassifier(Classifier):
             pruning = "cost_complexity"
         if alpha and pruning != "cost_complexity":
             raise ValueError(f"ccp_alpha is for cost-complexity pruning, but pruning is {pruning!r}")
-        request = {"growth": growth, "pruning": {pruning: alpha} if pruning == "cost_complexity" else pruning}
+        request = {"criterion": growth["criterion"], "growth": growth, "pruning": {pruning: alpha} if pruning == "cost_complexity" else pruning}
         model, alpha = _core.fit_tree(training, json.dumps(request))
         in_use = {name: growth[name] for name in ("criterion", "min_samples_leaf")}
         return model, {"best_params_": in_use | {"pruning": pruning, "ccp_alpha": alpha}}

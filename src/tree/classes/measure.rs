@@ -1,39 +1,11 @@
-//! How good a split is.
-//!
-//! The search counts in integers, so that the order of the rows cannot matter: a row weighs 1, or, with weights, its
-//! share of the node in fixed point. A split's *score* rises as the children's weighted impurity falls.
+//! Gini impurity and entropy, as scores of class weights that are integers.
 
 use std::ops::{Add, Sub};
 
-use serde::{Deserialize, Serialize};
-
-use super::Node;
 use crate::error::Result;
-use crate::numeric::{fsum, power_of_two};
+use crate::numeric::power_of_two;
 use crate::runtime::memory;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Criterion {
-    Gini,
-    Entropy,
-    GainRatio,
-    /// Gain ratio, after each column has paid for the freedom that it had in choosing its split.
-    Auto,
-}
-
-impl Criterion {
-    /// A node's impurity times its weight; entropy is in bits.
-    pub fn cost(self, node: &Node) -> f64 {
-        let weight = node.weight();
-        let term = |total: f64| match total / weight {
-            share if self == Self::Gini => total * (1.0 - share),
-            0.0 => 0.0,
-            share => -total * libm::log2(share),
-        };
-        fsum(node.totals.iter().map(|&(_, total)| term(total)))
-    }
-}
+use crate::tree::candidate::{NODE_WEIGHT_EXPONENT, float};
 
 /// One side of a split: the sum of its classes' terms, and its weight.
 pub type Side<M> = (<M as Measure>::Sum, u64);
@@ -59,12 +31,6 @@ pub trait Measure: Sync {
 
     /// The difference in score that a fall of 1 in weighted impurity makes.
     fn unit(&self) -> f64;
-}
-
-/// Weights stay below 2⁶², and signed conversion is one instruction.
-#[inline(always)]
-pub fn float(weight: u64) -> f64 {
-    weight as i64 as f64
 }
 
 /// `left / left_weight + right / right_weight` as one fraction, so that equal scores round alike.
@@ -126,8 +92,7 @@ pub struct Entropy<const WEIGHTED: bool> {
     unit: f64,
 }
 
-/// A node's weights are scaled so that their sum is at least this, and less than twice this.
-pub const NODE_WEIGHT: f64 = power_of_two(60);
+const NODE_WEIGHT: f64 = power_of_two(NODE_WEIGHT_EXPONENT);
 
 impl Entropy<false> {
     pub fn counting(rows: usize) -> Result<Self> {
@@ -199,6 +164,12 @@ impl<'a, M: Measure> Sides<'a, M> {
     pub fn new(measure: &'a M, totals: &'a [u64], on_left: &'a mut [u64]) -> Self {
         let (left, right) = (side(measure, on_left.iter().copied()), rest(measure, totals, on_left));
         Self { measure, totals, on_left, left, right }
+    }
+
+    /// Puts everything on the right.
+    pub fn clear(&mut self) {
+        self.on_left.fill(0);
+        (self.left, self.right) = (Default::default(), side(self.measure, self.totals.iter().copied()));
     }
 
     #[inline(always)]

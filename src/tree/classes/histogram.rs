@@ -1,17 +1,15 @@
 //! The best threshold of a column with few values, from an exact histogram.
 
-use super::columns::{Record, STRIP};
-use super::criteria::{Measure, rest, side};
-use super::search::{Candidate, Cut, Scope};
+use super::measure::{Measure, rest, side};
+use super::scope::Scope;
 use crate::error::Result;
-use crate::runtime::memory;
-use crate::simd::set_bits;
+use crate::tree::bins::{BINS, Gathered, list_filled};
+use crate::tree::candidate::{Candidate, Cut};
+use crate::tree::data::MOST_BINNED_CLASSES;
+use crate::tree::sorting::Record;
 
-const BINS: usize = 256;
 /// Additions to one cell wait for each other, so those to a bin that is likely to be common are spread over this many.
 const SPARE_BINS: usize = 8;
-/// Beyond this many classes a histogram is too sparse to pay.
-pub const MOST_CLASSES: usize = 32;
 
 /// All zeros between one column and the next.
 pub struct Histogram {
@@ -22,9 +20,7 @@ pub struct Histogram {
     rows: Box<[u32; BINS]>,
     /// The bins that hold any row, ascending.
     filled: Vec<u8>,
-    /// The node's rows of one strip, and which strip that is.
-    gathered: Vec<[u8; STRIP]>,
-    strip: Option<usize>,
+    gathered: Gathered,
 }
 
 impl Default for Histogram {
@@ -34,8 +30,7 @@ impl Default for Histogram {
             weights: Vec::new(),
             rows: Box::new([0; BINS]),
             filled: Vec::new(),
-            gathered: Vec::new(),
-            strip: None,
+            gathered: Gathered::default(),
         }
     }
 }
@@ -43,23 +38,17 @@ impl Default for Histogram {
 /// The rows on the left of a cut.
 #[derive(Clone, Copy)]
 struct Left {
-    weights: [u64; MOST_CLASSES],
+    weights: [u64; MOST_BINNED_CLASSES],
     rows: usize,
 }
 
 impl Histogram {
     pub fn start_node(&mut self) {
-        self.strip = None;
+        self.gathered.start_node();
     }
 
     pub fn fill<M: Measure>(&mut self, scope: &Scope<M>, position: usize) -> Result<()> {
-        let (strip, lane) = (position / STRIP, position % STRIP);
-        if self.strip.replace(strip) != Some(strip) {
-            self.gathered.clear();
-            memory::reserve(&mut self.gathered, scope.rows.len())?;
-            let all = &scope.sample.strips[strip][..];
-            self.gathered.extend(scope.rows.iter().map(|&row| all[row as usize]));
-        }
+        let (gathered, lane) = self.gathered.column(scope.data, scope.rows, position)?;
         let classes = scope.totals.len();
         self.classes = classes;
         if self.weights.len() < (BINS + SPARE_BINS) * classes {
@@ -68,8 +57,8 @@ impl Histogram {
         let mut is_filled = [0u8; BINS];
         for (class, run) in scope.runs.iter().enumerate() {
             let weights = &mut self.weights[class..];
-            let common = usize::from(self.gathered[run.start][lane]);
-            for (at, (bins, &row)) in self.gathered[run.clone()].iter().zip(&scope.rows[run.clone()]).enumerate() {
+            let common = usize::from(gathered[run.start][lane]);
+            for (at, (bins, &row)) in gathered[run.clone()].iter().zip(&scope.rows[run.clone()]).enumerate() {
                 let bin = usize::from(bins[lane]);
                 let place = std::hint::select_unpredictable(bin == common, BINS + at % SPARE_BINS, bin);
                 weights[place * classes] += scope.weight_of(row);
@@ -82,13 +71,7 @@ impl Histogram {
                 weights[common * classes] += std::mem::take(&mut weights[spare * classes]);
             }
         }
-        self.filled.clear();
-        for (first, flags) in (0..=u8::MAX).step_by(64).zip(is_filled.as_chunks::<64>().0) {
-            // The product gathers the lowest bit of each byte in the top byte.
-            let bits = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-            let mask = flags.as_chunks().0.iter().rev().fold(0, |mask, flags| mask << 8 | bits(flags));
-            self.filled.extend(set_bits(mask).map(|at| first + at as u8));
-        }
+        list_filled(&is_filled, &mut self.filled);
         Ok(())
     }
 
@@ -137,14 +120,14 @@ impl Histogram {
         let Some((&last, others)) = self.filled.split_last().filter(|(_, others)| !others.is_empty()) else { return };
         let has_gaps = values[usize::from(last)].is_nan();
         let present = if has_gaps { others } else { &self.filled };
-        let mut left = Left { weights: [0; MOST_CLASSES], rows: 0 };
+        let mut left = Left { weights: [0; MOST_BINNED_CLASSES], rows: 0 };
         self.sweep(scope, present, left, has_gaps.then_some(false), best);
         if has_gaps {
             self.shift::<M>(last, &mut left);
             let gaps = self.weights_of(last);
             let (missing, others) =
                 (side(scope.measure, gaps.iter().copied()), rest(scope.measure, &scope.totals, gaps));
-            if scope.allows(left.rows) {
+            if scope.limit.allows(left.rows) {
                 best.offer(scope.measure.score(missing, others), others.1, || Cut::Present);
             }
             self.sweep(scope, present, left, Some(true), best);
@@ -184,7 +167,7 @@ impl Histogram {
                     }
                     let (on_left, on_right) =
                         if end == start + 1 { (least, most) } else { (left_side(&left), right_side(&left)) };
-                    if measure.may_beat(on_left, on_right, best.score) && scope.allows(left.rows) {
+                    if measure.may_beat(on_left, on_right, best.score) && scope.limit.allows(left.rows) {
                         let (low, high) = (record(present[at]), record(present[at + 1]));
                         best.offer(measure.score(on_left, on_right), on_left.1, || Cut::Between {
                             low,

@@ -1,14 +1,13 @@
 //! Choosing among the columns' best splits. On a tie the first column wins.
 
-use super::Criterion;
-use super::columns::Record;
-use super::criteria::{Measure, float};
-use super::search::{Candidate, Cut, Scope};
+use super::measure::Measure;
+use super::scope::Scope;
+use super::totals::Criterion;
+use crate::tree::candidate::{Candidate, first_best, float};
+use crate::tree::penalty::penalty_bits;
 
 /// A gain below this, in bits a row, is taken for rounding.
 const LEAST_GAIN: f64 = 1e-12;
-/// One bit a category would only break even on a column that names each row.
-const BITS_PER_CATEGORY: f64 = 1.5;
 /// The bits of credit for a column that was the best at every node above.
 const CREDIT_BITS: f64 = 8.0;
 /// How much of a column's record carries over from one level to the next.
@@ -18,16 +17,13 @@ const MEMORY: f64 = 0.8;
 #[derive(Clone, Debug, Default)]
 pub struct TrackRecord(Vec<f64>);
 
-fn first_best(count: usize, worth: impl Fn(usize) -> f64) -> Option<usize> {
-    (0..count).rev().max_by(|&a, &b| worth(a).total_cmp(&worth(b)))
-}
-
 /// The split to make, and the record that the children inherit. `candidates` are in column order.
 pub fn choose<M: Measure>(
     scope: &Scope<M>,
     criterion: Criterion,
     candidates: Vec<Candidate>,
     record: &TrackRecord,
+    root_rows: usize,
 ) -> Option<(Candidate, TrackRecord)> {
     let mut inherited = TrackRecord::default();
     let best = match criterion {
@@ -40,16 +36,18 @@ pub fn choose<M: Measure>(
             let rows = scope.rows.len() as f64;
             let gains: Vec<f64> = candidates
                 .iter()
-                .map(|candidate| scope.gain(candidate.score) - price(scope, candidate) / rows)
+                .map(|candidate| {
+                    scope.gain(candidate.score) - penalty_bits(scope.data, scope.rows.len(), candidate) / rows
+                })
                 .collect();
             let past = |column: usize| record.0.get(column).copied().unwrap_or(0.0);
             let top = gains.iter().copied().fold(LEAST_GAIN, f64::max);
-            inherited.0 = (0..scope.sample.columns.len()).map(|column| MEMORY * past(column)).collect();
+            inherited.0 = (0..scope.data.columns.len()).map(|column| MEMORY * past(column)).collect();
             for (candidate, gain) in candidates.iter().zip(&gains) {
                 inherited.0[candidate.column] += (1.0 - MEMORY) * gain.max(0.0) / top;
             }
             // Columns that matter only together, as in XOR, show no gain at first. Pruning judges the try.
-            let is_large = scope.rows.len() * 4 > scope.sample.classes.len();
+            let is_large = scope.rows.len() * 4 > root_rows;
             best_ratio(scope, &candidates, &gains, |column| CREDIT_BITS * past(column) / rows)
                 .or_else(|| first_best(gains.len(), |at| gains[at]).filter(|_| is_large))
         }
@@ -78,22 +76,4 @@ fn best_ratio<M: Measure>(
     let ratios: Vec<f64> =
         useful.iter().map(|entry| if entry.1 >= mean * (1.0 - 1e-9) { ratio(entry) } else { -1.0 }).collect();
     first_best(ratios.len(), |at| ratios[at]).map(|at| useful[at].0)
-}
-
-/// The bits that it takes to say which of its column's splits a candidate is.
-fn price<M: Measure>(scope: &Scope<M>, candidate: &Candidate) -> f64 {
-    let value = |record: Record| scope.sample.value(&scope.sample.columns[candidate.column], record);
-    let any_row = libm::log2(scope.rows.len() as f64);
-    match candidate.cut {
-        Cut::Among(_) => {
-            let free = (candidate.categories - 1) as f64;
-            BITS_PER_CATEGORY * (free + libm::log2(1.0 - libm::exp2(-free)))
-        }
-        Cut::Present => any_row,
-        // A threshold in a wide gap is cheap. The cap keeps one outlier from pricing its column out.
-        Cut::Between { low, high, .. } => {
-            let [least, greatest] = candidate.span.map(value);
-            libm::log2((greatest - least) / (value(high) - value(low))).min(any_row + 4.0)
-        }
-    }
 }

@@ -1,8 +1,9 @@
 //! The best threshold of a sorted column.
 
-use super::columns::{MISSING, Record};
-use super::criteria::{Measure, Side, Sides};
-use super::search::{Candidate, Cut, Scope};
+use super::measure::{Measure, Side, Sides};
+use super::scope::Scope;
+use crate::tree::candidate::{Candidate, Cut};
+use crate::tree::sorting::{MISSING, Record};
 
 pub fn search<M: Measure>(
     scope: &Scope<M>,
@@ -33,7 +34,7 @@ pub fn search<M: Measure>(
         on_left.fill(0);
         gaps.iter().for_each(|record| on_left[class_of(record.row)] += scope.weight_of(record.row));
         let sides = Sides::new(scope.measure, &scope.totals, on_left);
-        if scope.allows(gaps.len()) {
+        if scope.limit.allows(gaps.len()) {
             best.offer(sides.score(), sides.right.1, || Cut::Present);
         }
         sweep(on_left, gaps.len(), Some(true), best);
@@ -55,7 +56,7 @@ impl<M: Measure> Sweep<'_, M> {
     fn consider(&self, at: usize, left: Side<M>, right: Side<M>, best: &mut Candidate) {
         let (low, high) = (self.present[at], self.present[at + 1]);
         // Few cuts beat the best, so that test comes first: it is the one that the CPU can predict.
-        let is_open = || low.key != high.key && self.scope.allows(self.left_rows + at + 1);
+        let is_open = || low.key != high.key && self.scope.limit.allows(self.left_rows + at + 1);
         if (!M::WEIGHTED || is_open()) && self.scope.measure.may_beat(left, right, best.score) && is_open() {
             best.offer(self.scope.measure.score(left, right), left.1, || Cut::Between {
                 low,

@@ -1,10 +1,12 @@
 //! Pruning by error counts, with no held-out rows.
 
-use super::complexity::collapses;
-use super::{Node, Tree};
+use super::totals::ClassTotals;
 use crate::error::Result;
 use crate::numeric::fsum;
 use crate::runtime::memory;
+use crate::tree::complexity::collapse_alphas;
+use crate::tree::nodes::Tree;
+use crate::tree::objective::Output;
 
 /// The chance that a leaf's true error rate is above its bound, and the normal deviate that goes with it.
 const RISK: f64 = 0.25;
@@ -31,19 +33,19 @@ fn error_bound(rows: f64, errors: f64) -> f64 {
 }
 
 /// The weight that a node would get wrong as a leaf.
-fn errors(node: &Node) -> f64 {
-    node.weight() - node.totals.iter().map(|&(_, total)| total).fold(0.0, f64::max)
+fn errors(totals: &ClassTotals) -> f64 {
+    totals.weight() - totals.0.iter().map(|&(_, total)| total).fold(0.0, f64::max)
 }
 
 /// A subtree stays only if it beats one leaf on an upper confidence bound of the errors.
-pub fn prune_pessimistically(tree: Tree) -> Result<Tree> {
-    let nodes = tree.nodes();
+pub fn prune_pessimistically(tree: Tree<ClassTotals>) -> Result<Tree<ClassTotals>> {
+    let (nodes, totals) = (tree.shape().nodes(), tree.outputs());
     let mut bounds = memory::zeroed::<f64>(nodes.len())?;
     let mut is_pruned = memory::zeroed::<bool>(nodes.len())?;
     for (at, node) in nodes.iter().enumerate().rev() {
         // Weights decide the error rate, and rows the confidence in it.
-        let row_weight = node.weight() / f64::from(node.rows);
-        bounds[at] = error_bound(node.rows.into(), errors(node) / row_weight) * row_weight;
+        let row_weight = totals[at].weight() / f64::from(node.rows);
+        bounds[at] = error_bound(node.rows.into(), errors(&totals[at]) / row_weight) * row_weight;
         if let Some([left, right]) = node.children() {
             is_pruned[at] = bounds[at] <= bounds[left] + bounds[right] + MARGIN * row_weight;
             if !is_pruned[at] {
@@ -55,13 +57,14 @@ pub fn prune_pessimistically(tree: Tree) -> Result<Tree> {
 }
 
 /// Removes the branches whose savings are small beside the noise that the tree's own error rate shows.
-pub fn prune_noise(tree: Tree) -> Result<Tree> {
-    let root = &tree.nodes()[0];
-    let error_rate = fsum(tree.nodes().iter().filter(|node| node.split.is_none()).map(errors)) / root.weight();
+pub fn prune_noise(tree: Tree<ClassTotals>) -> Result<Tree<ClassTotals>> {
+    let (shape, totals) = (tree.shape(), tree.outputs());
+    let root_weight = totals[0].weight();
+    let error_rate = fsum(shape.leaves().map(|leaf| errors(&totals[leaf]))) / root_weight;
     // On a small table those rows would be most of it, and no split could pay.
-    let rows = f64::from(root.rows);
+    let rows = f64::from(shape.nodes()[0].rows);
     let alpha = error_rate * (ROWS_PER_LEAF / rows).min(0.2);
-    let (alphas, _) = collapses(&tree, &errors)?;
+    let alphas = collapse_alphas(shape, &memory::collect(totals.iter().map(|totals| errors(totals) / root_weight))?)?;
     // Savings that equal alpha are common, and rounding must not decide them.
     tree.pruned(|at| alphas[at] <= alpha * (1.0 + 1e-9))
 }

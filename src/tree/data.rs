@@ -1,27 +1,21 @@
-//! The training rows as the split search reads them.
+//! The training rows as the split search reads them, prepared once for any number of trees.
 //!
 //! Rows are renumbered so that each class is one run. A column with few values keeps a byte a row; any other is sorted.
 
-use super::binned::MOST_CLASSES;
-use super::sorting::{bin, sort_codes, sort_numbers};
+use super::sorting::{Record, bin, sort_codes, sort_numbers};
 use crate::error::Result;
 use crate::runtime::{Context, memory};
 use crate::table::{Encoder, Grid, map_columns};
-use crate::target::Examples;
-
-/// The key of a gap.
-pub const MISSING: u32 = u32::MAX;
-
-/// A row in a sorted column. Keys ascend with the values.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(8))]
-pub struct Record {
-    pub row: u32,
-    pub key: u32,
-}
+use crate::target::{Examples, Target};
 
 /// Binned columns lie side by side in strips, so that one cache line serves many of them even for scattered rows.
 pub const STRIP: usize = 16;
+/// Beyond this many classes a histogram is too sparse to pay.
+pub const MOST_BINNED_CLASSES: usize = 32;
+/// Sorting a shorter column costs less than setting up its bins.
+const FEWEST_BINNED_ROWS: usize = 512;
+/// Records take twice the memory of float32 input, so only one column in this many is copied at a time.
+const COLUMNS_PER_COPY: usize = 6;
 
 pub enum Storage {
     /// The position of the column among the binned ones, and the value of each bin.
@@ -41,44 +35,37 @@ pub struct Column {
     pub storage: Storage,
 }
 
-pub struct Sample<'a> {
+/// What all trees of one table share, and no tree changes.
+pub struct TreeData<'a> {
     encoder: &'a Encoder<'a>,
     /// The encoder's number of each row.
-    sources: Vec<u32>,
-    pub classes: Vec<u16>,
-    pub class_count: usize,
-    /// Empty where every row weighs 1.
-    pub weights: Vec<f64>,
-    pub columns: Vec<Column>,
-    pub strips: Vec<Vec<[u8; STRIP]>>,
+    pub(super) sources: Vec<u32>,
+    /// In the order of `sources`.
+    pub(super) examples: Examples,
+    pub(super) columns: Vec<Column>,
+    pub(super) strips: Vec<Vec<[u8; STRIP]>>,
 }
 
-impl<'a> Sample<'a> {
-    /// The sample of the given rows, and the records of its sorted columns.
-    pub fn new(
-        encoder: &'a Encoder<'a>,
-        examples: &Examples,
-        mut sources: Vec<u32>,
-        context: &Context,
-    ) -> Result<(Self, Vec<Vec<Record>>)> {
-        let given = examples.target.classes()?;
-        let mut starts = vec![0; given.count];
-        let class = |row: u32| given.codes[row as usize];
-        sources.iter().for_each(|&row| starts[usize::from(class(row))] += 1);
-        starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        for row in memory::collect(sources.iter().copied())? {
-            sources[starts[usize::from(class(row))]] = row;
-            starts[usize::from(class(row))] += 1;
-        }
+/// The rows of one tree, which its growth rearranges. A row stands as many times as it counts.
+pub struct Sample {
+    /// Ascending.
+    pub(super) rows: Vec<u32>,
+    /// The same rows, in the order of each sorted column.
+    pub(super) records: Vec<Vec<Record>>,
+}
 
+impl<'a> TreeData<'a> {
+    /// The data, and the sample that has every row once. [`Orders`](super::Orders) draws other samples from that.
+    pub fn prepare(encoder: &'a Encoder<'a>, examples: &Examples, context: &Context) -> Result<(Self, Sample)> {
+        let sources = by_class(&examples.target)?;
         let fields = &encoder.schema().fields;
         let in_use: Vec<usize> = (0..fields.len()).filter(|&column| fields[column].is_read()).collect();
-        // Sorting a short column costs less than setting up its bins.
-        let may_bin = given.count <= MOST_CLASSES && sources.len() >= 512;
+        let has_many_classes =
+            matches!(&examples.target, Target::Classes(classes) if classes.count > MOST_BINNED_CLASSES);
+        let may_bin = !has_many_classes && sources.len() >= FEWEST_BINNED_ROWS;
         let read =
             |column, first: usize, out: &mut [f64]| encoder.gather(column, &sources[first..first + out.len()], out);
-        // The records take twice the memory of float32 input, so the copies must stay small.
-        let columns = (&in_use[..], in_use.len().div_ceil(6));
+        let columns = (&in_use[..], in_use.len().div_ceil(COLUMNS_PER_COPY));
         let is_categorical = |source: usize| fields[source].vocabulary().is_some();
         let prepared =
             map_columns(sources.len(), columns, context, read, |source, values, spare: &mut Vec<Record>| {
@@ -104,19 +91,33 @@ impl<'a> Sample<'a> {
             columns.push(Column { source, categorical: is_categorical(source), storage });
         }
         let strips = context.map(all_bins.chunks_mut(STRIP), interleave)?;
-        let classes = memory::collect(sources.iter().map(|&row| class(row)))?;
-        let weigh = |weights: &Vec<f64>| memory::collect(sources.iter().map(|&row| weights[row as usize]));
-        let weights = examples.weights.as_ref().map(weigh).transpose()?.unwrap_or_default();
-        Ok((Self { encoder, sources, classes, class_count: given.count, weights, columns, strips }, all_records))
+        let sample = Sample { rows: memory::collect(0..sources.len() as u32)?, records: all_records };
+        Ok((Self { encoder, examples: examples.take(&sources)?, sources, columns, strips }, sample))
     }
 
-    /// The value behind a record of a numeric column. In a binned column the key is the bin.
-    pub fn value(&self, column: &Column, record: Record) -> f64 {
+    pub(super) fn encoder(&self) -> &'a Encoder<'a> {
+        self.encoder
+    }
+
+    /// The value behind a record. In a binned column the key is the bin.
+    pub(super) fn value(&self, column: &Column, record: Record) -> f64 {
         match &column.storage {
             Storage::Binned { values, .. } => values[record.key as usize],
             Storage::Sorted(_) => self.encoder.cell(self.sources[record.row as usize] as usize, column.source),
         }
     }
+}
+
+/// All rows, in a stable order by class.
+fn by_class(target: &Target) -> Result<Vec<u32>> {
+    let Target::Classes(classes) = target else { return memory::collect(0..target.rows() as u32) };
+    let (mut starts, mut rows) = (classes.sizes(), memory::zeroed(target.rows())?);
+    starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    for (row, &class) in classes.codes.iter().enumerate() {
+        rows[starts[usize::from(class)] as usize] = row as u32;
+        starts[usize::from(class)] += 1;
+    }
+    Ok(rows)
 }
 
 /// Moves the bins of some columns into one strip.

@@ -1,0 +1,17 @@
+//! The objective of classification, with its two fast paths (histograms, and a sweep for two classes) and its pruning.
+
+mod categories;
+mod choice;
+mod cross_validation;
+mod histogram;
+mod measure;
+mod objective;
+mod pessimistic;
+mod scope;
+mod sweep;
+mod totals;
+
+pub use cross_validation::grow_and_choose_alpha;
+pub use objective::grow;
+pub use pessimistic::{prune_noise, prune_pessimistically};
+pub use totals::{ClassTotals, Criterion};

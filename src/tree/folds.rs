@@ -1,0 +1,53 @@
+//! Cross-validation of a tree, on folds that follow from the rows' content.
+
+use super::data::{Sample, TreeData};
+use super::nodes::Shape;
+use super::orders::Orders;
+use crate::error::Result;
+use crate::runtime::{Context, memory};
+use crate::table::Grid;
+
+pub const FOLDS: usize = 5;
+
+/// The rows that one tree did not see, by their numbers in the table.
+pub struct HeldOut<'a> {
+    data: &'a TreeData<'a>,
+    rows: Vec<u32>,
+}
+
+impl HeldOut<'_> {
+    /// Calls `visit(row, node)` for each node on each row's way to its leaf.
+    pub fn walk(&self, shape: &Shape, context: &Context, mut visit: impl FnMut(usize, usize)) -> Result<()> {
+        for block in self.rows.chunks(256) {
+            context.check()?;
+            for row in block.iter().map(|&row| row as usize) {
+                shape.path(|column| self.data.encoder().cell(row, column)).for_each(|node| visit(row, node));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Deals the rows of `order` into folds like cards, and calls `trial` with each fold and the sample of all the others.
+/// Rows that are not in `order` take no part. Gives back the sample of `all` rows.
+pub fn for_each_fold(
+    data: &TreeData,
+    all: Sample,
+    order: &[u32],
+    context: &Context,
+    mut trial: impl FnMut(Sample, &HeldOut) -> Result<()>,
+) -> Result<Sample> {
+    let folds = FOLDS.min(order.len());
+    if folds < 2 {
+        return Ok(all);
+    }
+    context.expect(order.len() * (folds - 1));
+    let orders = Orders::new(data, all, context)?;
+    let mut counts = memory::zeroed::<u8>(data.sources.len())?;
+    for fold in 0..folds {
+        order.iter().enumerate().for_each(|(at, &row)| counts[row as usize] = u8::from(at % folds != fold));
+        let rows = memory::collect(order.iter().copied().skip(fold).step_by(folds))?;
+        trial(orders.sample(&counts, context)?, &HeldOut { data, rows })?;
+    }
+    orders.into_all(context)
+}
