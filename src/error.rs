@@ -99,6 +99,16 @@ impl Error {
         self
     }
 
+    /// [`Self::renumbered`] for the row at the other end of a distance.
+    pub fn other_renumbered(mut self, callers_row: impl FnOnce(usize) -> usize) -> Self {
+        if let Self::Input(error) = &mut self
+            && let InputKind::DistanceOverflow { other_row } = &mut error.kind
+        {
+            *other_row = other_row.map(callers_row);
+        }
+        self
+    }
+
     /// Whether other data or other options could have succeeded.
     pub fn is_refusal(&self) -> bool {
         matches!(self, Self::Input(_) | Self::Invalid(_))

@@ -21,8 +21,8 @@ pub fn evidence(model: &PyModel, table: TableSpec) -> PyResult<String> {
         Predictor::Rote(rote) => {
             let (groups, _) = schema.read(&table, Some(1), |rows, context| rote.matches(rows, context))?;
 
-            to_json(&rote.rows_of(groups[0]).iter().map(|&row| rote.examples.row_number(row)).collect::<Vec<_>>())
+            to_json(&rote.rows_of(groups[0])?)
         }
-        Predictor::Tree(_) | Predictor::Linear(_) => to_json(&()),
+        Predictor::TreeClassifier(_) | Predictor::Linear(_) => to_json(&()),
     }
 }

@@ -9,9 +9,15 @@ use super::schema::PySchema;
 use super::table::TableSpec;
 use crate::error::invalid;
 use crate::metric::Preparation;
-use crate::model::{self, Answers, Functions, NO_MATCH, Predictor, Rote, Training};
+use crate::model::{
+    Answers, Model, Predictor, Training,
+    linear::{self, Functions, Linear},
+    prototypes,
+    rote::{NO_MATCH, Rote},
+};
 use crate::runtime::memory;
 use crate::table::Rows;
+use crate::target::Task;
 use crate::target::sorted_by_content;
 
 #[pyfunction]
@@ -19,7 +25,12 @@ pub fn fit_prototypes(training: TrainingSpec, preparation: &str, is_medoid: bool
     let preparation: Preparation = options(preparation)?;
     let booleans_are_numbers = !preparation.metric.takes_categories();
     let model = training.read(booleans_are_numbers, None, |training, context| {
-        model::fit_prototypes(&preparation, is_medoid, training, context)
+        let (schema, task) = (training.schema.clone(), training.examples.target.task());
+        Ok(Model {
+            schema,
+            task,
+            predictor: Predictor::Prototypes(prototypes::fit_prototypes(&preparation, is_medoid, training, context)?),
+        })
     })?;
     Ok(PyModel::new(model.into()))
 }
@@ -33,7 +44,10 @@ pub fn fit_rote(training: TrainingSpec, fallback: Option<&PyModel>) -> PyResult<
             let label = training.schema.label(unseen.column);
             return Err(invalid!("the fallback's class weights remove every row with some category of {label}"));
         }
-        Rote::fit(training.schema, training.encoder.matrix(context)?, training.examples, fallback, context)
+        Model::rote(
+            training.schema,
+            Rote::new(training.encoder.matrix(context)?, training.examples, fallback, context)?,
+        )
     })?;
     Ok(PyModel::new(model.into()))
 }
@@ -47,7 +61,7 @@ pub fn standardise<'py>(py: Python<'py>, training: TrainingSpec) -> PyResult<Sta
     let (schema, (standards, cells), examples) =
         training.read(false, None, |Training { schema, encoder, examples }, context| {
             let order = sorted_by_content(encoder, &examples, context)?;
-            let standardised = model::standardise(encoder, &examples, &order, context)?;
+            let standardised = linear::standardise(encoder, &examples, &order, context)?;
             Ok((schema, standardised, examples.take(&order)?))
         })?;
     let rows = cells.into_pyarray(py).reshape([examples.rows(), schema.width()])?;
@@ -59,7 +73,10 @@ pub fn standardise<'py>(py: Python<'py>, training: TrainingSpec) -> PyResult<Sta
 #[pyfunction]
 pub fn linear_model(schema: &PySchema, class_count: usize, functions: &str) -> PyResult<PyModel> {
     let functions: Functions = options(functions)?;
-    Ok(PyModel::new(functions.into_model(schema.schema.clone(), class_count)?.into()))
+    let predictor = Predictor::Linear(Linear::new(functions, schema.schema.clone(), class_count)?);
+    Ok(PyModel::new(
+        Model { schema: schema.schema.clone(), task: Task::Classification { class_count }, predictor }.into(),
+    ))
 }
 
 #[pyfunction]
@@ -92,7 +109,7 @@ pub fn prototype_distances<'py>(
     })
 }
 
-fn rote(model: &PyModel) -> PyResult<&Rote> {
+fn rote(model: &PyModel) -> PyResult<&Rote<Model>> {
     let Predictor::Rote(rote) = &model.model.predictor else {
         return Err(invalid!("the model is not a rote one").into());
     };

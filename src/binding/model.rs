@@ -12,7 +12,7 @@ use super::schema::PySchema;
 use super::search::{Nearest, nearest};
 use super::table::TableSpec;
 use crate::error::{Result, ensure_input, invalid};
-use crate::model::{Answers, Knn, KnnRequest, Model, Predictor, Training};
+use crate::model::{Answers, Model, Predictor, Training, knn::Knn, tuning::KnnRequest};
 use crate::runtime::{Context, memory};
 use crate::table::{ColumnRef, Inference, Missing, Rows, Schema, Table};
 use crate::target::{ClassWeight, Classes, Examples, Target};
@@ -92,8 +92,11 @@ impl TrainingSpec<'_> {
 pub fn fit_knn(training: TrainingSpec, request: &str) -> PyResult<(PyModel, String)> {
     let request: KnnRequest = options(request)?;
     let booleans_are_numbers = !request.preparation.metric.takes_categories();
-    let (model, report) =
-        training.read(booleans_are_numbers, None, |training, context| request.fit(training, context))?;
+    let (model, report) = training.read(booleans_are_numbers, None, |training, context| {
+        let (schema, task) = (training.schema.clone(), training.examples.target.task());
+        let (knn, report) = request.fit(training, context)?;
+        Ok((Model { schema, task, predictor: Predictor::Knn(knn) }, report))
+    })?;
     let model = PyModel::new(model.into());
     let report = to_json(&(&model.knn()?.options, report))?;
     Ok((model, report))
@@ -159,8 +162,8 @@ impl PyModel {
 #[pymethods]
 impl PyModel {
     #[getter]
-    fn class_count(&self) -> usize {
-        self.model.class_count
+    fn class_count(&self) -> PyResult<usize> {
+        Ok(self.model.task.class_count()?)
     }
 
     #[getter]
@@ -188,7 +191,7 @@ impl PyModel {
         table: TableSpec,
         n_jobs: Option<i64>,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let class_count = self.model.class_count;
+        let class_count = self.model.task.class_count()?;
         filled(py, &[table.rows, class_count], |cells| {
             self.answer(&table, Answers::Probabilities { cells, class_count }, n_jobs)
         })

@@ -134,7 +134,7 @@ impl RowScorer {
     #[new]
     fn new(py: Python, model: &PyModel, labels: Vec<Py<PyAny>>) -> PyResult<Self> {
         let fields = &model.model.schema.fields;
-        ensure!(labels.len() == model.model.class_count, "the model needs one label a class");
+        ensure!(labels.len() == model.model.task.class_count()?, "the model needs one label a class");
         Ok(Self {
             model: Py::new(py, PyModel::new(model.model.clone()))?,
             labels,

@@ -11,15 +11,23 @@ use super::schema::PySchema;
 use super::table::TableSpec;
 use crate::error::invalid;
 use crate::model::ListedNode;
-use crate::model::{Model, Predictor, TreeModel, TreeRequest};
+use crate::model::{
+    Model, Predictor,
+    tree::{TreeClassifier, TreeClassifierRequest, apply},
+};
 use crate::table::Schema;
+use crate::target::Task;
 use crate::tree::classes::Criterion;
 use crate::tree::{importances, pruning_path};
 
 #[pyfunction]
 pub fn fit_tree(training: TrainingSpec, request: &str) -> PyResult<(PyModel, Option<f64>)> {
-    let request: TreeRequest = options(request)?;
-    let (model, alpha) = training.read(false, None, |training, context| request.fit(training, context))?;
+    let request: TreeClassifierRequest = options(request)?;
+    let (model, alpha) = training.read(false, None, |training, context| {
+        let (schema, task) = (training.schema.clone(), training.examples.target.task());
+        let (tree, alpha) = request.fit(training, context)?;
+        Ok((Model { schema, task, predictor: Predictor::TreeClassifier(tree) }, alpha))
+    })?;
     Ok((PyModel::new(model.into()), alpha))
 }
 
@@ -27,8 +35,9 @@ pub fn fit_tree(training: TrainingSpec, request: &str) -> PyResult<(PyModel, Opt
 pub fn tree_from_nodes(description: &str) -> PyResult<PyModel> {
     let (schema, class_count, criterion, nodes): (Schema, usize, Criterion, Vec<ListedNode>) = options(description)?;
     schema.check()?;
-    let predictor = Predictor::Tree(TreeModel::new(ListedNode::into_tree(nodes, &schema, class_count)?, criterion)?);
-    Ok(PyModel::new(Arc::new(Model { schema: schema.into(), class_count, predictor })))
+    let predictor =
+        Predictor::TreeClassifier(TreeClassifier::new(ListedNode::into_tree(nodes, &schema, class_count)?, criterion)?);
+    Ok(PyModel::new(Arc::new(Model { schema: schema.into(), task: Task::Classification { class_count }, predictor })))
 }
 
 /// A model as a tree.
@@ -36,8 +45,10 @@ pub fn tree_from_nodes(description: &str) -> PyResult<PyModel> {
 pub struct PyTree(Arc<Model>, PySchema);
 
 impl PyTree {
-    fn tree(&self) -> PyResult<&TreeModel> {
-        let Predictor::Tree(tree) = &self.0.predictor else { return Err(invalid!("the model is not a tree").into()) };
+    fn tree(&self) -> PyResult<&TreeClassifier> {
+        let Predictor::TreeClassifier(tree) = &self.0.predictor else {
+            return Err(invalid!("the model is not a tree").into());
+        };
         Ok(tree)
     }
 }
@@ -81,7 +92,7 @@ impl PyTree {
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
         let model = self.tree()?;
         filled(py, &[table.rows], |leaves| {
-            self.1.score(&table, n_jobs, |rows, context| model.apply(rows, leaves, context))
+            self.1.score(&table, n_jobs, |rows, context| apply(&model.walker, rows, leaves, context))
         })
     }
 }

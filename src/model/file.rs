@@ -7,10 +7,18 @@ use serde::{Deserialize, Serialize};
 
 use super::ListedNode;
 use super::container::{Reader, Writer, damaged};
-use super::{Functions, KnnOptions, Model, Predictor, PrototypeSet, Rote, TreeModel};
+use super::{
+    Model, Predictor,
+    knn::{Knn, KnnOptions},
+    linear::{Functions, Linear},
+    prototypes::{PrototypeSet, Prototypes},
+    rote::Rote,
+    tree::TreeClassifier,
+};
 use crate::error::{Result, ensure, invalid};
 use crate::runtime::Context;
 use crate::table::{Cells, Matrix, Rows, Schema};
+use crate::target::Task;
 use crate::target::{Classes, Examples, MAX_CLASSES, Target};
 use crate::tree::classes::Criterion;
 
@@ -37,13 +45,16 @@ impl Model {
     pub fn describe(&self) -> Result<String> {
         let predictor = match &self.predictor {
             Predictor::Knn(knn) => Content::Knn(Cow::Borrowed(&knn.options)),
-            Predictor::Tree(model) => Content::Tree { criterion: model.criterion, nodes: ListedNode::all(&model.tree) },
+            Predictor::TreeClassifier(model) => {
+                Content::Tree { criterion: model.criterion, nodes: ListedNode::all(&model.tree) }
+            }
             Predictor::Prototypes(model) if model.is_medoid => Content::Medoid(Cow::Borrowed(&model.set)),
             Predictor::Prototypes(model) => Content::Centroid(Cow::Borrowed(&model.set)),
             Predictor::Rote(_) => Content::Rote {},
             Predictor::Linear(linear) => Content::LeastSquares(Cow::Borrowed(&linear.functions)),
         };
-        let description = Description { schema: Cow::Borrowed(&self.schema), class_count: self.class_count, predictor };
+        let description =
+            Description { schema: Cow::Borrowed(&self.schema), class_count: self.task.class_count()?, predictor };
         serde_json::to_string(&description).map_err(damaged)
     }
 
@@ -92,26 +103,41 @@ impl Model {
         let schema = Arc::new(schema.into_owned());
         schema.check()?;
         ensure!((1..=MAX_CLASSES).contains(&class_count), "it has {class_count} classes");
+        let model = |predictor| Self { schema: schema.clone(), task: Task::Classification { class_count }, predictor };
         match predictor {
             Content::Knn(options) => {
                 let (rows, examples) = read_stored(reader, &schema, class_count)?;
-                options.into_owned().fit(schema, rows, examples, context)
+                Ok(model(Predictor::Knn(Knn::fit(options.into_owned(), schema.clone(), (rows, examples), context)?)))
             }
-            Content::Centroid(set) => set.into_owned().into_model(schema, class_count, false, context),
-            Content::Medoid(set) => set.into_owned().into_model(schema, class_count, true, context),
-            Content::LeastSquares(functions) => functions.into_owned().into_model(schema, class_count),
+            Content::Centroid(set) => Ok(model(Predictor::Prototypes(Prototypes::new(
+                set.into_owned(),
+                schema.clone(),
+                class_count,
+                false,
+                context,
+            )?))),
+            Content::Medoid(set) => Ok(model(Predictor::Prototypes(Prototypes::new(
+                set.into_owned(),
+                schema.clone(),
+                class_count,
+                true,
+                context,
+            )?))),
+            Content::LeastSquares(functions) => {
+                Ok(model(Predictor::Linear(Linear::new(functions.into_owned(), schema.clone(), class_count)?)))
+            }
             Content::Rote {} => {
                 let (rows, examples) = read_stored(reader, &schema, class_count)?;
                 let inner =
                     reader.has::<u8>("fallback").then(|| Reader::new(reader.bytes::<u8>("fallback")?)).transpose()?;
                 ensure!(!inner.iter().any(|inner| inner.has::<u8>("fallback")), "its fallback has a fallback");
                 let fallback = inner.map(|inner| Self::read(&inner, context)).transpose()?;
-                Rote::fit(schema, rows, examples, fallback.map(Arc::new), context)
+                Self::rote(schema, Rote::new(rows, examples, fallback.map(Arc::new), context)?)
             }
             Content::Tree { criterion, nodes } => {
                 ensure!(nodes.iter().all(|node| !node.totals.is_empty()), "a node has no class counts");
-                let tree = TreeModel::new(ListedNode::into_tree(nodes, &schema, class_count)?, criterion)?;
-                Ok(Self { schema, class_count, predictor: Predictor::Tree(tree) })
+                let tree = TreeClassifier::new(ListedNode::into_tree(nodes, &schema, class_count)?, criterion)?;
+                Ok(model(Predictor::TreeClassifier(tree)))
             }
         }
     }
@@ -165,8 +191,8 @@ mod tests {
             match Model::from_bytes(&file, &Context::new(1, None)) {
                 Err(error) => prop_assert!(error.to_string().contains("model file"), "{error}"),
                 Ok((model, _)) => {
-                    let mut cells = vec![0.0; model.class_count];
-                    let answers = Answers::Probabilities { cells: &mut cells, class_count: model.class_count };
+                    let mut cells = vec![0.0; model.task.class_count().unwrap()];
+                    let answers = Answers::Probabilities { cells: &mut cells, class_count: model.task.class_count().unwrap() };
                     if model.answer_one(vec![0.0; model.schema.width()], answers, None).is_ok() {
                         prop_assert!((cells.iter().sum::<f64>() - 1.0).abs() < 1e-9, "{cells:?}");
                     }

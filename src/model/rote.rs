@@ -4,23 +4,23 @@ use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::answers::Share;
-use super::votes::{Ballots, Tally};
-use super::{Answers, Model, Predictor, Weighting};
-use crate::error::{Result, ensure};
+use super::answers::{Answers, Share};
+use super::batches::{Predict, for_each_batch};
+use super::knn::{Ballots, Tally, Weighting};
+use crate::error::Result;
 use crate::neighbors::Hit;
 use crate::numeric::fsum;
 use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::table::{Groups, Matrix, Rows, Schema};
+use crate::table::{Groups, Matrix, Rows};
 use crate::target::Examples;
 
 pub const NO_MATCH: u32 = u32::MAX;
 
-pub struct Rote {
+pub struct Rote<Fallback> {
     pub rows: Matrix,
     pub examples: Examples,
     /// It has the same schema.
-    pub fallback: Option<Arc<Model>>,
+    pub fallback: Option<Arc<Fallback>>,
     groups: Groups,
     ballots: Ballots,
     hasher: foldhash::quality::RandomState,
@@ -33,21 +33,13 @@ fn bits(cell: f64) -> u64 {
     if cell.is_nan() { u64::MAX } else { (cell + 0.0).to_bits() }
 }
 
-impl Rote {
-    pub fn fit(
-        schema: Arc<Schema>,
+impl<Fallback: Predict> Rote<Fallback> {
+    pub fn new(
         mut rows: Matrix,
         examples: Examples,
-        fallback: Option<Arc<Model>>,
+        fallback: Option<Arc<Fallback>>,
         context: &Context,
-    ) -> Result<Model> {
-        let class_count = examples.target.classes()?.count;
-        if let Some(fallback) = &fallback {
-            ensure!(
-                fallback.class_count == class_count && fallback.schema == schema,
-                "the fallback was fitted on other data"
-            );
-        }
+    ) -> Result<Self> {
         rows.unify_equal_cells();
         let groups = Groups::of(&rows, context)?;
         let (ballots, slots) = (
@@ -55,7 +47,7 @@ impl Rote {
             memory::filled(NO_MATCH, (2 * groups.count()).next_power_of_two())?,
         );
         let mut rote = Self { rows, examples, fallback, groups, ballots, hasher: Default::default(), slots };
-        let (mut row, mut stored) = (vec![0.0; schema.width()], vec![0.0; schema.width()]);
+        let (mut row, mut stored) = (vec![0.0; rote.rows.width], vec![0.0; rote.rows.width]);
         for group in 0..rote.groups.count() {
             if group % 1024 == 0 {
                 context.check()?;
@@ -64,7 +56,7 @@ impl Rote {
             let slot = rote.slot(&row, &mut stored);
             rote.slots[slot] = group as u32;
         }
-        Ok(Model { schema, class_count, predictor: Predictor::Rote(rote) })
+        Ok(rote)
     }
 
     /// The slot that holds the row's group, or else the free one where it would go.
@@ -82,67 +74,91 @@ impl Rote {
         slot
     }
 
+    /// The rows that are looked up in one task.
+    fn lookups_per_task(&self) -> usize {
+        items_per_task(8 * self.rows.width + 64)
+    }
+
+    /// Writes the group that each row of `batch` matches, or [`NO_MATCH`].
+    fn look_up(&self, rows: &dyn Rows, batch: Range<usize>, found: &mut [u32]) -> Result<()> {
+        let (width, step) = (rows.width(), self.lookups_per_task().min(batch.len()));
+        let (mut cells, mut stored) = (memory::zeroed_grid(step, width)?, vec![0.0; width]);
+        for block in ranges(batch.len(), step) {
+            rows.read(batch.start + block.start..batch.start + block.end, &mut cells[..block.len() * width])?;
+            for (group, row) in found[block].iter_mut().zip(cells.chunks_exact(width)) {
+                *group = self.slots[self.slot(row, &mut stored)];
+            }
+        }
+        Ok(())
+    }
+
     /// The group that each row matches, or [`NO_MATCH`].
     pub fn matches(&self, rows: &dyn Rows, context: &Context) -> Result<Vec<u32>> {
-        let (width, mut found) = (rows.width(), memory::zeroed(rows.rows())?);
-        let step = items_per_task(8 * width + 64);
-        context.for_each(ranges(rows.rows(), step).zip(found.chunks_mut(step)), |(batch, found)| {
-            let (mut cells, mut stored) = (memory::zeroed_grid(batch.len(), width)?, vec![0.0; width]);
-            rows.read(batch, &mut cells)?;
-            found
-                .iter_mut()
-                .zip(cells.chunks_exact(width))
-                .for_each(|(group, row)| *group = self.slots[self.slot(row, &mut stored)]);
-            Ok(())
+        let (step, mut found) = (self.lookups_per_task(), memory::zeroed(rows.rows())?);
+        for_each_batch(rows.rows(), step, found.chunks_mut(step), context, |batch, found| {
+            context.advance(batch.len());
+            self.look_up(rows, batch, found)
         })?;
         Ok(found)
     }
 
-    pub fn rows_of(&self, group: u32) -> &[u32] {
-        if group == NO_MATCH { &[] } else { self.groups.rows(group as usize) }
+    /// The user's numbers of a group's rows.
+    pub fn rows_of(&self, group: u32) -> Result<Vec<u32>> {
+        let rows = if group == NO_MATCH { &[] } else { self.groups.rows(group as usize) };
+        memory::collect(rows.iter().map(|&row| self.examples.row_number(row)))
     }
 
-    pub(super) fn answer(&self, rows: &dyn Rows, mut answers: Answers, context: &Context) -> Result<()> {
-        let found = self.matches(rows, context)?;
+    /// Gives these rows the class shares of all training rows.
+    fn answer_with_priors(&self, rows: &[usize], answers: &mut Answers) {
+        let (totals, sizes) = (&self.ballots.class_totals, &self.ballots.class_sizes);
+        let all = fsum(totals.iter().copied());
+        let winner =
+            (0..totals.len()).max_by_key(|&class| (totals[class].to_bits(), sizes[class], !class)).unwrap_or(0);
+        let shares = || (0..=u16::MAX).zip(totals).map(|(class, total)| Share { class, probability: total / all });
+        rows.iter().for_each(|&row| answers.write(row, winner as u16, shares));
+    }
+}
+
+impl<Fallback: Predict> Predict for Rote<Fallback> {
+    fn batch_size(&self, rows: &dyn Rows, context: &Context) -> usize {
+        self.fallback.as_ref().map_or(self.lookups_per_task(), |fallback| fallback.batch_size(rows, context))
+    }
+
+    fn answer_batch(
+        &self,
+        rows: &dyn Rows,
+        batch: Range<usize>,
+        mut answers: Answers,
+        context: &Context,
+    ) -> Result<()> {
+        let mut found = memory::zeroed(batch.len())?;
+        self.look_up(rows, batch.clone(), &mut found)?;
         let mut tally = Tally::default();
         for (row, &point) in found.iter().enumerate().filter(|(_, group)| **group != NO_MATCH) {
-            context.check_now_and_then(row)?;
             tally.count(&[Hit { distance: 0.0, point }], 1, Weighting::Uniform, &self.groups, &self.ballots)?;
             tally.write(row, &self.ballots, &mut answers);
         }
-        let others = Others { rows, numbers: memory::collect((0..found.len()).filter(|&row| found[row] == NO_MATCH))? };
-        match (&self.fallback, answers) {
-            _ if others.numbers.is_empty() => {}
-            (None, mut answers) => {
-                let (totals, sizes) = (&self.ballots.class_totals, &self.ballots.class_sizes);
-                let all = fsum(totals.iter().copied());
-                let winner =
-                    (0..totals.len()).max_by_key(|&class| (totals[class].to_bits(), sizes[class], !class)).unwrap_or(0);
-                let shares =
-                    || (0..=u16::MAX).zip(totals).map(|(class, total)| Share { class, probability: total / all });
-                others.numbers.iter().for_each(|&row| answers.write(row, winner as u16, shares));
-            }
-            (Some(fallback), Answers::Classes(classes)) => {
-                let mut theirs = memory::zeroed(others.rows())?;
-                fallback.answer(&others, Answers::Classes(&mut theirs), context)?;
-                others.numbers.iter().zip(theirs).for_each(|(&row, class)| classes[row] = class);
-            }
-            (Some(fallback), Answers::Probabilities { cells, class_count }) => {
-                let mut theirs = memory::zeroed_grid(others.rows(), class_count)?;
-                fallback.answer(&others, Answers::Probabilities { cells: &mut theirs, class_count }, context)?;
-                for (&row, shares) in others.numbers.iter().zip(theirs.chunks_exact(class_count)) {
-                    cells[row * class_count..][..class_count].copy_from_slice(shares);
-                }
-            }
-        }
-        Ok(())
+        let unmatched = memory::collect((0..found.len()).filter(|&row| found[row] == NO_MATCH))?;
+        let Some(fallback) = self.fallback.as_ref().filter(|_| !unmatched.is_empty()) else {
+            self.answer_with_priors(&unmatched, &mut answers);
+            context.advance(batch.len());
+            return Ok(());
+        };
+        context.advance(batch.len() - unmatched.len());
+        let others = Others { rows, first: batch.start, numbers: &unmatched };
+        let answered =
+            answers.scatter(&unmatched, |answers| fallback.answer_batch(&others, 0..others.rows(), answers, context));
+        // These rows were all read above, so an error is the fallback's own, and counts among the others.
+        answered.map_err(|error| error.renumbered(|row| batch.start + unmatched.get(row).unwrap_or(&0)))
     }
 }
 
 /// The rows that matched nothing.
 struct Others<'a> {
     rows: &'a dyn Rows,
-    numbers: Vec<usize>,
+    first: usize,
+    /// Counted from `first`.
+    numbers: &'a [usize],
 }
 
 impl Rows for Others<'_> {
@@ -158,6 +174,6 @@ impl Rows for Others<'_> {
         self.numbers[rows]
             .iter()
             .zip(out.chunks_exact_mut(self.width()))
-            .try_for_each(|(&row, out)| self.rows.read(row..row + 1, out))
+            .try_for_each(|(&row, out)| self.rows.read(self.first + row..self.first + row + 1, out))
     }
 }

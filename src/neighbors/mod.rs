@@ -15,9 +15,11 @@ mod points;
 mod queries;
 mod query;
 pub mod screens;
+mod ties;
 
 pub use collector::{Hit, Wanted};
 pub use index::{Algorithm, Index};
 pub use listing::Neighborhoods;
 pub use pairwise::{Targets, pairwise_distances};
 pub use queries::Queries;
+pub use ties::TieShare;

@@ -14,6 +14,16 @@ pub enum Task {
     Regression,
 }
 
+impl Task {
+    /// For the models and the calls that only classify.
+    pub fn class_count(self) -> Result<usize> {
+        match self {
+            Self::Classification { class_count } => Ok(class_count),
+            Self::Regression => Err(invalid!("a regressor has no classes")),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Classes {
     pub count: usize,
@@ -67,6 +77,14 @@ impl Target {
         match self {
             Self::Classes(classes) => classes.codes[row],
             Self::Values(_) => 0,
+        }
+    }
+
+    /// A row's value, or the position of its class.
+    pub fn as_number(&self, row: usize) -> f64 {
+        match self {
+            Self::Classes(classes) => classes.codes[row].into(),
+            Self::Values(values) => values[row],
         }
     }
 

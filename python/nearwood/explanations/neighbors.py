@@ -77,7 +77,7 @@ class NeighborsExplanation(Explanation):
         neighbors = [
             Neighbor(
                 voter["row"],
-                question.classes[voter["class"]],
+                question.classes[int(voter["class"])],
                 _distance(voter["distance"]),
                 voter["vote"],
                 in_user_terms(question.features, voter["cells"]),

@@ -2,9 +2,8 @@
 
 use serde::Serialize;
 
-use crate::model::Weighting;
-use crate::model::votes::Ballots;
-use crate::neighbors::Hit;
+use crate::model::knn::{Ballots, Weighting};
+use crate::neighbors::{Hit, TieShare};
 use crate::table::Groups;
 
 /// Each vote with each k, numbered vote by vote.
@@ -97,7 +96,7 @@ impl Shells {
             for (&(distance, rows), weights) in self.shells.iter().zip(self.weights.chunks_exact(width)) {
                 let strength = weighting.strength(distance, self.shells[0].0);
                 while let Some((k, loss)) = pending.next_if(|(k, _)| **k <= nearer_rows + rows) {
-                    let share = strength * ((k - nearer_rows) as f64 / rows as f64);
+                    let share = strength * TieShare::new(*k, nearer_rows, rows, distance).fraction();
                     *loss = loss_of(self.inner.iter().zip(weights).map(|(inner, weight)| inner + weight * share));
                 }
                 self.inner.iter_mut().zip(weights).for_each(|(inner, weight)| *inner += weight * strength);

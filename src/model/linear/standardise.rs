@@ -11,10 +11,10 @@ use crate::target::Examples;
 /// A cell becomes `(x - centre) / spread`. The centre is the weighted mean, and the spread takes no notice of weights.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Standard {
-    centre: f64,
-    spread: f64,
-    fill: f64,
-    is_constant: bool,
+    pub centre: f64,
+    pub spread: f64,
+    pub fill: f64,
+    pub is_constant: bool,
 }
 
 fn weighted_mean(values: &[f64], examples: &Examples) -> f64 {

@@ -1,13 +1,13 @@
-//! Scoring with linear functions. The Python layer solves for them.
+//! Scoring with linear functions.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::answers::Share;
-use super::{Answers, Model, Predictor};
 use crate::error::{Error, InputKind, Result, ensure};
+use crate::model::answers::{Answers, Share};
+use crate::model::batches::{Predict, for_each_batch};
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::simd::{Backend, FUNCTIONS, LINEAR_ROWS, add_linear_terms};
 use crate::table::{Rows, Schema, UNSEEN};
@@ -42,6 +42,7 @@ pub struct Functions {
 pub struct Linear {
     pub functions: Functions,
     schema: Arc<Schema>,
+    class_count: usize,
     /// For each strip of functions, each column's slopes.
     slopes: Vec<[f64; FUNCTIONS]>,
     centres: Vec<f64>,
@@ -49,10 +50,11 @@ pub struct Linear {
     categories: Vec<usize>,
 }
 
-impl Functions {
-    pub fn into_model(self, schema: Arc<Schema>, class_count: usize) -> Result<Model> {
-        let count = self.intercepts.len();
-        let decides = match &self.decision {
+impl Linear {
+    /// Checks the functions, which come from outside.
+    pub fn new(functions: Functions, schema: Arc<Schema>, class_count: usize) -> Result<Self> {
+        let count = functions.intercepts.len();
+        let decides = match &functions.decision {
             Decision::Memberships => count == if class_count == 2 { 1 } else { class_count },
             Decision::Sides(sides) => {
                 let is_valid = |&(winner, shares): &(u16, [f64; 2])| {
@@ -71,15 +73,24 @@ impl Functions {
             }
             _ => false,
         };
+        let finite = |values: &[f64]| values.iter().all(|value| value.is_finite());
+        let is_finite = |effect: &Effect| match effect {
+            Effect::Number { centre, fill, slopes } => finite(&[*centre, *fill]) && finite(slopes),
+            Effect::Category(lists) => lists.iter().all(|list| finite(list)),
+        };
+        let all_finite = finite(&functions.intercepts) && functions.effects.iter().all(is_finite);
         ensure!(
-            decides && self.effects.len() == schema.width() && self.effects.iter().zip(&schema.fields).all(suits),
+            decides
+                && all_finite
+                && functions.effects.len() == schema.width()
+                && functions.effects.iter().zip(&schema.fields).all(suits),
             "the linear functions are invalid"
         );
 
         let width = schema.width();
         let mut slopes = memory::zeroed_grid::<[f64; FUNCTIONS]>(count.div_ceil(FUNCTIONS), width)?;
         let (mut centres, mut fills, mut categories) = (vec![0.0; width], vec![0.0; width], Vec::new());
-        for (column, effect) in self.effects.iter().enumerate() {
+        for (column, effect) in functions.effects.iter().enumerate() {
             match effect {
                 Effect::Category(_) => categories.push(column),
                 Effect::Number { centre, fill, slopes: own } => {
@@ -90,12 +101,9 @@ impl Functions {
                 }
             }
         }
-        let linear = Linear { functions: self, schema: schema.clone(), slopes, centres, fills, categories };
-        Ok(Model { schema, class_count, predictor: Predictor::Linear(linear) })
+        Ok(Self { functions, schema, class_count, slopes, centres, fills, categories })
     }
-}
 
-impl Linear {
     pub fn count(&self) -> usize {
         self.functions.intercepts.len()
     }
@@ -146,45 +154,46 @@ impl Linear {
         }
     }
 
-    fn batch_size(&self, rows: &dyn Rows) -> usize {
-        items_per_task(rows.width() * self.count().div_ceil(FUNCTIONS) + 16)
-    }
-
     /// Writes each row's functions' values.
     pub fn values(&self, rows: &dyn Rows, out: &mut [f64], context: &Context) -> Result<()> {
-        let (step, count) = (self.batch_size(rows), self.count());
-        context.for_each(ranges(rows.rows(), step).zip(out.chunks_mut(step * count)), |(batch, out)| {
+        let (step, count) = (self.batch_size(rows, context), self.count());
+        for_each_batch(rows.rows(), step, out.chunks_mut(step * count), context, |batch, out| {
+            context.advance(batch.len());
             self.evaluate(rows, batch, |row, values| out[row * count..][..count].copy_from_slice(values))
         })
     }
+}
 
-    pub(super) fn answer(
+impl Predict for Linear {
+    fn batch_size(&self, rows: &dyn Rows, _: &Context) -> usize {
+        items_per_task(rows.width() * self.count().div_ceil(FUNCTIONS) + 16)
+    }
+
+    fn answer_batch(
         &self,
         rows: &dyn Rows,
-        class_count: usize,
-        answers: Answers,
+        batch: Range<usize>,
+        mut answers: Answers,
         context: &Context,
     ) -> Result<()> {
-        let step = self.batch_size(rows);
+        context.advance(batch.len());
         let listed = |shares: [f64; 2]| (0..).zip(shares).map(|(class, probability)| Share { class, probability });
-        context.for_each(ranges(rows.rows(), step).zip(answers.chunks(step)), |(batch, mut answers)| {
-            self.evaluate(rows, batch, |row, values| match &self.functions.decision {
-                Decision::Sides(sides) => {
-                    let (winner, shares) = sides[usize::from(values[0] > 0.0)];
-                    answers.write(row, winner, || listed(shares));
-                }
-                Decision::Memberships if class_count == 2 => {
-                    let second = values[0].clamp(0.0, 1.0);
-                    answers.write(row, u16::from(second > 0.5), || listed([1.0 - second, second]));
-                }
-                Decision::Memberships => {
-                    let better = |best: (usize, f64), next: (usize, f64)| {
-                        std::hint::select_unpredictable(next.1 > best.1, next, best)
-                    };
-                    let (winner, largest) = values.iter().copied().enumerate().fold((0, f64::NEG_INFINITY), better);
-                    answers.write(row, winner as u16, || onto_simplex(values, largest));
-                }
-            })
+        self.evaluate(rows, batch, |row, values| match &self.functions.decision {
+            Decision::Sides(sides) => {
+                let (winner, shares) = sides[usize::from(values[0] > 0.0)];
+                answers.write(row, winner, || listed(shares));
+            }
+            Decision::Memberships if self.class_count == 2 => {
+                let second = values[0].clamp(0.0, 1.0);
+                answers.write(row, u16::from(second > 0.5), || listed([1.0 - second, second]));
+            }
+            Decision::Memberships => {
+                let better = |best: (usize, f64), next: (usize, f64)| {
+                    std::hint::select_unpredictable(next.1 > best.1, next, best)
+                };
+                let (winner, largest) = values.iter().copied().enumerate().fold((0, f64::NEG_INFINITY), better);
+                answers.write(row, winner as u16, || onto_simplex(values, largest));
+            }
         })
     }
 }

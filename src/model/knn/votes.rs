@@ -2,35 +2,14 @@
 
 use std::cmp::Reverse;
 
-use serde::{Deserialize, Serialize};
-
-use super::answers::{Answers, Share};
+use super::weighting::Weighting;
 use crate::error::Result;
-use crate::neighbors::Hit;
+use crate::model::answers::{Answers, Share};
+use crate::neighbors::{Hit, TieShare};
 use crate::numeric::{ExactSum, fsum};
 use crate::runtime::{Context, memory};
 use crate::table::Groups;
 use crate::target::Examples;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Weighting {
-    Uniform,
-    Distance,
-    InverseSquare,
-}
-
-impl Weighting {
-    /// Relative to the nearest voter, so that no distance is small enough to overflow.
-    pub fn strength(self, distance: f64, nearest: f64) -> f64 {
-        let ratio = if distance == nearest { 1.0 } else { nearest / distance };
-        match self {
-            Self::Uniform => 1.0,
-            Self::Distance => ratio,
-            Self::InverseSquare => ratio * ratio,
-        }
-    }
-}
 
 /// The class totals of each point. A total that one float cannot hold exactly is spread over several entries.
 pub struct Ballots {
@@ -109,23 +88,20 @@ impl Tally {
         groups: &Groups,
         ballots: &Ballots,
     ) -> Result<()> {
-        let (nearest, farthest) = (hits[0].distance, hits[hits.len() - 1].distance);
-        let (mut nearer_rows, mut tied_rows) = (0, 0);
+        let (nearest, tie) = (hits[0].distance, TieShare::among(hits, k, groups));
         self.entries.clear();
         for &Hit { distance, point } in hits {
-            let point = point as usize;
-            *(if distance == farthest { &mut tied_rows } else { &mut nearer_rows }) += groups.size(point);
             ballots
-                .of(point)
+                .of(point as usize)
                 .try_for_each(|(class, weight)| memory::push(&mut self.entries, Entry { class, distance, weight }))?;
         }
         self.entries.sort_by_key(|entry| entry.class);
 
-        // Whole shares, not fractions of a place, keep equal votes equal.
         let vote_at = |equally_far: &[Entry]| {
             let distance = equally_far[0].distance;
-            let shares = if distance == farthest { k - nearer_rows } else { tied_rows };
-            fsum(equally_far.iter().map(|entry| entry.weight)) * shares as f64 * weighting.strength(distance, nearest)
+            fsum(equally_far.iter().map(|entry| entry.weight))
+                * tie.shares(distance)
+                * weighting.strength(distance, nearest)
         };
         self.votes.clear();
         self.votes.extend(self.entries.chunk_by(|a, b| a.class == b.class).map(|entries| Vote {
@@ -136,7 +112,7 @@ impl Tally {
         Ok(())
     }
 
-    pub fn winner(&self, ballots: &Ballots) -> u16 {
+    fn winner(&self, ballots: &Ballots) -> u16 {
         // Neither totals nor distances are negative, so they order as their bits do.
         let rank = |vote: &&Vote| {
             let rows = ballots.class_sizes[usize::from(vote.class)];

@@ -1,0 +1,100 @@
+//! A fitted model of any kind.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::answers::Answers;
+use super::batches::{Predict, for_each_batch};
+use super::knn::Knn;
+use super::linear::Linear;
+use super::prototypes::Prototypes;
+use super::rote::Rote;
+use super::tree::TreeClassifier;
+use crate::error::{Result, ensure};
+use crate::runtime::Context;
+use crate::table::{Cells, Matrix, Rows, Schema};
+use crate::target::Task;
+
+pub struct Model {
+    pub schema: Arc<Schema>,
+    pub task: Task,
+    pub predictor: Predictor,
+}
+
+#[allow(clippy::large_enum_variant, reason = "a model has one predictor, so a box would save nothing")]
+pub enum Predictor {
+    Knn(Knn),
+    TreeClassifier(TreeClassifier),
+    Prototypes(Prototypes),
+    Rote(Rote<Model>),
+    Linear(Linear),
+}
+
+impl Model {
+    /// The name of its kind, in the model file and in Python.
+    pub fn kind(&self) -> &'static str {
+        match &self.predictor {
+            Predictor::Knn(_) => "knn",
+            Predictor::TreeClassifier(_) => "tree",
+            Predictor::Prototypes(prototypes) if prototypes.is_medoid => "medoid",
+            Predictor::Prototypes(_) => "centroid",
+            Predictor::Rote(_) => "rote",
+            Predictor::Linear(_) => "least_squares",
+        }
+    }
+
+    /// A rote model, whose fallback must read the same rows and give the same classes.
+    pub fn rote(schema: Arc<Schema>, rote: Rote<Self>) -> Result<Self> {
+        let task = rote.examples.target.task();
+        let agrees = |fallback: &Arc<Self>| fallback.task == task && fallback.schema == schema;
+        ensure!(rote.fallback.iter().all(agrees), "the fallback was fitted on other data");
+        Ok(Self { schema, task, predictor: Predictor::Rote(rote) })
+    }
+
+    fn as_predict(&self) -> &dyn Predict {
+        match &self.predictor {
+            Predictor::Knn(knn) => knn,
+            Predictor::TreeClassifier(tree) => tree,
+            Predictor::Prototypes(prototypes) => prototypes,
+            Predictor::Rote(rote) => rote,
+            Predictor::Linear(linear) => linear,
+        }
+    }
+
+    pub fn answer(&self, rows: &dyn Rows, answers: Answers, context: &Context) -> Result<()> {
+        debug_assert!(answers.suit(self.task) && rows.width() == self.schema.width());
+        let step = self.batch_size(rows, context);
+        for_each_batch(rows.rows(), step, answers.chunks(step), context, |batch, answers| {
+            self.answer_batch(rows, batch, answers, context)
+        })
+    }
+
+    /// Whether one row takes so little time that it needs no context.
+    pub fn answers_at_once(&self) -> bool {
+        matches!(self.predictor, Predictor::TreeClassifier(_))
+    }
+
+    /// [`Self::answer`] for one encoded row.
+    #[inline]
+    pub fn answer_one(&self, row: Vec<f64>, mut answers: Answers, context: Option<&Context>) -> Result<()> {
+        debug_assert!(answers.suit(self.task) && row.len() == self.schema.width());
+        match &self.predictor {
+            Predictor::TreeClassifier(tree) => tree.answer_one(&row, &mut answers),
+            _ => {
+                let row = Matrix { width: row.len(), cells: Cells::Wide(row) };
+                self.answer_batch(&row, 0..1, answers, context.unwrap_or(&Context::new(1, None)))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Predict for Model {
+    fn batch_size(&self, rows: &dyn Rows, context: &Context) -> usize {
+        self.as_predict().batch_size(rows, context)
+    }
+
+    fn answer_batch(&self, rows: &dyn Rows, batch: Range<usize>, answers: Answers, context: &Context) -> Result<()> {
+        self.as_predict().answer_batch(rows, batch, answers, context)
+    }
+}

@@ -1,0 +1,139 @@
+//! The fitted nearest-neighbour model.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::votes::{Ballots, Tally};
+use super::weighting::Weighting;
+use crate::error::{Error, Result, ensure};
+use crate::metric::{Metric, Preparation, Space};
+use crate::model::answers::Answers;
+use crate::model::batches::Predict;
+use crate::neighbors::{Algorithm, Hit, Index, Queries, Wanted};
+use crate::runtime::{Context, memory};
+use crate::table::{Matrix, Rows, Schema};
+use crate::target::Examples;
+use crate::transform::{FittedColumn, encode_categories};
+
+/// The options in use.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KnnOptions {
+    pub n_neighbors: usize,
+    pub weighting: Weighting,
+    pub preparation: Preparation,
+    pub algorithm: Algorithm,
+}
+
+pub struct Knn {
+    pub options: KnnOptions,
+    /// What `options.preparation` learnt of the columns.
+    pub columns: Vec<FittedColumn>,
+    pub index: Index,
+    pub examples: Examples,
+    ballots: Ballots,
+}
+
+impl Knn {
+    pub fn fit(
+        options: KnnOptions,
+        schema: Arc<Schema>,
+        (rows, examples): (Matrix, Examples),
+        context: &Context,
+    ) -> Result<Self> {
+        options.check(rows.rows())?;
+        let mut columns = options.preparation.fit(&schema, &rows, context)?;
+        if options.preparation.vdm {
+            let all = memory::collect(0..rows.rows() as u32)?;
+            columns = encode_categories(columns, &schema, (&rows, &examples), &all, context)?;
+        }
+        let metric = options.preparation.metric.clone();
+        Self::assemble(options, (&metric, columns), schema, (rows, examples), context)
+    }
+
+    /// Builds the index. `metric` is that of the options, or the same with the matrix that it has learnt.
+    pub fn assemble(
+        options: KnnOptions,
+        (metric, columns): (&Metric, Vec<FittedColumn>),
+        schema: Arc<Schema>,
+        (rows, examples): (Matrix, Examples),
+        context: &Context,
+    ) -> Result<Self> {
+        options.check(rows.rows())?;
+        debug_assert_eq!(rows.rows(), examples.rows());
+        let index =
+            Index::new(Space::assemble(schema, metric, &columns, &rows, context)?, rows, options.algorithm, context)?;
+        let ballots = Ballots::new(index.groups(), &examples, context)?;
+        Ok(Self { options, columns, index, examples, ballots })
+    }
+
+    /// Writes `k` distances for each query, and the user's numbers of those training rows.
+    pub fn nearest(
+        &self,
+        queries: &Queries,
+        k: usize,
+        (distances, rows): (&mut [f64], &mut [i64]),
+        context: &Context,
+    ) -> Result<()> {
+        self.index.nearest(queries, k, distances, rows, context).map_err(|error| self.in_users_rows(error, queries))?;
+        if let Some(numbers) = &self.examples.row_numbers {
+            rows.iter_mut().for_each(|row| *row = numbers[*row as usize].into());
+        }
+        Ok(())
+    }
+
+    /// Calls `take` with each row's position in `batch` and its voters.
+    pub(super) fn search(
+        &self,
+        queries: &Queries,
+        batch: Range<usize>,
+        context: &Context,
+        mut take: impl FnMut(usize, &[Hit]) -> Result<()>,
+    ) -> Result<()> {
+        let (first, wanted) = (batch.start, |_| Wanted::Nearest(self.options.n_neighbors));
+        let searched = self.index.search(queries, batch, &wanted, context, &mut |row, hits| take(row - first, hits));
+        searched.map_err(|error| self.in_users_rows(error, queries))
+    }
+
+    /// The index counts only the rows that weigh something.
+    fn in_users_rows(&self, error: Error, queries: &Queries) -> Error {
+        let users_row = |row: usize| self.examples.row_number(row as u32) as usize;
+        let error = error.other_renumbered(users_row);
+        if matches!(queries, Queries::Stored(_)) { error.renumbered(users_row) } else { error }
+    }
+}
+
+impl KnnOptions {
+    fn check(&self, rows: usize) -> Result<()> {
+        let k = self.n_neighbors;
+        ensure!(
+            (1..=rows).contains(&k),
+            "n_neighbors is {k}, but it must be from 1 to the number of rows, n_samples = {rows}"
+        );
+        Ok(())
+    }
+}
+
+impl Predict for Knn {
+    fn batch_size(&self, rows: &dyn Rows, context: &Context) -> usize {
+        self.index.batch_size(rows.rows(), self.options.n_neighbors, context)
+    }
+
+    fn answer_batch(
+        &self,
+        rows: &dyn Rows,
+        batch: Range<usize>,
+        mut answers: Answers,
+        context: &Context,
+    ) -> Result<()> {
+        let KnnOptions { n_neighbors: k, weighting, .. } = self.options;
+        let (queries, groups) = (Queries::Rows(rows), self.index.groups());
+        let mut tally = Tally::default();
+        self.search(&queries, batch, context, |row, hits| {
+            tally.count(hits, k, weighting, groups, &self.ballots)?;
+            tally.write(row, &self.ballots, &mut answers);
+            Ok(())
+        })
+    }
+}
