@@ -2,8 +2,10 @@
 
 use fearless_simd::prelude::*;
 
+use super::bits::set_bits;
 use super::byte_ops::{add_products, differences};
-use super::{Backend, Geometry, Level, set_bits, with_simd};
+use super::geometry::Geometry;
+use super::level::{Backend, Level, with_simd};
 
 /// With no more columns than this, no sum can overflow 31 bits.
 pub const MOST_BYTE_COLUMNS: usize = 1 << 15;
@@ -75,6 +77,8 @@ type Hit<'a> = &'a mut dyn FnMut(usize, usize, i32, &mut ByteGate);
 impl ByteScan<'_> {
     /// Calls `hit(query, row, sum, gate)` for each row that passes. `queries` holds the bytes of each group of columns.
     pub fn run<const Q: usize>(&self, queries: &[[u64; Q]], gates: &mut [ByteGate; Q], hit: Hit) {
+        debug_assert!(self.panels.len().is_multiple_of(queries.len()), "whole panels");
+        debug_assert!(queries.len() * self.geometry.group_columns() <= MOST_BYTE_COLUMNS);
         let wide = self.backend.level == Level::Avx512;
         with_simd!(self.backend, simd => match self.geometry {
             Geometry::Euclidean if wide => self.products::<_, Q, 4>(simd, queries, gates, hit),

@@ -4,7 +4,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Backend, with_simd};
+use super::geometry::Geometry;
+use super::level::{Backend, with_simd};
 
 /// The rows of a panel. A panel stores them column by column.
 pub const PANEL: usize = 16;
@@ -73,7 +74,27 @@ impl Term {
     }
 
     pub fn is_averaged(self) -> bool {
-        matches!(self, Self::Ranged | Self::Unequal)
+        match self {
+            Self::Ranged | Self::Unequal => true,
+            Self::Square | Self::Absolute | Self::Largest | Self::Presence => false,
+        }
+    }
+
+    /// Whether the terms alone bound the total from below, as a box needs.
+    pub fn is_bounded_by_boxes(self) -> bool {
+        match self {
+            Self::Square | Self::Absolute | Self::Largest | Self::Ranged | Self::Unequal => true,
+            Self::Presence => false,
+        }
+    }
+
+    /// The plain distance whose sum this is, once each column is rescaled.
+    pub fn geometry(self) -> Option<Geometry> {
+        match self {
+            Self::Square => Some(Geometry::Euclidean),
+            Self::Absolute | Self::Ranged => Some(Geometry::Manhattan),
+            Self::Largest | Self::Unequal | Self::Presence => None,
+        }
     }
 }
 
@@ -127,6 +148,9 @@ impl Recipe {
         panels: &[Lanes],
         tiles: &mut [Tile<Q>],
     ) {
+        debug_assert!(self.axes.len() <= queries.len());
+        debug_assert!(panels.len().is_multiple_of(queries.len()), "whole panels");
+        debug_assert!(panels.len() <= tiles.len() * queries.len(), "a tile for each panel");
         macro_rules! run {
             ($term:ident, $mode:ident) => {
                 with_simd!(backend, simd => for (panel, tile) in panels.chunks_exact(queries.len()).zip(tiles) {
@@ -250,7 +274,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::simd::Level;
+    use crate::simd::level::Level;
 
     proptest! {
         #[test]

@@ -2,7 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Backend, Geometry, with_simd};
+use super::bits::set_bits;
+use super::geometry::Geometry;
+use super::level::{Backend, with_simd};
 
 /// The rows of a float32 panel.
 pub const FLOAT_ROWS: usize = 64;
@@ -33,6 +35,7 @@ impl FloatScan<'_> {
         panels: &[FloatLanes],
         hit: &mut dyn FnMut(usize, usize, f32) -> f32,
     ) {
+        debug_assert!(panels.len().is_multiple_of(1 + queries.len()), "whole panels");
         let costs = self.mismatch_costs;
         with_simd!(self.backend, simd => match (self.geometry, lanes(simd)) {
             // 24 sums fit in the 32 registers of AVX-512, and 12 in the 16 of the others.
@@ -122,7 +125,7 @@ fn report(
     hit: &mut dyn FnMut(usize, usize, f32) -> f32,
 ) {
     for (query, mask) in masks.into_iter().enumerate() {
-        for lane in super::set_bits(mask) {
+        for lane in set_bits(mask) {
             if scores[query][lane] <= gates[query] {
                 gates[query] = hit(query, first_row + lane, scores[query][lane]);
             }

@@ -2,7 +2,7 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::{Backend, with_simd};
+use super::level::{Backend, with_simd};
 
 /// The functions, and the rows, whose sums advance together.
 pub const FUNCTIONS: usize = 8;
@@ -17,6 +17,7 @@ pub fn add_linear_terms(
     slopes: &[[f64; FUNCTIONS]],
     sums: &mut [[f64; FUNCTIONS]],
 ) {
+    debug_assert!(cells.len().is_multiple_of(LINEAR_ROWS * width) && slopes.len().is_multiple_of(width));
     with_simd!(backend, simd => add(simd, cells, width, slopes, sums));
 }
 
