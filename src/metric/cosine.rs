@@ -1,10 +1,68 @@
-//! Rows at length 1, for the cosine distance.
+//! The cosine distance: half the squared distance between rows at length 1. The coordinates of a zero row are NaN.
 
+use std::sync::Arc;
+
+use super::definition::{Definition, Properties, Scaling, Stored};
+use super::form::{Form, LastStep, Mapping};
+use crate::error::Result;
 use crate::numeric::unit_for;
+use crate::simd::{Axis, Backend, Term};
+
+pub(super) struct Cosine;
+
+impl Definition for Cosine {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "cosine",
+            term: Term::Square,
+            takes_categories: false,
+            takes_weights: true,
+            scaling: Scaling::Allowed,
+            can_ignore_gaps: false,
+            ignores_gaps_by_default: false,
+            obeys_triangle_inequality: false,
+            is_minkowski: false,
+            needs_every_column: false,
+            // A constant is part of a row's angle.
+            constants_count: true,
+            divides_by_range: false,
+            has_centroid_of_numbers: true,
+            has_centroid_of_categories: false,
+        }
+    }
+
+    fn form(&self, stored: &Stored) -> Result<Form> {
+        let root_weights = stored.axes.iter().map(|axis| axis.weight.sqrt()).collect();
+        Ok(Form {
+            axes: vec![Axis::PLAIN; stored.axes.len()],
+            mapping: Some(Arc::new(UnitLength { root_weights })),
+            refinement: None,
+            last_step: LastStep::Half,
+        })
+    }
+}
+
+#[derive(Debug)]
+struct UnitLength {
+    root_weights: Vec<f64>,
+}
+
+impl Mapping for UnitLength {
+    fn embedding_width(&self) -> usize {
+        0
+    }
+
+    fn apply(&self, _: &mut [f64], prepared: &mut [f64]) {
+        Backend::current().vectorize(
+            #[inline(always)]
+            || normalise(prepared, &self.root_weights),
+        );
+    }
+}
 
 /// A zero row becomes NaN. A row that is already infinite is left for the caller to refuse.
 #[inline(always)]
-pub fn normalise(row: &mut [f64], root_weights: &[f64]) {
+fn normalise(row: &mut [f64], root_weights: &[f64]) {
     let Some(unit) = unit_of(row) else { return };
     row.iter_mut().zip(root_weights).for_each(|(value, root)| *value = *value * unit * root);
     let unit = unit_of(row).unwrap_or(1.0);

@@ -1,12 +1,97 @@
-//! The Mahalanobis form, and the whitened coordinates that bound it.
+//! The Mahalanobis distance. Coordinates are the whitened row, then the row; the kernel's whitened distance is a bound.
 
-use super::Covariance;
-use crate::error::{ColumnName, Result, ensure, ensure_input};
-use crate::numeric::{ExactSum, fsum, power_of_two};
-use crate::runtime::{Context, items_per_task, memory};
+use std::sync::Arc;
 
-#[derive(Clone, Debug)]
-pub(super) struct Mahalanobis {
+use serde::{Deserialize, Serialize};
+
+use super::definition::{Definition, Properties, Scaling, Stored};
+use super::form::{Form, LastStep, Mapping, Refinement};
+use crate::error::{Error, InputKind, Result, ensure, ensure_input, invalid};
+use crate::numeric::linear_algebra::{cholesky, invert};
+use crate::numeric::{covariance, power_of_two};
+use crate::runtime::memory;
+use crate::simd::{Axis, Backend, Recipe, Term};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Covariance {
+    OfStoredRows,
+    Given(Vec<Vec<f64>>),
+    Inverse(Vec<Vec<f64>>),
+}
+
+pub(super) struct Mahalanobis<'a> {
+    pub covariance: &'a Covariance,
+}
+
+impl Definition for Mahalanobis<'_> {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "mahalanobis",
+            term: Term::Square,
+            takes_categories: false,
+            takes_weights: false,
+            scaling: Scaling::Allowed,
+            can_ignore_gaps: false,
+            ignores_gaps_by_default: false,
+            obeys_triangle_inequality: true,
+            is_minkowski: false,
+            needs_every_column: *self.covariance != Covariance::OfStoredRows,
+            constants_count: false,
+            divides_by_range: false,
+            has_centroid_of_numbers: true,
+            has_centroid_of_categories: false,
+        }
+    }
+
+    fn form(&self, stored: &Stored) -> Result<Form> {
+        let columns = stored.prepared_columns()?;
+        let means = covariance::means(&covariance::column_sums(&columns), columns[0].len());
+        let inverse = self.inverse(&columns, &means, stored)?;
+        let whitening = Arc::new(Whitening::new(&inverse, &columns, means, stored)?);
+        Ok(Form {
+            axes: vec![Axis::PLAIN; columns.len()],
+            mapping: Some(whitening.clone()),
+            refinement: Some(whitening),
+            last_step: LastStep::Root,
+        })
+    }
+}
+
+impl Mahalanobis<'_> {
+    /// `VI`, row by row.
+    fn inverse(&self, columns: &[Vec<f64>], means: &[f64], stored: &Stored) -> Result<Vec<f64>> {
+        let (width, rows) = (columns.len(), columns[0].len());
+        let label = |position| stored.label(position);
+        let flat = |matrix: &[Vec<f64>]| {
+            let square = matrix.len() == width && matrix.iter().all(|row| row.len() == width);
+            ensure!(square, "metric 'mahalanobis' needs a {width} x {width} matrix for {width} columns");
+            memory::collect(matrix.concat())
+        };
+        let matrix = match self.covariance {
+            Covariance::Inverse(matrix) => return flat(matrix),
+            Covariance::Given(matrix) => flat(matrix)?,
+            Covariance::OfStoredRows => {
+                ensure_input!(rows > 1, Shape, "metric 'mahalanobis' needs a covariance, which 1 sample does not give");
+                covariance::check_finite(means, 1, &label)?;
+                covariance::matrix(&covariance::product_sums(columns, means, stored.context)?, width, rows)?
+            }
+        };
+        covariance::check_finite(&matrix, width, &label)?;
+        let singular = |position| {
+            Error::in_column(InputKind::Column, label(position), |label| {
+                format!(
+                    "the covariance is singular: {label} is constant, or follows from the columns before it. Drop it, \
+                     or give VI in metric_params"
+                )
+            })
+        };
+        invert(matrix, width, singular, stored.context)
+    }
+}
+
+#[derive(Debug)]
+struct Whitening {
     width: usize,
     /// `VI`, column by column.
     inverse: Vec<f64>,
@@ -21,35 +106,14 @@ pub(super) struct Mahalanobis {
     tolerance: f64,
 }
 
-impl Mahalanobis {
-    /// `columns` holds the stored rows, scaled, column by column.
-    pub fn fit(
-        covariance: &Covariance,
-        columns: &[Vec<f64>],
-        label: &dyn Fn(usize) -> ColumnName,
-        context: &Context,
-    ) -> Result<Self> {
-        let width = columns.len();
-        let rows = columns[0].len();
-        let centre: Vec<f64> = columns.iter().map(|column| fsum(column.iter().copied()) / rows as f64).collect();
-        let flat = |matrix: &[Vec<f64>]| {
-            let square = matrix.len() == width && matrix.iter().all(|row| row.len() == width);
-            ensure!(square, "metric 'mahalanobis' needs a {width} x {width} matrix for {width} columns");
-            memory::collect(matrix.concat())
-        };
-        let inverse = match covariance {
-            Covariance::Inverse(matrix) => flat(matrix)?,
-            Covariance::Given(matrix) => invert(flat(matrix)?, width, label, context)?,
-            Covariance::OfStoredRows => {
-                ensure_input!(rows > 1, Shape, "metric 'mahalanobis' needs a covariance, which 1 sample does not give");
-                invert(sample_covariance(columns, &centre, context)?, width, label, context)?
-            }
-        };
+impl Whitening {
+    fn new(inverse: &[f64], columns: &[Vec<f64>], centre: Vec<f64>, stored: &Stored) -> Result<Self> {
+        let (width, rows) = (columns.len(), columns[0].len());
         for (at, cell) in inverse.iter().enumerate() {
             ensure_input!(
                 cell.is_finite(),
                 Overflow,
-                label = label(at / width),
+                label = stored.label(at / width),
                 "the inverse covariance of {label} overflows"
             );
         }
@@ -57,7 +121,8 @@ impl Mahalanobis {
         let roots: Vec<f64> = (0..width).map(|i| inverse[i * width + i].sqrt()).collect();
         // Raising the diagonal by more than Cholesky's own error lets a semi-definite matrix through.
         let lift = ((width + 4) * (width + 4)) as f64 * power_of_two(-50);
-        let factor = cholesky(&inverse, &roots, lift, label, context)?;
+        let indefinite = |at| invalid!("the inverse covariance is not positive semi-definite at {}", stored.label(at));
+        let factor = cholesky(inverse, &roots, lift, indefinite, stored.context)?;
         let relative = |at: usize| inverse[at].abs() / (roots[at / width] * roots[at % width]);
         let skew = (0..inverse.len()).map(relative).fold(1.0, f64::max);
         let mut reaches = memory::zeroed::<f64>(rows)?;
@@ -70,12 +135,8 @@ impl Mahalanobis {
         Ok(Self { width, inverse: transposed, factor, centre, roots, stored_reach, tolerance: 4.0 * lift * skew })
     }
 
-    pub fn inverse(&self) -> Vec<Vec<f64>> {
-        (0..self.width).map(|row| self.inverse[row..].iter().step_by(self.width).copied().collect()).collect()
-    }
-
     #[inline(always)]
-    pub fn whiten(&self, row: &[f64], out: &mut [f64]) {
+    fn whiten(&self, row: &[f64], out: &mut [f64]) {
         out.fill(0.0);
         for (i, factors) in self.factor.chunks_exact(self.width).enumerate() {
             let centred = row[i] - self.centre[i];
@@ -84,16 +145,24 @@ impl Mahalanobis {
             }
         }
     }
+}
 
-    /// How far the squared distance between whitened rows can be from the form, for this query and any stored row.
-    pub fn margin(&self, query: &[f64]) -> f64 {
-        let terms = query.iter().zip(&self.centre).zip(&self.roots);
-        let reach = self.stored_reach + terms.map(|((value, centre), root)| root * (value - centre).abs()).sum::<f64>();
-        self.tolerance * reach * reach
+impl Mapping for Whitening {
+    fn embedding_width(&self) -> usize {
+        self.width
     }
 
+    fn apply(&self, embedding: &mut [f64], prepared: &mut [f64]) {
+        Backend::current().vectorize(
+            #[inline(always)]
+            || self.whiten(prepared, embedding),
+        );
+    }
+}
+
+impl Refinement for Whitening {
     /// The squared distance; infinite where it overflows.
-    pub fn form(&self, a: &[f64], b: &[f64]) -> f64 {
+    fn key(&self, _: &Recipe, a: &[f64], b: &[f64], _: f64) -> f64 {
         // Eight of the inner sums advance together, each still in column order.
         const STRIP: usize = 8;
         let mut total = 0.0;
@@ -107,89 +176,22 @@ impl Mahalanobis {
         }
         if total.is_finite() { total.max(0.0) } else { f64::INFINITY }
     }
-}
 
-fn sample_covariance(columns: &[Vec<f64>], means: &[f64], context: &Context) -> Result<Vec<f64>> {
-    let (width, rows) = (columns.len(), columns[0].len());
-    let mut matrix = memory::zeroed_grid::<f64>(width, width)?;
-    let step = items_per_task(rows * width);
-    context.for_each(matrix.chunks_mut(step * width).enumerate(), |(task, cells)| {
-        for (at, cell) in (task * step * width..).zip(cells).filter(|(at, _)| at % width <= at / width) {
-            let (i, j) = (at / width, at % width);
-            context.check()?;
-            let products = columns[i].iter().zip(&columns[j]).map(|(x, y)| (x - means[i]) * (y - means[j]));
-            *cell = products.collect::<ExactSum>().total() / (rows - 1) as f64;
-        }
-        Ok(())
-    })?;
-    for (i, j) in (0..width).flat_map(|i| (0..i).map(move |j| (i, j))) {
-        matrix[j * width + i] = matrix[i * width + j];
+    fn factor_and_margin(&self, _: &Recipe, query: &[f64]) -> (f64, f64) {
+        let terms = query.iter().zip(&self.centre).zip(&self.roots);
+        let reach = self.stored_reach + terms.map(|((value, centre), root)| root * (value - centre).abs()).sum::<f64>();
+        (1.0, self.tolerance * reach * reach)
     }
-    Ok(matrix)
-}
 
-/// Gauss-Jordan elimination in a fixed order, so that every machine gets the same bits.
-fn invert(matrix: Vec<f64>, width: usize, label: &dyn Fn(usize) -> ColumnName, context: &Context) -> Result<Vec<f64>> {
-    let mut joined = memory::zeroed_grid::<f64>(width, 2 * width)?;
-    for (i, row) in joined.chunks_exact_mut(2 * width).enumerate() {
-        row[..width].copy_from_slice(&matrix[i * width..][..width]);
-        ensure_input!(
-            row.iter().all(|cell| cell.is_finite()),
-            Overflow,
-            label = label(i),
-            "the covariance of {label} overflows"
-        );
-        row[width + i] = 1.0;
+    fn is_two_sided(&self) -> bool {
+        true
     }
-    for i in 0..width {
-        context.check()?;
-        let pivot = joined[i * 2 * width + i];
-        ensure_input!(
-            pivot > 1e-12 * matrix[i * width + i] && pivot > 0.0,
-            Column,
-            label = label(i),
-            "the covariance is singular: {label} is constant, or follows from the columns before it. Drop it, or give VI in \
-             metric_params"
-        );
-        let unit_row: Vec<f64> = joined[i * 2 * width..][..2 * width].iter().map(|cell| cell / pivot).collect();
-        for (other, row) in joined.chunks_exact_mut(2 * width).enumerate() {
-            let factor = row[i];
-            row.iter_mut()
-                .zip(&unit_row)
-                .for_each(|(cell, unit)| *cell = if other == i { *unit } else { *cell - factor * unit });
-        }
-    }
-    let mut inverse = matrix;
-    inverse
-        .chunks_exact_mut(width)
-        .zip(joined.chunks_exact(2 * width))
-        .for_each(|(to, row)| to.copy_from_slice(&row[width..]));
-    Ok(inverse)
-}
 
-/// Factors the matrix scaled to a unit diagonal, so that no step can overflow or underflow, and scales the result back.
-fn cholesky(
-    matrix: &[f64],
-    roots: &[f64],
-    lift: f64,
-    label: &dyn Fn(usize) -> ColumnName,
-    context: &Context,
-) -> Result<Vec<f64>> {
-    let width = roots.len();
-    let scaled = |i: usize, j: usize| match matrix[i * width + j] {
-        0.0 => 0.0,
-        cell => cell / roots[i] / roots[j],
-    };
-    let mut factor = memory::zeroed_grid::<f64>(width, width)?;
-    for i in 0..width {
-        context.check()?;
-        for j in 0..=i {
-            let known: f64 = factor[i * width..][..j].iter().zip(&factor[j * width..]).map(|(a, b)| a * b).sum();
-            let rest = (scaled(i, j) + scaled(j, i)) / 2.0 - known;
-            factor[i * width + j] = if i == j { (rest + lift).sqrt() } else { rest / factor[j * width + j] };
-        }
-        ensure!(factor[i * width + i] > 0.0, "the inverse covariance is not positive semi-definite at {}", label(i));
+    fn term(&self, _: &Recipe, _: usize, apart: f64) -> f64 {
+        apart * apart
     }
-    factor.iter_mut().enumerate().for_each(|(at, cell)| *cell *= roots[at / width]);
-    Ok(factor)
+
+    fn matrix(&self) -> Option<Vec<Vec<f64>>> {
+        Some((0..self.width).map(|row| self.inverse[row..].iter().step_by(self.width).copied().collect()).collect())
+    }
 }

@@ -1,9 +1,82 @@
-//! The Minkowski distance for a general power.
+//! The Minkowski distance for a general power. The kernel gives the Chebyshev distance, as a bound.
 
+use std::sync::Arc;
+
+use super::definition::{Definition, Properties, Scaling, Stored};
+use super::form::{Form, LastStep, Refinement};
+use crate::error::{Result, ensure};
 use crate::simd::{Recipe, Term};
 
+/// Covers the rounding of `pow`.
+const POWER_ERROR: f64 = 1e-9;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Minkowski {
+    pub p: f64,
+}
+
+impl Definition for Minkowski {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "minkowski",
+            term: Term::Largest,
+            takes_categories: true,
+            takes_weights: true,
+            scaling: Scaling::Allowed,
+            can_ignore_gaps: true,
+            ignores_gaps_by_default: false,
+            obeys_triangle_inequality: self.p >= 1.0,
+            is_minkowski: true,
+            needs_every_column: false,
+            constants_count: false,
+            divides_by_range: false,
+            has_centroid_of_numbers: true,
+            has_centroid_of_categories: false,
+        }
+    }
+
+    fn form(&self, stored: &Stored) -> Result<Form> {
+        Ok(Form {
+            axes: stored.axes.to_vec(),
+            mapping: None,
+            refinement: Some(Arc::new(*self)),
+            last_step: LastStep::Identity,
+        })
+    }
+
+    fn check(&self, _: usize) -> Result<()> {
+        ensure!(self.p > 0.0 && self.p.is_finite(), "p must be positive, not {}", self.p);
+        Ok(())
+    }
+}
+
+impl Refinement for Minkowski {
+    fn key(&self, recipe: &Recipe, a: &[f64], b: &[f64], limit: f64) -> f64 {
+        distance(recipe, self.p, a, b, limit)
+    }
+
+    fn factor_and_margin(&self, recipe: &Recipe, _: &[f64]) -> (f64, f64) {
+        // The largest difference alone makes the distance at least its own size times this root.
+        let lightest = recipe.axes.iter().map(|axis| axis.weight).fold(1.0, f64::min);
+        (if lightest < 1.0 { libm::pow(lightest, -1.0 / self.p) * (1.0 + POWER_ERROR) } else { 1.0 }, 0.0)
+    }
+
+    fn is_two_sided(&self) -> bool {
+        false
+    }
+
+    fn term(&self, recipe: &Recipe, position: usize, apart: f64) -> f64 {
+        let axis = &recipe.axes[position];
+        if axis.categorical { Term::Absolute.of(axis, apart) } else { axis.weight * libm::pow(apart, self.p) }
+    }
+
+    fn matrix(&self) -> Option<Vec<Vec<f64>>> {
+        None
+    }
+}
+
 /// Infinite where it overflows, or where the rows share no column. Beyond `limit`, a lower bound may stand in.
-pub fn distance(recipe: &Recipe, p: f64, a: &[f64], b: &[f64], limit: f64) -> f64 {
+fn distance(recipe: &Recipe, p: f64, a: &[f64], b: &[f64], limit: f64) -> f64 {
     let shared =
         || recipe.axes.iter().zip(a.iter().zip(b).map(|(a, b)| (a - b).abs())).filter(|(_, apart)| !apart.is_nan());
     let (peak, weight) = shared().fold((0.0, 0.0), |(peak, weight), (axis, apart)| {

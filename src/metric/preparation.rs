@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Metric;
+use super::catalogue::Metric;
+use super::definition::{Properties, Scaling};
 use crate::error::{Result, ensure, ensure_input};
 use crate::runtime::Context;
 use crate::table::{Matrix, Missing, Schema};
@@ -22,21 +23,24 @@ pub struct Preparation {
 
 impl Preparation {
     fn check(&self, schema: &Schema) -> Result<()> {
-        let (name, width) = (self.metric.name(), schema.width());
+        let Properties { name, takes_weights, scaling, is_minkowski, needs_every_column, .. } =
+            self.metric.properties();
+        let width = schema.width();
         if let Some(weights) = &self.weights {
-            ensure!(self.metric.takes_weights(), "metric '{name}' takes no column weights");
+            ensure!(takes_weights, "metric '{name}' takes no column weights");
             ensure!(weights.len() == width, "{} column weights were given for {width} columns", weights.len());
             for (column, weight) in weights.iter().enumerate() {
                 ensure!((0.0..1e300).contains(weight), "the weight of {} is {weight}", schema.label(column));
             }
         }
-        let is_scaled_angle = self.metric == Metric::Haversine && self.scale.is_some();
-        ensure!(!is_scaled_angle, "metric 'haversine' takes angles as they are: scale must be None");
+        if let Scaling::Refused { cells } = scaling {
+            ensure!(self.scale.is_none(), "metric '{name}' takes {cells} as they are: scale must be None");
+        }
         ensure!(
-            !self.vdm || self.metric.is_minkowski(),
+            !self.vdm || is_minkowski,
             "categorical_distance='vdm' needs a metric of the Minkowski family, not '{name}'"
         );
-        for (column, field) in schema.fields.iter().enumerate().filter(|_| self.metric.needs_every_column()) {
+        for (column, field) in schema.fields.iter().enumerate().filter(|_| needs_every_column) {
             ensure_input!(
                 field.is_read(),
                 Column,
@@ -58,18 +62,17 @@ impl Preparation {
         let plain = |source: usize| FittedColumn::plain(schema, source, self.weight(source));
         let columns: Vec<FittedColumn> = (0..schema.width()).filter(in_use).map(plain).collect();
         self.metric.check(schema, &columns)?;
-        // A constant is part of an unscaled row's angle, and of its set.
-        let constants_count = matches!(self.metric, Metric::Cosine | Metric::Jaccard) && self.scale.is_none();
-        let needs_every_column = self.metric.needs_every_column();
-        let needs_statistics = self.drops_constants || self.scale.is_some() || self.metric == Metric::Gower;
+        let Properties { constants_count, needs_every_column, divides_by_range, .. } = self.metric.properties();
+        let keeps_constants = needs_every_column || (constants_count && self.scale.is_none());
+        let needs_statistics = self.drops_constants || self.scale.is_some() || divides_by_range;
         if !needs_statistics && schema.missing == Missing::Error {
             return Ok(columns);
         }
         let rules = ColumnRules {
             scale: self.scale,
-            drops_constants: self.drops_constants && !constants_count && !needs_every_column,
+            drops_constants: self.drops_constants && !keeps_constants,
             refuses_empty: needs_every_column,
-            measures_range: self.metric == Metric::Gower,
+            measures_range: divides_by_range,
         };
         rules.fit(schema, &columns, rows, context)
     }

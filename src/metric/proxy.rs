@@ -14,6 +14,7 @@ impl Proxy {
     /// `margin` covers whatever is not relative to the sum. Rounding over `columns` terms, and here, is added to it.
     pub(super) fn new(columns: usize, factor: f64, margin: f64) -> Self {
         let margin = if margin.is_nan() { f64::INFINITY } else { margin };
+        debug_assert!(factor > 0.0 && margin >= 0.0, "a factor of {factor}, and a margin of {margin}");
         Self { factor, slack: (columns + 32) as f64 * power_of_two(-51), margin }
     }
 

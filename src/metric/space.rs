@@ -2,40 +2,25 @@
 
 use std::sync::Arc;
 
-use super::mahalanobis::Mahalanobis;
-use super::{Metric, Preparation, Proxy, cosine, haversine, minkowski};
+use super::catalogue::Metric;
+use super::definition::Stored;
+use super::form::{Form, LastStep, Mapping, Refinement};
+use super::preparation::Preparation;
+use super::proxy::Proxy;
 use crate::error::{Error, InputKind, Result};
-use crate::numeric::power_of_two;
-use crate::runtime::{Context, memory};
+use crate::runtime::Context;
 use crate::simd::{Axis, Gaps, Recipe, Term};
-use crate::table::{Matrix, Missing, Rows, Schema};
+use crate::table::{Matrix, Missing, Schema};
 use crate::transform::{FittedColumn, Transform};
-
-/// What lies between the prepared columns and the kernel, and between the kernel and the distance.
-#[derive(Clone, Debug)]
-enum Form {
-    /// The kernel's total is the distance.
-    Plain,
-    /// The kernel's total is the squared distance.
-    Rooted,
-    /// Coordinates are zeros and ones.
-    Jaccard,
-    /// Coordinates are normalised; those of a zero row are NaN.
-    Cosine { root_weights: Vec<f64> },
-    /// The kernel gives the Chebyshev distance, as a bound.
-    Minkowski { p: f64 },
-    /// Coordinates are a point on a sphere of diameter 1, then the two angles. The kernel's chord is a bound.
-    Haversine { widest_angle: f64 },
-    /// Coordinates are the whitened row, then the row. The kernel's whitened distance is a bound.
-    Mahalanobis(Box<Mahalanobis>),
-}
 
 #[derive(Clone, Debug)]
 pub struct Space {
     schema: Arc<Schema>,
     columns: Transform,
-    form: Form,
+    mapping: Option<Arc<dyn Mapping>>,
     recipe: Recipe,
+    refinement: Option<Arc<dyn Refinement>>,
+    last_step: LastStep,
     width: usize,
     stored_gaps: bool,
     /// What rounding to subnormal numbers can add to a sum, or take from it.
@@ -60,39 +45,17 @@ impl Space {
         let stored_gaps = schema.missing != Missing::Error && rows.has_gaps_in(unfilled);
         let axes: Vec<Axis> = fitted.iter().map(|column| column.axis).collect();
         let columns = Transform::new(fitted);
-        let plain = |count| vec![Axis::PLAIN; count];
-        let count = columns.width();
-        let (form, term, axes) = match metric {
-            // One coordinate that is always 0 puts every row at distance 0.
-            _ if count == 0 => (Form::Plain, Term::Absolute, plain(1)),
-            Metric::Euclidean => (Form::Rooted, Term::Square, axes),
-            Metric::Sqeuclidean => (Form::Plain, Term::Square, axes),
-            Metric::Manhattan => (Form::Plain, Term::Absolute, axes),
-            Metric::Chebyshev => (Form::Plain, Term::Largest, axes),
-            Metric::Hamming => (Form::Plain, Term::Unequal, axes),
-            Metric::Gower => (Form::Plain, Term::Ranged, axes),
-            Metric::Jaccard => (Form::Jaccard, Term::Presence, axes),
-            Metric::Minkowski(p) => (Form::Minkowski { p: *p }, Term::Largest, axes),
-            Metric::Cosine => {
-                let root_weights = axes.iter().map(|axis| axis.weight.sqrt()).collect();
-                (Form::Cosine { root_weights }, Term::Square, plain(count))
-            }
-            Metric::Haversine => {
-                let angles = prepared_columns(&columns, rows, context)?;
-                let widest_angle = angles.iter().flatten().fold(0.0, |widest, angle| angle.abs().max(widest));
-                (Form::Haversine { widest_angle }, Term::Square, plain(3))
-            }
-            Metric::Mahalanobis(covariance) => {
-                let label = |position: usize| schema.label(columns.sources[position]);
-                let form = Mahalanobis::fit(covariance, &prepared_columns(&columns, rows, context)?, &label, context)?;
-                (Form::Mahalanobis(Box::new(form)), Term::Square, plain(count))
-            }
+        let (term, Form { axes, mapping, refinement, last_step }) = if axes.is_empty() {
+            (Term::Absolute, Origin::form())
+        } else {
+            let stored = Stored { schema: &schema, columns: &columns, axes: &axes, rows, context };
+            (metric.properties().term, metric.definition().form(&stored)?)
         };
-        let embedded = matches!(form, Form::Haversine { .. } | Form::Mahalanobis(_));
-        let width = axes.len() + if embedded { count } else { 0 };
+        let width = mapping.as_ref().map_or(0, |mapping| mapping.embedding_width()) + columns.width();
+        debug_assert!((1..=width).contains(&axes.len()), "the kernel reads some of the coordinates");
         let recipe = Recipe::new(term, axes);
         let underflow = (recipe.total_weight + (width * width) as f64) * f64::MIN_POSITIVE;
-        Ok(Self { schema, columns, form, recipe, width, stored_gaps, underflow })
+        Ok(Self { schema, columns, mapping, recipe, refinement, last_step, width, stored_gaps, underflow })
     }
 
     pub fn schema(&self) -> &Arc<Schema> {
@@ -119,7 +82,7 @@ impl Space {
 
     /// Mahalanobis's matrix.
     pub fn inverse_covariance(&self) -> Option<Vec<Vec<f64>>> {
-        if let Form::Mahalanobis(form) = &self.form { Some(form.inverse()) } else { None }
+        self.refinement.as_ref()?.matrix()
     }
 
     pub fn has_stored_gaps(&self) -> bool {
@@ -128,8 +91,7 @@ impl Space {
 
     /// Whether coordinates are the encoded cells themselves.
     pub fn changes_nothing(&self) -> bool {
-        matches!(self.form, Form::Plain | Form::Rooted | Form::Minkowski { .. })
-            && self.columns.changes_nothing(self.schema.width())
+        self.mapping.is_none() && self.columns.changes_nothing(self.schema.width())
     }
 
     /// Whether making coordinates costs much more than reading them.
@@ -147,16 +109,8 @@ impl Space {
     pub fn coordinates(&self, cells: impl Fn(usize, &mut [f64]), out: &mut [f64]) {
         let (embedded, row) = out.split_at_mut(self.embedding());
         self.columns.apply(cells, row);
-        match &self.form {
-            Form::Plain | Form::Rooted | Form::Minkowski { .. } => {
-                if let [constant] = embedded {
-                    *constant = 0.0;
-                }
-            }
-            Form::Jaccard => row.iter_mut().for_each(|x| *x = if x.is_finite() { f64::from(*x != 0.0) } else { *x }),
-            Form::Cosine { root_weights } => cosine::normalise(row, root_weights),
-            Form::Haversine { .. } => embedded.copy_from_slice(&haversine::on_sphere(row[0], row[1])),
-            Form::Mahalanobis(form) => form.whiten(row, embedded),
+        if let Some(mapping) = &self.mapping {
+            mapping.apply(embedded, row);
         }
     }
 
@@ -184,7 +138,12 @@ impl Space {
 
     /// Whether the kernel's total only bounds the key, which [`Self::key`] then gives.
     pub fn needs_refining(&self) -> bool {
-        matches!(self.form, Form::Minkowski { .. } | Form::Haversine { .. } | Form::Mahalanobis(_))
+        self.refinement.is_some()
+    }
+
+    /// Whether the sum of terms bounds the key from above as well as from below.
+    pub fn has_upper_bounds(&self) -> bool {
+        !self.stored_gaps && self.refinement.as_ref().is_none_or(|refinement| refinement.is_two_sided())
     }
 
     /// The key for a total from the kernel, where that needs no refining.
@@ -196,49 +155,28 @@ impl Space {
 
     /// The key of a pair, where the kernel's total needs refining. A key above `limit` may be any value above it.
     pub fn key(&self, a: &[f64], b: &[f64], limit: f64) -> f64 {
-        let (a, b) = (&a[self.embedding()..], &b[self.embedding()..]);
-        match &self.form {
-            Form::Minkowski { p } => minkowski::distance(&self.recipe, *p, a, b, limit),
-            Form::Mahalanobis(form) => form.form(a, b),
-            _ => haversine::key(a, b),
-        }
+        let refinement = self.refinement.as_ref().expect("only a space that needs refining is asked for keys");
+        let key = refinement.key(&self.recipe, &a[self.embedding()..], &b[self.embedding()..], limit);
+        debug_assert!(key >= 0.0, "a key is {key}");
+        key
     }
 
     /// Turns keys into distances.
     #[inline(always)]
     pub fn finish(&self, keys: &mut [f64]) {
-        match self.form {
-            Form::Plain | Form::Jaccard | Form::Minkowski { .. } => {}
-            Form::Rooted | Form::Mahalanobis(_) => keys.iter_mut().for_each(|key| *key = key.sqrt()),
-            Form::Cosine { .. } => keys.iter_mut().for_each(|key| *key /= 2.0),
-            Form::Haversine { .. } => keys.iter_mut().for_each(|key| *key = haversine::distance(*key)),
-        }
+        self.last_step.apply(keys);
     }
 
     /// The key of a distance, give or take rounding.
     pub fn key_near(&self, distance: f64) -> f64 {
-        match self.form {
-            Form::Plain | Form::Jaccard | Form::Minkowski { .. } => distance,
-            Form::Rooted | Form::Mahalanobis(_) => distance * distance,
-            Form::Cosine { .. } => distance * 2.0,
-            Form::Haversine { .. } => haversine::key_near(distance),
-        }
+        self.last_step.undo(distance)
     }
 
     pub fn proxy(&self, query: &[f64]) -> Proxy {
-        let prepared = &query[self.embedding()..];
-        let (factor, margin) = match &self.form {
-            Form::Haversine { widest_angle } => {
-                (1.0, (1.0 + widest_angle + prepared[0].abs() + prepared[1].abs()) * power_of_two(-47))
-            }
-            Form::Mahalanobis(form) => (1.0, form.margin(prepared)),
-            Form::Minkowski { p } => {
-                // The largest difference alone makes the distance at least its own size times this root.
-                let lightest = self.recipe.axes.iter().map(|axis| axis.weight).fold(1.0, f64::min);
-                (if lightest < 1.0 { libm::pow(lightest, -1.0 / p) * (1.0 + 1e-9) } else { 1.0 }, 0.0)
-            }
-            _ if self.recipe.term.is_averaged() => (self.recipe.total_weight, 0.0),
-            _ => (1.0, 0.0),
+        let (factor, margin) = match &self.refinement {
+            Some(refinement) => refinement.factor_and_margin(&self.recipe, &query[self.embedding()..]),
+            None if self.recipe.term.is_averaged() => (self.recipe.total_weight, 0.0),
+            None => (1.0, 0.0),
         };
         Proxy::new(self.width, factor, margin + self.underflow)
     }
@@ -248,13 +186,10 @@ impl Space {
     pub fn terms(&self, a: &[f64], b: &[f64]) -> impl Iterator<Item = (usize, f64)> {
         let apart = a.iter().zip(b).skip(self.embedding()).map(|(a, b)| (a - b).abs());
         self.columns.sources.iter().zip(apart).enumerate().map(|(at, (&source, apart))| {
-            let axis = || &self.recipe.axes[at];
-            let term = match self.form {
+            let term = match &self.refinement {
                 _ if apart.is_nan() => apart,
-                Form::Haversine { .. } | Form::Mahalanobis(_) => apart * apart,
-                Form::Minkowski { p } if !axis().categorical => axis().weight * libm::pow(apart, p),
-                Form::Minkowski { .. } => Term::Absolute.of(axis(), apart),
-                _ => self.recipe.term.of(axis(), apart),
+                Some(refinement) => refinement.term(&self.recipe, at, apart),
+                None => self.recipe.term.of(&self.recipe.axes[at], apart),
             };
             (source, term)
         })
@@ -277,15 +212,22 @@ impl Space {
     }
 }
 
-fn prepared_columns(columns: &Transform, rows: &Matrix, context: &Context) -> Result<Vec<Vec<f64>>> {
-    let mut prepared = (0..columns.width()).map(|_| memory::zeroed(rows.rows())).collect::<Result<Vec<Vec<f64>>>>()?;
-    let mut values = vec![0.0; columns.width()];
-    for row in 0..rows.rows() {
-        if row % 256 == 0 {
-            context.check()?;
-        }
-        columns.apply(|column, out| rows.widen(row, column, out), &mut values);
-        prepared.iter_mut().zip(&values).for_each(|(column, value)| column[row] = *value);
+/// Where no column is in use, one coordinate that is always 0 puts every row at distance 0.
+#[derive(Debug)]
+struct Origin;
+
+impl Origin {
+    fn form() -> Form {
+        Form { axes: vec![Axis::PLAIN], mapping: Some(Arc::new(Self)), refinement: None, last_step: LastStep::Identity }
     }
-    Ok(prepared)
+}
+
+impl Mapping for Origin {
+    fn embedding_width(&self) -> usize {
+        1
+    }
+
+    fn apply(&self, embedding: &mut [f64], _: &mut [f64]) {
+        embedding.fill(0.0);
+    }
 }

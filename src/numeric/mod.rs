@@ -1,6 +1,8 @@
 //! Arithmetic that gives the same bits on every machine, whatever the order of its terms.
 
+pub mod covariance;
 mod exact_sum;
+pub mod linear_algebra;
 mod moments;
 mod statistics;
 mod units;

@@ -1,0 +1,96 @@
+//! The list of metrics.
+
+use serde::{Deserialize, Serialize};
+
+use super::chebyshev::Chebyshev;
+use super::cosine::Cosine;
+use super::definition::{Definition, Properties};
+use super::euclidean::Euclidean;
+use super::gower::Gower;
+use super::hamming::Hamming;
+use super::haversine::Haversine;
+use super::jaccard::Jaccard;
+use super::mahalanobis::{Covariance, Mahalanobis};
+use super::manhattan::Manhattan;
+use super::minkowski::Minkowski;
+use crate::error::{Result, ensure, ensure_input};
+use crate::table::{Missing, Schema};
+use crate::transform::FittedColumn;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Metric {
+    Euclidean,
+    Sqeuclidean,
+    Manhattan,
+    Chebyshev,
+    /// Any positive finite power but 1 and 2.
+    Minkowski(f64),
+    Cosine,
+    Hamming,
+    Jaccard,
+    Mahalanobis(Covariance),
+    Haversine,
+    Gower,
+}
+
+impl Metric {
+    pub(super) fn definition(&self) -> Box<dyn Definition + '_> {
+        match self {
+            Self::Euclidean => Box::new(Euclidean { squared: false }),
+            Self::Sqeuclidean => Box::new(Euclidean { squared: true }),
+            Self::Manhattan => Box::new(Manhattan),
+            Self::Chebyshev => Box::new(Chebyshev),
+            Self::Minkowski(p) => Box::new(Minkowski { p: *p }),
+            Self::Cosine => Box::new(Cosine),
+            Self::Hamming => Box::new(Hamming),
+            Self::Jaccard => Box::new(Jaccard),
+            Self::Mahalanobis(covariance) => Box::new(Mahalanobis { covariance }),
+            Self::Haversine => Box::new(Haversine),
+            Self::Gower => Box::new(Gower),
+        }
+    }
+
+    pub fn properties(&self) -> Properties {
+        self.definition().properties()
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.properties().name
+    }
+
+    pub fn is_minkowski(&self) -> bool {
+        self.properties().is_minkowski
+    }
+
+    pub fn obeys_triangle_inequality(&self) -> bool {
+        self.properties().obeys_triangle_inequality
+    }
+
+    pub fn takes_categories(&self) -> bool {
+        self.properties().takes_categories
+    }
+
+    pub fn takes_weights(&self) -> bool {
+        self.properties().takes_weights
+    }
+
+    /// Refuses columns that the metric cannot measure.
+    pub fn check(&self, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
+        self.definition().check(columns.len())?;
+        let Properties { name, can_ignore_gaps, takes_categories, .. } = self.properties();
+        let gaps_are_fine = schema.missing != Missing::Ignore || can_ignore_gaps;
+        ensure!(gaps_are_fine, "metric '{name}' cannot leave a column out of one pair: use missing='impute'");
+        for column in columns {
+            column.check(schema)?;
+            let is_taken = !column.axis.categorical || takes_categories;
+            ensure_input!(
+                is_taken,
+                Column,
+                label = schema.label(column.source),
+                "{label} holds categories, which metric '{name}' does not take"
+            );
+        }
+        Ok(())
+    }
+}

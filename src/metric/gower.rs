@@ -1,0 +1,33 @@
+//! Gower's distance: the mean of the differences, each over its column's range.
+
+use super::definition::{Definition, Properties, Scaling, Stored};
+use super::form::{Form, LastStep};
+use crate::error::Result;
+use crate::simd::Term;
+
+pub(super) struct Gower;
+
+impl Definition for Gower {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "gower",
+            term: Term::Ranged,
+            takes_categories: true,
+            takes_weights: true,
+            scaling: Scaling::Allowed,
+            can_ignore_gaps: true,
+            ignores_gaps_by_default: true,
+            obeys_triangle_inequality: true,
+            is_minkowski: false,
+            needs_every_column: false,
+            constants_count: false,
+            divides_by_range: true,
+            has_centroid_of_numbers: true,
+            has_centroid_of_categories: true,
+        }
+    }
+
+    fn form(&self, stored: &Stored) -> Result<Form> {
+        Ok(Form::direct(stored.axes, LastStep::Identity))
+    }
+}

@@ -1,0 +1,34 @@
+//! The Hamming distance: the share of the columns that differ.
+
+use super::definition::{Definition, Properties, Scaling, Stored};
+use super::form::{Form, LastStep};
+use crate::error::Result;
+use crate::simd::Term;
+
+pub(super) struct Hamming;
+
+impl Definition for Hamming {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "hamming",
+            term: Term::Unequal,
+            takes_categories: true,
+            takes_weights: true,
+            scaling: Scaling::Allowed,
+            can_ignore_gaps: true,
+            ignores_gaps_by_default: false,
+            obeys_triangle_inequality: true,
+            is_minkowski: false,
+            needs_every_column: false,
+            constants_count: false,
+            divides_by_range: false,
+            // A mean seldom equals any value.
+            has_centroid_of_numbers: false,
+            has_centroid_of_categories: true,
+        }
+    }
+
+    fn form(&self, stored: &Stored) -> Result<Form> {
+        Ok(Form::direct(stored.axes, LastStep::Identity))
+    }
+}
