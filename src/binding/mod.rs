@@ -9,6 +9,7 @@ mod model;
 mod schema;
 mod scorer;
 mod search;
+mod statistics;
 mod table;
 mod tree;
 
@@ -35,6 +36,8 @@ mod core_module {
     use super::scorer::RowScorer;
     #[pymodule_export]
     use super::search::{PyIndex, index_from_parts, pairwise_distances};
+    #[pymodule_export]
+    use super::statistics::{column_sums, merged_covariance, merged_means, product_sums};
     #[pymodule_export]
     use super::table::check_shape;
     #[pymodule_export]

@@ -1,0 +1,66 @@
+//! The covariance of a table that is held in blocks. Sums cross as lists of floats, so that they pickle.
+
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use super::call::run;
+use crate::error::{ColumnName, Result, ensure};
+use crate::numeric::{ExactSum, covariance};
+use crate::runtime::{Context, memory};
+
+/// For each sum, floats that add up to it exactly.
+type Parts = Vec<Vec<f64>>;
+
+/// `columns` holds one block, column by column.
+#[pyfunction]
+pub fn column_sums(py: Python, columns: PyReadonlyArray2<f64>) -> PyResult<Parts> {
+    sum_block(py, &columns, |columns, _| Ok(covariance::column_sums(columns)))
+}
+
+#[pyfunction]
+pub fn product_sums(py: Python, columns: PyReadonlyArray2<f64>, means: PyReadonlyArray1<f64>) -> PyResult<Parts> {
+    let means = means.as_slice()?;
+    ensure!(means.len() == columns.shape()[0], "each column needs a mean");
+    sum_block(py, &columns, |columns, context| covariance::product_sums(columns, means, context))
+}
+
+/// From the [`column_sums`] of all blocks.
+#[pyfunction]
+pub fn merged_means(py: Python, blocks: Vec<Parts>, rows: usize, width: usize) -> PyResult<Bound<PyArray1<f64>>> {
+    let means = run(py, Some(1), |context| Ok(covariance::means(&merged(&blocks, width, context)?, rows)))?;
+    covariance::check_finite(&means, 1, &ColumnName::Position)?;
+    Ok(PyArray1::from_vec(py, means))
+}
+
+/// From the [`product_sums`] of all blocks.
+#[pyfunction]
+pub fn merged_covariance(py: Python, blocks: Vec<Parts>, rows: usize, width: usize) -> PyResult<Bound<PyArray2<f64>>> {
+    ensure!(rows > 1 && width > 0, "a covariance needs two rows and a column");
+    let matrix = run(py, Some(1), |context| {
+        covariance::matrix(&merged(&blocks, covariance::triangle_size(width), context)?, width, rows)
+    })?;
+    covariance::check_finite(&matrix, width, &ColumnName::Position)?;
+    PyArray1::from_vec(py, matrix).reshape([width, width])
+}
+
+/// On one thread, since the caller runs blocks side by side.
+fn sum_block(
+    py: Python,
+    columns: &PyReadonlyArray2<f64>,
+    sum: impl FnOnce(&[&[f64]], &Context) -> Result<Vec<ExactSum>> + Send,
+) -> PyResult<Parts> {
+    ensure!(columns.is_c_contiguous() && !columns.is_empty(), "a block must have cells, column after column");
+    let columns: Vec<&[f64]> = columns.as_slice()?.chunks(columns.shape()[1]).collect();
+    run(py, Some(1), |context| memory::collect(sum(&columns, context)?.iter().map(|sum| sum.parts().collect())))
+}
+
+fn merged(blocks: &[Parts], count: usize, context: &Context) -> Result<Vec<ExactSum>> {
+    let mut sums = memory::filled(ExactSum::default(), count)?;
+    for block in blocks {
+        context.check()?;
+        ensure!(block.len() == count, "a block has {} sums, not {count}", block.len());
+        let own = memory::collect(block.iter().map(|parts| parts.iter().copied().collect()))?;
+        covariance::merge(&mut sums, &own);
+    }
+    Ok(sums)
+}
