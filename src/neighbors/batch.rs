@@ -3,25 +3,13 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::kd_tree::KdTree;
+use super::collector::Wanted;
+use super::engines::{ByteScreen, Engine, ExactScan, FloatScreen, KdTree};
+use super::planner::{self, PILOTS, PROBES};
 use super::query::{Query, Searcher};
-use super::screens::{self, ByteScreen, FloatScreen, Ledger};
-use super::{Wanted, exact_scan};
+use super::screens;
 use crate::error::Result;
 use crate::runtime::memory;
-
-/// With fewer queries, rounding the rows to float32 costs more than it saves.
-const FEWEST_FOR_FLOATS: usize = 8;
-
-/// The queries that try a screen first. If most of them flood it, the others skip it.
-const PILOTS: usize = 6;
-
-type Scan<'a> = &'a dyn Fn(&Searcher, &mut Ledger) -> Result<()>;
-
-/// The most queries that one scan takes, where each keeps about `k` points.
-pub fn most_scanned(width: usize, k: usize) -> usize {
-    ((1 << 21) / (width + 16 * k)).clamp(24, 4096)
-}
 
 pub struct Batch<'a, 's> {
     searcher: Searcher<'s>,
@@ -51,23 +39,18 @@ impl<'a, 's> Batch<'a, 's> {
         self.searcher.start(row, self.coordinates_of(row), (self.wanted)(row))
     }
 
-    /// 0 for a radius search.
     fn k(&self) -> usize {
-        if let Wanted::Nearest(k) = (self.wanted)(self.first_row) { k } else { 0 }
+        (self.wanted)(self.first_row).k()
     }
 
     /// Answers the queries with the tree. If it `may_yield`, it stops once a few of them show that scanning is faster.
     pub fn descend(&mut self, tree: &KdTree, may_yield: bool) -> Result<()> {
-        const PROBES: usize = 12;
-        // A point in a leaf costs about this many times what it does in a screen.
-        const LEAF_COST: usize = 16;
-        if may_yield && self.pending.len() >= 4 * PROBES {
+        if may_yield && self.pending.len() >= planner::FEWEST_TO_PROBE {
             for probe in (0..PROBES).rev() {
                 let row = self.pending.swap_remove(probe * (self.pending.len() / PROBES));
                 self.descend_one(tree, row)?;
             }
-            // Either way, the neighbours themselves cost as much as a few hundred points each.
-            if self.searcher.measured * LEAF_COST > PROBES * (self.searcher.points.count() + 256 * self.k()) {
+            if planner::tree_is_slower(self.searcher.points, self.searcher.measured, self.k()) {
                 return Ok(());
             }
         }
@@ -89,7 +72,8 @@ impl<'a, 's> Batch<'a, 's> {
     /// Answers all pending queries by brute force.
     pub fn scan(mut self, bytes: Option<&ByteScreen>) -> Result<()> {
         // A batch that was sized for the tree may be too large to have under way at once.
-        for rows in std::mem::take(&mut self.pending).chunks(most_scanned(self.searcher.points.width(), self.k())) {
+        let most = planner::most_scanned(self.searcher.points.width(), self.k());
+        for rows in std::mem::take(&mut self.pending).chunks(most) {
             self.pending = rows.to_vec();
             self.scan_pending(bytes)?;
         }
@@ -98,62 +82,52 @@ impl<'a, 's> Batch<'a, 's> {
 
     fn scan_pending(&mut self, bytes: Option<&ByteScreen>) -> Result<()> {
         let points = self.searcher.points;
-        let (count, columns) = (points.count(), points.space.recipe().axes.len());
-        if screens::may_pay(points, self.k()) {
+        if planner::screens_may_pay(points, self.k()) {
             let (backend, before) = (self.searcher.backend, self.pending.len());
-            let bytes = bytes.filter(|bytes| before < FEWEST_FOR_FLOATS || bytes.beats_floats(backend, before));
+            let bytes = bytes.filter(|bytes| planner::tries_bytes(backend, bytes.columns(), before));
             if let Some(bytes) = bytes {
-                let answered = self.screen(before >= 4 * PILOTS, &|searcher, ledger| bytes.scan(searcher, ledger))?;
+                let answered = self.screen(bytes, before >= planner::FEWEST_FOR_PILOTS)?;
                 screens::BY_BYTES.fetch_add(answered, Relaxed);
             }
-            if self.pending.len() >= FEWEST_FOR_FLOATS && columns >= 4 {
+            if planner::tries_floats(points, self.pending.len()) {
                 let queries: Vec<&[f64]> = self.pending.iter().map(|&row| self.coordinates_of(row)).collect();
                 if let Some(floats) = FloatScreen::new(points, &queries) {
-                    // Here the pilots cost one more rounding of every row, so they need a reason or a large batch.
-                    let with_pilots = queries.len() >= if bytes.is_some() { 4 * PILOTS } else { 64 * PILOTS };
-                    let answered = self.screen(with_pilots, &|searcher, ledger| floats.scan(searcher, ledger))?;
+                    let answered = self.screen(&floats, planner::floats_need_pilots(queries.len(), bytes.is_some()))?;
                     screens::BY_FLOATS.fetch_add(answered, Relaxed);
                 }
             }
         }
-        // Every point may tie with the k-th, so the more there are, the fewer queries are under way at once.
-        for rows in std::mem::take(&mut self.pending).chunks(((1 << 25) / count).clamp(16, 512)) {
-            let mut queries: Vec<Query> = rows.iter().map(|&row| self.start(row)).collect();
-            exact_scan::scan(&mut self.searcher, &mut queries)?;
-            for query in queries {
-                self.searcher.spend(query.collector.held())?;
-                self.searcher.finish(query)?;
-            }
+        for rows in std::mem::take(&mut self.pending).chunks(planner::most_scanned_exactly(points)) {
+            self.scan_all_points(&ExactScan, rows)?;
         }
+        debug_assert!(self.pending.is_empty(), "the exact scan gives no query up");
         Ok(())
     }
 
     /// Returns how many queries the screen answered. The others stay pending.
-    fn screen(&mut self, with_pilots: bool, scan: Scan) -> Result<u64> {
+    fn screen(&mut self, screen: &dyn Engine, with_pilots: bool) -> Result<u64> {
         let mut rows = std::mem::take(&mut self.pending);
         let count = rows.len();
         if with_pilots {
             let pilots: Vec<usize> = (0..PILOTS).rev().map(|at| rows.swap_remove(at * (count / PILOTS))).collect();
-            self.screen_rows(&pilots, scan)?;
+            self.scan_all_points(screen, &pilots)?;
         }
-        if 2 * self.pending.len() > PILOTS {
+        if planner::pilots_failed(self.pending.len()) {
             self.pending.append(&mut rows);
         } else {
-            self.screen_rows(&rows, scan)?;
+            self.scan_all_points(screen, &rows)?;
         }
         Ok((count - self.pending.len()) as u64)
     }
 
-    fn screen_rows(&mut self, rows: &[usize], scan: Scan) -> Result<()> {
+    /// The rows that the engine gives up become pending.
+    fn scan_all_points(&mut self, engine: &dyn Engine, rows: &[usize]) -> Result<()> {
         let mut queries: Vec<Query> = rows.iter().map(|&row| self.start(row)).collect();
-        let (count, width) = (self.searcher.points.count(), self.searcher.points.width());
-        // A screen is given up once its offers cost a fair part of what the next engine would.
-        let mut ledger = Ledger::new(&mut queries, count, self.k(), count * width.min(256) / 4096);
-        scan(&self.searcher, &mut ledger)?;
-        let complete = ledger.close()?;
-        for (mut query, is_complete) in queries.into_iter().zip(complete) {
-            if is_complete {
-                self.searcher.measure_survivors(&mut query)?;
+        let (every_query, every_point) = (memory::collect(0..rows.len())?, 0..self.searcher.points.count());
+        let mut scan = engine.prepare(&self.searcher, &queries)?;
+        scan.scan(&mut self.searcher, &mut queries, &every_query, every_point)?;
+        for (position, mut query) in queries.into_iter().enumerate() {
+            if scan.settle(&mut self.searcher, position, &mut query)? {
                 self.searcher.finish(query)?;
             } else {
                 self.pending.push(query.row);

@@ -11,6 +11,13 @@ pub enum Wanted {
     Within(f64),
 }
 
+impl Wanted {
+    /// 0 for a radius search.
+    pub(super) fn k(self) -> usize {
+        if let Self::Nearest(k) = self { k } else { 0 }
+    }
+}
+
 /// A point among the neighbours.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
@@ -63,6 +70,7 @@ impl Collector {
     }
 
     fn start(&mut self, k: usize, limit: f64) {
+        debug_assert!(limit >= 0.0, "a limit of {limit}");
         (self.k, self.limit, self.tidy_at) = (k, limit, if k <= SORTED { 4 * k + 16 } else { k + k / 2 });
         self.candidates.clear();
         self.best.clear();
@@ -82,6 +90,7 @@ impl Collector {
 
     #[inline(always)]
     pub fn offer(&mut self, candidate: Candidate) -> Result<()> {
+        debug_assert!(candidate.least <= candidate.greatest && candidate.greatest >= 0.0, "{candidate:?}");
         if candidate.least > self.limit {
             return Ok(());
         }
@@ -94,6 +103,7 @@ impl Collector {
                 previous = *slot;
                 *slot = if pushed < previous { pushed } else { previous };
             }
+            debug_assert!(self.best.is_sorted());
             self.limit = with_ties(self.best[self.k - 1]).min(self.limit);
         }
         if self.candidates.len() >= self.tidy_at {

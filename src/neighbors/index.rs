@@ -1,22 +1,20 @@
-//! The index: it owns the points, and picks the engine for each batch of queries.
+//! The index: it owns the points, and what the engines have built from them.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::batch::{Batch, most_scanned};
-use super::kd_tree::KdTree;
+use super::batch::Batch;
+use super::collector::{Hit, Wanted};
+use super::engines::{ByteScreen, KdTree, kd_build};
+use super::planner;
 use super::points::Points;
+use super::queries::Queries;
 use super::query::Searcher;
-use super::screens::{self, ByteScreen};
-use super::{Hit, Queries, Wanted, kd_build};
 use crate::error::Result;
 use crate::metric::Space;
-use crate::runtime::{Context, items_per_task};
+use crate::runtime::Context;
 use crate::table::{Groups, Matrix, Rows};
-
-/// Up to this many coordinates are kept ready for the exact kernel, whatever the algorithm.
-const READY_CELLS: usize = 1 << 19;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,7 +42,7 @@ impl Index {
         let is_wide = !rows.is_narrow();
         let points = Points::new(space, rows);
         let wants_tree = match algorithm {
-            Algorithm::Auto => tree_pays(points.count(), points.space.recipe().axes.len()),
+            Algorithm::Auto => planner::tree_pays(&points),
             chosen => chosen == Algorithm::KdTree,
         };
         if let Some((splits, order)) = if wants_tree { kd_build::plan(&points, context)? } else { None } {
@@ -59,10 +57,8 @@ impl Index {
             });
         }
         let points = if points.space.is_costly() { points.into_panels(None, context)? } else { points };
-        let bytes = if screens::may_pay(&points, 1) { ByteScreen::new(&points, context)? } else { None };
-        // Where no screen reads single rows, panels can take the place of float64 rows at no cost in memory.
-        let is_free = is_wide && bytes.is_none() && points.space.changes_nothing();
-        let ready = !points.space.is_costly() && (is_free || points.count() * points.width() <= READY_CELLS);
+        let bytes = if planner::screens_may_pay(&points, 1) { ByteScreen::new(&points, context)? } else { None };
+        let ready = !points.space.is_costly() && planner::keeps_panels(&points, is_wide, bytes.is_some());
         Ok(Self {
             points: if ready { points.into_panels(None, context)? } else { points },
             groups,
@@ -105,15 +101,7 @@ impl Index {
 
     /// How many of `queries` one call of [`Self::search`] should take, where each keeps about `k` points.
     pub fn batch_size(&self, queries: usize, k: usize, context: &Context) -> usize {
-        let (count, width) = (self.points.count(), self.points.width());
-        let (cells_per_query, most) = match self.tree {
-            Some(_) => ((count.min(256) + 16 * k) * (width + 8), ((1 << 19) / width).max(64)),
-            // Where the points stay in cache, so should the queries.
-            None if count * width <= READY_CELLS => (count * (width + 8) / 8, most_scanned(width * 16, 4 * k)),
-            None => (count * (width + 8) / 8, most_scanned(width, k)),
-        };
-        let batches = queries.div_ceil(most).next_multiple_of(context.threads()).max(1);
-        queries.div_ceil(batches).max(items_per_task(cells_per_query).min(most))
+        planner::batch_size(&self.points, self.tree.is_some(), queries, k, context)
     }
 
     /// Answers a range of queries on this thread. `sink` gets each query's row, in any order, with its neighbours.
@@ -133,9 +121,4 @@ impl Index {
         }
         batch.scan(self.bytes.as_ref())
     }
-}
-
-/// Boxes stop excluding anything once there are fewer points than corners.
-fn tree_pays(points: usize, axes: usize) -> bool {
-    axes <= 10 && points >= 128 << axes
 }

@@ -1,6 +1,9 @@
 //! Neighbours as lists of rows, ordered by (distance, row number).
 
-use super::{Hit, Index, Queries, Wanted};
+use super::collector::{Hit, Wanted};
+use super::index::Index;
+use super::planner::RADIUS_NEIGHBORS;
+use super::queries::Queries;
 use crate::error::{Result, ensure};
 use crate::runtime::{Context, memory, ranges};
 
@@ -92,7 +95,7 @@ impl Index {
         let own = matches!(queries, Queries::Stored(_));
         let wanted = |query: usize| Wanted::Within(radii[query % radii.len()]);
         context.expect(count);
-        let batches = context.map(ranges(count, self.batch_size(count, 16, context)), |batch| {
+        let batches = context.map(ranges(count, self.batch_size(count, RADIUS_NEIGHBORS, context)), |batch| {
             let mut lists: Vec<Vec<(f64, u32)>> = memory::filled(Vec::new(), batch.len())?;
             self.search(queries, batch.clone(), &wanted, context, &mut |query, hits| {
                 let list = &mut lists[query - batch.start];

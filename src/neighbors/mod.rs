@@ -2,15 +2,16 @@
 //!
 //! An [`Index`] stores each distinct row once, as a *point*. Every engine only narrows down which points to measure:
 //! the distances that come out are always those of the exact kernel.
+//!
+//! The planner says which of the engines a batch of queries tries, and a collector keeps what they offer each query.
 
 mod batch;
 mod collector;
-mod exact_scan;
+mod engines;
 mod index;
-mod kd_build;
-mod kd_tree;
 mod listing;
 mod pairwise;
+mod planner;
 mod points;
 mod queries;
 mod query;

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use super::Queries;
-use super::exact_scan::{QUERIES, block_rows, interleave};
+use super::engines::{EXACT_QUERIES, QueryTiles};
+use super::planner;
 use super::points::Points;
+use super::queries::Queries;
 use crate::error::Result;
 use crate::metric::Space;
-use crate::runtime::{Context, items_per_task, memory, ranges};
+use crate::runtime::{Context, ranges};
 use crate::simd::{Backend, Gaps, PANEL, Tile};
 use crate::table::{Matrix, Missing, Rows};
 
@@ -26,8 +27,7 @@ pub fn pairwise_distances(
         return Ok(());
     }
     let targets = Targets::new(space, b, context)?;
-    // Few enough rows at a time that the cache still holds them when their next block is written.
-    let step = items_per_task(columns * targets.points.width() / 8).max(64).next_multiple_of(QUERIES);
+    let step = planner::pairwise_rows(&targets.points).next_multiple_of(EXACT_QUERIES);
     context.expect(a.rows());
     context.for_each(ranges(a.rows(), step).zip(out.chunks_mut(step * columns)), |(rows, out)| {
         targets.distances(rows.start, &targets.coordinates(&Queries::Rows(&a), rows.clone())?, out, context)?;
@@ -68,6 +68,7 @@ impl Targets {
         } else {
             self.fill_in_tiles(&queries, out, context)?
         };
+        debug_assert!(out.len() == queries.len() * columns && out.iter().all(|distance| *distance >= 0.0));
         let mut point = vec![0.0; width];
         for (at, _) in out.iter().enumerate().take_while(|_| infinite).filter(|(_, distance)| distance.is_infinite()) {
             self.points.coordinates(at % columns, &mut point);
@@ -99,18 +100,16 @@ impl Targets {
         let backend = Backend::current();
         let gapped = self.has_gaps || queries.iter().any(|query| space.gaps(query) == Gaps::Possible);
         let gaps = if gapped { Gaps::Possible } else { Gaps::Absent };
-        let mut interleaved = memory::zeroed_grid::<[f64; QUERIES]>(queries.len().div_ceil(QUERIES), width)?;
-        queries
-            .chunks(QUERIES)
-            .zip(interleaved.chunks_exact_mut(width))
-            .for_each(|(group, out)| interleave(group, out));
-        let mut tiles = vec![Tile::<QUERIES>::EMPTY; block_rows(width).min(columns).div_ceil(PANEL)];
+        let mut interleaved = QueryTiles::new(queries.len(), width, EXACT_QUERIES)?;
+        queries.iter().enumerate().for_each(|(at, query)| interleaved.set(at, query.iter().copied()));
+        let block_rows = planner::exact_block_rows(width);
+        let mut tiles = vec![Tile::<EXACT_QUERIES>::EMPTY; block_rows.min(columns).div_ceil(PANEL)];
         let (mut unused, mut infinite) = (Vec::new(), false);
-        for block in ranges(columns, block_rows(width)) {
+        for block in ranges(columns, block_rows) {
             context.check()?;
             let panels = self.points.panels(backend, block.clone(), &mut unused)?;
-            for (group, out) in interleaved.chunks_exact(width).zip(out.chunks_mut(QUERIES * columns)) {
-                space.recipe().measure(backend, gaps, (group, [0.0; QUERIES]), panels, &mut tiles);
+            for (group, out) in interleaved.all().chunks_exact(width).zip(out.chunks_mut(EXACT_QUERIES * columns)) {
+                space.recipe().measure(backend, gaps, (group, [0.0; EXACT_QUERIES]), panels, &mut tiles);
                 backend.vectorize(
                     #[inline(always)]
                     || {

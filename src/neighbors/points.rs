@@ -57,6 +57,7 @@ impl Points {
 
     #[inline(always)]
     pub fn coordinates(&self, point: usize, out: &mut [f64]) {
+        debug_assert!(point < self.count && out.len() == self.width());
         match &self.storage {
             Storage::Rows(rows) => self.space.coordinates(
                 #[inline(always)]
@@ -93,6 +94,7 @@ impl Points {
         points: Range<usize>,
         scratch: &'a mut Vec<Lanes>,
     ) -> Result<&'a [Lanes]> {
+        debug_assert!(points.start.is_multiple_of(PANEL) && points.end <= self.count, "the panels of {points:?}");
         let (start, end) = (points.start / PANEL * self.width(), points.end.div_ceil(PANEL) * self.width());
         if let Storage::Panels { lanes, .. } = &self.storage {
             return Ok(&lanes[start..end]);
@@ -133,28 +135,5 @@ impl Points {
             .zip(cells.chunks_exact_mut(width))
             .for_each(|(&point, out)| self.coordinates(point as usize, out));
         Ok(Matrix { cells: Cells::Wide(cells), width })
-    }
-}
-
-/// Blocks of `0..count` in a scattered order. Sorted data would otherwise improve on the neighbours at every step.
-pub fn scattered_blocks(count: usize, block: usize) -> impl Iterator<Item = Range<usize>> {
-    let blocks = count.div_ceil(block);
-    let bits = blocks.next_power_of_two().trailing_zeros();
-    let reversed =
-        (0..1usize << bits).map(move |index| index.reverse_bits().checked_shr(usize::BITS - bits).unwrap_or(0));
-    reversed.filter(move |index| *index < blocks).map(move |index| index * block..count.min((index + 1) * block))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn scattered_blocks_cover_every_row_once() {
-        for count in [1, 16, 17, 100] {
-            let mut rows: Vec<usize> = scattered_blocks(count, 16).flatten().collect();
-            rows.sort_unstable();
-            assert_eq!(rows, (0..count).collect::<Vec<_>>());
-        }
     }
 }

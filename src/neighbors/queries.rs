@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::planner::ENCODED_QUERIES;
 use super::points::Points;
 use crate::error::Result;
 use crate::runtime::memory;
@@ -32,10 +33,9 @@ impl Queries<'_> {
             }
             Self::Rows(rows) if space.changes_nothing() => rows.read(range, &mut all)?,
             Self::Rows(rows) => {
-                const BLOCK: usize = 64;
                 let columns = space.schema().width();
-                let mut encoded = memory::zeroed_grid(BLOCK.min(range.len()), columns)?;
-                for (first, out) in range.step_by(BLOCK).zip(all.chunks_mut(BLOCK * width)) {
+                let mut encoded = memory::zeroed_grid(ENCODED_QUERIES.min(range.len()), columns)?;
+                for (first, out) in range.step_by(ENCODED_QUERIES).zip(all.chunks_mut(ENCODED_QUERIES * width)) {
                     let count = out.len() / width;
                     rows.read(first..first + count, &mut encoded[..count * columns])?;
                     Backend::current().vectorize(

@@ -1,13 +1,18 @@
 //! One query on its way through an engine.
 
-use super::collector::{Candidate, Collector};
+use super::collector::{Candidate, Collector, Hit, Wanted};
 use super::points::Points;
-use super::{Hit, Wanted};
 use crate::error::Result;
 use crate::metric::{Proxy, Space};
 use crate::runtime::{Context, memory};
 use crate::simd::{Backend, Gaps, Lanes, PANEL, Tile, set_bits};
 use crate::table::Groups;
+
+/// Cancellation is checked after this many cells of the exact kernel.
+const CELLS_PER_CHECK: usize = 1 << 17;
+/// Toward that check, a cell counts this many times where keys are refined, and where survivors are gathered.
+const REFINED_COST: usize = 64;
+const GATHERED_COST: usize = 8;
 
 pub struct Query<'a> {
     /// The query's row in the user's table.
@@ -16,7 +21,7 @@ pub struct Query<'a> {
     pub gaps: Gaps,
     pub proxy: Proxy,
     pub collector: Collector,
-    wanted: Wanted,
+    pub wanted: Wanted,
 }
 
 /// What one thread needs to answer queries.
@@ -78,8 +83,8 @@ impl<'a> Searcher<'a> {
     #[inline(always)]
     pub fn spend(&mut self, points: usize) -> Result<()> {
         self.measured += points;
-        self.unchecked_cells += points * self.points.width() * if self.refines { 64 } else { 1 };
-        if self.unchecked_cells < 1 << 17 {
+        self.unchecked_cells += points * self.points.width() * if self.refines { REFINED_COST } else { 1 };
+        if self.unchecked_cells < CELLS_PER_CHECK {
             return Ok(());
         }
         self.unchecked_cells = 0;
@@ -94,9 +99,9 @@ impl<'a> Searcher<'a> {
 
     /// Offers the rows of one panel that `passed` the exact kernel's gate.
     #[inline(always)]
-    pub fn offer(&mut self, query: &mut Query, first: usize, totals: &[f64; PANEL], passed: u16) -> Result<()> {
-        let in_range = (1 << (self.points.count() - first).min(PANEL)) - 1;
-        for lane in set_bits(u64::from(passed) & in_range) {
+    pub fn offer(&mut self, query: &mut Query, first: usize, totals: &[f64; PANEL], passed: u64) -> Result<()> {
+        for lane in set_bits(passed) {
+            debug_assert!(first.is_multiple_of(PANEL) && first + lane < self.points.count());
             let key = match totals[lane] {
                 total if !self.refines => Space::key_of_total(total),
                 total if total > self.gate(query) => continue,
@@ -127,7 +132,7 @@ impl<'a> Searcher<'a> {
             if chunk.is_empty() {
                 break;
             }
-            self.spend(8 * chunk.len())?;
+            self.spend(GATHERED_COST * chunk.len())?;
             let points = chunk.iter().map(|survivor| survivor.point as usize);
             if self.refines {
                 tile[0].totals[0].iter_mut().zip(points).for_each(|(key, point)| *key = self.refined_key(query, point));
@@ -137,6 +142,7 @@ impl<'a> Searcher<'a> {
                 self.points.space.recipe().measure(self.backend, query.gaps, (columns, [0.0]), &self.panel, &mut tile);
             }
             for (survivor, key) in chunk.iter().zip(tile[0].totals[0].map(Space::key_of_total)) {
+                debug_assert!((survivor.least..=survivor.greatest).contains(&key), "{key} is outside {survivor:?}");
                 query.collector.offer(Candidate { least: key, greatest: key, point: survivor.point })?;
             }
         }
@@ -147,6 +153,7 @@ impl<'a> Searcher<'a> {
     /// Hands on the neighbours of a query whose candidates all have exact keys.
     pub fn finish(&mut self, mut query: Query) -> Result<()> {
         let candidates = query.collector.tidy();
+        debug_assert!(candidates.iter().all(|candidate| candidate.least == candidate.greatest), "keys are exact");
         self.distances.clear();
         self.hits.clear();
         memory::reserve(&mut self.distances, candidates.len())?;
@@ -157,6 +164,8 @@ impl<'a> Searcher<'a> {
         self.hits.extend(hits.map(|(&distance, candidate)| Hit { distance, point: candidate.point }));
         // Distances are not negative, so they order as their bits do.
         self.hits.sort_unstable_by_key(|hit| hit.distance.to_bits());
+        debug_assert!(self.hits.iter().all(|hit| hit.distance >= 0.0), "a distance is negative or NaN");
+        debug_assert!(self.hits.is_sorted_by_key(|hit| hit.distance));
 
         let farthest = match query.wanted {
             Wanted::Within(radius) => radius,

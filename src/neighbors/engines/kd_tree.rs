@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use super::query::{Query, Searcher};
+use super::exact_scan;
 use crate::error::Result;
+use crate::neighbors::planner::LEAF;
+use crate::neighbors::query::{Query, Searcher};
 use crate::simd::{Axis, PANEL, Recipe, Term, Tile};
-
-pub const LEAF: usize = 2 * PANEL;
 
 #[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
 pub struct Split {
@@ -109,16 +109,12 @@ impl Walk<'_, '_, '_> {
     }
 
     fn measure(&mut self, leaf: usize) -> Result<()> {
-        self.searcher.spend(LEAF)?;
         let (points, backend) = (self.searcher.points, self.searcher.backend);
         let rows = leaf * LEAF..points.count().min((leaf + 1) * LEAF);
         let mut unused = Vec::new();
         let panels = points.panels(backend, rows.clone(), &mut unused)?;
-        let query = (self.query.coordinates.as_chunks().0, [self.searcher.gate(self.query)]);
-        self.recipe.measure(backend, self.query.gaps, query, panels, &mut self.tiles);
-        for (first, tile) in rows.step_by(PANEL).zip(&self.tiles) {
-            self.searcher.offer(self.query, first, &tile.totals[0], tile.passed[0])?;
-        }
+        let tile = (&[0][..], self.query.coordinates.as_chunks().0);
+        exact_scan::measure(self.searcher, std::slice::from_mut(self.query), tile, (rows, panels), &mut self.tiles)?;
         self.gate = self.query.proxy.gate(self.query.collector.limit());
         Ok(())
     }

@@ -1,11 +1,13 @@
 //! Rounding coordinates to bytes, with a bound on what that loses.
 
-use super::{geometry, is_moderate, lane_sum, quantile, unit_of};
+use super::screening::{LANES, geometry, is_moderate, lane_sum, quantile, unit_of};
+use crate::neighbors::planner;
 use crate::neighbors::points::Points;
 use crate::numeric::power_of_two;
 use crate::simd::{Geometry, MOST_BYTE_COLUMNS};
 
-const LANES: usize = 16;
+/// The centres and the scale come from one point in this many, and from at most `SAMPLE`.
+const SAMPLE_STEP: usize = 16;
 const SAMPLE: usize = 128;
 /// Beyond these magnitudes, float32 squares overflow or lose their digits.
 const LARGEST: f32 = power_of_two(50) as f32;
@@ -60,13 +62,12 @@ impl Rounding {
             one_hot.push(OneHot { axis, places: columns..columns + categories + 2, height: 0.0 });
             columns += categories + 2;
         }
-        // Wider than this, bytes would cost as much as the float32 screen, which compares codes.
-        if multipliers.len() - one_hot.len() < 8 || columns > (3 * multipliers.len()).min(MOST_BYTE_COLUMNS) {
+        if !planner::bytes_pay(multipliers.len(), one_hot.len(), columns) || columns > MOST_BYTE_COLUMNS {
             return None;
         }
 
         let width = points.width();
-        let count = SAMPLE.min(points.count() / 16);
+        let count = SAMPLE.min(points.count() / SAMPLE_STEP);
         let mut sample = vec![0.0; count * width];
         sample
             .chunks_exact_mut(width)

@@ -1,19 +1,25 @@
 //! Screening with one byte a cell, kept beside the rows.
 
-use super::Ledger;
+use std::ops::Range;
+
+use super::ledger::Ledger;
+use super::query_tiles::QueryTiles;
 use super::rounding::{Rounded, Rounding};
+use super::scan::{Engine, Scan, scattered_blocks};
+use super::screening::can_be_bounded;
 use crate::error::Result;
 use crate::neighbors::collector::Candidate;
-use crate::neighbors::points::{Points, scattered_blocks};
+use crate::neighbors::planner;
+use crate::neighbors::points::Points;
 use crate::neighbors::query::{Query, Searcher};
 use crate::numeric::power_of_two;
 use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::simd::{Backend, ByteGate, ByteLanes, ByteScan, Gaps, Geometry, Level};
+use crate::simd::{Backend, ByteGate, ByteLanes, ByteScan, Geometry};
 
 /// Covers the float32 steps of the kernel's test, relative to the magnitudes in it.
 const TEST_ERROR: f64 = power_of_two(-19);
 
-/// The queries that share one pass over a panel.
+/// The queries that share one pass over a panel: as many as every level has registers for.
 const QUERIES: usize = 6;
 
 pub struct ByteScreen {
@@ -76,84 +82,9 @@ impl ByteScreen {
         }))
     }
 
-    /// In narrow rows the test outweighs the sums, but float32 must first round the rows, which only many queries repay.
-    pub fn beats_floats(&self, backend: Backend, queries: usize) -> bool {
-        backend.level > Level::Portable && (self.rounding.columns >= 24 || queries < 512)
-    }
-
-    /// Leaves bounded candidates in the collectors of the queries that the ledger keeps open.
-    pub fn scan(&self, searcher: &Searcher, ledger: &mut Ledger) -> Result<()> {
-        if ledger.queries.len() <= 2 {
-            self.scan_in_tiles::<1>(searcher, ledger)
-        } else {
-            self.scan_in_tiles::<QUERIES>(searcher, ledger)
-        }
-    }
-
-    fn scan_in_tiles<const Q: usize>(&self, searcher: &Searcher, ledger: &mut Ledger) -> Result<()> {
-        let (backend, geometry, count) = (searcher.backend, self.rounding.geometry, ledger.queries.len());
-        let mut tiles = memory::zeroed_grid::<[u64; Q]>(count.div_ceil(Q), self.groups)?;
-        let mut gates = vec![[ByteGate::SHUT; Q]; count.div_ceil(Q)];
-        let mut rounded = Vec::with_capacity(count);
-        let (mut vector, mut codes) =
-            (vec![0.0; self.rounding.padded_columns()], vec![0; self.rounding.padded_columns()]);
-        for at in 0..count {
-            let query = &ledger.queries[at];
-            let own = backend.vectorize(
-                #[inline(always)]
-                || self.rounding.round(query.coordinates, backend.largest_query_code(), &mut vector, &mut codes),
-            );
-            rounded.push(own);
-            for (group, bytes) in tiles[at / Q * self.groups..][..self.groups]
-                .iter_mut()
-                .zip(codes.chunks_exact(geometry.group_columns()))
-            {
-                group[at % Q] = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-            }
-            if query.gaps == Gaps::Absent && (own.residual + own.step).is_finite() && query.proxy.gate(0.0).is_finite()
-            {
-                gates[at / Q][at % Q] = self.gate(query, &own);
-            } else {
-                ledger.give_up(at);
-            }
-        }
-
-        let (points, panel_rows) = (searcher.points.count(), geometry.panel_rows());
-        // A block's panels stay in cache while every query passes over them.
-        let block_rows = ((1 << 17) / self.rounding.columns).clamp(panel_rows, 1024) / panel_rows * panel_rows;
-        for block in scattered_blocks(points, block_rows) {
-            searcher.context.check()?;
-            if !ledger.any_open()? {
-                break;
-            }
-            let kernel = ByteScan {
-                backend,
-                geometry,
-                panels: &self.panels
-                    [block.start / panel_rows * self.groups..block.end.div_ceil(panel_rows) * self.groups],
-                bases: &self.bases[block.start..],
-                steps: &self.steps[block.start..],
-                residuals: &self.residuals[block.start..],
-            };
-            for (tile, (groups, gates)) in tiles.chunks_exact(self.groups).zip(&mut gates).enumerate() {
-                if gates.iter().all(|gate| gate.limit.is_nan()) {
-                    continue;
-                }
-                kernel.run(groups, gates, &mut |lane, slot, sum, gate| {
-                    let (at, point) = (tile * Q + lane, block.start + slot);
-                    if point < points && ledger.is_open(at) {
-                        let limit = ledger.queries[at].collector.limit();
-                        ledger.offer(at, self.candidate(&ledger.queries[at], &rounded[at], point, sum));
-                        if !ledger.is_open(at) {
-                            *gate = ByteGate::SHUT;
-                        } else if ledger.queries[at].collector.limit() < limit {
-                            *gate = self.gate(&ledger.queries[at], &rounded[at]);
-                        }
-                    }
-                });
-            }
-        }
-        Ok(())
+    /// The bytes of a row.
+    pub fn columns(&self) -> usize {
+        self.rounding.columns
     }
 
     /// A row passes if the rounded vectors are within `reach` of each other, plus its own residual.
@@ -191,6 +122,108 @@ impl ByteScreen {
             greatest: query.proxy.greatest_key(sum_of_terms(apart + residuals + clipped)),
             point: point as u32,
         }
+    }
+}
+
+impl Engine for ByteScreen {
+    fn prepare(&self, searcher: &Searcher, queries: &[Query]) -> Result<Box<dyn Scan + '_>> {
+        let (backend, rounding) = (searcher.backend, &self.rounding);
+        let mut tiles = QueryTiles::for_either_kernel(queries.len(), self.groups, QUERIES)?;
+        let (mut ledger, mut rounded) = (Ledger::new(searcher, queries)?, memory::with_capacity(queries.len())?);
+        let (mut vector, mut codes) = (vec![0.0; rounding.padded_columns()], vec![0; rounding.padded_columns()]);
+        for (at, query) in queries.iter().enumerate() {
+            let own = backend.vectorize(
+                #[inline(always)]
+                || rounding.round(query.coordinates, backend.largest_query_code(), &mut vector, &mut codes),
+            );
+            rounded.push(own);
+            let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+            tiles.set(at, codes.chunks_exact(rounding.geometry.group_columns()).map(word));
+            if !(can_be_bounded(query) && (own.residual + own.step).is_finite()) {
+                ledger.give_up(at);
+            }
+        }
+        Ok(Box::new(Prepared { screen: self, tiles, rounded, ledger }))
+    }
+}
+
+struct Prepared<'a> {
+    screen: &'a ByteScreen,
+    tiles: QueryTiles<u64>,
+    rounded: Vec<Rounded>,
+    ledger: Ledger,
+}
+
+impl Scan for Prepared<'_> {
+    fn scan(
+        &mut self,
+        searcher: &mut Searcher,
+        queries: &mut [Query],
+        chosen: &[usize],
+        range: Range<usize>,
+    ) -> Result<()> {
+        if planner::scans_singly(chosen.len()) {
+            self.scan_in_tiles::<1>(searcher, queries, chosen, range)
+        } else {
+            self.scan_in_tiles::<QUERIES>(searcher, queries, chosen, range)
+        }
+    }
+
+    fn settle(&self, searcher: &mut Searcher, position: usize, query: &mut Query) -> Result<bool> {
+        self.ledger.settle(searcher, position, query)
+    }
+}
+
+impl Prepared<'_> {
+    fn scan_in_tiles<const Q: usize>(
+        &mut self,
+        searcher: &Searcher,
+        queries: &mut [Query],
+        chosen: &[usize],
+        range: Range<usize>,
+    ) -> Result<()> {
+        let Self { screen, tiles, rounded, ledger } = self;
+        let (geometry, groups, tiles) = (screen.rounding.geometry, screen.groups, tiles.select::<Q>(chosen)?);
+        let mut gates = vec![[ByteGate::SHUT; Q]; chosen.len().div_ceil(Q)];
+        for (gate, &at) in gates.as_flattened_mut().iter_mut().zip(chosen).filter(|(_, at)| ledger.is_open(**at)) {
+            *gate = screen.gate(&queries[at], &rounded[at]);
+        }
+        let panel_rows = geometry.panel_rows();
+        for block in scattered_blocks(range, planner::byte_block_rows(screen.columns(), panel_rows), panel_rows) {
+            searcher.context.check()?;
+            if !ledger.any_open(chosen)? {
+                break;
+            }
+            let first = block.start / panel_rows * panel_rows;
+            let kernel = ByteScan {
+                backend: searcher.backend,
+                geometry,
+                panels: &screen.panels[first / panel_rows * groups..block.end.div_ceil(panel_rows) * groups],
+                bases: &screen.bases[first..],
+                steps: &screen.steps[first..],
+                residuals: &screen.residuals[first..],
+            };
+            for ((members, columns), gates) in chosen.chunks(Q).zip(tiles.chunks_exact(groups)).zip(&mut gates) {
+                if gates.iter().all(|gate| gate.limit.is_nan()) {
+                    continue;
+                }
+                // A shut gate lets nothing through, so a spare place never gets here.
+                kernel.run(columns, gates, &mut |lane, slot, sum, gate| {
+                    let (at, point) = (members[lane], first + slot);
+                    if block.contains(&point) && ledger.is_open(at) {
+                        let (query, own) = (&mut queries[at], &rounded[at]);
+                        let (limit, candidate) = (query.collector.limit(), screen.candidate(query, own, point, sum));
+                        ledger.offer(at, query, candidate);
+                        if !ledger.is_open(at) {
+                            *gate = ByteGate::SHUT;
+                        } else if query.collector.limit() < limit {
+                            *gate = screen.gate(query, own);
+                        }
+                    }
+                });
+            }
+        }
+        Ok(())
     }
 }
 

@@ -2,11 +2,15 @@
 
 use std::ops::Range;
 
-use super::kd_tree::{Extent, KdTree, LEAF, Split, middle};
-use super::points::Points;
+use super::kd_tree::{Extent, KdTree, Split, middle};
 use crate::error::Result;
+use crate::neighbors::planner::{self, LEAF};
+use crate::neighbors::points::Points;
 use crate::runtime::{Context, memory};
-use crate::simd::{Backend, Recipe, Term};
+use crate::simd::{Backend, Recipe};
+
+/// A node of fewer leaves is split too quickly to need a check for cancellation.
+const LEAVES_PER_CHECK: usize = 64;
 
 /// A point, with its coordinate along the axis being split.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
@@ -37,7 +41,7 @@ struct Builder<'a> {
 /// The splits, and the order that the points must take. `None` where boxes bound nothing.
 pub fn plan(points: &Points, context: &Context) -> Result<Option<(Vec<Split>, Vec<u32>)>> {
     let recipe = points.space.recipe();
-    if recipe.term == Term::Presence || points.space.has_stored_gaps() {
+    if !recipe.term.is_bounded_by_boxes() || points.space.has_stored_gaps() {
         return Ok(None);
     }
     let coordinates = points.row_major(context)?;
@@ -48,7 +52,7 @@ pub fn plan(points: &Points, context: &Context) -> Result<Option<(Vec<Split>, Ve
     let mut entries = memory::collect((0..points.count() as u32).map(|point| Entry { key: 0, point }))?;
     let mut splits = memory::zeroed(points.count().div_ceil(LEAF))?;
     let mut nodes = vec![Node { entries: &mut entries, splits: &mut splits }];
-    while nodes.len() < 4 * context.threads() && nodes[0].entries.len() > 4096 {
+    while planner::wants_more_subtrees(nodes.len(), nodes[0].entries.len(), context) {
         nodes = context.map(nodes, |node| builder.split(node))?.into_iter().flatten().collect();
     }
     context.for_each(nodes, |node| builder.grow(node))?;
@@ -65,7 +69,7 @@ impl Builder<'_> {
         for entry in node.entries.iter_mut() {
             entry.key = ordered(self.coordinates[entry.point as usize * self.width + axis].to_bits() as i64);
         }
-        if node.splits.len() >= 64 {
+        if node.splits.len() >= LEAVES_PER_CHECK {
             self.context.check()?;
         }
         let middle = middle(&(0..node.splits.len()));
@@ -113,6 +117,7 @@ fn fill_box(boxes: &mut [Extent], slot: usize, leaves: Range<usize>, points: &Po
             let columns = panels[axis..].iter().step_by(points.width());
             values.as_chunks_mut().0.iter_mut().zip(columns).for_each(|(to, column)| *to = column.0);
             (extent.low, extent.high) = crate::numeric::extremes(&values[..rows.len()]);
+            debug_assert!(extent.low <= extent.high);
         }
         return Ok(());
     }

@@ -1,18 +1,29 @@
 //! Screening in float32. Blocks of rows are rounded as they are scanned, so this screen holds no memory.
 
-use super::{Ledger, geometry, is_moderate, lane_sum, quantile, unit_of};
+use std::ops::Range;
+
+use super::ledger::Ledger;
+use super::query_tiles::QueryTiles;
+use super::scan::{Engine, Scan, scattered_blocks};
+use super::screening::{LANES, can_be_bounded, geometry, is_moderate, lane_sum, quantile, unit_of};
 use crate::error::Result;
 use crate::neighbors::collector::Candidate;
-use crate::neighbors::points::{Points, scattered_blocks};
+use crate::neighbors::planner;
+use crate::neighbors::points::Points;
 use crate::neighbors::query::{Query, Searcher};
 use crate::numeric::power_of_two;
 use crate::runtime::memory;
-use crate::simd::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan, Gaps, Geometry};
+use crate::simd::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan, Geometry};
 
 /// Rows and queries larger than this could overflow float32, so no bound is taken for them.
 const LARGEST_SIZE: f64 = power_of_two(100);
 /// Covers whatever float32 loses to underflow, even where subnormals are flushed.
 const UNDERFLOW: f64 = power_of_two(-100);
+/// Float32 tells this many codes apart.
+const MOST_CATEGORIES: usize = 1 << f32::MANTISSA_DIGITS;
+/// The medians of this many give the centre and the scale. Any would be valid, so a few are enough.
+const SAMPLED_QUERIES: usize = 31;
+const SAMPLED_POINTS: usize = 7;
 
 /// How coordinates become float32 vectors whose plain distance is the sum of terms times `scale`.
 pub struct FloatScreen {
@@ -40,18 +51,18 @@ impl FloatScreen {
     pub fn new(points: &Points, queries: &[&[f64]]) -> Option<Self> {
         let (geometry, mut multipliers) = geometry(points)?;
         let recipe = points.space.recipe();
-        if points.space.category_counts().any(|(_, count)| count > 1 << 24) {
+        if points.space.category_counts().any(|(_, count)| count > MOST_CATEGORIES) {
             return None;
         }
         let (categorical, numeric): (Vec<usize>, _) =
             (0..recipe.axes.len()).partition(|&at| recipe.axes[at].categorical);
 
         // Any centre and scale give a valid bound. Medians keep it tight when some queries are far out.
-        let sample = || queries.iter().step_by(queries.len().div_ceil(31));
+        let sample = || queries.iter().step_by(queries.len().div_ceil(SAMPLED_QUERIES));
         let centres: Vec<f64> =
             (0..multipliers.len()).map(|at| quantile(sample().map(|query| query[at]), 0.5)).collect();
         let mut stored = vec![0.0; points.width()];
-        let peaks = (0..points.count()).step_by(points.count().div_ceil(7)).map(|point| {
+        let peaks = (0..points.count()).step_by(points.count().div_ceil(SAMPLED_POINTS)).map(|point| {
             points.coordinates(point, &mut stored);
             numeric.iter().fold(0.0, |peak, &at| ((stored[at] - centres[at]).abs() * multipliers[at]).max(peak))
         });
@@ -68,7 +79,6 @@ impl FloatScreen {
     /// Rounds a row into `vector`. Returns its size (squared length, or sum of magnitudes) and its part of every sum.
     #[inline(always)]
     fn round(&self, coordinates: &[f64], vector: &mut [f32]) -> (f64, f64) {
-        const LANES: usize = 16;
         for (((rounded, value), centre), multiplier) in
             vector.iter_mut().zip(coordinates).zip(&self.centres).zip(&self.multipliers)
         {
@@ -102,73 +112,12 @@ impl FloatScreen {
         self.categorical.iter().zip(cells).for_each(|(&at, cell)| *cell = coordinates[at] as f32);
     }
 
-    /// Leaves bounded candidates in the collectors of the queries that the ledger keeps open.
-    pub fn scan(&self, searcher: &Searcher, ledger: &mut Ledger) -> Result<()> {
-        let count = ledger.queries.len();
-        let (points, columns) = (searcher.points, self.multipliers.len());
-        let mut vector = vec![0.0; columns.next_multiple_of(16)];
-        let mut tiles = memory::zeroed_grid::<[f32; FLOAT_QUERIES]>(count.div_ceil(FLOAT_QUERIES), columns)?;
-        let mut gates = vec![[f32::NEG_INFINITY; FLOAT_QUERIES]; count.div_ceil(FLOAT_QUERIES)];
-        let mut offsets = vec![Offsets::default(); count];
-        let all_costs: f64 = self.mismatch_costs.iter().copied().map(f64::from).sum();
-        for at in 0..count {
-            let query = &ledger.queries[at];
-            let (size, own_part) = self.round(query.coordinates, &mut vector);
-            let allowance = self.error * (size + all_costs) + UNDERFLOW;
-            if size + all_costs <= LARGEST_SIZE && query.gaps == Gaps::Absent && query.proxy.gate(0.0).is_finite() {
-                let (tile, lane) = (at / FLOAT_QUERIES, at % FLOAT_QUERIES);
-                let cells = tiles[tile * columns..].iter_mut().map(|column| &mut column[lane]);
-                self.lay_out(
-                    query.coordinates,
-                    &vector,
-                    if self.geometry == Geometry::Euclidean { -2.0 } else { 2.0 },
-                    cells,
-                );
-                offsets[at] = Offsets { least: own_part - allowance, greatest: own_part + allowance };
-                gates[tile][lane] = self.gate(query, offsets[at]);
-            } else {
-                ledger.give_up(at);
-            }
-        }
-
-        let kernel =
-            FloatScan { backend: searcher.backend, geometry: self.geometry, mismatch_costs: &self.mismatch_costs };
-        let block_rows = (6144 / columns).clamp(FLOAT_ROWS, 1024) / FLOAT_ROWS * FLOAT_ROWS;
-        let mut panels = memory::zeroed_grid::<FloatLanes>(block_rows / FLOAT_ROWS, 1 + columns)?;
-        let mut spans = vec![0.0; block_rows];
-        for block in scattered_blocks(points.count(), block_rows) {
-            searcher.context.check()?;
-            if !ledger.any_open()? {
-                break;
-            }
-            searcher.backend.vectorize(
-                #[inline(always)]
-                || self.pack(points, block.clone(), &mut vector, &mut panels, &mut spans),
-            );
-            let panels = &panels[..block.len().div_ceil(FLOAT_ROWS) * (1 + columns)];
-            for (tile, (tile_columns, gates)) in tiles.chunks_exact(columns).zip(&mut gates).enumerate() {
-                if *gates == [f32::NEG_INFINITY; FLOAT_QUERIES] {
-                    continue;
-                }
-                kernel.run(tile_columns, gates, panels, &mut |lane, slot, score| {
-                    let at = tile * FLOAT_QUERIES + lane;
-                    if slot < block.len() && ledger.is_open(at) {
-                        let query = &ledger.queries[at];
-                        ledger.offer(at, self.candidate(query, offsets[at], block.start + slot, score, spans[slot]));
-                    }
-                    if ledger.is_open(at) { self.gate(&ledger.queries[at], offsets[at]) } else { f32::NEG_INFINITY }
-                });
-            }
-        }
-        Ok(())
-    }
-
     /// `spans` gets what each row adds to the distance between the two bounds of a sum.
     #[inline(always)]
     fn pack(
         &self,
         points: &Points,
-        block: std::ops::Range<usize>,
+        block: Range<usize>,
         vector: &mut [f32],
         panels: &mut [FloatLanes],
         spans: &mut [f64],
@@ -205,5 +154,93 @@ impl FloatScreen {
             greatest: query.proxy.greatest_key(greatest / self.scale),
             point: point as u32,
         }
+    }
+}
+
+impl Engine for FloatScreen {
+    fn prepare(&self, searcher: &Searcher, queries: &[Query]) -> Result<Box<dyn Scan + '_>> {
+        let columns = self.multipliers.len();
+        let mut vector = vec![0.0; columns.next_multiple_of(LANES)];
+        let mut tiles = QueryTiles::new(queries.len(), columns, FLOAT_QUERIES)?;
+        let mut ledger = Ledger::new(searcher, queries)?;
+        let mut offsets = memory::filled(Offsets::default(), queries.len())?;
+        let all_costs: f64 = self.mismatch_costs.iter().copied().map(f64::from).sum();
+        let factor = if self.geometry == Geometry::Euclidean { -2.0 } else { 2.0 };
+        for (at, query) in queries.iter().enumerate() {
+            let (size, own_part) = self.round(query.coordinates, &mut vector);
+            let error = self.error * (size + all_costs) + UNDERFLOW;
+            if size + all_costs <= LARGEST_SIZE && can_be_bounded(query) {
+                self.lay_out(query.coordinates, &vector, factor, tiles.cells_of(at));
+                offsets[at] = Offsets { least: own_part - error, greatest: own_part + error };
+            } else {
+                ledger.give_up(at);
+            }
+        }
+        let block_rows = planner::float_block_rows(columns);
+        let panels = memory::zeroed_grid(block_rows / FLOAT_ROWS, 1 + columns)?;
+        Ok(Box::new(Prepared { screen: self, tiles, offsets, ledger, vector, panels, spans: vec![0.0; block_rows] }))
+    }
+}
+
+struct Prepared<'a> {
+    screen: &'a FloatScreen,
+    tiles: QueryTiles<f32>,
+    offsets: Vec<Offsets>,
+    ledger: Ledger,
+    /// Scratch space for rounding one block.
+    vector: Vec<f32>,
+    panels: Vec<FloatLanes>,
+    spans: Vec<f64>,
+}
+
+impl Scan for Prepared<'_> {
+    fn scan(
+        &mut self,
+        searcher: &mut Searcher,
+        queries: &mut [Query],
+        chosen: &[usize],
+        range: Range<usize>,
+    ) -> Result<()> {
+        const SHUT: f32 = f32::NEG_INFINITY;
+        let Self { screen, tiles, offsets, ledger, vector, panels, spans } = self;
+        let (backend, columns, tiles) = (searcher.backend, screen.multipliers.len(), tiles.select(chosen)?);
+        let mut gates = vec![[SHUT; FLOAT_QUERIES]; chosen.len().div_ceil(FLOAT_QUERIES)];
+        for (gate, &at) in gates.as_flattened_mut().iter_mut().zip(chosen).filter(|(_, at)| ledger.is_open(**at)) {
+            *gate = screen.gate(&queries[at], offsets[at]);
+        }
+        let kernel = FloatScan { backend, geometry: screen.geometry, mismatch_costs: &screen.mismatch_costs };
+        // Panels are made for each block, so one may start at any point.
+        for block in scattered_blocks(range, spans.len(), 1) {
+            searcher.context.check()?;
+            if !ledger.any_open(chosen)? {
+                break;
+            }
+            backend.vectorize(
+                #[inline(always)]
+                || screen.pack(searcher.points, block.clone(), vector, panels, spans),
+            );
+            let panels = &panels[..block.len().div_ceil(FLOAT_ROWS) * (1 + columns)];
+            for ((members, tile), gates) in
+                chosen.chunks(FLOAT_QUERIES).zip(tiles.chunks_exact(columns)).zip(&mut gates)
+            {
+                if *gates == [SHUT; FLOAT_QUERIES] {
+                    continue;
+                }
+                kernel.run(tile, gates, panels, &mut |lane, slot, score| {
+                    let Some(&at) = members.get(lane).filter(|&&at| ledger.is_open(at)) else { return SHUT };
+                    let query = &mut queries[at];
+                    if slot < block.len() {
+                        let candidate = screen.candidate(query, offsets[at], block.start + slot, score, spans[slot]);
+                        ledger.offer(at, query, candidate);
+                    }
+                    if ledger.is_open(at) { screen.gate(query, offsets[at]) } else { SHUT }
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn settle(&self, searcher: &mut Searcher, position: usize, query: &mut Query) -> Result<bool> {
+        self.ledger.settle(searcher, position, query)
     }
 }

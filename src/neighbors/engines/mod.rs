@@ -1,0 +1,24 @@
+//! The ways to offer points to the collectors of queries.
+//!
+//! The exact scan and the two screens are each an [`Engine`], which scans any range of points. The kd-tree chooses
+//! ranges, its leaves, and measures them as the exact scan does.
+
+mod byte_screen;
+mod exact_scan;
+mod float_screen;
+pub mod kd_build;
+mod kd_tree;
+mod ledger;
+mod query_tiles;
+mod rounding;
+mod scan;
+mod screening;
+#[cfg(test)]
+mod tests;
+
+pub use byte_screen::ByteScreen;
+pub use exact_scan::{EXACT_QUERIES, ExactScan};
+pub use float_screen::FloatScreen;
+pub use kd_tree::KdTree;
+pub use query_tiles::QueryTiles;
+pub use scan::Engine;
