@@ -124,6 +124,16 @@ def test_other_errors_are_those_of_one_index():
         assert_same_error(rows, metric="mahalanobis")
 
 
+@pytest.mark.parametrize("huge", [normal()[:, 1] * 1e200, 1e308], ids=["squares", "sum"])
+def test_a_covariance_that_overflows_names_its_column(huge):
+    X = normal()
+    X[:, 1] = huge
+    for index, rows in [(nw.NeighborIndex, X), (ShardedIndex, blocks(X))]:
+        with pytest.raises(nw.InputError, match="the covariance of column 1 overflows") as raised:
+            index(rows, metric="mahalanobis")
+        assert raised.value.column == 1
+
+
 def test_only_dask_arrays_of_numbers_are_stored():
     with pytest.raises(TypeError, match="Dask array"):
         ShardedIndex(normal())
