@@ -151,6 +151,11 @@ macro_rules! ensure_input {
 
 pub(crate) use {ensure, ensure_input, invalid};
 
+/// The value of an option that goes by this name.
+pub fn named<T: std::str::FromStr>(name: &str) -> Result<T> {
+    name.parse().map_err(|_| invalid!("{name:?} is not a known option"))
+}
+
 /// The first few items, for a message.
 pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     const SHOWN: usize = 5;

@@ -1,6 +1,5 @@
 """The matrix of distances between two tables."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from nearwood import _core
 from nearwood._input.containers import read_table
 from nearwood._options.checks import jobs
-from nearwood._options.metrics import resolve_unscaled
+from nearwood._options.metrics import resolve_default
 
 
 def pairwise_distances(
@@ -39,5 +38,5 @@ def pairwise_distances(
         The number of threads; by default every core, capped by `OMP_NUM_THREADS`.
     """
     table = read_table(A)
-    options = json.dumps(resolve_unscaled(metric, p, metric_params, table))
-    return _core.pairwise_distances(table, None if B is None else read_table(B), options, jobs(n_jobs))
+    _, core, weights = resolve_default(metric, p, metric_params, table)
+    return _core.pairwise_distances(table, None if B is None else read_table(B), core, weights, jobs(n_jobs))

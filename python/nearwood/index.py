@@ -1,6 +1,5 @@
 """Exact neighbour search."""
 
-import json
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from nearwood import _core
 from nearwood._input.containers import Table, read_table
 from nearwood._options.checks import integer, jobs, one_of
-from nearwood._options.metrics import resolve_unscaled
+from nearwood._options.metrics import resolve_default
 from nearwood._progress import progress
 
 ALGORITHMS = ["auto", "brute", "kd_tree"]
@@ -48,10 +47,10 @@ class NeighborIndex:
         verbose: bool = False,
     ) -> None:
         table = read_table(X)
-        options = json.dumps(resolve_unscaled(metric, p, metric_params, table))
+        _, core, weights = resolve_default(metric, p, metric_params, table)
         self.n_jobs = jobs(n_jobs)
         self.verbose = verbose
-        self._index = _core.Index(table, options, json.dumps(one_of("algorithm", algorithm, ALGORITHMS)), self.n_jobs)
+        self._index = _core.Index(table, core, weights, one_of("algorithm", algorithm, ALGORITHMS), self.n_jobs)
         self.algorithm_ = "kd_tree" if self._index.uses_tree else "brute"
 
     def query(self, Q: Any = None, k: int = 1) -> tuple[NDArray[np.float64], NDArray[np.int64]]:

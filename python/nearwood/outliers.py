@@ -1,6 +1,5 @@
 """Finding the rows that are unlike the others."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,7 @@ from numpy.typing import NDArray
 from nearwood import _core
 from nearwood._input.containers import read_table
 from nearwood._options.checks import integer, jobs
-from nearwood._options.metrics import preparation
-from nearwood.estimators._training import Training, categorical_columns, warn_of_doubtful_ids
+from nearwood.estimators._training import categorical_columns, warn_of_doubtful_ids
 
 
 def outlier_scores(
@@ -21,18 +19,6 @@ def outlier_scores(
     Gaps take the column's median, and categories count as one-hot columns would.
     """
     table, k = read_table(X), integer("k", k, 1)
-    options = json.dumps(
-        {"categorical": categorical_columns(categorical_features, table), "missing": "impute", "class_weight": None}
-    )
-    request = {
-        "n_neighbors": 1,
-        "weighting": "uniform",
-        "preparation": preparation("euclidean", None, "robust"),
-        "informed": False,
-        "algorithm": "auto",
-        "free": {},
-    }
-    training = Training(table, np.zeros(table.rows, np.uint16), 1, None, options, jobs(n_jobs))
-    model, _ = _core.fit_knn(training, json.dumps(request))
-    warn_of_doubtful_ids(model.schema, table)
-    return model.kneighbors(None, k, jobs(n_jobs))[0][:, -1].copy()
+    scores, schema = _core.outlier_scores(table, k, categorical_columns(categorical_features, table), jobs(n_jobs))
+    warn_of_doubtful_ids(schema, table)
+    return scores

@@ -3,22 +3,11 @@
 use std::sync::Mutex;
 
 use numpy::{Element, PyArray, PyArrayMethods, ndarray::Dimension};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 use crate::runtime::{Context, Progress, lock, thread_count};
-
-pub fn options<T: DeserializeOwned>(json: &str) -> PyResult<T> {
-    serde_json::from_str(json).map_err(|error| PyValueError::new_err(format!("invalid option: {error}")))
-}
-
-pub fn to_json(value: &impl Serialize) -> PyResult<String> {
-    serde_json::to_string(value).map_err(|error| PyValueError::new_err(error.to_string()))
-}
 
 /// Unlike `PyBytes::new`, this does not panic when memory runs out.
 pub fn bytes<'py>(py: Python<'py>, content: &[u8]) -> PyResult<Bound<'py, PyBytes>> {

@@ -51,6 +51,14 @@ pub fn as_time<'a>(py: Python, cell: Cell<'a>) -> PyResult<Cell<'a>> {
     Ok(seconds.map_or(cell, Cell::Time))
 }
 
+/// The inverse of [`to_object`].
+pub fn from_object(object: &Bound<PyAny>) -> PyResult<Value> {
+    match object.cast::<PyTuple>() {
+        Ok(instant) => Ok(Value::Time(instant.get_item(0)?.extract()?)),
+        Err(_) => with_cell(object, |cell| cell.owned()),
+    }
+}
+
 /// A time comes back as a tuple of its seconds.
 pub fn to_object<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     match value {

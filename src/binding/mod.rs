@@ -1,16 +1,22 @@
-//! The extension module `nearwood._core`. Options arrive as JSON, already checked by the Python layer.
+//! The extension module `nearwood._core`. Options arrive as typed records, already checked by the Python layer.
 
 mod call;
 mod cells;
 mod errors;
-mod explanation;
-mod family;
+mod knn;
+mod linear;
+mod metric;
 mod model;
+mod outliers;
+mod prototypes;
+mod records;
+mod rote;
 mod schema;
 mod scorer;
 mod search;
 mod statistics;
 mod table;
+mod training;
 mod tree;
 
 use pyo3::prelude::*;
@@ -22,14 +28,17 @@ mod core_module {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::explanation::evidence;
+    use super::knn::{fit_knn, knn_neighbors, knn_options, knn_voters};
     #[pymodule_export]
-    use super::family::{
-        fit_prototypes, fit_rote, linear_model, linear_values, prototype_distances, rote_fallback, rote_matches,
-        side_totals, standardise,
-    };
+    use super::linear::{linear_functions, linear_model, linear_values, side_totals, standardise};
     #[pymodule_export]
-    use super::model::{PyModel, fit_knn, model_from_bytes, take_labels};
+    use super::model::{PyModel, model_from_bytes, take_labels};
+    #[pymodule_export]
+    use super::outliers::outlier_scores;
+    #[pymodule_export]
+    use super::prototypes::{fit_prototypes, prototype_distances, prototype_evidence, prototype_set};
+    #[pymodule_export]
+    use super::rote::{fit_rote, rote_evidence, rote_fallback, rote_matches};
     #[pymodule_export]
     use super::schema::PySchema;
     #[pymodule_export]
@@ -41,7 +50,7 @@ mod core_module {
     #[pymodule_export]
     use super::table::check_shape;
     #[pymodule_export]
-    use super::tree::{PyTree, fit_tree, tree_from_nodes};
+    use super::tree::{PyTree, fit_tree_classifier, tree_classifier_from_nodes};
     use crate::neighbors::screens;
     use crate::simd::{Backend, Level};
 

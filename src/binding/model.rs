@@ -1,111 +1,107 @@
-//! Fitting models, and asking them for answers.
+//! Asking a model of any kind for answers, and saving it.
 
 use std::sync::Arc;
 
-use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use serde::Deserialize;
 
-use super::call::{bytes, filled, options, run, to_json, warn};
+use super::call::{bytes, filled, run};
 use super::schema::PySchema;
-use super::search::{Nearest, nearest};
 use super::table::TableSpec;
-use crate::error::{Result, ensure_input, invalid};
-use crate::model::{Answers, Model, Predictor, Training, knn::Knn, tuning::KnnRequest};
-use crate::runtime::{Context, memory};
-use crate::table::{ColumnRef, Inference, Missing, Rows, Schema, Table};
-use crate::target::{ClassWeight, Classes, Examples, Target};
+use crate::error::{ensure, invalid};
+use crate::model::{Answers, Model};
+use crate::table::Rows;
+use crate::target::{Target, Task};
 
-/// What every classifier learns from.
-#[derive(FromPyObject)]
-pub struct TrainingSpec<'py> {
-    table: TableSpec<'py>,
-    classes: PyReadonlyArray1<'py, u16>,
-    class_count: usize,
-    sample_weight: Option<PyReadonlyArray1<'py, f64>>,
-    options: String,
-    n_jobs: Option<i64>,
+#[pyclass(frozen, name = "Model", module = "nearwood._core")]
+pub struct PyModel {
+    pub model: Arc<Model>,
+    #[pyo3(get)]
+    pub schema: PySchema,
 }
 
-#[derive(Deserialize)]
-struct TrainingOptions {
-    categorical: Vec<ColumnRef>,
-    missing: Missing,
-    class_weight: Option<ClassWeight>,
-}
-
-impl TrainingSpec<'_> {
-    /// Runs `fit` on the rows, read through `schema` or else through one inferred from them.
-    pub fn read<T: Send>(
-        &self,
-        booleans_are_numbers: bool,
-        schema: Option<Arc<Schema>>,
-        fit: impl FnOnce(Training, &Context) -> Result<T> + Send,
-    ) -> PyResult<T> {
-        let py = self.classes.py();
-        let TrainingOptions { categorical, missing, class_weight } = options(&self.options)?;
-        let classes = memory::collect(self.classes.as_slice()?.iter().copied())?;
-        ensure_input!(
-            classes.len() == self.table.rows,
-            Shape,
-            "X has {} rows, but y has {}",
-            self.table.rows,
-            classes.len()
-        );
-        let sample_weight = self
-            .sample_weight
-            .as_ref()
-            .map(|weights| memory::collect(weights.as_array().iter().copied()))
-            .transpose()?;
-        let class_count = self.class_count;
-        let inference = Inference { categorical: &categorical, missing, drops_ids: true, booleans_are_numbers };
-        let mut warnings = Vec::new();
-        let result = self.table.read(schema.clone().as_deref(), |table| {
-            run(py, self.n_jobs, |context| {
-                let examples = Examples::new(
-                    Target::Classes(Classes { count: class_count, codes: classes }),
-                    sample_weight,
-                    class_weight.as_ref(),
-                )?;
-                let mut infer = |table: &Table| {
-                    let inferred = inference.schema(table, context)?;
-                    warnings = inferred.lookalike_warnings();
-                    Ok(Arc::new(inferred))
-                };
-                Training::read(
-                    table,
-                    examples,
-                    |table| schema.map_or_else(|| infer(table), Ok),
-                    context,
-                    |training| fit(training, context),
-                )
-            })
-        })?;
-        warn(py, "warn", warnings)?;
-        Ok(result)
+impl From<Model> for PyModel {
+    fn from(model: Model) -> Self {
+        Self::new(Arc::new(model))
     }
 }
 
-/// The model, and as JSON the options in use with the report of their tuning.
-#[pyfunction]
-pub fn fit_knn(training: TrainingSpec, request: &str) -> PyResult<(PyModel, String)> {
-    let request: KnnRequest = options(request)?;
-    let booleans_are_numbers = !request.preparation.metric.takes_categories();
-    let (model, report) = training.read(booleans_are_numbers, None, |training, context| {
-        let (schema, task) = (training.schema.clone(), training.examples.target.task());
-        let (knn, report) = request.fit(training, context)?;
-        Ok((Model { schema, task, predictor: Predictor::Knn(knn) }, report))
-    })?;
-    let model = PyModel::new(model.into());
-    let report = to_json(&(&model.knn()?.options, report))?;
-    Ok((model, report))
+impl PyModel {
+    pub fn new(model: Arc<Model>) -> Self {
+        Self { schema: PySchema::new(model.schema.clone()), model }
+    }
+
+    /// The error for a call that is for another kind of model.
+    pub fn is_not(&self, kind: &str) -> PyErr {
+        invalid!("this is a {} model, not a {kind} one", self.model.kind()).into()
+    }
+
+    fn answer(&self, table: &TableSpec, answers: Answers, n_jobs: Option<i64>) -> PyResult<()> {
+        ensure!(answers.suit(self.model.task), "a {} model does not give such answers", self.model.kind());
+        self.schema.score(table, n_jobs, |rows, context| self.model.answer(rows, answers, context))
+    }
+}
+
+#[pymethods]
+impl PyModel {
+    /// None for a regressor.
+    #[getter]
+    fn class_count(&self) -> Option<usize> {
+        match self.model.task {
+            Task::Classification { class_count } => Some(class_count),
+            Task::Regression => None,
+        }
+    }
+
+    #[getter]
+    fn kind(&self) -> &'static str {
+        self.model.kind()
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        table: TableSpec,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Bound<'py, PyArray1<u16>>> {
+        filled(py, &[table.rows], |classes| self.answer(&table, Answers::Classes(classes), n_jobs))
+    }
+
+    fn predict_proba<'py>(
+        &self,
+        py: Python<'py>,
+        table: TableSpec,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let class_count = self.model.task.class_count()?;
+        filled(py, &[table.rows, class_count], |cells| {
+            self.answer(&table, Answers::Probabilities { cells, class_count }, n_jobs)
+        })
+    }
+
+    /// The training rows that the model keeps, as `StoredRows`.
+    fn stored<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let (rows, examples) = self.model.stored()?.ok_or_else(|| self.is_not("nearest-neighbour or rote"))?;
+        let cells: Bound<PyArray2<f64>> =
+            filled(py, &[rows.rows(), rows.width], |cells| Ok(rows.read(0..rows.rows(), cells)?))?;
+        let target = match &examples.target {
+            Target::Classes(classes) => PyArray1::from_slice(py, &classes.codes).into_any(),
+            Target::Values(values) => PyArray1::from_slice(py, values).into_any(),
+        };
+        py.import("nearwood._records")?
+            .call_method1("StoredRows", (cells, target, &examples.weights, &examples.row_numbers))
+    }
+
+    fn to_bytes<'py>(&self, py: Python<'py>, estimator: &str) -> PyResult<Bound<'py, PyBytes>> {
+        bytes(py, &run(py, Some(1), |_| self.model.to_bytes(estimator))?)
+    }
 }
 
 #[pyfunction]
 pub fn model_from_bytes<'a>(py: Python, content: &'a [u8], n_jobs: Option<i64>) -> PyResult<(PyModel, &'a str)> {
     let (model, estimator) = run(py, n_jobs, |context| Model::from_bytes(content, context))?;
-    Ok((PyModel::new(model.into()), estimator))
+    Ok((model.into(), estimator))
 }
 
 /// `out[i] = labels[codes[i]]`, on the labels' bytes. NumPy would first widen every code, which takes longer than a tree does.
@@ -131,103 +127,4 @@ pub fn take_labels(
             .for_each(|(out, &code)| out.copy_from_slice(&labels[usize::from(code) * size..][..size])),
     }
     Ok(())
-}
-
-#[pyclass(frozen, name = "Model", module = "nearwood._core")]
-pub struct PyModel {
-    pub model: Arc<Model>,
-    #[pyo3(get)]
-    pub schema: PySchema,
-}
-
-type Stored<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<u16>>, Option<Vec<f64>>, Option<Vec<u32>>);
-
-impl PyModel {
-    pub fn new(model: Arc<Model>) -> Self {
-        Self { schema: PySchema::new(model.schema.clone()), model }
-    }
-
-    fn answer(&self, table: &TableSpec, answers: Answers, n_jobs: Option<i64>) -> PyResult<()> {
-        self.schema.score(table, n_jobs, |rows, context| self.model.answer(rows, answers, context))
-    }
-
-    fn knn(&self) -> PyResult<&Knn> {
-        let Predictor::Knn(knn) = &self.model.predictor else {
-            return Err(invalid!("the model has no neighbours").into());
-        };
-        Ok(knn)
-    }
-}
-
-#[pymethods]
-impl PyModel {
-    #[getter]
-    fn class_count(&self) -> PyResult<usize> {
-        Ok(self.model.task.class_count()?)
-    }
-
-    #[getter]
-    fn kind(&self) -> &'static str {
-        self.model.kind()
-    }
-
-    #[getter]
-    fn n_neighbors(&self) -> PyResult<usize> {
-        Ok(self.knn()?.options.n_neighbors)
-    }
-
-    fn predict<'py>(
-        &self,
-        py: Python<'py>,
-        table: TableSpec,
-        n_jobs: Option<i64>,
-    ) -> PyResult<Bound<'py, PyArray1<u16>>> {
-        filled(py, &[table.rows], |classes| self.answer(&table, Answers::Classes(classes), n_jobs))
-    }
-
-    fn predict_proba<'py>(
-        &self,
-        py: Python<'py>,
-        table: TableSpec,
-        n_jobs: Option<i64>,
-    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let class_count = self.model.task.class_count()?;
-        filled(py, &[table.rows, class_count], |cells| {
-            self.answer(&table, Answers::Probabilities { cells, class_count }, n_jobs)
-        })
-    }
-
-    fn kneighbors<'py>(
-        &self,
-        py: Python<'py>,
-        queries: Option<TableSpec>,
-        k: usize,
-        n_jobs: Option<i64>,
-    ) -> PyResult<Nearest<'py>> {
-        let (distances, rows) = nearest(py, &self.knn()?.index, &self.schema, queries, k, n_jobs)?;
-        if let Some(numbers) = &self.knn()?.examples.row_numbers {
-            rows.readwrite().as_slice_mut()?.iter_mut().for_each(|row| *row = numbers[*row as usize].into());
-        }
-        Ok((distances, rows))
-    }
-
-    fn describe(&self) -> PyResult<String> {
-        Ok(self.model.describe()?)
-    }
-
-    /// The encoded training rows, their classes, weights and numbers, if the model keeps any.
-    fn stored<'py>(&self, py: Python<'py>) -> PyResult<Option<Stored<'py>>> {
-        let Some((rows, examples)) = self.model.stored()? else { return Ok(None) };
-        let cells = filled(py, &[rows.rows(), rows.width], |cells| Ok(rows.read(0..rows.rows(), cells)?))?;
-        Ok(Some((
-            cells,
-            PyArray1::from_slice(py, &examples.target.classes()?.codes),
-            examples.weights.clone(),
-            examples.row_numbers.clone(),
-        )))
-    }
-
-    fn to_bytes<'py>(&self, py: Python<'py>, estimator: &str) -> PyResult<Bound<'py, PyBytes>> {
-        bytes(py, &run(py, Some(1), |_| self.model.to_bytes(estimator))?)
-    }
 }

@@ -7,11 +7,11 @@ use numpy::{PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
 use super::call::{run, warn, zeros};
-use super::cells::to_object;
+use super::cells::{from_object, to_object};
 use super::table::TableSpec;
-use crate::error::Result;
+use crate::error::{Result, named};
 use crate::runtime::Context;
-use crate::table::{Encoder, Kind, Missing, Rows, Schema, Unseen};
+use crate::table::{Encoder, Field, Kind, Rows, Schema, Unseen};
 
 /// Python remembers each distinct warning for good, so an endless stream of them would grow memory and flood the log.
 const WARNINGS_PER_COLUMN: u8 = 10;
@@ -68,8 +68,29 @@ impl PySchema {
     }
 }
 
+/// `nearwood._display.Feature`.
+#[derive(FromPyObject)]
+struct FieldSpec<'py> {
+    name: Option<String>,
+    kind: String,
+    categories: Vec<Bound<'py, PyAny>>,
+}
+
 #[pymethods]
 impl PySchema {
+    /// For a model that is written by hand.
+    #[new]
+    fn of_features(features: Vec<FieldSpec>, missing: &str) -> PyResult<Self> {
+        let field = |FieldSpec { name, kind, categories }: FieldSpec| {
+            let categories = categories.iter().map(from_object).collect::<PyResult<_>>()?;
+            Ok(Field { name, kind: Kind::from_name(&kind, categories)? })
+        };
+        let schema =
+            Schema { fields: features.into_iter().map(field).collect::<PyResult<_>>()?, missing: named(missing)? };
+        schema.check()?;
+        Ok(Self::new(schema.into()))
+    }
+
     #[getter]
     fn names(&self) -> Option<Vec<&str>> {
         self.schema.fields.iter().map(|field| field.name.as_deref()).collect()
@@ -77,19 +98,12 @@ impl PySchema {
 
     #[getter]
     fn kinds(&self) -> Vec<&'static str> {
-        let name = |kind: &Kind| match kind {
-            Kind::Number => "number",
-            Kind::Time => "time",
-            Kind::Category(_) => "category",
-            Kind::Empty => "empty",
-            Kind::Id => "id",
-        };
-        self.schema.fields.iter().map(|field| name(&field.kind)).collect()
+        self.schema.fields.iter().map(|field| field.kind.name()).collect()
     }
 
     #[getter]
-    fn allows_gaps(&self) -> bool {
-        self.schema.missing != Missing::Error
+    fn missing(&self) -> &'static str {
+        self.schema.missing.into()
     }
 
     fn categories<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Vec<Bound<'py, PyAny>>> {

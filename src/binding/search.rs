@@ -3,44 +3,32 @@
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use serde::Deserialize;
 
-use super::call::{bytes, options, run, to_json, zeros};
+use super::call::{bytes, run, zeros};
+use super::records;
 use super::schema::PySchema;
 use super::table::TableSpec;
-use crate::error::Result;
-use crate::metric::{Metric, Preparation, Space};
+use crate::error::{Result, named};
+use crate::metric::{Preparation, Space};
 use crate::neighbors::{self, Algorithm, Index, Queries};
 use crate::runtime::Context;
 use crate::table::{Encoder, Inference, Matrix, Missing, Schema, Table};
 
-#[derive(Deserialize)]
-struct MetricOptions {
-    metric: Metric,
-    weights: Option<Vec<f64>>,
+/// The metric on the columns as they are.
+fn unscaled(metric: records::Metric, weights: Option<Vec<f64>>) -> Result<Preparation> {
+    Ok(Preparation { metric: metric.try_into()?, weights, scale: None, drops_constants: false, vdm: false })
 }
 
-impl MetricOptions {
-    fn preparation(&self) -> Preparation {
-        Preparation {
-            metric: self.metric.clone(),
-            weights: self.weights.clone(),
-            scale: None,
-            drops_constants: false,
-            vdm: false,
-        }
-    }
-
-    fn fit(&self, table: &Table, context: &Context) -> Result<(Space, Matrix)> {
-        let inference = Inference {
-            categorical: &[],
-            missing: if self.metric == Metric::Gower { Missing::Ignore } else { Missing::Error },
-            drops_ids: false,
-            booleans_are_numbers: !self.metric.takes_categories(),
-        };
-        let (schema, rows) = inference.encode(table, context)?;
-        Ok((Space::fit(schema, &self.preparation(), &rows, context)?, rows))
-    }
+fn fit_space(preparation: &Preparation, table: &Table, context: &Context) -> Result<(Space, Matrix)> {
+    let properties = preparation.metric.properties();
+    let inference = Inference {
+        categorical: &[],
+        missing: if properties.ignores_gaps_by_default { Missing::Ignore } else { Missing::Error },
+        drops_ids: false,
+        booleans_are_numbers: !properties.takes_categories,
+    };
+    let (schema, rows) = inference.encode(table, context)?;
+    Ok((Space::fit(schema, preparation, &rows, context)?, rows))
 }
 
 #[pyfunction]
@@ -48,12 +36,13 @@ pub fn pairwise_distances<'py>(
     py: Python<'py>,
     a: TableSpec<'py>,
     b: Option<TableSpec<'py>>,
-    metric: &str,
+    metric: records::Metric,
+    weights: Option<Vec<f64>>,
     n_jobs: Option<i64>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let metric: MetricOptions = options(metric)?;
+    let preparation = unscaled(metric, weights)?;
     let result = zeros(py, &[a.rows, b.as_ref().unwrap_or(&a).rows])?;
-    let (space, a) = a.read(None, |table| run(py, n_jobs, |context| metric.fit(table, context)))?;
+    let (space, a) = a.read(None, |table| run(py, n_jobs, |context| fit_space(&preparation, table, context)))?;
     // A category that only B has is nothing to warn of: no model was fitted.
     let encode =
         |table: &Table| run(py, n_jobs, |context| Encoder::new(space.schema(), table, context)?.matrix(context));
@@ -83,22 +72,21 @@ pub type Nearest<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<i64>>);
 type Parts<'py> = (String, Bound<'py, PyBytes>);
 type Within<'py> = (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>);
 
+/// The arrays that `search` fills with each query's `k` distances and rows.
 pub fn nearest<'py>(
     py: Python<'py>,
-    index: &Index,
-    schema: &PySchema,
+    (index, schema): (&Index, &PySchema),
     queries: Option<TableSpec>,
     k: usize,
     n_jobs: Option<i64>,
+    search: impl FnOnce(&Queries, (&mut [f64], &mut [i64]), &Context) -> Result<()> + Send,
 ) -> PyResult<Nearest<'py>> {
     index.check_k(k, queries.is_none())?;
     let shape = [queries.as_ref().map_or(index.groups().total_rows(), |table| table.rows), k];
     let result: Nearest = (zeros(py, &shape)?, zeros(py, &shape)?);
     let (mut distances, mut rows) = (result.0.readwrite(), result.1.readwrite());
     let (distances, rows) = (distances.as_slice_mut()?, rows.as_slice_mut()?);
-    with_queries(py, index, schema, queries, n_jobs, |queries, context| {
-        index.nearest(queries, k, distances, rows, context)
-    })?;
+    with_queries(py, index, schema, queries, n_jobs, |queries, context| search(queries, (distances, rows), context))?;
     Ok(result)
 }
 
@@ -118,7 +106,8 @@ impl PyIndex {
 
 #[pyfunction]
 pub fn index_from_parts(py: Python, description: &str, cells: &[u8]) -> PyResult<PyIndex> {
-    let (schema, preparation, algorithm, narrow): (Schema, Preparation, Algorithm, bool) = options(description)?;
+    let (schema, preparation, algorithm, narrow): (Schema, Preparation, Algorithm, bool) =
+        serde_json::from_str(description).map_err(|error| crate::error::invalid!("{error}"))?;
     let index = run(py, None, |context| {
         let rows = Matrix::from_bytes(cells, narrow, schema.width())?;
         Index::new(Space::fit(schema.into(), &preparation, &rows, context)?, rows, algorithm, context)
@@ -129,15 +118,22 @@ pub fn index_from_parts(py: Python, description: &str, cells: &[u8]) -> PyResult
 #[pymethods]
 impl PyIndex {
     #[new]
-    fn new(py: Python, table: TableSpec, metric: &str, algorithm: &str, n_jobs: Option<i64>) -> PyResult<Self> {
-        let (metric, algorithm): (MetricOptions, Algorithm) = (options(metric)?, options(algorithm)?);
+    fn new(
+        py: Python,
+        table: TableSpec,
+        metric: records::Metric,
+        weights: Option<Vec<f64>>,
+        algorithm: &str,
+        n_jobs: Option<i64>,
+    ) -> PyResult<Self> {
+        let (preparation, algorithm) = (unscaled(metric, weights)?, named(algorithm)?);
         let index = table.read(None, |table| {
             run(py, n_jobs, |context| {
-                let (space, rows) = metric.fit(table, context)?;
+                let (space, rows) = fit_space(&preparation, table, context)?;
                 Index::new(space, rows, algorithm, context)
             })
         })?;
-        let index = Self::wrap(index, metric.preparation());
+        let index = Self::wrap(index, preparation);
         index.schema.warn_of_lookalikes(py)?;
         Ok(index)
     }
@@ -145,7 +141,10 @@ impl PyIndex {
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Parts<'py>)> {
         let rows = self.index.rows()?;
         let description = (&**self.index.space().schema(), &self.preparation, self.index.requested, rows.is_narrow());
-        let parts = (to_json(&description)?, bytes(py, rows.bytes())?);
+        let parts = (
+            serde_json::to_string(&description).map_err(|error| crate::error::invalid!("{error}"))?,
+            bytes(py, rows.bytes())?,
+        );
         Ok((py.import("nearwood._core")?.getattr("index_from_parts")?, parts))
     }
 
@@ -161,7 +160,9 @@ impl PyIndex {
         k: usize,
         n_jobs: Option<i64>,
     ) -> PyResult<Nearest<'py>> {
-        nearest(py, &self.index, &self.schema, queries, k, n_jobs)
+        nearest(py, (&self.index, &self.schema), queries, k, n_jobs, |queries, (distances, rows), context| {
+            self.index.nearest(queries, k, distances, rows, context)
+        })
     }
 
     /// The distances and rows of all queries one after another, and how many each query has.

@@ -3,85 +3,164 @@
 use std::sync::Arc;
 
 use numpy::PyArray1;
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use super::call::{filled, options, to_json};
-use super::model::{PyModel, TrainingSpec};
+use super::call::filled;
+use super::model::PyModel;
+use super::records::{self, ClassNode, TreeRequest};
 use super::schema::PySchema;
 use super::table::TableSpec;
-use crate::error::invalid;
-use crate::model::ListedNode;
-use crate::model::{
-    Model, Predictor,
-    tree::{TreeClassifier, TreeClassifierRequest, apply},
-};
-use crate::table::Schema;
+use super::training::{TrainingSpec, Typing};
+use crate::error::{Result, ensure, invalid, named};
+use crate::model::tree::{Pruning, TreeClassifier, TreeClassifierRequest, apply};
+use crate::model::{Model, Predictor};
 use crate::target::Task;
-use crate::tree::classes::Criterion;
-use crate::tree::{importances, pruning_path};
+use crate::tree::classes::ClassTotals;
+use crate::tree::{Growth, Node, Shape, Split, Test, Tree, importances, pruning_path};
 
+impl From<records::Growth> for Growth {
+    fn from(limits: records::Growth) -> Self {
+        let records::Growth { max_depth, max_leaf_nodes, min_samples_leaf, min_samples_split, min_impurity_decrease } =
+            limits;
+        Self {
+            max_depth,
+            max_leaf_nodes,
+            min_samples_leaf,
+            min_samples_split,
+            min_impurity_decrease,
+            column_sample: None,
+        }
+    }
+}
+
+impl From<records::Split> for Split {
+    fn from(records::Split { column, threshold, codes, missing_left, left, right }: records::Split) -> Self {
+        let test = threshold.map(Test::AtMost).or(codes.map(Test::Among)).unwrap_or(Test::Present);
+        Self { column, test, missing_left, children: [left, right] }
+    }
+}
+
+impl From<&Split> for records::Split {
+    fn from(&Split { column, ref test, missing_left, children: [left, right] }: &Split) -> Self {
+        let (threshold, codes) = match test {
+            Test::AtMost(threshold) => (Some(*threshold), None),
+            Test::Among(codes) => (None, Some(codes.clone())),
+            Test::Present => (None, None),
+        };
+        Self { column, threshold, codes, missing_left, left, right }
+    }
+}
+
+fn pruning(request: &TreeRequest) -> Result<Option<Pruning>> {
+    Ok(match request.pruning.as_deref() {
+        None => None,
+        Some("auto") => Some(Pruning::Auto),
+        Some("pessimistic") => Some(Pruning::Pessimistic),
+        Some("cost_complexity") => Some(Pruning::CostComplexity(request.ccp_alpha)),
+        Some(other) => return Err(invalid!("{other:?} is not a known pruning")),
+    })
+}
+
+/// The model, and the alpha at which it was pruned.
 #[pyfunction]
-pub fn fit_tree(training: TrainingSpec, request: &str) -> PyResult<(PyModel, Option<f64>)> {
-    let request: TreeClassifierRequest = options(request)?;
-    let (model, alpha) = training.read(false, None, |training, context| {
-        let (schema, task) = (training.schema.clone(), training.examples.target.task());
+pub fn fit_tree_classifier(training: TrainingSpec, request: TreeRequest) -> PyResult<(PyModel, Option<f64>)> {
+    let request = TreeClassifierRequest {
+        criterion: named(&request.criterion)?,
+        pruning: pruning(&request)?,
+        growth: request.growth.into(),
+    };
+    training.fit(Typing::PLAIN, |training, context| {
         let (tree, alpha) = request.fit(training, context)?;
-        Ok((Model { schema, task, predictor: Predictor::TreeClassifier(tree) }, alpha))
-    })?;
-    Ok((PyModel::new(model.into()), alpha))
+        Ok((Predictor::TreeClassifier(tree), alpha))
+    })
 }
 
 #[pyfunction]
-pub fn tree_from_nodes(description: &str) -> PyResult<PyModel> {
-    let (schema, class_count, criterion, nodes): (Schema, usize, Criterion, Vec<ListedNode>) = options(description)?;
-    schema.check()?;
-    let predictor =
-        Predictor::TreeClassifier(TreeClassifier::new(ListedNode::into_tree(nodes, &schema, class_count)?, criterion)?);
-    Ok(PyModel::new(Arc::new(Model { schema: schema.into(), task: Task::Classification { class_count }, predictor })))
+pub fn tree_classifier_from_nodes(
+    schema: &PySchema,
+    class_count: usize,
+    criterion: &str,
+    nodes: Vec<ClassNode>,
+) -> PyResult<PyModel> {
+    let parts =
+        |node: ClassNode| (Node { rows: node.rows, split: node.split.map(Into::into) }, ClassTotals(node.totals));
+    let (nodes, totals) = nodes.into_iter().map(parts).unzip();
+    let tree = TreeClassifier::new(Tree::of_classes(nodes, totals, &schema.schema, class_count)?, named(criterion)?)?;
+    let predictor = Predictor::TreeClassifier(tree);
+    Ok(Model { schema: schema.schema.clone(), task: Task::Classification { class_count }, predictor }.into())
 }
 
 /// A model as a tree.
 #[pyclass(frozen, name = "Tree", module = "nearwood._core")]
-pub struct PyTree(Arc<Model>, PySchema);
+pub struct PyTree {
+    model: Arc<Model>,
+    schema: PySchema,
+}
 
 impl PyTree {
-    fn tree(&self) -> PyResult<&TreeClassifier> {
-        let Predictor::TreeClassifier(tree) = &self.0.predictor else {
-            return Err(invalid!("the model is not a tree").into());
-        };
-        Ok(tree)
+    fn tree(&self) -> &TreeClassifier {
+        match &self.model.predictor {
+            Predictor::TreeClassifier(tree) => tree,
+            _ => unreachable!("the constructor takes only trees"),
+        }
+    }
+
+    fn shape(&self) -> &Shape {
+        self.tree().tree.shape()
+    }
+
+    fn node<'py>(&self, py: Python<'py>, at: usize) -> PyResult<Bound<'py, PyAny>> {
+        let node = &self.shape().nodes()[at];
+        let (rows, split) = (node.rows, node.split.as_ref().map(Into::into));
+        let model = self.tree();
+        ClassNode { rows, split, totals: model.tree.outputs()[at].0.clone(), winner: Some(model.winners[at]) }
+            .into_bound_py_any(py)
     }
 }
 
 #[pymethods]
 impl PyTree {
     #[new]
-    fn new(model: &PyModel) -> Self {
-        Self(model.model.clone(), model.schema.clone())
+    fn new(model: &PyModel) -> PyResult<Self> {
+        if !matches!(model.model.predictor, Predictor::TreeClassifier(_)) {
+            return Err(model.is_not("tree"));
+        }
+        Ok(Self { model: model.model.clone(), schema: model.schema.clone() })
     }
 
-    /// The criterion, the nodes and the class of each, as JSON.
-    fn describe(&self) -> PyResult<String> {
-        let model = self.tree()?;
-        to_json(&(model.criterion, ListedNode::all(&model.tree), &model.winners))
+    #[getter]
+    fn criterion(&self) -> &'static str {
+        self.tree().criterion.into()
+    }
+
+    /// In preorder.
+    fn nodes<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        (0..self.shape().nodes().len()).map(|at| py.check_signals().and_then(|()| self.node(py, at))).collect()
+    }
+
+    /// The nodes from the root to an encoded row's leaf, each with its position.
+    fn path<'py>(&self, py: Python<'py>, cells: Vec<f64>) -> PyResult<Vec<(usize, Bound<'py, PyAny>)>> {
+        ensure!(cells.len() == self.model.schema.width(), "the row was not encoded");
+        self.shape().path(|column| cells[column]).map(|at| Ok((at, self.node(py, at)?))).collect()
     }
 
     fn depth(&self) -> PyResult<usize> {
-        Ok(self.tree()?.tree.shape().depth()?)
+        Ok(self.shape().depth()?)
     }
 
-    fn leaf_count(&self) -> PyResult<usize> {
-        Ok(self.tree()?.tree.shape().leaf_count())
+    fn leaf_count(&self) -> usize {
+        self.shape().leaf_count()
     }
 
     fn importances(&self) -> PyResult<Vec<f64>> {
-        let model = self.tree()?;
-        Ok(importances(model.tree.shape(), &model.tree.costs(model.criterion)?, self.0.schema.width()))
+        let model = self.tree();
+        Ok(importances(self.shape(), &model.tree.costs(model.criterion)?, self.model.schema.width()))
     }
 
     fn pruning_path(&self) -> PyResult<Vec<(f64, f64)>> {
-        let model = self.tree()?;
-        Ok(pruning_path(model.tree.shape(), &model.tree.risks(model.criterion)?)?)
+        let model = self.tree();
+        Ok(pruning_path(self.shape(), &model.tree.risks(model.criterion)?)?)
     }
 
     fn apply<'py>(
@@ -90,9 +169,9 @@ impl PyTree {
         table: TableSpec,
         n_jobs: Option<i64>,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        let model = self.tree()?;
+        let walker = &self.tree().walker;
         filled(py, &[table.rows], |leaves| {
-            self.1.score(&table, n_jobs, |rows, context| apply(&model.walker, rows, leaves, context))
+            self.schema.score(&table, n_jobs, |rows, context| apply(walker, rows, leaves, context))
         })
     }
 }

@@ -13,12 +13,14 @@ use super::jaccard::Jaccard;
 use super::mahalanobis::{Covariance, Mahalanobis};
 use super::manhattan::Manhattan;
 use super::minkowski::Minkowski;
-use crate::error::{Result, ensure, ensure_input};
+use crate::error::{Error, Result, ensure, ensure_input, invalid, named};
 use crate::table::{Missing, Schema};
 use crate::transform::FittedColumn;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Metric {
     Euclidean,
     Sqeuclidean,
@@ -32,6 +34,52 @@ pub enum Metric {
     Mahalanobis(Covariance),
     Haversine,
     Gower,
+}
+
+/// A metric as its name and its parameters, for those who pass it on without knowing each one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MetricParts {
+    pub name: String,
+    pub p: Option<f64>,
+    pub covariance: Option<Vec<Vec<f64>>>,
+    pub inverse_covariance: Option<Vec<Vec<f64>>>,
+}
+
+impl From<&Metric> for MetricParts {
+    fn from(metric: &Metric) -> Self {
+        let named = Self { name: metric.name().to_owned(), p: None, covariance: None, inverse_covariance: None };
+        match metric {
+            Metric::Minkowski(p) => Self { p: Some(*p), ..named },
+            Metric::Mahalanobis(Covariance::Given(matrix)) => Self { covariance: Some(matrix.clone()), ..named },
+            Metric::Mahalanobis(Covariance::Inverse(matrix)) => {
+                Self { inverse_covariance: Some(matrix.clone()), ..named }
+            }
+            _ => named,
+        }
+    }
+}
+
+impl TryFrom<MetricParts> for Metric {
+    type Error = Error;
+
+    fn try_from(MetricParts { name, mut p, mut covariance, mut inverse_covariance }: MetricParts) -> Result<Self> {
+        let metric = match named(&name)? {
+            Self::Minkowski(_) => Self::Minkowski(p.take().ok_or_else(|| invalid!("metric '{name}' needs p"))?),
+            Self::Mahalanobis(_) => {
+                let given = inverse_covariance
+                    .take()
+                    .map(Covariance::Inverse)
+                    .or_else(|| covariance.take().map(Covariance::Given));
+                Self::Mahalanobis(given.unwrap_or_default())
+            }
+            plain => plain,
+        };
+        ensure!(
+            p.is_none() && covariance.is_none() && inverse_covariance.is_none(),
+            "metric '{name}' has a stray parameter"
+        );
+        Ok(metric)
+    }
 }
 
 impl Metric {

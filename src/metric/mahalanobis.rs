@@ -14,7 +14,9 @@ use crate::simd::{Axis, Backend, Recipe, Term};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(Default)]
 pub enum Covariance {
+    #[default]
     OfStoredRows,
     Given(Vec<Vec<f64>>),
     Inverse(Vec<Vec<f64>>),

@@ -22,7 +22,7 @@ mod preparation;
 mod proxy;
 mod space;
 
-pub use catalogue::Metric;
+pub use catalogue::{Metric, MetricParts};
 pub use definition::{Properties, Scaling};
 pub use mahalanobis::Covariance;
 pub use preparation::Preparation;

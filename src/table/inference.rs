@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use serde::Deserialize;
 
 use super::{Cell, Column, Encoder, Field, Kind, Matrix, Missing, Numbers, Schema, Table, Vocabulary};
 use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid, listed};
@@ -12,8 +11,7 @@ use crate::runtime::Context;
 const ID_MIN_ROWS: usize = 50;
 const NUMBER_LIKE_MAX_CATEGORIES: usize = 20;
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug)]
 pub enum ColumnRef {
     Position(i64),
     Name(String),

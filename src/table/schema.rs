@@ -11,6 +11,8 @@ pub const UNSEEN: f64 = -1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Missing {
     Impute,
     Ignore,
@@ -28,6 +30,31 @@ pub enum Kind {
     Empty,
     /// Text that names each row.
     Id,
+}
+
+impl Kind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Number => "number",
+            Self::Time => "time",
+            Self::Category(_) => "category",
+            Self::Empty => "empty",
+            Self::Id => "id",
+        }
+    }
+
+    /// The inverse of [`Self::name`]. `categories` must be distinct and in order.
+    pub fn from_name(name: &str, categories: Vec<Value>) -> Result<Self> {
+        ensure!(categories.is_empty() || name == "category", "a column of type {name:?} has no categories");
+        Ok(match name {
+            "number" => Self::Number,
+            "time" => Self::Time,
+            "category" => Self::Category(categories.try_into()?),
+            "empty" => Self::Empty,
+            "id" => Self::Id,
+            _ => return Err(invalid!("{name:?} is not a type of column")),
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

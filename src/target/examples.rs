@@ -1,7 +1,5 @@
 //! The target and the weight of each training row.
 
-use serde::Deserialize;
-
 use super::{Classes, Target};
 use crate::error::{Error, InputKind, Result, ensure, ensure_input};
 use crate::numeric::{ExactSum, Moments, fsum};
@@ -10,8 +8,7 @@ use crate::runtime::memory;
 /// Leaves room to multiply a total by a row count.
 const MAX_TOTAL_WEIGHT: f64 = 1e280;
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug)]
 pub enum ClassWeight {
     Balanced,
     /// One weight a class.

@@ -6,8 +6,6 @@
 use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use serde::Deserialize;
-
 use super::candidate::{Candidate, LeafLimit};
 use super::data::{Sample, TreeData};
 use super::nodes::{Node, Split, Tree};
@@ -21,7 +19,7 @@ use crate::runtime::{Context, Generator, items_per_task, memory};
 const TASKS_PER_THREAD: usize = 8;
 
 /// The limits of a tree, as in scikit-learn, and the columns that it may look at.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Growth {
     pub max_depth: Option<usize>,
     pub max_leaf_nodes: Option<usize>,
@@ -29,7 +27,6 @@ pub struct Growth {
     pub min_samples_split: usize,
     pub min_impurity_decrease: f64,
     /// Without one, each node looks at every column.
-    #[serde(skip)]
     pub column_sample: Option<ColumnSample>,
 }
 

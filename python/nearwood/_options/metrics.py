@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from nearwood._input.containers import Table, as_record
 from nearwood._options.checks import finite_array, number, one_of
+from nearwood._records import Metric
 
 _ALIASES = {
     "euclidean": ["l2", "euclid", "eu", "e"],
@@ -26,15 +27,15 @@ _NAMED_POWERS = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
 _MINKOWSKI_FAMILY = {"euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski"}
 
 
-class Metric(NamedTuple):
-    """A metric by its main name, and as the core takes it."""
+class ResolvedMetric(NamedTuple):
+    """A metric by the main name of what the user asked for, and as the core takes it."""
 
     name: str
-    core: str | dict[str, Any]
+    core: Metric
     weights: list[float] | None
 
 
-def resolve(metric: object, p: object, metric_params: object, table: Table) -> Metric:
+def resolve(metric: object, p: object, metric_params: object, table: Table) -> ResolvedMetric:
     name = _NAMES.get(metric.lower()) if isinstance(metric, str) else None
     if name is None:
         raise ValueError(f"metric must be one of {', '.join(map(repr, _ALIASES))}, not {metric!r}")
@@ -46,33 +47,23 @@ def resolve(metric: object, p: object, metric_params: object, table: Table) -> M
     weights = column_weights("metric_params['w']", params["w"], table) if "w" in params else None
     if name == "minkowski":
         power = number("p", params.get("p", 2 if p is None else p))
-        return Metric(name, _NAMED_POWERS.get(power, {name: power}), weights)
+        core = Metric(_NAMED_POWERS[power]) if power in _NAMED_POWERS else Metric(name, power)
+        return ResolvedMetric(name, core, weights)
     if name == "mahalanobis":
-        return Metric(name, {name: _covariance(params)}, None)
-    return Metric(name, name, weights)
+        return ResolvedMetric(name, _mahalanobis(params), None)
+    return ResolvedMetric(name, Metric(name), weights)
 
 
-def resolve_default(metric: object, p: object, metric_params: object, table: Table) -> Metric:
+def resolve_default(metric: object, p: object, metric_params: object, table: Table) -> ResolvedMetric:
     """Resolve a `metric` that defaults to Euclidean, so that `p` alone means Minkowski."""
     is_default = isinstance(metric, str) and metric == "euclidean"
     return resolve("minkowski" if is_default and p is not None else metric, p, metric_params, table)
 
 
-def resolve_unscaled(metric: object, p: object, metric_params: object, table: Table) -> dict[str, Any]:
-    """Return the core's options for plain distances."""
-    resolved = resolve_default(metric, p, metric_params, table)
-    return {"metric": resolved.core, "weights": resolved.weights}
-
-
-def scale_in_use(scale: str | None, metric: Metric) -> str | None:
+def scale_in_use(scale: str | None, metric: ResolvedMetric) -> str | None:
     if one_of("scale", scale, ["auto", "standard", "range", "robust", "rank", None]) != "auto":
         return scale
     return "standard" if metric.name in _MINKOWSKI_FAMILY else None
-
-
-def preparation(metric: Any, weights: list[float] | None, scale: str | None, *, vdm: bool = False) -> dict[str, Any]:
-    """Return the core's options for a classifier's distances."""
-    return {"metric": metric, "weights": weights, "scale": scale, "vdm": vdm, "drops_constants": True}
 
 
 def column_weights(option: str, weights: Any, table: Table) -> list[float]:
@@ -90,8 +81,10 @@ def column_weights(option: str, weights: Any, table: Table) -> list[float]:
     return listed
 
 
-def _covariance(params: dict[str, Any]) -> str | dict[str, Any]:
-    for key, variant in [("VI", "inverse"), ("V", "given")]:
-        if key in params:
-            return {variant: finite_array(f"metric_params[{key!r}]", params[key], 2).tolist()}
-    return "of_stored_rows"
+def _mahalanobis(params: dict[str, Any]) -> Metric:
+    def matrix(key: str) -> Any:
+        return finite_array(f"metric_params[{key!r}]", params[key], 2).tolist()
+
+    if "VI" in params:
+        return Metric("mahalanobis", inverse_covariance=matrix("VI"))
+    return Metric("mahalanobis", covariance=matrix("V") if "V" in params else None)

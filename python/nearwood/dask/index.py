@@ -14,6 +14,7 @@ from nearwood._errors import InputTypeError
 from nearwood._input.containers import read_table
 from nearwood._options.checks import integer, one_of
 from nearwood._options.metrics import resolve_default
+from nearwood._records import Metric
 from nearwood.dask._blocks import Block, row_blocks, with_known_sizes
 from nearwood.dask._merge import finish, merge_lazily
 from nearwood.dask._shard import Shard
@@ -66,9 +67,9 @@ class ShardedIndex:
             sentinels = np.array([[False] * width, [True] * width])
         elif resolved.name == "gower":
             sentinels = extremes(self._blocks)
-        if resolved.core == {"mahalanobis": "of_stored_rows"} and count > 1:
+        if resolved.core == Metric("mahalanobis") and count > 1:
             metric_params = {"V": covariance(self._blocks, count, width)}
-        elif resolved.core == {"mahalanobis": "of_stored_rows"}:
+        elif resolved.core == Metric("mahalanobis"):
             sentinels = None  # They would pass for a sample.
 
         options = {"metric": metric, "p": p, "metric_params": metric_params, "algorithm": algorithm}

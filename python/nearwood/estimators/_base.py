@@ -1,6 +1,5 @@
 """What all classifiers share: reading the training data, and asking the fitted model for answers."""
 
-import json
 import os
 from typing import Any, ClassVar, Self
 
@@ -18,9 +17,10 @@ from nearwood._input.plain import as_classes, plain_labels
 from nearwood._input.weights import checked_weights, sample_weights
 from nearwood._options.checks import jobs, one_of
 from nearwood._progress import progress
+from nearwood._records import Training
 from nearwood._saving.atomic import write_atomically
 from nearwood._saving.contents import Saved
-from nearwood.estimators._training import Training, categorical_columns, class_weights, warn_of_doubtful_ids
+from nearwood.estimators._training import categorical_columns, class_weights, warn_of_doubtful_ids
 from nearwood.explanations.base import Explanation, Question
 from nearwood.scorer import Scorer, labels_of
 
@@ -53,14 +53,18 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return self._fit(self._training(table, codes, classes, sample_weights(sample_weight, table.rows)), classes)
 
     def _training(
-        self, table: Table, codes: NDArray[np.uint16], classes: NDArray[Any], weights: NDArray[np.float64] | None
+        self, table: Table, codes: NDArray[Any], classes: NDArray[Any], weights: NDArray[np.float64] | None
     ) -> Training:
-        options = {
-            "categorical": categorical_columns(self.categorical_features, table),
-            "missing": one_of("missing", self.missing, ["impute", "ignore", "error"]),
-            "class_weight": class_weights(self._class_weight(), classes),
-        }
-        return Training(table, codes, len(classes), weights, json.dumps(options), jobs(self.n_jobs))
+        return Training(
+            table,
+            codes,
+            len(classes),
+            weights,
+            categorical_columns(self.categorical_features, table),
+            one_of("missing", self.missing, ["impute", "ignore", "error"]),
+            class_weights(self._class_weight(), classes),
+            jobs(self.n_jobs),
+        )
 
     def _class_weight(self) -> Any:
         return self.class_weight
@@ -140,10 +144,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         attributes = {name: getattr(self, name) for name in self._saved_attributes if hasattr(self, name)}
         return {"kind": self._kind, "params": plain(self.get_params(deep=False)), "attributes": plain(attributes)}
-
-    def _content(self) -> Any:
-        """Return the predictor's part of the model's description."""
-        return json.loads(self._fitted().describe())["predictor"][self._kind]
 
     def __getstate__(self) -> dict[str, Any]:
         # The labels and parameters travel beside the file too, so that here they may be of any type.

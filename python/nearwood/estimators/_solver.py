@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood._display import Feature
+from nearwood._errors import InputError
+from nearwood._records import CategoryEffect, LinearFunctions, NumberEffect, Standard
 
 Floats = NDArray[np.float64]
 
@@ -21,16 +23,18 @@ class Design:
     """
 
     def __init__(
-        self, features: list[Feature], standards: list[dict[str, Any]], rows: Floats, weights: Floats | None
+        self, features: list[Feature], standards: list[Standard], rows: Floats, weights: Floats | None
     ) -> None:
         self.features, self.standards, self.rows, self.weights = features, standards, rows, weights
         self.shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
         categories = [feature for feature in features if feature.kind == "category"]
         if sum(len(feature.categories) for feature in categories) > _MOST_CATEGORIES:
             largest = max(categories, key=lambda feature: len(feature.categories))
-            raise ValueError(
+            raise InputError(
                 f"column {largest.key!r} has {len(largest.categories)} categories, and least squares takes "
-                f"{_MOST_CATEGORIES} in all. Group or drop them, or use a tree or neighbours"
+                f"{_MOST_CATEGORIES} in all. Group or drop them, or use a tree or neighbours",
+                kind="column",
+                column=largest.key,
             )
         self.codes = {feature.position: rows[:, feature.position].astype(np.intp) for feature in categories}
         self.frequencies = {
@@ -81,24 +85,25 @@ class Design:
         gains = singular[kept] / (singular[kept] ** 2 + alpha)
         return np.asarray(right[kept].T @ (gains[:, None] * (left[:, kept].T @ triangle[:, width:])))
 
-    def functions(self, coefficients: Floats, means: Floats) -> dict[str, Any]:
+    def functions(self, coefficients: Floats, means: Floats) -> LinearFunctions:
         """Return the core's intercepts and effects, for targets that had these `means`."""
-        intercepts, start, effects = means.copy(), len(self.features), []
+        intercepts, start = means.copy(), len(self.features)
+        effects: list[NumberEffect | CategoryEffect] = []
         for feature in self.features:
             at = feature.position
             if at in self.frequencies:
                 own = coefficients[start : start + len(self.frequencies[at])]
                 intercepts -= self.frequencies[at] @ own
-                effects.append({"category": own.tolist()})
+                effects.append(CategoryEffect(own.tolist()))
                 start += len(own)
                 continue
             with np.errstate(all="ignore"):
-                slopes = coefficients[at] / self.standards[at]["spread"]
+                slopes = coefficients[at] / self.standards[at].spread
             if not np.isfinite(slopes).all():
-                raise ValueError(
-                    f"the coefficient of column {feature.key!r} overflows: its values are too close together"
+                raise InputError(
+                    f"the coefficient of column {feature.key!r} overflows: its values are too close together",
+                    kind="overflow",
+                    column=feature.key,
                 )
-            effects.append(
-                {"number": {**{key: self.standards[at][key] for key in ("centre", "fill")}, "slopes": slopes.tolist()}}
-            )
-        return {"intercepts": intercepts.tolist(), "effects": effects}
+            effects.append(NumberEffect(self.standards[at].centre, self.standards[at].fill, slopes.tolist()))
+        return LinearFunctions(intercepts.tolist(), effects)

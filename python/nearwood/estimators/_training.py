@@ -1,8 +1,8 @@
-"""Training data, as the core takes it."""
+"""The options that say how a training table is read."""
 
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,17 +15,6 @@ from nearwood._options.checks import finite_array
 from nearwood._warnings import warn
 
 
-class Training(NamedTuple):
-    """`options` is JSON with the `categorical` columns, the `missing` mode and the `class_weight`."""
-
-    table: Table
-    classes: NDArray[np.uint16]
-    class_count: int
-    sample_weight: NDArray[np.float64] | None
-    options: str
-    n_jobs: int | None
-
-
 def categorical_columns(columns: Any, table: Table) -> list[int | str]:
     if columns is None:
         return []
@@ -36,10 +25,10 @@ def categorical_columns(columns: Any, table: Table) -> list[int | str]:
         return [at for at, chosen in enumerate(listed) if chosen]
     if not all(isinstance(column, str | Integral) for column in listed):
         raise ValueError(f"categorical_features must hold names, positions or a boolean mask, not {columns!r}")
-    return [column if isinstance(column, str) else int(column) for column in listed]
+    return [column if isinstance(column, str) else max(-(2**62), min(int(column), 2**62)) for column in listed]
 
 
-def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | dict[str, list[float]] | None:
+def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | list[float] | None:
     """Return `class_weight` as the core takes it."""
     if class_weight is None or (isinstance(class_weight, str) and class_weight == "balanced"):
         return class_weight
@@ -51,7 +40,7 @@ def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | dict[str, l
     strays = [key for key in weights if key not in labels]
     if strays and any(label not in weights for label in labels):
         raise ValueError(f"class_weight names {strays[0]!r}, which is not among the classes {labels[:10]}")
-    return {"given": finite_array("class_weight", [weights.get(label, 1) for label in labels], 1).tolist()}
+    return list(finite_array("class_weight", [weights.get(label, 1) for label in labels], 1).tolist())
 
 
 def warn_of_doubtful_ids(schema: _core.Schema, table: Table) -> None:

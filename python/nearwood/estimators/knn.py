@@ -1,6 +1,5 @@
 """Classification by the nearest training rows."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -10,10 +9,10 @@ from numpy.typing import NDArray
 from nearwood import _core
 from nearwood._input.containers import Table, as_record
 from nearwood._options.checks import flag, integer, is_auto, jobs, one_of
-from nearwood._options.metrics import column_weights, preparation, resolve, scale_in_use
+from nearwood._options.metrics import column_weights, resolve, scale_in_use
 from nearwood._progress import progress
+from nearwood._records import Free, KnnRequest, Preparation, Training
 from nearwood.estimators._base import Classifier
-from nearwood.estimators._training import Training
 from nearwood.estimators._tuning import distance_params, tuning_results
 from nearwood.explanations.base import Question
 from nearwood.explanations.neighbors import NeighborsExplanation
@@ -115,30 +114,30 @@ class KNNClassifier(Classifier):
         )
         own_weights = None if is_named else as_record(self.feature_weights)
         weights = _column_weights(own_weights, metric.weights, training.table)
-        free = {
-            "n_neighbors": is_auto(self.n_neighbors),
-            "weighting": weighting == "auto",
-            "metric": is_auto(self.metric) and self.p is None,
-            "scale": is_auto(self.scale),
-            "vdm": is_auto(self.categorical_distance),
-            "informed": is_auto(self.feature_weights),
-        }
-        request = {
-            "n_neighbors": None if free["n_neighbors"] else integer("n_neighbors", self.n_neighbors, 1),
-            "weighting": "uniform" if free["weighting"] else weighting,
-            "preparation": preparation(metric.core, weights, scale_in_use(self.scale, metric), vdm=vdm),
-            "informed": informed,
-            "algorithm": one_of("algorithm", self.algorithm, ALGORITHMS),
-            "free": free if flag("tune", self.tune) else {},
-        }
-        model, text = _core.fit_knn(training, json.dumps(request))
-        options, report = json.loads(text)
-        in_use = options["preparation"] | {"informed": report["information"] is not None}
-        given: dict[str, Any] = {} if free["metric"] else {"metric": metric.name}
+        free = Free(
+            n_neighbors=is_auto(self.n_neighbors),
+            weighting=weighting == "auto",
+            metric=is_auto(self.metric) and self.p is None,
+            scale=is_auto(self.scale),
+            vdm=is_auto(self.categorical_distance),
+            informed=is_auto(self.feature_weights),
+        )
+        request = KnnRequest(
+            n_neighbors=None if free.n_neighbors else integer("n_neighbors", self.n_neighbors, 1),
+            weighting="uniform" if free.weighting else weighting,
+            preparation=Preparation(metric.core, weights, scale_in_use(self.scale, metric), vdm),
+            informed=informed,
+            algorithm=one_of("algorithm", self.algorithm, ALGORITHMS),
+            free=free if flag("tune", self.tune) else Free(),
+        )
+        model, report = _core.fit_knn(training, request)
+        options = _core.knn_options(model)
+        in_use = options.preparation
+        given: dict[str, Any] = {} if free.metric else {"metric": metric.name}
         params = {
-            "n_neighbors": options["n_neighbors"],
-            "weights": options["weighting"],
-            **distance_params(in_use),
+            "n_neighbors": options.n_neighbors,
+            "weights": options.weighting,
+            **distance_params(in_use.metric.name, in_use.scale, vdm=in_use.vdm, informed=report.is_informed),
             **given,
         }
         if own_weights is not None:
@@ -146,8 +145,8 @@ class KNNClassifier(Classifier):
         return model, {
             "best_params_": params
             | {name: value for name in ("p", "metric_params") if (value := getattr(self, name)) is not None},
-            "tuning_results_": tuning_results(report["scores"], given),
-            "feature_weights_": None if in_use["weights"] is None else np.array(in_use["weights"]),
+            "tuning_results_": tuning_results(report.scores, given),
+            "feature_weights_": None if in_use.weights is None else np.array(in_use.weights),
         }
 
     def _explain(self, question: Question) -> NeighborsExplanation:
@@ -161,9 +160,9 @@ class KNNClassifier(Classifier):
         `X=None` queries every training row of positive weight, with that row itself left out.
         """
         model = self._fitted()
-        k = model.n_neighbors if n_neighbors is None else integer("n_neighbors", n_neighbors, 1)
+        k = None if n_neighbors is None else integer("n_neighbors", n_neighbors, 1)
         with progress(self.verbose, "search"):
-            distances, rows = model.kneighbors(None if X is None else self._read(X), k, jobs(self.n_jobs))
+            distances, rows = _core.knn_neighbors(model, None if X is None else self._read(X), k, jobs(self.n_jobs))
         return (distances, rows) if return_distance else rows
 
 

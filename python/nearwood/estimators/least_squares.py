@@ -1,6 +1,5 @@
 """Classification by linear regression."""
 
-import json
 import math
 from numbers import Integral
 from typing import Any
@@ -10,10 +9,11 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._display import features_of, show_category
+from nearwood._errors import InputError
 from nearwood._options.checks import jobs, number, one_of
+from nearwood._records import CategoryEffect, LinearFunctions, Side, Training
 from nearwood.estimators._base import Classifier
 from nearwood.estimators._solver import Design, Floats
-from nearwood.estimators._training import Training
 from nearwood.explanations.base import Question
 from nearwood.explanations.linear import LinearExplanation
 
@@ -70,13 +70,14 @@ class LeastSquaresClassifier(Classifier):
 
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
         divides = one_of("method", self.method, ["prediction", "division"]) == "division"
-        alpha, count = number("alpha", self.alpha), training.class_count
+        alpha, count = number("alpha", self.alpha), training.class_count or 0
         if divides and count != 2:
-            raise ValueError(
-                f"Only binary classification is supported by method='division', but y has {count} class(es)"
+            raise InputError(
+                f"Only binary classification is supported by method='division', but y has {count} class(es)",
+                kind="target",
             )
         schema, standards, rows, classes, weights = _core.standardise(training)
-        design = Design(features_of(schema), json.loads(standards), rows, weights)
+        design = Design(features_of(schema), standards, rows, weights)
         if divides:
             column = self._divided_column(design)
             return _fit_division(schema, design, column, alpha, training), {"divide_on_": column}
@@ -85,9 +86,7 @@ class LeastSquaresClassifier(Classifier):
         means = np.bincount(classes, design.shares, count).astype(np.float64)[fitted]
         memberships -= means
         functions = design.functions(design.solve(memberships, alpha), means)
-        return _core.linear_model(schema, count, json.dumps(functions | {"decision": "memberships"})), {
-            "divide_on_": None
-        }
+        return _core.linear_model(schema, count, functions), {"divide_on_": None}
 
     def _divided_column(self, design: Design) -> int:
         features = design.features
@@ -100,9 +99,7 @@ class LeastSquaresClassifier(Classifier):
         elif wanted is not None:
             numbers = [feature for feature in numbers if feature.name == wanted]
         else:
-            numbers = [
-                feature for feature in numbers if not design.standards[feature.position]["is_constant"]
-            ] or numbers
+            numbers = [feature for feature in numbers if not design.standards[feature.position].is_constant] or numbers
         if not numbers:
             raise ValueError(
                 "division needs a number column" + ("" if wanted is None else f", which {wanted!r} is not")
@@ -110,16 +107,20 @@ class LeastSquaresClassifier(Classifier):
         return numbers[-1].position
 
     def _explain(self, question: Question) -> LinearExplanation:
-        return LinearExplanation.of(question, self._content())
+        return LinearExplanation.of(question, self._functions())
+
+    def _functions(self) -> LinearFunctions:
+        return _core.linear_functions(self._fitted())
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Return the memberships. With two classes, return one score that is higher towards `classes_[1]`."""
         values = _core.linear_values(self._fitted(), self._read(X), jobs(self.n_jobs))
         if len(self.classes_) != 2:
             return values
-        if self.divide_on_ is None:
+        sides = self._functions().sides
+        if sides is None:
             return values[:, 0] - 0.5
-        (_, below), (_, above) = self._content()["decision"]["sides"]
+        (_, below), (_, above) = sides
         return values[:, 0] if above[1] >= below[1] else -values[:, 0]
 
     @property
@@ -135,17 +136,17 @@ class LeastSquaresClassifier(Classifier):
         return self._in_user_units()[2]
 
     def _in_user_units(self) -> tuple[Floats, Floats, list[str]]:
-        content = self._content()
-        intercepts, named = np.array(content["intercepts"]), []
-        for feature, effect in zip(features_of(self._model.schema), content["effects"], strict=True):
-            if "category" in effect:
-                *known, gap = effect["category"]
+        functions = self._functions()
+        intercepts, named = np.array(functions.intercepts), []
+        for feature, effect in zip(features_of(self._model.schema), functions.effects, strict=True):
+            if isinstance(effect, CategoryEffect):
+                *known, gap = effect.by_category
                 names = [c if isinstance(c, str) else show_category(c) for c in feature.categories]
                 named += [(f"{feature.title}={name}", own) for name, own in zip(names, known, strict=True)]
                 named += [(f"{feature.title} is missing", gap)] if any(gap) else []
             else:
-                intercepts -= effect["number"]["centre"] * np.array(effect["number"]["slopes"])
-                named += [] if feature.position == self.divide_on_ else [(feature.title, effect["number"]["slopes"])]
+                intercepts -= effect.centre * np.array(effect.slopes)
+                named += [] if feature.position == self.divide_on_ else [(feature.title, effect.slopes)]
         # The model holds the height above the surface, which is the column less the surface.
         sign = 1 if self.divide_on_ is None else -1
         coefficients = np.array([own for _, own in named], dtype=np.float64).reshape(len(named), len(intercepts)).T
@@ -163,16 +164,16 @@ def _fit_division(schema: _core.Schema, design: Design, column: int, alpha: floa
     design.rows[:, column] = 0
     coefficients = -design.solve(target, alpha)
     coefficients[column] = 1
-    functions = design.functions(coefficients * design.standards[column]["spread"], np.zeros(1))
+    functions = design.functions(coefficients * design.standards[column].spread, np.zeros(1))
 
-    def model(sides: list[Any]) -> _core.Model:
-        return _core.linear_model(schema, 2, json.dumps(functions | {"decision": {"sides": sides}}))
+    def model(sides: list[Side]) -> _core.Model:
+        return _core.linear_model(schema, 2, functions._replace(sides=sides))
 
     # The core decides each training row's side, exactly as it will when scoring.
-    totals = _core.side_totals(training, model([[0, [1, 0]], [1, [0, 1]]]))
+    totals = _core.side_totals(training, model([Side(0, [1, 0]), Side(1, [0, 1])]))
     everywhere = [[below + above for below, above in zip(*pair, strict=True)] for pair in zip(*totals, strict=True)]
     sides = []
     for weights in [own if any(own) else everywhere[0] for own, _ in totals]:
         winner = int((weights[1], everywhere[1][1]) > (weights[0], everywhere[1][0]))
-        sides.append([winner, [weight / math.fsum(weights) for weight in weights]])
+        sides.append(Side(winner, [weight / math.fsum(weights) for weight in weights]))
     return model(sides)

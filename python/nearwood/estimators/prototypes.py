@@ -1,6 +1,5 @@
 """Classification by the nearest of one prototype a class."""
 
-import json
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -10,9 +9,9 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._display import Feature, features_of
-from nearwood._options.metrics import preparation, resolve_default, scale_in_use
+from nearwood._options.metrics import resolve_default, scale_in_use
+from nearwood._records import Preparation, Prototype, Training
 from nearwood.estimators._base import Classifier
-from nearwood.estimators._training import Training
 from nearwood.explanations.base import Question, in_user_terms
 from nearwood.explanations.neighbors import PrototypeExplanation
 
@@ -47,7 +46,7 @@ class _PrototypeClassifier(Classifier):
 
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
         metric = resolve_default(self.metric, self.p, self.metric_params, training.table)
-        request = json.dumps(preparation(metric.core, metric.weights, scale_in_use(self.scale, metric)))
+        request = Preparation(metric.core, metric.weights, scale_in_use(self.scale, metric))
         return _core.fit_prototypes(training, request, self._kind == "medoid"), {}
 
     def _class_weight(self) -> Any:
@@ -55,15 +54,15 @@ class _PrototypeClassifier(Classifier):
         return None if isinstance(self.class_weight, str) and self.class_weight == "balanced" else self.class_weight
 
     def _explain(self, question: Question) -> PrototypeExplanation:
-        def describe(prototype: Any) -> tuple[int | None, dict[str | int, Any]]:
-            shares = zip(question.features, prototype["shares"], strict=False)
+        def describe(prototype: Prototype) -> tuple[int | None, dict[str | int, Any]]:
+            shares = zip(question.features, prototype.shares, strict=False)
             categories = {feature.key: _by_category(feature, own) for feature, own in shares if feature.categories}
-            return prototype["row_number"], in_user_terms(question.features, prototype["cells"]) | categories
+            return prototype.row_number, in_user_terms(question.features, prototype.cells) | categories
 
         return PrototypeExplanation.of(question, {at: describe(own) for at, own in self._prototypes().items()})
 
-    def _prototypes(self) -> dict[int, Any]:
-        return {prototype["class"]: prototype for prototype in self._content()["prototypes"]}
+    def _prototypes(self) -> dict[int, Prototype]:
+        return {own.class_position: own for own in _core.prototype_set(self._fitted()).prototypes}
 
 
 class CentroidClassifier(_PrototypeClassifier):
@@ -93,14 +92,13 @@ class CentroidClassifier(_PrototypeClassifier):
         has_categories = any(feature.kind == "category" for feature in features)
         centroids = np.full((len(self.classes_), len(features)), math.nan, dtype=object if has_categories else float)
         for position, prototype in prototypes.items():
-            for feature, mean, shares in zip(features, prototype["cells"], prototype["shares"], strict=True):
+            for feature, mean, shares in zip(features, prototype.cells, prototype.shares, strict=True):
                 number = math.nan if mean is None else mean
                 centroids[position, feature.position] = _by_category(feature, shares) if feature.categories else number
         return centroids
 
 
-def _by_category(feature: Feature, shares: dict[str, Any]) -> dict[Any, float]:
-    pairs = zip(shares["codes"], shares["shares"], strict=True)
+def _by_category(feature: Feature, pairs: list[tuple[int, float]]) -> dict[Any, float]:
     return {feature.value(math.nan if code == _GAP else code): share for code, share in pairs}
 
 
@@ -124,4 +122,4 @@ class MedoidClassifier(_PrototypeClassifier):
     @property
     def medoid_indices_(self) -> NDArray[np.int64]:
         prototypes = self._prototypes()
-        return np.array([prototypes[at]["row_number"] if at in prototypes else -1 for at in range(len(self.classes_))])
+        return np.array([prototypes[at].row_number if at in prototypes else -1 for at in range(len(self.classes_))])

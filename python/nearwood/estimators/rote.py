@@ -8,8 +8,8 @@ from sklearn.base import clone
 
 from nearwood import _core
 from nearwood._options.checks import jobs
+from nearwood._records import Training
 from nearwood.estimators._base import Classifier
-from nearwood.estimators._training import Training
 from nearwood.explanations.base import Question
 from nearwood.explanations.rote import RoteExplanation
 
@@ -61,9 +61,7 @@ class RoteClassifier(Classifier):
             fallback = clone(self.fallback).set_params(
                 **inherited, **({"missing": "error"} if self.missing == "error" else {})
             )
-            fallback._fit(
-                fallback._training(training.table, training.classes, classes, training.sample_weight), classes
-            )
+            fallback._fit(fallback._training(training.table, training.target, classes, training.sample_weight), classes)
         model = _core.fit_rote(training, None if fallback is None else fallback._model)
         self._adopt(model, classes, {"fallback_": fallback}, has_text_names=training.table.has_text_names)
         return self

@@ -1,6 +1,5 @@
 """Classification by a decision tree."""
 
-import json
 import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
@@ -14,8 +13,8 @@ from nearwood import _core
 from nearwood._input.labels import encode_labels
 from nearwood._input.plain import plain_labels
 from nearwood._options.checks import integer, is_auto, jobs, number, one_of
+from nearwood._records import Growth, Training, TreeRequest
 from nearwood.estimators._base import Classifier
-from nearwood.estimators._training import Training
 from nearwood.explanations.base import Question
 from nearwood.explanations.path import PathExplanation
 from nearwood.export import from_dict, printing, to_dict
@@ -89,27 +88,23 @@ class TreeClassifier(Classifier):
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
         rows = training.table.rows if training.sample_weight is None else int(np.count_nonzero(training.sample_weight))
         leaf_rows = 1 if is_auto(self.min_samples_leaf) else self.min_samples_leaf
-        growth = {
-            "criterion": one_of(
-                "criterion", self.criterion, ["auto", "gini", "entropy", "gain_ratio", "log_loss"]
-            ).replace("log_loss", "entropy"),
-            "max_depth": None if self.max_depth is None else integer("max_depth", self.max_depth, 1),
-            "max_leaf_nodes": None
-            if self.max_leaf_nodes is None
-            else integer("max_leaf_nodes", self.max_leaf_nodes, 2),
-            "min_samples_leaf": _row_count("min_samples_leaf", leaf_rows, 1, rows),
-            "min_samples_split": _row_count("min_samples_split", self.min_samples_split, 2, rows),
-            "min_impurity_decrease": _finite("min_impurity_decrease", self.min_impurity_decrease),
-        }
+        criterion = one_of("criterion", self.criterion, ["auto", "gini", "entropy", "gain_ratio", "log_loss"])
+        criterion = criterion.replace("log_loss", "entropy")
+        growth = Growth(
+            None if self.max_depth is None else integer("max_depth", self.max_depth, 1),
+            None if self.max_leaf_nodes is None else integer("max_leaf_nodes", self.max_leaf_nodes, 2),
+            _row_count("min_samples_leaf", leaf_rows, 1, rows),
+            _row_count("min_samples_split", self.min_samples_split, 2, rows),
+            _finite("min_impurity_decrease", self.min_impurity_decrease),
+        )
         pruning = one_of("pruning", self.pruning, ["auto", "pessimistic", "cost_complexity", None])
         alpha = None if self.ccp_alpha is None else _finite("ccp_alpha", self.ccp_alpha)
         if pruning == "auto" and alpha is not None:
             pruning = "cost_complexity"
         if alpha and pruning != "cost_complexity":
             raise ValueError(f"ccp_alpha is for cost-complexity pruning, but pruning is {pruning!r}")
-        request = {"criterion": growth["criterion"], "growth": growth, "pruning": {pruning: alpha} if pruning == "cost_complexity" else pruning}
-        model, alpha = _core.fit_tree(training, json.dumps(request))
-        in_use = {name: growth[name] for name in ("criterion", "min_samples_leaf")}
+        model, alpha = _core.fit_tree_classifier(training, TreeRequest(criterion, growth, pruning, alpha))
+        in_use = {"criterion": criterion, "min_samples_leaf": growth.min_samples_leaf}
         return model, {"best_params_": in_use | {"pruning": pruning, "ccp_alpha": alpha}}
 
     @classmethod
@@ -164,7 +159,7 @@ class TreeClassifier(Classifier):
         return to_dict.to_dict(self._structure())
 
     def _explain(self, question: Question) -> PathExplanation:
-        return PathExplanation.of(question, self._structure())
+        return PathExplanation.of(question, Structure(question.model, question.classes, question.features))
 
     def _tree(self) -> _core.Tree:
         return _core.Tree(self._fitted())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from nearwood._display import show_label
+from nearwood._records import CategoryEffect, LinearFunctions
 from nearwood.explanations.base import Explanation, Question, aligned, show_column, show_value
 
 _MOST_LINES = 10
@@ -34,24 +35,24 @@ class LinearExplanation(Explanation):
     divides: bool
 
     @classmethod
-    def of(cls, question: Question, content: dict[str, Any]) -> Self:
-        divides = content["decision"] != "memberships"
-        function = question.winner if len(content["intercepts"]) > 1 else 0
+    def of(cls, question: Question, functions: LinearFunctions) -> Self:
+        divides = functions.sides is not None
+        function = question.winner if len(functions.intercepts) > 1 else 0
         # With two classes, the first one's membership is 1 less the second's.
         sign = -1 if len(question.classes) == 2 and question.winner == 0 and not divides else 1
         terms = []
-        for feature, cell, effect in zip(question.features, question.encoded, content["effects"], strict=True):
+        for feature, cell, effect in zip(question.features, question.encoded, functions.effects, strict=True):
             if feature.key not in question.values:
                 continue
             value = question.values[feature.key]
-            if "category" in effect:
-                own = 0.0 if cell < 0 else effect["category"][-1 if math.isnan(cell) else int(cell)][function]
+            if isinstance(effect, CategoryEffect):
+                own = 0.0 if cell < 0 else effect.by_category[-1 if math.isnan(cell) else int(cell)][function]
                 terms.append(Term(feature.key, value, sign * own))
             else:
-                slope, mean = sign * effect["number"]["slopes"][function], effect["number"]["centre"]
-                number = effect["number"]["fill"] if math.isnan(cell) else cell
+                slope, mean = sign * effect.slopes[function], effect.centre
+                number = effect.fill if math.isnan(cell) else cell
                 terms.append(Term(feature.key, value, slope * (number - mean), slope, mean))
-        baseline = (sign < 0) + sign * content["intercepts"][function]
+        baseline = (sign < 0) + sign * functions.intercepts[function]
         total = math.fsum([baseline, *(term.effect for term in terms)])
         return cls(*question.answer(), baseline, sorted(terms, key=lambda term: -abs(term.effect)), total, divides)
 

@@ -1,6 +1,5 @@
 """Explanations by distance: the neighbours that voted, or the prototypes."""
 
-import json
 import math
 from dataclasses import dataclass
 from typing import Any, Self
@@ -31,10 +30,6 @@ class Neighbor:
 def _differences(question: Question, shares: list[float]) -> dict[str | int, float]:
     ranked = sorted(zip(question.features, shares, strict=True), key=lambda pair: -pair[1])
     return {feature.key: share for feature, share in ranked if share > 0}
-
-
-def _distance(value: float | None) -> float:
-    return math.inf if value is None else value
 
 
 def _contrast(neighbor: Neighbor, key: str | int, own: Any) -> str:
@@ -73,20 +68,20 @@ class NeighborsExplanation(Explanation):
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        voters, count = json.loads(_core.evidence(question.model, question.table))
+        voters, count = _core.knn_voters(question.model, question.table)
         neighbors = [
             Neighbor(
-                voter["row"],
-                question.classes[int(voter["class"])],
-                _distance(voter["distance"]),
-                voter["vote"],
-                in_user_terms(question.features, voter["cells"]),
-                _differences(question, voter["column_shares"]),
+                voter.row,
+                question.classes[int(voter.target)],
+                voter.distance,
+                voter.vote,
+                in_user_terms(question.features, voter.cells),
+                _differences(question, voter.column_shares),
             )
             for voter in voters
         ]
         shares = [
-            math.fsum(voter["vote"] * voter["column_shares"][f.position] for voter in voters) for f in question.features
+            math.fsum(voter.vote * voter.column_shares[f.position] for voter in voters) for f in question.features
         ]
         total = math.fsum(shares) or 1
         return cls(*question.answer(), neighbors, count, _differences(question, [share / total for share in shares]))
@@ -106,12 +101,12 @@ class PrototypeExplanation(Explanation):
     @classmethod
     def of(cls, question: Question, described: dict[int, tuple[int | None, dict[str | int, Any]]]) -> Self:
         """`described` holds the row number and the values of each class that has a prototype."""
-        measured = zip(described.items(), json.loads(_core.evidence(question.model, question.table)), strict=True)
+        measured = zip(described.items(), _core.prototype_evidence(question.model, question.table), strict=True)
         prototypes = [
             Neighbor(
                 row,
                 question.classes[at],
-                _distance(distance),
+                distance,
                 question.probabilities[at],
                 values,
                 _differences(question, shares),

@@ -30,16 +30,13 @@ class PathExplanation(Explanation):
 
     @classmethod
     def of(cls, question: Question, tree: Structure) -> Self:
-        visit, path = root_visit(tree.nodes), []
-        while split := visit.node.split:
-            left = descend(tree, visit, split, tree.nodes, left=True)
-            goes_left = left.conditions[split.feature.position].passes(question.encoded[split.feature.position])
-            visit = left if goes_left else descend(tree, visit, split, tree.nodes, left=False)
-            path.append(
-                Step(
-                    split.feature.key, question.values[split.feature.key], str(visit.last), visit.at, visit.node.counts
-                )
-            )
+        (_, root), *below = tree.path(question.encoded)
+        visit, path = root_visit(root), []
+        for at, node in below:
+            split = visit.node.split
+            assert split is not None
+            visit, key = descend(tree, visit, split, at, node), split.feature.key
+            path.append(Step(key, question.values[key], str(visit.last), at, node.counts))
         return cls(*question.answer(), path, visit.at, visit.node.counts, visit.node.rows)
 
     def _reasons(self) -> list[str]:

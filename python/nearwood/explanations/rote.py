@@ -1,6 +1,5 @@
 """The explanation of a rote classifier: the rows that match, or the fallback's reasons."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
@@ -19,7 +18,7 @@ class RoteExplanation(Explanation):
 
     @classmethod
     def of(cls, question: Question, fallback: Callable[[Question], Explanation] | None) -> Self:
-        matches, model = json.loads(_core.evidence(question.model, question.table)), _core.rote_fallback(question.model)
+        matches, model = _core.rote_evidence(question.model, question.table), _core.rote_fallback(question.model)
         reasons = fallback(question._replace(model=model)) if fallback and model and not matches else None
         return cls(*question.answer(), matches, reasons)
 

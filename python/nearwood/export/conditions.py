@@ -92,24 +92,23 @@ class Visit(NamedTuple):
     last: Condition | None
 
 
-def root_visit(nodes: list[Node]) -> Visit:
-    return Visit(0, nodes[0], None, 0, {}, None)
+def root_visit(root: Node) -> Visit:
+    return Visit(0, root, None, 0, {}, None)
 
 
-def descend(tree: Structure, visit: Visit, split: Split, nodes: list[Node], *, left: bool) -> Visit:
+def descend(tree: Structure, visit: Visit, split: Split, child: int, node: Node) -> Visit:
     column = split.feature.position
-    known = visit.conditions.get(column) or Condition.anything(split.feature, missing=tree.schema.allows_gaps)
-    last = known.narrowed(split, left=left)
-    child = split.left if left else split.right
-    return Visit(child, nodes[child], visit.at, visit.depth + 1, visit.conditions | {column: last}, last)
+    known = visit.conditions.get(column) or Condition.anything(split.feature, missing=tree.allows_gaps)
+    last = known.narrowed(split, left=child == split.left)
+    return Visit(child, node, visit.at, visit.depth + 1, visit.conditions | {column: last}, last)
 
 
 def walk(tree: Structure) -> Iterator[Visit]:
     """Visit the merged tree in preorder."""
     nodes = tree.merged()
-    pending = [root_visit(nodes)]
+    pending = [root_visit(nodes[0])]
     while pending:
         visit = pending.pop()
         yield visit
         if split := visit.node.split:
-            pending += [descend(tree, visit, split, nodes, left=left) for left in (False, True)]
+            pending += [descend(tree, visit, split, child, nodes[child]) for child in (split.right, split.left)]

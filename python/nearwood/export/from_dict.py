@@ -1,7 +1,6 @@
 """A tree from plain data, which may have been written by hand."""
 
 import datetime as dt
-import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,8 +11,10 @@ from nearwood import _core
 from nearwood._display import Category, Feature
 from nearwood._input.cells import parse_time, simplify
 from nearwood._options.checks import integer, number, one_of
+from nearwood._records import ClassNode, Split
 from nearwood.export.structure import Structure
 
+_MOST_ROWS = 2**32 - 1
 _TOP_KEYS = {"nodes", "features", "classes", "criterion", "missing"}
 _FEATURE_KEYS = {"name", "type", "categories"}
 _SPLIT_KEYS = {"feature", "threshold", "categories", "missing", "left", "right", "counts", "rows"}
@@ -65,12 +66,11 @@ def from_dict(description: Mapping[str, Any], classes: Sequence[Any]) -> _core.M
     for at, node in enumerate(nodes):
         with _inside(f"node {at}"):
             core_nodes.append(reader.node(node))
-    schema = {
-        "fields": [{"name": feature.name, "kind": _core_kind(feature)} for feature in features],
-        "missing": one_of("missing", description.get("missing", "impute"), ["impute", "ignore", "error"]),
-    }
+    schema = _core.Schema(
+        features, one_of("missing", description.get("missing", "impute"), ["impute", "ignore", "error"])
+    )
     criterion = one_of("criterion", description.get("criterion", "gini"), ["auto", "gini", "entropy", "gain_ratio"])
-    model = _core.tree_from_nodes(json.dumps([schema, len(classes), criterion, core_nodes]))
+    model = _core.tree_classifier_from_nodes(schema, len(classes), criterion, core_nodes)
     _check_leaf_classes(nodes, Structure(model, classes))
     return model
 
@@ -102,12 +102,6 @@ def _categories(values: Any) -> list[Category]:
     return sorted(
         set(map(_category, values)), key=lambda value: (isinstance(value, str), isinstance(value, tuple), value)
     )
-
-
-def _core_kind(feature: Feature) -> Any:
-    tags = {bool: "bool", int: "int", float: "real"}
-    tagged = [{"time": c[0]} if isinstance(c, tuple) else {tags.get(type(c), "text"): c} for c in feature.categories]
-    return {"category": tagged} if feature.kind == "category" else feature.kind
 
 
 def _declared_features(entries: Sequence[Any]) -> list[Feature]:
@@ -169,41 +163,36 @@ class _NodeReader:
         self.codes = [{category: code for code, category in enumerate(feature.categories)} for feature in features]
         self.classes = {label: at for at, label in enumerate(classes)}
 
-    def node(self, node: Mapping[str, Any]) -> dict[str, Any]:
+    def node(self, node: Mapping[str, Any]) -> ClassNode:
         counts = {label: number("a count", weight) for label, weight in dict(node.get("counts", {})).items()}
         if math.inf in counts.values():
             raise ValueError("a count is infinite")
         rows = integer("rows", node.get("rows", math.ceil(sum(counts.values()))), 0)
         if "feature" not in node and not counts:
             counts = {node["class"]: max(rows, 1)}
-        return {
-            "rows": min(rows, 2**32 - 1),
-            "totals": sorted((self.classes[label], weight) for label, weight in counts.items() if weight > 0),
-            "split": self._split(node) if "feature" in node else None,
-        }
+        totals = sorted((self.classes[label], weight) for label, weight in counts.items() if weight > 0)
+        return ClassNode(min(rows, _MOST_ROWS), self._split(node) if "feature" in node else None, totals)
 
-    def _split(self, node: Mapping[str, Any]) -> dict[str, Any]:
+    def _split(self, node: Mapping[str, Any]) -> Split:
         if (feature := self.features.get(node["feature"])) is None:
             raise ValueError(f"{node['feature']!r} is not among the features")
-        return {
-            "column": feature.position,
-            "test": self._test(node, feature),
-            "missing_left": one_of("missing", node.get("missing", "right"), ["left", "right"]) == "left",
-            "children": [min(integer(side, node[side], 0), 2**32 - 1) for side in ("left", "right")],
-        }
+        threshold, codes = self._test(node, feature)
+        missing_left = one_of("missing", node.get("missing", "right"), ["left", "right"]) == "left"
+        left, right = (min(integer(side, node[side], 0), _MOST_ROWS) for side in ("left", "right"))
+        return Split(feature.position, threshold, codes, missing_left, left, right)
 
-    def _test(self, node: Mapping[str, Any], feature: Feature) -> Any:
+    def _test(self, node: Mapping[str, Any], feature: Feature) -> tuple[float | None, list[int] | None]:
         if "threshold" in node and "categories" in node:
             raise ValueError("a split has a threshold or categories, not both")
         if "categories" in node:
             codes, listed = self.codes[feature.position], _categories(node["categories"])
             if strays := [category for category in listed if category not in codes]:
                 raise ValueError(f"{strays[0]!r} is not among the categories of {feature}")
-            return {"among": [codes[category] for category in listed]}
+            return None, [codes[category] for category in listed]
         if "threshold" not in node:
-            return "present"
+            return None, None
         given = node["threshold"]
         threshold = parse_time(str(given)) if feature.kind == "time" and isinstance(given, str | dt.date) else given
         if not isinstance(threshold, Real) or not math.isfinite(threshold):
             raise ValueError(f"the threshold must be a finite number or an ISO 8601 date, not {given!r}")
-        return {"at_most": float(threshold)}
+        return float(threshold), None

@@ -1,13 +1,14 @@
 """A fitted tree as Python objects."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from nearwood import _core
 from nearwood._display import Feature, features_of, show_label, show_weight
+from nearwood._records import ClassNode
 
 
 @dataclass(frozen=True)
@@ -37,31 +38,29 @@ def verdict(label: Any, counts: dict[Any, float], rows: int) -> str:
 
 
 class Structure:
-    """The nodes of a tree, in preorder."""
+    """The nodes of a tree. They are made when they are asked for, since one path needs few of them."""
 
-    def __init__(self, model: _core.Model, classes: Sequence[Any]) -> None:
+    def __init__(self, model: _core.Model, classes: Sequence[Any], features: list[Feature] | None = None) -> None:
         self.schema = model.schema
-        self.features = features_of(model.schema)
+        self.features = features or features_of(model.schema)
         self.classes = classes
-        self.criterion, nodes, winners = json.loads(_core.Tree(model).describe())
-        self.nodes = [
-            Node(
-                classes[winner],
-                {classes[at]: total for at, total in node["totals"]},
-                node["rows"],
-                self._split(node["split"]),
-            )
-            for node, winner in zip(nodes, winners, strict=True)
-        ]
+        self._tree = _core.Tree(model)
+        self.criterion = self._tree.criterion
+        self.allows_gaps = model.schema.missing != "error"
 
-    def _split(self, split: dict[str, Any] | None) -> Split | None:
-        if split is None:
-            return None
-        test = split["test"] if isinstance(split["test"], dict) else {}
-        left, right = split["children"]
-        return Split(
-            self.features[split["column"]], test.get("at_most"), test.get("among"), split["missing_left"], left, right
-        )
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """All nodes, in preorder."""
+        return [self._node(node) for node in self._tree.nodes()]
+
+    def path(self, encoded: list[float]) -> list[tuple[int, Node]]:
+        """Return the nodes from the root to a row's leaf, each with its position."""
+        return [(at, self._node(node)) for at, node in self._tree.path(encoded)]
+
+    def _node(self, node: ClassNode) -> Node:
+        split = node.split and Split(self.features[node.split.column], *node.split[1:])
+        counts = {self.classes[at]: total for at, total in node.totals}
+        return Node(self.classes[node.winner or 0], counts, node.rows, split)
 
     def merged(self) -> list[Node]:
         """Return the nodes, with each branch whose leaves all give one class made a leaf."""

@@ -11,7 +11,7 @@ def to_dict(tree: Structure) -> dict[str, Any]:
         "features": [_feature(feature) for feature in tree.features],
         "classes": list(tree.classes),
         "criterion": tree.criterion,
-        "missing": "impute" if tree.schema.allows_gaps else "error",
+        "missing": "impute" if tree.allows_gaps else "error",
         "nodes": [_node(node) for node in tree.nodes],
     }
 

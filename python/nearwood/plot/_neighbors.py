@@ -1,6 +1,5 @@
 """A query among its nearest training rows."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from nearwood import _core
 from nearwood._display import features_of
 from nearwood._input.containers import read_row
 from nearwood._input.plain import plain_labels
@@ -42,12 +42,10 @@ def neighbors(
     spot = core.schema.encode(row)[0][0, pair]
     if not np.isfinite(spot).all():
         raise ValueError("the query has a gap in a column to draw")
-    nearest = core.kneighbors(row, core.n_neighbors, jobs(model.n_jobs))[1][0]
+    nearest = _core.knn_neighbors(core, row, None, jobs(model.n_jobs))[1][0]
     if nearest.max() >= len(points):
         raise ValueError(f"X must be the training table, but it has no row {nearest.max()}")
-    stored = core.stored()
-    assert stored is not None
-    cells, _, _, numbers = stored
+    cells, _, _, numbers = core.stored()
     # Rows of weight 0 are not stored, and the others keep their numbers.
     own = cells[nearest if numbers is None else np.searchsorted(numbers, nearest)]
     shown = _data.complete(points[nearest])
@@ -79,7 +77,7 @@ def _lengths(
     Asking the model covers every scale, weight and metric, without a second copy of their formulas.
     """
     core, lengths = model._fitted(), np.zeros(2)
-    metric = json.loads(core.describe())["predictor"]["knn"]["preparation"]["metric"]
+    metric = _core.knn_options(core).preparation.metric.name
     if metric in ("cosine", "hamming", "jaccard"):
         return lengths
     features = features_of(core.schema)
@@ -93,7 +91,7 @@ def _lengths(
         for step in (-steps[axis], steps[axis]):
             moved = values | {features[at].key: float(cells[at] + step)}
             row = read_row([moved.get(feature.key) for feature in features], core.schema)
-            distances, numbers = core.kneighbors(row, rows, jobs(model.n_jobs))
+            distances, numbers = _core.knn_neighbors(core, row, rows, jobs(model.n_jobs))
             distance = distances[numbers == number].item()
             lengths[axis] += (distance**0.5 if metric == "sqeuclidean" else distance) / 2
     return lengths

@@ -108,12 +108,12 @@ def _leaf_counts(nodes: list[Node]) -> list[int]:
 def _boxes(structure: Structure, nodes: list[Node], depth: int) -> list[_Box]:
     """Return the nodes down to `depth` in preorder, each to the right of its parent."""
     titles = _style.distinct([feature.title for feature in structure.features])
-    boxes, pending = [], [_Box(root_visit(nodes), "all rows", 0, _width("all rows"))]
+    boxes, pending = [], [_Box(root_visit(nodes[0]), "all rows", 0, _width("all rows"))]
     while pending:
         boxes.append(box := pending.pop())
         if (split := box.visit.node.split) and box.visit.depth < depth:
-            for left in (True, False):
-                visit = descend(structure, box.visit, split, nodes, left=left)
+            for child in (split.left, split.right):
+                visit = descend(structure, box.visit, split, child, nodes[child])
                 text = _condition(visit.conditions[split.feature.position], titles[split.feature.position])
                 box.children.append(_Box(visit, text, box.x + box.width + _GAP, _width(text)))
             pending += reversed(box.children)

@@ -14,13 +14,12 @@ from nearwood.verification.report import Mismatch
 
 @dataclass(frozen=True)
 class Subject:
-    """The model under test. `content` is its predictor's part of the file's description."""
+    """The model under test."""
 
     model: _core.Model
     classes: list[Any]
     features: list[Feature]
     missing: str
-    content: Any
     params: Mapping[str, Any]
     n_jobs: int | None
     fallback: "Check | None" = None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from nearwood import reference
+from nearwood import _core, reference
 from nearwood._input.containers import Table
 from nearwood.reference.schema import Row
 from nearwood.reference.search import Neighbor, nearest, within
@@ -17,17 +17,18 @@ class KnnCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.stored = stored_rows(subject)
-        preparation = subject.content["preparation"]
-        metric = metric_options(preparation["metric"])
+        options = _core.knn_options(subject.model)
+        preparation = options.preparation
+        metric = metric_options(preparation.metric)
         self.is_exact = metric["metric"] not in INEXACT
-        self.k: int = subject.content["n_neighbors"]
+        self.k = options.n_neighbors
         self.places = {number: at for at, number in enumerate(self.stored.numbers)}
         self.reference = reference.KNNClassifier(
             self.k,
-            weights=subject.content["weighting"],
-            scale=preparation["scale"],
-            categorical_distance="vdm" if preparation["vdm"] else "overlap",
-            feature_weights=preparation["weights"],
+            weights=options.weighting,
+            scale=preparation.scale,
+            categorical_distance="vdm" if preparation.vdm else "overlap",
+            feature_weights=preparation.weights,
             **metric,
         )
         refit(self.reference, subject, self.stored)
@@ -35,7 +36,7 @@ class KnnCheck(Check):
     def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
         voters = [self._voters(row) for row in rows]
         wanted = self.k if self.is_exact else max(map(len, voters), default=self.k)
-        distances, numbers = self.subject.model.kneighbors(table, wanted, self.subject.n_jobs)
+        distances, numbers = _core.knn_neighbors(self.subject.model, table, wanted, self.subject.n_jobs)
         for at, expected in enumerate(voters):
             found = list(zip(distances[at].tolist(), numbers[at].tolist(), strict=True))[: len(expected)]
             mismatches = list(self._compare(at, expected, found))

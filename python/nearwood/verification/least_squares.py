@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean, pstdev
 
-from nearwood import reference
+from nearwood import _core, reference
 from nearwood._input.containers import Table
+from nearwood._records import CategoryEffect, NumberEffect
 from nearwood.reference.least_squares import project
 from nearwood.reference.schema import Row
 from nearwood.reference.vote import class_shares, class_totals, lift
@@ -21,30 +22,29 @@ class LeastSquaresCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.schema = schema_of(subject)
-        effects = list(zip(subject.features, subject.content["effects"], strict=True))
-        self.numbers = {f.position: effect["number"] for f, effect in effects if "number" in effect}
+        self.functions = _core.linear_functions(subject.model)
+        effects = list(zip(subject.features, self.functions.effects, strict=True))
+        self.numbers = {f.position: effect for f, effect in effects if isinstance(effect, NumberEffect)}
         self.categories = {
-            f.position: dict(zip([*map(plain_category, f.categories), None], effect["category"], strict=True))
+            f.position: dict(zip([*map(plain_category, f.categories), None], effect.by_category, strict=True))
             for f, effect in effects
-            if "category" in effect
+            if isinstance(effect, CategoryEffect)
         }
-        decision = subject.content["decision"]
-        stored = [] if decision == "memberships" else decision["sides"]
-        self.sides = [Expected(winner, lift(list(shares), winner)) for winner, shares in stored]
+        self.sides = [Expected(winner, lift(list(shares), winner)) for winner, shares in self.functions.sides or []]
 
     def _number(self, row: Row, j: int) -> float:
         cell = row[j]
-        return float(self.numbers[j]["fill"] if cell is None else cell)
+        return float(self.numbers[j].fill if cell is None else cell)
 
     def _values(self, row: Row) -> list[float]:
         """Sum in the core's order, since rounding decides ties and the side of a row on the surface."""
         values = []
-        for at, intercept in enumerate(self.subject.content["intercepts"]):
+        for at, intercept in enumerate(self.functions.intercepts):
             value = intercept
             for j, known in self.categories.items():
                 value += known[row[j]][at] if row[j] in known else 0.0
             for j, effect in self.numbers.items():
-                value += effect["slopes"][at] * (self._number(row, j) - effect["centre"])
+                value += effect.slopes[at] * (self._number(row, j) - effect.centre)
             values.append(value)
         return values
 
@@ -61,7 +61,7 @@ class LeastSquaresCheck(Check):
             yield from closest(self._attempts(training, None))
             return
         # A height is the divided column less the surface, so that column's slope is 1.
-        divided = [j for j, effect in self.numbers.items() if effect["slopes"] == [1]]
+        divided = [j for j, effect in self.numbers.items() if effect.slopes == [1]]
         if not divided:
             yield Mismatch(None, "divided column", "a slope of 1", "none")
             return
@@ -90,7 +90,7 @@ class LeastSquaresCheck(Check):
         coefficients = [b for known in self.categories.values() for own in known.values() for b in own]
         for j in self.numbers.keys() - {divided}:
             spread = pstdev(self._number(row, j) for row in rows)
-            coefficients += [slope * spread for slope in self.numbers[j]["slopes"]]
+            coefficients += [slope * spread for slope in self.numbers[j].slopes]
         squares = math.fsum(b * b for b in coefficients)
         return max(0.0, product / squares) if squares else 0.0
 

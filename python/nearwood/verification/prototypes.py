@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from nearwood import _core, reference
 from nearwood._input.containers import Table
+from nearwood._records import FittedColumn, Prototype
 from nearwood.reference.distances import Metric, resolve
 from nearwood.reference.features import MISSING_CATEGORY
 from nearwood.reference.prototypes import Centroid, PrototypeClassifier, distance_to_centroid, vote_by_distance
@@ -36,17 +37,12 @@ class Statistics(NamedTuple):
         return rank(self.ordered, float(cell)) if self.ordered else (float(cell) - self.centre) / self.spread
 
 
-def _stored_statistics(column: dict[str, Any]) -> Statistics:
-    fill = MISSING_CATEGORY if column["axis"]["categorical"] and column["fill"] is not None else column["fill"]
-    match column["scaler"]:
-        case {"linear": linear}:
-            return Statistics(fill, linear["centre"], linear["spread"], range=column["axis"]["range"])
-        case {"rank": ranks}:
-            ordered: list[float] = []
-            for knot, last in zip(ranks["knots"], ranks["last_positions"], strict=True):
-                ordered += [knot] * (last + 1 - len(ordered))
-            return Statistics(fill, ordered=ordered, range=column["axis"]["range"])
-    return Statistics(fill, range=0.0)
+def _stored_statistics(column: FittedColumn) -> Statistics:
+    fill = MISSING_CATEGORY if column.is_category and column.fill is not None else column.fill
+    ordered: list[float] = []
+    for knot, last in column.ranks:
+        ordered += [knot] * (last + 1 - len(ordered))
+    return Statistics(fill, column.centre, column.spread, ordered or (), column.range)
 
 
 def _fitted_statistics(model: PrototypeClassifier, at: int, j: int) -> Statistics:
@@ -65,23 +61,23 @@ def _fitted_statistics(model: PrototypeClassifier, at: int, j: int) -> Statistic
 class PrototypeCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        columns = subject.content["columns"]
+        metric, columns, prototypes = _core.prototype_set(subject.model)
         self.schema = schema_of(subject)
-        self.prototypes = {prototype["class"]: prototype for prototype in subject.content["prototypes"]}
-        self.statistics = {column["source"]: _stored_statistics(column) for column in columns}
-        self.weights = {column["source"]: column["axis"]["weight"] for column in columns}
-        self.options = metric_options(subject.content["metric"])
+        self.prototypes = {prototype.class_position: prototype for prototype in prototypes}
+        self.statistics = {column.source: _stored_statistics(column) for column in columns}
+        self.weights = {column.source: column.weight for column in columns}
+        self.options = metric_options(metric)
         self.is_weighted = any(weight != 1 for weight in self.weights.values())
         self.metric = Metric(
             *resolve(self.options["metric"], self.options.get("p")),
             {"w": list(self.weights.values())} if self.is_weighted else self.options.get("metric_params", {}),
             [[None] * len(columns)],
-            {at for at, column in enumerate(columns) if column["axis"]["categorical"]},
+            {at for at, column in enumerate(columns) if column.is_category},
         )
         self.metric.ranges = {at: own.range for at, own in enumerate(self.statistics.values())}
 
     @abstractmethod
-    def distance(self, row: Row, prototype: dict[str, Any]) -> float:
+    def distance(self, row: Row, prototype: Prototype) -> float:
         """Measure from a prepared row."""
 
     @abstractmethod
@@ -94,11 +90,13 @@ class PrototypeCheck(Check):
     def prepare(self, row: Row) -> Row:
         return [own.apply(row[j], is_category=j in self.schema.categories) for j, own in self.statistics.items()]
 
-    def cells(self, prototype: dict[str, Any]) -> Row:
-        return [decode(cell, f) for cell, f in zip(prototype["cells"], self.subject.features, strict=True)]
+    def cells(self, prototype: Prototype) -> Row:
+        return [decode(cell, f) for cell, f in zip(prototype.cells, self.subject.features, strict=True)]
 
     def per_class(self, key: str) -> list[Any]:
-        return [self.prototypes[c][key] if c in self.prototypes else 0 for c in range(len(self.subject.classes))]
+        return [
+            getattr(self.prototypes[c], key) if c in self.prototypes else 0 for c in range(len(self.subject.classes))
+        ]
 
     def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
         measured = _core.prototype_distances(self.subject.model, table).tolist() if rows else []
@@ -144,7 +142,7 @@ class PrototypeCheck(Check):
             yield Mismatch(None, "rows of each class", model.class_sizes_, self.per_class("rows"))
             return
         for position, prototype in self.prototypes.items():
-            label, weight = subject.classes[position], prototype["class_weight"]
+            label, weight = subject.classes[position], prototype.class_weight
             if training.class_weights is not None and training.class_weights[label] != weight:
                 yield Mismatch(None, f"weight of class {label!r}", training.class_weights[label], weight)
             yield from self.compare(model, training, position)
@@ -154,24 +152,24 @@ class CentroidCheck(PrototypeCheck):
     def new_reference(self, **options: Any) -> PrototypeClassifier:
         return reference.CentroidClassifier(**options)
 
-    def centroid(self, prototype: dict[str, Any], cells: Row) -> Centroid:
+    def centroid(self, prototype: Prototype, cells: Row) -> Centroid:
         """Return the cells of the columns in use, with the class's shares in the place of categories."""
         return [
-            self._shares(prototype["shares"][j], j) if j in self.schema.categories else cell
+            self._shares(prototype.shares[j], j) if j in self.schema.categories else cell
             for j, cell in zip(self.statistics, cells, strict=True)
         ]
 
-    def _shares(self, stored: dict[str, Any], j: int) -> dict[Cell, float] | None:
-        names = [MISSING_CATEGORY if code < 0 else decode(code, self.subject.features[j]) for code in stored["codes"]]
-        return dict(zip(names, stored["shares"], strict=True)) or None
+    def _shares(self, stored: list[tuple[int, float]], j: int) -> dict[Cell, float] | None:
+        feature = self.subject.features[j]
+        return {MISSING_CATEGORY if code < 0 else decode(code, feature): share for code, share in stored} or None
 
-    def distance(self, row: Row, prototype: dict[str, Any]) -> float:
+    def distance(self, row: Row, prototype: Prototype) -> float:
         return distance_to_centroid(self.metric, row, self.centroid(prototype, self.prepare(self.cells(prototype))))
 
     def compare(self, model: Any, training: Training, position: int) -> Iterator[Mismatch]:
         prototype = self.prototypes[position]
         expected = [model.centroids_[position][j] for j in self.statistics]
-        actual = self.centroid(prototype, [prototype["cells"][j] for j in self.statistics])
+        actual = self.centroid(prototype, [prototype.cells[j] for j in self.statistics])
         if expected != actual:
             yield Mismatch(None, f"centroid of class {self.subject.classes[position]!r}", expected, actual)
 
@@ -180,17 +178,17 @@ class MedoidCheck(PrototypeCheck):
     def new_reference(self, **options: Any) -> PrototypeClassifier:
         return reference.MedoidClassifier(**options)
 
-    def distance(self, row: Row, prototype: dict[str, Any]) -> float:
+    def distance(self, row: Row, prototype: Prototype) -> float:
         return self.metric.distance(row, self.prepare(self.cells(prototype)))
 
     def compare(self, model: Any, training: Training, position: int) -> Iterator[Mismatch]:
         prototype, best, members = self.prototypes[position], model.medoids_[position], model.members()[position]
         if self.metric.name in INEXACT:
             # Within the tolerance the last digits decide which row wins.
-            for chosen in (at for at in members if training.numbers[at] == prototype["row_number"]):
+            for chosen in (at for at in members if training.numbers[at] == prototype.row_number):
                 if math.isclose(model.cost(chosen, members), model.cost(best, members), rel_tol=2 * TOLERANCE):
                     best = chosen
         expected = (training.numbers[best], training.rows[best])
-        actual = (prototype["row_number"], self.cells(prototype))
+        actual = (prototype.row_number, self.cells(prototype))
         if expected != actual:
             yield Mismatch(None, f"medoid of class {self.subject.classes[position]!r}", expected, actual)

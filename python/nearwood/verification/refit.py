@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
 
+from nearwood._records import Metric
 from nearwood.reference.classifier import Classifier
 from nearwood.reference.schema import Schema
 from nearwood.verification.cells import plain_category
@@ -49,14 +50,11 @@ def closest(attempts: Iterable[Iterable[Mismatch]]) -> list[Mismatch]:
     return min(failures, key=len)
 
 
-def metric_options(metric: str | dict[str, Any]) -> dict[str, Any]:
-    match metric:
-        case {"minkowski": p}:
-            return {"metric": "minkowski", "p": p}
-        case {"mahalanobis": {"given": matrix}}:
-            return {"metric": "mahalanobis", "metric_params": {"V": matrix}}
-        case {"mahalanobis": {"inverse": matrix}}:
-            return {"metric": "mahalanobis", "metric_params": {"VI": matrix}}
-        case {"mahalanobis": _}:
-            return {"metric": "mahalanobis"}
-    return {"metric": metric}
+def metric_options(metric: Metric) -> dict[str, Any]:
+    """Return a metric as the reference's parameters."""
+    matrices = {key: own for key, own in [("V", metric.covariance), ("VI", metric.inverse_covariance)] if own}
+    return (
+        {"metric": metric.name}
+        | ({"p": metric.p} if metric.p else {})
+        | ({"metric_params": matrices} if matrices else {})
+    )

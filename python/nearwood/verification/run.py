@@ -1,6 +1,5 @@
 """Asking a model and the reference the same questions."""
 
-import json
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -29,7 +28,7 @@ _CHECKS: dict[str, Callable[[Subject], Check]] = {
     "rote": RoteCheck,
     "least_squares": LeastSquaresCheck,
 }
-"""By the name of the predictor in the model file."""
+"""By the kind of model."""
 
 
 def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verification:
@@ -62,15 +61,13 @@ def _check_for(model: Any) -> Check:
 
 
 def _check_of(core: _core.Model, estimator: Any, classes: list[Any], n_jobs: int | None) -> Check:
-    description = json.loads(core.describe())
-    [(kind, content)] = description["predictor"].items()
+    kind = core.kind
     fallback = _core.rote_fallback(core) if kind == "rote" else None
     subject = Subject(
         core,
         classes,
         features_of(core.schema),
-        description["schema"]["missing"],
-        content,
+        core.schema.missing,
         _params(estimator),
         n_jobs,
         None if fallback is None else _check_of(fallback, getattr(estimator, "fallback_", None), classes, n_jobs),

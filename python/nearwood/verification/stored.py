@@ -11,9 +11,7 @@ from nearwood.verification.report import Mismatch
 
 
 def stored_rows(subject: Subject) -> Training:
-    stored = subject.model.stored()
-    assert stored is not None
-    rows, classes, weights, numbers = stored
+    rows, classes, weights, numbers = subject.model.stored()
     return Training(
         [[decode(cell, f) for cell, f in zip(row, subject.features, strict=True)] for row in rows.tolist()],
         [subject.classes[at] for at in classes],

@@ -1,7 +1,5 @@
 //! The rows behind one prediction. The Python layer puts them in the user's terms.
 
-use serde::Serialize;
-
 use super::predictor::Knn;
 use crate::error::Result;
 use crate::model::column_shares::column_shares;
@@ -12,12 +10,11 @@ use crate::table::Rows;
 /// Identical rows, and rows tied with the last, can be legion. The ones beyond this many extra are only counted.
 const MOST_EXTRA_VOTERS: usize = 100;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Voter {
     /// The user's number of the row.
     pub row: u32,
     /// Its class or its value.
-    #[serde(rename = "class")]
     pub target: f64,
     /// Infinite where the rows share no column.
     pub distance: f64,

@@ -1,7 +1,5 @@
 //! Standardising a table's numbers for the least-squares solve.
 
-use serde::Serialize;
-
 use crate::error::{Result, ensure_input};
 use crate::numeric::{extremes, fsum, mean_and_deviation, median, unit_for};
 use crate::runtime::{Context, items_per_task, memory};
@@ -9,7 +7,7 @@ use crate::table::{Encoder, Kind, Missing, Rows, map_columns};
 use crate::target::Examples;
 
 /// A cell becomes `(x - centre) / spread`. The centre is the weighted mean, and the spread takes no notice of weights.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Standard {
     pub centre: f64,
     pub spread: f64,

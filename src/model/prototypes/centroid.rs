@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure, ensure_input};
-use crate::metric::Metric;
+use crate::metric::{Metric, Properties};
 use crate::numeric::{fsum, unit_for};
 use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Recipe, Term};
@@ -43,19 +43,15 @@ impl Frequencies {
 
 /// Refuses the metrics under which a mean stands for nothing.
 pub fn check(metric: &Metric, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
-    let name = metric.name();
+    let Properties { name, has_centroid_of_numbers, has_centroid_of_categories, .. } = metric.properties();
     ensure!(
-        !matches!(metric, Metric::Jaccard | Metric::Haversine),
+        has_centroid_of_numbers || has_centroid_of_categories,
         "metric '{name}' has no meaningful centroid: use MedoidClassifier"
     );
     for column in columns {
-        let has_no_mean = match metric {
-            Metric::Hamming => !column.axis.categorical,
-            Metric::Minkowski(_) => column.axis.categorical,
-            _ => false,
-        };
+        let has_mean = if column.axis.categorical { has_centroid_of_categories } else { has_centroid_of_numbers };
         ensure_input!(
-            !has_no_mean,
+            has_mean,
             Column,
             label = schema.label(column.source),
             "under metric '{name}' {label} has no meaningful centroid: use MedoidClassifier"

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use serde::Deserialize;
-
 use super::walking;
 use crate::error::Result;
 use crate::model::answers::{Answers, Share};
@@ -14,8 +12,7 @@ use crate::table::Rows;
 use crate::tree::classes::{self, ClassTotals, Criterion};
 use crate::tree::{Growth, Tree, TreeData, Walker, pruned_at};
 
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug)]
 pub enum Pruning {
     /// Pessimistic, and then against the noise that remains.
     Auto,
@@ -24,7 +21,7 @@ pub enum Pruning {
     CostComplexity(Option<f64>),
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct TreeClassifierRequest {
     pub criterion: Criterion,
     pub growth: Growth,

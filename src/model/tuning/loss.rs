@@ -1,13 +1,11 @@
 //! Scoring every k and every vote from one list of neighbours.
 
-use serde::Serialize;
-
 use crate::model::knn::{Ballots, Weighting};
 use crate::neighbors::{Hit, TieShare};
 use crate::table::Groups;
 
 /// Each vote with each k, numbered vote by vote.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     /// Ascending.
     pub ks: Vec<usize>,

@@ -1,7 +1,5 @@
 //! The user's options for a nearest-neighbour model, and settling those that are left open.
 
-use serde::{Deserialize, Serialize};
-
 use super::loss::Settings;
 use super::sample::Sample;
 use super::trial::{Distance, Trial, Trials};
@@ -22,7 +20,7 @@ const MOST_VDM_CLASSES: usize = 32;
 const PLAIN_NEIGHBORS: usize = 5;
 
 /// The user's options, with plain values for those that are `free`.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct KnnRequest {
     /// Absent where the plain value stands, which depends on the rows.
     pub n_neighbors: Option<usize>,
@@ -46,8 +44,7 @@ impl KnnRequest {
 }
 
 /// The options that the user left to tuning.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Free {
     pub n_neighbors: bool,
     pub weighting: bool,
@@ -58,18 +55,16 @@ pub struct Free {
 }
 
 /// One candidate's scores, for each vote and within that each k.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Scores {
-    stage: &'static str,
-    #[serde(flatten)]
-    distance: Distance,
-    #[serde(flatten)]
-    settings: Settings,
-    brier: Vec<f64>,
-    error: Vec<f64>,
+    pub stage: &'static str,
+    pub distance: Distance,
+    pub settings: Settings,
+    pub brier: Vec<f64>,
+    pub error: Vec<f64>,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub struct Report {
     /// The mutual-information weights, if they are in use.
     pub information: Option<Vec<f64>>,

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
 use super::loss::{HeldOut, Loss, Settings, Shells};
 use super::sample::Sample;
 use crate::error::{Result, ensure};
@@ -15,18 +13,13 @@ use crate::table::{Rows, Schema};
 use crate::transform::{FittedColumn, Scale, encode_categories, information_weights};
 
 /// The options that shape distances.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Distance {
-    #[serde(serialize_with = "by_name")]
     pub metric: Metric,
     pub scale: Option<Scale>,
     pub vdm: bool,
     /// With mutual-information weights.
     pub informed: bool,
-}
-
-fn by_name<S: serde::Serializer>(metric: &Metric, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(metric.name())
 }
 
 impl Distance {

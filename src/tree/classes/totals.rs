@@ -14,6 +14,8 @@ const MOST_WEIGHT: f64 = 1e290;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Criterion {
     Gini,
     Entropy,

@@ -1,0 +1,213 @@
+"""The requests that the core takes and the views of a model that it gives. `src/binding/records.rs` mirrors them.
+
+Cells are encoded: a number, a time's UTC seconds, or a category's position. Classes are positions in `classes_`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearwood._input.containers import Table
+
+
+class Training(NamedTuple):
+    """What a model learns from. The target is each row's class, or where `class_count` is None its value."""
+
+    table: Table
+    target: NDArray[np.uint16] | NDArray[np.float64]
+    class_count: int | None
+    sample_weight: NDArray[np.float64] | None
+    categorical: list[int | str]
+    missing: str
+    class_weight: str | list[float] | None
+    n_jobs: int | None
+
+
+class StoredRows(NamedTuple):
+    """The training rows that weigh something. `weights` and `numbers` are None where they are 1 and 0, 1, 2, …"""
+
+    cells: NDArray[np.float64]
+    target: NDArray[np.uint16] | NDArray[np.float64]
+    weights: list[float] | None
+    numbers: list[int] | None
+
+
+class Metric(NamedTuple):
+    """A Minkowski power that has a name of its own goes by that. Mahalanobis without a matrix learns one."""
+
+    name: str
+    p: float | None = None
+    covariance: list[list[float]] | None = None
+    inverse_covariance: list[list[float]] | None = None
+
+
+class Preparation(NamedTuple):
+    """How an estimator measures distances. With `vdm`, a category stands for what its rows say of the target."""
+
+    metric: Metric
+    weights: list[float] | None
+    scale: str | None
+    vdm: bool = False
+
+
+class FittedColumn(NamedTuple):
+    """A column in use. With `ranks`, each distinct value and its last position, `centre` and `spread` do not apply."""
+
+    source: int
+    is_category: bool
+    weight: float
+    fill: float | None
+    centre: float
+    spread: float
+    ranks: list[tuple[float, int]]
+    range: float
+
+
+class KnnOptions(NamedTuple):
+    n_neighbors: int
+    weighting: str
+    preparation: Preparation
+    algorithm: str
+
+
+class Free(NamedTuple):
+    """The options that are left to tuning."""
+
+    n_neighbors: bool = False
+    weighting: bool = False
+    metric: bool = False
+    scale: bool = False
+    vdm: bool = False
+    informed: bool = False
+
+
+class KnnRequest(NamedTuple):
+    """`free` options hold plain values; that of `n_neighbors` is None. `informed` asks for information weights."""
+
+    n_neighbors: int | None
+    weighting: str
+    preparation: Preparation
+    informed: bool
+    algorithm: str
+    free: Free
+
+
+class TuningScores(NamedTuple):
+    """One candidate's scores, for each weighting and within that each k. For classes, squared error is Brier's."""
+
+    stage: str
+    metric: str
+    scale: str | None
+    vdm: bool
+    informed: bool
+    weightings: list[str]
+    ks: list[int]
+    squared_error: list[float]
+    error_rate: list[float]
+
+
+class TuningReport(NamedTuple):
+    is_informed: bool
+    scores: list[TuningScores]
+
+
+class Voter(NamedTuple):
+    """A neighbour with its class or value, its share of the vote, and each column's share of its distance."""
+
+    row: int
+    target: float
+    distance: float
+    vote: float
+    cells: list[float]
+    column_shares: list[float]
+
+
+class Growth(NamedTuple):
+    max_depth: int | None
+    max_leaf_nodes: int | None
+    min_samples_leaf: int
+    min_samples_split: int
+    min_impurity_decrease: float
+
+
+class TreeRequest(NamedTuple):
+    """Cost-complexity pruning without `ccp_alpha` cross-validates."""
+
+    criterion: str
+    growth: Growth
+    pruning: str | None
+    ccp_alpha: float | None
+
+
+class Split(NamedTuple):
+    """Values up to `threshold`, or else the categories with these `codes`, go left. With neither, every value does."""
+
+    column: int
+    threshold: float | None
+    codes: list[int] | None
+    missing_left: bool
+    left: int
+    right: int
+
+
+class ClassNode(NamedTuple):
+    """`totals` has the weight of each class that has any. The core names the `winner`; it takes none."""
+
+    rows: int
+    split: Split | None
+    totals: list[tuple[int, float]]
+    winner: int | None = None
+
+
+class Prototype(NamedTuple):
+    """A centroid has `shares`: for each column, each category's code (-2 for a gap) and share. A medoid has a row."""
+
+    class_position: int
+    class_weight: float
+    rows: int
+    cells: list[float | None]
+    shares: list[list[tuple[int, float]]]
+    row_number: int | None
+
+
+class PrototypeSet(NamedTuple):
+    metric: Metric
+    columns: list[FittedColumn]
+    prototypes: list[Prototype]
+
+
+class Standard(NamedTuple):
+    """How least squares standardised a column."""
+
+    centre: float
+    spread: float
+    fill: float
+    is_constant: bool
+
+
+class NumberEffect(NamedTuple):
+    """A number adds `slope * (x - centre)` to each function."""
+
+    centre: float
+    fill: float
+    slopes: list[float]
+
+
+class CategoryEffect(NamedTuple):
+    """What each category, and last a gap, adds to each function."""
+
+    by_category: list[list[float]]
+
+
+class Side(NamedTuple):
+    winner: int
+    shares: list[float]
+
+
+class LinearFunctions(NamedTuple):
+    """Each function is a class's membership. With `sides` (below and above), the one is a height over a surface."""
+
+    intercepts: list[float]
+    effects: list[NumberEffect | CategoryEffect]
+    sides: list[Side] | None = None

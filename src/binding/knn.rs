@@ -1,0 +1,96 @@
+//! Fitting and reading nearest-neighbour models.
+
+use pyo3::prelude::*;
+
+use super::model::PyModel;
+use super::records::{self, name_of};
+use super::search::{Nearest, nearest};
+use super::table::TableSpec;
+use super::training::{TrainingSpec, Typing};
+use crate::error::{ensure_input, named};
+use crate::model::Predictor;
+use crate::model::knn::{Knn, KnnOptions, Voter};
+use crate::model::tuning::{Free, KnnRequest, Scores};
+
+fn knn(model: &PyModel) -> PyResult<&Knn> {
+    if let Predictor::Knn(knn) = &model.model.predictor { Ok(knn) } else { Err(model.is_not("nearest-neighbour")) }
+}
+
+#[pyfunction]
+pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult<(PyModel, records::TuningReport)> {
+    let records::Free { n_neighbors, weighting, metric, scale, vdm, informed } = request.free;
+    let request = KnnRequest {
+        n_neighbors: request.n_neighbors,
+        weighting: named(&request.weighting)?,
+        preparation: request.preparation.try_into()?,
+        informed: request.informed,
+        algorithm: named(&request.algorithm)?,
+        free: Free { n_neighbors, weighting, metric, scale, vdm, informed },
+    };
+    let typing = Typing::Inferred { booleans_are_numbers: !request.preparation.metric.takes_categories() };
+    training.fit(typing, |training, context| {
+        let (knn, report) = request.fit(training, context)?;
+        let scores = report.scores.into_iter().map(Into::into).collect();
+        Ok((Predictor::Knn(knn), records::TuningReport { is_informed: report.information.is_some(), scores }))
+    })
+}
+
+impl From<Scores> for records::TuningScores {
+    fn from(Scores { stage, distance, settings, brier, error }: Scores) -> Self {
+        Self {
+            stage: stage.to_owned(),
+            metric: distance.metric.name().to_owned(),
+            scale: distance.scale.map(name_of),
+            vdm: distance.vdm,
+            informed: distance.informed,
+            weightings: settings.weightings.into_iter().map(name_of).collect(),
+            ks: settings.ks,
+            squared_error: brier,
+            error_rate: error,
+        }
+    }
+}
+
+#[pyfunction]
+pub fn knn_options(model: &PyModel) -> PyResult<records::KnnOptions> {
+    let &KnnOptions { n_neighbors, weighting, ref preparation, algorithm } = &knn(model)?.options;
+    Ok(records::KnnOptions {
+        n_neighbors,
+        weighting: name_of(weighting),
+        preparation: preparation.into(),
+        algorithm: name_of(algorithm),
+    })
+}
+
+/// Without `k`, the model's own.
+#[pyfunction]
+pub fn knn_neighbors<'py>(
+    py: Python<'py>,
+    model: &PyModel,
+    queries: Option<TableSpec>,
+    k: Option<usize>,
+    n_jobs: Option<i64>,
+) -> PyResult<Nearest<'py>> {
+    let knn = knn(model)?;
+    let k = k.unwrap_or(knn.options.n_neighbors);
+    nearest(py, (&knn.index, &model.schema), queries, k, n_jobs, |queries, out, context| {
+        knn.nearest(queries, k, out, context)
+    })
+}
+
+/// The voters for one row, and how many they are in all.
+#[pyfunction]
+pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<(Vec<records::Voter>, usize)> {
+    ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
+    let knn = knn(model)?;
+    let ((voters, count), _) = model.schema.read(&row, Some(1), |rows, context| knn.voters(rows, context))?;
+    let record = |Voter { row, target, distance, vote, cells, column_shares }| records::Voter {
+        row,
+        target,
+        distance,
+        vote,
+        cells,
+        column_shares,
+    };
+    Ok((voters.into_iter().map(record).collect(), count))
+}

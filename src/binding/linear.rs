@@ -1,0 +1,102 @@
+//! What the least-squares solve needs from the core, and the model that it gives back.
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
+use pyo3::prelude::*;
+
+use super::call::filled;
+use super::model::PyModel;
+use super::records::{self, CategoryEffect, LinearFunctions, NumberEffect, Side};
+use super::schema::PySchema;
+use super::table::TableSpec;
+use super::training::{TrainingSpec, Typing};
+use crate::model::linear::{self, Decision, Effect, Functions, Linear, Standard};
+use crate::model::{Answers, Model, Predictor, Training};
+use crate::runtime::memory;
+use crate::table::Rows;
+use crate::target::{Task, sorted_by_content};
+
+fn linear(model: &PyModel) -> PyResult<&Linear> {
+    if let Predictor::Linear(linear) = &model.model.predictor { Ok(linear) } else { Err(model.is_not("least-squares")) }
+}
+
+type Standardised<'py> = (
+    PySchema,
+    Vec<records::Standard>,
+    Bound<'py, PyArray2<f64>>,
+    Bound<'py, PyArray1<u16>>,
+    Option<Bound<'py, PyArray1<f64>>>,
+);
+
+/// The schema, the columns' statistics, and the rows, classes and weights in an order that follows from their content.
+#[pyfunction]
+pub fn standardise<'py>(py: Python<'py>, training: TrainingSpec) -> PyResult<Standardised<'py>> {
+    let (schema, (standards, cells), examples) =
+        training.read(Typing::PLAIN, |Training { schema, encoder, examples }, context| {
+            let order = sorted_by_content(encoder, &examples, context)?;
+            let standardised = linear::standardise(encoder, &examples, &order, context)?;
+            Ok((schema, standardised, examples.take(&order)?))
+        })?;
+    let record =
+        |Standard { centre, spread, fill, is_constant }| records::Standard { centre, spread, fill, is_constant };
+    let rows = cells.into_pyarray(py).reshape([examples.rows(), schema.width()])?;
+    let classes = PyArray1::from_slice(py, &examples.target.classes()?.codes);
+    let weights = examples.weights.map(|weights| weights.into_pyarray(py));
+    Ok((PySchema::new(schema), standards.into_iter().map(record).collect(), rows, classes, weights))
+}
+
+#[pyfunction]
+pub fn linear_model(schema: &PySchema, class_count: usize, functions: LinearFunctions) -> PyResult<PyModel> {
+    let effect = |effect| match effect {
+        records::Effect::Number(NumberEffect { centre, fill, slopes }) => Effect::Number { centre, fill, slopes },
+        records::Effect::Category(CategoryEffect { by_category }) => Effect::Category(by_category),
+    };
+    let LinearFunctions { intercepts, effects, sides } = functions;
+    let decision =
+        sides.map_or(Decision::Memberships, |sides| Decision::Sides(sides.map(|side| (side.winner, side.shares))));
+    let functions = Functions { intercepts, effects: effects.into_iter().map(effect).collect(), decision };
+    let predictor = Predictor::Linear(Linear::new(functions, schema.schema.clone(), class_count)?);
+    Ok(Model { schema: schema.schema.clone(), task: Task::Classification { class_count }, predictor }.into())
+}
+
+#[pyfunction]
+pub fn linear_functions(model: &PyModel) -> PyResult<LinearFunctions> {
+    let Functions { intercepts, effects, decision } = linear(model)?.functions.clone();
+    let record = |effect| match effect {
+        Effect::Number { centre, fill, slopes } => records::Effect::Number(NumberEffect { centre, fill, slopes }),
+        Effect::Category(by_category) => records::Effect::Category(CategoryEffect { by_category }),
+    };
+    let sides = match decision {
+        Decision::Memberships => None,
+        Decision::Sides(sides) => Some(sides.map(|(winner, shares)| Side { winner, shares })),
+    };
+    Ok(LinearFunctions { intercepts, effects: effects.into_iter().map(record).collect(), sides })
+}
+
+#[pyfunction]
+pub fn linear_values<'py>(
+    py: Python<'py>,
+    model: &PyModel,
+    table: TableSpec,
+    n_jobs: Option<i64>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let linear = linear(model)?;
+    filled(py, &[table.rows, linear.count()], |cells| {
+        model.schema.score(&table, n_jobs, |rows, context| linear.values(rows, cells, context))
+    })
+}
+
+/// For the training rows that a model puts in each of two classes, the weight and the number of each true class.
+#[pyfunction]
+pub fn side_totals(training: TrainingSpec, model: &PyModel) -> PyResult<Vec<(Vec<f64>, Vec<u32>)>> {
+    training.read(Typing::Given(model.model.schema.clone()), |Training { encoder, examples, .. }, context| {
+        let mut sides = memory::zeroed(encoder.rows())?;
+        model.model.answer(encoder, Answers::Classes(&mut sides), context)?;
+        let totals = |side| {
+            let own =
+                examples.take(&memory::collect((0..sides.len() as u32).filter(|&row| sides[row as usize] == side))?)?;
+            let classes = own.target.classes()?;
+            Ok((own.class_totals(classes), classes.sizes()))
+        };
+        (0..2).map(totals).collect()
+    })
+}

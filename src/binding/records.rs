@@ -1,0 +1,105 @@
+//! The requests and views that cross the boundary, each a named tuple of `nearwood._records`, which documents them.
+
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyDict;
+
+macro_rules! records {
+    ($($name:ident { $($field:ident: $type:ty),* $(,)? })*) => {$(
+        #[derive(FromPyObject)]
+        pub struct $name {
+            $(pub $field: $type),*
+        }
+
+        impl<'py> IntoPyObject<'py> for $name {
+            type Target = PyAny;
+            type Output = Bound<'py, PyAny>;
+            type Error = PyErr;
+
+            fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+                static CLASS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+                let fields = PyDict::new(py);
+                $(fields.set_item(intern!(py, stringify!($field)), self.$field)?;)*
+                CLASS.import(py, "nearwood._records", stringify!($name))?.call((), Some(&fields))
+            }
+        }
+    )*};
+}
+
+records! {
+    Metric { name: String, p: Option<f64>, covariance: Option<Vec<Vec<f64>>>, inverse_covariance: Option<Vec<Vec<f64>>> }
+    Preparation { metric: Metric, weights: Option<Vec<f64>>, scale: Option<String>, vdm: bool }
+    FittedColumn {
+        source: usize,
+        is_category: bool,
+        weight: f64,
+        fill: Option<f64>,
+        centre: f64,
+        spread: f64,
+        ranks: Vec<(f64, u32)>,
+        range: f64,
+    }
+
+    KnnOptions { n_neighbors: usize, weighting: String, preparation: Preparation, algorithm: String }
+    Free { n_neighbors: bool, weighting: bool, metric: bool, scale: bool, vdm: bool, informed: bool }
+    KnnRequest {
+        n_neighbors: Option<usize>,
+        weighting: String,
+        preparation: Preparation,
+        informed: bool,
+        algorithm: String,
+        free: Free,
+    }
+    TuningScores {
+        stage: String,
+        metric: String,
+        scale: Option<String>,
+        vdm: bool,
+        informed: bool,
+        weightings: Vec<String>,
+        ks: Vec<usize>,
+        squared_error: Vec<f64>,
+        error_rate: Vec<f64>,
+    }
+    TuningReport { is_informed: bool, scores: Vec<TuningScores> }
+    Voter { row: u32, target: f64, distance: f64, vote: f64, cells: Vec<f64>, column_shares: Vec<f64> }
+
+    Growth {
+        max_depth: Option<usize>,
+        max_leaf_nodes: Option<usize>,
+        min_samples_leaf: usize,
+        min_samples_split: usize,
+        min_impurity_decrease: f64,
+    }
+    TreeRequest { criterion: String, growth: Growth, pruning: Option<String>, ccp_alpha: Option<f64> }
+    Split { column: u32, threshold: Option<f64>, codes: Option<Vec<u32>>, missing_left: bool, left: u32, right: u32 }
+    ClassNode { rows: u32, split: Option<Split>, totals: Vec<(u16, f64)>, winner: Option<u16> }
+
+    Prototype {
+        class_position: u16,
+        class_weight: f64,
+        rows: u32,
+        cells: Vec<Option<f64>>,
+        shares: Vec<Vec<(i64, f64)>>,
+        row_number: Option<u32>,
+    }
+    PrototypeSet { metric: Metric, columns: Vec<FittedColumn>, prototypes: Vec<Prototype> }
+
+    Standard { centre: f64, spread: f64, fill: f64, is_constant: bool }
+    NumberEffect { centre: f64, fill: f64, slopes: Vec<f64> }
+    CategoryEffect { by_category: Vec<Vec<f64>> }
+    Side { winner: u16, shares: [f64; 2] }
+    LinearFunctions { intercepts: Vec<f64>, effects: Vec<Effect>, sides: Option<[Side; 2]> }
+}
+
+#[derive(FromPyObject, IntoPyObject)]
+pub enum Effect {
+    Number(NumberEffect),
+    Category(CategoryEffect),
+}
+
+/// The name of an option, for a record.
+pub fn name_of(option: impl Into<&'static str>) -> String {
+    option.into().to_owned()
+}

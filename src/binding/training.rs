@@ -1,0 +1,137 @@
+//! Reading what a model learns from.
+
+use std::sync::Arc;
+
+use numpy::{Element, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use super::call::{run, warn};
+use super::model::PyModel;
+use super::table::TableSpec;
+use crate::error::{Result, ensure, ensure_input, named};
+use crate::model::{Model, Predictor, Training};
+use crate::runtime::{Context, memory};
+use crate::table::{ColumnRef, Inference, Schema, Table};
+use crate::target::{ClassWeight, Classes, Examples, Target};
+
+#[derive(FromPyObject)]
+pub enum ColumnSpec {
+    Position(i64),
+    Name(String),
+}
+
+impl From<&ColumnSpec> for ColumnRef {
+    fn from(column: &ColumnSpec) -> Self {
+        match column {
+            ColumnSpec::Position(position) => Self::Position(*position),
+            ColumnSpec::Name(name) => Self::Name(name.clone()),
+        }
+    }
+}
+
+#[derive(FromPyObject)]
+enum ClassWeightSpec {
+    Named(String),
+    Given(Vec<f64>),
+}
+
+/// `nearwood._records.Training`.
+#[derive(FromPyObject)]
+pub struct TrainingSpec<'py> {
+    table: TableSpec<'py>,
+    target: Bound<'py, PyAny>,
+    class_count: Option<usize>,
+    sample_weight: Option<PyReadonlyArray1<'py, f64>>,
+    categorical: Vec<ColumnSpec>,
+    missing: String,
+    class_weight: Option<ClassWeightSpec>,
+    n_jobs: Option<i64>,
+}
+
+/// How the columns of a training table get their types.
+pub enum Typing {
+    Inferred { booleans_are_numbers: bool },
+    Given(Arc<Schema>),
+}
+
+impl Typing {
+    pub const PLAIN: Self = Self::Inferred { booleans_are_numbers: false };
+}
+
+fn copy<T: Element + Copy>(array: &PyReadonlyArray1<T>) -> Result<Vec<T>> {
+    memory::collect(array.as_array().iter().copied())
+}
+
+impl TrainingSpec<'_> {
+    fn target(&self) -> PyResult<Target> {
+        let target = match self.class_count {
+            Some(count) => Target::Classes(Classes { count, codes: copy(&self.target.extract()?)? }),
+            None => Target::Values(copy(&self.target.extract()?)?),
+        };
+        ensure_input!(
+            target.rows() == self.table.rows,
+            Shape,
+            "X has {} rows, but y has {}",
+            self.table.rows,
+            target.rows()
+        );
+        Ok(target)
+    }
+
+    fn class_weight(&self) -> Result<Option<ClassWeight>> {
+        Ok(match &self.class_weight {
+            None => None,
+            Some(ClassWeightSpec::Given(weights)) => Some(ClassWeight::Given(weights.clone())),
+            Some(ClassWeightSpec::Named(name)) => {
+                ensure!(name == "balanced", "{name:?} is not a known class weight");
+                Some(ClassWeight::Balanced)
+            }
+        })
+    }
+
+    /// Runs `work` on the rows, without the GIL.
+    pub fn read<T: Send>(
+        &self,
+        typing: Typing,
+        work: impl FnOnce(Training, &Context) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let py = self.table.py();
+        let (target, class_weight) = (self.target()?, self.class_weight()?);
+        let sample_weight = self.sample_weight.as_ref().map(copy).transpose()?;
+        let categorical: Vec<ColumnRef> = self.categorical.iter().map(Into::into).collect();
+        let missing = named(&self.missing)?;
+        let given = if let Typing::Given(schema) = &typing { Some(&**schema) } else { None };
+        let mut warnings = Vec::new();
+        let result = self.table.read(given, |table| {
+            run(py, self.n_jobs, |context| {
+                let examples = Examples::new(target, sample_weight, class_weight.as_ref())?;
+                let schema = |table: &Table| match typing {
+                    Typing::Given(ref schema) => Ok(schema.clone()),
+                    Typing::Inferred { booleans_are_numbers } => {
+                        let inference =
+                            Inference { categorical: &categorical, missing, drops_ids: true, booleans_are_numbers };
+                        let inferred = inference.schema(table, context)?;
+                        warnings = inferred.lookalike_warnings();
+                        Ok(Arc::new(inferred))
+                    }
+                };
+                Training::read(table, examples, schema, context, |training| work(training, context))
+            })
+        })?;
+        warn(py, "warn", warnings)?;
+        Ok(result)
+    }
+
+    /// The model of the predictor that `fit` makes, and whatever else it reports.
+    pub fn fit<T: Send>(
+        &self,
+        typing: Typing,
+        fit: impl FnOnce(Training, &Context) -> Result<(Predictor, T)> + Send,
+    ) -> PyResult<(PyModel, T)> {
+        self.read(typing, |training, context| {
+            let (schema, task) = (training.schema.clone(), training.examples.target.task());
+            let (predictor, report) = fit(training, context)?;
+            Ok((Model { schema, task, predictor }.into(), report))
+        })
+    }
+}
