@@ -24,5 +24,7 @@ pub mod tree;
 
 pub mod model;
 
+pub mod file;
+
 #[cfg(feature = "python")]
 mod binding;

@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 
 use super::model::PyModel;
-use super::records::{self, name_of};
+use super::records;
 use super::search::{Nearest, nearest};
 use super::table::TableSpec;
 use super::training::{TrainingSpec, Typing};
@@ -40,10 +40,10 @@ impl From<Scores> for records::TuningScores {
         Self {
             stage: stage.to_owned(),
             metric: distance.metric.name().to_owned(),
-            scale: distance.scale.map(name_of),
+            scale: distance.scale.map(|option| option.to_string()),
             vdm: distance.vdm,
             informed: distance.informed,
-            weightings: settings.weightings.into_iter().map(name_of).collect(),
+            weightings: settings.weightings.into_iter().map(|option| option.to_string()).collect(),
             ks: settings.ks,
             squared_error: brier,
             error_rate: error,
@@ -56,9 +56,9 @@ pub fn knn_options(model: &PyModel) -> PyResult<records::KnnOptions> {
     let &KnnOptions { n_neighbors, weighting, ref preparation, algorithm } = &knn(model)?.options;
     Ok(records::KnnOptions {
         n_neighbors,
-        weighting: name_of(weighting),
+        weighting: weighting.to_string(),
         preparation: preparation.into(),
-        algorithm: name_of(algorithm),
+        algorithm: algorithm.to_string(),
     })
 }
 

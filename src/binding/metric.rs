@@ -1,6 +1,6 @@
 //! Metrics and fitted columns as records.
 
-use super::records::{self, name_of};
+use super::records;
 use crate::error::{Error, Result, named};
 use crate::metric::{Metric, MetricParts, Preparation};
 use crate::transform::{FittedColumn, Scaler};
@@ -31,7 +31,12 @@ impl TryFrom<records::Preparation> for Preparation {
 
 impl From<&Preparation> for records::Preparation {
     fn from(Preparation { metric, weights, scale, vdm, .. }: &Preparation) -> Self {
-        Self { metric: metric.into(), weights: weights.clone(), scale: scale.map(name_of), vdm: *vdm }
+        Self {
+            metric: metric.into(),
+            weights: weights.clone(),
+            scale: scale.map(|option| option.to_string()),
+            vdm: *vdm,
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use super::call::{bytes, filled, run};
 use super::schema::PySchema;
 use super::table::TableSpec;
 use crate::error::{ensure, invalid};
+use crate::file;
 use crate::model::{Answers, Model};
 use crate::table::Rows;
 use crate::target::{Target, Task};
@@ -94,13 +95,13 @@ impl PyModel {
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>, estimator: &str) -> PyResult<Bound<'py, PyBytes>> {
-        bytes(py, &run(py, Some(1), |_| self.model.to_bytes(estimator))?)
+        bytes(py, &run(py, Some(1), |_| file::save_model(&self.model, estimator))?)
     }
 }
 
 #[pyfunction]
 pub fn model_from_bytes<'a>(py: Python, content: &'a [u8], n_jobs: Option<i64>) -> PyResult<(PyModel, &'a str)> {
-    let (model, estimator) = run(py, n_jobs, |context| Model::from_bytes(content, context))?;
+    let (model, estimator) = run(py, n_jobs, |context| file::load_model(content, context))?;
     Ok((model.into(), estimator))
 }
 

@@ -98,8 +98,3 @@ pub enum Effect {
     Number(NumberEffect),
     Category(CategoryEffect),
 }
-
-/// The name of an option, for a record.
-pub fn name_of(option: impl Into<&'static str>) -> String {
-    option.into().to_owned()
-}

@@ -85,9 +85,7 @@ impl PySchema {
             let categories = categories.iter().map(from_object).collect::<PyResult<_>>()?;
             Ok(Field { name, kind: Kind::from_name(&kind, categories)? })
         };
-        let schema =
-            Schema { fields: features.into_iter().map(field).collect::<PyResult<_>>()?, missing: named(missing)? };
-        schema.check()?;
+        let schema = Schema::checked(features.into_iter().map(field).collect::<PyResult<_>>()?, named(missing)?)?;
         Ok(Self::new(schema.into()))
     }
 
@@ -102,8 +100,8 @@ impl PySchema {
     }
 
     #[getter]
-    fn missing(&self) -> &'static str {
-        self.schema.missing.into()
+    fn missing(&self) -> String {
+        self.schema.missing.to_string()
     }
 
     fn categories<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Vec<Bound<'py, PyAny>>> {

@@ -1,5 +1,7 @@
 //! Distances and the index.
 
+use std::sync::Arc;
+
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -9,7 +11,9 @@ use super::records;
 use super::schema::PySchema;
 use super::table::TableSpec;
 use crate::error::{Result, named};
+use crate::file;
 use crate::metric::{Preparation, Space};
+use crate::model::FittedIndex;
 use crate::neighbors::{self, Algorithm, Index, Queries};
 use crate::runtime::Context;
 use crate::table::{Encoder, Inference, Matrix, Missing, Schema, Table};
@@ -19,7 +23,7 @@ fn unscaled(metric: records::Metric, weights: Option<Vec<f64>>) -> Result<Prepar
     Ok(Preparation { metric: metric.try_into()?, weights, scale: None, drops_constants: false, vdm: false })
 }
 
-fn fit_space(preparation: &Preparation, table: &Table, context: &Context) -> Result<(Space, Matrix)> {
+fn encode(preparation: &Preparation, table: &Table, context: &Context) -> Result<(Arc<Schema>, Matrix)> {
     let properties = preparation.metric.properties();
     let inference = Inference {
         categorical: &[],
@@ -27,8 +31,7 @@ fn fit_space(preparation: &Preparation, table: &Table, context: &Context) -> Res
         drops_ids: false,
         booleans_are_numbers: !properties.takes_categories,
     };
-    let (schema, rows) = inference.encode(table, context)?;
-    Ok((Space::fit(schema, preparation, &rows, context)?, rows))
+    inference.encode(table, context)
 }
 
 #[pyfunction]
@@ -42,7 +45,12 @@ pub fn pairwise_distances<'py>(
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let preparation = unscaled(metric, weights)?;
     let result = zeros(py, &[a.rows, b.as_ref().unwrap_or(&a).rows])?;
-    let (space, a) = a.read(None, |table| run(py, n_jobs, |context| fit_space(&preparation, table, context)))?;
+    let (space, a) = a.read(None, |table| {
+        run(py, n_jobs, |context| {
+            let (schema, rows) = encode(&preparation, table, context)?;
+            Ok((Space::fit(schema, &preparation, &rows, context)?, rows))
+        })
+    })?;
     // A category that only B has is nothing to warn of: no model was fitted.
     let encode =
         |table: &Table| run(py, n_jobs, |context| Encoder::new(space.schema(), table, context)?.matrix(context));
@@ -69,7 +77,6 @@ fn with_queries<T: Send>(
 }
 
 pub type Nearest<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<i64>>);
-type Parts<'py> = (String, Bound<'py, PyBytes>);
 type Within<'py> = (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>);
 
 /// The arrays that `search` fills with each query's `k` distances and rows.
@@ -92,27 +99,20 @@ pub fn nearest<'py>(
 
 #[pyclass(frozen, name = "Index", module = "nearwood._core")]
 pub struct PyIndex {
-    index: Index,
-    preparation: Preparation,
+    fitted: FittedIndex,
     #[pyo3(get)]
     schema: PySchema,
 }
 
-impl PyIndex {
-    fn wrap(index: Index, preparation: Preparation) -> Self {
-        Self { schema: PySchema::new(index.space().schema().clone()), index, preparation }
+impl From<FittedIndex> for PyIndex {
+    fn from(fitted: FittedIndex) -> Self {
+        Self { schema: PySchema::new(fitted.index.space().schema().clone()), fitted }
     }
 }
 
 #[pyfunction]
-pub fn index_from_parts(py: Python, description: &str, cells: &[u8]) -> PyResult<PyIndex> {
-    let (schema, preparation, algorithm, narrow): (Schema, Preparation, Algorithm, bool) =
-        serde_json::from_str(description).map_err(|error| crate::error::invalid!("{error}"))?;
-    let index = run(py, None, |context| {
-        let rows = Matrix::from_bytes(cells, narrow, schema.width())?;
-        Index::new(Space::fit(schema.into(), &preparation, &rows, context)?, rows, algorithm, context)
-    })?;
-    Ok(PyIndex::wrap(index, preparation))
+pub fn index_from_bytes(py: Python, content: &[u8]) -> PyResult<PyIndex> {
+    Ok(run(py, None, |context| file::load_index(content, context))?.into())
 }
 
 #[pymethods]
@@ -127,30 +127,25 @@ impl PyIndex {
         n_jobs: Option<i64>,
     ) -> PyResult<Self> {
         let (preparation, algorithm) = (unscaled(metric, weights)?, named(algorithm)?);
-        let index = table.read(None, |table| {
+        let index: Self = table.read(None, |table| {
             run(py, n_jobs, |context| {
-                let (space, rows) = fit_space(&preparation, table, context)?;
-                Index::new(space, rows, algorithm, context)
+                let (schema, rows) = encode(&preparation, table, context)?;
+                let columns = preparation.fit(&schema, &rows, context)?;
+                Ok(FittedIndex::new(preparation.metric.clone(), columns, schema, rows, algorithm, context)?.into())
             })
         })?;
-        let index = Self::wrap(index, preparation);
         index.schema.warn_of_lookalikes(py)?;
         Ok(index)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Parts<'py>)> {
-        let rows = self.index.rows()?;
-        let description = (&**self.index.space().schema(), &self.preparation, self.index.requested, rows.is_narrow());
-        let parts = (
-            serde_json::to_string(&description).map_err(|error| crate::error::invalid!("{error}"))?,
-            bytes(py, rows.bytes())?,
-        );
-        Ok((py.import("nearwood._core")?.getattr("index_from_parts")?, parts))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
+        let content = bytes(py, &run(py, Some(1), |_| file::save_index(&self.fitted))?)?;
+        Ok((py.import("nearwood._core")?.getattr("index_from_bytes")?, (content,)))
     }
 
     #[getter]
     fn uses_tree(&self) -> bool {
-        self.index.algorithm() == Algorithm::KdTree
+        self.fitted.index.algorithm() == Algorithm::KdTree
     }
 
     fn nearest<'py>(
@@ -160,8 +155,8 @@ impl PyIndex {
         k: usize,
         n_jobs: Option<i64>,
     ) -> PyResult<Nearest<'py>> {
-        nearest(py, (&self.index, &self.schema), queries, k, n_jobs, |queries, (distances, rows), context| {
-            self.index.nearest(queries, k, distances, rows, context)
+        nearest(py, (&self.fitted.index, &self.schema), queries, k, n_jobs, |queries, (distances, rows), context| {
+            self.fitted.index.nearest(queries, k, distances, rows, context)
         })
     }
 
@@ -173,8 +168,8 @@ impl PyIndex {
         radii: Vec<f64>,
         n_jobs: Option<i64>,
     ) -> PyResult<Within<'py>> {
-        let found = with_queries(py, &self.index, &self.schema, queries, n_jobs, |queries, context| {
-            self.index.within(queries, &radii, context)
+        let found = with_queries(py, &self.fitted.index, &self.schema, queries, n_jobs, |queries, context| {
+            self.fitted.index.within(queries, &radii, context)
         })?;
         Ok((found.distances.into_pyarray(py), found.rows.into_pyarray(py), found.counts.into_pyarray(py)))
     }

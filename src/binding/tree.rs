@@ -130,8 +130,8 @@ impl PyTree {
     }
 
     #[getter]
-    fn criterion(&self) -> &'static str {
-        self.tree().criterion.into()
+    fn criterion(&self) -> String {
+        self.tree().criterion.to_string()
     }
 
     /// In preorder.

@@ -1,7 +1,5 @@
 //! The list of metrics.
 
-use serde::{Deserialize, Serialize};
-
 use super::chebyshev::Chebyshev;
 use super::cosine::Cosine;
 use super::definition::{Definition, Properties};
@@ -17,9 +15,7 @@ use crate::error::{Error, Result, ensure, ensure_input, invalid, named};
 use crate::table::{Missing, Schema};
 use crate::transform::FittedColumn;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[derive(strum::EnumString)]
+#[derive(Clone, Debug, PartialEq, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Metric {
     Euclidean,

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::definition::{Definition, Properties, Scaling, Stored};
 use super::form::{Form, LastStep, Mapping, Refinement};
 use crate::error::{Error, InputKind, Result, ensure, ensure_input, invalid};
@@ -12,9 +10,7 @@ use crate::numeric::{covariance, power_of_two};
 use crate::runtime::memory;
 use crate::simd::{Axis, Backend, Recipe, Term};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[derive(Default)]
+#[derive(Clone, Debug, PartialEq, Default)]
 pub enum Covariance {
     #[default]
     OfStoredRows,

@@ -1,7 +1,5 @@
 //! Fitting what happens to each column before distances are taken.
 
-use serde::{Deserialize, Serialize};
-
 use super::catalogue::Metric;
 use super::definition::{Properties, Scaling};
 use crate::error::{Result, ensure, ensure_input};
@@ -9,20 +7,20 @@ use crate::runtime::Context;
 use crate::table::{Matrix, Missing, Schema};
 use crate::transform::{ColumnRules, FittedColumn, Scale};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Preparation {
     pub metric: Metric,
     /// One weight a column.
     pub weights: Option<Vec<f64>>,
     pub scale: Option<Scale>,
-    /// Classifiers leave constant columns out; plain distances keep them.
+    /// Estimators leave constant columns out; plain distances keep them.
     pub drops_constants: bool,
-    /// Categories are compared by their class shares.
+    /// Categories are compared by what their rows say of the target.
     pub vdm: bool,
 }
 
 impl Preparation {
-    fn check(&self, schema: &Schema) -> Result<()> {
+    pub fn check(&self, schema: &Schema) -> Result<()> {
         let Properties { name, takes_weights, scaling, is_minkowski, needs_every_column, .. } =
             self.metric.properties();
         let width = schema.width();
@@ -55,13 +53,19 @@ impl Preparation {
         self.weights.as_ref().map_or(1.0, |weights| weights[column])
     }
 
-    /// The statistics of the columns in use. They do not depend on the labels, so VDM is not applied here.
-    pub fn fit(&self, schema: &Schema, rows: &Matrix, context: &Context) -> Result<Vec<FittedColumn>> {
+    /// The columns that can matter, without statistics.
+    pub fn plain_columns(&self, schema: &Schema) -> Result<Vec<FittedColumn>> {
         self.check(schema)?;
         let in_use = |&column: &usize| schema.fields[column].is_read() && self.weight(column) > 0.0;
         let plain = |source: usize| FittedColumn::plain(schema, source, self.weight(source));
         let columns: Vec<FittedColumn> = (0..schema.width()).filter(in_use).map(plain).collect();
         self.metric.check(schema, &columns)?;
+        Ok(columns)
+    }
+
+    /// The statistics of the columns in use. They do not depend on the target, so VDM is not applied here.
+    pub fn fit(&self, schema: &Schema, rows: &Matrix, context: &Context) -> Result<Vec<FittedColumn>> {
+        let columns = self.plain_columns(schema)?;
         let Properties { constants_count, needs_every_column, divides_by_range, .. } = self.metric.properties();
         let keeps_constants = needs_every_column || (constants_count && self.scale.is_none());
         let needs_statistics = self.drops_constants || self.scale.is_some() || divides_by_range;

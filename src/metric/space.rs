@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::catalogue::Metric;
 use super::definition::Stored;
 use super::form::{Form, LastStep, Mapping, Refinement};
+use super::mahalanobis::Covariance;
 use super::preparation::Preparation;
 use super::proxy::Proxy;
 use crate::error::{Error, InputKind, Result};
@@ -83,6 +84,12 @@ impl Space {
     /// Mahalanobis's matrix.
     pub fn inverse_covariance(&self) -> Option<Vec<Vec<f64>>> {
         self.refinement.as_ref()?.matrix()
+    }
+
+    /// This space's `metric` with what it has learnt from the rows, so that assembling it again learns nothing.
+    pub fn settled(&self, metric: &Metric) -> Metric {
+        self.inverse_covariance()
+            .map_or_else(|| metric.clone(), |inverse| Metric::Mahalanobis(Covariance::Inverse(inverse)))
     }
 
     pub fn has_stored_gaps(&self) -> bool {

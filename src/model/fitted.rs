@@ -1,5 +1,6 @@
 //! A fitted model of any kind.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use super::tree::TreeClassifier;
 use crate::error::{Result, ensure};
 use crate::runtime::Context;
 use crate::table::{Cells, Matrix, Rows, Schema};
-use crate::target::Task;
+use crate::target::{Examples, Task};
 
 pub struct Model {
     pub schema: Arc<Schema>,
@@ -49,6 +50,15 @@ impl Model {
         let agrees = |fallback: &Arc<Self>| fallback.task == task && fallback.schema == schema;
         ensure!(rote.fallback.iter().all(agrees), "the fallback was fitted on other data");
         Ok(Self { schema, task, predictor: Predictor::Rote(rote) })
+    }
+
+    /// The training rows that the model keeps, in their first order.
+    pub fn stored(&self) -> Result<Option<(Cow<'_, Matrix>, &Examples)>> {
+        Ok(match &self.predictor {
+            Predictor::Knn(knn) => Some((Cow::Owned(knn.index.rows()?), &knn.examples)),
+            Predictor::Rote(rote) => Some((Cow::Borrowed(&rote.rows), &rote.examples)),
+            _ => None,
+        })
     }
 
     fn as_predict(&self) -> &dyn Predict {

@@ -3,12 +3,10 @@
 mod answers;
 mod batches;
 mod column_shares;
-mod container;
-mod file;
 mod fitted;
+mod index;
 pub mod knn;
 pub mod linear;
-mod listed_nodes;
 mod outliers;
 pub mod prototypes;
 pub mod rote;
@@ -18,6 +16,6 @@ pub mod tuning;
 
 pub use answers::Answers;
 pub use fitted::{Model, Predictor};
-pub use listed_nodes::ListedNode;
+pub use index::FittedIndex;
 pub use outliers::outlier_scores;
 pub use training::Training;

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::batch::Batch;
 use super::collector::{Hit, Wanted};
 use super::engines::{ByteScreen, KdTree, kd_build};
@@ -16,9 +14,7 @@ use crate::metric::Space;
 use crate::runtime::Context;
 use crate::table::{Groups, Matrix, Rows};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[derive(strum::EnumString, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Algorithm {
     Auto,

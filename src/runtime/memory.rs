@@ -53,6 +53,16 @@ pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     Ok(buffer)
 }
 
+/// [`collect`] for items that can fail.
+pub fn try_collect<T>(items: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let items = items.into_iter();
+    let mut buffer = with_capacity(items.size_hint().0)?;
+    for item in items {
+        push(&mut buffer, item?)?;
+    }
+    Ok(buffer)
+}
+
 /// The items at some positions.
 pub fn gather<T: Copy>(items: &[T], positions: &[u32]) -> Result<Vec<T>> {
     collect(positions.iter().map(|&at| items[at as usize]))

@@ -32,7 +32,7 @@ pub enum Term {
 
 const TERMS: [Term; 6] = [Term::Square, Term::Absolute, Term::Largest, Term::Ranged, Term::Unequal, Term::Presence];
 
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Axis {
     pub categorical: bool,
     pub weight: f64,

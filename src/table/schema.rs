@@ -1,7 +1,6 @@
 //! What each column means, as learnt at fit.
 
 use foldhash::{HashMap, HashSet};
-use serde::{Deserialize, Serialize};
 
 use super::{Cell, MAX_COLUMNS, MAX_ROWS, Matrix, Rows, Value, Vocabulary};
 use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid, listed};
@@ -9,9 +8,7 @@ use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, i
 /// The code of a category that training never saw.
 pub const UNSEEN: f64 = -1.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[derive(strum::EnumString, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Missing {
     Impute,
@@ -19,8 +16,7 @@ pub enum Missing {
     Error,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     Number,
     /// UTC seconds.
@@ -57,7 +53,7 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Field {
     pub name: Option<String>,
     pub kind: Kind,
@@ -82,7 +78,7 @@ impl Field {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Schema {
     pub fields: Vec<Field>,
     pub missing: Missing,
@@ -94,11 +90,11 @@ impl Schema {
     }
 
     /// For a schema that comes from outside.
-    pub fn check(&self) -> Result<()> {
-        ensure!((1..=MAX_COLUMNS).contains(&self.width()), "the schema has {} columns", self.width());
-        let names: HashSet<&String> = self.fields.iter().filter_map(|field| field.name.as_ref()).collect();
-        ensure!(names.is_empty() || names.len() == self.width(), "the columns need distinct names, or none");
-        Ok(())
+    pub fn checked(fields: Vec<Field>, missing: Missing) -> Result<Self> {
+        ensure!((1..=MAX_COLUMNS).contains(&fields.len()), "the schema has {} columns", fields.len());
+        let names: HashSet<&String> = fields.iter().filter_map(|field| field.name.as_ref()).collect();
+        ensure!(names.is_empty() || names.len() == fields.len(), "the columns need distinct names, or none");
+        Ok(Self { fields, missing })
     }
 
     /// For stored rows that come from outside.

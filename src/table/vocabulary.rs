@@ -1,14 +1,12 @@
 //! The categories of one column, numbered by value so that the order of the rows cannot matter.
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
 use super::{Cell, Value};
 use crate::error::{Error, Result, ensure};
 use crate::runtime::memory;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Vec<Value>", into = "Vec<Value>")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Vocabulary {
     categories: Vec<Value>,
     by_text: HashMap<String, u32>,
@@ -78,12 +76,6 @@ impl TryFrom<Vec<Value>> for Vocabulary {
             by_spelling.entry(category.cell().folded()).and_modify(|only| *only = None).or_insert(Some(code));
         }
         Ok(Self { categories, by_text, by_spelling, by_number })
-    }
-}
-
-impl From<Vocabulary> for Vec<Value> {
-    fn from(vocabulary: Vocabulary) -> Self {
-        vocabulary.categories
     }
 }
 

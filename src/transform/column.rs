@@ -1,7 +1,5 @@
 //! A column's fitted statistics.
 
-use serde::{Deserialize, Serialize};
-
 use super::Scaler;
 use crate::error::{Result, ensure};
 use crate::simd::Axis;
@@ -14,7 +12,7 @@ pub const MISSING_CATEGORY: f64 = -2.0;
 pub(super) const SPECIAL_CODES: usize = 2;
 
 /// A column that takes part in distances.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct FittedColumn {
     pub source: usize,
     /// Replaces a gap, unless gaps stay.

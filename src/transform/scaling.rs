@@ -1,14 +1,12 @@
 //! The scalings of one column.
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 use crate::error::Result;
 use crate::numeric::{extremes, mean_and_deviation, median, quantile};
 use crate::runtime::{Context, memory};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[derive(strum::EnumString, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Scale {
     Standard,
@@ -17,14 +15,14 @@ pub enum Scale {
     Rank,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Scaler {
     Linear {
         centre: f64,
         spread: f64,
     },
-    Rank(Ranks),
+    /// Shared, since they can be as long as the column.
+    Rank(Arc<Ranks>),
     /// Every value becomes 0.
     Flat,
     /// A value for each category code, from -2 up.
@@ -46,7 +44,7 @@ impl Scaler {
                 let interquartile = quantile(values, 0.75) - quantile(values, 0.25);
                 (median(values), if interquartile > 0.0 { interquartile } else { mean_and_deviation(values).1 })
             }
-            Scale::Rank => return Ok(Self::Rank(Ranks::fit(values, context)?)),
+            Scale::Rank => return Ok(Self::Rank(Ranks::fit(values, context)?.into())),
         };
         Ok(Self::Linear { centre, spread })
     }
@@ -65,7 +63,8 @@ impl Scaler {
     pub fn is_valid(&self) -> bool {
         match self {
             Self::Linear { centre, spread } => centre.is_finite() && spread.is_finite() && *spread > 0.0,
-            Self::Rank(Ranks { knots, last_positions }) => {
+            Self::Rank(ranks) => {
+                let Ranks { knots, last_positions } = &**ranks;
                 let ascending = knots.is_sorted_by(|a, b| a < b) && last_positions.is_sorted_by(|a, b| a < b);
                 ascending
                     && knots.len() >= 2
@@ -79,7 +78,7 @@ impl Scaler {
 }
 
 /// The distinct values of a column, with the positions that each has when the column is sorted.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Ranks {
     pub knots: Vec<f64>,
     pub last_positions: Vec<u32>,

@@ -5,8 +5,7 @@ use crate::runtime::memory;
 use crate::table::{Kind, Schema};
 
 /// What sends a value to the left.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Test {
     AtMost(f64),
     /// Any value at all.
@@ -15,7 +14,7 @@ pub enum Test {
     Among(Vec<u32>),
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Split {
     pub column: u32,
     pub test: Test,

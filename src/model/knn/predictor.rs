@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::votes::{Ballots, Tally};
 use super::weighting::Weighting;
 use crate::error::{Error, Result, ensure};
@@ -18,7 +16,7 @@ use crate::target::Examples;
 use crate::transform::{FittedColumn, encode_categories};
 
 /// The options in use.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct KnnOptions {
     pub n_neighbors: usize,
     pub weighting: Weighting,

@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, InputKind, Result, ensure};
 use crate::model::answers::{Answers, Share};
 use crate::model::batches::{Predict, for_each_batch};
@@ -13,8 +11,7 @@ use crate::simd::{Backend, FUNCTIONS, LINEAR_ROWS, add_linear_terms};
 use crate::table::{Rows, Schema, UNSEEN};
 
 /// What one column adds to each function.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug)]
 pub enum Effect {
     /// `slope * (x - centre)`. Centring keeps the digits of values with a large offset, such as times.
     Number { centre: f64, fill: f64, slopes: Vec<f64> },
@@ -22,8 +19,7 @@ pub enum Effect {
     Category(Vec<Vec<f64>>),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug)]
 pub enum Decision {
     /// Each function is a class's membership; with two classes, the one function is the second's.
     Memberships,
@@ -32,7 +28,7 @@ pub enum Decision {
 }
 
 /// The logical content of the model.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Functions {
     pub intercepts: Vec<f64>,
     pub effects: Vec<Effect>,

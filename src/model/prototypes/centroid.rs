@@ -1,31 +1,38 @@
 //! The centre of a class, and the distance to one that holds category shares.
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Result, ensure, ensure_input};
 use crate::metric::{Metric, Properties};
 use crate::numeric::{fsum, unit_for};
 use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Recipe, Term};
-use crate::table::{Matrix, Missing, Schema};
+use crate::table::{Field, Matrix, Missing, Schema};
 use crate::target::Examples;
 use crate::transform::{FittedColumn, MISSING_CATEGORY};
 
 /// Each category's share of a class. Empty for a number column.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Frequencies {
     /// Codes, ascending, with -2 for a gap.
     pub codes: Vec<i64>,
     pub shares: Vec<f64>,
     /// The sum of the shares' squares.
-    pub squares: f64,
+    squares: f64,
 }
 
 impl Frequencies {
-    pub fn is_valid(&self) -> bool {
+    pub fn new(codes: Vec<i64>, shares: Vec<f64>) -> Self {
+        Self { squares: fsum(shares.iter().map(|share| share * share)), codes, shares }
+    }
+
+    /// For shares that come from outside.
+    pub fn suit(&self, field: &Field) -> bool {
+        let known = field.vocabulary().map(|known| 0..known.categories().len() as i64);
+        let is_code =
+            |code: &i64| known.as_ref().is_some_and(|known| known.contains(code) || *code == MISSING_CATEGORY as i64);
         let is_share = |share: &f64| (0.0..=1.0 + 1e-9).contains(share);
         self.codes.len() == self.shares.len()
             && self.codes.is_sorted_by(|a, b| a < b)
+            && self.codes.iter().all(is_code)
             && self.shares.iter().chain([&self.squares]).all(is_share)
     }
 
@@ -94,7 +101,7 @@ pub fn of(
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let share = |alike: &[(f64, f64)]| (alike[0].0 as i64, fsum(alike.iter().map(|(_, weight)| *weight)) / total);
         let (codes, shares): (Vec<i64>, Vec<f64>) = sorted.chunk_by(|a, b| a.0 == b.0).map(share).unzip();
-        Ok((None, Frequencies { squares: fsum(shares.iter().map(|share| share * share)), codes, shares }))
+        Ok((None, Frequencies::new(codes, shares)))
     })?;
     Ok(centres.into_iter().unzip())
 }

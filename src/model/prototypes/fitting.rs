@@ -3,7 +3,7 @@
 use super::predictor::{Prototype, PrototypeSet, Prototypes};
 use super::{centroid, medoid};
 use crate::error::Result;
-use crate::metric::{Covariance, Metric, Preparation, Space};
+use crate::metric::{Preparation, Space};
 use crate::model::training::Training;
 use crate::runtime::{Context, memory};
 use crate::table::Rows;
@@ -44,8 +44,6 @@ pub fn fit_prototypes(
         prototypes.push(prototype);
     }
     // The training rows are not kept, so whatever the metric learnt from them is.
-    let metric = space
-        .inverse_covariance()
-        .map_or(preparation.metric.clone(), |inverse| Metric::Mahalanobis(Covariance::Inverse(inverse)));
+    let metric = space.settled(&preparation.metric);
     Prototypes::new(PrototypeSet { metric, columns, prototypes }, schema, classes.count, is_medoid, context)
 }

@@ -4,8 +4,6 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::centroid::{self, Frequencies};
 use crate::error::{Result, ensure};
 use crate::metric::{Metric, Space};
@@ -20,7 +18,7 @@ use crate::simd::Term;
 use crate::table::{Cells, Matrix, Missing, Rows, Schema};
 use crate::transform::FittedColumn;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Prototype {
     pub class: u16,
     pub class_weight: f64,
@@ -35,7 +33,7 @@ pub struct Prototype {
 }
 
 /// The logical content of the model.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct PrototypeSet {
     pub metric: Metric,
     pub columns: Vec<FittedColumn>,
@@ -65,7 +63,9 @@ impl Prototypes {
             shaped
                 && weighs
                 && usize::from(prototype.class) < class_count
-                && prototype.shares.iter().all(Frequencies::is_valid)
+                && prototype.shares.iter().zip(&schema.fields).all(|(shares, field)| shares.suit(field))
+                && prototype.cells.iter().flatten().all(|cell| cell.is_finite())
+                && prototype.row_number.is_some() == is_medoid
         };
         let in_order = set.prototypes.is_sorted_by(|a, b| a.class < b.class);
         ensure!(

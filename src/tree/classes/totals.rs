@@ -1,7 +1,5 @@
 //! What a node says of classes: the weight of each.
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Result, ensure};
 use crate::numeric::fsum;
 use crate::runtime::memory;
@@ -12,9 +10,7 @@ use crate::tree::objective::Output;
 /// Leaves room to add up the nodes of a tree that was written by hand.
 const MOST_WEIGHT: f64 = 1e290;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[derive(strum::EnumString, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Criterion {
     Gini,

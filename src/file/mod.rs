@@ -1,0 +1,13 @@
+//! Models as bytes. `docs/model-file.md` describes the format.
+//!
+//! Each version has structs of its own, which never change once it is released: the working types are free to. Only
+//! the newest version is written. A reader trusts nothing that a checksum cannot vouch for.
+
+mod category;
+mod container;
+mod rows;
+mod version1;
+mod version2;
+mod versions;
+
+pub use versions::{load_index, load_model, save_index, save_model};

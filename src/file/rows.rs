@@ -1,0 +1,47 @@
+//! The training rows that a model keeps, as every version so far stores them.
+
+use super::container::{Reader, Writer};
+use crate::error::{Result, ensure};
+use crate::table::{Cells, Matrix, Rows, Schema};
+use crate::target::{Classes, Examples, MAX_CLASSES, Target, Task};
+
+pub fn write_rows<'a>(writer: &mut Writer<'a>, rows: &'a Matrix) {
+    match &rows.cells {
+        Cells::Narrow(cells) => writer.add("rows", cells),
+        Cells::Wide(cells) => writer.add("rows", cells),
+    }
+}
+
+pub fn read_rows(reader: &Reader, schema: &Schema) -> Result<Matrix> {
+    let narrow = reader.has::<f32>("rows");
+    let cells = if narrow { reader.bytes::<f32>("rows") } else { reader.bytes::<f64>("rows") }?;
+    let rows = Matrix::from_bytes(cells, narrow, schema.width())?;
+    schema.check_rows(&rows)?;
+    Ok(rows)
+}
+
+pub fn write_examples<'a>(writer: &mut Writer<'a>, examples: &'a Examples) {
+    match &examples.target {
+        Target::Classes(classes) => writer.add("classes", &classes.codes),
+        Target::Values(values) => writer.add("values", values),
+    }
+    examples.weights.iter().for_each(|weights| writer.add("weights", weights));
+    examples.row_numbers.iter().for_each(|numbers| writer.add("row_numbers", numbers));
+}
+
+/// The rows, with their targets and weights.
+pub fn read_examples(reader: &Reader, schema: &Schema, task: Task) -> Result<(Matrix, Examples)> {
+    let rows = read_rows(reader, schema)?;
+    let target = match task {
+        Task::Classification { class_count } => {
+            Target::Classes(Classes { count: class_count, codes: reader.exactly("classes", rows.rows())? })
+        }
+        Task::Regression => Target::Values(reader.exactly("values", rows.rows())?),
+    };
+    Ok((rows, Examples::restore(target, reader.optional_array("weights")?, reader.optional_array("row_numbers")?)?))
+}
+
+pub fn classification(class_count: usize) -> Result<Task> {
+    ensure!((1..=MAX_CLASSES).contains(&class_count), "it has {class_count} classes");
+    Ok(Task::Classification { class_count })
+}

@@ -1,0 +1,34 @@
+//! The column statistics of a nearest-neighbour model, which version 1 did not store.
+//!
+//! They are learnt again from the stored rows, by the rules of that version. Those are spelt out here, and not asked of
+//! the metric or of today's defaults, because they must never change. `tests/fixtures/v1` holds them to their answers.
+
+use crate::error::Result;
+use crate::metric::{Covariance, Metric, Preparation};
+use crate::runtime::{Context, memory};
+use crate::table::{Matrix, Rows, Schema};
+use crate::target::Examples;
+use crate::transform::{ColumnRules, FittedColumn, encode_categories};
+
+pub fn learn_again(
+    preparation: &Preparation,
+    schema: &Schema,
+    (rows, examples): (&Matrix, &Examples),
+    context: &Context,
+) -> Result<Vec<FittedColumn>> {
+    let Preparation { ref metric, scale, drops_constants, vdm, .. } = *preparation;
+    let needs_every_column =
+        matches!(metric, Metric::Haversine | Metric::Mahalanobis(Covariance::Given(_) | Covariance::Inverse(_)));
+    let constants_count = matches!(metric, Metric::Cosine | Metric::Jaccard) && scale.is_none();
+    let rules = ColumnRules {
+        scale,
+        drops_constants: drops_constants && !constants_count && !needs_every_column,
+        refuses_empty: needs_every_column,
+        measures_range: *metric == Metric::Gower,
+    };
+    let columns = rules.fit(schema, &preparation.plain_columns(schema)?, rows, context)?;
+    if !vdm {
+        return Ok(columns);
+    }
+    encode_categories(columns, schema, (rows, examples), &memory::collect(0..rows.rows() as u32)?, context)
+}

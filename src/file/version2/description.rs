@@ -1,0 +1,88 @@
+//! The JSON of a version 2 file.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, invalid, named};
+use crate::file::category::Category;
+use crate::file::container::Writer;
+use crate::table::{self, Field, Kind};
+
+pub const VERSION: u64 = 2;
+
+#[derive(Serialize, Deserialize)]
+pub struct Description {
+    pub schema: Schema,
+    /// Absent for a regressor.
+    pub class_count: Option<usize>,
+    pub predictor: Predictor,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Predictor {
+    Knn { n_neighbors: usize, weighting: String, algorithm: String, metric: Metric, scale: Option<String>, vdm: bool },
+    Tree { criterion: String },
+    Centroid { metric: Metric },
+    Medoid { metric: Metric },
+    Rote { fallback: Option<Box<Predictor>> },
+    LeastSquares {},
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct IndexDescription {
+    pub schema: Schema,
+    pub metric: Metric,
+    pub algorithm: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Metric {
+    pub name: String,
+    pub p: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Schema {
+    columns: Vec<Column>,
+    missing: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Column {
+    name: Option<String>,
+    kind: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    categories: Vec<Category>,
+}
+
+impl Schema {
+    pub fn of(schema: &table::Schema) -> Self {
+        let column = |field: &Field| Column {
+            name: field.name.clone(),
+            kind: field.kind.name().to_owned(),
+            categories: field
+                .vocabulary()
+                .iter()
+                .flat_map(|known| known.categories())
+                .filter_map(Category::of)
+                .collect(),
+        };
+        Self { columns: schema.fields.iter().map(column).collect(), missing: schema.missing.to_string() }
+    }
+
+    pub fn restore(self) -> Result<table::Schema> {
+        let field = |Column { name, kind, categories }| {
+            Ok(Field {
+                name,
+                kind: Kind::from_name(&kind, categories.into_iter().map(Category::into_value).collect())?,
+            })
+        };
+        table::Schema::checked(self.columns.into_iter().map(field).collect::<Result<_>>()?, named(&self.missing)?)
+    }
+}
+
+/// The whole file, with its description.
+pub fn finish(mut writer: Writer, description: &impl Serialize) -> Result<Vec<u8>> {
+    writer.collect("description", serde_json::to_vec(description).map_err(|error| invalid!("{error}"))?)?;
+    writer.finish(VERSION)
+}

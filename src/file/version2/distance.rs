@@ -1,0 +1,101 @@
+//! A metric and its fitted columns as tensors.
+
+use super::description;
+use crate::error::{Result, ensure, invalid};
+use crate::file::container::{Reader, Writer};
+use crate::metric::{Metric, MetricParts};
+use crate::runtime::memory;
+use crate::simd::Axis;
+use crate::transform::{FittedColumn, Ranks, Scaler};
+
+const LINEAR: u8 = 0;
+const RANK: u8 = 1;
+const FLAT: u8 = 2;
+const BY_CODE: u8 = 3;
+
+pub fn write_metric(writer: &mut Writer, metric: &Metric) -> Result<description::Metric> {
+    let MetricParts { name, p, covariance, inverse_covariance } = metric.into();
+    write_matrix(writer, "metric.covariance", covariance)?;
+    write_matrix(writer, "metric.inverse_covariance", inverse_covariance)?;
+    Ok(description::Metric { name, p })
+}
+
+pub fn read_metric(reader: &Reader, description::Metric { name, p }: description::Metric) -> Result<Metric> {
+    let covariance = read_matrix(reader, "metric.covariance")?;
+    MetricParts { name, p, covariance, inverse_covariance: read_matrix(reader, "metric.inverse_covariance")? }
+        .try_into()
+}
+
+pub fn write_matrix(writer: &mut Writer, name: &str, matrix: Option<Vec<Vec<f64>>>) -> Result<()> {
+    matrix.map_or(Ok(()), |matrix| writer.collect(name, matrix.into_iter().flatten()))
+}
+
+/// A square matrix, row by row.
+pub fn read_matrix(reader: &Reader, name: &str) -> Result<Option<Vec<Vec<f64>>>> {
+    let Some(cells) = reader.optional_array::<f64>(name)? else { return Ok(None) };
+    let width = cells.len().isqrt();
+    ensure!(
+        width * width == cells.len() && cells.iter().all(|cell| cell.is_finite()),
+        "its {name} is not a square of numbers"
+    );
+    memory::try_collect(cells.chunks(width.max(1)).map(|row| memory::collect(row.iter().copied()))).map(Some)
+}
+
+pub fn write_columns(writer: &mut Writer, columns: &[FittedColumn]) -> Result<()> {
+    fn kind(column: &FittedColumn) -> u8 {
+        match column.scaler {
+            Scaler::Linear { .. } => LINEAR,
+            Scaler::Rank(_) => RANK,
+            Scaler::Flat => FLAT,
+            Scaler::ByCode(_) => BY_CODE,
+        }
+    }
+    fn numbers(column: &FittedColumn) -> Vec<f64> {
+        match &column.scaler {
+            &Scaler::Linear { centre, spread } => vec![centre, spread],
+            Scaler::Rank(ranks) => ranks.knots.clone(),
+            Scaler::Flat => Vec::new(),
+            Scaler::ByCode(values) => values.clone(),
+        }
+    }
+    fn positions(column: &FittedColumn) -> impl Iterator<Item = u32> {
+        if let Scaler::Rank(ranks) = &column.scaler { &ranks.last_positions[..] } else { &[] }.iter().copied()
+    }
+    writer.within("columns", |writer| {
+        writer.collect("source", columns.iter().map(|column| column.source as u32))?;
+        writer.collect("is_category", columns.iter().map(|column| u8::from(column.axis.categorical)))?;
+        writer.collect("weight", columns.iter().map(|column| column.axis.weight))?;
+        writer.collect("range", columns.iter().map(|column| column.axis.range))?;
+        writer.collect("fill", columns.iter().map(|column| column.fill.unwrap_or(f64::NAN)))?;
+        writer.collect("scaler", columns.iter().map(kind))?;
+        writer.lists("numbers", columns.iter().map(numbers))?;
+        writer.lists("positions", columns.iter().map(positions))
+    })
+}
+
+/// The columns are the metric's to check.
+pub fn read_columns(reader: &Reader) -> Result<Vec<FittedColumn>> {
+    let reader = reader.within("columns");
+    let sources = reader.array::<u32>("source")?;
+    let count = sources.len();
+    let (is_category, kinds) = (reader.exactly::<u8>("is_category", count)?, reader.exactly::<u8>("scaler", count)?);
+    let (weights, ranges) = (reader.exactly::<f64>("weight", count)?, reader.exactly::<f64>("range", count)?);
+    let fills = reader.exactly::<f64>("fill", count)?;
+    let lists = reader.lists::<f64>("numbers", count)?.into_iter().zip(reader.lists::<u32>("positions", count)?);
+    memory::try_collect(lists.enumerate().map(|(at, (numbers, last_positions))| {
+        let scaler = match (kinds[at], &numbers[..]) {
+            (LINEAR, &[centre, spread]) => Scaler::Linear { centre, spread },
+            (RANK, _) => Scaler::Rank(Ranks { knots: numbers, last_positions }.into()),
+            (FLAT, []) => Scaler::Flat,
+            (BY_CODE, _) => Scaler::ByCode(numbers),
+            _ => return Err(invalid!("a column's scaler is invalid")),
+        };
+        let axis = Axis { categorical: is_category[at] != 0, weight: weights[at], range: ranges[at] };
+        Ok(FittedColumn {
+            source: sources[at] as usize,
+            fill: Some(fills[at]).filter(|fill| !fill.is_nan()),
+            scaler,
+            axis,
+        })
+    }))
+}

@@ -1,0 +1,45 @@
+//! Linear functions as tensors.
+
+use crate::error::{Result, ensure};
+use crate::file::container::{Reader, Writer};
+use crate::model::linear::{Decision, Effect, Functions};
+use crate::runtime::memory;
+use crate::table::{Field, Schema};
+
+pub fn write_functions<'a>(
+    writer: &mut Writer<'a>,
+    Functions { intercepts, effects, decision }: &'a Functions,
+) -> Result<()> {
+    fn numbers(effect: &Effect) -> Vec<f64> {
+        match effect {
+            Effect::Number { centre, fill, slopes } => [&[*centre, *fill], &slopes[..]].concat(),
+            Effect::Category(lists) => lists.concat(),
+        }
+    }
+    writer.add("intercepts", intercepts);
+    writer.lists("effects", effects.iter().map(numbers))?;
+    let Decision::Sides(sides) = decision else { return Ok(()) };
+    writer.collect("sides.winner", sides.map(|(winner, _)| winner))?;
+    writer.collect("sides.shares", sides.iter().flat_map(|&(_, shares)| shares))
+}
+
+pub fn read_functions(reader: &Reader, schema: &Schema) -> Result<Functions> {
+    let intercepts = reader.array::<f64>("intercepts")?;
+    let effect = |(numbers, field): (Vec<f64>, &Field)| {
+        if field.vocabulary().is_some() {
+            let lists = numbers.chunks(intercepts.len().max(1)).map(|list| memory::collect(list.iter().copied()));
+            return Ok(Effect::Category(memory::try_collect(lists)?));
+        }
+        ensure!(numbers.len() >= 2, "a number column has no centre and fill");
+        Ok(Effect::Number { centre: numbers[0], fill: numbers[1], slopes: numbers[2..].to_vec() })
+    };
+    let effects =
+        memory::try_collect(reader.lists("effects", schema.width())?.into_iter().zip(&schema.fields).map(effect))?;
+    let decision = if reader.has::<u16>("sides.winner") {
+        let (winners, shares) = (reader.exactly::<u16>("sides.winner", 2)?, reader.exactly::<f64>("sides.shares", 4)?);
+        Decision::Sides([0, 1].map(|side| (winners[side], [shares[2 * side], shares[2 * side + 1]])))
+    } else {
+        Decision::Memberships
+    };
+    Ok(Functions { intercepts, effects, decision })
+}

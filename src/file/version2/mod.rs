@@ -1,0 +1,13 @@
+//! Version 2: names and options are JSON, and every number that was learnt is in a tensor.
+
+mod description;
+mod distance;
+mod index;
+mod linear;
+mod model;
+mod nodes;
+mod prototypes;
+
+pub use description::VERSION;
+pub use index::{read_index, write_index};
+pub use model::{read_model, write_model};

@@ -1,0 +1,96 @@
+//! Saving in the newest version, and loading any.
+
+use super::container::{Reader, damaged};
+use super::{version1, version2};
+use crate::error::{Result, invalid};
+use crate::model::{FittedIndex, Model};
+use crate::runtime::Context;
+
+/// `estimator` is the caller's own description, which comes back unread.
+pub fn save_model(model: &Model, estimator: &str) -> Result<Vec<u8>> {
+    version2::write_model(model, estimator)
+}
+
+pub fn load_model<'a>(file: &'a [u8], context: &Context) -> Result<(Model, &'a str)> {
+    read(file, |reader| {
+        let estimator = str::from_utf8(reader.bytes::<u8>("estimator")?).map_err(|error| invalid!("{error}"))?;
+        let model = match reader.version {
+            1 => version1::read_model(reader, context)?,
+            _ => version2::read_model(reader, context)?,
+        };
+        Ok((model, estimator))
+    })
+}
+
+pub fn save_index(index: &FittedIndex) -> Result<Vec<u8>> {
+    version2::write_index(index)
+}
+
+pub fn load_index(file: &[u8], context: &Context) -> Result<FittedIndex> {
+    read(file, |reader| version2::read_index(reader, context))
+}
+
+fn read<'a, T>(file: &'a [u8], content: impl FnOnce(&Reader<'a>) -> Result<T>) -> Result<T> {
+    content(&Reader::new(file, version2::VERSION)?)
+        .map_err(|error| if error.is_refusal() { damaged(error) } else { error })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::LazyLock;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::Answers;
+    use crate::target::Task;
+
+    /// The committed models, which cover every kind and every version.
+    static FIXTURES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+        let folder = |version| format!("{}/tests/fixtures/v{version}", env!("CARGO_MANIFEST_DIR"));
+        let entries = (1..=version2::VERSION).flat_map(|version| std::fs::read_dir(folder(version)).unwrap());
+        let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "nearwood"));
+        paths.sort();
+        paths.into_iter().map(|path| std::fs::read(path).unwrap()).collect()
+    });
+
+    /// Digits are changed to digits, so that JSON stays whole, and other changes spare the header, so that the checks
+    /// behind the parsers are reached.
+    fn mutate(file: &mut [u8], header_end: usize, (at, byte, only_digits): (prop::sample::Index, u8, bool)) {
+        let is_open = |&at: &usize| if only_digits { file[at].is_ascii_digit() } else { at >= header_end };
+        let places: Vec<usize> = (0..file.len()).filter(is_open).collect();
+        file[*at.get(&places)] = if only_digits { b'0' + byte % 10 } else { byte };
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(ProptestConfig::default().cases * 24))]
+
+        #[test]
+        fn a_changed_file_with_a_right_checksum_is_refused_or_scores(
+            which: prop::sample::Index,
+            changes in prop::collection::vec(any::<(prop::sample::Index, u8, bool)>(), 1..4),
+        ) {
+            let mut file = which.get(&FIXTURES).clone();
+            let header_end = 8 + u64::from_le_bytes(*file.first_chunk().unwrap()) as usize;
+            changes.into_iter().for_each(|change| mutate(&mut file, header_end, change));
+            file.truncate(file.len() - 4);
+            file.extend(crc32fast::hash(&file).to_le_bytes());
+            match load_model(&file, &Context::new(1, None)) {
+                Err(error) => prop_assert!(error.to_string().contains("model file"), "{error}"),
+                Ok((model, _)) => {
+                    let (row, mut cells) = (vec![0.0; model.schema.width()], vec![0.0; model.task.class_count().unwrap_or(1)]);
+                    let answers = match model.task {
+                        Task::Classification { class_count } => Answers::Probabilities { cells: &mut cells, class_count },
+                        Task::Regression => Answers::Values(&mut cells),
+                    };
+                    if model.answer_one(row, answers, None).is_ok() {
+                        let total: f64 = cells.iter().sum();
+                        let is_sound = if model.task == Task::Regression { total.is_finite() } else { (total - 1.0).abs() < 1e-9 };
+                        prop_assert!(is_sound, "{cells:?}");
+                    }
+                }
+            }
+        }
+    }
+}
