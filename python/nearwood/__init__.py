@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from nearwood import reference
     from nearwood.distance import pairwise_distances
     from nearwood.estimators._loading import load
-    from nearwood.estimators.knn import KNNClassifier
+    from nearwood.estimators.knn import KNNClassifier, KNNRegressor
     from nearwood.estimators.least_squares import LeastSquaresClassifier
     from nearwood.estimators.prototypes import CentroidClassifier, MedoidClassifier
     from nearwood.estimators.rote import RoteClassifier
-    from nearwood.estimators.tree import TreeClassifier
+    from nearwood.estimators.tree import TreeClassifier, TreeRegressor
     from nearwood.evaluation import Comparison, Report, compare, evaluate
     from nearwood.index import NeighborIndex
     from nearwood.outliers import outlier_scores
@@ -30,6 +30,7 @@ __all__ = [
     "Comparison",
     "InputError",
     "KNNClassifier",
+    "KNNRegressor",
     "LeastSquaresClassifier",
     "MedoidClassifier",
     "NeighborIndex",
@@ -37,6 +38,7 @@ __all__ = [
     "RoteClassifier",
     "Scorer",
     "TreeClassifier",
+    "TreeRegressor",
     "UnseenCategoryWarning",
     "compare",
     "evaluate",
@@ -53,10 +55,12 @@ _LAZY_MODULES = {"dask", "plot", "reference"}
 _LAZY_NAMES = {
     "CentroidClassifier": "estimators.prototypes",
     "KNNClassifier": "estimators.knn",
+    "KNNRegressor": "estimators.knn",
     "LeastSquaresClassifier": "estimators.least_squares",
     "MedoidClassifier": "estimators.prototypes",
     "RoteClassifier": "estimators.rote",
     "TreeClassifier": "estimators.tree",
+    "TreeRegressor": "estimators.tree",
     "Comparison": "evaluation",
     "Report": "evaluation",
     "compare": "evaluation",

@@ -160,6 +160,17 @@ class ClassNode(NamedTuple):
     winner: int | None = None
 
 
+class ValueNode(NamedTuple):
+    """The `value` that a node predicts is the `mean` of its rows, unless the tree is smoothed."""
+
+    rows: int
+    split: Split | None
+    weight: float
+    mean: float
+    deviation: float
+    value: float
+
+
 class Prototype(NamedTuple):
     """A centroid has `shares`: for each column, each category's code (-2 for a gap) and share. A medoid has a row."""
 

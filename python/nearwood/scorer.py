@@ -17,19 +17,19 @@ from nearwood._saving.contents import Saved
 class Scorer(_core.RowScorer):
     """A fitted model that only predicts. One scorer serves many threads, and survives `fork`.
 
-    Get one from `Scorer.load(path)` or from a classifier's `scorer()`.
+    Get one from `Scorer.load(path)` or from an estimator's `scorer()`.
 
     Attributes
     ----------
-    classes_ : ndarray
+    classes_ : ndarray, or None for a regressor
     feature_names : list of str, or None where the columns have no names
     """
 
-    def __new__(cls, model: _core.Model, classes: NDArray[Any], n_jobs: int | None = None) -> Self:
-        return super().__new__(cls, model, plain_labels(classes))
+    def __new__(cls, model: _core.Model, classes: NDArray[Any] | None, n_jobs: int | None = None) -> Self:
+        return super().__new__(cls, model, [] if classes is None else plain_labels(classes))
 
-    def __init__(self, model: _core.Model, classes: NDArray[Any], n_jobs: int | None = None) -> None:
-        self.classes_ = classes.copy()
+    def __init__(self, model: _core.Model, classes: NDArray[Any] | None, n_jobs: int | None = None) -> None:
+        self.classes_ = None if classes is None else classes.copy()
         self.feature_names = model.schema.names
         self.n_jobs = jobs(n_jobs)
 
@@ -40,8 +40,9 @@ class Scorer(_core.RowScorer):
         return cls(saved.model, saved.classes, n_jobs)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return the label of each row of a table."""
-        return labels_of(self._model.predict(read_table(X, self._model.schema), self.n_jobs), self.classes_)
+        """Return the label or the value of each row of a table."""
+        answers = self._model.predict(read_table(X, self._model.schema), self.n_jobs)
+        return answers if self.classes_ is None else labels_of(answers, self.classes_)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the class probabilities of each row of a table, in the order of `classes_`."""
@@ -59,7 +60,7 @@ def labels_of(codes: NDArray[np.uint16], classes: NDArray[Any]) -> NDArray[Any]:
     return labels
 
 
-def _unpickle(content: bytes, classes: NDArray[Any], n_jobs: int | None) -> Scorer:
+def _unpickle(content: bytes, classes: NDArray[Any] | None, n_jobs: int | None) -> Scorer:
     return Scorer(_core.model_from_bytes(content, n_jobs)[0], classes, n_jobs)
 
 

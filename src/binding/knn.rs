@@ -36,7 +36,7 @@ pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult
 }
 
 impl From<Scores> for records::TuningScores {
-    fn from(Scores { stage, distance, settings, brier, error }: Scores) -> Self {
+    fn from(Scores { stage, distance, settings, squared_error, error_rate }: Scores) -> Self {
         Self {
             stage: stage.to_owned(),
             metric: distance.metric.name().to_owned(),
@@ -45,8 +45,8 @@ impl From<Scores> for records::TuningScores {
             informed: distance.informed,
             weightings: settings.weightings.into_iter().map(|option| option.to_string()).collect(),
             ks: settings.ks,
-            squared_error: brier,
-            error_rate: error,
+            squared_error,
+            error_rate,
         }
     }
 }

@@ -50,7 +50,9 @@ mod core_module {
     #[pymodule_export]
     use super::table::check_shape;
     #[pymodule_export]
-    use super::tree::{PyTree, fit_tree_classifier, tree_classifier_from_nodes};
+    use super::tree::{
+        PyTree, fit_tree_classifier, fit_tree_regressor, tree_classifier_from_nodes, tree_regressor_from_nodes,
+    };
     use crate::neighbors::screens;
     use crate::simd::{Backend, Level};
 

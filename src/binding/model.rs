@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadwriteArray1};
+use numpy::{Ix1, PyArray1, PyArray2, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::call::{bytes, filled, run};
 use super::schema::PySchema;
 use super::table::TableSpec;
-use crate::error::{ensure, invalid};
+use crate::error::invalid;
 use crate::file;
 use crate::model::{Answers, Model};
 use crate::table::Rows;
@@ -39,7 +39,6 @@ impl PyModel {
     }
 
     fn answer(&self, table: &TableSpec, answers: Answers, n_jobs: Option<i64>) -> PyResult<()> {
-        ensure!(answers.suit(self.model.task), "a {} model does not give such answers", self.model.kind());
         self.schema.score(table, n_jobs, |rows, context| self.model.answer(rows, answers, context))
     }
 }
@@ -60,13 +59,15 @@ impl PyModel {
         self.model.kind()
     }
 
-    fn predict<'py>(
-        &self,
-        py: Python<'py>,
-        table: TableSpec,
-        n_jobs: Option<i64>,
-    ) -> PyResult<Bound<'py, PyArray1<u16>>> {
-        filled(py, &[table.rows], |classes| self.answer(&table, Answers::Classes(classes), n_jobs))
+    /// Each row's value, or the position of its class.
+    fn predict<'py>(&self, py: Python<'py>, table: TableSpec, n_jobs: Option<i64>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(if self.model.task == Task::Regression {
+            filled::<_, Ix1>(py, &[table.rows], |values| self.answer(&table, Answers::Values(values), n_jobs))?
+                .into_any()
+        } else {
+            filled::<_, Ix1>(py, &[table.rows], |classes| self.answer(&table, Answers::Classes(classes), n_jobs))?
+                .into_any()
+        })
     }
 
     fn predict_proba<'py>(

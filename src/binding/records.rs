@@ -75,6 +75,7 @@ records! {
     TreeRequest { criterion: String, growth: Growth, pruning: Option<String>, ccp_alpha: Option<f64> }
     Split { column: u32, threshold: Option<f64>, codes: Option<Vec<u32>>, missing_left: bool, left: u32, right: u32 }
     ClassNode { rows: u32, split: Option<Split>, totals: Vec<(u16, f64)>, winner: Option<u16> }
+    ValueNode { rows: u32, split: Option<Split>, weight: f64, mean: f64, deviation: f64, value: f64 }
 
     Prototype {
         class_position: u16,

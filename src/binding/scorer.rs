@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use numpy::{PyArray1, PyArrayMethods};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 
@@ -12,11 +13,13 @@ use super::model::PyModel;
 use crate::error::ensure;
 use crate::model::{Answers, Model};
 use crate::table::{Cell, Kind, Missing, UNSEEN, Unseen};
+use crate::target::Task;
 
 #[pyclass(frozen, subclass, module = "nearwood._core")]
 pub struct RowScorer {
     #[pyo3(get, name = "_model")]
     model: Py<PyModel>,
+    /// None for a regressor.
     labels: Vec<Py<PyAny>>,
     /// The columns' names, if they have any.
     keys: Option<Vec<Py<PyString>>>,
@@ -134,7 +137,7 @@ impl RowScorer {
     #[new]
     fn new(py: Python, model: &PyModel, labels: Vec<Py<PyAny>>) -> PyResult<Self> {
         let fields = &model.model.schema.fields;
-        ensure!(labels.len() == model.model.task.class_count()?, "the model needs one label a class");
+        ensure!(labels.len() == model.model.task.class_count().unwrap_or(0), "the model needs one label a class");
         Ok(Self {
             model: Py::new(py, PyModel::new(model.model.clone()))?,
             labels,
@@ -144,8 +147,13 @@ impl RowScorer {
         })
     }
 
-    /// Return the label of one row: a dict, a sequence or a 1-D array.
+    /// Return the label or the value of one row: a dict, a sequence or a 1-D array.
     fn predict_one(&self, row: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
+        if self.core().task == Task::Regression {
+            let mut value = [0.0];
+            self.answer(row, Answers::Values(&mut value))?;
+            return value[0].into_py_any(row.py());
+        }
         let mut class = [0];
         self.answer(row, Answers::Classes(&mut class))?;
         Ok(self.labels[usize::from(class[0])].clone_ref(row.py()))
@@ -153,8 +161,9 @@ impl RowScorer {
 
     /// Return the class probabilities of one row, in the order of `classes_`.
     fn predict_proba_one<'py>(&self, row: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let mut cells = vec![0.0; self.labels.len()];
-        self.answer(row, Answers::Probabilities { cells: &mut cells, class_count: self.labels.len() })?;
+        let class_count = self.core().task.class_count()?;
+        let mut cells = vec![0.0; class_count];
+        self.answer(row, Answers::Probabilities { cells: &mut cells, class_count })?;
         Ok(PyArray1::from_slice(row.py(), &cells))
     }
 }

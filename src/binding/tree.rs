@@ -8,15 +8,19 @@ use pyo3::prelude::*;
 
 use super::call::filled;
 use super::model::PyModel;
-use super::records::{self, ClassNode, TreeRequest};
+use super::records::{self, ClassNode, TreeRequest, ValueNode};
 use super::schema::PySchema;
 use super::table::TableSpec;
 use super::training::{TrainingSpec, Typing};
-use crate::error::{Result, ensure, invalid, named};
-use crate::model::tree::{Pruning, TreeClassifier, TreeClassifierRequest, apply};
+use crate::error::{ensure, invalid, named};
+use crate::model::tree::{
+    ClassifierPruning, RegressorPruning, TreeClassifier, TreeClassifierRequest, TreeRegressor, TreeRegressorRequest,
+    apply,
+};
 use crate::model::{Model, Predictor};
 use crate::target::Task;
 use crate::tree::classes::ClassTotals;
+use crate::tree::values::Mean;
 use crate::tree::{Growth, Node, Shape, Split, Test, Tree, importances, pruning_path};
 
 impl From<records::Growth> for Growth {
@@ -52,24 +56,18 @@ impl From<&Split> for records::Split {
     }
 }
 
-fn pruning(request: &TreeRequest) -> Result<Option<Pruning>> {
-    Ok(match request.pruning.as_deref() {
-        None => None,
-        Some("auto") => Some(Pruning::Auto),
-        Some("pessimistic") => Some(Pruning::Pessimistic),
-        Some("cost_complexity") => Some(Pruning::CostComplexity(request.ccp_alpha)),
-        Some(other) => return Err(invalid!("{other:?} is not a known pruning")),
-    })
-}
-
 /// The model, and the alpha at which it was pruned.
 #[pyfunction]
 pub fn fit_tree_classifier(training: TrainingSpec, request: TreeRequest) -> PyResult<(PyModel, Option<f64>)> {
-    let request = TreeClassifierRequest {
-        criterion: named(&request.criterion)?,
-        pruning: pruning(&request)?,
-        growth: request.growth.into(),
+    let pruning = match request.pruning.as_deref() {
+        None => None,
+        Some("auto") => Some(ClassifierPruning::Auto),
+        Some("pessimistic") => Some(ClassifierPruning::Pessimistic),
+        Some("cost_complexity") => Some(ClassifierPruning::CostComplexity(request.ccp_alpha)),
+        Some(other) => return Err(invalid!("{other:?} is not a pruning of classifiers").into()),
     };
+    let request =
+        TreeClassifierRequest { criterion: named(&request.criterion)?, pruning, growth: request.growth.into() };
     training.fit(Typing::PLAIN, |training, context| {
         let (tree, alpha) = request.fit(training, context)?;
         Ok((Predictor::TreeClassifier(tree), alpha))
@@ -91,6 +89,43 @@ pub fn tree_classifier_from_nodes(
     Ok(Model { schema: schema.schema.clone(), task: Task::Classification { class_count }, predictor }.into())
 }
 
+/// The model, the alpha at which it was pruned, and the strength of its smoothing.
+#[pyfunction]
+pub fn fit_tree_regressor(
+    training: TrainingSpec,
+    request: TreeRequest,
+    smoothing: Option<f64>,
+) -> PyResult<(PyModel, f64, f64)> {
+    let pruning = match request.pruning.as_deref() {
+        None => None,
+        Some("auto") => Some(RegressorPruning::Auto),
+        Some("cost_complexity") => Some(RegressorPruning::CostComplexity(request.ccp_alpha)),
+        Some(other) => return Err(invalid!("{other:?} is not a pruning of regressors").into()),
+    };
+    let request = TreeRegressorRequest {
+        criterion: named(&request.criterion)?,
+        pruning,
+        smoothing,
+        growth: request.growth.into(),
+    };
+    let (model, setting) = training.fit(Typing::PLAIN, |training, context| {
+        let (tree, setting) = request.fit(training, context)?;
+        Ok((Predictor::TreeRegressor(tree), setting))
+    })?;
+    Ok((model, setting.alpha, setting.strength))
+}
+
+#[pyfunction]
+pub fn tree_regressor_from_nodes(schema: &PySchema, criterion: &str, nodes: Vec<ValueNode>) -> PyResult<PyModel> {
+    let parts = |ValueNode { rows, split, weight, mean, deviation, value }| {
+        (Node { rows, split: split.map(Into::into) }, Mean { weight, mean, deviation, value })
+    };
+    let (nodes, means) = nodes.into_iter().map(parts).unzip();
+    let tree = TreeRegressor::new(Tree::of_values(nodes, means, &schema.schema)?, named(criterion)?)?;
+    Ok(Model { schema: schema.schema.clone(), task: Task::Regression, predictor: Predictor::TreeRegressor(tree) }
+        .into())
+}
+
 /// A model as a tree.
 #[pyclass(frozen, name = "Tree", module = "nearwood._core")]
 pub struct PyTree {
@@ -98,24 +133,40 @@ pub struct PyTree {
     schema: PySchema,
 }
 
+enum AnyTree<'a> {
+    Classifier(&'a TreeClassifier),
+    Regressor(&'a TreeRegressor),
+}
+
 impl PyTree {
-    fn tree(&self) -> &TreeClassifier {
+    fn tree(&self) -> AnyTree<'_> {
         match &self.model.predictor {
-            Predictor::TreeClassifier(tree) => tree,
+            Predictor::TreeClassifier(tree) => AnyTree::Classifier(tree),
+            Predictor::TreeRegressor(tree) => AnyTree::Regressor(tree),
             _ => unreachable!("the constructor takes only trees"),
         }
     }
 
     fn shape(&self) -> &Shape {
-        self.tree().tree.shape()
+        match self.tree() {
+            AnyTree::Classifier(model) => model.tree.shape(),
+            AnyTree::Regressor(model) => model.tree.shape(),
+        }
     }
 
     fn node<'py>(&self, py: Python<'py>, at: usize) -> PyResult<Bound<'py, PyAny>> {
         let node = &self.shape().nodes()[at];
         let (rows, split) = (node.rows, node.split.as_ref().map(Into::into));
-        let model = self.tree();
-        ClassNode { rows, split, totals: model.tree.outputs()[at].0.clone(), winner: Some(model.winners[at]) }
-            .into_bound_py_any(py)
+        match self.tree() {
+            AnyTree::Classifier(model) => {
+                let (totals, winner) = (model.tree.outputs()[at].0.clone(), Some(model.winners[at]));
+                ClassNode { rows, split, totals, winner }.into_bound_py_any(py)
+            }
+            AnyTree::Regressor(model) => {
+                let Mean { weight, mean, deviation, value } = model.tree.outputs()[at];
+                ValueNode { rows, split, weight, mean, deviation, value }.into_bound_py_any(py)
+            }
+        }
     }
 }
 
@@ -123,7 +174,7 @@ impl PyTree {
 impl PyTree {
     #[new]
     fn new(model: &PyModel) -> PyResult<Self> {
-        if !matches!(model.model.predictor, Predictor::TreeClassifier(_)) {
+        if !matches!(model.model.predictor, Predictor::TreeClassifier(_) | Predictor::TreeRegressor(_)) {
             return Err(model.is_not("tree"));
         }
         Ok(Self { model: model.model.clone(), schema: model.schema.clone() })
@@ -131,7 +182,10 @@ impl PyTree {
 
     #[getter]
     fn criterion(&self) -> String {
-        self.tree().criterion.to_string()
+        match self.tree() {
+            AnyTree::Classifier(model) => model.criterion.to_string(),
+            AnyTree::Regressor(model) => model.criterion.to_string(),
+        }
     }
 
     /// In preorder.
@@ -154,13 +208,22 @@ impl PyTree {
     }
 
     fn importances(&self) -> PyResult<Vec<f64>> {
-        let model = self.tree();
-        Ok(importances(self.shape(), &model.tree.costs(model.criterion)?, self.model.schema.width()))
+        let costs = match self.tree() {
+            AnyTree::Classifier(model) => model.tree.costs(model.criterion)?,
+            AnyTree::Regressor(model) => model.tree.risks(model.tree.risk_unit())?,
+        };
+        Ok(importances(self.shape(), &costs, self.model.schema.width()))
     }
 
     fn pruning_path(&self) -> PyResult<Vec<(f64, f64)>> {
-        let model = self.tree();
-        Ok(pruning_path(self.shape(), &model.tree.risks(model.criterion)?)?)
+        Ok(match self.tree() {
+            AnyTree::Classifier(model) => pruning_path(self.shape(), &model.tree.risks(model.criterion)?)?,
+            AnyTree::Regressor(model) => {
+                let unit = model.tree.risk_unit();
+                let path = pruning_path(self.shape(), &model.tree.risks(unit)?)?;
+                path.into_iter().map(|(alpha, risk)| (unit.to_users(alpha), unit.to_users(risk))).collect()
+            }
+        })
     }
 
     fn apply<'py>(
@@ -169,7 +232,10 @@ impl PyTree {
         table: TableSpec,
         n_jobs: Option<i64>,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        let walker = &self.tree().walker;
+        let walker = match self.tree() {
+            AnyTree::Classifier(model) => &model.walker,
+            AnyTree::Regressor(model) => &model.walker,
+        };
         filled(py, &[table.rows], |leaves| {
             self.schema.score(&table, n_jobs, |rows, context| apply(walker, rows, leaves, context))
         })

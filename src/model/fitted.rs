@@ -10,7 +10,7 @@ use super::knn::Knn;
 use super::linear::Linear;
 use super::prototypes::Prototypes;
 use super::rote::Rote;
-use super::tree::TreeClassifier;
+use super::tree::{TreeClassifier, TreeRegressor};
 use crate::error::{Result, ensure};
 use crate::runtime::Context;
 use crate::table::{Cells, Matrix, Rows, Schema};
@@ -26,6 +26,7 @@ pub struct Model {
 pub enum Predictor {
     Knn(Knn),
     TreeClassifier(TreeClassifier),
+    TreeRegressor(TreeRegressor),
     Prototypes(Prototypes),
     Rote(Rote<Model>),
     Linear(Linear),
@@ -35,8 +36,10 @@ impl Model {
     /// The name of its kind, in the model file and in Python.
     pub fn kind(&self) -> &'static str {
         match &self.predictor {
+            Predictor::Knn(_) if self.task == Task::Regression => "knn_regressor",
             Predictor::Knn(_) => "knn",
             Predictor::TreeClassifier(_) => "tree",
+            Predictor::TreeRegressor(_) => "tree_regressor",
             Predictor::Prototypes(prototypes) if prototypes.is_medoid => "medoid",
             Predictor::Prototypes(_) => "centroid",
             Predictor::Rote(_) => "rote",
@@ -65,6 +68,7 @@ impl Model {
         match &self.predictor {
             Predictor::Knn(knn) => knn,
             Predictor::TreeClassifier(tree) => tree,
+            Predictor::TreeRegressor(tree) => tree,
             Predictor::Prototypes(prototypes) => prototypes,
             Predictor::Rote(rote) => rote,
             Predictor::Linear(linear) => linear,
@@ -81,7 +85,7 @@ impl Model {
 
     /// Whether one row takes so little time that it needs no context.
     pub fn answers_at_once(&self) -> bool {
-        matches!(self.predictor, Predictor::TreeClassifier(_))
+        matches!(self.predictor, Predictor::TreeClassifier(_) | Predictor::TreeRegressor(_))
     }
 
     /// [`Self::answer`] for one encoded row.
@@ -90,6 +94,7 @@ impl Model {
         debug_assert!(answers.suit(self.task) && row.len() == self.schema.width());
         match &self.predictor {
             Predictor::TreeClassifier(tree) => tree.answer_one(&row, &mut answers),
+            Predictor::TreeRegressor(tree) => tree.answer_one(&row, &mut answers),
             _ => {
                 let row = Matrix { width: row.len(), cells: Cells::Wide(row) };
                 self.answer_batch(&row, 0..1, answers, context.unwrap_or(&Context::new(1, None)))?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::answers::{Answers, Share};
 use super::batches::{Predict, for_each_batch};
-use super::knn::{Ballots, Tally, Weighting};
+use super::knn::{ClassVote, Tally, Weighting};
 use crate::error::Result;
 use crate::neighbors::Hit;
 use crate::numeric::fsum;
@@ -22,7 +22,8 @@ pub struct Rote<Fallback> {
     /// It has the same schema.
     pub fallback: Option<Arc<Fallback>>,
     groups: Groups,
-    ballots: Ballots,
+    vote: ClassVote,
+    class_totals: Vec<f64>,
     hasher: foldhash::quality::RandomState,
     /// An open-addressed table of groups.
     slots: Vec<u32>,
@@ -42,11 +43,11 @@ impl<Fallback: Predict> Rote<Fallback> {
     ) -> Result<Self> {
         rows.unify_equal_cells();
         let groups = Groups::of(&rows, context)?;
-        let (ballots, slots) = (
-            Ballots::new(&groups, &examples, context)?,
-            memory::filled(NO_MATCH, (2 * groups.count()).next_power_of_two())?,
-        );
-        let mut rote = Self { rows, examples, fallback, groups, ballots, hasher: Default::default(), slots };
+        let classes = examples.target.classes()?;
+        let (vote, class_totals) =
+            (ClassVote::new(&groups, &examples, classes, context)?, examples.class_totals(classes));
+        let slots = memory::filled(NO_MATCH, (2 * groups.count()).next_power_of_two())?;
+        let mut rote = Self { rows, examples, fallback, groups, vote, class_totals, hasher: Default::default(), slots };
         let (mut row, mut stored) = (vec![0.0; rote.rows.width], vec![0.0; rote.rows.width]);
         for group in 0..rote.groups.count() {
             if group % 1024 == 0 {
@@ -110,7 +111,7 @@ impl<Fallback: Predict> Rote<Fallback> {
 
     /// Gives these rows the class shares of all training rows.
     fn answer_with_priors(&self, rows: &[usize], answers: &mut Answers) {
-        let (totals, sizes) = (&self.ballots.class_totals, &self.ballots.class_sizes);
+        let (totals, sizes) = (&self.class_totals, &self.vote.class_sizes);
         let all = fsum(totals.iter().copied());
         let winner =
             (0..totals.len()).max_by_key(|&class| (totals[class].to_bits(), sizes[class], !class)).unwrap_or(0);
@@ -135,8 +136,14 @@ impl<Fallback: Predict> Predict for Rote<Fallback> {
         self.look_up(rows, batch.clone(), &mut found)?;
         let mut tally = Tally::default();
         for (row, &point) in found.iter().enumerate().filter(|(_, group)| **group != NO_MATCH) {
-            tally.count(&[Hit { distance: 0.0, point }], 1, Weighting::Uniform, &self.groups, &self.ballots)?;
-            tally.write(row, &self.ballots, &mut answers);
+            let votes = tally.count(
+                &[Hit { distance: 0.0, point }],
+                1,
+                Weighting::Uniform,
+                &self.groups,
+                &self.vote.ballots,
+            )?;
+            self.vote.write(votes, row, &mut answers);
         }
         let unmatched = memory::collect((0..found.len()).filter(|&row| found[row] == NO_MATCH))?;
         let Some(fallback) = self.fallback.as_ref().filter(|_| !unmatched.is_empty()) else {

@@ -71,6 +71,14 @@ impl Target {
         }
     }
 
+    /// For the models that only regress.
+    pub fn values(&self) -> Result<&[f64]> {
+        match self {
+            Self::Classes(_) => Err(invalid!("this needs a target of values, not of classes")),
+            Self::Values(values) => Ok(values),
+        }
+    }
+
     /// Samples and folds take their share of each stratum. Each class is one; values have only one.
     #[inline]
     pub fn stratum(&self, row: usize) -> u16 {

@@ -17,6 +17,7 @@ mod plain_walk;
 mod sorting;
 mod threshold;
 mod traversal;
+pub mod values;
 
 pub use complexity::{collapse_alphas, importances, pruned_at, pruning_path};
 pub use data::{Sample, TreeData};

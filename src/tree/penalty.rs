@@ -1,4 +1,5 @@
-//! The MDL penalty of a split: the bits that it takes to say which of its column's splits it is.
+//! What the automatic criteria share: a split pays for the freedom that its column had, and a column that did well
+//! higher up gets credit.
 
 use super::candidate::{Candidate, Cut};
 use super::data::TreeData;
@@ -9,6 +10,12 @@ const BITS_PER_CATEGORY: f64 = 1.5;
 /// A threshold costs at most this many bits more than naming a row, so that one outlier cannot price its column out.
 const MOST_EXTRA_BITS: f64 = 4.0;
 
+/// The bits of credit for a column that was the best at every node above.
+const CREDIT_BITS: f64 = 8.0;
+/// How much of a column's record carries over from one level to the next.
+const MEMORY: f64 = 0.8;
+
+/// The MDL penalty: the bits that it takes to say which of its column's splits a candidate is.
 pub fn penalty_bits(data: &TreeData, node_rows: usize, candidate: &Candidate) -> f64 {
     let value = |record: Record| data.value(&data.columns[candidate.column], record);
     let any_row = libm::log2(node_rows as f64);
@@ -23,5 +30,35 @@ pub fn penalty_bits(data: &TreeData, node_rows: usize, candidate: &Candidate) ->
             let [least, greatest] = candidate.span.map(value);
             libm::log2((greatest - least) / (value(high) - value(low))).min(any_row + MOST_EXTRA_BITS)
         }
+    }
+}
+
+/// Whether to make a node's best split although it does not pay. Columns that matter only together, as in XOR, show no
+/// gain at first. Pruning judges the try.
+pub fn is_worth_a_try(node_rows: usize, root_rows: usize) -> bool {
+    node_rows * 4 > root_rows
+}
+
+/// How well each column did at the nodes above, from 0 to 1. Empty unless the criterion is automatic.
+#[derive(Clone, Debug, Default)]
+pub struct TrackRecord(Vec<f64>);
+
+impl TrackRecord {
+    fn of(&self, column: usize) -> f64 {
+        self.0.get(column).copied().unwrap_or(0.0)
+    }
+
+    pub fn credit_bits(&self, column: usize) -> f64 {
+        CREDIT_BITS * self.of(column)
+    }
+
+    /// The record after a node whose candidates had these net gains. One below `least_gain` is rounding.
+    pub fn updated(&self, data: &TreeData, candidates: &[Candidate], gains: &[f64], least_gain: f64) -> Self {
+        let top = gains.iter().copied().fold(least_gain, f64::max);
+        let mut record: Vec<f64> = (0..data.columns.len()).map(|column| MEMORY * self.of(column)).collect();
+        for (candidate, gain) in candidates.iter().zip(gains) {
+            record[candidate.column] += (1.0 - MEMORY) * gain.max(0.0) / top;
+        }
+        Self(record)
     }
 }

@@ -1,15 +1,13 @@
 """The labels of a table."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import DataConversionWarning
 
-from nearwood._errors import InputError, as_input_error
-from nearwood._input.cells import simplify
+from nearwood._errors import InputError
+from nearwood._input.targets import target_column
 from nearwood._warnings import warn
 
 _MAX_CLASSES = 65_535
@@ -26,7 +24,9 @@ def encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.uint16]]:
         classes.dtype.kind == "f" and not (np.isfinite(classes) & (classes == np.floor(classes))).all()
     ):
         raise InputError(
-            "Unknown label type: continuous. A classifier needs classes, but y has fractions or infinity", kind="target"
+            "Unknown label type: continuous. A classifier needs classes, but y has fractions or infinity. "
+            "To predict numbers, use KNNRegressor or TreeRegressor",
+            kind="target",
         )
     if len(classes) > _MAX_CLASSES:
         raise InputError(f"y has {len(classes)} classes; the limit is {_MAX_CLASSES}", kind="target")
@@ -38,45 +38,7 @@ def encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.uint16]]:
 
 def label_array(y: Any) -> NDArray[Any]:
     """Return labels as a 1-D array without gaps."""
-    if y is None:
-        raise InputError("this classifier requires y to be passed, but the target y is None", kind="target")
-    # NumPy would turn a NaN among text into the label "nan".
-    labels = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        warn("A column-vector y was passed when a 1d array was expected", DataConversionWarning)
-        labels = labels[:, 0]
-    if labels.ndim != 1:
-        raise InputError(f"y should be a 1d array with one label a row, but its shape is {labels.shape}", kind="shape")
-    name = getattr(y, "name", None)
-    column = str(name) if name else None
-    gaps = _gaps(labels, column) | (np.ma.getmaskarray(y).ravel() if isinstance(y, np.ma.MaskedArray) else False)
-    if gaps.any():
-        raise InputError(
-            "the label is missing (NaN, None or blank)", kind="target", column=column, row=int(gaps.argmax())
-        )
-    return labels
-
-
-def _gaps(labels: NDArray[Any], column: str | None) -> NDArray[np.bool_]:
-    if labels.dtype.kind not in "OUST":
-        return np.asarray(labels != labels)  # True for NaN and NaT.
-    cells, gaps = labels.tolist(), np.zeros(len(labels), dtype=np.bool_)
-    with suppress(TypeError, ValueError):  # The loop finds the row of a label that cannot be read.
-        if not any(map(_is_gap, set(cells))):
-            return gaps
-    for row, cell in enumerate(cells):
-        try:
-            gaps[row] = _is_gap(cell)
-        except (TypeError, ValueError) as error:
-            raise as_input_error(error, kind="target", column=column, row=row) from None
-    return gaps
-
-
-def _is_gap(label: Any) -> bool:
-    plain = label if label is None or isinstance(label, str) else simplify(label)
-    if isinstance(plain, str):
-        return not plain.strip()
-    return plain is None or bool(np.isnan(np.array(plain, dtype=np.float64)).any())
+    return target_column(y, "label").cells
 
 
 def _unique_in_blocks(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -26,7 +26,7 @@ class Saved(NamedTuple):
     model: _core.Model
     kind: str
     params: dict[str, Any]
-    classes: NDArray[Any]
+    classes: NDArray[Any] | None
     attributes: dict[str, Any]
     has_text_names: bool
 
@@ -59,8 +59,9 @@ class Saved(NamedTuple):
 
     def _check(self) -> None:
         classes, count = self.classes, self.model.class_count
-        if not isinstance(classes, np.ndarray) or classes.shape != (count,) or len(set(classes.tolist())) != count:
-            raise ValueError(f"the model needs {count} distinct labels")
+        is_list = isinstance(classes, np.ndarray) and classes.shape == (count,) and len(set(classes.tolist())) == count
+        if not (classes is None if count is None else is_list):
+            raise ValueError(f"the model needs {count or 'no'} distinct labels")
         if self.kind != self.model.kind:
             raise ValueError(f"a {self.model.kind} model is described as {self.kind!r}")
         if self.has_text_names not in (False, self.model.schema.names is not None):

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from nearwood.cli.arguments import MODELS, UsageError
-from nearwood.estimators._base import Classifier
-from nearwood.estimators._loading import CLASSIFIERS
+from nearwood.estimators._loading import ESTIMATORS
+from nearwood.estimators._tasks import Classifier
 
 _WORDS = {"true": True, "false": False, "null": None, "inf": float("inf")}
 
 
 def build(kind: str, params: Sequence[str]) -> Classifier:
-    model = CLASSIFIERS[kind.replace("-", "_")]()
+    model = ESTIMATORS[kind.replace("-", "_")]()
     # A fallback must be set before its own options.
     for param in sorted(params, key=lambda param: "__" in param.partition("=")[0]):
         name, equals, text = (part.strip() for part in param.partition("="))

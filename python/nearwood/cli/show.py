@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from nearwood._input.plain import plain_labels
 from nearwood.cli.messages import listing, printable
-from nearwood.estimators._base import Classifier
 from nearwood.estimators._loading import load
+from nearwood.estimators._tasks import Classifier
 from nearwood.estimators.tree import TreeClassifier
 
 

@@ -15,7 +15,7 @@ from nearwood.dask._blocks import check_2d, rows_counted_from
 from nearwood.scorer import Scorer
 
 if TYPE_CHECKING:
-    from nearwood.estimators._base import Classifier
+    from nearwood.estimators._tasks import Classifier
 
 
 def predict(model: "Classifier | Scorer", X: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The core's report of a tuned fit, in the names of `KNNClassifier`'s parameters."""
+"""The core's report of a tuned fit, in the names of the estimator's parameters."""
 
 from itertools import product
 from typing import Any
@@ -15,20 +15,24 @@ def distance_params(metric: str, scale: str | None, *, vdm: bool, informed: bool
     }
 
 
-def tuning_results(scores: list[TuningScores], given: dict[str, Any]) -> dict[str, list[Any]]:
+def tuning_results(scores: list[TuningScores], given: dict[str, Any], *, is_regression: bool) -> dict[str, list[Any]]:
     """Return one list a column, with a row for each candidate, vote and k. The `given` options were not tuned."""
     results: dict[str, list[Any]] = {}
     for candidate in scores:
         votes, ks = zip(*product(candidate.weightings, candidate.ks), strict=True)
         distance = distance_params(candidate.metric, candidate.scale, vdm=candidate.vdm, informed=candidate.informed)
         constant = {"stage": candidate.stage, **distance, **given}
-        columns = {name: [value] * len(ks) for name, value in constant.items()} | {
-            "n_neighbors": ks,
-            "weights": votes,
-            "loss": [brier + error for brier, error in zip(candidate.squared_error, candidate.error_rate, strict=True)],
-            "error": candidate.error_rate,
-            "brier": candidate.squared_error,
-        }
+        columns = {name: [value] * len(ks) for name, value in constant.items()} | {"n_neighbors": ks, "weights": votes}
+        columns |= _value_scores(candidate) if is_regression else _class_scores(candidate)
         for name, values in columns.items():
             results.setdefault(name, []).extend(values)
     return results
+
+
+def _class_scores(candidate: TuningScores) -> dict[str, list[float]]:
+    brier, error = candidate.squared_error, candidate.error_rate
+    return {"loss": [a + b for a, b in zip(brier, error, strict=True)], "error": error, "brier": brier}
+
+
+def _value_scores(candidate: TuningScores) -> dict[str, list[float]]:
+    return {"loss": candidate.squared_error, "r2": [1 - loss for loss in candidate.squared_error]}

@@ -1,25 +1,13 @@
-"""Classification by the nearest training rows."""
+"""Prediction from the nearest training rows."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
-from nearwood import _core
-from nearwood._input.containers import Table, as_record
-from nearwood._options.checks import flag, integer, is_auto, jobs, one_of
-from nearwood._options.metrics import column_weights, resolve, scale_in_use
-from nearwood._progress import progress
-from nearwood._records import Free, KnnRequest, Preparation, Training
-from nearwood.estimators._base import Classifier
-from nearwood.estimators._tuning import distance_params, tuning_results
-from nearwood.explanations.base import Question
-from nearwood.explanations.neighbors import NeighborsExplanation
-from nearwood.index import ALGORITHMS
+from nearwood.estimators._neighbors import NeighborsEstimator
+from nearwood.estimators._tasks import Classifier, Regressor
 
 
-class KNNClassifier(Classifier):
+class KNNClassifier(NeighborsEstimator, Classifier):
     """Exact k-nearest-neighbour classification of a table as it is: numbers, text and gaps.
 
     Parameters
@@ -64,7 +52,6 @@ class KNNClassifier(Classifier):
     """
 
     _kind = "knn"
-    _saved_attributes = ("best_params_", "tuning_results_", "feature_weights_")
 
     def __init__(
         self,
@@ -85,89 +72,43 @@ class KNNClassifier(Classifier):
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        self.n_neighbors = n_neighbors
-        self.tune = tune
-        self.weights = weights
-        self.metric = metric
-        self.p = p
-        self.metric_params = metric_params
-        self.algorithm = algorithm
-        self.scale = scale
-        self.categorical_distance = categorical_distance
-        self.feature_weights = feature_weights
-        self.categorical_features = categorical_features
-        self.missing = missing
+        super().__init__(
+            n_neighbors=n_neighbors,
+            tune=tune,
+            weights=weights,
+            metric=metric,
+            p=p,
+            metric_params=metric_params,
+            algorithm=algorithm,
+            scale=scale,
+            categorical_distance=categorical_distance,
+            feature_weights=feature_weights,
+            categorical_features=categorical_features,
+            missing=missing,
+            n_jobs=n_jobs,
+            verbose=verbose,
+        )
         self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
-    def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
-        weighting = one_of("weights", self.weights, ["auto", "uniform", "distance", "inverse_square"])
-        vdm = one_of("categorical_distance", self.categorical_distance, ["auto", "overlap", "vdm"]) == "vdm"
-        plain_metric = "euclidean" if self.p is None else "minkowski"
-        metric = resolve(
-            plain_metric if is_auto(self.metric) else self.metric, self.p, self.metric_params, training.table
-        )
-        is_named = isinstance(self.feature_weights, str)
-        informed = (
-            is_named and one_of("feature_weights", self.feature_weights, ["auto", "mutual_info"]) == "mutual_info"
-        )
-        own_weights = None if is_named else as_record(self.feature_weights)
-        weights = _column_weights(own_weights, metric.weights, training.table)
-        free = Free(
-            n_neighbors=is_auto(self.n_neighbors),
-            weighting=weighting == "auto",
-            metric=is_auto(self.metric) and self.p is None,
-            scale=is_auto(self.scale),
-            vdm=is_auto(self.categorical_distance),
-            informed=is_auto(self.feature_weights),
-        )
-        request = KnnRequest(
-            n_neighbors=None if free.n_neighbors else integer("n_neighbors", self.n_neighbors, 1),
-            weighting="uniform" if free.weighting else weighting,
-            preparation=Preparation(metric.core, weights, scale_in_use(self.scale, metric), vdm),
-            informed=informed,
-            algorithm=one_of("algorithm", self.algorithm, ALGORITHMS),
-            free=free if flag("tune", self.tune) else Free(),
-        )
-        model, report = _core.fit_knn(training, request)
-        options = _core.knn_options(model)
-        in_use = options.preparation
-        given: dict[str, Any] = {} if free.metric else {"metric": metric.name}
-        params = {
-            "n_neighbors": options.n_neighbors,
-            "weights": options.weighting,
-            **distance_params(in_use.metric.name, in_use.scale, vdm=in_use.vdm, informed=report.is_informed),
-            **given,
-        }
-        if own_weights is not None:
-            params["feature_weights"], given["feature_weights"] = own_weights, "given"
-        return model, {
-            "best_params_": params
-            | {name: value for name in ("p", "metric_params") if (value := getattr(self, name)) is not None},
-            "tuning_results_": tuning_results(report.scores, given),
-            "feature_weights_": None if in_use.weights is None else np.array(in_use.weights),
-        }
-
-    def _explain(self, question: Question) -> NeighborsExplanation:
-        return NeighborsExplanation.of(question)
-
-    def kneighbors(
-        self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
-    ) -> tuple[NDArray[np.float64], NDArray[np.int64]] | NDArray[np.int64]:
-        """Return the distances, after scaling, and the numbers of each row's nearest training rows.
-
-        `X=None` queries every training row of positive weight, with that row itself left out.
-        """
-        model = self._fitted()
-        k = None if n_neighbors is None else integer("n_neighbors", n_neighbors, 1)
-        with progress(self.verbose, "search"):
-            distances, rows = _core.knn_neighbors(model, None if X is None else self._read(X), k, jobs(self.n_jobs))
-        return (distances, rows) if return_distance else rows
 
 
-def _column_weights(feature_weights: Any, metric_weights: list[float] | None, table: Table) -> list[float] | None:
-    if feature_weights is None:
-        return metric_weights
-    weights = column_weights("feature_weights", feature_weights, table)
-    return weights if metric_weights is None else [a * b for a, b in zip(weights, metric_weights, strict=True)]
+class KNNRegressor(NeighborsEstimator, Regressor):
+    """Exact k-nearest-neighbour regression on a table as it is: the weighted mean of the nearest rows' targets.
+
+    `KNNRegressor(5, tune=False, scale=None)` is scikit-learn's `KNeighborsRegressor()` but for ties.
+
+    Parameters
+    ----------
+    n_neighbors, tune, weights, metric, p, metric_params, algorithm, scale
+        As for `KNNClassifier`. Tuning goes by squared error.
+    categorical_distance : {"auto", "overlap", "vdm"}
+        Unequal categories are as far apart as one-hot columns would make them, or as their mean targets are.
+    feature_weights, categorical_features, missing, n_jobs, verbose
+        As for `KNNClassifier`.
+
+    Attributes
+    ----------
+    best_params_, tuning_results_, feature_weights_, ignored_features_
+        As for `KNNClassifier`.
+    """
+
+    _kind = "knn_regressor"

@@ -12,8 +12,8 @@ from nearwood._display import features_of, show_category
 from nearwood._errors import InputError
 from nearwood._options.checks import jobs, number, one_of
 from nearwood._records import CategoryEffect, LinearFunctions, Side, Training
-from nearwood.estimators._base import Classifier
 from nearwood.estimators._solver import Design, Floats
+from nearwood.estimators._tasks import Classifier
 from nearwood.explanations.base import Question
 from nearwood.explanations.linear import LinearExplanation
 

@@ -11,7 +11,7 @@ from nearwood import _core
 from nearwood._display import Feature, features_of
 from nearwood._options.metrics import resolve_default, scale_in_use
 from nearwood._records import Preparation, Prototype, Training
-from nearwood.estimators._base import Classifier
+from nearwood.estimators._tasks import Classifier
 from nearwood.explanations.base import Question, in_user_terms
 from nearwood.explanations.neighbors import PrototypeExplanation
 

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from nearwood import _core
 from nearwood._options.checks import jobs
 from nearwood._records import Training
-from nearwood.estimators._base import Classifier
+from nearwood.estimators._tasks import Classifier
 from nearwood.explanations.base import Question
 from nearwood.explanations.rote import RoteExplanation
 
@@ -51,7 +51,7 @@ class RoteClassifier(Classifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _fit(self, training: Training, classes: NDArray[Any]) -> Self:
+    def _fit(self, training: Training, classes: NDArray[Any] | None) -> Self:
         fallback = None
         if self.fallback is not None:
             if not isinstance(self.fallback, Classifier) or isinstance(self.fallback, RoteClassifier):

@@ -1,29 +1,19 @@
-"""Classification by a decision tree."""
+"""Prediction by a decision tree."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
-
-import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import clone
-from sklearn.utils import Bunch
 
 from nearwood import _core
 from nearwood._input.labels import encode_labels
 from nearwood._input.plain import plain_labels
-from nearwood._options.checks import integer, is_auto, jobs, number, one_of
-from nearwood._records import Growth, Training, TreeRequest
-from nearwood.estimators._base import Classifier
-from nearwood.explanations.base import Question
-from nearwood.explanations.path import PathExplanation
-from nearwood.export import from_dict, printing, to_dict
-from nearwood.export.rules import Rule, rules
-from nearwood.export.sql import to_sql
-from nearwood.export.structure import Structure
+from nearwood._options.checks import is_auto, number, one_of
+from nearwood._records import Training
+from nearwood.estimators._tasks import Classifier, Regressor
+from nearwood.estimators._trees import TreeEstimator, params_in_use
+from nearwood.export import from_dict
 
 
-class TreeClassifier(Classifier):
+class TreeClassifier(TreeEstimator, Classifier):
     """A binary decision tree on a table as it is: thresholds, sets of categories and gaps. It prunes itself.
 
     `TreeClassifier(criterion="gini", pruning=None, min_samples_leaf=1)` is plain CART.
@@ -86,26 +76,11 @@ class TreeClassifier(Classifier):
         self.verbose = verbose
 
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
-        rows = training.table.rows if training.sample_weight is None else int(np.count_nonzero(training.sample_weight))
-        leaf_rows = 1 if is_auto(self.min_samples_leaf) else self.min_samples_leaf
         criterion = one_of("criterion", self.criterion, ["auto", "gini", "entropy", "gain_ratio", "log_loss"])
-        criterion = criterion.replace("log_loss", "entropy")
-        growth = Growth(
-            None if self.max_depth is None else integer("max_depth", self.max_depth, 1),
-            None if self.max_leaf_nodes is None else integer("max_leaf_nodes", self.max_leaf_nodes, 2),
-            _row_count("min_samples_leaf", leaf_rows, 1, rows),
-            _row_count("min_samples_split", self.min_samples_split, 2, rows),
-            _finite("min_impurity_decrease", self.min_impurity_decrease),
-        )
-        pruning = one_of("pruning", self.pruning, ["auto", "pessimistic", "cost_complexity", None])
-        alpha = None if self.ccp_alpha is None else _finite("ccp_alpha", self.ccp_alpha)
-        if pruning == "auto" and alpha is not None:
-            pruning = "cost_complexity"
-        if alpha and pruning != "cost_complexity":
-            raise ValueError(f"ccp_alpha is for cost-complexity pruning, but pruning is {pruning!r}")
-        model, alpha = _core.fit_tree_classifier(training, TreeRequest(criterion, growth, pruning, alpha))
-        in_use = {"criterion": criterion, "min_samples_leaf": growth.min_samples_leaf}
-        return model, {"best_params_": in_use | {"pruning": pruning, "ccp_alpha": alpha}}
+        prunings = ["auto", "pessimistic", "cost_complexity", None]
+        request = self._request(training, criterion.replace("log_loss", "entropy"), prunings)
+        model, alpha = _core.fit_tree_classifier(training, request)
+        return model, {"best_params_": params_in_use(request, alpha)}
 
     @classmethod
     def from_dict(cls, description: Mapping[str, Any]) -> Self:
@@ -116,64 +91,77 @@ class TreeClassifier(Classifier):
         tree._adopt(model, classes, {}, has_text_names=model.schema.names is not None)
         return tree
 
-    def apply(self, X: Any) -> NDArray[np.int64]:
-        """Return each row's leaf, as its position among the nodes of `to_dict`."""
-        return self._tree().apply(self._read(X), jobs(self.n_jobs))
 
-    def get_depth(self) -> int:
-        """Return the greatest number of splits on the way to a leaf."""
-        return self._tree().depth()
+class TreeRegressor(TreeEstimator, Regressor):
+    """A regression tree on a table as it is: thresholds, sets of categories and gaps. It prunes and shrinks itself.
 
-    def get_n_leaves(self) -> int:
-        """Return the number of leaves."""
-        return self._tree().leaf_count()
+    `TreeRegressor(pruning=None)` is scikit-learn's `DecisionTreeRegressor()` but for ties and float32.
 
-    @property
-    def feature_importances_(self) -> NDArray[np.float64]:
-        return np.array(self._tree().importances())
+    Parameters
+    ----------
+    criterion : {"auto", "squared_error"}
+        `"auto"` is squared error. Under automatic pruning, each split is charged for the bits that describe it.
+    pruning : {"auto", "cost_complexity"} or None
+        `"auto"` cross-validates the size and the smoothing, or is cost-complexity where `ccp_alpha` is given.
+    ccp_alpha : float, optional
+        The alpha for cost-complexity pruning, in squared units of the target; cross-validated by default.
+    smoothing : float or "auto"
+        How strongly a leaf's value is shrunk toward its ancestors' means, in rows; 0 gives each leaf's own mean.
+        `"auto"` is chosen under automatic pruning, and is 0 under any other.
+    max_depth, max_leaf_nodes, min_samples_leaf, min_samples_split, min_impurity_decrease
+        As in scikit-learn.
+    categorical_features, missing, n_jobs, verbose
+        As for `TreeClassifier`.
 
-    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """Return the `ccp_alphas` at which this data's full tree shrinks, and its `impurities` from then on."""
-        path = clone(self).set_params(pruning=None, ccp_alpha=None).fit(X, y, sample_weight)._tree().pruning_path()
-        alphas, impurities = np.array(path).T
-        return Bunch(ccp_alphas=alphas, impurities=impurities)
+    Attributes
+    ----------
+    best_params_ : dict
+        The criterion, pruning, alpha, smoothing and leaf size in use.
+    feature_importances_ : ndarray
+        Each column's share of the fall in squared error.
+    ignored_features_ : list
+        The columns left out as ids.
+    """
 
-    def rules(self) -> list[Rule]:
-        """Return one rule a leaf, with the conditions on each column merged. Every row matches exactly one."""
-        return rules(self._structure())
+    _kind = "tree_regressor"
 
-    def export_text(self) -> str:
-        """Return the tree as indented text."""
-        return printing.export_text(self._structure())
+    def __init__(
+        self,
+        *,
+        criterion: str = "auto",
+        pruning: str | None = "auto",
+        ccp_alpha: float | None = None,
+        smoothing: float | Literal["auto"] = "auto",
+        max_depth: int | None = None,
+        max_leaf_nodes: int | None = None,
+        min_samples_leaf: float | Literal["auto"] = "auto",
+        min_samples_split: float = 2,
+        min_impurity_decrease: float = 0.0,
+        categorical_features: Any = None,
+        missing: str = "impute",
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.criterion = criterion
+        self.pruning = pruning
+        self.ccp_alpha = ccp_alpha
+        self.smoothing = smoothing
+        self.max_depth = max_depth
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+        self.min_samples_split = min_samples_split
+        self.min_impurity_decrease = min_impurity_decrease
+        self.categorical_features = categorical_features
+        self.missing = missing
+        self.n_jobs = n_jobs
+        self.verbose = verbose
 
-    def to_graphviz(self) -> str:
-        """Return the tree as DOT source."""
-        return printing.to_graphviz(self._structure())
-
-    def to_sql(self, table: str | None = None) -> str:
-        """Return one SQL expression that gives each row's label. `table` qualifies the columns' names."""
-        return to_sql(self._structure(), table)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the tree as plain data, with its nodes in a flat list."""
-        return to_dict.to_dict(self._structure())
-
-    def _explain(self, question: Question) -> PathExplanation:
-        return PathExplanation.of(question, Structure(question.model, question.classes, question.features))
-
-    def _tree(self) -> _core.Tree:
-        return _core.Tree(self._fitted())
-
-    def _structure(self) -> Structure:
-        return Structure(self._fitted(), plain_labels(self.classes_))
-
-
-def _finite(name: str, value: object) -> float:
-    return min(number(name, value), 1e300)
-
-
-def _row_count(name: str, value: object, least: int, rows: int) -> int:
-    """Return a number of rows, which may be given as a fraction of all."""
-    if isinstance(value, float | np.floating) and (0 < value < 1 or (value == 1 and least > 1)):
-        return max(least, math.ceil(value * rows))
-    return integer(name, value, least)
+    def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
+        criterion = one_of("criterion", self.criterion, ["auto", "squared_error"])
+        request = self._request(training, criterion, ["auto", "cost_complexity", None])
+        if request.pruning != "auto":
+            request = request._replace(criterion="squared_error")
+        given = None if is_auto(self.smoothing) else number("smoothing", self.smoothing)
+        model, alpha, smoothing = _core.fit_tree_regressor(training, request, given)
+        in_use = params_in_use(request, alpha if request.pruning == "cost_complexity" else None)
+        return model, {"best_params_": in_use | {"smoothing": smoothing}}

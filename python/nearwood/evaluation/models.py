@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 
 from nearwood._input.labels import encode_labels
 from nearwood._input.plain import plain_labels
-from nearwood.estimators._base import Classifier
+from nearwood.estimators._tasks import Classifier
 from nearwood.scorer import Scorer
 
 

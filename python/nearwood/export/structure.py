@@ -8,7 +8,7 @@ from typing import Any
 
 from nearwood import _core
 from nearwood._display import Feature, features_of, show_label, show_weight
-from nearwood._records import ClassNode
+from nearwood._records import ClassNode, ValueNode
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ class Structure:
         """Return the nodes from the root to a row's leaf, each with its position."""
         return [(at, self._node(node)) for at, node in self._tree.path(encoded)]
 
-    def _node(self, node: ClassNode) -> Node:
+    def _node(self, node: ClassNode | ValueNode) -> Node:
+        assert isinstance(node, ClassNode)
         split = node.split and Split(self.features[node.split.column], *node.split[1:])
         counts = {self.classes[at]: total for at, total in node.totals}
         return Node(self.classes[node.winner or 0], counts, node.rows, split)

@@ -12,7 +12,7 @@ from nearwood._input.columns import Column
 from nearwood._input.containers import Table
 from nearwood._input.labels import label_array
 from nearwood._input.plain import as_classes, plain_labels
-from nearwood.estimators._base import Classifier
+from nearwood.estimators._tasks import Classifier
 
 Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.intp]

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from nearwood._input.containers import Table, read_table
 from nearwood._input.frames import as_frame
 from nearwood._input.plain import plain_labels
-from nearwood.estimators._base import Classifier
+from nearwood.estimators._tasks import Classifier
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::description::{self, Description, finish};
 use super::distance::{read_columns, read_matrix, read_metric, write_columns, write_matrix, write_metric};
 use super::linear::{read_functions, write_functions};
-use super::nodes::{read_class_tree, write_class_tree};
+use super::nodes::{read_class_tree, read_value_tree, write_class_tree, write_value_tree};
 use super::prototypes::{read_prototypes, write_prototypes};
 use crate::error::{Result, ensure, named};
 use crate::file::container::{Reader, Writer};
@@ -15,7 +15,7 @@ use crate::model::knn::{Knn, KnnOptions};
 use crate::model::linear::Linear;
 use crate::model::prototypes::{PrototypeSet, Prototypes};
 use crate::model::rote::Rote;
-use crate::model::tree::TreeClassifier;
+use crate::model::tree::{TreeClassifier, TreeRegressor};
 use crate::model::{Model, Predictor};
 use crate::runtime::Context;
 use crate::table::{Matrix, Schema};
@@ -66,6 +66,10 @@ fn write_predictor<'a>(
         }
         Predictor::TreeClassifier(model) => {
             write_class_tree(writer, &model.tree)?;
+            description::Predictor::Tree { criterion: model.criterion.to_string() }
+        }
+        Predictor::TreeRegressor(model) => {
+            write_value_tree(writer, &model.tree)?;
             description::Predictor::Tree { criterion: model.criterion.to_string() }
         }
         Predictor::Prototypes(Prototypes { set, is_medoid, .. }) => {
@@ -124,6 +128,9 @@ fn read_predictor(
             let options =
                 KnnOptions { n_neighbors, weighting: named(&weighting)?, preparation, algorithm: named(&algorithm)? };
             Predictor::Knn(read_knn(reader, options, schema.clone(), task, context)?)
+        }
+        description::Predictor::Tree { criterion } if task == Task::Regression => {
+            Predictor::TreeRegressor(TreeRegressor::new(read_value_tree(reader, &schema)?, named(&criterion)?)?)
         }
         description::Predictor::Tree { criterion } => {
             let tree = read_class_tree(reader, &schema, task.class_count()?)?;

@@ -5,6 +5,7 @@ use crate::file::container::{Reader, Writer};
 use crate::runtime::memory;
 use crate::table::Schema;
 use crate::tree::classes::ClassTotals;
+use crate::tree::values::Mean;
 use crate::tree::{Node, Shape, Split, Test, Tree};
 
 const LEAF: u8 = 0;
@@ -71,4 +72,22 @@ pub fn read_class_tree(reader: &Reader, schema: &Schema, class_count: usize) -> 
     let totals = reader.paired_lists("nodes.classes", "nodes.class_weights", nodes.len())?;
     ensure!(totals.iter().all(|totals| !totals.is_empty()), "a node has no class counts");
     Tree::of_classes(nodes, memory::collect(totals.into_iter().map(ClassTotals))?, schema, class_count)
+}
+
+pub fn write_value_tree(writer: &mut Writer, tree: &Tree<Mean>) -> Result<()> {
+    write_shape(writer, tree.shape())?;
+    writer.collect("nodes.weight", tree.outputs().iter().map(|node| node.weight))?;
+    writer.collect("nodes.mean", tree.outputs().iter().map(|node| node.mean))?;
+    writer.collect("nodes.deviation", tree.outputs().iter().map(|node| node.deviation))?;
+    writer.collect("nodes.value", tree.outputs().iter().map(|node| node.value))
+}
+
+pub fn read_value_tree(reader: &Reader, schema: &Schema) -> Result<Tree<Mean>> {
+    let nodes = read_shape(reader)?;
+    let numbers = |name| reader.exactly::<f64>(name, nodes.len());
+    let (weights, means) = (numbers("nodes.weight")?, numbers("nodes.mean")?);
+    let (deviations, values) = (numbers("nodes.deviation")?, numbers("nodes.value")?);
+    let node = |at: usize| Mean { weight: weights[at], mean: means[at], deviation: deviations[at], value: values[at] };
+    let outputs = memory::collect((0..nodes.len()).map(node))?;
+    Tree::of_values(nodes, outputs, schema)
 }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::votes::{Ballots, Tally};
+use super::ballots::Tally;
+use super::votes::{ClassVote, ValueVote};
 use super::weighting::Weighting;
 use crate::error::{Error, Result, ensure};
 use crate::metric::{Metric, Preparation, Space};
@@ -12,7 +13,7 @@ use crate::model::batches::Predict;
 use crate::neighbors::{Algorithm, Hit, Index, Queries, Wanted};
 use crate::runtime::{Context, memory};
 use crate::table::{Matrix, Rows, Schema};
-use crate::target::Examples;
+use crate::target::{Examples, Target};
 use crate::transform::{FittedColumn, encode_categories};
 
 /// The options in use.
@@ -30,7 +31,12 @@ pub struct Knn {
     pub columns: Vec<FittedColumn>,
     pub index: Index,
     pub examples: Examples,
-    ballots: Ballots,
+    vote: VoteOn,
+}
+
+enum VoteOn {
+    Classes(ClassVote),
+    Values(ValueVote),
 }
 
 impl Knn {
@@ -62,8 +68,11 @@ impl Knn {
         debug_assert_eq!(rows.rows(), examples.rows());
         let index =
             Index::new(Space::assemble(schema, metric, &columns, &rows, context)?, rows, options.algorithm, context)?;
-        let ballots = Ballots::new(index.groups(), &examples, context)?;
-        Ok(Self { options, columns, index, examples, ballots })
+        let vote = match &examples.target {
+            Target::Classes(classes) => VoteOn::Classes(ClassVote::new(index.groups(), &examples, classes, context)?),
+            Target::Values(values) => VoteOn::Values(ValueVote::new(index.groups(), &examples, values, context)?),
+        };
+        Ok(Self { options, columns, index, examples, vote })
     }
 
     /// Writes `k` distances for each query, and the user's numbers of those training rows.
@@ -129,8 +138,17 @@ impl Predict for Knn {
         let (queries, groups) = (Queries::Rows(rows), self.index.groups());
         let mut tally = Tally::default();
         self.search(&queries, batch, context, |row, hits| {
-            tally.count(hits, k, weighting, groups, &self.ballots)?;
-            tally.write(row, &self.ballots, &mut answers);
+            match &self.vote {
+                VoteOn::Classes(vote) => {
+                    vote.write(tally.count(hits, k, weighting, groups, &vote.ballots)?, row, &mut answers)
+                }
+                VoteOn::Values(vote) => {
+                    let voters =
+                        hits.iter().copied().filter(|hit| weighting.strength(hit.distance, hits[0].distance) > 0.0);
+                    answers
+                        .write_value(row, vote.mean(tally.count(hits, k, weighting, groups, &vote.ballots)?, voters));
+                }
+            }
             Ok(())
         })
     }

@@ -1,130 +1,74 @@
-//! How neighbours vote.
+//! From a tally to an answer: the class with the most weight, or the weighted mean.
 
 use std::cmp::Reverse;
 
-use super::weighting::Weighting;
+use super::ballots::{Ballots, Vote};
 use crate::error::Result;
 use crate::model::answers::{Answers, Share};
-use crate::neighbors::{Hit, TieShare};
-use crate::numeric::{ExactSum, fsum};
+use crate::neighbors::Hit;
+use crate::numeric::{Units, extremes, fsum};
 use crate::runtime::{Context, memory};
 use crate::table::Groups;
-use crate::target::Examples;
+use crate::target::{Classes, Examples};
 
-/// The class totals of each point. A total that one float cannot hold exactly is spread over several entries.
-pub struct Ballots {
-    starts: Vec<u32>,
-    classes: Vec<u16>,
-    weights: Vec<f64>,
+pub struct ClassVote {
+    pub ballots: Ballots,
     pub class_sizes: Vec<u32>,
-    pub class_totals: Vec<f64>,
 }
 
-impl Ballots {
-    pub fn new(groups: &Groups, examples: &Examples, context: &Context) -> Result<Self> {
-        let classes = examples.target.classes()?;
-        let mut ballots = Self {
-            starts: memory::with_capacity(groups.count() + 1)?,
-            classes: memory::with_capacity(groups.count())?,
-            weights: memory::with_capacity(groups.count())?,
-            class_sizes: classes.sizes(),
-            class_totals: examples.class_totals(classes),
-        };
-        let mut rows: Vec<u32> = Vec::new();
-        let class = |row: &u32| classes.codes[*row as usize];
-        for point in 0..groups.count() {
-            context.check_now_and_then(point)?;
-            ballots.starts.push(ballots.classes.len() as u32);
-            rows.clear();
-            memory::reserve(&mut rows, groups.size(point))?;
-            rows.extend(groups.rows(point));
-            rows.sort_unstable_by_key(class);
-            for alike in rows.chunk_by(|a, b| class(a) == class(b)) {
-                for part in alike.iter().map(|&row| examples.weight(row as usize)).collect::<ExactSum>().parts() {
-                    memory::push(&mut ballots.classes, class(&alike[0]))?;
-                    memory::push(&mut ballots.weights, part)?;
-                }
-            }
-        }
-        ballots.starts.push(ballots.classes.len() as u32);
-        Ok(ballots)
+impl ClassVote {
+    pub fn new(groups: &Groups, examples: &Examples, classes: &Classes, context: &Context) -> Result<Self> {
+        let ballots = Ballots::new(groups, |row| [(classes.codes[row], examples.weight(row))], context)?;
+        Ok(Self { ballots, class_sizes: classes.sizes() })
     }
 
-    #[inline]
-    pub fn of(&self, point: usize) -> impl Iterator<Item = (u16, f64)> {
-        let entries = self.starts[point] as usize..self.starts[point + 1] as usize;
-        self.classes[entries.clone()].iter().copied().zip(self.weights[entries].iter().copied())
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    class: u16,
-    distance: f64,
-    weight: f64,
-}
-
-#[derive(Clone, Copy)]
-struct Vote {
-    class: u16,
-    total: f64,
-    nearest: f64,
-}
-
-/// Scratch space for counting one row's votes after another.
-#[derive(Default)]
-pub struct Tally {
-    entries: Vec<Entry>,
-    votes: Vec<Vote>,
-}
-
-impl Tally {
-    /// `hits` are the points no farther than the `k`-th row, nearest first.
-    pub fn count(
-        &mut self,
-        hits: &[Hit],
-        k: usize,
-        weighting: Weighting,
-        groups: &Groups,
-        ballots: &Ballots,
-    ) -> Result<()> {
-        let (nearest, tie) = (hits[0].distance, TieShare::among(hits, k, groups));
-        self.entries.clear();
-        for &Hit { distance, point } in hits {
-            ballots
-                .of(point as usize)
-                .try_for_each(|(class, weight)| memory::push(&mut self.entries, Entry { class, distance, weight }))?;
-        }
-        self.entries.sort_by_key(|entry| entry.class);
-
-        let vote_at = |equally_far: &[Entry]| {
-            let distance = equally_far[0].distance;
-            fsum(equally_far.iter().map(|entry| entry.weight))
-                * tie.shares(distance)
-                * weighting.strength(distance, nearest)
-        };
-        self.votes.clear();
-        self.votes.extend(self.entries.chunk_by(|a, b| a.class == b.class).map(|entries| Vote {
-            class: entries[0].class,
-            total: fsum(entries.chunk_by(|a, b| a.distance == b.distance).map(vote_at)),
-            nearest: entries[0].distance,
-        }));
-        Ok(())
-    }
-
-    fn winner(&self, ballots: &Ballots) -> u16 {
+    pub fn write(&self, votes: &[Vote], row: usize, answers: &mut Answers) {
         // Neither totals nor distances are negative, so they order as their bits do.
         let rank = |vote: &&Vote| {
-            let rows = ballots.class_sizes[usize::from(vote.class)];
-            (vote.total.to_bits(), Reverse(vote.nearest.to_bits()), rows, Reverse(vote.class))
+            let rows = self.class_sizes[usize::from(vote.head)];
+            (vote.total.to_bits(), Reverse(vote.nearest.to_bits()), rows, Reverse(vote.head))
         };
-        self.votes.iter().max_by_key(rank).map_or(0, |vote| vote.class)
-    }
-
-    pub fn write(&self, row: usize, ballots: &Ballots, answers: &mut Answers) {
-        answers.write(row, self.winner(ballots), || {
-            let all = fsum(self.votes.iter().map(|vote| vote.total));
-            self.votes.iter().map(move |vote| Share { class: vote.class, probability: vote.total / all })
+        answers.write(row, votes.iter().max_by_key(rank).map_or(0, |vote| vote.head), || {
+            let all = fsum(votes.iter().map(|vote| vote.total));
+            votes.iter().map(move |vote| Share { class: vote.head, probability: vote.total / all })
         });
     }
+}
+
+/// The heads of a vote on a value.
+const WEIGHT: u16 = 0;
+pub const WEIGHTED_VALUE: u16 = 1;
+
+pub fn value_marks(value: f64, weight: f64) -> [(u16, f64); 2] {
+    [(WEIGHT, weight), (WEIGHTED_VALUE, weight * value)]
+}
+
+pub struct ValueVote {
+    pub ballots: Ballots,
+    units: Units,
+    /// The least and the greatest value of each point.
+    extremes: Vec<(f64, f64)>,
+}
+
+impl ValueVote {
+    pub fn new(groups: &Groups, examples: &Examples, values: &[f64], context: &Context) -> Result<Self> {
+        let (least, greatest) = extremes(values);
+        let units = Units::new(least, greatest, examples.total_weight());
+        let marks = |row: usize| value_marks(units.values.apply(values[row]), units.weight(examples.weight(row)));
+        let of_point = |point| span(groups.rows(point).iter().map(|&row| (values[row as usize], values[row as usize])));
+        let extremes = memory::collect((0..groups.count()).map(of_point))?;
+        Ok(Self { ballots: Ballots::new(groups, marks, context)?, units, extremes })
+    }
+
+    /// `voters` are the points that had any say. Rounding cannot take the mean outside their values.
+    pub fn mean(&self, votes: &[Vote], voters: impl Iterator<Item = Hit>) -> f64 {
+        let total = |head| votes.iter().find(|vote| vote.head == head).map_or(0.0, |vote| vote.total);
+        let (least, greatest) = span(voters.map(|hit| self.extremes[hit.point as usize]));
+        debug_assert!(total(WEIGHT) > 0.0);
+        self.units.values.undo(total(WEIGHTED_VALUE) / total(WEIGHT)).clamp(least, greatest) + 0.0
+    }
+}
+
+fn span(ranges: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
+    ranges.fold((f64::INFINITY, f64::NEG_INFINITY), |(least, greatest), own| (own.0.min(least), own.1.max(greatest)))
 }

@@ -13,7 +13,7 @@ use crate::tree::classes::{self, ClassTotals, Criterion};
 use crate::tree::{Growth, Tree, TreeData, Walker, pruned_at};
 
 #[derive(Clone, Copy, Debug)]
-pub enum Pruning {
+pub enum ClassifierPruning {
     /// Pessimistic, and then against the noise that remains.
     Auto,
     Pessimistic,
@@ -25,7 +25,7 @@ pub enum Pruning {
 pub struct TreeClassifierRequest {
     pub criterion: Criterion,
     pub growth: Growth,
-    pub pruning: Option<Pruning>,
+    pub pruning: Option<ClassifierPruning>,
 }
 
 impl TreeClassifierRequest {
@@ -38,9 +38,9 @@ impl TreeClassifierRequest {
         let grow = |all| classes::grow(&data, all, criterion, growth, context);
         let (tree, alpha) = match pruning {
             None => (grow(all)?, None),
-            Some(Pruning::Auto) => (classes::prune_noise(classes::prune_pessimistically(grow(all)?)?)?, None),
-            Some(Pruning::Pessimistic) => (classes::prune_pessimistically(grow(all)?)?, None),
-            Some(Pruning::CostComplexity(given)) => {
+            Some(ClassifierPruning::Auto) => (classes::prune_noise(classes::prune_pessimistically(grow(all)?)?)?, None),
+            Some(ClassifierPruning::Pessimistic) => (classes::prune_pessimistically(grow(all)?)?, None),
+            Some(ClassifierPruning::CostComplexity(given)) => {
                 let (full, alpha) = match given {
                     Some(alpha) => (grow(all)?, alpha),
                     None => classes::grow_and_choose_alpha((&data, all), &examples, criterion, growth, context)?,

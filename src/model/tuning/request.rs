@@ -1,7 +1,7 @@
 //! The user's options for a nearest-neighbour model, and settling those that are left open.
 
 use super::loss::Settings;
-use super::sample::Sample;
+use super::sample::{Budget, Sample};
 use super::trial::{Distance, Trial, Trials};
 use crate::error::Result;
 use crate::metric::{Metric, Preparation};
@@ -10,14 +10,20 @@ use crate::model::training::Training;
 use crate::neighbors::Algorithm;
 use crate::runtime::Context;
 use crate::table::{Matrix, Rows, Schema};
-use crate::target::{Examples, scrambled, sorted_by_content, without_copies};
+use crate::target::{Examples, Task, scrambled, sorted_by_content, without_copies};
 use crate::transform::{Scale, information_weights};
 
+/// On fewer rows, leave-one-out is too noisy to beat the plain values.
 const FEWEST_ROWS: usize = 30;
 const MOST_NEIGHBORS: usize = 45;
+/// VDM makes a column a class, so with more it would cost more than it gains.
 const MOST_VDM_CLASSES: usize = 32;
-
+/// As in scikit-learn.
 const PLAIN_NEIGHBORS: usize = 5;
+
+/// Every candidate is tried on the small sample, and only the best on the large one, where k may turn out otherwise.
+const SMALL: Budget = Budget { cells: 1_000_000, rows: 1000..=4000, queries: 2000 };
+const LARGE: Budget = Budget { cells: 8_000_000, rows: 4000..=50_000, queries: 4000 };
 
 /// The user's options, with plain values for those that are `free`.
 #[derive(Clone, Debug)]
@@ -60,8 +66,8 @@ pub struct Scores {
     pub stage: &'static str,
     pub distance: Distance,
     pub settings: Settings,
-    pub brier: Vec<f64>,
-    pub error: Vec<f64>,
+    pub squared_error: Vec<f64>,
+    pub error_rate: Vec<f64>,
 }
 
 #[derive(Debug, Default)]
@@ -91,9 +97,9 @@ fn tune(
         without_copies(schema, rows, &examples.target, sorted_by_content(rows, examples, context)?, context)?,
         &examples.target,
     );
-    let large = Sample::draw(rows, examples, &order, (8_000_000 / rows.width).clamp(4000, 50_000), 4000, context)?;
+    let large = Sample::draw(rows, examples, &order, LARGE, context)?;
     if tunes {
-        let small = Sample::draw(rows, examples, &order, (1_000_000 / rows.width).clamp(1000, 4000), 2000, context)?;
+        let small = Sample::draw(rows, examples, &order, SMALL, context)?;
         let plain = (options.n_neighbors, options.weighting);
         let settings = Settings {
             ks: if free.n_neighbors { (1..=MOST_NEIGHBORS.min(order.len() / 2)).collect() } else { vec![plain.0] },
@@ -103,7 +109,7 @@ fn tune(
                 vec![plain.1]
             },
         };
-        let candidates = candidates(&chosen, free, schema, examples.target.classes()?.count);
+        let candidates = candidates(&chosen, free, schema, examples.target.task());
         context.expect(candidates.len() * small.queries.len() + large.queries.len());
         let mut run = |stage, sample, distances: &[Distance]| {
             let trials = Trials { schema, preparation, sample, settings: &settings, plain }.run(distances, context)?;
@@ -111,8 +117,8 @@ fn tune(
                 stage,
                 distance: trial.distance.clone(),
                 settings: settings.clone(),
-                brier: trial.brier.clone(),
-                error: trial.error.clone(),
+                squared_error: trial.squared_error.clone(),
+                error_rate: trial.error_rate.clone(),
             };
             report.scores.extend(trials.iter().map(scores));
             Ok(trials)
@@ -148,23 +154,16 @@ fn tune(
             Err(error) => return Err(error),
         }
     }
-    report.information = chosen
-        .informed
-        .then(|| {
-            information_weights(
-                schema,
-                (&large.rows, &large.examples),
-                &(0..large.rows.rows() as u32).collect::<Vec<_>>(),
-                context,
-            )
-        })
-        .transpose()?;
+    if chosen.informed {
+        let all: Vec<u32> = (0..large.rows.rows() as u32).collect();
+        report.information = Some(information_weights(schema, (&large.rows, &large.examples), &all, context)?);
+    }
     options.preparation = chosen.applied_to(&options.preparation, report.information.as_deref());
     Ok(report)
 }
 
 /// Every combination of the free options that can make a difference, with the plain one first.
-fn candidates(plain: &Distance, free: Free, schema: &Schema, classes: usize) -> Vec<Distance> {
+fn candidates(plain: &Distance, free: Free, schema: &Schema, task: Task) -> Vec<Distance> {
     let read = || schema.fields.iter().filter(|field| field.is_read());
     let categories = read().filter(|field| field.vocabulary().is_some()).count();
     let mut all = vec![plain.clone()];
@@ -185,7 +184,8 @@ fn candidates(plain: &Distance, free: Free, schema: &Schema, classes: usize) -> 
         free.scale && is_minkowski && read().count() > categories,
         &[|distance| distance.scale = Some(Scale::Range), |distance| distance.scale = Some(Scale::Rank)],
     );
-    vary(free.vdm && is_minkowski && categories > 0 && classes <= MOST_VDM_CLASSES, &[|distance| distance.vdm = true]);
+    let has_many_classes = matches!(task, Task::Classification { class_count } if class_count > MOST_VDM_CLASSES);
+    vary(free.vdm && is_minkowski && categories > 0 && !has_many_classes, &[|distance| distance.vdm = true]);
     vary(free.informed && plain.metric.takes_weights() && read().count() > 1, &[|distance| distance.informed = true]);
     all
 }

@@ -1,16 +1,28 @@
 //! The rows that tuning works on.
 
+use std::ops::RangeInclusive;
+
+use super::loss::Truth;
 use crate::error::Result;
+use crate::model::knn::{Ballots, ClassVote, value_marks};
 use crate::runtime::Context;
-use crate::table::Matrix;
-use crate::target::Examples;
+use crate::table::{Groups, Matrix};
+use crate::target::{Examples, Target};
 
 /// No fold holds out more than one row in this many.
 const FOLDS: usize = 5;
 
+/// How large a sample may be. It has as many of `rows` as fit in `cells`, and scores at most `queries` of them.
+pub struct Budget {
+    pub cells: usize,
+    pub rows: RangeInclusive<usize>,
+    pub queries: usize,
+}
+
 /// Rows in an order that follows from their content, so that all that is computed from them does too.
 pub struct Sample {
     pub rows: Matrix,
+    /// Values are standardised, so that losses have no unit and their squares stay in range.
     pub examples: Examples,
     /// The rows that are scored.
     pub queries: Vec<u32>,
@@ -44,24 +56,22 @@ fn strata(examples: &Examples, rows: impl Iterator<Item = usize>) -> Vec<u16> {
 }
 
 impl Sample {
-    pub fn draw(
-        rows: &Matrix,
-        examples: &Examples,
-        order: &[u32],
-        most_rows: usize,
-        most_queries: usize,
-        context: &Context,
-    ) -> Result<Self> {
+    pub fn draw(rows: &Matrix, examples: &Examples, order: &[u32], budget: Budget, context: &Context) -> Result<Self> {
+        let most_rows = (budget.cells / rows.width).clamp(*budget.rows.start(), *budget.rows.end());
         let taken = stratified(&strata(examples, order.iter().map(|&row| row as usize)), most_rows);
         let numbers: Vec<u32> = taken.iter().map(|&(at, _)| order[at]).collect();
         let mut own = examples.take(&numbers)?;
         if taken.iter().any(|&(_, factor)| factor != 1.0) {
             own.weights = Some(taken.iter().enumerate().map(|(row, (_, factor))| own.weight(row) * factor).collect());
         }
-        let (queries, weights): (Vec<u32>, Vec<f64>) = stratified(&strata(&own, 0..own.rows()), most_queries)
+        let (queries, weights): (Vec<u32>, Vec<f64>) = stratified(&strata(&own, 0..own.rows()), budget.queries)
             .into_iter()
             .map(|(row, factor)| (row as u32, own.weight(row) * factor))
             .unzip();
+        if let Target::Values(values) = &own.target {
+            let moments = own.moments(values, 0..values.len());
+            own.target = Target::Values(values.iter().map(|&value| moments.standardise(value)).collect());
+        }
         // With one fold, all of a rare class could be held out at once.
         let folds = (FOLDS * queries.len()).div_ceil(numbers.len()).max(2);
         let total: f64 = weights.iter().sum();
@@ -70,6 +80,23 @@ impl Sample {
         let mut rows = rows.take(&numbers, context)?;
         rows.unify_equal_cells();
         Ok(Self { rows, examples: own, queries, shares, folds })
+    }
+
+    pub fn truth(&self, row: usize) -> Truth {
+        match &self.examples.target {
+            Target::Classes(classes) => Truth::Class(classes.codes[row]),
+            Target::Values(values) => Truth::Value(values[row]),
+        }
+    }
+
+    /// `groups` are those of an index of these rows.
+    pub fn ballots(&self, groups: &Groups, context: &Context) -> Result<Ballots> {
+        match &self.examples.target {
+            Target::Classes(classes) => Ok(ClassVote::new(groups, &self.examples, classes, context)?.ballots),
+            Target::Values(values) => {
+                Ballots::new(groups, |row| value_marks(values[row], self.examples.weight(row)), context)
+            }
+        }
     }
 
     /// The rows whose targets may be learnt from while the queries of `fold` are scored.

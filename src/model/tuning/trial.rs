@@ -6,7 +6,7 @@ use super::loss::{HeldOut, Loss, Settings, Shells};
 use super::sample::Sample;
 use crate::error::{Result, ensure};
 use crate::metric::{Metric, Preparation, Space};
-use crate::model::knn::{Ballots, Weighting};
+use crate::model::knn::Weighting;
 use crate::neighbors::{Algorithm, Index, Queries, Wanted};
 use crate::runtime::{Context, memory, ranges};
 use crate::table::{Rows, Schema};
@@ -34,8 +34,8 @@ impl Distance {
 pub struct Trial {
     pub distance: Distance,
     /// The mean of each setting.
-    pub brier: Vec<f64>,
-    pub error: Vec<f64>,
+    pub squared_error: Vec<f64>,
+    pub error_rate: Vec<f64>,
     pub best: usize,
     /// Each query's loss.
     pub best_losses: Vec<f32>,
@@ -44,7 +44,7 @@ pub struct Trial {
 
 impl Trial {
     pub fn least_loss(&self) -> f64 {
-        self.brier[self.best] + self.error[self.best]
+        self.squared_error[self.best] + self.error_rate[self.best]
     }
 }
 
@@ -65,7 +65,7 @@ impl Trials<'_> {
         let information = informed
             .map(|outside| information_weights(schema, (&sample.rows, &sample.examples), outside, context))
             .collect::<Result<Vec<_>>>()?;
-        // Scalings do not see the examples, so all folds and candidates share them.
+        // Scalings do not see the target, so all folds and candidates share them.
         let mut scalings: Vec<(Option<Scale>, Vec<FittedColumn>)> = Vec::new();
         for distance in distances {
             if scalings.iter().all(|(scale, _)| *scale != distance.scale) {
@@ -101,9 +101,8 @@ impl Trials<'_> {
 
     /// Fills in the losses of some rows, each left out in turn.
     fn score(&self, space: Space, mut slots: Vec<(u32, &mut [Loss])>, context: &Context) -> Result<()> {
-        let examples = &self.sample.examples;
         let index = Index::new(space, self.sample.rows.copy(context)?, Algorithm::Auto, context)?;
-        let (ballots, points) = (Ballots::new(index.groups(), examples, context)?, index.groups().group_of_each_row()?);
+        let (ballots, points) = (self.sample.ballots(index.groups(), context)?, index.groups().group_of_each_row()?);
         let queries = Queries::Stored(slots.iter().map(|&(row, _)| points[row as usize]).collect());
         let k = 1 + self.settings.ks[self.settings.ks.len() - 1];
         let step = index.batch_size(slots.len(), k, context);
@@ -112,13 +111,13 @@ impl Trials<'_> {
             index.search(&queries, batch.clone(), &|_| Wanted::Nearest(k), context, &mut |query, hits| {
                 let (row, losses) = &mut slots[query - batch.start];
                 let row = *row as usize;
-                shells.read(
-                    hits,
-                    &HeldOut { point: points[row], class: examples.target.stratum(row), weight: examples.weight(row) },
-                    index.groups(),
-                    &ballots,
-                );
-                shells.score(self.settings, losses);
+                let own = HeldOut {
+                    point: points[row],
+                    truth: self.sample.truth(row),
+                    weight: self.sample.examples.weight(row),
+                };
+                shells.read(hits, &own, index.groups(), &ballots);
+                shells.score(own.truth, self.settings, losses);
                 Ok(())
             })
         })
@@ -126,16 +125,27 @@ impl Trials<'_> {
 
     fn summarise(&self, distance: &Distance, losses: &[Loss]) -> Trial {
         let count = self.settings.count();
-        let (mut brier, mut error) = (vec![0.0; count], vec![0.0; count]);
+        let (mut squared_error, mut error_rate) = (vec![0.0; count], vec![0.0; count]);
         for (losses, share) in losses.chunks_exact(count).zip(&self.sample.shares) {
-            for ((brier, error), loss) in brier.iter_mut().zip(&mut error).zip(losses) {
-                *brier += share * f64::from(loss.brier);
-                *error += share * f64::from(loss.error);
+            for ((squared_error, error_rate), loss) in squared_error.iter_mut().zip(&mut error_rate).zip(losses) {
+                *squared_error += share * f64::from(loss.squared_error);
+                *error_rate += share * f64::from(loss.error_rate);
             }
         }
-        let best = (0..count).min_by(|&a, &b| (brier[a] + error[a]).total_cmp(&(brier[b] + error[b]))).unwrap_or(0);
+        let best = (0..count)
+            .min_by(|&a, &b| (squared_error[a] + error_rate[a]).total_cmp(&(squared_error[b] + error_rate[b])))
+            .unwrap_or(0);
         let plain = (0..count).position(|setting| self.settings.at(setting) == self.plain).unwrap_or(0);
-        let of = |setting: usize| losses[setting..].iter().step_by(count).map(|loss| loss.brier + loss.error).collect();
-        Trial { distance: distance.clone(), best_losses: of(best), plain_losses: of(plain), brier, error, best }
+        let of = |setting: usize| {
+            losses[setting..].iter().step_by(count).map(|loss| loss.squared_error + loss.error_rate).collect()
+        };
+        Trial {
+            distance: distance.clone(),
+            best_losses: of(best),
+            plain_losses: of(plain),
+            squared_error,
+            error_rate,
+            best,
+        }
     }
 }

@@ -4,19 +4,10 @@ use super::measure::Measure;
 use super::scope::Scope;
 use super::totals::Criterion;
 use crate::tree::candidate::{Candidate, first_best, float};
-use crate::tree::penalty::penalty_bits;
+use crate::tree::penalty::{TrackRecord, is_worth_a_try, penalty_bits};
 
 /// A gain below this, in bits a row, is taken for rounding.
 const LEAST_GAIN: f64 = 1e-12;
-/// The bits of credit for a column that was the best at every node above.
-const CREDIT_BITS: f64 = 8.0;
-/// How much of a column's record carries over from one level to the next.
-const MEMORY: f64 = 0.8;
-
-/// How well each column did at the nodes above, from 0 to 1. Empty unless the criterion is automatic.
-#[derive(Clone, Debug, Default)]
-pub struct TrackRecord(Vec<f64>);
-
 /// The split to make, and the record that the children inherit. `candidates` are in column order.
 pub fn choose<M: Measure>(
     scope: &Scope<M>,
@@ -40,16 +31,10 @@ pub fn choose<M: Measure>(
                     scope.gain(candidate.score) - penalty_bits(scope.data, scope.rows.len(), candidate) / rows
                 })
                 .collect();
-            let past = |column: usize| record.0.get(column).copied().unwrap_or(0.0);
-            let top = gains.iter().copied().fold(LEAST_GAIN, f64::max);
-            inherited.0 = (0..scope.data.columns.len()).map(|column| MEMORY * past(column)).collect();
-            for (candidate, gain) in candidates.iter().zip(&gains) {
-                inherited.0[candidate.column] += (1.0 - MEMORY) * gain.max(0.0) / top;
-            }
-            // Columns that matter only together, as in XOR, show no gain at first. Pruning judges the try.
-            let is_large = scope.rows.len() * 4 > root_rows;
-            best_ratio(scope, &candidates, &gains, |column| CREDIT_BITS * past(column) / rows)
-                .or_else(|| first_best(gains.len(), |at| gains[at]).filter(|_| is_large))
+            inherited = record.updated(scope.data, &candidates, &gains, LEAST_GAIN);
+            best_ratio(scope, &candidates, &gains, |column| record.credit_bits(column) / rows).or_else(|| {
+                first_best(gains.len(), |at| gains[at]).filter(|_| is_worth_a_try(scope.rows.len(), root_rows))
+            })
         }
     };
     Some((candidates.into_iter().nth(best?)?, inherited))

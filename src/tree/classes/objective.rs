@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::categories::Categories;
-use super::choice::{TrackRecord, choose};
+use super::choice::choose;
 use super::histogram::Histogram;
 use super::measure::{Entropy, Gini, Measure, WeightedGini};
 use super::scope::{Scope, class_runs};
@@ -18,6 +18,7 @@ use crate::tree::data::{Column, Sample, Storage, TreeData};
 use crate::tree::growth::Growth;
 use crate::tree::nodes::Tree;
 use crate::tree::objective::{Choice, Objective, Output};
+use crate::tree::penalty::TrackRecord;
 use crate::tree::sorting::Record;
 
 /// The unpruned tree of a sample.

@@ -1,20 +1,19 @@
-"""What all classifiers share: reading the training data, and asking the fitted model for answers."""
+"""What all estimators share: reading the training data, holding the fitted model, and saving it."""
 
 import os
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from nearwood import _core
 from nearwood._display import features_of
 from nearwood._input.containers import Table, read_row, read_table
-from nearwood._input.labels import check_shared_labels, encode_labels, label_array
-from nearwood._input.plain import as_classes, plain_labels
-from nearwood._input.weights import checked_weights, sample_weights
+from nearwood._input.plain import plain_labels
+from nearwood._input.weights import sample_weights
 from nearwood._options.checks import jobs, one_of
 from nearwood._progress import progress
 from nearwood._records import Training
@@ -22,11 +21,11 @@ from nearwood._saving.atomic import write_atomically
 from nearwood._saving.contents import Saved
 from nearwood.estimators._training import categorical_columns, class_weights, warn_of_doubtful_ids
 from nearwood.explanations.base import Explanation, Question
-from nearwood.scorer import Scorer, labels_of
+from nearwood.scorer import Scorer
 
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn classifier whose fitted state is a model of the core."""
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn estimator whose fitted state is a model of the core."""
 
     _kind: ClassVar[str]
     # The fitted attributes that do not follow from the model.
@@ -34,7 +33,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     _model: _core.Model
     categorical_features: Any
     missing: str
-    class_weight: Any
     n_jobs: int | None
     verbose: bool
 
@@ -42,79 +40,69 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return the fitted model, and the fitted attributes that are particular to its kind."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from a table and its labels. A fit that fails or is interrupted leaves the model as it was.
-
-        A `sample_weight` multiplies a row's vote or count, and 0 removes the row.
-        """
-        table = read_table(X)
-        classes, codes = encode_labels(y)
-        with progress(self.verbose, "fit"):
-            return self._fit(self._training(table, codes, classes, sample_weights(sample_weight, table.rows)), classes)
-
     def _training(
-        self, table: Table, codes: NDArray[Any], classes: NDArray[Any], weights: NDArray[np.float64] | None
+        self, table: Table, target: NDArray[Any], classes: NDArray[Any] | None, weights: NDArray[np.float64] | None
     ) -> Training:
+        """`target` holds positions in `classes`, or without those values."""
         return Training(
             table,
-            codes,
-            len(classes),
+            target,
+            None if classes is None else len(classes),
             weights,
             categorical_columns(self.categorical_features, table),
             one_of("missing", self.missing, ["impute", "ignore", "error"]),
-            class_weights(self._class_weight(), classes),
+            None if classes is None else class_weights(self._class_weight(), classes),
             jobs(self.n_jobs),
         )
 
     def _class_weight(self) -> Any:
-        return self.class_weight
+        return getattr(self, "class_weight", None)
 
-    def _fit(self, training: Training, classes: NDArray[Any]) -> Self:
+    def _learn(self, table: Table, target: NDArray[Any], classes: NDArray[Any] | None, sample_weight: Any) -> Self:
+        with progress(self.verbose, "fit"):
+            return self._fit(self._training(table, target, classes, sample_weights(sample_weight, table.rows)), classes)
+
+    def _fit(self, training: Training, classes: NDArray[Any] | None) -> Self:
         model, attributes = self._fit_model(training)
         warn_of_doubtful_ids(model.schema, training.table)
         self._adopt(model, classes, attributes, has_text_names=training.table.has_text_names)
         return self
 
     def _adopt(
-        self, model: _core.Model, classes: NDArray[Any], attributes: dict[str, Any], *, has_text_names: bool
+        self, model: _core.Model, classes: NDArray[Any] | None, attributes: dict[str, Any], *, has_text_names: bool
     ) -> None:
         kinds, names = model.schema.kinds, model.schema.names
         ignored = [names[at] if names else at for at, kind in enumerate(kinds) if kind == "id"]
-        fitted = {"_model": model, "classes_": classes, "n_features_in_": len(kinds), "ignored_features_": ignored}
+        fitted: dict[str, Any] = {"_model": model, "n_features_in_": len(kinds), "ignored_features_": ignored}
+        if classes is not None:
+            fitted["classes_"] = classes
         if has_text_names:
             fitted["feature_names_in_"] = np.array(names, dtype=object)
         kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
         # One assignment, so that an interrupt cannot leave half of two fits.
         self.__dict__ = kept | fitted | attributes
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return each row's class: always the argmax of `predict_proba`."""
-        with progress(self.verbose, "predict"):
-            codes = self._fitted().predict(self._read(X), jobs(self.n_jobs))
-        return labels_of(codes, self.classes_)
+    def _classes(self) -> NDArray[Any] | None:
+        """Return None for a regressor."""
+        return vars(self).get("classes_")
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return each row's class probabilities, in the order of `classes_`."""
-        with progress(self.verbose, "predict"):
-            return self._fitted().predict_proba(self._read(X), jobs(self.n_jobs))
+    def _labels(self) -> list[Any]:
+        """Return the classes as plain values. A regressor has none."""
+        return [] if (classes := self._classes()) is None else plain_labels(classes)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the share of rows that get their own label."""
-        predicted, labels = self.predict(X), label_array(y)
-        if len(labels) != len(predicted):
-            raise ValueError(f"X has {len(predicted)} rows, but y has {len(labels)}")
-        classes = plain_labels(self.classes_)
-        check_shared_labels(as_classes(dict.fromkeys(plain_labels(labels)), classes), classes)
-        return float(np.average(predicted == labels, weights=checked_weights(sample_weight, len(labels))))
+    def _predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's value, or the position of its class."""
+        with progress(self.verbose, "predict"):
+            return self._fitted().predict(self._read(X), jobs(self.n_jobs))
 
     def explain(self, row: Any) -> Any:
-        """Return the reasons for one row's class, as an `Explanation` that prints as text and holds them as data.
+        """Return the reasons for one row's prediction, as an `Explanation` that prints as text and holds them as data.
 
         `row` is a dict, a sequence, or a table of one row.
         """
         model = self._fitted()
         return self._explain(
-            Question.ask(model, plain_labels(self.classes_), features_of(model.schema), read_row(row, model.schema))
+            Question.ask(model, self._labels(), features_of(model.schema), read_row(row, model.schema))
         )
 
     def _explain(self, question: Question) -> Explanation:
@@ -126,20 +114,23 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def scorer(self) -> Scorer:
         """Return an object that only predicts, and answers single rows far faster."""
-        return Scorer(self._fitted(), self.classes_, self.n_jobs)
+        return Scorer(self._fitted(), self._classes(), self.n_jobs)
 
     def _to_bytes(self, *, strict: bool) -> bytes:
         saved = Saved(
-            self._fitted(), classes=self.classes_, has_text_names=hasattr(self, "feature_names_in_"), **self._describe()
+            self._fitted(),
+            classes=self._classes(),
+            has_text_names=hasattr(self, "feature_names_in_"),
+            **self._describe(),
         )
         return saved.to_bytes(strict=strict)
 
     def _describe(self) -> dict[str, Any]:
-        """Return the estimator as plain data. A classifier among its values is described likewise."""
+        """Return the estimator as plain data. An estimator among its values is described likewise."""
 
         def plain(values: dict[str, Any]) -> dict[str, Any]:
             return {
-                name: value._describe() if isinstance(value, Classifier) else value for name, value in values.items()
+                name: value._describe() if isinstance(value, Estimator) else value for name, value in values.items()
             }
 
         attributes = {name: getattr(self, name) for name in self._saved_attributes if hasattr(self, name)}

@@ -1,0 +1,81 @@
+"""scikit-learn's protocols for classifiers and for regressors."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
+
+from nearwood._errors import InputError
+from nearwood._input.containers import read_table
+from nearwood._input.labels import check_shared_labels, encode_labels, label_array
+from nearwood._input.plain import as_classes, plain_labels
+from nearwood._input.targets import target_values
+from nearwood._input.weights import checked_weights
+from nearwood._options.checks import jobs
+from nearwood._progress import progress
+from nearwood.estimators._estimator import Estimator
+from nearwood.scorer import labels_of
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    classes_: NDArray[Any]
+    class_weight: Any
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a table and its labels. A fit that fails or is interrupted leaves the model as it was.
+
+        A `sample_weight` multiplies a row's vote or count, and 0 removes the row.
+        """
+        table = read_table(X)
+        classes, codes = encode_labels(y)
+        return self._learn(table, codes, classes, sample_weight)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's class: always the argmax of `predict_proba`."""
+        return labels_of(self._predict(X), self.classes_)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return each row's class probabilities, in the order of `classes_`."""
+        with progress(self.verbose, "predict"):
+            return self._fitted().predict_proba(self._read(X), jobs(self.n_jobs))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows that get their own label."""
+        codes, classes, labels = self._predict(X), self._labels(), plain_labels(label_array(y))
+        _check_lengths(len(codes), len(labels))
+        distinct = list(dict.fromkeys(labels))
+        named = as_classes(distinct, classes)
+        check_shared_labels(named, classes)
+        positions = {label: at for at, label in enumerate(classes)}
+        code_of = {label: positions.get(own, -1) for label, own in zip(distinct, named, strict=True)}
+        is_right = codes == np.fromiter(map(code_of.__getitem__, labels), np.intp, len(labels))
+        return float(np.average(is_right, weights=checked_weights(sample_weight, len(labels))))
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a table and a number for each row. A fit that fails or is interrupted leaves the model as it was.
+
+        A `sample_weight` multiplies a row's part in each mean, and 0 removes the row.
+        """
+        return self._learn(read_table(X), target_values(y), None, sample_weight)
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """Return each row's predicted value."""
+        return self._predict(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return R²: 1 less the squared error over that of predicting the mean of `y`."""
+        predicted, actual = self.predict(X), target_values(y)
+        _check_lengths(len(predicted), len(actual))
+        # A power of two changes no digit, and keeps the squares of 1e200 in range.
+        _, exponent = np.frexp(np.abs(actual).max(initial=0))
+        weights = checked_weights(sample_weight, len(actual))
+        return float(r2_score(np.ldexp(actual, -exponent), np.ldexp(predicted, -exponent), sample_weight=weights))
+
+
+def _check_lengths(rows: int, targets: int) -> None:
+    if rows != targets:
+        raise InputError(f"X has {rows} rows, but y has {targets}", kind="shape")

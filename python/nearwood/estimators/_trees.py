@@ -1,0 +1,116 @@
+"""What the tree classifier and regressor share: the limits of growth, and reading the fitted tree."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils import Bunch
+
+from nearwood import _core
+from nearwood._options.checks import integer, is_auto, jobs, number, one_of
+from nearwood._records import Growth, Training, TreeRequest
+from nearwood.estimators._estimator import Estimator
+from nearwood.explanations.base import Question
+from nearwood.explanations.path import PathExplanation
+from nearwood.export import printing, to_dict
+from nearwood.export.rules import Rule, rules
+from nearwood.export.sql import to_sql
+from nearwood.export.structure import Structure
+
+
+class TreeEstimator(Estimator):
+    pruning: str | None
+    ccp_alpha: float | None
+    max_depth: int | None
+    max_leaf_nodes: int | None
+    min_samples_leaf: float | str
+    min_samples_split: float
+    min_impurity_decrease: float
+
+    def _request(self, training: Training, criterion: str, prunings: list[str | None]) -> TreeRequest:
+        rows = training.table.rows if training.sample_weight is None else int(np.count_nonzero(training.sample_weight))
+        leaf_rows = 1 if is_auto(self.min_samples_leaf) else self.min_samples_leaf
+        growth = Growth(
+            None if self.max_depth is None else integer("max_depth", self.max_depth, 1),
+            None if self.max_leaf_nodes is None else integer("max_leaf_nodes", self.max_leaf_nodes, 2),
+            _row_count("min_samples_leaf", leaf_rows, 1, rows),
+            _row_count("min_samples_split", self.min_samples_split, 2, rows),
+            number("min_impurity_decrease", self.min_impurity_decrease),
+        )
+        pruning = one_of("pruning", self.pruning, prunings)
+        alpha = None if self.ccp_alpha is None else number("ccp_alpha", self.ccp_alpha)
+        if pruning == "auto" and alpha is not None:
+            pruning = "cost_complexity"
+        if alpha and pruning != "cost_complexity":
+            raise ValueError(f"ccp_alpha is for cost-complexity pruning, but pruning is {pruning!r}")
+        return TreeRequest(criterion, growth, pruning, alpha)
+
+    def apply(self, X: Any) -> NDArray[np.int64]:
+        """Return each row's leaf, as its position among the nodes of `to_dict`."""
+        return self._tree().apply(self._read(X), jobs(self.n_jobs))
+
+    def get_depth(self) -> int:
+        """Return the greatest number of splits on the way to a leaf."""
+        return self._tree().depth()
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves."""
+        return self._tree().leaf_count()
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        return np.array(self._tree().importances())
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """Return the `ccp_alphas` at which this data's full tree shrinks, and its `impurities` from then on."""
+        path = clone(self).set_params(pruning=None, ccp_alpha=None).fit(X, y, sample_weight)._tree().pruning_path()
+        alphas, impurities = np.array(path).T
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
+
+    def rules(self) -> list[Rule]:
+        """Return one rule a leaf, with the conditions on each column merged. Every row matches exactly one."""
+        return rules(self._structure())
+
+    def export_text(self) -> str:
+        """Return the tree as indented text."""
+        return printing.export_text(self._structure())
+
+    def to_graphviz(self) -> str:
+        """Return the tree as DOT source."""
+        return printing.to_graphviz(self._structure())
+
+    def to_sql(self, table: str | None = None) -> str:
+        """Return one SQL expression that gives each row's prediction. `table` qualifies the columns' names."""
+        return to_sql(self._structure(), table)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the tree as plain data, with its nodes in a flat list."""
+        return to_dict.to_dict(self._structure())
+
+    def _explain(self, question: Question) -> PathExplanation:
+        return PathExplanation.of(question, Structure(question.model, question.classes, question.features))
+
+    def _tree(self) -> _core.Tree:
+        return _core.Tree(self._fitted())
+
+    def _structure(self) -> Structure:
+        return Structure(self._fitted(), self._labels())
+
+
+def _row_count(name: str, value: object, least: int, rows: int) -> int:
+    """Return a number of rows, which may be given as a fraction of all."""
+    if isinstance(value, float | np.floating) and (0 < value < 1 or (value == 1 and least > 1)):
+        return max(least, math.ceil(value * rows))
+    return integer(name, value, least)
+
+
+def params_in_use(request: TreeRequest, alpha: float | None) -> dict[str, Any]:
+    leaf_rows = request.growth.min_samples_leaf
+    return {
+        "criterion": request.criterion,
+        "min_samples_leaf": leaf_rows,
+        "pruning": request.pruning,
+        "ccp_alpha": alpha,
+    }

@@ -1,0 +1,129 @@
+//! The rows of one node in fixed point, and the score of a split.
+//!
+//! A row's *amount* is its weight times its difference from a centre, as an integer. The centre is the node's value that
+//! is nearest the mean, which removes any offset and keeps whole numbers whole; and the scale makes the amounts'
+//! magnitudes total about 2⁶⁰. Integers add exactly, so two columns that divide the rows alike get the same score.
+//!
+//! With amounts `A` and weights `W` on the two sides, a split lowers the squared error by
+//! `(A_l W_r - A_r W_l)² / (W_l W_r W)`. The score leaves out the last factor, which all splits of a node share.
+
+use std::ops::{Add, Sub};
+
+use super::mean::Mean;
+use crate::numeric::{fsum, power_of_two, unit_for};
+use crate::tree::candidate::{FixedWeights, LeafLimit, float};
+use crate::tree::data::TreeData;
+
+/// The amounts' magnitudes total between this power of two and the next.
+const AMOUNT_EXPONENT: i32 = 60;
+
+/// Some of a node's rows.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Zeroable)]
+pub struct Sums {
+    pub amount: i64,
+    pub weight: u64,
+    pub rows: usize,
+}
+
+impl Add for Sums {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { amount: self.amount + other.amount, weight: self.weight + other.weight, rows: self.rows + other.rows }
+    }
+}
+
+impl Sub for Sums {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { amount: self.amount - other.amount, weight: self.weight - other.weight, rows: self.rows - other.rows }
+    }
+}
+
+impl Sums {
+    /// The score of putting these rows on one side, as a fraction. Equal scores round alike, whichever side that is.
+    #[inline(always)]
+    pub fn score_fraction(self, all: Self) -> (f64, f64) {
+        let (left_weight, right_weight) = (float(self.weight), float(all.weight - self.weight));
+        let contrast = self.amount as f64 * right_weight - (all.amount - self.amount) as f64 * left_weight;
+        (contrast * contrast, left_weight * right_weight)
+    }
+
+    /// Either side may be empty.
+    #[inline(always)]
+    pub fn score(self, all: Self) -> f64 {
+        let (above, below) = self.score_fraction(all);
+        above / below.max(1.0)
+    }
+}
+
+pub struct Scope<'a, const WEIGHTED: bool> {
+    pub data: &'a TreeData<'a>,
+    pub rows: &'a [u32],
+    pub limit: LeafLimit,
+    pub all: Sums,
+    pub deviation: f64,
+    values: &'a [f64],
+    weights: FixedWeights<'a>,
+    /// Keeps differences and their products with weights in range.
+    unit: f64,
+    /// In that unit.
+    centre: f64,
+    scale: f64,
+}
+
+impl<'a, const WEIGHTED: bool> Scope<'a, WEIGHTED> {
+    /// The node must not be pure.
+    pub fn new(data: &'a TreeData<'a>, values: &'a [f64], rows: &'a [u32], node: &Mean, limit: LeafLimit) -> Self {
+        let own = || rows.iter().map(|&row| values[row as usize]);
+        let unit = unit_for(own().fold(0.0, |peak, value| value.abs().max(peak)));
+        let distance = |value: f64| (value - node.mean * unit).abs();
+        let nearer =
+            |best: f64, value: f64| if (distance(value), value) < (distance(best), best) { value } else { best };
+        let centre = own().map(|value| value * unit).fold(f64::INFINITY, nearer);
+        let weights = FixedWeights::new(data, node.weight);
+        let mut scope = Self {
+            data,
+            rows,
+            limit,
+            all: Sums::default(),
+            deviation: node.deviation,
+            values,
+            weights,
+            unit,
+            centre,
+            scale: 1.0,
+        };
+        let magnitude = fsum(rows.iter().map(|&row| scope.unrounded(row).0.abs()));
+        debug_assert!(magnitude.is_normal());
+        scope.scale = power_of_two(AMOUNT_EXPONENT - libm::ilogb(magnitude));
+        scope.all = rows.iter().fold(Sums::default(), |all, &row| all + scope.sums_of(row));
+        scope
+    }
+
+    #[inline(always)]
+    fn unrounded(&self, row: u32) -> (f64, u64) {
+        let amount = (self.values[row as usize] * self.unit - self.centre) * self.scale;
+        if WEIGHTED {
+            let weight = self.weights.of(row);
+            (amount * float(weight), weight)
+        } else {
+            (amount, 1)
+        }
+    }
+
+    #[inline(always)]
+    pub fn sums_of(&self, row: u32) -> Sums {
+        let (amount, weight) = self.unrounded(row);
+        Sums { amount: amount as i64, weight, rows: 1 }
+    }
+
+    /// The share of the node's squared error that a split of this score removes.
+    pub fn explained(&self, score: f64) -> f64 {
+        let spread = float(self.all.weight) * (self.deviation * self.unit * self.scale);
+        (score / spread / spread).min(1.0)
+    }
+}
