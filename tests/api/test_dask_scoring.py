@@ -97,7 +97,7 @@ def test_wrong_arguments_are_refused_at_once():
         predict(MODEL, array[0])
     with pytest.raises(TypeError, match="Dask frame or array"):
         predict(MODEL, X)
-    with pytest.raises(TypeError, match="classifier or a Scorer"):
+    with pytest.raises(TypeError, match="estimator or a Scorer"):
         predict("model.nearwood", array)
     with pytest.raises(NotFittedError):
         predict(nw.TreeClassifier(), array)

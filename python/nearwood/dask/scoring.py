@@ -15,11 +15,12 @@ from nearwood.dask._blocks import check_2d, rows_counted_from
 from nearwood.scorer import Scorer
 
 if TYPE_CHECKING:
+    from nearwood.estimators._estimator import Estimator
     from nearwood.estimators._tasks import Classifier
 
 
-def predict(model: "Classifier | Scorer", X: Any) -> Any:
-    """Return each row's label, lazily: a Dask series named "prediction" for a Dask frame, or a Dask array for one."""
+def predict(model: "Estimator | Scorer", X: Any) -> Any:
+    """Return each row's label or value, lazily: a series named "prediction" for a Dask frame, or an array for one."""
     return _score(model, X, "predict")
 
 
@@ -28,8 +29,10 @@ def predict_proba(model: "Classifier | Scorer", X: Any) -> Any:
     return _score(model, X, "predict_proba")
 
 
-def _score(model: "Classifier | Scorer", X: Any, method: str) -> Any:
+def _score(model: "Estimator | Scorer", X: Any, method: str) -> Any:
     scorer = _with_one_thread(model)
+    if method == "predict_proba" and scorer.classes_ is None:
+        raise TypeError("a regressor has no probabilities; use predict")
     if isinstance(X, Array):
         return _score_array(scorer, X, method)
     if (frames := sys.modules.get("dask.dataframe")) is not None and isinstance(X, frames.DataFrame):
@@ -41,11 +44,11 @@ def _score(model: "Classifier | Scorer", X: Any, method: str) -> Any:
     )
 
 
-def _with_one_thread(model: "Classifier | Scorer") -> Scorer:
+def _with_one_thread(model: "Estimator | Scorer") -> Scorer:
     """Dask already runs a task on each core."""
     if not isinstance(model, Scorer):
         if not hasattr(model, "scorer"):
-            raise TypeError(f"model must be a nearwood classifier or a Scorer, not {type(model).__name__}")
+            raise TypeError(f"model must be a nearwood estimator or a Scorer, not {type(model).__name__}")
         model = model.scorer()
     return Scorer(model._model, model.classes_, 1)
 
@@ -69,11 +72,13 @@ def _score_array(scorer: Scorer, X: Any, method: str) -> Any:
             X = X.rechunk({1: -1})
     sizes, classes = X.chunks[0], scorer.classes_
     starts = None if np.isnan(sizes).any() else np.cumsum([0, *sizes])
-    if method == "predict":
-        layout = {"drop_axis": 1, "meta": np.empty(0, classes.dtype), "dtype": classes.dtype}
+    meta: NDArray[Any]
+    layout: dict[str, Any]
+    if classes is not None and method == "predict_proba":
+        meta, layout = np.empty((0, len(classes))), {"chunks": (sizes, (len(classes),))}
     else:
-        layout = {"chunks": (sizes, (len(classes),)), "meta": np.empty((0, len(classes))), "dtype": np.float64}
-    return X.map_blocks(_score_block, _shared(scorer), method, starts=starts, **layout)
+        meta, layout = np.empty(0, np.float64 if classes is None else classes.dtype), {"drop_axis": 1}
+    return X.map_blocks(_score_block, _shared(scorer), method, starts=starts, meta=meta, dtype=meta.dtype, **layout)
 
 
 def _score_block(
@@ -90,6 +95,8 @@ def _score_partition(frame: Any, scorer: Scorer, method: str) -> Any:
     # A partition does not know how many rows come before it, but it knows their labels.
     with retitling(lambda row: f"row labelled {frame.index[row]}"):
         scores = getattr(scorer, method)(frame)
+    if scorer.classes_ is None:
+        return pd.Series(scores, index=frame.index, name="prediction")
     classes = pd.Index(scorer.classes_.astype(object) if scorer.classes_.dtype.kind == "S" else scorer.classes_)
     if method == "predict_proba":
         return pd.DataFrame(scores, index=frame.index, columns=classes)
