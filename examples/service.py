@@ -1,4 +1,4 @@
-"""A WSGI service: POST one JSON record, and get its label and probabilities.
+"""A WSGI service: POST one JSON record, and get its label and probabilities, or a regressor's value.
 
 NEARWOOD_MODEL=credit.nearwood gunicorn --preload --workers 2 --chdir examples service:app
 curl --data '{"age": 61, "job": null}' http://127.0.0.1:8000
@@ -17,7 +17,7 @@ MAX_BODY_BYTES = 64 * 1024
 
 # Loaded on import, so a bad file stops the server from starting and preloaded workers share one copy.
 scorer = nw.Scorer.load(os.environ["NEARWOOD_MODEL"])
-CLASSES = [str(label) for label in scorer.classes_.tolist()]
+CLASSES = None if scorer.classes_ is None else [str(label) for label in scorer.classes_.tolist()]
 
 
 def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -47,5 +47,7 @@ def respond(environ: WSGIEnvironment) -> tuple[HTTPStatus, dict[str, Any]]:
 def score(record: Any) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise TypeError("the body must be one JSON object")
+    if CLASSES is None:
+        return {"value": scorer.predict_one(record)}
     probabilities = scorer.predict_proba_one(record).tolist()
     return {"label": scorer.predict_one(record), "probabilities": dict(zip(CLASSES, probabilities, strict=True))}
