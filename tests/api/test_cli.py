@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 import nearwood as nw
+from cli_support import runner, table
 from nearwood.cli import main, source
-from nearwood.cli.arguments import MODELS
-from nearwood.estimators._loading import CLASSIFIERS
+from nearwood.cli.arguments import CLASSIFIERS, MODELS
+from nearwood.estimators._loading import ESTIMATORS
 
 ROWS = [(f"{at}.5", ["007", "7"][at % 2], "no" if at < 10 else "yes") for at in range(20)]
 CLEAN = "size,code,status\n" + "".join(",".join(row) + "\n" for row in ROWS)
@@ -24,23 +25,9 @@ FIT = "fit in.csv --target status --model tree -o out.nearwood"
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-
-    def run(command, content=None, status=0):
-        if content is not None:
-            Path("in.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        code = main(command.split())
-        printed = capsys.readouterr()
-        assert code == status, printed.err
-        assert all(line.startswith("nearwood: ") for line in printed.err.splitlines())
-        assert printed.err.count("nearwood: error: ") == bool(status)
-        return printed
-
+    run = runner(capsys)
     run(FIT.replace("out.", "m."), CLEAN)
     return run
-
-
-def table(text):
-    return list(csv.reader(io.StringIO(text, newline="")))
 
 
 def test_fit_gives_the_librarys_model(run):
@@ -51,11 +38,11 @@ def test_fit_gives_the_librarys_model(run):
     assert nw.load("m.nearwood").export_text() in shown
 
 
-def test_every_classifier_is_offered():
-    assert {name.replace("-", "_") for name in MODELS} == set(CLASSIFIERS)
+def test_every_model_is_offered():
+    assert {name.replace("-", "_") for name in MODELS} == set(ESTIMATORS)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", CLASSIFIERS)
 def test_every_classifier_fits_and_predicts(run, model):
     run(f"{FIT} --model {model} --drop code")
     header, *rows = table(run("predict out.nearwood in.csv --proba").out)

@@ -6,7 +6,9 @@ from typing import NoReturn
 from nearwood._core import VERSION
 
 # Spelt out because the classes import scikit-learn.
-MODELS = ("knn", "tree", "centroid", "medoid", "rote", "least-squares")
+CLASSIFIERS = ("knn", "tree", "centroid", "medoid", "rote", "least-squares")
+REGRESSORS = ("knn-regressor", "tree-regressor")
+MODELS = CLASSIFIERS + REGRESSORS
 
 
 class UsageError(Exception):
@@ -19,7 +21,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parser() -> argparse.ArgumentParser:
-    top = _Parser(prog="nearwood", description="Fit, evaluate and apply classifiers on CSV, TSV and Parquet files.")
+    top = _Parser(prog="nearwood", description="Fit, evaluate and apply models on CSV, TSV and Parquet files.")
     top.add_argument("--version", action="version", version=f"nearwood {VERSION}")
     commands = top.add_subparsers(dest="command", required=True)
 
@@ -37,7 +39,7 @@ def parser() -> argparse.ArgumentParser:
     predict.add_argument("model", help="a model file")
     _add_reading(predict)
     predict.add_argument("-o", "--output", metavar="PATH", help="a CSV, TSV or Parquet file (default: print CSV)")
-    predict.add_argument("--proba", action="store_true", help="add each class's probability")
+    predict.add_argument("--proba", action="store_true", help="add each class's probability (classifiers)")
     predict.add_argument("--column", default="prediction", metavar="NAME", help="the new column (default: prediction)")
     predict.add_argument("--jobs", type=int, metavar="N", help="threads for scoring (default: every core)")
 
@@ -47,10 +49,10 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _add_training(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--target", required=True, metavar="COLUMN", help="the column of labels")
-    command.add_argument("--model", choices=MODELS, default="knn", help="the classifier (default: knn)")
+    command.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
+    command.add_argument("--model", choices=MODELS, default="knn", help="the classifier or regressor (default: knn)")
     for flag, metavar, purpose in [
-        ("--param", "NAME=VALUE", "an option of the classifier, such as max_depth=4"),
+        ("--param", "NAME=VALUE", "an option of the model, such as max_depth=4"),
         ("--drop", "COLUMN", "columns to leave out"),
         ("--categorical", "COLUMN", "columns that hold categories, whatever they look like"),
     ]:

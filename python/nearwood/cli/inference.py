@@ -9,8 +9,7 @@ from nearwood._warnings import warn
 from nearwood.cli.spelling import Spelling, not_a_date
 
 _CODE = re.compile(r"0\d+")
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_GAP_MARK = re.compile(r"\?|NA|#?N/A|NaN|nan|NULL|null")
+GAP_MARK = re.compile(r"\?|NA|#?N/A|NaN|nan|NULL|null")
 _LIKE_A_GAP = re.compile(r"[?.*\-–—]+|#?n[./]?a\.?|nan|nat|null|none|missing|\\n|#\S+[!?]", re.IGNORECASE)
 _LIKE_A_NUMBER = re.compile(r"[-+−($€£¥\s]*[.,]?\d[\d.,'\u2019\s]*(e[-+]?\d+)?[-%)$€£¥\s]*|[-+]?inf(inity)?", re.I)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -56,16 +55,6 @@ def feature(name: str, cells: Sequence[Any], rows: Sequence[int], spelling: Spel
     if mostly(_LIKE_A_NUMBER.fullmatch, share=0.5):
         stray = next(text for text in counts if spelling.number(text) is None)
         warn(f"column {name!r} is read as text, since {stray!r} is not a number; see --na and --categorical")
-    elif gap := next(filter(_GAP_MARK.fullmatch, counts), None):
+    elif gap := next(filter(GAP_MARK.fullmatch, counts), None):
         warn(f"column {name!r}: {gap!r} is taken for a category; give --na={gap!r} if it marks a gap")
-    return texts
-
-
-def labels(name: str, texts: list[str]) -> list[str] | list[int]:
-    """Return integers only where they would be written back as the same text."""
-    distinct = dict.fromkeys(texts)
-    if all(map(_INTEGER.fullmatch, distinct)):
-        return [int(text) for text in texts]
-    if gap := next(filter(_GAP_MARK.fullmatch, distinct), None):
-        warn(f"column {name!r}: {gap!r} is taken for a class; if it marks a gap, remove those rows")
     return texts

@@ -1,17 +1,17 @@
-"""The classifier that `--model` and `--param` describe."""
+"""The estimator that `--model` and `--param` describe."""
 
 import ast
 from collections.abc import Sequence
 from typing import Any
 
 from nearwood.cli.arguments import MODELS, UsageError
+from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._loading import ESTIMATORS
-from nearwood.estimators._tasks import Classifier
 
 _WORDS = {"true": True, "false": False, "null": None, "inf": float("inf")}
 
 
-def build(kind: str, params: Sequence[str]) -> Classifier:
+def build(kind: str, params: Sequence[str]) -> Estimator:
     model = ESTIMATORS[kind.replace("-", "_")]()
     # A fallback must be set before its own options.
     for param in sorted(params, key=lambda param: "__" in param.partition("=")[0]):

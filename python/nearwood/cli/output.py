@@ -17,8 +17,8 @@ from nearwood._saving.atomic import replacing
 from nearwood.cli.source import Source, exact_path, is_parquet, literal
 from nearwood.cli.spelling import NUMBER
 
-# Takes rows of cells, each row's class as a position, and a list of probabilities for each class.
-Write: TypeAlias = Callable[[list[tuple[Any, ...]], list[int], list[list[float]]], None]
+# Takes rows of cells, each row's value or its class as a position, and a list of probabilities for each class.
+Write: TypeAlias = Callable[[list[tuple[Any, ...]], list[Any], list[list[float]]], None]
 
 _LABEL_TYPES = {"b": "BOOLEAN", "i": "BIGINT", "u": "UBIGINT", "f": "DOUBLE"}
 
@@ -31,14 +31,15 @@ def guarded(text: str) -> str:
 
 
 @contextmanager
-def writing(args: Namespace, source: Source, classes: NDArray[Any]) -> Iterator[Write]:
+def writing(args: Namespace, source: Source, classes: NDArray[Any] | None) -> Iterator[Write]:
     """Give a function that writes a batch. A file appears only once the block has succeeded."""
-    labels = [label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label) for label in classes]
+    labels = [] if classes is None else list(map(_spelt, classes))
     added = [args.column, *(f"{args.column}_{label}" for label in labels if args.proba)]
     if clash := next(filter(source.matches, added), None):
         raise ValueError(f"{source.path} already has a column {clash!r}; name the new one with --column")
     if args.output is not None and is_parquet(args.output):
-        types = [_LABEL_TYPES.get(classes.dtype.kind, "VARCHAR"), *["DOUBLE"] * (len(added) - 1)]
+        answer_type = "DOUBLE" if classes is None else _LABEL_TYPES.get(classes.dtype.kind, "VARCHAR")
+        types = [answer_type, *["DOUBLE"] * (len(added) - 1)]
         with replacing(args.output) as draft, _parquet(draft, source, labels, added, types) as write:
             yield write
         return
@@ -47,6 +48,10 @@ def writing(args: Namespace, source: Source, classes: NDArray[Any]) -> Iterator[
         writer = csv.writer(file, delimiter="\t" if is_tsv else ",")
         writer.writerow([*source.header, *map(guarded, added)])
         yield _rows_to(writer, [guarded(label) for label in labels])
+
+
+def _spelt(label: Any) -> str:
+    return label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label)
 
 
 @contextmanager
@@ -63,8 +68,10 @@ def _text_file(path: str | None) -> Iterator[TextIO]:
 
 
 def _rows_to(writer: Any, labels: list[str], *, with_cells: bool = True) -> Write:
-    def write(cells: list[tuple[Any, ...]], codes: list[int], probabilities: list[list[float]]) -> None:
-        new = zip([labels[code] for code in codes], *probabilities, strict=True)
+    """Without `labels`, the answers are values, which `csv` writes with every digit."""
+
+    def write(cells: list[tuple[Any, ...]], answers: list[Any], probabilities: list[list[float]]) -> None:
+        new = zip([labels[code] for code in answers] if labels else answers, *probabilities, strict=True)
         writer.writerows(map(add, cells, new) if with_cells else new)
 
     return write

@@ -13,7 +13,7 @@ from nearwood._input.containers import read_table
 from nearwood.cli.destination import check_destination
 from nearwood.cli.output import writing
 from nearwood.cli.source import Source, opened
-from nearwood.cli.spelling import Spelling
+from nearwood.cli.spelling import Spelling, is_text
 from nearwood.scorer import Scorer
 
 
@@ -21,6 +21,8 @@ def run(args: Namespace) -> None:
     if args.output is not None:
         check_destination(args.output, args.data, args.model)
     scorer = Scorer.load(args.model, n_jobs=args.jobs)
+    if args.proba and scorer.classes_ is None:
+        raise ValueError(f"{args.model} is a regressor, which has no probabilities; leave out --proba")
     model, spelling = scorer._model, Spelling(args)
     # Rows printed to the same terminal would break the bar.
     shows_bar = sys.stderr.isatty() and (args.output is not None or not sys.stdout.isatty())
@@ -61,8 +63,7 @@ def _needed(source: Source, schema: _core.Schema) -> list[tuple[str, str, int]]:
 
 
 def _typed(name: str, kind: str, cells: Sequence[Any], rows: Sequence[int], spelling: Spelling) -> Any:
-    is_text = isinstance(next((cell for cell in cells if cell is not None), None), str)
-    if not is_text:
+    if not is_text(cells):
         return cells
     if kind == "number":
         return spelling.numbers(name, cells, rows)

@@ -2,10 +2,9 @@
 
 from argparse import Namespace
 
-from nearwood._input.plain import plain_labels
 from nearwood.cli.messages import listing, printable
+from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._loading import load
-from nearwood.estimators._tasks import Classifier
 from nearwood.estimators.tree import TreeClassifier
 
 
@@ -16,8 +15,10 @@ def run(args: Namespace) -> None:
         print(printable(f"\n{model.export_text()}"))
 
 
-def summary(model: Classifier) -> str:
-    lines = [f"Model: {' '.join(repr(model).split())}", f"Classes: {listing(plain_labels(model.classes_), 30)}"]
+def summary(model: Estimator) -> str:
+    lines = [f"Model: {' '.join(repr(model).split())}"]
+    if labels := model._labels():
+        lines.append(f"Classes: {listing(labels, 30)}")
     if chosen := getattr(model, "best_params_", None):
         lines.append("Tuned: " + ", ".join(f"{name}={value!r}" for name, value in chosen.items()))
     schema = model._fitted().schema

@@ -48,20 +48,20 @@ class Spelling:
                 return np.fromiter(map(float, cells), np.float64, len(cells))
             with suppress(ValueError):
                 return np.array([float(cell or "nan") for cell in cells])
-        return np.array(self._parsed(name, cells, rows, self.number, self.not_a_number), dtype=np.float64)
+        return np.array(self.parsed(name, cells, rows, self.number, self.not_a_number), dtype=np.float64)
 
     def dates(self, name: str, cells: Sequence[Any], rows: Sequence[int]) -> list[dt.datetime | None]:
-        return self._parsed(name, cells, rows, self.date, not_a_date)
+        return self.parsed(name, cells, rows, self.date, not_a_date)
 
     def not_a_number(self, text: str) -> str:
         if NUMBER.fullmatch(text.translate(_SWAP_MARKS)) and not self.has_decimal_comma:
             return "is not a plain number: give --decimal , if that is a decimal comma, or remove thousands separators"
-        if any(character.isdigit() for character in text) and not text.startswith("#"):
+        if has_figures(text):
             mark = "comma" if self.has_decimal_comma else "point"
             return f"is not a plain number with a decimal {mark} (--decimal): remove units and thousands separators"
         return f"is not a number: give --na={text!r} if it marks a gap"
 
-    def _parsed(
+    def parsed(
         self,
         name: str,
         cells: Sequence[Any],
@@ -69,12 +69,23 @@ class Spelling:
         parse: Callable[[str], _Value | None],
         fault: Callable[[str], str],
     ) -> list[_Value | None]:
+        """Return the cells' values. `fault` says what is wrong with a text for which `parse` gives None."""
         texts = self.texts(cells)
         values = {text: parse(text) for text in dict.fromkeys(texts) if text is not None}
         for text, value in values.items():
             if value is None:
                 raise ValueError(f"column {name!r}, row {rows[texts.index(text)]}: {text!r} {fault(text)}")
         return [values.get(text) for text in texts]
+
+
+def has_figures(text: str) -> bool:
+    """Tell a misspelt number from a word, or from a spreadsheet's error such as `#DIV/0!`."""
+    return any(character.isdigit() for character in text) and not text.startswith("#")
+
+
+def is_text(cells: Sequence[Any]) -> bool:
+    """Tell a column of text from one that has a Parquet file's other types."""
+    return isinstance(next((cell for cell in cells if cell is not None), None), str)
 
 
 def not_a_date(text: str) -> str:

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 from nearwood._errors import renumbering
 from nearwood._warnings import warn
-from nearwood.cli import inference
+from nearwood.cli import inference, target
+from nearwood.cli.arguments import REGRESSORS
 from nearwood.cli.source import Source, opened
 from nearwood.cli.spelling import Spelling
 
 
 class Examples(NamedTuple):
     X: dict[str, Any]
-    y: list[Any]
+    y: Any
     categorical: list[str]
     rows: list[int]
 
@@ -25,9 +26,10 @@ class Examples(NamedTuple):
 def read_examples(args: Namespace) -> Examples:
     spelling = Spelling(args)
     with opened(args) as source:
-        target = source.find(args.target)
+        target_at = source.find(args.target)
         dropped, categorical = _chosen(source, args.drop), _chosen(source, args.categorical)
-        columns: dict[int, list[Any]] = {at: [] for at in range(len(source.names)) if at == target or at not in dropped}
+        dropped.discard(target_at)
+        columns: dict[int, list[Any]] = {at: [] for at in range(len(source.names)) if at not in dropped}
         rows: list[int] = []
         for batch in source.batches():
             rows += batch.numbers
@@ -36,9 +38,11 @@ def read_examples(args: Namespace) -> Examples:
     if not rows:
         raise ValueError(f"{args.data} has no rows below its header")
 
-    y = spelling.texts(columns.pop(target))
-    if None in y:
-        raise ValueError(f"column {source.names[target]!r}, row {rows[y.index(None)]}: the label is missing")
+    target_name, target_cells = source.names[target_at], columns.pop(target_at)
+    if args.model in REGRESSORS:
+        y: Any = target.values(target_name, target_cells, rows, spelling)
+    else:
+        y = target.labels(target_name, target_cells, rows, spelling, is_typed=source.is_typed)
     X: dict[str, Any] = {}
     for at, cells in columns.items():
         name = source.names[at]
@@ -52,9 +56,7 @@ def read_examples(args: Namespace) -> Examples:
         else:
             X[name] = inference.feature(name, cells, rows, spelling)
     if not X:
-        raise ValueError(f"{args.data} has no column to learn from besides {source.names[target]!r}")
-    if not source.is_typed:
-        y = inference.labels(source.names[target], y)
+        raise ValueError(f"{args.data} has no column to learn from besides {target_name!r}")
     declared = [source.names[at] for at in columns if at in categorical and source.names[at] in X]
     return Examples(X, y, declared, rows)
 

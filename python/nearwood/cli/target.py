@@ -1,0 +1,56 @@
+"""The column that `--target` names, as a classifier's labels or a regressor's values."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearwood._errors import InputError
+from nearwood._input.targets import target_values
+from nearwood._warnings import warn
+from nearwood.cli.inference import GAP_MARK
+from nearwood.cli.messages import REGRESSOR_OPTIONS
+from nearwood.cli.spelling import Spelling, has_figures, is_text
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def labels(name: str, cells: Sequence[Any], rows: Sequence[int], spelling: Spelling, *, is_typed: bool) -> list[Any]:
+    """A text file's labels are integers only where they would be written back as the same text."""
+    texts = _without_gaps(name, spelling.texts(cells), rows, "label")
+    if is_typed:
+        return texts
+    distinct = dict.fromkeys(texts)
+    if all(map(_INTEGER.fullmatch, distinct)):
+        return [int(text) for text in texts]
+    if gap := next(filter(GAP_MARK.fullmatch, distinct), None):
+        warn(f"column {name!r}: {gap!r} is taken for a class; if it marks a gap, remove those rows")
+    numbers = [spelling.number(text) for text in distinct if not GAP_MARK.fullmatch(text)]
+    if None not in numbers and any(number % 1 for number in filter(None, numbers)):
+        warn(f"column {name!r} has fractions, and each is taken for a class; for numbers, use {REGRESSOR_OPTIONS}")
+    return texts
+
+
+def values(name: str, cells: Sequence[Any], rows: Sequence[int], spelling: Spelling) -> NDArray[np.float64]:
+    def fault(text: str) -> str:
+        # The advice for other columns, to declare a gap, would only lead to the next error.
+        if has_figures(text):
+            return spelling.not_a_number(text)
+        return "is not a finite number, which a regressor needs: remove the row, or choose a classifier with --model"
+
+    targets = _without_gaps(name, spelling.texts(cells), rows, "target")
+    if is_text(targets):
+        targets = spelling.parsed(name, targets, rows, spelling.number, fault)
+    try:
+        return target_values(targets)
+    except InputError as error:
+        place = "" if error.row is None else f", row {rows[error.row]}"
+        raise ValueError(f"column {name!r}{place}: {error.cause}") from None
+
+
+def _without_gaps(name: str, cells: list[Any], rows: Sequence[int], noun: str) -> list[Any]:
+    if None in cells:
+        raise ValueError(f"column {name!r}, row {rows[cells.index(None)]}: the {noun} is missing")
+    return cells

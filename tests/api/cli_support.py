@@ -1,0 +1,27 @@
+"""Running the command line in a test."""
+
+import csv
+import io
+from pathlib import Path
+
+from nearwood.cli import main
+
+
+def runner(capsys):
+    """Return a function that runs a command, after writing `content` to in.csv, and gives what it printed."""
+
+    def run(command, content=None, status=0):
+        if content is not None:
+            Path("in.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        code = main(command.split())
+        printed = capsys.readouterr()
+        assert code == status, printed.err
+        assert all(line.startswith("nearwood: ") for line in printed.err.splitlines())
+        assert printed.err.count("nearwood: error: ") == bool(status)
+        return printed
+
+    return run
+
+
+def table(text):
+    return list(csv.reader(io.StringIO(text, newline="")))

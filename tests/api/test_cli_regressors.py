@@ -1,0 +1,128 @@
+"""The command line, for regressors."""
+
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pytest
+
+import nearwood as nw
+from cli_support import runner, table
+from nearwood.cli.arguments import REGRESSORS
+
+X = {"size": [at + 0.5 for at in range(20)], "kind": ["a", "b"] * 10}
+y = [(at - 12) / 7 for at in range(20)]
+ROWS = [[str(cell) for cell in row] for row in zip(*X.values(), y, strict=True)]
+ESTIMATORS = {"knn-regressor": nw.KNNRegressor, "tree-regressor": nw.TreeRegressor}
+FIT = "fit in.csv --target gain --model tree-regressor --param pruning=None -o m.nearwood"
+
+
+def content(third_target=ROWS[2][2]):
+    rows = [*ROWS[:2], [*ROWS[2][:2], third_target], *ROWS[3:]]
+    return "size,kind,gain\n" + "".join(",".join(row) + "\n" for row in rows)
+
+
+def write_parquet(target):
+    duckdb.sql(f"COPY (SELECT range AS size, {target} AS gain FROM range(4)) TO 'in.parquet'")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return runner(capsys)
+
+
+@pytest.mark.parametrize("name", REGRESSORS)
+def test_every_regressor_predicts_as_the_library_does(run, name):
+    fitted = run(f"fit in.csv --target gain --model {name} -o m.nearwood", content())
+    assert (fitted.err, "Classes" in fitted.out) == ("", False)
+    header, *rows = table(run("predict m.nearwood in.csv").out)
+    assert header == ["size", "kind", "gain", "prediction"]
+    assert [row[:3] for row in rows] == ROWS
+    assert [float(row[3]) for row in rows] == ESTIMATORS[name]().fit(X, y).predict(X).tolist()
+
+
+@pytest.mark.parametrize("data", ["in.csv", "in.parquet"])
+@pytest.mark.parametrize("output", ["out.csv", "out.tsv", "out.parquet"])
+def test_every_digit_and_the_sign_survive(run, data, output):
+    for targets in (
+        [0.1 + 0.2, -1 / 3, -1e-7, 0.0],
+        [-1e200 / 3, 1e200, -2e199, 1e199],
+        [-5e-324, 0.0, 1e-310, 5e-324],
+    ):
+        Path("in.csv").write_text("size,gain\n" + "".join(f"{at},{value}\n" for at, value in enumerate(targets)))
+        duckdb.sql("COPY (FROM 'in.csv') TO 'in.parquet'")
+        run(FIT.replace("in.csv", data))
+        run(f"predict m.nearwood {data} -o {output}")
+        assert duckdb.sql(f"SELECT prediction FROM '{output}'").fetchall() == [(value,) for value in targets]
+
+
+def test_decimal_commas_are_read_and_a_point_is_written(run):
+    run(f"{FIT} --decimal ,", content().replace(",", ";").replace(".", ","))
+    rows = table(run("predict m.nearwood in.csv --decimal ,").out)[1:]
+    assert [row[3] for row in rows] == [str(value) for value in y]
+
+
+def test_a_regressor_has_no_probabilities(run):
+    run(FIT, content())
+    assert "no probabilities; leave out --proba" in run("predict m.nearwood in.csv --proba -o out.csv", status=1).err
+    assert not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("cell", "options", "cause"),
+    [
+        ("", "", "the target is missing"),
+        (" ", "", "the target is missing"),
+        ("-200", "--na=-200", "the target is missing"),
+        ("1e999", "", "infinity is not allowed"),
+        *[(cell, "", f"{cell!r} is not a finite number") for cell in ("inf", "nan", "NA", "high", "#DIV/0!")],
+        ('"1,5"', "", "'1,5' is not a plain number: give --decimal ,"),
+        *[(cell, "", f"{cell!r} is not a plain number") for cell in ("1_000", "5%", "$5", "2024-01-01")],
+    ],
+)
+def test_a_bad_target_is_named_by_the_file_s_row(run, cell, options, cause):
+    with_an_empty_row = content(cell).replace("gain\n", "gain\n,,\n")
+    assert f"error: column 'gain', row 4: {cause}" in run(f"{FIT} {options}", with_an_empty_row, status=1).err
+    assert not Path("m.nearwood").exists()
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ("range", [0, 1, 2, 3]),
+        ("range > 1", [0, 0, 1, 1]),
+        ("(range / 4)::DECIMAL(4, 2)", [0, 0.25, 0.5, 0.75]),
+        ("(range / 4)::VARCHAR", [0, 0.25, 0.5, 0.75]),
+    ],
+)
+def test_parquet_targets_of_any_numeric_type(run, target, expected):
+    write_parquet(target)
+    run(FIT.replace(".csv", ".parquet"))
+    np.testing.assert_array_equal(nw.load("m.nearwood").predict({"size": [0, 1, 2, 3]}), expected)
+
+
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [
+        ("if(range = 2, NULL, 1.5)", "row 3: the target is missing"),
+        ("if(range = 2, 'nan'::DOUBLE, 1.5)", "row 3: the target is missing"),
+        ("if(range = 2, '-inf'::DOUBLE, 1.5)", "row 3: infinity is not allowed"),
+        ("if(range = 2, 'high', '1.5')", "row 3: 'high' is not a finite number"),
+        ("DATE '2024-01-01'", "row 1: a regressor needs numbers, not 'date'"),
+    ],
+)
+def test_a_bad_parquet_target_is_named(run, target, message):
+    write_parquet(target)
+    assert f"error: column 'gain', {message}" in run(FIT.replace(".csv", ".parquet"), status=1).err
+
+
+def test_a_classifier_given_fractions_names_the_regressors(run):
+    fit, advice = "fit in.csv --target gain --model tree -o m.nearwood", "use --model knn-regressor or tree-regressor"
+    assert advice in run(fit, content()).err
+    assert sorted(nw.load("m.nearwood").classes_) == sorted(row[2] for row in ROWS)
+    assert advice in run(fit, content("NA")).err
+    assert run(fit, "size,gain\n1,1.0\n2,0.0\n").err == ""
+    assert run(fit, "size,gain\n1,1.5\n2,high\n").err == ""
+    write_parquet("range / 4")
+    assert advice in run(fit.replace(".csv", ".parquet"), status=1).err
