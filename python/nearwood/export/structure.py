@@ -24,11 +24,24 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Node:
+class LabelNode:
     label: Any
     counts: dict[Any, float]
     rows: int
     split: Split | None
+
+
+@dataclass(frozen=True)
+class NumberNode:
+    value: float
+    mean: float
+    deviation: float
+    weight: float
+    rows: int
+    split: Split | None
+
+
+Node = LabelNode | NumberNode
 
 
 def verdict(label: Any, counts: dict[Any, float], rows: int) -> str:
@@ -44,6 +57,7 @@ class Structure:
         self.schema = model.schema
         self.features = features or features_of(model.schema)
         self.classes = classes
+        self.is_regression = model.class_count is None
         self._tree = _core.Tree(model)
         self.criterion = self._tree.criterion
         self.allows_gaps = model.schema.missing != "error"
@@ -58,10 +72,11 @@ class Structure:
         return [(at, self._node(node)) for at, node in self._tree.path(encoded)]
 
     def _node(self, node: ClassNode | ValueNode) -> Node:
-        assert isinstance(node, ClassNode)
         split = node.split and Split(self.features[node.split.column], *node.split[1:])
+        if isinstance(node, ValueNode):
+            return NumberNode(node.value, node.mean, node.deviation, node.weight, node.rows, split)
         counts = {self.classes[at]: total for at, total in node.totals}
-        return Node(self.classes[node.winner or 0], counts, node.rows, split)
+        return LabelNode(self.classes[node.winner or 0], counts, node.rows, split)
 
     def merged(self) -> list[Node]:
         """Return the nodes, with each branch whose leaves all give one class made a leaf."""
@@ -70,5 +85,5 @@ class Structure:
             if split := nodes[at].split:
                 left, right = nodes[split.left], nodes[split.right]
                 if left.split is None and right.split is None and left.label == right.label:
-                    nodes[at] = Node(left.label, nodes[at].counts, nodes[at].rows, None)
+                    nodes[at] = LabelNode(left.label, nodes[at].counts, nodes[at].rows, None)
         return nodes

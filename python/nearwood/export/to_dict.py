@@ -3,13 +3,13 @@
 from typing import Any
 
 from nearwood._display import Category, Feature
-from nearwood.export.structure import Node, Structure
+from nearwood.export.structure import Node, NumberNode, Structure
 
 
 def to_dict(tree: Structure) -> dict[str, Any]:
     return {
         "features": [_feature(feature) for feature in tree.features],
-        "classes": list(tree.classes),
+        **({} if tree.is_regression else {"classes": list(tree.classes)}),
         "criterion": tree.criterion,
         "missing": "impute" if tree.allows_gaps else "error",
         "nodes": [_node(node) for node in tree.nodes],
@@ -25,10 +25,17 @@ def _feature(feature: Feature) -> dict[str, Any]:
     return {"name": feature.name, "type": feature.kind, **categories}
 
 
+def _outcome(node: Node) -> dict[str, Any]:
+    if isinstance(node, NumberNode):
+        return {"value": node.value, "mean": node.mean, "deviation": node.deviation, "weight": node.weight}
+    counts = {"counts": [[label, weight] for label, weight in node.counts.items()]}
+    return counts if node.split else {"class": node.label, **counts}
+
+
 def _node(node: Node) -> dict[str, Any]:
-    support = {"counts": [[label, weight] for label, weight in node.counts.items()], "rows": node.rows}
+    support = {**_outcome(node), "rows": node.rows}
     if (split := node.split) is None:
-        return {"class": node.label, **support}
+        return support
     test: dict[str, Any] = {}
     if split.threshold is not None:
         test["threshold"] = split.threshold
