@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from nearwood.estimators.prototypes import CentroidClassifier, MedoidClassifier
     from nearwood.estimators.rote import RoteClassifier
     from nearwood.estimators.tree import TreeClassifier, TreeRegressor
-    from nearwood.evaluation import Comparison, Report, compare, evaluate
+    from nearwood.evaluation import Comparison, RegressionReport, Report, compare, evaluate
     from nearwood.index import NeighborIndex
     from nearwood.outliers import outlier_scores
     from nearwood.verification import verify
@@ -34,6 +34,7 @@ __all__ = [
     "LeastSquaresClassifier",
     "MedoidClassifier",
     "NeighborIndex",
+    "RegressionReport",
     "Report",
     "RoteClassifier",
     "Scorer",
@@ -62,6 +63,7 @@ _LAZY_NAMES = {
     "TreeClassifier": "estimators.tree",
     "TreeRegressor": "estimators.tree",
     "Comparison": "evaluation",
+    "RegressionReport": "evaluation",
     "Report": "evaluation",
     "compare": "evaluation",
     "evaluate": "evaluation",

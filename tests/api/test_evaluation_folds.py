@@ -13,7 +13,7 @@ import pytest
 from scipy import sparse
 from sklearn import model_selection as selection
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LinearRegression, RidgeClassifier
+from sklearn.linear_model import RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -153,7 +153,7 @@ def test_bad_options_are_refused(options, mention):
         nw.evaluate(knn(), X, y, **options)
 
 
-@pytest.mark.parametrize("model", [LinearRegression(), nw.KNNClassifier, "knn"])
+@pytest.mark.parametrize("model", [StandardScaler(), nw.KNNClassifier, "knn"])
 def test_only_classifiers_are_evaluated(model):
     with refused("expected a classifier", error=TypeError):
         nw.evaluate(model, X, y)

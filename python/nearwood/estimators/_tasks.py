@@ -5,7 +5,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import r2_score
 
 from nearwood._errors import InputError
 from nearwood._input.containers import read_table
@@ -15,6 +14,7 @@ from nearwood._input.targets import target_values
 from nearwood._input.weights import checked_weights
 from nearwood._options.checks import jobs
 from nearwood._progress import progress
+from nearwood._residuals import r_squared, weighed_rows
 from nearwood.estimators._estimator import Estimator
 from nearwood.scorer import labels_of
 
@@ -67,13 +67,17 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return self._predict(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return R²: 1 less the squared error over that of predicting the mean of `y`."""
+        """Return R²: 1 less the squared error over that of predicting the mean of `y`.
+
+        As in scikit-learn, one row scores NaN, and a constant `y` scores 1 if it is predicted exactly, or else 0.
+        """
         predicted, actual = self.predict(X), target_values(y)
         _check_lengths(len(predicted), len(actual))
-        # A power of two changes no digit, and keeps the squares of 1e200 in range.
-        _, exponent = np.frexp(np.abs(actual).max(initial=0))
-        weights = checked_weights(sample_weight, len(actual))
-        return float(r2_score(np.ldexp(actual, -exponent), np.ldexp(predicted, -exponent), sample_weight=weights))
+        if not len(actual):
+            raise InputError("there are no rows to score", kind="shape")
+        kept, weights = weighed_rows(sample_weight, len(actual))
+        r2 = r_squared(actual[kept], predicted[kept], weights)
+        return float(np.array_equal(actual[kept], predicted[kept])) if np.isnan(r2) and len(actual) > 1 else r2
 
 
 def _check_lengths(rows: int, targets: int) -> None:

@@ -1,24 +1,21 @@
 """The data of an evaluation, and which rows train and which test."""
 
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-from nearwood._display import first_few
 from nearwood._errors import InputError
-from nearwood._input.labels import encode_labels, label_array
-from nearwood._input.plain import plain_labels
+from nearwood._input.labels import label_array
 from nearwood._input.weights import checked_weights
 from nearwood._options.checks import integer
 from nearwood.evaluation.rows import count_rows
+from nearwood.evaluation.targets import Labels, Rows, Values
 
-Rows = NDArray[np.intp]
+Target = TypeVar("Target", Labels, Values)
 
 
 class Fold(NamedTuple):
@@ -29,27 +26,43 @@ class Fold(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """`codes` are positions in `classes`, and `units` number the groups, or else the rows."""
+class Plan(Generic[Target]):
+    """`units` number the groups, or else the rows."""
 
     X: Any
-    classes: NDArray[Any]
-    codes: NDArray[np.uint16]
+    target: Target
     weights: NDArray[np.float64] | None
     units: Rows
     folds: list[Fold]
     notes: list[str]
 
+    @property
+    def tested(self) -> Rows:
+        """The test rows of one fold after another."""
+        return np.concatenate([fold.test for fold in self.folds])
+
+    @property
+    def test_to_train(self) -> float:
+        ratios = [len(test) / len(train) for train, test in self.folds if train is not None]
+        return float(np.mean(ratios)) if ratios else 0.0
+
+    def weights_of(self, rows: Rows) -> NDArray[np.float64] | None:
+        return None if self.weights is None else self.weights[rows]
+
+    def by_fold(self, values: NDArray[np.float64]) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64] | None]]:
+        """Split a value for each of `tested` into each fold's, with their weights."""
+        ends = np.cumsum([len(fold.test) for fold in self.folds])[:-1]
+        return zip(np.split(values, ends), (self.weights_of(fold.test) for fold in self.folds), strict=True)
+
     def describe(self) -> str:
-        rows = len(np.unique(np.concatenate([fold.test for fold in self.folds])))
+        rows = len(np.unique(self.tested))
         return f"{rows:,} test rows" if len(self.folds) == 1 else f"{rows:,} rows in {len(self.folds):,} folds"
 
 
-def make_plan(X: Any, y: Any, cv: Any, groups: Any, sample_weight: Any, random_state: Any) -> Plan:
-    classes, codes = encode_labels(y)
+def make_plan(X: Any, target: Target, cv: Any, groups: Any, sample_weight: Any, random_state: Any) -> Plan[Target]:
     rows = count_rows(X)
-    if rows != len(codes):
-        raise InputError(f"X has {rows} rows, but y has {len(codes)}", kind="shape")
+    if rows != len(target.numbers):
+        raise InputError(f"X has {rows} rows, but y has {len(target.numbers)}", kind="shape")
     if not rows:
         raise InputError("there are no rows to evaluate", kind="shape")
     weights = checked_weights(sample_weight, rows)
@@ -59,18 +72,16 @@ def make_plan(X: Any, y: Any, cv: Any, groups: Any, sample_weight: Any, random_s
         folds = [Fold(None, np.arange(rows))]
     elif isinstance(cv, Number):
         count = integer("cv", cv, 2)
-        folds = _stratified(count, codes, None if groups is None else units, random_state)
-        sizes = zip(plain_labels(classes), np.bincount(codes).tolist(), strict=True)
-        if rare := [f"{label!r} ({size})" for label, size in sizes if size < count]:
-            notes.append(f"classes with fewer rows than the {count} folds have rough figures: {first_few(rare)}")
+        folds = [Fold(*pair) for pair in target.deal(count, None if groups is None else units, random_state)]
+        notes = target.notes(count)
     else:
-        folds = _given(cv, X, codes, groups)
+        folds = _given(cv, X, target.numbers, groups)
     if weights is not None:
         folds = [Fold(train, test[weights[test] > 0]) for train, test in folds]
     folds = [fold for fold in folds if len(fold.test)]
     if not folds:
         raise ValueError("cv gives no rows to test")
-    return Plan(X, classes, codes, weights, units, folds, notes)
+    return Plan(X, target, weights, units, folds, notes)
 
 
 def _number_groups(groups: Any, rows: int) -> Rows:
@@ -87,28 +98,14 @@ def _number_groups(groups: Any, rows: int) -> Rows:
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.intp)
 
 
-def _stratified(count: int, codes: NDArray[np.uint16], groups: Rows | None, random_state: Any) -> list[Fold]:
-    if (largest := np.bincount(codes).max()) < count:
-        raise ValueError(f"cv={count} needs a class of {count} rows, but the largest has {largest}: use fewer folds")
-    if groups is not None and groups.max() + 1 < count:
-        raise ValueError(f"cv={count} needs {count} groups, but there are {groups.max() + 1}: use fewer folds")
-    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-    with warnings.catch_warnings():
-        # The report has a note instead, which names the classes.
-        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-        return [
-            Fold(*pair) for pair in kind(count, shuffle=True, random_state=random_state).split(codes, codes, groups)
-        ]
-
-
-def _given(cv: Any, X: Any, codes: NDArray[np.uint16], groups: Any) -> list[Fold]:
+def _given(cv: Any, X: Any, y: NDArray[Any], groups: Any) -> list[Fold]:
     if isinstance(cv, str | bytes) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise ValueError(f"cv must be None, a number of folds, a splitter or (train, test) pairs, not {cv!r}")
     if hasattr(cv, "split"):
         # A splitter would count a dict's columns as its rows.
-        table = X if hasattr(X, "shape") or isinstance(X, list | tuple) else np.empty((len(codes), 0))
-        cv = cv.split(table, codes, None if groups is None else np.asarray(groups).ravel())
-    folds, every_row = [], np.arange(len(codes))
+        table = X if hasattr(X, "shape") or isinstance(X, list | tuple) else np.empty((len(y), 0))
+        cv = cv.split(table, y, None if groups is None else np.asarray(groups).ravel())
+    folds, every_row = [], np.arange(len(y))
     for number, pair in enumerate(cv, 1):
         if isinstance(pair, np.ndarray | list | range) and len(pair) and np.isscalar(pair[0]):
             raise ValueError(f"cv, fold {number}: expected a (train, test) pair; write one split as [(train, test)]")

@@ -1,10 +1,12 @@
-"""Tables of plain text, set for a terminal or as HTML. All escaping happens here."""
+"""Tables of plain text, set for a terminal or as HTML, and values for JSON. All escaping happens here."""
 
 import math
 import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Grid(NamedTuple):
@@ -32,12 +34,57 @@ class Sheet:
         return f'<div class="tex2jax_ignore mathjax_ignore"><h3>{escape(self.title)}</h3>{grids}{notes}</div>'
 
 
+class Shown(ABC):
+    """A result that prints as text, and shows as tables in a notebook."""
+
+    @abstractmethod
+    def _sheet(self) -> Sheet: ...
+
+    def __repr__(self) -> str:
+        return self._sheet().text()
+
+    def _repr_html_(self) -> str:
+        return self._sheet().html()
+
+
+class Ranking(NamedTuple):
+    """How a comparison shows one kind of report: its columns, a report's cells, the baseline's row, and a gap."""
+
+    header: list[str]
+    cells: Callable[[Any], list[str]]
+    baseline: Callable[[Any], list[str]]
+    gap: Callable[[float], str]
+
+
 def figure(value: float | None) -> str:
     return "-" if value is None or math.isnan(value) else f"{value:.3f}"
 
 
+def amount(value: float) -> str:
+    """Return a figure in the target's unit, with four digits or more."""
+    if math.isnan(value):
+        return "-"
+    return f"{value:,.0f}" if value == 0 or 1e3 <= round(value, 1) < 1e9 else f"{value:#.4g}"
+
+
+def span(ends: tuple[float, float], show: Callable[[float], str] = figure) -> str:
+    return "-" if all(map(math.isnan, ends)) else " to ".join(map(show, ends))
+
+
 def seconds(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f} s"
+
+
+def timings(fit: float | None, predict: float | None) -> list[list[str]]:
+    times = {"time to fit": fit, "time to predict": predict}
+    return [[name, seconds(time)] for name, time in times.items() if time is not None]
+
+
+def as_json(value: Any) -> Any:
+    """Return a number or a label as JSON can hold it."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
 def _width(text: str) -> int:

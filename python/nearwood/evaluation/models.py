@@ -1,4 +1,4 @@
-"""Fitting and questioning any classifier."""
+"""Fitting and questioning any model."""
 
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from sklearn.utils import get_tags
 
 from nearwood._input.labels import encode_labels
 from nearwood._input.plain import plain_labels
+from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._tasks import Classifier
 from nearwood.scorer import Scorer
 
@@ -26,11 +27,17 @@ class Answers(NamedTuple):
 
 def check_model(model: Any, *, needs_fit: bool) -> None:
     if isinstance(model, type):
-        raise TypeError(f"expected a classifier, but got its class: write {model.__name__}()")
-    if not hasattr(model, "predict") or (isinstance(model, BaseEstimator) and is_regressor(model)):
-        raise TypeError(f"expected a classifier, not a {type(model).__name__}")
+        raise TypeError(f"expected a classifier or a regressor, but got its class: write {model.__name__}()")
+    if not hasattr(model, "predict"):
+        raise TypeError(f"expected a classifier or a regressor, not a {type(model).__name__}")
     if needs_fit and not hasattr(model, "fit"):
         raise TypeError(f"a {type(model).__name__} cannot be fitted on folds: pass cv=None, with a test set")
+
+
+def predicts_values(model: Any) -> bool:
+    if isinstance(model, Scorer):
+        return model.classes_ is None
+    return isinstance(model, BaseEstimator) and bool(is_regressor(model))
 
 
 def takes_pairs(model: Any) -> bool:
@@ -40,7 +47,7 @@ def takes_pairs(model: Any) -> bool:
 
 def keeps_rows(model: Any) -> bool:
     """Tell whether an error's row is one of those that the model was given. A wrapper may resample them."""
-    return keeps_rows(model.steps[-1][1]) if type(model) is Pipeline else isinstance(model, Classifier | Scorer)
+    return keeps_rows(model.steps[-1][1]) if type(model) is Pipeline else isinstance(model, Estimator | Scorer)
 
 
 def fit_copy(model: Any, X: Any, y: NDArray[Any], weights: NDArray[np.float64] | None) -> Any:

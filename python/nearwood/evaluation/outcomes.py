@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nearwood._errors import InputError
 from nearwood._input.labels import check_shared_labels, encode_labels
 from nearwood._input.plain import as_classes, plain_label, plain_labels
-from nearwood._input.weights import checked_weights
+from nearwood._residuals import weighed_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +49,16 @@ def positions(classes: list[Any], labels: list[Any]) -> NDArray[np.intp]:
     return np.array([position[label] for label in classes], dtype=np.intp)
 
 
+def check_paired(actual: int, predicted: int) -> None:
+    if actual != predicted:
+        raise InputError(f"y_true has {actual} rows, but y_pred has {predicted}", kind="shape")
+    if not actual:
+        raise InputError("there are no rows to evaluate", kind="shape")
+
+
 def read_outcomes(y_true: Any, y_pred: Any, scores: Any, labels: Any, sample_weight: Any) -> Outcomes:
     (true_classes, actual), (pred_classes, assigned) = encode_labels(y_true), encode_labels(y_pred)
-    if len(actual) != len(assigned):
-        raise InputError(f"y_true has {len(actual)} rows, but y_pred has {len(assigned)}", kind="shape")
-    if not len(actual):
-        raise InputError("there are no rows to evaluate", kind="shape")
+    check_paired(len(actual), len(assigned))
     present = plain_labels(true_classes)
     predicted = as_classes(plain_labels(pred_classes), present)
     if labels is None:
@@ -68,15 +72,14 @@ def read_outcomes(y_true: Any, y_pred: Any, scores: Any, labels: Any, sample_wei
         if len(listed) == 1 and isinstance(listed[0], bool):
             listed = [False, True]
     table = None if scores is None else _score_table(scores, len(actual), listed)
-    weights = checked_weights(sample_weight, len(actual))
-    kept = np.arange(len(actual)) if weights is None else np.flatnonzero(weights)
+    kept, weights = weighed_rows(sample_weight, len(actual))
     return Outcomes(
         listed,
         positions(present, listed)[actual[kept]],
         positions(predicted, listed)[assigned[kept]],
         None if table is None else table[kept],
         table is not None and _are_probabilities(table),
-        None if weights is None else weights[kept],
+        weights,
         kept,
         len(kept),
     )

@@ -4,11 +4,12 @@ import base64
 import io
 import os
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from nearwood._saving.atomic import write_atomically
 
 if TYPE_CHECKING:
+    from nearwood.evaluation.regression_report import RegressionReport
     from nearwood.evaluation.report import Report
 
 _STYLE = (
@@ -18,7 +19,15 @@ _STYLE = (
 )
 
 
-def with_plots(report: "Report") -> str:
+class Drawing(NamedTuple):
+    """`function` is a name in `nearwood.plot`, which cannot be imported without matplotlib."""
+
+    name: str
+    function: str
+    inches: float
+
+
+def with_plots(report: "Report | RegressionReport") -> str:
     """Return a report's tables and pictures."""
     try:
         from matplotlib.figure import Figure  # Unlike pyplot, it needs no display and keeps no global state.
@@ -26,13 +35,10 @@ def with_plots(report: "Report") -> str:
         raise ImportError("save_html draws its plots with matplotlib: pip install matplotlib") from error
     from nearwood import plot
 
-    drawings = [("Confusion matrix", plot.confusion_matrix, min(12, max(5, 0.35 * len(report.labels))))]
-    if report.roc:
-        drawings += [("ROC curves", plot.roc, 5), ("Precision-recall curves", plot.precision_recall, 5)]
     images = []
-    for name, draw, inches in drawings:
+    for name, function, inches in report._drawings():
         figure, png = Figure(figsize=(inches, 0.85 * inches)), io.BytesIO()
-        draw(report, ax=figure.subplots())
+        getattr(plot, function)(report, ax=figure.subplots())
         figure.savefig(png, format="png", dpi=100, bbox_inches="tight", metadata={"Software": None})
         images.append(f'<img alt="{name}" src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">')
     return f"{report._repr_html_()}<div>{''.join(images)}</div>"

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from nearwood._input.plain import as_classes
 from nearwood.evaluation import curves, page, summary
 from nearwood.evaluation.counts import Counts
+from nearwood.evaluation.layout import Sheet, Shown
 from nearwood.evaluation.outcomes import Outcomes, read_outcomes
 from nearwood.evaluation.uncertainty import accuracy_interval
 
 
-class Report:
+class Report(Shown):
     """How well a classifier did. Get one from `evaluate` or `Report.from_predictions`, and print it.
 
     Attributes
@@ -110,8 +111,10 @@ class Report:
         """Write one self-contained page with the plots (the `plot` extra). A failure leaves the old file whole."""
         page.save_page(path, self.title, page.with_plots(self))
 
-    def __repr__(self) -> str:
-        return summary.sheet(self).text()
+    def _sheet(self) -> Sheet:
+        return summary.sheet(self)
 
-    def _repr_html_(self) -> str:
-        return summary.sheet(self).html()
+    def _drawings(self) -> list[page.Drawing]:
+        matrix = page.Drawing("Confusion matrix", "confusion_matrix", min(12, max(5, 0.35 * len(self.labels))))
+        traced = [page.Drawing("ROC curves", "roc", 5), page.Drawing("Precision-recall curves", "precision_recall", 5)]
+        return [matrix, *traced] if self.roc else [matrix]

@@ -1,13 +1,12 @@
-"""What a report says, as tables and as plain data."""
+"""What a classifier's report says, as tables and as plain data."""
 
-import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nearwood._display import show_label, show_weight
 from nearwood.evaluation.curves import Curve
-from nearwood.evaluation.layout import Grid, Sheet, figure, seconds
+from nearwood.evaluation.layout import Grid, Ranking, Sheet, as_json, figure, span, timings
 
 if TYPE_CHECKING:
     from nearwood.evaluation.report import Report
@@ -21,22 +20,29 @@ def sheet(report: "Report") -> Sheet:
     return Sheet(report.title, [_overall(report), _classes(report), matrix(report)], report.notes)
 
 
-def interval(report: "Report") -> str:
-    return " to ".join(map(figure, report.accuracy_interval))
+def _cells(report: "Report") -> list[str]:
+    others = [report.balanced_accuracy, report.log_loss]
+    return [figure(report.accuracy), span(report.accuracy_interval), *map(figure, others)]
+
+
+def _baseline(report: "Report") -> list[str]:
+    return ["majority baseline", f"{figure(report.baseline)} (always {show_label(report.majority_label)})"]
+
+
+RANKING = Ranking(["accuracy", "95% interval", "balanced", "log loss"], _cells, _baseline, figure)
 
 
 def _overall(report: "Report") -> Grid:
     rows = [
-        ["accuracy", f"{figure(report.accuracy)} (95% interval {interval(report)})"],
-        ["majority baseline", f"{figure(report.baseline)} (always {show_label(report.majority_label)})"],
+        ["accuracy", f"{figure(report.accuracy)} (95% interval {span(report.accuracy_interval)})"],
+        _baseline(report),
         ["balanced accuracy", figure(report.balanced_accuracy)],
     ]
     if len(folds := report.fold_accuracies) > 1:
         rows.append(["accuracy of a fold", f"{figure(min(folds))} to {figure(max(folds))}"])
     if report.log_loss is not None:
         rows.append(["log loss", figure(report.log_loss)])
-    times = {"time to fit": report.fit_seconds, "time to predict": report.predict_seconds}
-    return Grid("", [], rows + [[name, seconds(time)] for name, time in times.items() if time is not None])
+    return Grid("", [], rows + timings(report.fit_seconds, report.predict_seconds))
 
 
 def _classes(report: "Report") -> Grid:
@@ -72,13 +78,6 @@ def _confusions(report: "Report") -> Grid:
         for actual, assigned in cells[:_CONFUSIONS_LISTED]
     ]
     return Grid("Commonest confusions (all are in confusion_matrix)", ["actual", "assigned", "count"], rows)
-
-
-def as_json(value: Any) -> Any:
-    """Return a number or a label as JSON can hold it."""
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
 def as_dict(report: "Report") -> dict[str, Any]:

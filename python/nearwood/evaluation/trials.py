@@ -2,79 +2,99 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
 from nearwood._errors import InputError, renumbering, retitling
 from nearwood._input.containers import read_table
-from nearwood._input.labels import check_shared_labels
-from nearwood._input.plain import as_classes, plain_labels
 from nearwood._warnings import UnseenCategoryWarning, warn
-from nearwood.evaluation.folds import Fold, Plan, Rows
-from nearwood.evaluation.models import Answers, ask, fit_copy, keeps_rows, takes_pairs
+from nearwood.evaluation.folds import Fold, Plan
+from nearwood.evaluation.models import fit_copy, keeps_rows, takes_pairs
 from nearwood.evaluation.rows import take_rows
+from nearwood.evaluation.targets import Rows
 
 _QUIET_SECONDS = 1.0
 
+Answer = TypeVar("Answer")
+Question: TypeAlias = Callable[[Any, Any, Fold], Answer]
+"""What to ask of a fitted model, given the table of a fold's test rows."""
 
-class Trial(NamedTuple):
-    answers: Answers
+
+@dataclass(frozen=True)
+class Trials(Generic[Answer]):
+    """Each fold's answer, and the times of all folds together."""
+
+    answers: list[Answer]
+    fit_seconds: float | None
+    predict_seconds: float
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Trial(Generic[Answer]):
+    answer: Answer
     fit_seconds: float | None
     predict_seconds: float
     unseen_categories: str | None
 
 
-def run_trials(model: Any, plan: Plan, name: str) -> list[Trial]:
+def run_trials(model: Any, plan: Plan[Any], name: str, ask: Question[Answer]) -> Trials[Answer]:
     is_terminal = getattr(sys.stderr, "isatty", bool)()
     bar = tqdm(plan.folds, desc=name, unit=" folds", delay=_QUIET_SECONDS, leave=False, disable=not is_terminal)
     trials = []
     with _each_warning_once() as caught, bar:
         for number, fold in enumerate(bar, 1):
             try:
-                trials.append(_run(model, plan, fold, caught))
+                trials.append(_run(model, plan, fold, ask, caught))
             except Exception as error:
                 if fold.train is not None:
                     numbers = "" if isinstance(error, InputError) else "; row numbers are the fold's"
                     error.add_note(f"{name} failed in fold {number} of {len(plan.folds)}{numbers}")
                 raise
-    return trials
+    fit_times = [trial.fit_seconds for trial in trials if trial.fit_seconds is not None]
+    unseen = [trial.unseen_categories for trial in trials if trial.unseen_categories]
+    return Trials(
+        [trial.answer for trial in trials],
+        sum(fit_times) if fit_times else None,
+        sum(trial.predict_seconds for trial in trials),
+        [f"{len(unseen)} of {len(trials)} folds tested rare categories. The first: {unseen[0]}"] if unseen else [],
+    )
 
 
-def _run(model: Any, plan: Plan, fold: Fold, caught: list[warnings.WarningMessage]) -> Trial:
+def _run(
+    model: Any, plan: Plan[Any], fold: Fold, ask: Question[Answer], caught: list[warnings.WarningMessage]
+) -> _Trial[Answer]:
     train, test = fold
-    X_test = plan.X if train is None and len(test) == len(plan.codes) else take_rows(plan.X, test)
+    X_test = plan.X if train is None and len(test) == len(plan.units) else take_rows(plan.X, test)
     fit_seconds = None
     if train is not None:
-        X_train, y_train = take_rows(plan.X, train), plan.classes[plan.codes[train]]
+        X_train, y_train = take_rows(plan.X, train), plan.target.take(train)
         if takes_pairs(model):
             X_train, X_test = (take_rows(part.T, train).T for part in map(_matrix, [X_train, X_test]))
         start = perf_counter()
         with _naming_rows(model, plan, train, train):
-            model = fit_copy(model, X_train, y_train, None if plan.weights is None else plan.weights[train])
+            model = fit_copy(model, X_train, y_train, plan.weights_of(train))
         fit_seconds = perf_counter() - start
 
     start = perf_counter()
     with _naming_rows(model, plan, test, train):
-        answers = ask(model, X_test)
+        answer = ask(model, X_test, fold)
     predict_seconds = perf_counter() - start
-    answers = answers._replace(classes=as_classes(answers.classes, plain_labels(plan.classes)))
-    # A fold's labels all come from one column, so they cannot be spelt differently from training's.
-    if train is None:
-        check_shared_labels(plain_labels(plan.classes[np.unique(plan.codes[test])]), answers.classes)
 
     # Splitting itself hides rare categories from training, which is no fault of the caller's.
     unseen = [] if train is None else [found for found in caught if found.category is UnseenCategoryWarning]
     caught[:] = [found for found in caught if found not in unseen]
-    return Trial(answers, fit_seconds, predict_seconds, str(unseen[0].message) if unseen else None)
+    return _Trial(answer, fit_seconds, predict_seconds, str(unseen[0].message) if unseen else None)
 
 
 @contextmanager
-def _naming_rows(model: Any, plan: Plan, given: Rows, stored: Rows | None) -> Iterator[None]:
+def _naming_rows(model: Any, plan: Plan[Any], given: Rows, stored: Rows | None) -> Iterator[None]:
     """Count an error's rows in the whole table, where the model is `given` some and was fitted on `stored`."""
     if not keeps_rows(model):
         with retitling(lambda row: f"row {row} of those that {type(model).__name__} passed on"):

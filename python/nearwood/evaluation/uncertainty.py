@@ -1,19 +1,29 @@
-"""How far an accuracy, or a gap between two, may be off: 95% bounds."""
+"""How far a figure, or a gap between two, may be off: 95% bounds."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from nearwood._residuals import average, scaled
 from nearwood.evaluation.outcomes import Outcomes
 
 _QUANTILE = 0.975
 
 
+class Sample(Protocol):
+    """The tested entries. Those of one unit (a group, or a row tested again) are not independent."""
+
+    @property
+    def weights(self) -> NDArray[np.float64] | None: ...
+    @property
+    def units(self) -> NDArray[np.intp]: ...
+
+
 class Gap(NamedTuple):
-    """How far a model's accuracy lies below the best, give or take `margin`."""
+    """How far a model's accuracy lies below the best, or its RMSE above, give or take `margin`."""
 
     difference: float
     margin: float
@@ -38,29 +48,47 @@ def accuracy_interval(outcomes: Outcomes) -> tuple[float, float]:
     return max(0.0, min(accuracy, (centre - spread) / scale)), min(1.0, max(accuracy, (centre + spread) / scale))
 
 
-def gap(best: Outcomes, other: Outcomes, by_fold: NDArray[np.float64], test_to_train: float) -> Gap:
-    """Pair two models by row and by fold, and take the wider margin: a few folds can agree by luck."""
-    differences = best.hits - other.hits
-    units = np.count_nonzero(np.bincount(best.units))
-    margin = _margin(_variance(differences, best), int(units))
+def ratio_factor(above: NDArray[np.float64], below: NDArray[np.float64], sample: Sample) -> float:
+    """Return by what factor the ratio of two means may be off either way, or NaN where the sample cannot tell.
+
+    This is a t interval for the ratio's logarithm, since errors are skewed and a mean of them is never below 0.
+    """
+    shares = _shares(sample)
+    unit_shares = np.bincount(sample.units, shares)
+    # Rounding must not make two equal units worth less than two.
+    worth = round(1 / float(unit_shares @ unit_shares), 9)
+    if worth < 2 or not shares @ below:
+        return math.nan
+    if not shares @ above:
+        return 1.0
+    return math.exp(_margin(_variance(above / (shares @ above) - below / (shares @ below), sample), worth))
+
+
+def gap(excess: NDArray[np.float64], sample: Sample, by_fold: NDArray[np.float64], test_to_train: float) -> Gap:
+    """Judge how much more a model loses than the best, by row and by fold.
+
+    The wider margin counts, since a few folds can agree by luck.
+    """
+    units = np.count_nonzero(np.bincount(sample.units))
+    margin = _margin(_variance(excess, sample), int(units))
     if len(by_fold) > 1:
         # Nadeau and Bengio's correction: the folds share most of their training rows.
         variance = float(by_fold.var(ddof=1)) * (1 / len(by_fold) + test_to_train)
         margin = max(margin, _margin(variance, len(by_fold)))
-    return Gap(max(0.0, float(np.average(differences, weights=best.weights))), margin)
+    return Gap(max(0.0, average(excess, sample.weights)), margin)
 
 
-def _margin(variance: float, samples: int) -> float:
+def _margin(variance: float, samples: float) -> float:
     return float(stats.t.ppf(_QUANTILE, samples - 1)) * math.sqrt(variance) if samples > 1 else math.inf
 
 
-def _shares(outcomes: Outcomes) -> NDArray[np.float64]:
-    weights = np.ones(len(outcomes.actual)) if outcomes.weights is None else outcomes.weights
+def _shares(sample: Sample) -> NDArray[np.float64]:
+    weights = np.ones(len(sample.units)) if sample.weights is None else scaled(sample.weights).fractions
     return np.asarray(weights / weights.sum())
 
 
-def _variance(values: NDArray[np.float64], outcomes: Outcomes) -> float:
+def _variance(values: NDArray[np.float64], sample: Sample) -> float:
     """Return the variance of the weighted mean, with only the units taken to be independent."""
-    shares, units = _shares(outcomes), int(np.count_nonzero(np.bincount(outcomes.units)))
-    residuals = np.bincount(outcomes.units, shares * (values - shares @ values))
+    shares, units = _shares(sample), int(np.count_nonzero(np.bincount(sample.units)))
+    residuals = np.bincount(sample.units, shares * (values - shares @ values))
     return float(residuals @ residuals) * units / (units - 1) if units > 1 else math.inf

@@ -1,4 +1,4 @@
-"""Pictures of classifiers and their reports. Each function takes `ax=` and returns the axes."""
+"""Pictures of models and their reports. Each function takes `ax=` and returns the axes."""
 
 try:
     import matplotlib  # noqa: F401
@@ -12,6 +12,7 @@ from nearwood.plot._k_curve import k_curve
 from nearwood.plot._neighbors import neighbors
 from nearwood.plot._regions import decision_regions
 from nearwood.plot._regression import regression
+from nearwood.plot._residuals import residuals
 from nearwood.plot._tree import tree
 from nearwood.plot._voronoi import voronoi
 
@@ -23,6 +24,7 @@ __all__ = [
     "neighbors",
     "precision_recall",
     "regression",
+    "residuals",
     "roc",
     "tree",
     "voronoi",

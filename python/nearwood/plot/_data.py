@@ -13,6 +13,7 @@ from nearwood._input.containers import Table
 from nearwood._input.labels import label_array
 from nearwood._input.plain import as_classes, plain_labels
 from nearwood.estimators._tasks import Classifier
+from nearwood.evaluation import RegressionReport
 
 Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.intp]
@@ -27,6 +28,8 @@ def fitted(model: object, kind: type[_Kind]) -> _Kind:
 
 
 def from_report(report: object, name: str) -> Any:
+    if isinstance(report, RegressionReport):
+        raise TypeError(f"{name} needs a classifier's report, but this is a regressor's: draw it with residuals")
     if not (hasattr(report, name) and hasattr(report, "labels")):
         raise TypeError(f"report must be what nearwood.evaluate returns, not {type(report).__name__}")
     return getattr(report, name)
