@@ -12,17 +12,18 @@ from nearwood._input.columns import Column
 from nearwood._input.containers import Table
 from nearwood._input.labels import label_array
 from nearwood._input.plain import as_classes, plain_labels
-from nearwood.estimators._tasks import Classifier
+from nearwood.estimators._estimator import Estimator
 from nearwood.evaluation import RegressionReport
 
 Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.intp]
-_Kind = TypeVar("_Kind", bound=Classifier)
+_Kind = TypeVar("_Kind", bound=Estimator)
 
 
-def fitted(model: object, kind: type[_Kind]) -> _Kind:
-    if not isinstance(model, kind):
-        raise TypeError(f"model must be a nearwood {kind.__name__}, not {type(model).__name__}")
+def fitted(model: object, *kinds: type[_Kind]) -> _Kind:
+    if not isinstance(model, kinds):
+        names = " or ".join(kind.__name__ for kind in kinds)
+        raise TypeError(f"model must be a nearwood {names}, not {type(model).__name__}")
     model._fitted()
     return model
 
@@ -90,7 +91,7 @@ def points_of(table: Table, positions: Sequence[int]) -> Floats:
     return drawable(np.column_stack(columns))
 
 
-def model_points(model: Classifier, X: Any, positions: Sequence[int]) -> Floats:
+def model_points(model: Estimator, X: Any, positions: Sequence[int]) -> Floats:
     """Return these of a model's columns, read from `X` as `predict` would read them."""
     schema = model._fitted().schema
     features = features_of(schema)
@@ -110,11 +111,15 @@ def complete(points: Floats) -> NDArray[np.bool_]:
     return np.asarray(np.isfinite(points).all(axis=1))
 
 
+def check_rows(rows: int, targets: int) -> None:
+    if targets != rows:
+        raise ValueError(f"X has {rows} rows, but y has {targets}")
+
+
 def class_codes(y: Any, rows: int, known: Sequence[Any] = ()) -> tuple[list[Any], Codes]:
     """Return the `known` classes and then any others of `y`, with each row's position among them."""
     labels = as_classes(plain_labels(label_array(y)), known)
-    if len(labels) != rows:
-        raise ValueError(f"X has {rows} rows, but y has {len(labels)}")
+    check_rows(rows, len(labels))
     others = set(labels).difference(known)
     classes = [*known, *sorted(others, key=lambda label: (type(label).__name__, label))]
     position = {label: at for at, label in enumerate(classes)}

@@ -13,6 +13,8 @@ from nearwood.plot._style import LITERAL, axes, colour, distinct
 def importances(model: Any, *, top: int = 30, ax: Axes | None = None) -> Axes:
     """Draw the `top` largest of a model's `feature_importances_`, or of a kNN model's `feature_weights_`."""
     top = integer("top", top, 1)
+    if not hasattr(model, "fit"):
+        raise TypeError(f"model must be a fitted estimator, not {type(model).__name__}")
     check_is_fitted(model)
     if hasattr(model, "feature_importances_"):
         values, title = np.asarray(model.feature_importances_), "importance"

@@ -1,18 +1,19 @@
-"""Leave-one-out accuracy against k."""
+"""Leave-one-out accuracy or R² against k."""
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from nearwood.estimators.knn import KNNClassifier
+from nearwood.estimators.knn import KNNClassifier, KNNRegressor
 from nearwood.plot._data import fitted
 from nearwood.plot._style import axes_with_legend, colour, legend, marker
 
 _OPTIONS = ("metric", "scale", "categorical_distance", "feature_weights")
 
 
-def k_curve(model: KNNClassifier, *, ax: Axes | None = None) -> Axes:
-    """Draw the accuracy that tuning found for each k and vote under the chosen distance, and ring the choice."""
-    results, best = fitted(model, KNNClassifier).tuning_results_, model.best_params_
+def k_curve(model: KNNClassifier | KNNRegressor, *, ax: Axes | None = None) -> Axes:
+    """Draw the accuracy or R² that tuning found for each k and vote under the chosen distance, and ring the choice."""
+    results, best = fitted(model, KNNClassifier, KNNRegressor).tuning_results_, model.best_params_
+    is_regressor = isinstance(model, KNNRegressor)
     if len(set(results.get("n_neighbors", []))) < 2:
         raise ValueError("k was not tuned: that needs n_neighbors='auto', tune=True and at least 30 rows")
     rows = [dict(zip(results, values, strict=True)) for values in zip(*results.values(), strict=True)]
@@ -22,16 +23,16 @@ def k_curve(model: KNNClassifier, *, ax: Axes | None = None) -> Axes:
     ]
     curves: dict[str, dict[int, float]] = {}
     for row in rows:
-        curves.setdefault(row["weights"], {})[row["n_neighbors"]] = 1 - row["error"]
+        curves.setdefault(row["weights"], {})[row["n_neighbors"]] = row["r2"] if is_regressor else 1 - row["error"]
 
     k, vote = best["n_neighbors"], best["weights"]
-    names = [*curves, f"chosen: k = {k}\n(by error + Brier score)"]
+    names = [*curves, f"chosen: k = {k}" if is_regressor else f"chosen: k = {k}\n(by error + Brier score)"]
     ax = axes_with_legend(ax, names)
     lines = []
     for at, curve in enumerate(curves.values()):
         lines += ax.plot(list(curve), list(curve.values()), color=colour(at), marker=marker(at), markersize=4)
     lines += ax.plot([k], [curves[vote][k]], "o", color="black", fillstyle="none", markersize=13, markeredgewidth=1.5)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="k", ylabel="leave-one-out accuracy")
+    ax.set(xlabel="k", ylabel="leave-one-out R²" if is_regressor else "leave-one-out accuracy")
     legend(ax, lines, names)
     return ax

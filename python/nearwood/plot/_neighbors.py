@@ -11,17 +11,19 @@ from nearwood import _core
 from nearwood._display import features_of
 from nearwood._input.containers import read_row
 from nearwood._input.plain import plain_labels
+from nearwood._input.targets import target_values
 from nearwood._options.checks import jobs
-from nearwood.estimators.knn import KNNClassifier
+from nearwood.estimators.knn import KNNClassifier, KNNRegressor
 from nearwood.explanations.base import in_user_terms
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
+from nearwood.plot._scales import show_among
 
 _MOST_ELONGATED = 6
 
 
 def neighbors(
-    model: KNNClassifier,
+    model: KNNClassifier | KNNRegressor,
     X: Any,
     y: Any,
     query: Any,
@@ -31,17 +33,18 @@ def neighbors(
 ) -> Axes:
     """Draw the training table `X`, one `query` row, and a line to each of its k nearest rows.
 
+    A regressor's rows are shaded by their values.
     `columns` picks two number columns of a wider table to draw. The search uses them all.
     """
-    core = _data.fitted(model, KNNClassifier)._fitted()
+    core = _data.fitted(model, KNNClassifier, KNNRegressor)._fitted()
     features = features_of(core.schema)
     pair = _data.two_columns([feature.title for feature in features], columns)
     points = _data.model_points(model, X, pair)
-    classes, codes = _data.class_codes(y, len(points), plain_labels(model.classes_))
     row = read_row(query, core.schema)
     spot = core.schema.encode(row)[0][0, pair]
     if not np.isfinite(spot).all():
         raise ValueError("the query has a gap in a column to draw")
+    classes, targets, answer = _targets(model, y, len(points), core.predict(row, jobs(model.n_jobs))[0])
     nearest = _core.knn_neighbors(core, row, None, jobs(model.n_jobs))[1][0]
     if nearest.max() >= len(points):
         raise ValueError(f"X must be the training table, but it has no row {nearest.max()}")
@@ -52,11 +55,10 @@ def neighbors(
     # The tolerance lets a float32 copy of the table pass.
     if (others := shown & ~np.isclose(own[:, pair], points[nearest], rtol=1e-6, atol=0).all(axis=1)).any():
         raise ValueError(f"X must be the training table, in its order, but row {nearest[others][0]} differs")
-    winner = classes[core.predict(row, jobs(model.n_jobs))[0]]
 
-    names = [*_style.distinct(classes), f"{len(nearest)} nearest", f"query: {_style.short(winner)}"]
+    names = [*_style.distinct(classes), f"{len(nearest)} nearest", f"query: {answer}"]
     ax = _style.axes_with_legend(ax, names)
-    scatter(ax, points, codes)
+    scatter(ax, points, targets)
     ends = points[nearest[shown]]
     ax.add_collection(LineCollection([[spot, end] for end in ends], colors="black", linewidths=0.8, zorder=2))
     rings = ax.plot(ends[:, 0], ends[:, 1], "o", color="black", fillstyle="none", markersize=11, zorder=4)
@@ -69,8 +71,25 @@ def neighbors(
     return ax
 
 
+def _targets(
+    model: KNNClassifier | KNNRegressor, y: Any, rows: int, prediction: Any
+) -> tuple[list[Any], _data.Codes | _data.Floats, str]:
+    """Return the classes, each row's code or value, and the prediction in words."""
+    if isinstance(model, KNNRegressor):
+        values = target_values(y)
+        _data.check_rows(rows, len(values))
+        return [], values, show_among(float(prediction), values)
+    classes, codes = _data.class_codes(y, rows, plain_labels(model.classes_))
+    return classes, codes, _style.short(classes[prediction])
+
+
 def _lengths(
-    model: KNNClassifier, cells: _data.Floats, number: int, rows: int, pair: list[int], steps: _data.Floats
+    model: KNNClassifier | KNNRegressor,
+    cells: _data.Floats,
+    number: int,
+    rows: int,
+    pair: list[int],
+    steps: _data.Floats,
 ) -> _data.Floats:
     """Return how far a step along each drawn column leads from one training row, or zeros if steps have no length.
 

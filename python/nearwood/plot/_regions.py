@@ -15,6 +15,7 @@ from nearwood._input.containers import Table, read_table
 from nearwood._input.frames import as_frame
 from nearwood._input.plain import plain_labels
 from nearwood.estimators._tasks import Classifier
+from nearwood.evaluation.models import predicts_values
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
 
@@ -30,6 +31,8 @@ def decision_regions(
     """
     if hasattr(model, "fit"):
         check_is_fitted(model)
+    if predicts_values(model):
+        raise TypeError(f"decision_regions needs a classifier, but this {type(model).__name__} predicts numbers")
     if not (hasattr(model, "predict") and hasattr(model, "classes_")):
         raise TypeError(f"model must be a fitted classifier, not {type(model).__name__}")
     table = read_table(X)

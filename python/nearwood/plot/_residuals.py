@@ -1,28 +1,25 @@
 """A regressor's errors against its predictions."""
 
-import math
-
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_hex
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from nearwood._display import show_number
 from nearwood._residuals import Floats
 from nearwood.evaluation import RegressionReport, Report
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
+from nearwood.plot._scales import in_plain_units, readable
 
 # Beyond this many, points hide each other, and an SVG file grows large.
 _MOST_POINTS = 2000
 _CELLS_ACROSS = 60
 # The means of fewer rows than this would draw noise as a trend.
 _FEWEST_IN_BIN = 25
-_MOST_BINS = 20
-# Ticks that need more digits than this run into each other.
-_TICK_DIGITS = 6
+# Two means always make a slope, and more than twenty a zigzag.
+_FEWEST_BINS, _MOST_BINS = 3, 20
 
 
 def residuals(report: RegressionReport, *, ax: Axes | None = None) -> Axes:
@@ -36,45 +33,20 @@ def residuals(report: RegressionReport, *, ax: Axes | None = None) -> Axes:
         raise TypeError(f"report must be what nearwood.evaluate returns, not {type(report).__name__}")
     if not np.isfinite(errors := report.residuals).all():
         raise ValueError("a residual is too large for a float")
-    origin = _origin(report.predicted)
-    across, across_power = _in_plain_units(report.predicted - origin)
-    up, up_power = _in_plain_units(errors)
+    across, across_name = readable(report.predicted, "predicted")
+    up, up_name = in_plain_units(errors, "residual: actual - predicted")
     bounds = (*_data.limits(across), *_data.limits(np.append(up, 0)))
 
     ax = _style.axes_with_legend(ax, ["1 to 10,000 rows a cell"])
     shown = _rows(ax, across, up, bounds)
     shown["no error"] = ax.axhline(0, color="black", linewidth=0.8, zorder=4)
-    if len(means := _binned_means(across, up, report.weights)) > 1:
-        style = {"color": _style.colour(5), "marker": _style.marker(1), "markersize": 3, "zorder": 5}
-        shown["mean residual"] = ax.plot(means[:, 0], means[:, 1], **style)[0]  # type: ignore[arg-type]
+    if len(means := _binned_means(across, up, report.weights)) >= _FEWEST_BINS:
+        (shown["mean residual"],) = ax.plot(*means.T, "s-", color=_style.colour(5), markersize=3, zorder=5)
     ax.set(xlim=bounds[:2], ylim=bounds[2:])
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    shift = f" {'-' if origin > 0 else '+'} {show_number(abs(origin))}" if origin else ""
-    _style.name_axes(ax, f"predicted{shift}{_unit(across_power)}", f"residual: actual - predicted{_unit(up_power)}")
+    _style.name_axes(ax, across_name, up_name)
     _style.legend(ax, list(shown.values()), list(shown))
     return ax
-
-
-def _origin(values: Floats) -> float:
-    """Return a round number near values that differ only in late digits, or else 0."""
-    low, high = float(values.min()), float(values.max())
-    if not 0 < high - low < abs(high) * 10.0 ** (2 - _TICK_DIGITS):
-        return 0.0
-    return round(low, -math.floor(math.log10(high - low)) - 1)
-
-
-def _in_plain_units(values: Floats) -> tuple[Floats, int]:
-    """Return the values in units of a power of ten, and that power. Matplotlib draws 1e-300 as 0."""
-    largest = float(np.abs(values).max())
-    power = math.floor(math.log10(largest)) if largest else 0
-    if 2 - _TICK_DIGITS < power < _TICK_DIGITS:
-        return values, 0
-    # In two steps, since the least floats' power of ten is itself no float.
-    return values / 10.0 ** (power // 2) / 10.0 ** (power - power // 2), power
-
-
-def _unit(power: int) -> str:
-    return f", in units of 1e{power}" if power else ""
 
 
 def _rows(ax: Axes, across: Floats, up: Floats, bounds: tuple[float, float, float, float]) -> dict[str, Artist]:
@@ -83,7 +55,7 @@ def _rows(ax: Axes, across: Floats, up: Floats, bounds: tuple[float, float, floa
         scatter(ax, np.column_stack([across, up]), np.zeros(len(across), dtype=np.intp))
         return {"row": class_handles(1)[0]}
     # The palest shade is far from white, so that a lone outlier shows.
-    shades = LinearSegmentedColormap.from_list("rows", [_style.tint(0), _style.colour(0), "#001c2c"])
+    shades = LinearSegmentedColormap.from_list("rows", [to_hex(_style.tint(0)), _style.colour(0), "#001c2c"])
     cells = ax.hexbin(across, up, gridsize=_CELLS_ACROSS, extent=bounds, mincnt=1, cmap=shades, linewidths=0.2)
     most = max(2, int(np.max(np.asarray(cells.get_array()))))
     cells.set_norm(norm := LogNorm(1, most))
