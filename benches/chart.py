@@ -9,10 +9,17 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from comparison.workload import NEARWOOD, SCIKIT_LEARN, THREADS
+from comparison.workload import NEARWOOD, PLAIN, SCIKIT_LEARN, THREADS
 
 # Workloads by the first word of their names. Scoring is timed against runtimes, on another scale.
-FAMILIES = {"search": "Search", "classify": "kNN", "tune": "kNN", "pairwise": "Pairwise distances", "tree": "Tree"}
+FAMILIES = {
+    "search": "Search",
+    "classify": "kNN",
+    "knn": "kNN",
+    "tune": "kNN",
+    "pairwise": "Pairwise distances",
+    "tree": "Tree",
+}
 NAMES = {"onedal": "oneDAL", "faiss": "FAISS", "scipy": "SciPy", "xgboost": "XGBoost", "ydf": "YDF"}
 # From Okabe and Ito's palette; they differ in lightness too.
 BLUE, ORANGE, INK = "#0072B2", "#E69F00", "#333333"
@@ -34,6 +41,7 @@ def speed_ups(results: list[dict[str, Any]]) -> list[SpeedUp]:
         family = FAMILIES.get(result["name"].partition("-")[0])
         seconds = {name: min(outcome["runs"]) for name, outcome in result["outcomes"].items() if "runs" in outcome}
         ours = seconds.pop(NEARWOOD, None)
+        seconds.pop(PLAIN, None)
         if family and ours and seconds:
             ratios = {name: theirs / ours for name, theirs in seconds.items()}
             peer = min(ratios, key=ratios.__getitem__)

@@ -20,6 +20,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--tables", type=Path, metavar="FOLDER", help="a folder with adult.parquet and flights.parquet")
     add("--only", nargs="+", default=[""], metavar="SUBSTRING", help="choose workloads by name")
+    add("--skip", nargs="+", default=[], metavar="SUBSTRING", help="leave workloads out by name")
     add(
         "--contenders",
         nargs="+",
@@ -40,11 +41,14 @@ def parse_arguments() -> argparse.Namespace:
     offered = PUBLISHED if arguments.published else TIMED
     if arguments.growth:
         offered = [workload for workload in offered if workload.tenth]
-    for part in arguments.only:
+    for part in (*arguments.only, *arguments.skip):
         if not any(part in workload.name for workload in offered):
             names = ", ".join(workload.name for workload in offered)
             parser.error(f"no workload has {part!r} in its name; there are: {names}")
-    arguments.workloads = [w for w in offered if any(part in w.name for part in arguments.only)]
+    chosen = [w for w in offered if any(part in w.name for part in arguments.only)]
+    arguments.workloads = [w for w in chosen if not any(part in w.name for part in arguments.skip)]
+    if not arguments.workloads:
+        parser.error("--skip leaves no workload")
     return arguments
 
 

@@ -75,6 +75,8 @@ def measure(probe: Callable[[Run], T], contender: Contender, folder: Path) -> T 
     """Apply `probe` to `contender`, on the data saved in `folder`, in a new process."""
     environment = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
     environment |= dict.fromkeys(THREAD_SETTINGS, str(THREADS))
+    # It starts in another folder, where a relative PYTHONPATH would silently find another nearwood.
+    environment["PYTHONPATH"] = os.pathsep.join(sys.path)
     # A file rather than a pipe, because libraries print.
     with tempfile.NamedTemporaryFile() as reply:
         try:

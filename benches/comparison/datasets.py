@@ -2,6 +2,7 @@
 
 import gzip
 import pickle
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from numpy.typing import DTypeLike, NDArray
 
 # Arrays and frames, by name.
 Data = dict[str, Any]
+# From the numbers of rows and columns to a matrix and its targets.
+Synthetic = Callable[[int, int], tuple[NDArray[Any], NDArray[Any]]]
 
 ADULT_TRAINING_ROWS = 32_561
 FASHION_TRAINING_ROWS = 60_000
@@ -42,11 +45,23 @@ def labelled_blobs(rows: int, columns: int, classes: int) -> tuple[NDArray[np.fl
     return centres[labels] + rng.standard_normal((rows, columns)), labels
 
 
-def rule(rows: int, columns: int) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
-    """Standard-normal columns, and a noisy label that depends on the first eight."""
+def scored_blobs(rows: int, columns: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Blobs, and the sum of each row."""
+    X = blobs(rows, columns, np.float64)
+    return X, X.sum(axis=1)
+
+
+def scored_rule(rows: int, columns: int) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+    """Standard-normal columns, and a noisy score that depends on the first eight."""
     rng = np.random.default_rng(0)
     X = rng.standard_normal((rows, columns), dtype=np.float32)
     score = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3:8].sum(axis=1) / 2 + rng.normal(0, 0.5, rows)
+    return X, score
+
+
+def rule(rows: int, columns: int) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
+    """The same columns, and whether the score is positive."""
+    X, score = scored_rule(rows, columns)
     return X, (score > 0).astype(np.uint8)
 
 
@@ -97,6 +112,10 @@ def split(X: NDArray[Any], y: NDArray[Any], rows: int, first_test_row: int | Non
     """The first `rows` train. By default all the others test."""
     test = slice(first_test_row or rows, None)
     return {"train": X[:rows], "train_labels": y[:rows], "test": X[test], "test_labels": y[test]}
+
+
+def tenth_of_training(data: Data) -> Data:
+    return data | {name: data[name][: len(data[name]) // 10] for name in ("train", "train_labels")}
 
 
 def standardise(X: NDArray[Any], rows: int) -> None:

@@ -55,4 +55,5 @@ def _nearwood_config() -> dict[str, Any] | str:
         import nearwood as nw
     except ImportError as error:
         return f"cannot be imported ({error})"
-    return dict(nw.show_config(mode="dicts"))
+    # Two builds can share a version.
+    return {**nw.show_config(mode="dicts"), "folder": str(Path(nw.__file__).parent)}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from .machine import Machine
 from .results import Absence, Held, Measurement, Result
-from .workload import NEARWOOD, SCIKIT_LEARN, THREADS
+from .workload import NEARWOOD, PLAIN, SCIKIT_LEARN, THREADS
 
 # What ten times the rows may cost.
 TIME_GROWTH_LIMIT = 16
@@ -32,6 +32,8 @@ def comparison(result: Result) -> str:
             rows.append([name, *cost, f"{outcome.share_right:.1%}"])
     header = ["contender", "time", "ratio to nearwood", "peak memory", result.share_label]
     text = table(f"{result.name}: {result.title}", header, rows)
+    if ours and (plain := result.measured.get(PLAIN)):
+        text += f"\nnearwood takes {_ratio(ours, plain)} the time of its plain fit.\n"
     if ours and result.peak_limit_bytes:
         peak, limit = ours.peak_bytes, result.peak_limit_bytes
         text += f"\nnearwood peaks at {_size(peak)}; the limit is {_size(limit)} ({verdict(peak <= limit)}).\n"
@@ -51,7 +53,7 @@ def summary(results: Iterable[Result]) -> str:
 
 def _summary_row(result: Result) -> list[str]:
     peers = result.measured
-    ours = peers.pop(NEARWOOD, None)
+    ours, plain = peers.pop(NEARWOOD, None), peers.pop(PLAIN, None)
     fastest = min(peers, key=lambda name: peers[name].seconds, default="")
     best = peers.get(fastest)
     peer = f"{fastest} {_time(best)}" if best else "none"
@@ -59,12 +61,14 @@ def _summary_row(result: Result) -> list[str]:
     for name, outcome in result.outcomes.items():
         if name != NEARWOOD and isinstance(outcome, Absence):
             peer += f"; {name} {outcome.status}"
-    target = f"{result.target:g}x"
-    if ours and best:
+    target = f"{result.target:g}x" if result.target else "-"
+    if ours and best and result.target:
         target += f" ({verdict(best.seconds / ours.seconds >= result.target)})"
     own = _time(ours) if ours else str(result.outcomes.get(NEARWOOD, "not run"))
     if ours:
         own += f" ({ours.share_right:.1%} {result.share_label})"
+    if ours and plain:
+        own += f", {_ratio(ours, plain)} its plain fit"
     ratios = [_ratio(best, ours), _ratio(peers.get(SCIKIT_LEARN), ours)]
     return [result.name, own, peer, *ratios, target]
 
@@ -108,6 +112,7 @@ def published(results: Iterable[Result]) -> str:
     rows = []
     for result in results:
         outcome = result.outcomes[NEARWOOD]
+        assert result.target is not None
         row = [result.title, _accuracy(result.target)]
         if isinstance(outcome, Absence):
             rows.append([*row, str(outcome)])

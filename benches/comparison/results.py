@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .workload import NEARWOOD
+from .workload import NEARWOOD, PLAIN
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Result:
     name: str
     title: str
     share_label: str
-    target: float
+    target: float | None
     outcomes: dict[str, Measurement | Absence] = field(default_factory=dict)
     footprint: Held | Absence | None = None
     peak_limit_bytes: float | None = None
@@ -56,5 +56,5 @@ class Result:
 
     @property
     def nearwood_failed(self) -> bool:
-        outcomes = (self.outcomes.get(NEARWOOD), self.footprint)
+        outcomes = (self.outcomes.get(NEARWOOD), self.outcomes.get(PLAIN), self.footprint)
         return any(isinstance(o, Absence) and o.status == "failed" for o in outcomes)

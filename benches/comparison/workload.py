@@ -8,11 +8,14 @@ from .datasets import Data, Sources
 
 THREADS = 2
 NEARWOOD = "nearwood"
+# No peer: the plain fit that a self-tuning one is timed against.
+PLAIN = "nearwood-plain"
 SCIKIT_LEARN = "scikit-learn"
 
 # Each contender's name, and the distribution that provides it.
 LIBRARIES = {
     NEARWOOD: "nearwood",
+    PLAIN: "nearwood",
     SCIKIT_LEARN: "scikit-learn",
     "onedal": "scikit-learn-intelex",
     "faiss": "faiss-cpu",
@@ -68,8 +71,8 @@ class Workload:
     # Called once for all contenders, since the true answer is slow to find.
     judge: Callable[[Data], Judge]
     share_label: str
-    # A speed-up over the fastest peer; for a published figure, the accuracy.
-    target: float
+    # A speed-up over the fastest peer, if there are peers; for a published figure, the accuracy.
+    target: float | None
     footprint: Footprint | None = None
     # The bytes that nearwood may take while it runs.
     peak_limit: Callable[[Data], float] | None = None

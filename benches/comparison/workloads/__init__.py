@@ -1,11 +1,12 @@
 """One module for each family of workloads. A new family lists its `WORKLOADS` here."""
 
-from . import classification, family, pairwise, published, scoring, search, trees, tuning
+from . import classification, family, pairwise, published, regression, scoring, search, trees, tuning
 
 TIMED = [
     *search.WORKLOADS,
     *classification.WORKLOADS,
     *tuning.WORKLOADS,
+    *regression.WORKLOADS,
     *family.WORKLOADS,
     *pairwise.WORKLOADS,
     *trees.WORKLOADS,

@@ -49,7 +49,7 @@ WORKLOADS = [
         name="published-tree-fashion",
         title="Fashion-MNIST, standardised, entropy tree of depth 10, unpruned",
         load=partial(_fashion, standardise=True),
-        contenders={NEARWOOD: partial(growers.nearwood, criterion="entropy", max_depth=10)},
+        contenders={NEARWOOD: partial(growers.nearwood, criterion="entropy", max_depth=10, min_leaf=1)},
         judge=truth.accuracy,
         share_label="accuracy",
         target=0.798,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..datasets import Data
+from ..datasets import Data, standardise
 from ..workload import Judge
 
 SAMPLED_QUERIES = 100
@@ -18,7 +18,7 @@ BLOCK_VALUES = 32_768
 def neighbours(data: Data, k: int, metric: str) -> Judge:
     """The share of queries given k nearest rows. It goes by true distance, so ties are free."""
     stored = data["stored"]
-    sample = _sample(data)
+    sample = _sample(data["queries"])
     queries = data["queries"][sample]
     nearest = [np.sort(np.partition(d, k - 1)[:k]) for d in _matrix(queries, stored, metric)]
 
@@ -33,7 +33,7 @@ def neighbours(data: Data, k: int, metric: str) -> Judge:
 
 def distances(data: Data) -> Judge:
     """The share of Euclidean distances that are right."""
-    sample = _sample(data)
+    sample = _sample(data["queries"])
     expected = _matrix(data["queries"][sample], data["stored"], "euclidean")
     return lambda found: float(np.isclose(found[sample], expected, rtol=TOLERANCE, atol=0).mean())
 
@@ -43,8 +43,27 @@ def accuracy(data: Data) -> Judge:
     return lambda predicted: float(np.mean(np.asarray(predicted) == expected))
 
 
-def _sample(data: Data) -> NDArray[np.int64]:
-    return np.random.default_rng(0).choice(len(data["queries"]), SAMPLED_QUERIES, replace=False)
+def r2(data: Data) -> Judge:
+    expected = np.asarray(data["test_labels"])
+    return lambda predicted: float(
+        1 - np.mean((np.reshape(predicted, expected.shape) - expected) ** 2) / expected.var()
+    )
+
+
+def neighbour_means(data: Data, k: int) -> Judge:
+    """The share of rows given the mean target of their k nearest, once standardised. There must be no ties."""
+    sample, rows = _sample(data["test"]), len(data["train"])
+    points = np.concatenate([data["train"], data["test"][sample]], dtype=np.float64)
+    standardise(points, rows)
+    nearest = [np.argpartition(d, k - 1)[:k].copy() for d in _matrix(points[rows:], points[:rows], "euclidean")]
+    values = data["train_labels"][np.array(nearest)]
+    # A mean can cancel to nearly 0, so its error is relative to its terms.
+    allowed = TOLERANCE * np.abs(values).mean(axis=1)
+    return lambda predicted: float(np.mean(np.abs(predicted[sample] - values.mean(axis=1)) <= allowed))
+
+
+def _sample(queries: NDArray[Any]) -> NDArray[np.int64]:
+    return np.random.default_rng(0).choice(len(queries), SAMPLED_QUERIES, replace=False)
 
 
 def _matrix(queries: NDArray[Any], stored: NDArray[Any], metric: str) -> NDArray[np.float64]:
