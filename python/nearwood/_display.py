@@ -3,8 +3,9 @@
 import datetime as dt
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from nearwood import _core
@@ -16,6 +17,9 @@ Category: TypeAlias = str | int | float | tuple[float]
 
 _PLAIN_NAME = re.compile(r"\w[\w.\-/]*( [\w.\-/]+)*")
 _KEYWORDS = {"and", "or", "in", "is", "then"}
+_FEWEST_DIGITS = 4
+# Decimals of this many digits survive being a double, and the second many tell all doubles apart.
+_FAITHFUL_DIGITS, _ALL_DIGITS = 15, 17
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,10 @@ class Feature:
     @property
     def title(self) -> str:
         return f"x{self.position}" if self.name is None else self.name
+
+    @cached_property
+    def codes(self) -> frozenset[int]:
+        return frozenset(range(len(self.categories)))
 
     def __str__(self) -> str:
         """Return the name, quoted where it could be mistaken for more of the line."""
@@ -61,6 +69,35 @@ def features_of(schema: _core.Schema) -> list[Feature]:
 
 def show_number(value: float) -> str:
     return repr(value).removesuffix(".0")
+
+
+def show_apart(values: Iterable[float]) -> dict[float, str]:
+    """Return a short text for each value, with enough digits that no two read alike."""
+    ordered = sorted(set(values))
+    spread = ordered[-1] - ordered[0]
+    shown = {}
+    for at, value in enumerate(ordered):
+        beside = ordered[max(at - 1, 0) : at] + ordered[at + 1 : at + 2]
+        for digits in range(_least_digits(value, spread), _ALL_DIGITS + 1):
+            rounded = _rounded(value, digits)
+            if math.isfinite(rounded) and all(rounded != _rounded(other, digits) for other in beside):
+                break
+        shown[value] = show_number(rounded)
+    return shown
+
+
+def _least_digits(value: float, spread: float) -> int:
+    """Return the digits that show whole units, and three digits of the spread of the values that it is shown among."""
+    if value == 0 or spread == 0:
+        return _FAITHFUL_DIGITS
+    magnitude = math.floor(math.log10(abs(value)))
+    units = magnitude + 1 if magnitude < _FAITHFUL_DIGITS else 0
+    of_spread = magnitude - math.floor(math.log10(spread)) + 3 if math.isfinite(spread) else 0
+    return min(max(_FEWEST_DIGITS, units, of_spread), _FAITHFUL_DIGITS)
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
 
 
 def iso_time(seconds: float) -> str | None:

@@ -2,8 +2,6 @@
 
 import datetime as dt
 import math
-import sqlite3
-from contextlib import closing
 
 import duckdb
 import numpy as np
@@ -14,24 +12,10 @@ from sklearn.exceptions import NotFittedError
 
 import nearwood as nw
 from api_support import refused
+from sql_support import on_duckdb, on_sqlite
 from tree_support import cart, mixed_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::nearwood.UnseenCategoryWarning")
-
-
-def on_sqlite(expression, table):
-    names = ", ".join('"' + name.replace('"', '""') + '"' for name in table.column_names)
-    rows = [[str(cell) if isinstance(cell, dt.date) else cell for cell in row.values()] for row in table.to_pylist()]
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE TABLE scored ({names})")
-        database.executemany(f"INSERT INTO scored VALUES ({', '.join('?' * table.num_columns)})", rows)
-        return [label for (label,) in database.execute(f"SELECT {expression} FROM scored")]
-
-
-def on_duckdb(expression, table):
-    with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as database:
-        database.register("scored", table)
-        return [label for (label,) in database.execute(f"SELECT {expression} FROM scored").fetchall()]
 
 
 @pytest.fixture(params=[on_sqlite, on_duckdb], ids=["sqlite", "duckdb"])

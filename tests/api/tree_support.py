@@ -32,3 +32,9 @@ def mixed_table(n_rows, seed=0):
     score = X["size"] + X["colour"].isin(["red", "grey"]) + X["count"] / 4 + rng.normal(0, 0.5, n_rows)
     y = np.array(["low", "mid", "high"])[np.digitize(score, [0.5, 1.5])]
     return X.mask(rng.random(X.shape) < 0.1), y
+
+
+def mixed_values(n_rows, seed=0):
+    """The same table, with a noisy number for a target."""
+    X, labels = mixed_table(n_rows, seed)
+    return X, 3.0 * (labels == "high") - (labels == "low") + np.random.default_rng(seed + 1).normal(0, 0.3, n_rows)

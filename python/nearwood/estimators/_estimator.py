@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from nearwood import _core
-from nearwood._display import features_of
+from nearwood._display import Feature, features_of
 from nearwood._input.containers import Table, read_row, read_table
 from nearwood._input.plain import plain_labels
 from nearwood._input.weights import sample_weights
@@ -21,6 +21,7 @@ from nearwood._saving.atomic import write_atomically
 from nearwood._saving.contents import Saved
 from nearwood.estimators._training import categorical_columns, class_weights, warn_of_doubtful_ids
 from nearwood.explanations.base import Explanation, Question
+from nearwood.explanations.regression import explain_value
 from nearwood.scorer import Scorer
 
 
@@ -96,14 +97,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             return self._fitted().predict(self._read(X), jobs(self.n_jobs))
 
     def explain(self, row: Any) -> Any:
-        """Return the reasons for one row's prediction, as an `Explanation` that prints as text and holds them as data.
+        """Return the reasons for one row's prediction, as an explanation that prints as text and holds them as data.
 
         `row` is a dict, a sequence, or a table of one row.
         """
         model = self._fitted()
-        return self._explain(
-            Question.ask(model, self._labels(), features_of(model.schema), read_row(row, model.schema))
-        )
+        question = Question.ask(model, self._labels(), self._features(), read_row(row, model.schema))
+        return explain_value(question) if model.class_count is None else self._explain(question)
+
+    def _features(self) -> list[Feature]:
+        return features_of(self._fitted().schema)
 
     def _explain(self, question: Question) -> Explanation:
         raise NotImplementedError

@@ -1,7 +1,7 @@
 """What the tree classifier and regressor share: the limits of growth, and reading the fitted tree."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +9,19 @@ from sklearn.base import clone
 from sklearn.utils import Bunch
 
 from nearwood import _core
+from nearwood._display import Feature
 from nearwood._options.checks import integer, is_auto, jobs, number, one_of
 from nearwood._records import Growth, Training, TreeRequest
 from nearwood.estimators._estimator import Estimator
 from nearwood.explanations.base import Question
 from nearwood.explanations.path import PathExplanation
 from nearwood.export import printing, to_dict
-from nearwood.export.rules import Rule, rules
+from nearwood.export.rules import rules
 from nearwood.export.sql import to_sql
 from nearwood.export.structure import Structure
+
+# The next fit drops an attribute whose name ends in an underscore.
+_FEATURES = "_features_"
 
 
 class TreeEstimator(Estimator):
@@ -69,8 +73,11 @@ class TreeEstimator(Estimator):
         alphas, impurities = np.array(path).T
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
-    def rules(self) -> list[Rule]:
-        """Return one rule a leaf, with the conditions on each column merged. Every row matches exactly one."""
+    def rules(self) -> list[Any]:
+        """Return one rule a leaf, with the conditions on each column merged. Every row matches exactly one.
+
+        A classifier's rule has a `label` and `counts`, and a regressor's a `value`.
+        """
         return rules(self._structure())
 
     def export_text(self) -> str:
@@ -90,7 +97,24 @@ class TreeEstimator(Estimator):
         return to_dict.to_dict(self._structure())
 
     def _explain(self, question: Question) -> PathExplanation:
-        return PathExplanation.of(question, Structure(question.model, question.classes, question.features))
+        return PathExplanation.of(question)
+
+    def _features(self) -> list[Feature]:
+        """Convert the categories once a fit, since they may be far more than a path."""
+        fit = self.__dict__
+        if _FEATURES not in fit:
+            fit[_FEATURES] = super()._features()
+        features: list[Feature] = fit[_FEATURES]
+        return features
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != _FEATURES}
+
+    @classmethod
+    def _from_model(cls, model: _core.Model, classes: NDArray[Any] | None) -> Self:
+        tree = cls(missing=model.schema.missing)
+        tree._adopt(model, classes, {}, has_text_names=model.schema.names is not None)
+        return tree
 
     def _tree(self) -> _core.Tree:
         return _core.Tree(self._fitted())

@@ -86,10 +86,7 @@ class TreeClassifier(TreeEstimator, Classifier):
     def from_dict(cls, description: Mapping[str, Any]) -> Self:
         """Return a fitted tree from what `to_dict` gives, or from one written by hand in that form."""
         classes, _ = encode_labels(from_dict.labels_of(description))
-        model = from_dict.from_dict(description, plain_labels(classes))
-        tree = cls(missing=description.get("missing", "impute"))
-        tree._adopt(model, classes, {}, has_text_names=model.schema.names is not None)
-        return tree
+        return cls._from_model(from_dict.classifier(description, plain_labels(classes)), classes)
 
 
 class TreeRegressor(TreeEstimator, Regressor):
@@ -165,3 +162,8 @@ class TreeRegressor(TreeEstimator, Regressor):
         model, alpha, smoothing = _core.fit_tree_regressor(training, request, given)
         in_use = params_in_use(request, alpha if request.pruning == "cost_complexity" else None)
         return model, {"best_params_": in_use | {"smoothing": smoothing}}
+
+    @classmethod
+    def from_dict(cls, description: Mapping[str, Any]) -> Self:
+        """Return a fitted tree from what `to_dict` gives, or from one written by hand whose leaves have a `value`."""
+        return cls._from_model(from_dict.regressor(description), None)

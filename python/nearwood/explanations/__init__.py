@@ -1,9 +1,9 @@
-"""Why a classifier gave one row its class."""
+"""Why a classifier gave one row its class, or a regressor its value."""
 
-from nearwood.explanations.base import Explanation
+from nearwood.explanations.base import Explanation, ValueExplanation
 from nearwood.explanations.linear import LinearExplanation
-from nearwood.explanations.neighbors import NeighborsExplanation, PrototypeExplanation
-from nearwood.explanations.path import PathExplanation
+from nearwood.explanations.neighbors import NeighborsExplanation, PrototypeExplanation, ValueNeighborsExplanation
+from nearwood.explanations.path import PathExplanation, ValuePathExplanation
 from nearwood.explanations.rote import RoteExplanation
 
 __all__ = [
@@ -13,4 +13,7 @@ __all__ = [
     "PathExplanation",
     "PrototypeExplanation",
     "RoteExplanation",
+    "ValueExplanation",
+    "ValueNeighborsExplanation",
+    "ValuePathExplanation",
 ]

@@ -19,44 +19,66 @@ class Question(NamedTuple):
     table: Table
     encoded: list[float]
     values: dict[str | int, Any]
-    winner: int
-    probabilities: list[float]
+    outputs: list[float]
+    """The probability of each class, or the one value that a regressor predicts."""
 
     @classmethod
     def ask(cls, model: _core.Model, classes: list[Any], features: list[Feature], table: Table) -> "Question":
-        [probabilities] = model.predict_proba(table, 1).tolist()
+        predict = model.predict if model.class_count is None else model.predict_proba
+        outputs = predict(table, 1).ravel().tolist()
         cells, unseen = model.schema.encode(table)
         [encoded] = cells.tolist()
         values = in_user_terms(features, encoded) | {features[column].key: value for column, value in unseen}
-        winner = probabilities.index(max(probabilities))
-        return cls(model, classes, features, table, encoded, values, winner, probabilities)
+        return cls(model, classes, features, table, encoded, values, outputs)
+
+    @property
+    def winner(self) -> int:
+        return self.outputs.index(max(self.outputs))
 
     def answer(self) -> tuple[Any, dict[Any, float], dict[str | int, Any]]:
-        return self.classes[self.winner], dict(zip(self.classes, self.probabilities, strict=True)), self.values
+        return self.classes[self.winner], dict(zip(self.classes, self.outputs, strict=True)), self.values
+
+    def predicted_value(self) -> tuple[float, dict[str | int, Any]]:
+        return self.outputs[0], self.values
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
+class _Account:
+    def to_dict(self) -> dict[str, Any]:
+        """Return the explanation as plain data."""
+        return asdict(self)
+
+    def _lines(self) -> list[str]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n".join(self._lines())
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(_Account):
     """The `label` that `predict` gives, the `probabilities` by class, and the row's `values` as the model read them."""
 
     label: Any
     probabilities: dict[Any, float]
     values: dict[str | int, Any]
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the explanation as plain data."""
-        return asdict(self)
-
     def _reasons(self) -> list[str]:
         raise NotImplementedError
 
-    def __repr__(self) -> str:
-        return "\n".join(
-            [f"{show_label(self.label)}, with probability {self.probabilities[self.label]:.3g}", *self._reasons()]
-        )
+    def _lines(self) -> list[str]:
+        return [f"{show_label(self.label)}, with probability {self.probabilities[self.label]:.3g}", *self._reasons()]
 
-    def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>"
+
+@dataclass(frozen=True, repr=False)
+class ValueExplanation(_Account):
+    """The `prediction` that `predict` gives, and the row's `values` as the model read them."""
+
+    prediction: float
+    values: dict[str | int, Any]
 
 
 def in_user_terms(features: Sequence[Feature], encoded: Sequence[float | None]) -> dict[str | int, Any]:

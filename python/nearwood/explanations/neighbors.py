@@ -1,12 +1,21 @@
 """Explanations by distance: the neighbours that voted, or the prototypes."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from nearwood import _core
-from nearwood._display import show_label
-from nearwood.explanations.base import Explanation, Question, aligned, in_user_terms, show_column, show_value
+from nearwood._display import show_apart, show_label
+from nearwood.explanations.base import (
+    Explanation,
+    Question,
+    ValueExplanation,
+    aligned,
+    in_user_terms,
+    show_column,
+    show_value,
+)
 
 _MOST_LINES = 10
 _MOST_COLUMNS = 3
@@ -27,12 +36,27 @@ class Neighbor:
     differences: dict[str | int, float]
 
 
+@dataclass(frozen=True)
+class ValueNeighbor:
+    """A regressor's `Neighbor`, with its `target` in place of a label."""
+
+    row: int
+    target: float
+    distance: float
+    vote: float
+    values: dict[str | int, Any]
+    differences: dict[str | int, float]
+
+
+_AnyNeighbor = TypeVar("_AnyNeighbor", Neighbor, ValueNeighbor)
+
+
 def _differences(question: Question, shares: list[float]) -> dict[str | int, float]:
     ranked = sorted(zip(question.features, shares, strict=True), key=lambda pair: -pair[1])
     return {feature.key: share for feature, share in ranked if share > 0}
 
 
-def _contrast(neighbor: Neighbor, key: str | int, own: Any) -> str:
+def _contrast(neighbor: Neighbor | ValueNeighbor, key: str | int, own: Any) -> str:
     value = neighbor.values[key]
     if neighbor.row is None and isinstance(value, float):
         # A mean's last digits are noise, unless it takes them to tell it from the row's own value.
@@ -41,17 +65,53 @@ def _contrast(neighbor: Neighbor, key: str | int, own: Any) -> str:
     return f"{show_column(key)} {show_value(value)} (here {show_value(own)})"
 
 
-def _table(neighbors: list[Neighbor], own: dict[str | int, Any], count: int) -> list[str]:
-    def differences(neighbor: Neighbor) -> str:
+def _table(
+    neighbors: Sequence[Neighbor | ValueNeighbor], outcomes: list[str], own: dict[str | int, Any], count: int
+) -> list[str]:
+    """`outcomes` is the column of classes or targets, with its heading."""
+
+    def differences(neighbor: Neighbor | ValueNeighbor) -> str:
         keys = list(neighbor.differences)[:_MOST_COLUMNS]
         return ", ".join(_contrast(neighbor, key, own[key]) for key in keys)
 
-    lines = [["row", "class", "distance", "vote", "differs most in"]] + [
-        [str(n.row), show_label(n.label), f"{n.distance:.4g}", f"{n.vote:.1%}", differences(n)]
-        for n in neighbors[:_MOST_LINES]
+    lines = [["row", outcomes[0], "distance", "vote", "differs most in"]] + [
+        [str(n.row), outcome, f"{n.distance:.4g}", f"{n.vote:.1%}", differences(n)]
+        for n, outcome in zip(neighbors[:_MOST_LINES], outcomes[1:], strict=True)
     ]
     rest = [f"  and {count - _MOST_LINES} more"] if count > _MOST_LINES else []
     return aligned([line[neighbors[0].row is None :] for line in lines]) + rest
+
+
+def _classes(neighbors: list[Neighbor]) -> list[str]:
+    return ["class", *(show_label(neighbor.label) for neighbor in neighbors[:_MOST_LINES])]
+
+
+def _vote(
+    question: Question, kind: type[_AnyNeighbor], outcome: Callable[[float], Any]
+) -> tuple[list[_AnyNeighbor], int, dict[str | int, float]]:
+    """Return the listed voters, the number of all, and each column's share of their distances."""
+    voters, count = _core.knn_voters(question.model, question.table)
+    neighbors = [
+        kind(
+            voter.row,
+            outcome(voter.target),
+            voter.distance,
+            voter.vote,
+            in_user_terms(question.features, voter.cells),
+            _differences(question, voter.column_shares),
+        )
+        for voter in voters
+    ]
+    shares = [math.fsum(voter.vote * voter.column_shares[f.position] for voter in voters) for f in question.features]
+    total = math.fsum(shares) or 1
+    return neighbors, count, _differences(question, [share / total for share in shares])
+
+
+def _vote_lines(why: "NeighborsExplanation | ValueNeighborsExplanation", outcomes: list[str]) -> list[str]:
+    columns = ", ".join(f"{show_column(key)} {share:.0%}" for key, share in list(why.columns.items())[:5])
+    weighing = [f"Columns that weigh most in these distances: {columns}"] if columns else []
+    table = _table(why.neighbors, outcomes, why.values, why.voters)
+    return [f"Nearest training rows ({why.voters}):", *table, *weighing]
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,28 +128,30 @@ class NeighborsExplanation(Explanation):
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        voters, count = _core.knn_voters(question.model, question.table)
-        neighbors = [
-            Neighbor(
-                voter.row,
-                question.classes[int(voter.target)],
-                voter.distance,
-                voter.vote,
-                in_user_terms(question.features, voter.cells),
-                _differences(question, voter.column_shares),
-            )
-            for voter in voters
-        ]
-        shares = [
-            math.fsum(voter.vote * voter.column_shares[f.position] for voter in voters) for f in question.features
-        ]
-        total = math.fsum(shares) or 1
-        return cls(*question.answer(), neighbors, count, _differences(question, [share / total for share in shares]))
+        return cls(*question.answer(), *_vote(question, Neighbor, lambda target: question.classes[int(target)]))
 
     def _reasons(self) -> list[str]:
-        columns = ", ".join(f"{show_column(key)} {share:.0%}" for key, share in list(self.columns.items())[:5])
-        weighing = [f"Columns that weigh most in these distances: {columns}"] if columns else []
-        return [f"Nearest training rows ({self.voters}):", *_table(self.neighbors, self.values, self.voters), *weighing]
+        return _vote_lines(self, _classes(self.neighbors))
+
+
+@dataclass(frozen=True, repr=False)
+class ValueNeighborsExplanation(ValueExplanation):
+    """As `NeighborsExplanation`. Over all the `voters`, each `vote` times its `target` adds up to the prediction."""
+
+    neighbors: list[ValueNeighbor]
+    voters: int
+    columns: dict[str | int, float]
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        neighbors, count, columns = _vote(question, ValueNeighbor, float)
+        return cls(*question.predicted_value(), neighbors, count, columns)
+
+    def _lines(self) -> list[str]:
+        targets = [neighbor.target for neighbor in self.neighbors[:_MOST_LINES]]
+        shown = show_apart([self.prediction, *targets])
+        headline = f"{shown[self.prediction]}, the mean of the targets by vote"
+        return [headline, *_vote_lines(self, ["target", *(shown[target] for target in targets)])]
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,7 +169,7 @@ class PrototypeExplanation(Explanation):
                 row,
                 question.classes[at],
                 distance,
-                question.probabilities[at],
+                question.outputs[at],
                 values,
                 _differences(question, shares),
             )
@@ -117,4 +179,7 @@ class PrototypeExplanation(Explanation):
 
     def _reasons(self) -> list[str]:
         kind = "centroids" if self.prototypes[0].row is None else "medoids"
-        return [f"Nearest {kind}:", *_table(self.prototypes, self.values, len(self.prototypes))]
+        return [
+            f"Nearest {kind}:",
+            *_table(self.prototypes, _classes(self.prototypes), self.values, len(self.prototypes)),
+        ]

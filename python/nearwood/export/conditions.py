@@ -26,7 +26,7 @@ class Condition:
 
     @classmethod
     def anything(cls, feature: Feature, *, missing: bool) -> Self:
-        return cls(feature, missing, codes=frozenset(range(len(feature.categories))), unseen=feature.kind == "category")
+        return cls(feature, missing, codes=feature.codes, unseen=feature.kind == "category")
 
     @property
     def column(self) -> str | int:

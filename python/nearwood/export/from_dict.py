@@ -1,53 +1,37 @@
 """A tree from plain data, which may have been written by hand."""
 
-import datetime as dt
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import sys
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
 from nearwood import _core
-from nearwood._display import Category, Feature
-from nearwood._input.cells import parse_time, simplify
-from nearwood._options.checks import integer, number, one_of
-from nearwood._records import ClassNode, Split
+from nearwood._options.checks import number, one_of
+from nearwood._records import ClassNode, ValueNode
+from nearwood.export.description import Columns, checked_nodes, inside, preorder, row_count
 from nearwood.export.structure import Structure
 
-_MOST_ROWS = 2**32 - 1
-_TOP_KEYS = {"nodes", "features", "classes", "criterion", "missing"}
-_FEATURE_KEYS = {"name", "type", "categories"}
-_SPLIT_KEYS = {"feature", "threshold", "categories", "missing", "left", "right", "counts", "rows"}
-_LEAF_KEYS = {"class", "counts", "rows"}
+_CLASS_KEYS = {"class", "counts"}
+_VALUE_KEYS = {"value", "mean", "deviation", "weight"}
+_LARGEST = sys.float_info.max
 
 
-@contextmanager
-def _inside(place: str) -> Iterator[None]:
-    try:
-        yield
-    except KeyError as error:
-        raise ValueError(f"{place} lacks the key {error}") from None
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{place}: {error}") from None
-
-
-def _check_keys(entry: Any, allowed: set[str]) -> None:
-    if not isinstance(entry, Mapping):
-        raise ValueError(f"expected a dict, not {entry!r}")
-    if unknown := [key for key in entry if key not in allowed]:
-        raise ValueError(f"unknown key {unknown[0]!r}; the keys here are {sorted(allowed)}")
+def _refuse_other_kind(description: Any, own_key: str, other_key: str, reader: str) -> None:
+    nodes = description.get("nodes") if isinstance(description, Mapping) else None
+    keys = {key for node in nodes if isinstance(node, Mapping) for key in node} if isinstance(nodes, Sequence) else ()
+    if other_key in keys and own_key not in keys:
+        raise ValueError(f"the tree's leaves have a {other_key!r}, not a {own_key!r}: read it with {reader}.from_dict")
 
 
 def labels_of(description: Mapping[str, Any]) -> list[Any]:
-    """Check the outline of a description, and return every label that it names."""
-    with _inside("the tree"):
-        _check_keys(description, _TOP_KEYS)
-        nodes, labels = list(description["nodes"]), list(description.get("classes", []))
-        if not nodes:
-            raise ValueError("it needs at least one node")
+    """Check the outline of a classifier's description, and return every label that it names."""
+    _refuse_other_kind(description, "class", "value", "TreeRegressor")
+    nodes = checked_nodes(description, {"classes"}, {"counts"}, _CLASS_KEYS)
+    with inside("the tree"):
+        labels = list(description.get("classes", []))
     for at, node in enumerate(nodes):
-        with _inside(f"node {at}"):
-            _check_keys(node, _SPLIT_KEYS if isinstance(node, Mapping) and "feature" in node else _LEAF_KEYS)
+        with inside(f"node {at}"):
             named = [*dict(node.get("counts", {})), *([node["class"]] if "class" in node else [])]
             if "classes" not in description:
                 labels += named
@@ -58,141 +42,81 @@ def labels_of(description: Mapping[str, Any]) -> list[Any]:
     return labels
 
 
-def from_dict(description: Mapping[str, Any], classes: Sequence[Any]) -> _core.Model:
-    nodes = description["nodes"]
-    features = _declared_features(description["features"]) if description.get("features") else _implied_features(nodes)
-    reader = _NodeReader(features, classes)
+def classifier(description: Mapping[str, Any], classes: Sequence[Any]) -> _core.Model:
+    nodes, columns = description["nodes"], Columns(description)
+    positions = {label: at for at, label in enumerate(classes)}
     core_nodes = []
     for at, node in enumerate(nodes):
-        with _inside(f"node {at}"):
-            core_nodes.append(reader.node(node))
-    schema = _core.Schema(
-        features, one_of("missing", description.get("missing", "impute"), ["impute", "ignore", "error"])
-    )
+        with inside(f"node {at}"):
+            core_nodes.append(_class_node(node, columns, positions))
     criterion = one_of("criterion", description.get("criterion", "gini"), ["auto", "gini", "entropy", "gain_ratio"])
-    model = _core.tree_classifier_from_nodes(schema, len(classes), criterion, core_nodes)
-    _check_leaf_classes(nodes, Structure(model, classes))
+    model = _core.tree_classifier_from_nodes(columns.schema, len(classes), criterion, core_nodes)
+    for at, built in zip(preorder(nodes), Structure(model, classes).nodes, strict=True):
+        if (label := nodes[at].get("class", built.prediction)) != built.prediction:
+            raise ValueError(f"node {at}: its class is {label!r}, but its counts give {built.prediction!r}")
     return model
 
 
-def _check_leaf_classes(nodes: Sequence[Any], tree: Structure) -> None:
-    pending = [0]
-    for built in tree.nodes:
-        at = pending.pop()
-        if built.split:
-            pending += [nodes[at]["right"], nodes[at]["left"]]
-        elif nodes[at].get("class", built.label) != built.label:
-            raise ValueError(f"node {at}: its class is {nodes[at]['class']!r}, but its counts give {built.label!r}")
+def _class_node(node: Mapping[str, Any], columns: Columns, positions: dict[Any, int]) -> ClassNode:
+    counts = {label: number("a count", weight) for label, weight in dict(node.get("counts", {})).items()}
+    if math.inf in counts.values():
+        raise ValueError("a count is infinite")
+    rows = row_count(node, math.ceil(sum(counts.values())))
+    if "feature" not in node and not counts:
+        counts = {node["class"]: max(rows, 1)}
+    totals = sorted((positions[label], weight) for label, weight in counts.items() if weight > 0)
+    return ClassNode(rows, columns.split(node), totals)
 
 
-def _category(value: Any) -> Category:
-    if isinstance(value, Mapping):
-        return (float(value["time"]),)
-    plain = value.strip() if isinstance(value, str) else value if value is None else simplify(value)
-    plain = value if isinstance(value, bool) else plain
-    if plain is None or plain == "" or (isinstance(plain, float) and not math.isfinite(plain)):
-        raise ValueError(f"{value!r} is not a category; the key 'missing' says where gaps go")
-    return int(plain) if isinstance(plain, float) and plain.is_integer() and abs(plain) < 1e38 else plain
-
-
-def _categories(values: Any) -> list[Category]:
-    """Return distinct categories in the core's order: numbers, times, text."""
-    if isinstance(values, str):
-        raise ValueError(f"categories must be a list, not {values!r}")
-    return sorted(
-        set(map(_category, values)), key=lambda value: (isinstance(value, str), isinstance(value, tuple), value)
-    )
-
-
-def _declared_features(entries: Sequence[Any]) -> list[Feature]:
-    features, names = [], set()
-    for at, entry in enumerate(entries):
-        with _inside(f"feature {at}"):
-            _check_keys(entry, _FEATURE_KEYS)
-            kind = entry.get("type", "category" if "categories" in entry else "number")
-            one_of("type", kind, ["number", "time", "category", "empty", "id"])
-            name = None if entry.get("name") is None else str(entry["name"])
-            if name is not None and name in names:
-                raise ValueError(f"the name {name!r} occurs more than once")
-            names.add(name)
-            features.append(Feature(at, name, kind, _categories(entry["categories"]) if kind == "category" else []))
-    return features
-
-
-def _implied_features(nodes: Sequence[Any]) -> list[Feature]:
-    splits: dict[Any, list[Any]] = {}
+def regressor(description: Mapping[str, Any]) -> _core.Model:
+    _refuse_other_kind(description, "value", "class", "TreeClassifier")
+    nodes, columns = checked_nodes(description, set(), _VALUE_KEYS, _VALUE_KEYS), Columns(description)
+    criterion = one_of("criterion", description.get("criterion", "squared_error"), ["auto", "squared_error"])
+    core_nodes = []
     for at, node in enumerate(nodes):
-        if "feature" in node:
-            with _inside(f"node {at}"):
-                key = node["feature"] if isinstance(node["feature"], str) else integer("feature", node["feature"], 0)
-                _categories(node.get("categories", []))
-                splits.setdefault(key, []).append(node)
-    if not splits:
-        raise ValueError("a tree without splits needs 'features'")
-    if len({type(key) for key in splits}) != 1:
-        raise ValueError("without 'features', the splits must give columns either all by name or all by position")
-    keys = list(splits)
-    if isinstance(keys[0], int):
-        _core.check_shape(0, max(keys) + 1)
-        keys = list(range(max(keys) + 1))
-
-    def feature(at: int, key: Any) -> Feature:
-        uses = splits.get(key, [])
-        is_time = any(isinstance(node.get("threshold"), str | dt.date) for node in uses)
-        kind = (
-            "category"
-            if any("categories" in node for node in uses)
-            else "time"
-            if is_time
-            else "number"
-            if uses
-            else "empty"
-        )
-        listed = [value for node in uses for value in node.get("categories", [])]
-        listed += [not value for value in listed if isinstance(value, bool)]
-        return Feature(at, key if isinstance(key, str) else None, kind, _categories(listed))
-
-    return [feature(at, key) for at, key in enumerate(keys)]
+        with inside(f"node {at}"):
+            core_nodes.append(_value_node(node, columns))
+    # The core checks the links, before they are followed to fill in what the splits leave out.
+    _core.tree_regressor_from_nodes(columns.schema, criterion, core_nodes)
+    for at in reversed(list(preorder(nodes))):
+        if split := core_nodes[at].split:
+            core_nodes[at] = _completed(core_nodes[at], nodes[at], core_nodes[split.left], core_nodes[split.right])
+    return _core.tree_regressor_from_nodes(columns.schema, criterion, core_nodes)
 
 
-class _NodeReader:
-    def __init__(self, features: list[Feature], classes: Sequence[Any]) -> None:
-        self.features = {feature.position: feature for feature in features} | {
-            feature.key: feature for feature in features
-        }
-        self.codes = [{category: code for code, category in enumerate(feature.categories)} for feature in features]
-        self.classes = {label: at for at, label in enumerate(classes)}
+def _value_node(node: Mapping[str, Any], columns: Columns) -> ValueNode:
+    value = _finite("value", node.get("value", 0) if "feature" in node else node["value"])
+    rows = row_count(node, 0)
+    weight, deviation = (
+        _finite("weight", node.get("weight", max(rows, 1))),
+        _finite("deviation", node.get("deviation", 0)),
+    )
+    if weight <= 0:
+        raise ValueError(f"the weight must be positive, not {weight!r}")
+    if deviation < 0:
+        raise ValueError(f"the deviation must be at least 0, not {deviation!r}")
+    return ValueNode(rows, columns.split(node), weight, _finite("mean", node.get("mean", value)), deviation, value)
 
-    def node(self, node: Mapping[str, Any]) -> ClassNode:
-        counts = {label: number("a count", weight) for label, weight in dict(node.get("counts", {})).items()}
-        if math.inf in counts.values():
-            raise ValueError("a count is infinite")
-        rows = integer("rows", node.get("rows", math.ceil(sum(counts.values()))), 0)
-        if "feature" not in node and not counts:
-            counts = {node["class"]: max(rows, 1)}
-        totals = sorted((self.classes[label], weight) for label, weight in counts.items() if weight > 0)
-        return ClassNode(min(rows, _MOST_ROWS), self._split(node) if "feature" in node else None, totals)
 
-    def _split(self, node: Mapping[str, Any]) -> Split:
-        if (feature := self.features.get(node["feature"])) is None:
-            raise ValueError(f"{node['feature']!r} is not among the features")
-        threshold, codes = self._test(node, feature)
-        missing_left = one_of("missing", node.get("missing", "right"), ["left", "right"]) == "left"
-        left, right = (min(integer(side, node[side], 0), _MOST_ROWS) for side in ("left", "right"))
-        return Split(feature.position, threshold, codes, missing_left, left, right)
+def _finite(key: str, given: Any) -> float:
+    if not isinstance(given, Real) or isinstance(given, bool) or not math.isfinite(given):
+        raise ValueError(f"the {key} must be a finite number, not {given!r}")
+    return float(given)
 
-    def _test(self, node: Mapping[str, Any], feature: Feature) -> tuple[float | None, list[int] | None]:
-        if "threshold" in node and "categories" in node:
-            raise ValueError("a split has a threshold or categories, not both")
-        if "categories" in node:
-            codes, listed = self.codes[feature.position], _categories(node["categories"])
-            if strays := [category for category in listed if category not in codes]:
-                raise ValueError(f"{strays[0]!r} is not among the categories of {feature}")
-            return None, [codes[category] for category in listed]
-        if "threshold" not in node:
-            return None, None
-        given = node["threshold"]
-        threshold = parse_time(str(given)) if feature.kind == "time" and isinstance(given, str | dt.date) else given
-        if not isinstance(threshold, Real) or not math.isfinite(threshold):
-            raise ValueError(f"the threshold must be a finite number or an ISO 8601 date, not {given!r}")
-        return float(threshold), None
+
+def _completed(own: ValueNode, given: Mapping[str, Any], left: ValueNode, right: ValueNode) -> ValueNode:
+    """Return a split's node, with what was not given pooled from its children. No step overflows."""
+    left_share, right_share = 1 / (1 + right.weight / left.weight), 1 / (1 + left.weight / right.weight)
+    low, high = sorted([left.mean, right.mean])
+    mean = min(max(left_share * left.mean + right_share * right.mean, low), high)
+    left_root, right_root = math.sqrt(left_share), math.sqrt(right_share)
+    between = left_root * right_root * high - left_root * right_root * low
+    deviation = math.hypot(left_root * left.deviation, right_root * right.deviation, between)
+    pooled = own._replace(
+        rows=row_count(given, left.rows + right.rows),
+        weight=min(left.weight + right.weight, _LARGEST),
+        mean=mean,
+        deviation=min(deviation, _LARGEST),
+        value=own.mean if "mean" in given else mean,
+    )
+    return pooled._replace(**{key: getattr(own, key) for key in _VALUE_KEYS if key in given})

@@ -3,7 +3,7 @@
 import textwrap
 
 from nearwood.export.conditions import walk
-from nearwood.export.structure import Structure, verdict
+from nearwood.export.structure import Structure
 
 _DEEPEST_INDENT = 20
 
@@ -12,7 +12,7 @@ def export_text(tree: Structure) -> str:
     lines = []
     for visit in walk(tree):
         node, level = visit.node, visit.depth - 1
-        outcome = [] if node.split else [verdict(node.label, node.counts, node.rows)]
+        outcome = [] if node.split else [tree.verdict(node)]
         if visit.last is None:
             lines += outcome
         else:
@@ -30,9 +30,7 @@ def to_graphviz(tree: Structure) -> str:
         if node.split:
             lines.append(f"    {visit.at} [label={_quoted(str(node.split.feature))}];")
         else:
-            lines.append(
-                f"    {visit.at} [label={_quoted(verdict(node.label, node.counts, node.rows))}, style=rounded];"
-            )
+            lines.append(f"    {visit.at} [label={_quoted(tree.verdict(node))}, style=rounded];")
         if visit.last is not None:
             lines.append(f"    {visit.parent} -> {visit.at} [label={_quoted(str(visit.last))}];")
     return "\n".join([*lines, "}"]) + "\n"

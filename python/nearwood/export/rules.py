@@ -6,18 +6,15 @@ from typing import Any
 from nearwood import _core
 from nearwood._input.containers import read_row
 from nearwood._warnings import unseen
-from nearwood.export.conditions import Condition, walk
-from nearwood.export.structure import Structure, verdict
+from nearwood.export.conditions import Condition, Visit, walk
+from nearwood.export.structure import LabelNode, Structure
 
 
 @dataclass(frozen=True, repr=False)
-class Rule:
-    """The `conditions`, one a column, that lead to `label`, with the class `counts` and `rows` of training there."""
-
+class _Rule:
     conditions: list[Condition]
-    label: Any
-    counts: dict[Any, float]
     rows: int
+    _verdict: str = field(compare=False)
     _schema: _core.Schema = field(compare=False)
 
     def matches(self, row: Any) -> bool:
@@ -30,10 +27,31 @@ class Rule:
 
     def __repr__(self) -> str:
         parts = [f"({condition})" if condition.has_alternatives else str(condition) for condition in self.conditions]
-        outcome = verdict(self.label, self.counts, self.rows)
-        return f"if {' and '.join(parts)} then {outcome}" if parts else f"always {outcome}"
+        return f"if {' and '.join(parts)} then {self._verdict}" if parts else f"always {self._verdict}"
 
 
-def rules(tree: Structure) -> list[Rule]:
-    leaves = (visit for visit in walk(tree) if visit.node.split is None)
-    return [Rule(list(v.conditions.values()), v.node.label, v.node.counts, v.node.rows, tree.schema) for v in leaves]
+@dataclass(frozen=True, repr=False)
+class Rule(_Rule):
+    """The `conditions`, one a column, that lead to `label`, with the class `counts` and `rows` of training there."""
+
+    label: Any
+    counts: dict[Any, float]
+
+
+@dataclass(frozen=True, repr=False)
+class ValueRule(_Rule):
+    """The `conditions`, one a column, that lead to the prediction `value`, with the `rows` of training there."""
+
+    value: float
+
+
+def rules(tree: Structure) -> list[Rule | ValueRule]:
+    return [_rule(tree, visit) for visit in walk(tree) if visit.node.split is None]
+
+
+def _rule(tree: Structure, visit: Visit) -> Rule | ValueRule:
+    leaf = visit.node
+    shared = list(visit.conditions.values()), leaf.rows, tree.verdict(leaf), tree.schema
+    if isinstance(leaf, LabelNode):
+        return Rule(*shared, leaf.prediction, leaf.counts)
+    return ValueRule(*shared, leaf.prediction)

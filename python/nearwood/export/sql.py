@@ -4,7 +4,9 @@ import datetime as dt
 import math
 import sys
 from collections import Counter
+from collections.abc import Callable
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -17,6 +19,10 @@ from nearwood.export.structure import Node, Split, Structure
 _MOST_SPLITS_DEEP = 500
 # Before version 3.46, SQLite's parser has room for little more than this.
 _MOST_NESTED = 14
+# SQLite may round a decimal the wrong way if it is near the middle of two doubles. 17 digits are always this close.
+_SAFE_SHARE_OF_GAP = Decimal("0.46")
+# SQLite rounds twice below this, so a smaller value is written as a quotient by a power of two, which is exact.
+_LEAST_PARSED, _LIFT = 1e-280, 2.0**200
 # Unicode's white space, which the core trims.
 _BLANKS = "' \t\n\v\f\r\x85\xa0\u1680" + "".join(map(chr, range(0x2000, 0x200B))) + "\u2028\u2029\u202f\u205f\u3000'"
 
@@ -33,10 +39,11 @@ def to_sql(tree: Structure, table: str | None) -> str:
             f"the tree is too deep for one SQL expression: it is {depth[0]} splits deep and needs {nesting[0]} nested "
             f"CASEs, where databases take {_MOST_SPLITS_DEEP} and {_MOST_NESTED}. Prune it, or set max_depth"
         )
-    return _expression(nodes, nesting, [_Column(feature, table) for feature in tree.features])
+    double, outcome = (_exact_double, _exact_double) if tree.is_regression else (_double, _label)
+    return _expression(nodes, nesting, [_Column(feature, table, double) for feature in tree.features], outcome)
 
 
-def _expression(nodes: list[Node], nesting: list[int], columns: list["_Column"]) -> str:
+def _expression(nodes: list[Node], nesting: list[int], columns: list["_Column"], outcome: Callable[[Any], str]) -> str:
     """Nest only the simpler child of each split; the other goes on as the next WHEN of the same CASE."""
     parts = []
     pending: list[str | tuple[int, int]] = [(0, 0)]
@@ -54,8 +61,8 @@ def _expression(nodes: list[Node], nesting: list[int], columns: list["_Column"])
                 f"{indent}WHEN {columns[split.feature.position].test(split, left=left)} THEN ",
                 (inner, level + 1),
             ]
-        label = _label(nodes[at].label)
-        pending += reversed(["CASE", *steps, f"{indent}ELSE {label}{indent[:-2]}END"] if steps else [label])
+        last = outcome(nodes[at].prediction)
+        pending += reversed(["CASE", *steps, f"{indent}ELSE {last}{indent[:-2]}END"] if steps else [last])
     return "".join(parts)
 
 
@@ -70,7 +77,16 @@ def _double(value: float) -> str:
     return repr(value) if "e" in repr(value) else f"{value!r}e0"
 
 
-def _label(value: Any) -> str:
+def _exact_double(value: float) -> str:
+    """Return a literal that SQLite too reads as this very double, though some versions round decimals wrongly."""
+    if 0 < abs(value) < _LEAST_PARSED:
+        return f"({_exact_double(value * _LIFT)} / {_exact_double(_LIFT)})"
+    gap = math.ulp(math.nextafter(value, 0))
+    is_safe = abs(Decimal(repr(value)) - Decimal(value)) <= _SAFE_SHARE_OF_GAP * Decimal(gap)
+    return _double(value) if is_safe else f"{value:.16e}"
+
+
+def _label(value: Any, double: Callable[[float], str] = _double) -> str:
     if isinstance(value, bytes):
         raise ValueError(f"databases share no literal for bytes, such as the label {value!r}: decode the labels")
     if isinstance(value, dt.timedelta | np.timedelta64):
@@ -80,7 +96,7 @@ def _label(value: Any) -> str:
         return _quoted(str(standard_time(value)).replace("T", " "))
     if isinstance(value, bool | int):
         return str(value).upper()
-    return _double(float(value)) if isinstance(value, Real) else _quoted(str(value))
+    return double(float(value)) if isinstance(value, Real) else _quoted(str(value))
 
 
 def _duration(span: dt.timedelta | np.timedelta64) -> str:
@@ -107,8 +123,8 @@ def _moment(seconds: float) -> str:
 class _Column:
     """The tests on one column. Each is true for the rows that go one way, and false or NULL for the others."""
 
-    def __init__(self, feature: Feature, table: str | None) -> None:
-        self.feature = feature
+    def __init__(self, feature: Feature, table: str | None, double: Callable[[float], str]) -> None:
+        self.feature, self.double = feature, double
         name = ".".join(_quoted(part, '"') for part in (table, feature.title) if part is not None)
         text = f"TRIM(CAST({name} AS VARCHAR), {_BLANKS})"
         self.name = name
@@ -129,7 +145,10 @@ class _Column:
         else:
             # Where NaN exists, it is greater than every number.
             self.is_gap = f"({name} IS NULL OR {name} > {sys.float_info.max!r})"
-        self.spellings = Counter(_spelling(category).lower() for category in feature.categories)
+
+    @cached_property
+    def spellings(self) -> Counter[str]:
+        return Counter(_spelling(category).lower() for category in self.feature.categories)
 
     def test(self, split: Split, *, left: bool) -> str:
         sign = "<=" if left else ">"
@@ -139,7 +158,7 @@ class _Column:
         elif split.threshold is not None:
             # SQLite compares integers exactly, where the core has rounded them.
             value = self.value if abs(split.threshold) < 2**53 else f"{self.value} + 0e0"
-            passes = f"{value} {sign} {_double(split.threshold)}"
+            passes = f"{value} {sign} {self.double(split.threshold)}"
         elif split.codes:
             listed = self._among([self.feature.categories[code] for code in split.codes])
             passes = listed if left else f"NOT {listed}"
@@ -161,7 +180,7 @@ class _Column:
             zoned, plain = (", ".join(f"'{moment}{end}'" for moment in moments) for end in ("+00:00", "~"))
             return self._by_zone(f"{self.name} IN ({zoned})", f"{padded} IN ({plain})")
         if not self.is_text:
-            return f"({self.value} IN ({', '.join(map(_label, categories))}))"
+            return f"({self.value} IN ({', '.join(_label(category, self.double) for category in categories)}))"
         texts = [_spelling(category) for category in categories]
         folded = [f"LOWER({_quoted(text)})" for text in texts if self.spellings[text.lower()] == 1]
         exact = [_quoted(text) for text in texts if self.spellings[text.lower()] > 1]

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from nearwood import _core
-from nearwood._display import Feature, features_of, show_label, show_weight
+from nearwood._display import Feature, features_of, show_apart, show_label, show_weight
 from nearwood._records import ClassNode, ValueNode
 
 
@@ -24,30 +24,37 @@ class Split:
 
 
 @dataclass(frozen=True)
-class LabelNode:
-    label: Any
-    counts: dict[Any, float]
+class Node:
+    prediction: Any
     rows: int
     split: Split | None
 
 
 @dataclass(frozen=True)
-class NumberNode:
-    value: float
+class LabelNode(Node):
+    counts: dict[Any, float]
+
+
+@dataclass(frozen=True)
+class NumberNode(Node):
     mean: float
     deviation: float
     weight: float
-    rows: int
-    split: Split | None
 
 
-Node = LabelNode | NumberNode
+def class_support(label: Any, counts: dict[Any, float], rows: int) -> str:
+    """Return what follows a class. A tree written by hand has no rows to show."""
+    return f" ({show_weight(counts.get(label, 0.0))} of {show_weight(math.fsum(counts.values()))})" if rows else ""
 
 
-def verdict(label: Any, counts: dict[Any, float], rows: int) -> str:
-    """Return a class with its support. A tree written by hand has none to show."""
-    support = f" ({show_weight(counts.get(label, 0.0))} of {show_weight(math.fsum(counts.values()))})"
-    return show_label(label) + (support if rows else "")
+def value_support(rows: int) -> str:
+    return f" ({rows} {'row' if rows == 1 else 'rows'})" if rows else ""
+
+
+def support(node: Node) -> str:
+    if isinstance(node, LabelNode):
+        return class_support(node.prediction, node.counts, node.rows)
+    return value_support(node.rows)
 
 
 class Structure:
@@ -74,16 +81,25 @@ class Structure:
     def _node(self, node: ClassNode | ValueNode) -> Node:
         split = node.split and Split(self.features[node.split.column], *node.split[1:])
         if isinstance(node, ValueNode):
-            return NumberNode(node.value, node.mean, node.deviation, node.weight, node.rows, split)
+            return NumberNode(node.value, node.rows, split, node.mean, node.deviation, node.weight)
         counts = {self.classes[at]: total for at, total in node.totals}
-        return LabelNode(self.classes[node.winner or 0], counts, node.rows, split)
+        return LabelNode(self.classes[node.winner or 0], node.rows, split, counts)
 
     def merged(self) -> list[Node]:
-        """Return the nodes, with each branch whose leaves all give one class made a leaf."""
+        """Return the nodes, with each branch whose leaves all predict the same made a leaf."""
         nodes = list(self.nodes)
         for at in reversed(range(len(nodes))):
             if split := nodes[at].split:
                 left, right = nodes[split.left], nodes[split.right]
-                if left.split is None and right.split is None and left.label == right.label:
-                    nodes[at] = LabelNode(left.label, nodes[at].counts, nodes[at].rows, None)
+                if left.split is None and right.split is None and left.prediction == right.prediction:
+                    nodes[at] = replace(nodes[at], prediction=left.prediction, split=None)
         return nodes
+
+    def verdict(self, leaf: Node) -> str:
+        """Return what a leaf predicts, with its support."""
+        text = self._shown_values[leaf.prediction] if self.is_regression else show_label(leaf.prediction)
+        return text + support(leaf)
+
+    @cached_property
+    def _shown_values(self) -> dict[float, str]:
+        return show_apart(node.prediction for node in self.nodes if node.split is None)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nearwood._display import Category, Feature
-from nearwood.export.structure import Node, NumberNode, Structure
+from nearwood.export.structure import LabelNode, Node, NumberNode, Structure
 
 
 def to_dict(tree: Structure) -> dict[str, Any]:
@@ -27,9 +27,10 @@ def _feature(feature: Feature) -> dict[str, Any]:
 
 def _outcome(node: Node) -> dict[str, Any]:
     if isinstance(node, NumberNode):
-        return {"value": node.value, "mean": node.mean, "deviation": node.deviation, "weight": node.weight}
+        return {"value": node.prediction, "mean": node.mean, "deviation": node.deviation, "weight": node.weight}
+    assert isinstance(node, LabelNode)
     counts = {"counts": [[label, weight] for label, weight in node.counts.items()]}
-    return counts if node.split else {"class": node.label, **counts}
+    return counts if node.split else {"class": node.prediction, **counts}
 
 
 def _node(node: Node) -> dict[str, Any]:

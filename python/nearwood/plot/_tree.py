@@ -2,22 +2,31 @@
 
 import textwrap
 from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, NamedTuple
 
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import LineCollection
 from matplotlib.text import Text
+from matplotlib.typing import ColorType
 
-from nearwood._display import show_category, show_label
+from nearwood._display import show_apart, show_category
 from nearwood._options.checks import integer
-from nearwood.estimators.tree import TreeClassifier
+from nearwood.estimators.tree import TreeClassifier, TreeRegressor
 from nearwood.export.conditions import Condition, Visit, descend, root_visit
-from nearwood.export.structure import Node, Structure, verdict
+from nearwood.export.structure import Node, Structure, support
 from nearwood.plot import _style
-from nearwood.plot._data import fitted
 
 _MOST_LEAVES = 40
 _FONT, _LINE, _GAP = 9, 11, 20  # In points, as the whole layout is.
+_DARKEST = 0.6  # Black text is hard to read further along the colour map.
+
+
+class _Look(NamedTuple):
+    name: str
+    fill: ColorType
 
 
 @dataclass
@@ -43,18 +52,25 @@ class _Label(Text):
         super().draw(renderer)
 
 
-def tree(model: TreeClassifier, *, max_depth: int | None = None, ax: Axes | None = None) -> Axes:
-    """Draw a tree, with branches that all give one class merged, as in `rules`.
+def tree(model: TreeClassifier | TreeRegressor, *, max_depth: int | None = None, ax: Axes | None = None) -> Axes:
+    """Draw a tree, with branches that all predict the same merged, as in `rules`. A greater value is darker.
 
     A branch cut by `max_depth` is dashed, and says how many leaves it hides. By default the cut is at the greatest
     depth that leaves at most 40 ends.
     """
-    structure = fitted(model, TreeClassifier)._structure()
+    if not isinstance(model, TreeClassifier | TreeRegressor):
+        raise TypeError(f"model must be a nearwood TreeClassifier or TreeRegressor, not {type(model).__name__}")
+    structure = model._structure()
     nodes = structure.merged()
     depth = _default_depth(nodes) if max_depth is None else integer("max_depth", max_depth, 1)
     boxes, leaves = _boxes(structure, nodes, depth), _leaf_counts(nodes)
-    names = dict(zip(structure.classes, _style.distinct(structure.classes), strict=True))
-    ends = [(box, _outcome(box.visit.node, names, leaves[box.visit.at])) for box in boxes if not box.children]
+    last = [box for box in boxes if not box.children]
+    looks = (
+        _value_looks([box.visit.node.prediction for box in last])
+        if structure.is_regression
+        else _class_looks(structure)
+    )
+    ends = [(box, _outcome(box.visit.node, looks, leaves[box.visit.at])) for box in last]
     pitch = _LINE * max(box.text.count("\n") + 1 for box in boxes) + 11
     for row, (box, _) in enumerate(ends):
         box.y = (row + 0.5) * pitch
@@ -76,7 +92,7 @@ def tree(model: TreeClassifier, *, max_depth: int | None = None, ax: Axes | None
     for box, text in ends:
         node, x = box.visit.node, box.x + box.width + _GAP
         links.append([(box.x, box.y), (x, box.y)])
-        fill = _style.tint(structure.classes.index(node.label))
+        fill = looks[node.prediction].fill
         _write(ax, x, box.y, text, scale, (width, height), facecolor=fill, linestyle="--" if node.split else "-")
     ax.add_collection(LineCollection(links, colors="#666666", linewidths=0.9 * scale))
     ax.set(xlim=(-6, width - 6), ylim=(height, 0))
@@ -141,8 +157,22 @@ def _condition(condition: Condition, title: str) -> str:
     return "\n".join(lines).replace("\xa0", " ")
 
 
-def _outcome(node: Node, names: dict[object, str], leaves: int) -> str:
-    text = names[node.label] + verdict(node.label, node.counts, node.rows).removeprefix(show_label(node.label))
+def _class_looks(structure: Structure) -> dict[Any, _Look]:
+    names = _style.distinct(structure.classes)
+    return {label: _Look(names[at], _style.tint(at)) for at, label in enumerate(structure.classes)}
+
+
+def _value_looks(values: list[float]) -> dict[Any, _Look]:
+    # Fractions neither overflow nor underflow.
+    low, high = Fraction(min(values)), Fraction(max(values))
+    return {
+        value: _Look(text, colormaps["Blues"](_DARKEST * float((Fraction(value) - low) / (high - low or 1))))
+        for value, text in show_apart(values).items()
+    }
+
+
+def _outcome(node: Node, looks: dict[Any, _Look], leaves: int) -> str:
+    text = looks[node.prediction].name + support(node)
     return f"{text} … {leaves:,} leaves" if node.split else text
 
 
