@@ -126,3 +126,23 @@ def test_a_classifier_given_fractions_names_the_regressors(run):
     assert run(fit, "size,gain\n1,1.5\n2,high\n").err == ""
     write_parquet("range / 4")
     assert advice in run(fit.replace(".csv", ".parquet"), status=1).err
+
+
+@pytest.mark.parametrize("name", REGRESSORS)
+def test_evaluate_prints_the_library_s_report(run, name):
+    printed = run(f"evaluate in.csv --target gain --model {name} --cv 4 --seed 3", content()).out
+    expected = str(nw.evaluate(ESTIMATORS[name](), X, y, cv=4, random_state=3))
+    assert "RMSE" in printed
+    assert printed.split("time to fit")[0] == expected.split("time to fit")[0]
+
+
+def test_evaluate_writes_a_page(run):
+    run("evaluate in.csv --target gain --model tree-regressor --html report.html", content())
+    assert "RMSE" in Path("report.html").read_text("utf-8")
+
+
+def test_show_prints_the_tree(run):
+    run(FIT, content())
+    shown = run("show m.nearwood").out
+    assert shown.startswith("Model: TreeRegressor(pruning=None)\nTuned: ")
+    assert shown.endswith(f"\n{nw.load('m.nearwood').export_text()}\n")

@@ -5,13 +5,13 @@ from argparse import Namespace
 from nearwood.cli.messages import listing, printable
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._loading import load
-from nearwood.estimators.tree import TreeClassifier
+from nearwood.estimators._trees import TreeEstimator
 
 
 def run(args: Namespace) -> None:
     model = load(args.model)
     print(printable(summary(model)))
-    if isinstance(model, TreeClassifier):
+    if isinstance(model, TreeEstimator):
         print(printable(f"\n{model.export_text()}"))
 
 
