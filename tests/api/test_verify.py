@@ -11,6 +11,7 @@ import pytest
 import nearwood as nw
 from api_support import SCALES, every_table, refused, run_python
 from nearwood import reference
+from nearwood.verification import Mismatch
 from tree_support import cart, mixed_table
 
 EXACT_KINDS = {
@@ -272,6 +273,80 @@ def test_division(options):
     assert found(nw.verify(model, X[:1])) == [(0, "predict")]
 
 
+REGRESSORS = {
+    "knn": nw.KNNRegressor,
+    "means": partial(nw.KNNRegressor, tune=False, categorical_distance="vdm", feature_weights="mutual_info"),
+    "minkowski": partial(nw.KNNRegressor, 4, tune=False, p=3, weights="distance", missing="ignore"),
+    "tree": nw.TreeRegressor,
+    "plain-tree": partial(nw.TreeRegressor, pruning=None),
+}
+every_regressor = pytest.mark.parametrize("make", REGRESSORS.values(), ids=REGRESSORS)
+
+
+def value_table(n_rows=70, seed=0):
+    X, labels = table(n_rows, seed)
+    return X, (labels == "high") * 2.0 - (labels == "low") + np.random.default_rng(seed).uniform(size=n_rows)
+
+
+@every_regressor
+@pytest.mark.parametrize("unit", [1, 1e200])
+def test_a_sound_regressor_passes_with_its_scorer_and_its_file(make, unit, tmp_path):
+    X, y = value_table()
+    train, Q = (X, y * unit, np.resize([1, 0.1, 2.5, 1, 1, 0], len(y))), table(10, seed=1)[0]
+    model = make().fit(*train)
+    model.save(tmp_path / "model")
+    for subject in (model, model.scorer(), nw.load(tmp_path / "model"), nw.Scorer.load(tmp_path / "model")):
+        for result in (nw.verify(subject, Q), nw.verify(subject, Q, train=train)):
+            assert (result.ok, result.rows, result.mismatches) == (True, 10, [])
+    assert nw.verify(model, X[:0]).rows == 0
+
+
+@every_regressor
+def test_a_value_that_is_one_bit_off_is_caught(make):
+    X, y = value_table()
+    model = make().fit(X, y)
+    values = model.predict(X[:5])
+    right, values[2] = values[2], math.nextafter(values[2], 9)
+    model.predict = lambda _: values
+    assert nw.verify(model, X[:5]).mismatches == [Mismatch(2, "predict", right, values[2])]
+
+
+@every_regressor
+def test_a_wrong_single_row_value_is_caught(make):
+    X, y = value_table()
+    model, other = make().fit(X, y), make().fit(X, y + 1).scorer()
+    model.scorer = lambda: other
+    assert found(nw.verify(model, X[:1])) == [(0, "predict_one")]
+
+
+OTHER_VALUES = {name: change for name, change in OTHER_DATA.items() if name not in ("other rows", "other classes")}
+
+
+@pytest.mark.parametrize("make", [REGRESSORS["means"], nw.TreeRegressor], ids=["knn", "tree"])
+@pytest.mark.parametrize("change", OTHER_VALUES.values(), ids=OTHER_VALUES)
+def test_a_regressor_of_other_data_is_reported(make, change):
+    X, y = value_table()
+    result = nw.verify(make().fit(X, y), X[:3], train=change(X, y))
+    assert {mismatch.row for mismatch in result.mismatches} == {None}
+
+
+def test_a_stored_value_that_is_one_bit_off_is_caught():
+    X, y = [[0], [1]], [0.1, 0.2]
+    model = nw.KNNRegressor().fit(X, [0.1, math.nextafter(0.2, 1)])
+    assert found(nw.verify(model, X, train=(X, y))) == [(None, "value of stored row 1")]
+
+
+def test_a_given_smoothing_is_checked_on_the_estimator():
+    X, y = [[0], [1]], [0.1, 0.2]
+    model = nw.TreeRegressor(pruning=None, smoothing=2.5).fit(X, y)
+    assert nw.verify(model, X, train=(X, y)).ok
+    assert nw.verify(model.scorer(), X).ok
+    assert not nw.verify(model.scorer(), X, train=(X, y)).ok
+    model.best_params_["smoothing"] = 2
+    wrong = [(None, f"value of node {at} at a smoothing of 2") for at in (1, 2)]
+    assert found(nw.verify(model, X, train=(X, y))) == wrong
+
+
 def test_mistaken_calls():
     X, y = [[0], [1]], [0, 1]
     with refused("not fitted"):
@@ -282,10 +357,15 @@ def test_mistaken_calls():
         nw.verify(cart().fit(X, y), X, train=np.array(X))
     with refused("2 rows", "1 labels"):
         nw.verify(cart().fit(X, y), X, train=(X, [0]))
+    with refused("2 rows", "1 values"):
+        nw.verify(nw.TreeRegressor().fit(X, y), X, train=(X, [0]))
+    with refused("missing or infinite"):
+        nw.verify(nw.TreeRegressor().fit(X, y), X, train=(X, [0, math.nan]))
 
 
-def test_verifying_a_scorer_needs_no_scikit_learn(tmp_path):
-    cart().fit([[0], [1]], [0, 1]).save(tmp_path / "model")
+@pytest.mark.parametrize("make", [cart, nw.TreeRegressor])
+def test_verifying_a_scorer_needs_no_scikit_learn(make, tmp_path):
+    make().fit([[0], [1]], [0, 1]).save(tmp_path / "model")
     code = """
         import os, sys, nearwood as nw
         print(nw.verify(nw.Scorer.load(os.environ["MODEL"]), [[0]], train=([[0], [1]], [0, 1])))

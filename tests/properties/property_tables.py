@@ -124,6 +124,32 @@ EXTREME = (beyond_float32, tiny, huge, huge_outliers)
 KINDS = ORDINARY + EXTREME
 
 
+ORDINARY_VALUES = {
+    "plain": lambda rng, z: z,
+    "whole": lambda rng, z: (2 * z).round(),
+    "two values": lambda rng, z: (z > 0) * 1.0,
+    "tenths": lambda rng, z: (3 * z).round() * 0.1,
+    "offset": lambda rng, z: 1.7e9 + 0.001 * z,
+    "whole with an offset": lambda rng, z: (2 * z).round() - 1e15,
+    "ulps apart": lambda rng, z: 1 + z.round() * 2.0**-52,
+    "outlier": lambda rng, z: np.where(np.arange(len(z)) == rng.integers(len(z)), pick(rng, (1e12, -1e100)), z),
+    "constant": lambda rng, z: np.full(len(z), pick(rng, (0.1, 0.0, -0.0, -1e30))),
+}
+EXTREME_VALUES = {
+    "huge": lambda rng, z: z * 1e200,
+    "tiny": lambda rng, z: z * 1e-300,
+    "both ends": lambda rng, z: np.tanh(z * pick(rng, (1, 100))) * pick(rng, (1.7e308, sys.float_info.max)),
+    "huge outlier": lambda rng, z: np.where(np.arange(len(z)) == rng.integers(len(z)), 1e200, z),
+}
+VALUES = ORDINARY_VALUES | EXTREME_VALUES
+"""Each makes a regressor's target from scores of about the size of 1."""
+
+
+def random_values(rng, scores, kinds=VALUES):
+    kind = pick(rng, list(kinds))
+    return VALUES[kind](rng, np.asarray(scores, dtype=float)).tolist()
+
+
 def globe(rng, n):
     """Latitudes and longitudes: anywhere, in one town, on a grid, across the date line, or at two antipodes."""
     anywhere = rng.uniform(-1, 1, (n, 2)) * [math.pi / 2, math.pi]

@@ -1,5 +1,7 @@
 """The number of threads and the order of the rows change nothing, on tables large enough to start threads."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from hypothesis import given
 import nearwood as nw
 from nearwood import reference
 from property_checks import assert_same, effort
-from property_tables import METRICS, duplicates, normal, numeric_case, pick, seeds
+from property_tables import METRICS, duplicates, normal, numeric_case, pick, random_values, seeds
 from property_trees import CRITERIA, PRUNINGS, Training, outline
 
 CELLS_PER_TASK = 2**17
@@ -57,6 +59,32 @@ def test_shared_nodes_and_parallel_subtrees_give_the_same_tree(criterion, seed):
         assert np.sum(cells > CELLS_PER_TASK) >= 2, "no node below the root was shared"
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"pruning": None}, {"pruning": "cost_complexity", "max_leaf_nodes": 40}], ids=str
+)
+@effort(0.06)
+@given(seed=seeds)
+def test_threads_grow_and_prune_a_regression_tree_alike(options, seed):
+    rng = np.random.default_rng(seed)
+    n, d = 9000, 48
+    X, ranks, categorical = wide_table(rng, n, d, n)
+    assert X.size > 3 * CELLS_PER_TASK
+    y, weights = np.array(random_values(rng, 4 * ranks / n - 2)), pick(rng, (None, rng.lognormal(size=n)))
+    make = partial(nw.TreeRegressor, categorical_features=categorical, max_depth=7, **options)
+    alone, shared = fit_twice(make, rng, X, y, weights)
+    assert (shared.to_dict(), shared.best_params_) == (alone.to_dict(), alone.best_params_)
+    np.testing.assert_array_equal(shared.predict(X), alone.predict(X))
+
+
+def test_threads_encode_and_average_values_alike():
+    rng = np.random.default_rng(0)
+    X, ranks, categorical = wide_table(rng, 3000, 96, 3000)
+    X[-500:], weights = X[:500], rng.lognormal(size=len(X))
+    options = {"categorical_distance": "vdm", "feature_weights": "mutual_info", "categorical_features": categorical[1:]}
+    alone, shared = fit_twice(partial(nw.KNNRegressor, tune=False, **options), rng, X, ranks / 7, weights)
+    np.testing.assert_array_equal(shared.predict(X), alone.predict(X))
+
+
 def test_the_first_of_equal_columns_wins_when_threads_share_a_node():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(3400, 1))
@@ -88,13 +116,15 @@ def test_threads_fit_and_score_every_other_model_alike(make):
     np.testing.assert_array_equal(shared.predict_proba(X), alone.predict_proba(X))
 
 
-def test_threads_sort_and_sample_a_long_table_alike():
+@pytest.mark.parametrize("make", [nw.KNNClassifier, nw.KNNRegressor])
+def test_threads_sort_and_sample_a_long_table_alike(make):
     """The sort by content is shared from 65,536 rows on."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(70_000, 2)).round(2)
-    y = X[:, 0] + rng.normal(size=len(X)) > 0
+    scores = X[:, 0] + rng.normal(size=len(X))
+    y = scores if make is nw.KNNRegressor else scores > 0
     options = {"metric": "euclidean", "scale": "standard", "feature_weights": "mutual_info"}
-    alone, shared = fit_twice(lambda n_jobs: nw.KNNClassifier(n_jobs=n_jobs, **options), rng, X, y, None)
+    alone, shared = fit_twice(partial(make, **options), rng, X, y, None)
     assert "neighbors" in alone.tuning_results_["stage"]
     assert (shared.tuning_results_, shared.best_params_) == (alone.tuning_results_, alone.best_params_)
     assert_same(shared.feature_weights_, alone.feature_weights_)

@@ -15,24 +15,7 @@ from nearwood.reference.content_order import Example
 from nearwood.reference.pruning_folds import candidate_alphas, cross_validate
 from property_checks import effort
 from property_tables import pick, seeds
-from property_trees import CART, CRITERIA, Training, outline, random_training, trainings
-
-
-def rival_columns(seed, n=120):
-    """Columns of every sort that tell about as much, so that prices and credit decide. Weights keep gains apart."""
-    rng = np.random.default_rng(seed)
-    signals = rng.normal(size=(6, n))
-    y = signals.sum(axis=0) + rng.normal(size=n) > 0
-    columns = [
-        signals[0].tolist(),
-        np.exp(4 * signals[1]).tolist(),  # its narrow gaps reach the highest price
-        signals[2].round().tolist(),
-        [f"c{code}" for code in np.digitize(signals[3], [-1, -0.3, 0.3, 1])],
-        [None if signal > 0.3 else rng.normal() for signal in signals[4]],
-        (signals[5] > 0).astype(float).tolist(),
-    ]
-    X = [list(row) for row in zip(*columns, strict=True)]
-    return Training(X, y.tolist(), rng.uniform(0.5, 1.5, n).tolist(), rng=rng)
+from property_trees import CART, CRITERIA, Training, outline, random_training, rival_columns, trainings
 
 
 @pytest.mark.parametrize("criterion", ["gain_ratio", "auto"])

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +13,7 @@ from nearwood.reference.splits import threshold
 from nearwood.reference.tree import is_leaf
 from property_checks import effort
 from property_tables import any_float, pick
-from property_trees import CRITERIA, PRUNINGS, Training, outline, small_trainings, trainings
+from property_trees import CRITERIA, PRUNINGS, Training, outline, small_trainings, trainings, wide_range_table
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
@@ -86,24 +85,6 @@ def test_limits_are_respected(case, criterion):
     assert model.get_depth() == max(depths.values()) <= depth
     assert model.get_n_leaves() == sum(map(is_leaf, tree["nodes"])) <= leaves
     assert case.problems(model) == []
-
-
-def wide_range_table(n, classes):
-    """Columns on either side of the 256 distinct values that a histogram holds, with gaps in every other one."""
-    rng = np.random.default_rng(n + classes)
-    X = np.column_stack(
-        [
-            rng.permutation(n) % 256 * 1e-300,
-            rng.permutation(n) % 256 + 1.7e9,
-            rng.permutation(n) % 257 - 128.0,
-            rng.normal(size=n),
-            1 + rng.integers(5, size=n) * 2.0**-52,
-        ]
-    )
-    signal = X.argsort(axis=0, kind="stable").argsort(axis=0).mean(axis=1) / n
-    y = np.where(rng.random(n) < 0.2, rng.integers(classes, size=n), (signal * classes).astype(int))
-    X[:, 1::2][rng.random((n, 2)) < 0.05] = np.nan
-    return Training(X.tolist(), y.tolist(), rng=rng)
 
 
 # Histograms start at 512 rows, and the radix sort at 1,024.

@@ -1,6 +1,6 @@
-"""What a nearest-neighbour classifier chooses for itself, and the scores that it chooses by."""
+"""What a nearest-neighbour model chooses for itself, and the scores that it chooses by."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
@@ -9,11 +9,23 @@ from hypothesis import assume, given, note
 import nearwood as nw
 from nearwood import reference
 from nearwood.reference.content_order import without
-from nearwood.reference.information import LEAST_INFORMATION, column_information
+from nearwood.reference.information import LEAST_INFORMATION
 from nearwood.reference.leave_one_out import SINGLE_PRECISION, Setting
 from nearwood.reference.tuning import Candidate, Trial
 from property_checks import effort
-from property_tables import bits, duplicates, grid, normal, pick, seeds, tenths, uneven_columns, with_gaps
+from property_tables import (
+    VALUES,
+    bits,
+    duplicates,
+    grid,
+    normal,
+    pick,
+    random_values,
+    seeds,
+    tenths,
+    uneven_columns,
+    with_gaps,
+)
 
 FIXED = {
     "n_neighbors": (1, 2, 5, 8),
@@ -31,20 +43,35 @@ class Problem:
     X: list = field(repr=False)
     y: list = field(repr=False)
     sample_weight: list | None = field(default=None, repr=False)
+    estimator: str = "KNNClassifier"
 
     def fit(self, **options):
-        return nw.KNNClassifier(**options).fit(self.X, self.y, self.sample_weight)
+        return getattr(nw, self.estimator)(**options).fit(self.X, self.y, self.sample_weight)
 
     def tuning(self, feature_weights="auto", **options):
         given, named = (feature_weights, None) if isinstance(feature_weights, list) else (None, feature_weights)
-        model = reference.KNNClassifier(feature_weights=given, **options)
+        model = getattr(reference, self.estimator)(feature_weights=given, **options)
         return model.fit(self.X, self.y, self.sample_weight).tuning(named)
 
     def with_copies(self, rng, count):
         """Some rows again, each with its label but not its weight."""
         again = rng.integers(len(self.y), size=count)
         X, y = ([*part, *(part[i] for i in again)] for part in (self.X, self.y))
-        return Problem(X, y, self.sample_weight and self.sample_weight + rng.choice([0.5, 1, 4], count).tolist())
+        weights = self.sample_weight and self.sample_weight + rng.choice([0.5, 1, 4], count).tolist()
+        return replace(self, X=X, y=y, sample_weight=weights)
+
+    def with_values(self, rng, kinds=VALUES, noise=0.3):
+        """A regressor's problem, whose values follow the labels."""
+        scores = np.array(self.y) - 0.5 + rng.normal(0, noise, len(self.y))
+        return replace(self, y=random_values(rng, scores, kinds), estimator="KNNRegressor")
+
+    def class_weights(self, rng, choices):
+        return {"class_weight": pick(rng, choices)} if self.estimator == "KNNClassifier" else {}
+
+
+both_tasks = pytest.mark.parametrize(
+    "for_task", [lambda problem, *_, **__: problem, Problem.with_values], ids=["classes", "values"]
+)
 
 
 def random_column(rng, y, sort):
@@ -82,7 +109,7 @@ def random_options(rng, problem):
     w = rng.choice([0, 0.5, 1, 3], len(problem.X[0])).tolist()
     gower = {"metric": "gower", "categorical_distance": "auto"}
     options |= pick(rng, ({}, {}, {}, {}, gower, {"metric": "minkowski", "p": 3}, {"feature_weights": [1.0, *w[1:]]}))
-    return options | {"missing": pick(rng, ("impute", "ignore")), "class_weight": pick(rng, (None, None, "balanced"))}
+    return options | {"missing": pick(rng, ("impute", "ignore"))} | problem.class_weights(rng, (None, None, "balanced"))
 
 
 def choice_in(params):
@@ -94,7 +121,7 @@ def choice_in(params):
 
 def are_weights_rounding(tuning, examples):
     """Where the best column has just the information of chance, the library weighs it by its rounding error."""
-    return abs(max(column_information(examples, tuning.schema.categories))) < LEAST_INFORMATION
+    return abs(max(tuning.information(examples))) < LEAST_INFORMATION
 
 
 def assert_weights_match(model, tuning):
@@ -112,9 +139,10 @@ def assert_tuning_matches(model, tuning):
     expected = tuning.results(candidate)
     assert trials == list(expected), "the trials differ"
     for row, (trial, loss) in zip(rows, expected.items(), strict=True):
-        for name in ("brier", "error"):
-            assert abs(row[name] - loss.terms[name]) <= loss.doubts[name] + SINGLE_PRECISION, f"{name} of {trial}"
-        assert row["loss"] == row["brier"] + row["error"]
+        for name, term in loss.terms.items():
+            assert abs(row[name] - term) <= loss.doubts[name] + SINGLE_PRECISION, f"{name} of {trial}"
+        assert row["loss"] == sum(row[name] for name in loss.terms)
+        assert "brier" in row or row["r2"] == 1 - row["loss"]
     reported = {trial: row["loss"] for trial, row in zip(trials, rows, strict=True)}
     assert (candidate, setting) in list(tuning.choices(reported)), "the choice differs"
     assert_weights_match(model, tuning)
@@ -126,11 +154,8 @@ def checked_fit(problem, **options):
     return model
 
 
-@effort(1.25)
-@given(seed=seeds)
-def test_scores_and_choices_match_the_reference(seed):
-    rng = np.random.default_rng(seed)
-    problem = random_problem(rng, pick(rng, (29, 30, 36, 36, 52))).with_copies(rng, pick(rng, (0, 0, 8)))
+def assert_random_options_match(rng, problem):
+    problem = problem.with_copies(rng, pick(rng, (0, 0, 8)))
     options = random_options(rng, problem)
     note(options)
     tuning = problem.tuning(**options)
@@ -140,19 +165,38 @@ def test_scores_and_choices_match_the_reference(seed):
     assert_tuning_matches(problem.fit(**options), tuning)
 
 
-def test_the_defaults_match_the_reference():
-    problem = random_problem(np.random.default_rng(1), 40, ("measurement", "text", "number"))
+@effort(1.25)
+@given(seed=seeds)
+def test_scores_and_choices_of_a_classifier_match_the_reference(seed):
+    rng = np.random.default_rng(seed)
+    assert_random_options_match(rng, random_problem(rng, pick(rng, (29, 30, 36, 36, 52))))
+
+
+@effort(0.5)
+@given(seed=seeds)
+def test_scores_and_choices_of_a_regressor_match_the_reference(seed):
+    rng = np.random.default_rng(seed)
+    assert_random_options_match(rng, random_problem(rng, pick(rng, (29, 30, 36, 36))).with_values(rng))
+
+
+@pytest.mark.parametrize("is_regression", [False, True])
+def test_the_defaults_match_the_reference(is_regression):
+    rng = np.random.default_rng(1)
+    problem = random_problem(rng, 30 if is_regression else 40, ("measurement", "text", "number"))
+    problem = replace(problem, sample_weight=None).with_values(rng, ["offset"]) if is_regression else problem
     assert len(set(zip(*(checked_fit(problem).tuning_results_[name] for name in list(FIXED)[2:]), strict=True))) == 24
 
 
+@both_tasks
 @effort(2)
 @given(seed=seeds)
-def test_mutual_information_weights_match_the_reference(seed):
+def test_mutual_information_weights_match_the_reference(for_task, seed):
     rng = np.random.default_rng(seed)
     # 16 bins start at 1,024 rows.
-    problem = random_problem(rng, pick(rng, (2, 9, 36, 70, 150, 400, 1200))).with_copies(rng, pick(rng, (0, 0, 40)))
+    problem = for_task(random_problem(rng, pick(rng, (2, 9, 36, 70, 150, 400, 1200))), rng)
+    problem = problem.with_copies(rng, pick(rng, (0, 0, 40)))
     w = rng.choice([0.5, 1, 3], len(problem.X[0])).tolist()
-    options = {"class_weight": pick(rng, (None, "balanced")), "metric_params": pick(rng, (None, {"w": w}))}
+    options = problem.class_weights(rng, (None, "balanced")) | {"metric_params": pick(rng, (None, {"w": w}))}
     tuning = problem.tuning("mutual_info", **options)
     assume(not are_weights_rounding(tuning, tuning.ordered))
     assert_weights_match(problem.fit(tune=False, feature_weights="mutual_info", **options), tuning)
@@ -181,6 +225,14 @@ def measured(rows, values, copies, rng):
 def test_copies_are_dropped_only_beside_a_measurement(rows, values, copies, are_dropped):
     problem, options = measured(rows, values, copies, np.random.default_rng(rows)), PLAIN | {"weights": "auto"}
     assert len(problem.tuning(**options).ordered) == (rows if are_dropped else rows + copies)
+    checked_fit(problem, **options)
+
+
+@pytest.mark.parametrize(("noise", "rows"), [(0, 114), (0.3, 120)])
+def test_rows_with_other_values_are_no_copies(noise, rows):
+    rng, options = np.random.default_rng(0), PLAIN | {"weights": "auto"}
+    problem = measured(114, 114, 6, rng).with_values(rng, ["plain"], noise)
+    assert len(problem.tuning(**options).ordered) == rows
     checked_fit(problem, **options)
 
 
@@ -223,6 +275,12 @@ def large_problem(n, width=2):
 )
 def test_samples_match_the_reference(n, width, options, stages):
     assert set(checked_fit(large_problem(n, width), **PLAIN | options).tuning_results_["stage"]) == stages
+
+
+def test_the_samples_of_a_regressor_match_the_reference():
+    problem = large_problem(4400).with_values(np.random.default_rng(0), ["whole"], noise=0.1)
+    options = {"categorical_distance": "vdm", "weights": "auto", "n_neighbors": 100}
+    assert set(checked_fit(problem, **PLAIN | options).tuning_results_["stage"]) == {"options", "neighbors"}
 
 
 def test_the_weights_of_a_long_table_come_from_a_sample():

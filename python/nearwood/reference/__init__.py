@@ -5,31 +5,38 @@ rows of plain cells: numbers, text, booleans, and None or NaN for a gap. Columns
 position. Warnings, and checks that only refuse a likely mistake, are left to the real library.
 """
 
-from .growth import grow
-from .knn import KNNClassifier
+from .class_checks import check_splits
+from .growth import grow, grow_regression
+from .knn import KNNClassifier, KNNRegressor
 from .least_squares import LeastSquaresClassifier
 from .outliers import outlier_scores
 from .prototypes import CentroidClassifier, MedoidClassifier
 from .pruning import cost_complexity_path, prune_auto, prune_cost_complexity, prune_pessimistic
 from .rote import RoteClassifier
 from .search import NeighborIndex, pairwise_distances
-from .tree import Tree
-from .tree_checks import check_splits
+from .shrinkage import shrink
+from .tree import RegressionTree, Tree
+from .value_checks import check_regression_splits
 
 __all__ = [
     "CentroidClassifier",
     "KNNClassifier",
+    "KNNRegressor",
     "LeastSquaresClassifier",
     "MedoidClassifier",
     "NeighborIndex",
+    "RegressionTree",
     "RoteClassifier",
     "Tree",
+    "check_regression_splits",
     "check_splits",
     "cost_complexity_path",
     "grow",
+    "grow_regression",
     "outlier_scores",
     "pairwise_distances",
     "prune_auto",
     "prune_cost_complexity",
     "prune_pessimistic",
+    "shrink",
 ]

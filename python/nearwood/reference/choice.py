@@ -1,10 +1,10 @@
-"""Choosing among the columns' best splits under "gain_ratio" and "auto". Gains are in bits a row."""
+"""Choosing among the columns' best splits of classes. Gains are in bits a row."""
 
 import math
 from collections.abc import Mapping, Sequence
 
 from .schema import column, numbers
-from .splits import Sample, Split, group, impurity, tally
+from .splits import Sample, Split, group, impurity, weight_of
 
 LEAST_GAIN = 1e-12
 """A smaller gain is taken for rounding, and so is not positive."""
@@ -44,16 +44,20 @@ def net_gain(split: Split, samples: Sequence[Sample], j: int, criterion: str) ->
 
 
 def split_information(split: Split, samples: Sequence[Sample]) -> float:
-    return float(impurity([split.left_weight, tally(samples).total() - split.left_weight], "entropy"))
+    return float(impurity([split.left_weight, weight_of(samples) - split.left_weight], "entropy"))
 
 
 def credit(record: float, rows: int, criterion: str) -> float:
     return CREDIT_BITS * record / rows if criterion == "auto" else 0
 
 
-def next_record(record: float, gain: float, other_gains: Sequence[float]) -> float:
+def next_record(record: float, gain: float, other_gains: Sequence[float], least_gain: float) -> float:
     """A column's record one level down, given its net gain and those of the other columns."""
-    return MEMORY * record + (1 - MEMORY) * max(gain, 0) / max(LEAST_GAIN, gain, *other_gains)
+    return MEMORY * record + (1 - MEMORY) * max(gain, 0) / max(least_gain, gain, *other_gains)
+
+
+def next_records(record: TrackRecord, gains: Mapping[int, float], least_gain: float) -> TrackRecord:
+    return {j: next_record(record[j], gains.get(j, 0), [gains[k] for k in gains if k != j], least_gain) for j in record}
 
 
 def is_large(rows: int, all_rows: int) -> bool:
@@ -61,12 +65,18 @@ def is_large(rows: int, all_rows: int) -> bool:
     return rows > LARGE_SHARE * all_rows
 
 
+def highest_gain(best: Mapping[int, Split]) -> int | None:
+    return max(best, key=lambda j: best[j].gain, default=None)
+
+
 def choose(
     best: Mapping[int, Split], samples: Sequence[Sample], record: TrackRecord, criterion: str, all_rows: int
 ) -> tuple[int | None, TrackRecord]:
     """The column to split on, if any, and the children's record. The first of equals wins."""
+    if criterion in ("gini", "entropy"):
+        return highest_gain(best), record
     gains = {j: net_gain(split, samples, j, criterion) for j, split in best.items()}
-    inherited = {j: next_record(record[j], gains.get(j, 0), [gains[k] for k in gains if k != j]) for j in record}
+    inherited = next_records(record, gains, LEAST_GAIN)
     credited = {j: gain + credit(record[j], len(samples), criterion) for j, gain in gains.items() if gain > LEAST_GAIN}
     if credited:
         mean = math.fsum(credited.values()) / len(credited)

@@ -28,13 +28,29 @@ class Offer(NamedTuple):
 Record = Mapping[int, Bounds]
 
 
-def offer_of(options: Sequence[Split], samples: Sequence[Sample], j: int, criterion: str) -> Offer:
+def next_bounds(record: Record, offered: Mapping[int, Bounds], least_gain: float) -> Record:
+    """The record one level down, given the net gains of the columns that have a split."""
+    gains = {j: offered.get(j, Bounds(0, 0)) for j in record}
+    return {
+        j: Bounds(
+            next_record(own.least, gains[j].least, [gains[k].most for k in gains if k != j], least_gain),
+            next_record(own.most, gains[j].most, [gains[k].least for k in gains if k != j], least_gain),
+        )
+        for j, own in record.items()
+    }
+
+
+def nearly_best(options: Sequence[Split]) -> list[Split]:
     best = max(split.gain for split in options)
-    equals = [split for split in options if split.gain >= best - TOLERANCE]
+    return [split for split in options if split.gain >= best - TOLERANCE]
+
+
+def offer_of(options: Sequence[Split], samples: Sequence[Sample], j: int, criterion: str) -> Offer:
+    equals = nearly_best(options)
     gains = [net_gain(split, samples, j, criterion) for split in equals]
     information = [split_information(split, samples) for split in equals]
     # Sides with exactly the same class shares gain nothing, however the logarithms round.
-    margin = TOLERANCE if best else LEAST_GAIN / 2
+    margin = TOLERANCE if any(split.gain for split in equals) else LEAST_GAIN / 2
     return Offer(
         Bounds(min(gains) - margin, max(gains) + margin),
         Bounds(min(information) - TOLERANCE, max(information) + TOLERANCE),
@@ -75,14 +91,7 @@ class Contest(NamedTuple):
     all_rows: int
 
     def inherited(self) -> Record:
-        gains = {j: self.offers[j].gain if j in self.offers else Bounds(0, 0) for j in self.record}
-        return {
-            j: Bounds(
-                next_record(record.least, gains[j].least, [gains[k].most for k in gains if k != j]),
-                next_record(record.most, gains[j].most, [gains[k].least for k in gains if k != j]),
-            )
-            for j, record in self.record.items()
-        }
+        return next_bounds(self.record, {j: offer.gain for j, offer in self.offers.items()}, LEAST_GAIN)
 
     def surely_positive(self) -> list[int]:
         return [j for j, offer in self.offers.items() if offer.gain.least > LEAST_GAIN]

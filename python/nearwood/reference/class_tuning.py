@@ -1,17 +1,14 @@
-"""What tuning does with classes: the Brier score and the error rate, VDM, and mutual information."""
+"""What tuning does with classes: the Brier score and the error rate, and mutual information."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .content_order import Example
-from .information import column_information, relative_weights
+from .information import about_classes, column_information
 from .leave_one_out import TOLERANCE, Loss, Neighborhood
-from .schema import Table
-from .space import FitEncoding
 from .tuning import Tuning
-from .vdm import ValueDifference
 from .vote import vote
 
 MOST_VDM_CLASSES = 32
@@ -38,17 +35,8 @@ class ClassTuning(Tuning):
         is_whole = weights == "uniform" and len(voters) == k and all(voter.weight % 1 == 0 for voter in voters)
         return Loss(terms, {"brier": 0.0, "error": 0.5 if is_tie and not is_whole else 0.0})
 
-    def column_weights(self, examples: Sequence[Example]) -> list[float]:
-        return relative_weights(column_information(examples, self.schema.categories))
+    def information(self, examples: Sequence[Example]) -> list[float]:
+        return column_information(examples, self.schema.categories, about_classes)
 
     def tries_encoding(self) -> bool:
         return self.class_count <= MOST_VDM_CLASSES
-
-    def encoding(self, examples: Sequence[Example], held_out: Collection[int]) -> FitEncoding:
-        kept = [i for i in range(len(examples)) if i not in held_out]
-        labels, weights = [examples[i].target for i in kept], [examples[i].weight for i in kept]
-
-        def fit(rows: Table, categorical: Collection[int]) -> ValueDifference:
-            return ValueDifference([rows[i] for i in kept], categorical, labels, weights, self.class_count)
-
-        return fit

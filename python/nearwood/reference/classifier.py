@@ -1,28 +1,19 @@
-"""What the classifiers share: weights, classes and columns, and for some a distance."""
+"""What the classifiers share: classes, and their weights."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from .distances import NUMBERS_ONLY, Params
-from .schema import Row, Schema, Table, column, is_id
-from .space import Space, SpaceOptions
-from .vdm import ValueDifference
+from .estimator import Estimator
+from .schema import Table
 from .vote import ClassWeight, class_weights, row_weights
 
 
 @dataclass(kw_only=True)
-class Classifier(ABC):
-    """After `fit`:
+class Classifier(Estimator):
+    """After `fit`, also `classes_`, `class_sizes_`, `class_weights_`, and `labels_` for the rows that are kept."""
 
-    - `classes_`, `class_sizes_`, `class_weights_`, `ignored_features_`;
-    - `schema_`: the column types and categories;
-    - `row_numbers_`, `labels_`, `row_weights_`: the rows that weigh more than 0.
-    """
-
-    categorical_features: Collection[int] | None = None
-    missing: str = "impute"
     class_weight: ClassWeight = None
 
     def fit(self, X: Table, y: Sequence[Any], sample_weight: Sequence[float] | None = None) -> Self:
@@ -34,10 +25,7 @@ class Classifier(ABC):
         )
         self.classes_ = sorted(set(y))
         self.class_weights_ = [by_class[label] for label in self.classes_]
-        self.row_numbers_ = [i for i, weight in enumerate(weights) if weight > 0]
-        if not self.row_numbers_:
-            raise ValueError("no row weighs more than 0")
-        self.row_weights_ = [weights[i] for i in self.row_numbers_]
+        self.keep_rows(weights)
         self.labels_ = [self.classes_.index(y[i]) for i in self.row_numbers_]
         self.class_sizes_ = [self.labels_.count(c) for c in range(len(self.classes_))]
         self.fit_rows([X[i] for i in self.row_numbers_])
@@ -47,55 +35,7 @@ class Classifier(ABC):
         return self.class_weight
 
     @abstractmethod
-    def fit_rows(self, X: Table) -> None:
-        """Learn from the rows that weigh more than 0."""
-
-    @abstractmethod
     def predict_proba(self, X: Table) -> list[list[float]]: ...
 
     def predict(self, X: Table) -> list[Any]:
         return [self.classes_[shares.index(max(shares))] for shares in self.predict_proba(X)]
-
-    def fit_columns(self, X: Table, *, booleans_are_numbers: bool = False) -> list[Row]:
-        """Learn the column types, and return the rows as read."""
-        declared = self.categorical_features or ()
-        self.schema_ = Schema(X, declared, booleans_are_numbers=booleans_are_numbers)
-        self.ignored_features_ = [j for j in range(self.schema_.width) if j not in declared and is_id(column(X, j))]
-        return self.read(X)
-
-    def read(self, X: Table) -> list[Row]:
-        return self.schema_.read(X, allow_gaps=self.missing != "error")
-
-
-@dataclass(kw_only=True)
-class DistanceClassifier(Classifier):
-    """After `fit`, also:
-
-    - `features_`: the columns in use, their fill values and their scalings, of the kind `scale_`;
-    - `metric_`: the column weights, Gower's ranges and Mahalanobis's matrix;
-    - `cells_` and `rows_`: the training rows as they were read, and as they are measured.
-    """
-
-    metric: str = "auto"
-    p: float | None = None
-    metric_params: Params | None = None
-    scale: str | None = "auto"
-
-    def space_options(self, feature_weights: Sequence[float] | None) -> SpaceOptions:
-        params = dict(self.metric_params or {})
-        if feature_weights is not None:
-            params["w"] = feature_weights
-        return SpaceOptions(self.metric, self.p, params, self.scale, self.missing)
-
-    def fit_distance(self, X: Table, feature_weights: Sequence[float] | None = None, *, vdm: bool = False) -> None:
-        def fit_vdm(rows: Table, categorical: Collection[int]) -> ValueDifference:
-            return ValueDifference(rows, categorical, self.labels_, self.row_weights_, len(self.classes_))
-
-        options = self.space_options(feature_weights)
-        self.cells_ = self.fit_columns(X, booleans_are_numbers=options.resolved_metric()[0] in NUMBERS_ONLY)
-        self.space_ = Space(self.schema_, self.cells_, self.ignored_features_, options, fit_vdm if vdm else None)
-        self.features_, self.metric_, self.rows_ = self.space_.features, self.space_.metric, self.space_.rows
-        self.scale_ = options.resolved_scale()
-
-    def prepare(self, X: Table) -> list[Row]:
-        return self.space_.transform(self.read(X))

@@ -28,8 +28,8 @@ def cell_key(cell: Cell) -> tuple[int, float | str]:
 
 
 def by_content(examples: Sequence[Example]) -> list[Example]:
-    """By target, then cell by cell, then by weight."""
-    return sorted(examples, key=lambda example: (example.target, [*map(cell_key, example.row)], example.weight))
+    """By stratum, then cell by cell, then by target and by weight."""
+    return sorted(examples, key=lambda e: (e.stratum, [*map(cell_key, e.row)], e.target, e.weight))
 
 
 def strata(examples: Sequence[Example]) -> list[list[Example]]:

@@ -1,17 +1,23 @@
-"""Column weights from the mutual information with the class."""
+"""Column weights from the mutual information with the target."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import Any
 
 from .content_order import Example
+from .moments import standardised
 from .schema import Cell, column
 
 MOST_BINS = 16
 FEWEST_IN_CATEGORY = 5
 LEAST_INFORMATION = 1e-12
+LEAST_UNEXPLAINED = 1e-12
 FLOOR = 1e-3
 """No column weighs less than this share of the best one."""
+
+Information = Callable[[Sequence[Hashable], Sequence[Any], Sequence[float]], float]
+"""Gives the nats beyond chance, from each row's bin, target and share of the weight."""
 
 
 def category_bins(cells: Sequence[Cell]) -> list[Hashable]:
@@ -42,12 +48,27 @@ def entropy(outcomes: Sequence[Hashable], shares: Sequence[float]) -> float:
     return -math.fsum(p * math.log(p) for p in map(math.fsum, parts.values()) if p > 0)
 
 
-def information_beyond_chance(bins: Sequence[Hashable], labels: Sequence[Hashable], shares: Sequence[float]) -> float:
+def chance(bins: Sequence[Hashable], classes: int, shares: Sequence[float]) -> float:
+    """The Miller-Madow bias, with Kish's effective number of rows."""
+    rows = 1 / math.fsum(share * share for share in shares)
+    return (len(set(bins)) - 1) * (classes - 1) / (2 * rows)
+
+
+def about_classes(bins: Sequence[Hashable], labels: Sequence[Hashable], shares: Sequence[float]) -> float:
     both = list(zip(bins, labels, strict=True))
     information = entropy(bins, shares) + entropy(labels, shares) - entropy(both, shares)
-    # The Miller-Madow bias, with Kish's effective number of rows.
-    rows = 1 / math.fsum(share * share for share in shares)
-    return information - (len(set(bins)) - 1) * (len(set(labels)) - 1) / (2 * rows)
+    return information - chance(bins, len(set(labels)), shares)
+
+
+def about_values(bins: Sequence[Hashable], values: Sequence[float], shares: Sequence[float]) -> float:
+    members = defaultdict(list)
+    for own, z, share in zip(bins, standardised(values, shares), shares, strict=True):
+        members[own].append((z, share))
+    explained = math.fsum(
+        math.fsum(z * share for z, share in rows) ** 2 / math.fsum(share for _, share in rows)
+        for rows in members.values()
+    )
+    return -math.log(max(1 - explained, LEAST_UNEXPLAINED)) / 2 - chance(bins, 2, shares)
 
 
 def relative_weights(information: Sequence[float]) -> list[float]:
@@ -58,10 +79,10 @@ def relative_weights(information: Sequence[float]) -> list[float]:
     return [weight / mean for weight in weights]
 
 
-def column_information(examples: Sequence[Example], categorical: Collection[int]) -> list[float]:
-    """What each column tells about the class, which is negative where chance would give more."""
-    rows, labels = [example.row for example in examples], [example.target for example in examples]
+def column_information(examples: Sequence[Example], categorical: Collection[int], about: Information) -> list[float]:
+    """What each column tells about the target, which is negative where chance would give more."""
+    rows, targets = [example.row for example in examples], [example.target for example in examples]
     total = math.fsum(example.weight for example in examples)
     shares = [example.weight / total for example in examples]
     binned = [(category_bins if j in categorical else number_bins)(column(rows, j)) for j in range(len(rows[0]))]
-    return [information_beyond_chance(bins, labels, shares) for bins in binned]
+    return [about(bins, targets, shares) for bins in binned]

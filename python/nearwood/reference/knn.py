@@ -1,20 +1,27 @@
-"""The nearest-neighbour classifier."""
+"""The nearest-neighbour classifier and regressor."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
 
 from .class_tuning import ClassTuning
-from .classifier import DistanceClassifier
+from .classifier import Classifier
 from .content_order import Example
+from .estimator import DistanceEstimator
+from .mean_encoding import MeanEncoding
 from .schema import Table
 from .search import Found, Neighbor, measure, nearest, unzip
+from .space import Encoding
 from .tuning import PLAIN_NEIGHBORS
-from .vote import Voter, vote
+from .value_tuning import ValueTuning
+from .vdm import ValueDifference
+from .vote import Voter, mean_vote, vote
 
 
 @dataclass
-class KNNClassifier(DistanceClassifier):
-    """The reference for `nearwood.KNNClassifier`, with "auto" as the plain value."""
+class NeighborEstimator(DistanceEstimator):
+    """An option that is "auto" takes its plain value."""
 
     n_neighbors: int | str = "auto"
     _: KW_ONLY
@@ -22,29 +29,39 @@ class KNNClassifier(DistanceClassifier):
     categorical_distance: str = "auto"
     feature_weights: Sequence[float] | None = None
 
+    @abstractmethod
+    def targets(self) -> Sequence[Any]:
+        """One for each of `rows_`."""
+
+    @abstractmethod
+    def encode(
+        self, rows: Table, categorical: Collection[int], targets: Sequence[Any], weights: Sequence[float]
+    ) -> Encoding:
+        """The numbers that "vdm" puts in place of categories."""
+
     def fit_rows(self, X: Table) -> None:
+        def fit_encoding(rows: Table, categorical: Collection[int]) -> Encoding:
+            return self.encode(rows, categorical, self.targets(), self.row_weights_)
+
         self.n_neighbors_ = min(PLAIN_NEIGHBORS, len(X)) if self.n_neighbors == "auto" else int(self.n_neighbors)
         if not 1 <= self.n_neighbors_ <= len(X):
             raise ValueError(f"cannot find {self.n_neighbors_} neighbours among {len(X)} rows")
         self.weights_ = "uniform" if self.weights == "auto" else self.weights
-        self.fit_distance(X, self.feature_weights, vdm=self.categorical_distance == "vdm")
+        self.fit_distance(X, self.feature_weights, fit_encoding if self.categorical_distance == "vdm" else None)
 
-    def tuning(self, feature_weights: str | None = "auto") -> ClassTuning:
-        """How the library tunes the options of this fitted model that are "auto".
-
-        `feature_weights` is "auto", "mutual_info", or None for no weights but the model's own.
-        """
+    def to_tune(self, strata: Sequence[int], feature_weights: str | None) -> dict[str, Any]:
+        """The fields of a `Tuning`. `feature_weights` is "auto", "mutual_info", or None for the model's own."""
         rows = [[None if j in self.ignored_features_ else cell for j, cell in enumerate(row)] for row in self.cells_]
-        return ClassTuning(
-            examples=list(map(Example, rows, self.labels_, self.row_weights_, self.labels_)),
-            class_count=len(self.classes_),
-            schema=self.schema_,
-            space=self.space_options(self.feature_weights),
-            n_neighbors=self.n_neighbors,
-            weights=self.weights,
-            encodes_categories=None if self.categorical_distance == "auto" else self.categorical_distance == "vdm",
-            weighs_columns=None if feature_weights == "auto" else feature_weights == "mutual_info",
-        )
+        return {
+            "examples": list(map(Example, rows, self.targets(), self.row_weights_, strata)),
+            "schema": self.schema_,
+            "encode": self.encode,
+            "space": self.space_options(self.feature_weights),
+            "n_neighbors": self.n_neighbors,
+            "weights": self.weights,
+            "encodes_categories": None if self.categorical_distance == "auto" else self.categorical_distance == "vdm",
+            "weighs_columns": None if feature_weights == "auto" else feature_weights == "mutual_info",
+        }
 
     def candidates(self, X: Table | None) -> list[list[Neighbor]]:
         return measure(self.metric_, self.rows_, None if X is None else self.prepare(X))
@@ -54,13 +71,63 @@ class KNNClassifier(DistanceClassifier):
         distances, rows = unzip([nearest(c, k)[:k] for c in self.candidates(X)])
         return distances, [[self.row_numbers_[i] for i in found] for found in rows]
 
-    def vote_among(self, candidates: Sequence[Neighbor]) -> list[float]:
-        """The probabilities for one query, given its distance to each of `rows_`."""
-        voters = [
-            Voter(distance, self.labels_[i], self.row_weights_[i])
-            for distance, i in nearest(candidates, self.n_neighbors_)
+    def voters(self, candidates: Sequence[Neighbor]) -> list[Voter]:
+        """Those of one query, given its distance to each of `rows_`."""
+        targets = self.targets()
+        return [
+            Voter(distance, targets[i], self.row_weights_[i]) for distance, i in nearest(candidates, self.n_neighbors_)
         ]
-        return vote(voters, self.n_neighbors_, self.weights_, self.class_sizes_)
+
+
+@dataclass
+class KNNClassifier(NeighborEstimator, Classifier):
+    """The reference for `nearwood.KNNClassifier`."""
+
+    def targets(self) -> Sequence[int]:
+        return self.labels_
+
+    def encode(
+        self, rows: Table, categorical: Collection[int], targets: Sequence[int], weights: Sequence[float]
+    ) -> ValueDifference:
+        return ValueDifference(rows, categorical, targets, weights, len(self.classes_))
+
+    def tuning(self, feature_weights: str | None = "auto") -> ClassTuning:
+        """How the library tunes the options of this fitted model that are "auto"."""
+        return ClassTuning(class_count=len(self.classes_), **self.to_tune(self.labels_, feature_weights))
+
+    def vote_among(self, candidates: Sequence[Neighbor]) -> list[float]:
+        return vote(self.voters(candidates), self.n_neighbors_, self.weights_, self.class_sizes_)
 
     def predict_proba(self, X: Table) -> list[list[float]]:
+        return [self.vote_among(candidates) for candidates in self.candidates(X)]
+
+
+@dataclass
+class KNNRegressor(NeighborEstimator):
+    """The reference for `nearwood.KNNRegressor`."""
+
+    def fit(self, X: Table, y: Sequence[float], sample_weight: Sequence[float] | None = None) -> Self:
+        if len(X) != len(y):
+            raise ValueError("each row needs one value")
+        self.keep_rows([1.0] * len(y) if sample_weight is None else [float(w) for w in sample_weight])
+        self.values_ = [float(y[i]) for i in self.row_numbers_]
+        self.fit_rows([X[i] for i in self.row_numbers_])
+        return self
+
+    def targets(self) -> Sequence[float]:
+        return self.values_
+
+    def encode(
+        self, rows: Table, categorical: Collection[int], targets: Sequence[float], weights: Sequence[float]
+    ) -> MeanEncoding:
+        return MeanEncoding(rows, categorical, targets, weights)
+
+    def tuning(self, feature_weights: str | None = "auto") -> ValueTuning:
+        """How the library tunes the options of this fitted model that are "auto". All rows are one stratum."""
+        return ValueTuning(**self.to_tune([0] * len(self.values_), feature_weights))
+
+    def vote_among(self, candidates: Sequence[Neighbor]) -> float:
+        return mean_vote(self.voters(candidates), self.n_neighbors_, self.weights_)
+
+    def predict(self, X: Table) -> list[float]:
         return [self.vote_among(candidates) for candidates in self.candidates(X)]

@@ -5,9 +5,10 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .classifier import DistanceClassifier
+from .classifier import Classifier
 from .content_order import cell_key
 from .distances import OVERFLOW, Metric, total
+from .estimator import DistanceEstimator
 from .schema import Cell, Row, Table
 from .search import reported
 from .vote import ClassWeight, lift, strength
@@ -62,7 +63,7 @@ def distance_to_centroid(metric: Metric, row: Row, centroid: Centroid) -> float:
 
 
 @dataclass(kw_only=True)
-class PrototypeClassifier(DistanceClassifier):
+class PrototypeClassifier(DistanceEstimator, Classifier):
     def weighs_classes_by(self) -> ClassWeight:
         return None if self.class_weight == "balanced" else self.class_weight  # one prototype a class is balanced
 

@@ -1,15 +1,19 @@
-"""Pruning a grown tree, whose nodes are in preorder and all have `counts`."""
+"""Pruning a grown tree, whose nodes are in preorder and all have their statistics."""
 
 import math
+import sys
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from statistics import NormalDist
-from typing import Any
+from typing import Any, TypeVar
 
 from .splits import impurity
-from .tree import Node, TreeDict, counts, is_leaf
+from .tree import Node, Shape, TreeDict, counts, is_leaf
 
 Z = NormalDist().inv_cdf(0.75)
+SPLIT_KEYS = ("feature", "threshold", "categories", "missing", "left", "right")
+
+Cost = TypeVar("Cost", Fraction, float)
 
 
 def collapse(tree: TreeDict, branches: Collection[int]) -> dict[str, Any]:
@@ -19,36 +23,74 @@ def collapse(tree: TreeDict, branches: Collection[int]) -> dict[str, Any]:
     while pending:
         i, parent, side = pending.pop()
         parent[side] = len(nodes)
-        node = {key: value for key, value in tree["nodes"][i].items() if i not in branches or key in ("counts", "rows")}
+        node = {key: value for key, value in tree["nodes"][i].items() if i not in branches or key not in SPLIT_KEYS}
         nodes.append(node)
         if not is_leaf(node):
             pending += [(node["right"], node, "right"), (node["left"], node, "left")]
     return {**tree, "nodes": nodes}
 
 
-def cheapest(tree: TreeDict, leaf_costs: Sequence[Fraction]) -> dict[str, Any]:
-    """The smallest of the subtrees whose leaves cost least in all."""
+def needless_branches(nodes: Sequence[Node], leaf_costs: Sequence[Cost], slack: Cost) -> set[int]:
+    """The nodes that cost no more as leaves than the cheapest subtree below them, with this share added to that."""
     costs, branches = list(leaf_costs), set()
-    for i, node in reversed(list(enumerate(tree["nodes"]))):  # children before their parents
+    for i, node in reversed(list(enumerate(nodes))):  # children before their parents
         if not is_leaf(node):
             below = costs[node["left"]] + costs[node["right"]]
-            if costs[i] <= below:
+            if costs[i] <= below * (1 + slack):
                 branches.add(i)
             costs[i] = min(costs[i], below)
-    return collapse(tree, branches)
+    return branches
+
+
+def cheapest(tree: TreeDict, leaf_costs: Sequence[Fraction]) -> dict[str, Any]:
+    """The smallest of the subtrees whose leaves cost least in all."""
+    return collapse(tree, needless_branches(tree["nodes"], leaf_costs, Fraction(0)))
 
 
 def risks(tree: TreeDict) -> list[Fraction]:
     """Each node's impurity, times its share of all weight."""
+    if "classes" not in tree:
+        total = Fraction(tree["nodes"][0]["weight"])
+        return [Fraction(node["deviation"]) ** 2 * Fraction(node["weight"]) / total for node in tree["nodes"]]
     weights = [counts(node).values() for node in tree["nodes"]]
-    total = sum(map(Fraction, weights[0]))
+    total = sum(map(Fraction, weights[0]), Fraction(0))
     return [Fraction(impurity(ws, tree["criterion"])) * sum(map(Fraction, ws)) / total for ws in weights]
+
+
+def decreases(tree: TreeDict) -> dict[int, Fraction]:
+    """How much each split lowers the risk."""
+    own = risks(tree)
+    return {i: own[i] - own[n["left"]] - own[n["right"]] for i, n in enumerate(tree["nodes"]) if not is_leaf(n)}
+
+
+def importances(tree: TreeDict) -> list[float]:
+    """Each column's share of the fall in risk."""
+    shape, falls = Shape(tree), [Fraction(0)] * len(tree["features"])
+    for i, decrease in decreases(tree).items():
+        falls[shape.position(shape.nodes[i])] += max(decrease, Fraction(0))
+    return [float(fall / (sum(falls) or 1)) for fall in falls]
+
+
+def limit(tree: TreeDict, max_leaf_nodes: int | None = None, min_impurity_decrease: float = 0.0) -> dict[str, Any]:
+    """What grows of a tree under these limits: the split that lowers the risk most is always made next."""
+    unmade, leaves = decreases(tree), [0]
+    while len(leaves) != max_leaf_nodes:
+        allowed = [i for i in leaves if i in unmade and max(unmade[i], Fraction(0)) >= min_impurity_decrease]
+        if not allowed:
+            break
+        leaves.remove(best := max(allowed, key=unmade.__getitem__))
+        leaves += [tree["nodes"][best]["left"], tree["nodes"][best]["right"]]
+    return collapse(tree, leaves)
 
 
 def prune_cost_complexity(tree: TreeDict, alpha: float) -> dict[str, Any]:
     if alpha == 0:
         return dict(tree)
     return cheapest(tree, [risk + Fraction(alpha) for risk in risks(tree)])
+
+
+def reported(risk: Fraction) -> float:
+    return float(risk) if risk <= sys.float_info.max else math.inf
 
 
 def cost_complexity_path(tree: TreeDict) -> list[tuple[float, float]]:
@@ -62,7 +104,7 @@ def cost_complexity_path(tree: TreeDict) -> list[tuple[float, float]]:
                 below[i] = below[node["left"]] + below[node["right"]]
                 leaves[i] = leaves[node["left"]] + leaves[node["right"]]
                 links[i] = (own[i] - below[i]) / (leaves[i] - 1)
-        path.append((float(alpha), float(below[0])))
+        path.append((reported(alpha), reported(below[0])))
         if not links:
             return path
         alpha = max(alpha, min(links.values()))

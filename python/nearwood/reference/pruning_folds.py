@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -18,9 +18,6 @@ ROUNDING = Fraction(1, 10**12)
 
 Grow = Callable[[list[Any], list[Any], list[float]], TreeDict]
 """Gives the unpruned tree of some rows, targets and weights."""
-
-Losses = Callable[[TreeDict, Sequence[Example]], list[Fraction]]
-"""Gives a tree's loss on each example, whatever it weighs."""
 
 
 class HeldOutLoss(NamedTuple):
@@ -43,21 +40,24 @@ def misclassified(tree: TreeDict, examples: Sequence[Example]) -> list[Fraction]
     return [Fraction(label != example.target) for label, example in zip(predicted, examples, strict=True)]
 
 
-def cross_validate(
-    examples: Sequence[Example], alphas: Sequence[float], grow: Grow, losses: Losses = misclassified
-) -> list[HeldOutLoss]:
-    """The loss at each alpha. The lowest wins, and on a tie the largest alpha."""
-    ordered = scrambled(by_content(examples))
-    least, most = [Fraction(0)] * len(alphas), [Fraction(0)] * len(alphas)
+def trials(ordered: Sequence[Example], grow: Grow) -> Iterator[tuple[TreeDict, list[Example]]]:
+    """For each fold, the tree of all the other rows, and its own."""
     for fold in deal(range(len(ordered)), min(FOLDS, len(ordered))):
-        training, held_out = without(ordered, fold), [ordered[i] for i in fold]
+        training = without(ordered, fold)
         tree = grow([e.row for e in training], [e.target for e in training], [e.weight for e in training])
+        yield tree, [ordered[i] for i in fold]
+
+
+def cross_validate(examples: Sequence[Example], alphas: Sequence[float], grow: Grow) -> list[HeldOutLoss]:
+    """The loss at each alpha. The lowest wins, and on a tie the largest alpha."""
+    least, most = [Fraction(0)] * len(alphas), [Fraction(0)] * len(alphas)
+    for tree, held_out in trials(scrambled(by_content(examples)), grow):
         own_risks = risks(tree)
         for at, alpha in enumerate(map(Fraction, alphas)):
             sides = [
                 cheapest(tree, [risk + near for risk in own_risks]) for near in (alpha - ROUNDING, alpha + ROUNDING)
             ]
-            for example, *either in zip(held_out, *(losses(pruned, held_out) for pruned in sides), strict=True):
+            for example, *either in zip(held_out, *(misclassified(pruned, held_out) for pruned in sides), strict=True):
                 least[at] += Fraction(example.weight) * min(either)
                 most[at] += Fraction(example.weight) * max(either)
     return list(map(HeldOutLoss, least, most))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from itertools import combinations, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from .schema import Cell, Row, Table
 
@@ -18,34 +18,61 @@ TOLERANCE = 1e-9
 
 class Sample(NamedTuple):
     row: Row
-    label: Any
+    target: Any
     weight: int  # in a unit that all rows share, so that sums are exact
 
 
-def weigh(rows: Table, labels: Sequence[Any], weights: Sequence[float] | None) -> tuple[list[Sample], int]:
+def weigh(rows: Table, targets: Sequence[Any], weights: Sequence[float] | None) -> tuple[list[Sample], int]:
     """The rows that weigh more than 0, and the integer that stands for a weight of 1."""
     exact = [Fraction(w) for w in ([1.0] * len(rows) if weights is None else weights)]
     one = max(w.denominator for w in exact)
-    return [Sample(r, c, int(w * one)) for r, c, w in zip(rows, labels, exact, strict=True) if w > 0], one
+    return [Sample(r, c, int(w * one)) for r, c, w in zip(rows, targets, exact, strict=True) if w > 0], one
 
 
 def tally(samples: Iterable[Sample]) -> Counter[Any]:
     totals: Counter[Any] = Counter()
     for sample in samples:
-        totals[sample.label] += sample.weight
+        totals[sample.target] += sample.weight
     return totals
 
 
-def gain(left: Counter[Any], whole: Counter[Any], criterion: str) -> Fraction | float:
-    """The impurity of a node less the weighted mean of its sides': Gini exactly, else entropy in bits."""
-    n, n_left = whole.total(), left.total()
-    n_right = n - n_left
-    if criterion == "gini":
-        # The same as the difference of impurities, over a common denominator.
-        return Fraction(sum((left[c] * n - w * n_left) ** 2 for c, w in whole.items()), n * n * n_left * n_right)
-    # As mutual information, which is exactly 0 where the sides have equal class shares.
-    cells = [(part, w, side) for c, w in whole.items() for part, side in ((left[c], n_left), (w - left[c], n_right))]
-    return math.fsum(part / n * (math.log2(part * n) - math.log2(w * side)) for part, w, side in cells if part)
+def weight_of(samples: Iterable[Sample]) -> int:
+    return sum(sample.weight for sample in samples)
+
+
+class Objective(Protocol):
+    """What splits gain, reckoned from totals that add up over rows."""
+
+    def totals(self, samples: Sequence[Sample]) -> Counter[Any]: ...
+
+    def gain(self, left: Counter[Any], whole: Counter[Any]) -> Fraction | float: ...
+
+    def ranks(self, parts: Sequence[Counter[Any]], whole: Counter[Any]) -> list[Fraction] | None:
+        """A number for each part, if the best division of the parts is a cut in the order of those."""
+
+
+class ClassImpurity(NamedTuple):
+    """The objective for classes."""
+
+    criterion: str
+
+    def totals(self, samples: Sequence[Sample]) -> Counter[Any]:
+        return tally(samples)
+
+    def gain(self, left: Counter[Any], whole: Counter[Any]) -> Fraction | float:
+        """The impurity of a node less the weighted mean of its sides': Gini exactly, else entropy in bits."""
+        n, n_left = whole.total(), left.total()
+        n_right = n - n_left
+        if self.criterion == "gini":
+            # The same as the difference of impurities, over a common denominator.
+            return Fraction(sum((left[c] * n - w * n_left) ** 2 for c, w in whole.items()), n * n * n_left * n_right)
+        # As mutual information, which is exactly 0 where the sides have equal class shares.
+        cells = [cell for c, w in whole.items() for cell in ((left[c], w, n_left), (w - left[c], w, n_right))]
+        return math.fsum(part / n * (math.log2(part * n) - math.log2(w * side)) for part, w, side in cells if part)
+
+    def ranks(self, parts: Sequence[Counter[Any]], whole: Counter[Any]) -> list[Fraction] | None:
+        first = next(iter(whole))
+        return [Fraction(part[first], part.total()) for part in parts] if len(whole) <= 2 else None
 
 
 def impurity(weights: Iterable[float], criterion: str) -> Fraction | float:
@@ -83,46 +110,49 @@ def group(samples: Iterable[Sample], j: int) -> dict[Cell, list[Sample]]:
     return dict(groups)
 
 
-def number_splits(samples: Sequence[Sample], j: int, criterion: str, min_rows: int) -> Iterator[Split]:
+def number_splits(samples: Sequence[Sample], j: int, objective: Objective, min_rows: int) -> Iterator[Split]:
     """In the order that wins ties: gaps to the right first, and then from the lowest threshold."""
-    whole, groups = tally(samples), group(samples, j)
+    whole, groups = objective.totals(samples), group(samples, j)
     gaps = groups.pop(None, [])
     values = sorted(float(x) for x in groups if x is not None)
     for gaps_left in (False, True) if gaps else (False,):
-        left, rows = (tally(gaps), len(gaps)) if gaps_left else (tally([]), 0)
+        start = gaps if gaps_left else []
+        left, weight, rows = objective.totals(start), weight_of(start), len(start)
         for low, high in pairwise([*values, math.inf]):
-            for sample in groups[low]:
-                left[sample.label] += sample.weight
-                rows += 1
+            left.update(objective.totals(groups[low]))
+            weight, rows = weight + weight_of(groups[low]), rows + len(groups[low])
             if min_rows <= rows <= len(samples) - min_rows:
                 between = (low, high) if high < math.inf else None
-                yield Split(gain(left, whole, criterion), left.total(), gaps_left, between)
+                yield Split(objective.gain(left, whole), weight, gaps_left, between)
 
 
-def category_splits(samples: Sequence[Sample], j: int, criterion: str, min_rows: int) -> list[Split] | None:
+def category_splits(samples: Sequence[Sample], j: int, objective: Objective, min_rows: int) -> list[Split] | None:
     """Divisions that include the best, or None where there are too many and the library uses a heuristic."""
-    whole, groups = tally(samples), group(samples, j)
-    totals = {category: tally(members) for category, members in groups.items()}
+    whole, groups = objective.totals(samples), group(samples, j)
+    totals = {category: objective.totals(members) for category, members in groups.items()}
+    weights = {category: weight_of(members) for category, members in groups.items()}
     sides: list[tuple[Cell, ...]]
     if len(groups) <= EXHAUSTIVE_CATEGORIES:
         others = list(groups)[1:]
         sides = [side for size in range(1, len(groups)) for side in combinations(others, size)]
-    elif len(whole) <= 2 and min(map(len, groups.values())) >= min_rows:
-        order = sorted(groups, key=lambda c: Fraction(totals[c][samples[0].label], totals[c].total()))
+    elif (ranks := objective.ranks(list(totals.values()), whole)) and min(map(len, groups.values())) >= min_rows:
+        order = sorted(groups, key=dict(zip(groups, ranks, strict=True)).__getitem__)
         sides = [tuple(order[:size]) for size in range(1, len(order))]
     else:
         return None
     found = []
     for side in sides:
         if min_rows <= sum(len(groups[c]) for c in side) <= len(samples) - min_rows:
-            left = Counter({label: sum(totals[c][label] for c in side) for label in whole})
-            found.append(Split(gain(left, whole, criterion), left.total(), None in side, categories=side))
+            left = Counter({key: sum(totals[c][key] for c in side) for key in whole})
+            found.append(
+                Split(objective.gain(left, whole), sum(weights[c] for c in side), None in side, categories=side)
+            )
     return found
 
 
 def splits(
-    samples: Sequence[Sample], j: int, criterion: str, min_rows: int, *, categorical: bool
+    samples: Sequence[Sample], j: int, objective: Objective, min_rows: int, *, categorical: bool
 ) -> list[Split] | None:
     if categorical:
-        return category_splits(samples, j, criterion, min_rows)
-    return list(number_splits(samples, j, criterion, min_rows))
+        return category_splits(samples, j, objective, min_rows)
+    return list(number_splits(samples, j, objective, min_rows))

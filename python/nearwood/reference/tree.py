@@ -1,4 +1,4 @@
-"""Reading a tree in the format of `TreeClassifier.to_dict()`, and sending rows down it."""
+"""Reading a tree in the format of `to_dict()`, and sending rows down it."""
 
 import math
 from collections.abc import Mapping
@@ -36,12 +36,11 @@ def goes_left(node: Node, cell: Cell) -> bool:
     return float(cell) <= seconds(node.get("threshold", math.inf))
 
 
-class Tree:
-    """A tree with its `features` and `classes`. A row has one cell a feature, and dates as UTC seconds."""
+class Shape:
+    """A tree with its `features`, whatever it predicts. A row has one cell a feature, and dates as UTC seconds."""
 
     def __init__(self, tree: TreeDict) -> None:
         self.nodes: list[Node] = tree["nodes"]
-        self.classes: list[Any] = tree["classes"]
         self.types: list[str] = [feature["type"] for feature in tree["features"]]
         self.columns = [j for j, kind in enumerate(self.types) if kind not in ("empty", "id")]
         self.positions = {f["name"]: j for j, f in enumerate(tree["features"]) if f.get("name") is not None}
@@ -60,15 +59,31 @@ class Tree:
         used = set(self.columns)
         return self.schema.read([[c if j in used else None for j, c in enumerate(r)] for r in rows], allow_gaps=True)
 
-    def apply(self, rows: Table) -> list[int]:
-        """The position in `nodes` of each row's leaf."""
-        leaves = []
+    def paths(self, rows: Table) -> list[list[int]]:
+        """The positions in `nodes` from the root to each row's leaf."""
+        paths = []
         for row in self.read(rows):
-            i = 0
-            while not is_leaf(node := self.nodes[i]):
-                i = node["left"] if goes_left(node, row[self.position(node)]) else node["right"]
-            leaves.append(i)
-        return leaves
+            path = [0]
+            while not is_leaf(node := self.nodes[path[-1]]):
+                path.append(node["left"] if goes_left(node, row[self.position(node)]) else node["right"])
+            paths.append(path)
+        return paths
+
+    def apply(self, rows: Table) -> list[int]:
+        return [path[-1] for path in self.paths(rows)]
+
+
+class RegressionTree(Shape):
+    def predict(self, rows: Table) -> list[float]:
+        return [self.nodes[i]["value"] for i in self.apply(rows)]
+
+
+class Tree(Shape):
+    """A tree with `classes`."""
+
+    def __init__(self, tree: TreeDict) -> None:
+        super().__init__(tree)
+        self.classes: list[Any] = tree["classes"]
 
     def majority(self, i: int) -> Any:
         """The heaviest class at a node; on a tie the heavier in the parent, then the first."""

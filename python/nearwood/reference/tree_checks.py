@@ -1,103 +1,87 @@
-"""Checking a tree against the rows that it was grown on."""
+"""Checking a tree against the rows that it was grown on, whatever it predicts."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from .choice_checks import Bounds, Contest, Record, offers_of
-from .schema import Table, numbers
-from .splits import TOLERANCE, Sample, Split, gain, splits, tally, threshold, weigh
-from .tree import Node, Tree, TreeDict, counts, goes_left, is_leaf, seconds
+from .choice_checks import Bounds, Record
+from .schema import numbers
+from .splits import TOLERANCE, Objective, Sample, Split, splits, tally, threshold, weight_of
+from .tree import Node, Shape, goes_left, is_leaf, seconds
 
+Found = Mapping[int, list[Split] | None]
+"""Each column's splits, or None where the library searches it by a heuristic."""
 
-def check_splits(
-    tree_dict: TreeDict,
-    rows: Table,
-    labels: Sequence[Any],
-    weights: Sequence[float] | None = None,
-    *,
-    criterion: str | None = None,
-    min_samples_leaf: int = 1,
-    fully_grown: bool = False,
-) -> list[str]:
-    """What is wrong with a tree, pruned or not, given its training rows.
-
-    `weights` include the class weights, `min_samples_leaf` is a number of rows, and `criterion`
-    defaults to the tree's own. Whether a leaf should have been split is judged only if the tree is
-    said to be `fully_grown`: without pruning, and without any other limit.
-    """
-    tree = Tree(tree_dict)
-    everything, one = weigh(tree.read(rows), labels, weights)
-    rules = GrowthRules(tree, criterion or tree_dict["criterion"], min_samples_leaf, len(everything))
-    problems = []
-    pending: list[tuple[int, list[Sample], Record]] = [(0, everything, dict.fromkeys(tree.columns, Bounds(0, 0)))]
-    while pending:
-        i, samples, record = pending.pop()
-        node = tree.nodes[i]
-        found = list(check_counts(tree, i, samples, one))
-        if not is_leaf(node):
-            j = tree.position(node)
-            left = [s for s in samples if goes_left(node, s.row[j])]
-            right = [s for s in samples if not goes_left(node, s.row[j])]
-            if min(len(left), len(right)) < min_samples_leaf:
-                found.append(f"its sides have {len(left)} and {len(right)} rows, and need {min_samples_leaf}")
-            else:
-                faults, record = rules.check_choice(node, left, right, record)
-                found += [*check_wording(node, j, left, right), *faults]
-            pending += [(node["right"], right, record), (node["left"], left, record)]
-        elif fully_grown and rules.must_split(samples, record):
-            found.append("it is a leaf, but should have been split")
-        problems += [f"node {i}: {problem}" for problem in found]
-    return problems
+TreeT = TypeVar("TreeT", bound=Shape)
 
 
-class GrowthRules(NamedTuple):
-    tree: Tree
+@dataclass
+class GrowthRules(ABC, Generic[TreeT]):
+    tree: TreeT
+    everything: list[Sample]
+    one: int  # stands for a weight of 1
+    objective: Objective
     criterion: str
     min_rows: int
-    all_rows: int
 
-    def search(self, samples: list[Sample]) -> dict[int, list[Split] | None]:
+    @abstractmethod
+    def check_summary(self, i: int, samples: list[Sample]) -> Iterator[str]:
+        """What is wrong with all that a node says of its targets."""
+
+    @abstractmethod
+    def check_choice(self, j: int, made: Split, samples: list[Sample], record: Record) -> tuple[list[str], Record]:
+        """What is wrong with a node's choice of split, and the track record that its children inherit."""
+
+    @abstractmethod
+    def is_worth_splitting(self, found: Found, samples: list[Sample], record: Record) -> bool:
+        """Whether "auto" surely splits a node, given that it has a split."""
+
+    def problems(self, *, fully_grown: bool) -> list[str]:
+        problems = []
+        no_record = dict.fromkeys(self.tree.columns, Bounds(0, 0))
+        pending: list[tuple[int, list[Sample], Record]] = [(0, self.everything, no_record)]
+        while pending:
+            i, samples, record = pending.pop()
+            node = self.tree.nodes[i]
+            found = list(self.check_summary(i, samples))
+            if node.get("rows", len(samples)) != len(samples):
+                found.append(f"it reports {node['rows']} rows, but {len(samples)} reach it")
+            if not is_leaf(node):
+                j = self.tree.position(node)
+                left = [s for s in samples if goes_left(node, s.row[j])]
+                right = [s for s in samples if not goes_left(node, s.row[j])]
+                if min(len(left), len(right)) < self.min_rows:
+                    found.append(f"its sides have {len(left)} and {len(right)} rows, and need {self.min_rows}")
+                elif len(tally(samples)) == 1:
+                    found.append("it is split, but its rows all have one target")
+                else:
+                    made = split_made(node, j, left, right, self.objective)
+                    faults, record = self.check_choice(j, made, samples, record)
+                    found += [*check_wording(node, j, left, right), *faults]
+                pending += [(node["right"], right, record), (node["left"], left, record)]
+            elif fully_grown and self.must_split(samples, record):
+                found.append("it is a leaf, but should have been split")
+            problems += [f"node {i}: {problem}" for problem in found]
+        return problems
+
+    def search(self, samples: list[Sample]) -> Found:
         return {
-            j: splits(samples, j, self.criterion, self.min_rows, categorical=self.tree.types[j] == "category")
+            j: splits(samples, j, self.objective, self.min_rows, categorical=self.tree.types[j] == "category")
             for j in self.tree.columns
         }
-
-    def contest(self, found: Mapping[int, list[Split] | None], samples: list[Sample], record: Record) -> Contest:
-        return Contest(offers_of(found, samples, self.criterion), record, self.criterion, len(samples), self.all_rows)
-
-    def check_choice(
-        self, node: Node, left: list[Sample], right: list[Sample], record: Record
-    ) -> tuple[list[str], Record]:
-        """What is wrong with a node's choice of split, and the track record that its children inherit."""
-        j, samples = self.tree.position(node), left + right
-        made, found = split_made(node, j, left, right, self.criterion), self.search(samples)
-        if self.criterion in ("gini", "entropy"):
-            return list(check_gain(made, found)), record
-        contest = self.contest({**found, j: [made]}, samples, record)
-        return [*check_gain(made, {j: found[j]}), *contest.check_split(j)], contest.inherited()
 
     def must_split(self, samples: list[Sample], record: Record) -> bool:
         if len(tally(samples)) < 2:
             return False
         found = self.search(samples)
-        return any(found.values()) and (self.criterion != "auto" or self.contest(found, samples, record).must_split())
-
-
-def check_counts(tree: Tree, i: int, samples: list[Sample], one: int) -> Iterator[str]:
-    node = tree.nodes[i]
-    expected = {label: weight / one for label, weight in tally(samples).items()}
-    if counts(node) != expected:
-        yield f"its counts are {counts(node)}, but the rows that reach it give {expected}"
-    if node.get("rows", len(samples)) != len(samples):
-        yield f"it reports {node['rows']} rows, but {len(samples)} reach it"
-    if is_leaf(node) and tree.label(i) != tree.majority(i):
-        yield f"its class is {tree.label(i)!r}, but its counts give {tree.majority(i)!r}"
+        return any(found.values()) and (self.criterion != "auto" or self.is_worth_splitting(found, samples, record))
 
 
 def check_wording(node: Node, j: int, left: list[Sample], right: list[Sample]) -> Iterator[str]:
     """The threshold, and the side for whatever the node never saw."""
     lefts, rights = [s.row[j] for s in left], [s.row[j] for s in right]
-    a, b = tally(left).total(), tally(right).total()
+    a, b = weight_of(left), weight_of(right)
     too_close = len({s.weight for s in left + right}) > 1 and abs(a - b) / (a + b) <= TOLERANCE
     if None not in lefts + rights and not too_close and goes_left(node, None) != (a > b):
         yield f"it saw no gap, so gaps should go {'left' if a > b else 'right'}"
@@ -113,9 +97,10 @@ def check_wording(node: Node, j: int, left: list[Sample], right: list[Sample]) -
             yield f"its threshold is {node['threshold']!r}, and should be {expected!r}"
 
 
-def split_made(node: Node, j: int, left: list[Sample], right: list[Sample], criterion: str) -> Split:
+def split_made(node: Node, j: int, left: list[Sample], right: list[Sample], objective: Objective) -> Split:
     lefts, rights = [s.row[j] for s in left], [s.row[j] for s in right]
-    split = Split(gain(tally(left), tally(left + right), criterion), tally(left).total(), None in lefts)
+    gain = objective.gain(objective.totals(left), objective.totals(left + right))
+    split = Split(gain, weight_of(left), None in lefts)
     if "categories" in node:
         return split._replace(categories=tuple(set(lefts)))
     if numbers(lefts) and numbers(rights):
@@ -123,7 +108,7 @@ def split_made(node: Node, j: int, left: list[Sample], right: list[Sample], crit
     return split
 
 
-def check_gain(made: Split, found: Mapping[int, list[Split] | None]) -> Iterator[str]:
+def check_gain(made: Split, found: Found) -> Iterator[str]:
     """Whether a search that is documented as exact would have found a better split in one of these columns."""
     for j, options in found.items():
         if options and (best := max(split.gain for split in options)) > made.gain + TOLERANCE:

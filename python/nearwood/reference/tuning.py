@@ -8,14 +8,18 @@ from typing import Any, NamedTuple
 
 from .content_order import Example, without
 from .distances import MINKOWSKI_FAMILY
+from .information import relative_weights
 from .leave_one_out import Loss, Neighborhood, Score, Setting, is_clearly_better, leave_one_out
 from .sampling import FEWEST_ROWS, large_sample, small_sample, tuning_order
-from .schema import Schema
-from .space import FitEncoding, Space, SpaceOptions
+from .schema import Schema, Table
+from .space import Encoding, FitEncoding, Space, SpaceOptions
 
 PLAIN_NEIGHBORS = 5
 MOST_NEIGHBORS = 45
 VOTES = ("uniform", "distance", "inverse_square")
+
+Encode = Callable[[Table, Collection[int], Sequence[Any], Sequence[float]], Encoding]
+"""Learns an encoding from imputed rows, the positions of their category columns, their targets and their weights."""
 
 
 class Candidate(NamedTuple):
@@ -39,6 +43,7 @@ class Tuning(ABC):
 
     examples: Sequence[Example]
     schema: Schema
+    encode: Encode
     space: SpaceOptions
     n_neighbors: int | str
     weights: str
@@ -54,11 +59,14 @@ class Tuning(ABC):
     def loss(self, neighborhood: Neighborhood, target: Any) -> Loss: ...
 
     @abstractmethod
-    def column_weights(self, examples: Sequence[Example]) -> list[float]: ...
+    def information(self, examples: Sequence[Example]) -> list[float]:
+        """What each column tells about the targets of these examples."""
 
-    @abstractmethod
     def encoding(self, examples: Sequence[Example], held_out: Collection[int]) -> FitEncoding:
         """How to encode the categories of these examples without the targets of some."""
+        kept = [i for i in range(len(examples)) if i not in held_out]
+        targets, weights = [examples[i].target for i in kept], [examples[i].weight for i in kept]
+        return lambda rows, categorical: self.encode([rows[i] for i in kept], categorical, targets, weights)
 
     def plain_setting(self) -> Setting:
         k = min(PLAIN_NEIGHBORS, len(self.examples)) if self.n_neighbors == "auto" else int(self.n_neighbors)
@@ -113,7 +121,8 @@ class Tuning(ABC):
         given = self.space.params.get("w")
         if not candidate.weighs_columns:
             return None if given is None else list(given)
-        return [w * (1 if given is None else given[j]) for j, w in enumerate(self.column_weights(learnt_from))]
+        learnt = relative_weights(self.information(learnt_from))
+        return [w * (1 if given is None else given[j]) for j, w in enumerate(learnt)]
 
     def feature_weights(self, candidate: Candidate) -> list[float] | None:
         """The weights of the fitted model, if this candidate is chosen."""

@@ -2,15 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from operator import mul
+from typing import Any, NamedTuple, Self
+
+from .moments import shifted, unshifted_mean
 
 ClassWeight = Mapping[Any, float] | str | None
 
 
 class Voter(NamedTuple):
     distance: float
-    label: int  # a position in `classes_`
+    target: Any  # a position in `classes_`, or a value
     weight: float
 
 
@@ -58,25 +61,50 @@ def strength(distance: float, nearest: float, weights: str) -> float:
     return ratio if weights == "distance" else ratio * ratio
 
 
+class Count(NamedTuple):
+    """The rules of one vote. `tied` rows at the `last` distance share the `places` that the nearer ones leave."""
+
+    nearest: float
+    last: float
+    tied: int
+    places: int
+    weights: str
+
+    @classmethod
+    def among(cls, voters: Sequence[Voter], k: int, weights: str) -> Self:
+        distances = [voter.distance for voter in voters]
+        tied = distances.count(max(distances))
+        return cls(min(distances), max(distances), tied, k - (len(voters) - tied), weights)
+
+    def shares(self, distance: float) -> int:
+        return self.places if distance == self.last else self.tied
+
+    def strength(self, distance: float) -> float:
+        return strength(distance, self.nearest, self.weights)
+
+    def total(self, amounts: Iterable[tuple[float, float]]) -> float:
+        """What some amounts add up to, each given after its distance."""
+        groups = defaultdict(list)
+        for distance, amount in amounts:
+            groups[distance].append(amount)
+        return math.fsum((math.fsum(group) * self.shares(d)) * self.strength(d) for d, group in groups.items())
+
+
 def vote(voters: Sequence[Voter], k: int, weights: str, class_sizes: Sequence[int]) -> list[float]:
     """The class probabilities, given every row that is no farther than the k-th."""
-    distances = [voter.distance for voter in voters]
-    nearest, last = min(distances), max(distances)
-    tied = distances.count(last)
-    places = k - (len(voters) - tied)
+    count = Count.among(voters, k, weights)
+    members = defaultdict(list)
+    for distance, label, weight in voters:
+        members[label].append((distance, weight))
+    votes = [count.total(members[c]) if c in members else 0.0 for c in range(len(class_sizes))]
+    winner = min(members, key=lambda c: (-votes[c], min(members[c])[0], -class_sizes[c], c))
+    return lift([v / math.fsum(votes) for v in votes], winner)
 
-    # For each class, the weights of its voters at each distance.
-    groups: list[dict[float, list[float]]] = [defaultdict(list) for _ in class_sizes]
-    for voter in voters:
-        groups[voter.label][voter.distance].append(voter.weight)
-    votes = [
-        math.fsum(
-            (math.fsum(ws) * (places if d == last else tied)) * strength(d, nearest, weights) for d, ws in group.items()
-        )
-        for group in groups
-    ]
-    probabilities = [v / math.fsum(votes) for v in votes]
 
-    voted = [c for c, group in enumerate(groups) if group]
-    winner = min(voted, key=lambda c: (-votes[c], min(groups[c]), -class_sizes[c], c))
-    return lift(probabilities, winner)
+def mean_vote(voters: Sequence[Voter], k: int, weights: str) -> float:
+    """The predicted value, given every row that is no farther than the k-th."""
+    count = Count.among(voters, k, weights)
+    distances, values, row_weights = zip(*(v for v in voters if count.strength(v.distance) > 0), strict=True)
+    (xs, exponent), (ws, _) = shifted(values), shifted(row_weights)
+    above = count.total(zip(distances, map(mul, ws, xs), strict=True))
+    return unshifted_mean(above / count.total(zip(distances, ws, strict=True)), xs, exponent)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from nearwood import _core
 from nearwood._display import Feature
@@ -17,19 +17,23 @@ class Subject:
     """The model under test."""
 
     model: _core.Model
-    classes: list[Any]
+    classes: list[Any]  # empty for a regressor
     features: list[Feature]
     missing: str
     params: Mapping[str, Any]
     n_jobs: int | None
-    fallback: "Check | None" = None
+    fallback: "Check[Expected] | None" = None
+
+    @property
+    def is_regressor(self) -> bool:
+        return self.model.class_count is None
 
 
 class Training(NamedTuple):
     """The training rows that weigh more than 0. `numbers` are their places in the user's table."""
 
     rows: Sequence[Row]
-    labels: list[Any]
+    targets: list[Any]
     weights: list[float]
     numbers: list[int]
     class_weights: Mapping[Any, float] | None = None
@@ -44,14 +48,24 @@ class Expected(NamedTuple):
     tolerance: float = 0.0
 
 
-class Check(ABC):
+class ExpectedValue(NamedTuple):
+    """The same for a regressor."""
+
+    value: float
+    mismatches: Sequence[Mismatch] = ()
+
+
+Answer = TypeVar("Answer", Expected, ExpectedValue)
+
+
+class Check(ABC, Generic[Answer]):
     """The reference's version of one kind of model."""
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
 
     @abstractmethod
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
+    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Answer]:
         """Score `rows`. `table` holds the same rows, for asking the model anything particular to its kind."""
 
     @abstractmethod

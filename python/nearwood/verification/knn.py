@@ -2,18 +2,24 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from nearwood import _core, reference
+from nearwood import _core
 from nearwood._input.containers import Table
+from nearwood.reference.knn import KNNClassifier, KNNRegressor, NeighborEstimator
 from nearwood.reference.schema import Row
 from nearwood.reference.search import Neighbor, nearest, within
-from nearwood.verification.check import Check, Expected, Subject, Training
-from nearwood.verification.refit import INEXACT, TOLERANCE, metric_options, refit
+from nearwood.verification.check import Answer, Check, Expected, ExpectedValue, Subject, Training
+from nearwood.verification.refit import INEXACT, TOLERANCE, metric_options, refit, refit_regressor
 from nearwood.verification.report import Mismatch
 from nearwood.verification.stored import compare_rows, stored_rows
 
 
-class KnnCheck(Check):
+class NeighborCheck(Check[Answer]):
+    """What the checks of the classifier and the regressor share: the search."""
+
+    reference: NeighborEstimator
+
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.stored = stored_rows(subject)
@@ -23,17 +29,17 @@ class KnnCheck(Check):
         self.is_exact = metric["metric"] not in INEXACT
         self.k = options.n_neighbors
         self.places = {number: at for at, number in enumerate(self.stored.numbers)}
-        self.reference = reference.KNNClassifier(
-            self.k,
-            weights=options.weighting,
-            scale=preparation.scale,
-            categorical_distance="vdm" if preparation.vdm else "overlap",
-            feature_weights=preparation.weights,
+        self.options: dict[str, Any] = {
+            "n_neighbors": self.k,
+            "weights": options.weighting,
+            "scale": preparation.scale,
+            "categorical_distance": "vdm" if preparation.vdm else "overlap",
+            "feature_weights": preparation.weights,
             **metric,
-        )
-        refit(self.reference, subject, self.stored)
+        }
 
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
+    def searches(self, rows: Sequence[Row], table: Table) -> Iterator[tuple[list[Neighbor], list[Mismatch]]]:
+        """Yield each row's voters, and how the model's differ."""
         voters = [self._voters(row) for row in rows]
         wanted = self.k if self.is_exact else max(map(len, voters), default=self.k)
         distances, numbers = _core.knn_neighbors(self.subject.model, table, wanted, self.subject.n_jobs)
@@ -42,8 +48,7 @@ class KnnCheck(Check):
             mismatches = list(self._compare(at, expected, found))
             # Within the tolerance the last digits decide ties, so the vote is held on the model's own.
             trusted = not self.is_exact and not mismatches
-            probabilities = self.reference.vote_among([(d, self.places[n]) for d, n in found] if trusted else expected)
-            yield Expected(probabilities.index(max(probabilities)), probabilities, mismatches)
+            yield [(d, self.places[n]) for d, n in found] if trusted else expected, mismatches
 
     def _voters(self, row: Row) -> list[Neighbor]:
         """Return the k nearest rows, and any that tie with the last or may do so within the tolerance."""
@@ -66,4 +71,31 @@ class KnnCheck(Check):
         return math.isclose(expected, actual, rel_tol=0.0 if self.is_exact else TOLERANCE)
 
     def fit(self, training: Training) -> Iterator[Mismatch]:
-        return compare_rows(training, self.stored)
+        return compare_rows(training, self.stored, "value" if self.subject.is_regressor else "class")
+
+
+class KnnCheck(NeighborCheck[Expected]):
+    reference: KNNClassifier
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.reference = KNNClassifier(**self.options)
+        refit(self.reference, subject, self.stored)
+
+    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
+        for voters, mismatches in self.searches(rows, table):
+            probabilities = self.reference.vote_among(voters)
+            yield Expected(probabilities.index(max(probabilities)), probabilities, mismatches)
+
+
+class KnnRegressorCheck(NeighborCheck[ExpectedValue]):
+    reference: KNNRegressor
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.reference = KNNRegressor(**self.options)
+        refit_regressor(self.reference, subject, self.stored)
+
+    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[ExpectedValue]:
+        for voters, mismatches in self.searches(rows, table):
+            yield ExpectedValue(self.reference.vote_among(voters), mismatches)

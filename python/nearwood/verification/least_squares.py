@@ -18,7 +18,7 @@ from nearwood.verification.report import Mismatch
 _TOLERANCE = 1e-9
 
 
-class LeastSquaresCheck(Check):
+class LeastSquaresCheck(Check[Expected]):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.schema = schema_of(subject)
@@ -80,7 +80,7 @@ class LeastSquaresCheck(Check):
         if divided is None:
             fitted = [value for own in values for value in own]
             functions = classes[1:] if len(classes) == 2 else classes
-            targets = [float(label == own) for label in training.labels for own in functions]
+            targets = [float(label == own) for label in training.targets for own in functions]
             weights = [weight for weight in training.weights for _ in functions]
         else:
             targets, weights = [self._number(row, divided) for row in rows], training.weights
@@ -111,7 +111,7 @@ class LeastSquaresCheck(Check):
                 yield Mismatch(None, f"linear functions at {name}", expected, actual)
 
     def _compare_sides(self, training: Training) -> Iterator[Mismatch]:
-        labels = [self.subject.classes.index(label) for label in training.labels]
+        labels = [self.subject.classes.index(label) for label in training.targets]
         above = [self._values(row)[0] > 0 for row in training.rows]
         for side, name in enumerate(["below", "above"]):
             rows = [at for at, own in enumerate(above) if own == side] or range(len(labels))

@@ -58,7 +58,7 @@ def _fitted_statistics(model: PrototypeClassifier, at: int, j: int) -> Statistic
     return Statistics(fill, scaling.centre, scaling.spread, range=span)
 
 
-class PrototypeCheck(Check):
+class PrototypeCheck(Check[Expected]):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         metric, columns, prototypes = _core.prototype_set(subject.model)

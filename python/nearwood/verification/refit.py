@@ -6,6 +6,8 @@ from typing import Any
 
 from nearwood._records import Metric
 from nearwood.reference.classifier import Classifier
+from nearwood.reference.estimator import Estimator
+from nearwood.reference.knn import KNNRegressor
 from nearwood.reference.schema import Schema
 from nearwood.verification.cells import plain_category
 from nearwood.verification.check import Subject, Training
@@ -26,16 +28,25 @@ def schema_of(subject: Subject) -> Schema:
     return Schema([[None] * len(known), *zip_longest(*known)], _categorical(subject))
 
 
-def refit(model: Classifier, subject: Subject, training: Training) -> None:
-    """Fit a reference model, with positions in `subject.classes` for labels."""
+def _read_alike(model: Estimator, subject: Subject) -> None:
     model.categorical_features = _categorical(subject)
     # Ids are held as gaps, which "error" would refuse.
     model.missing = "ignore" if subject.missing == "ignore" else "impute"
+
+
+def refit_regressor(model: KNNRegressor, subject: Subject, training: Training) -> None:
+    _read_alike(model, subject)
+    model.fit(training.rows, training.targets, training.weights)
+
+
+def refit(model: Classifier, subject: Subject, training: Training) -> None:
+    """Fit a reference model, with positions in `subject.classes` for labels."""
+    _read_alike(model, subject)
     positions = {label: at for at, label in enumerate(subject.classes)}
     # A row that weighs nothing keeps the place of a class without rows.
     model.fit(
         [*training.rows, *[training.rows[0]] * len(positions)],
-        [positions[label] for label in [*training.labels, *positions]],
+        [positions[label] for label in [*training.targets, *positions]],
         training.weights + [0.0] * len(positions),
     )
 

@@ -11,7 +11,7 @@ from nearwood.verification.report import Mismatch
 from nearwood.verification.stored import compare_rows, stored_rows
 
 
-class RoteCheck(Check):
+class RoteCheck(Check[Expected]):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.stored = stored_rows(subject)

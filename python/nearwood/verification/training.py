@@ -1,5 +1,6 @@
 """The part of a fit that every kind of model shares: classes, weights and columns."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,12 +16,18 @@ from nearwood.verification.check import Check, Subject, Training
 from nearwood.verification.report import Mismatch
 
 
-def check_fit(check: Check, X: Any, y: Any, sample_weight: Any = None) -> Iterator[Mismatch]:
+def check_fit(check: Check[Any], X: Any, y: Any, sample_weight: Any = None) -> Iterator[Mismatch]:
     subject = check.subject
     table = read_table(X, subject.model.schema)
-    labels = as_classes(plain_labels(np.asarray(y).ravel()), subject.classes)
-    if len(labels) != table.rows:
-        raise ValueError(f"train has {table.rows} rows, but {len(labels)} labels")
+    if subject.is_regressor:
+        targets = np.asarray(y, dtype=np.float64).ravel().tolist()
+    else:
+        targets = as_classes(plain_labels(np.asarray(y).ravel()), subject.classes)
+    if len(targets) != table.rows:
+        noun = "values" if subject.is_regressor else "labels"
+        raise ValueError(f"train has {table.rows} rows, but {len(targets)} {noun}")
+    if subject.is_regressor and not all(map(math.isfinite, targets)):
+        raise ValueError("train has a value that is missing or infinite")
     if sample_weight is not None:
         if np.shape(sample_weight) not in ((), (table.rows,)):
             raise ValueError(f"train has {table.rows} rows, but its weights have the shape {np.shape(sample_weight)}")
@@ -28,12 +35,12 @@ def check_fit(check: Check, X: Any, y: Any, sample_weight: Any = None) -> Iterat
     class_weight = subject.params.get("class_weight")
     if isinstance(class_weight, Mapping):
         class_weight = dict(zip(as_classes(class_weight, subject.classes), class_weight.values(), strict=True))
-    weights = row_weights(labels, sample_weight, class_weight)
+    weights = row_weights(targets, sample_weight, class_weight)
     kept = [at for at, weight in enumerate(weights) if weight > 0]
     if not kept:
         raise ValueError("train has no row of positive weight")
-    if set(labels) != set(subject.classes):
-        yield Mismatch(None, "classes", sorted(set(labels)), subject.classes)
+    if not subject.is_regressor and set(targets) != set(subject.classes):
+        yield Mismatch(None, "classes", sorted(set(targets)), subject.classes)
         return
     try:
         given = given_rows(table, subject.features)
@@ -49,9 +56,9 @@ def check_fit(check: Check, X: Any, y: Any, sample_weight: Any = None) -> Iterat
         [float(cell) if is_number and cell is not None else cell for cell, is_number in zip(row, numeric, strict=True)]
         for row in rows
     ]
-    samples = [1.0] * len(labels) if sample_weight is None else sample_weight
-    by_class = class_weights(labels, samples, class_weight) if subject.params else None
-    yield from check.fit(Training(rows, [labels[at] for at in kept], [weights[at] for at in kept], kept, by_class))
+    samples = [1.0] * len(targets) if sample_weight is None else sample_weight
+    by_class = class_weights(targets, samples, class_weight) if subject.params and not subject.is_regressor else None
+    yield from check.fit(Training(rows, [targets[at] for at in kept], [weights[at] for at in kept], kept, by_class))
     if subject.fallback is not None:
         for mismatch in check_fit(subject.fallback, X, y, sample_weight):
             yield replace(mismatch, what=f"fallback's {mismatch.what}")

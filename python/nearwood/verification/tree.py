@@ -1,5 +1,6 @@
 """Checking a decision tree."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
 from nearwood import reference
@@ -7,12 +8,16 @@ from nearwood._input.containers import Table
 from nearwood.export.structure import Structure
 from nearwood.export.to_dict import to_dict
 from nearwood.reference.schema import Row
+from nearwood.reference.shrinkage import STRENGTHS, shrunk_values
 from nearwood.verification.cells import plain_category
-from nearwood.verification.check import Check, Expected, Subject, Training
+from nearwood.verification.check import Answer, Check, Expected, ExpectedValue, Subject, Training
+from nearwood.verification.refit import closest
 from nearwood.verification.report import Mismatch
 
 
-class TreeCheck(Check):
+class SplitCheck(Check[Answer]):
+    """What the checks of the classifier and the regressor share."""
+
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.tree = to_dict(Structure(subject.model, subject.classes))
@@ -25,22 +30,49 @@ class TreeCheck(Check):
                     for known in part["categories"]
                 ]
 
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
-        tree = reference.Tree(self.tree)
-        for leaf in tree.apply(rows):
-            yield Expected(tree.classes.index(tree.label(leaf)), tree.probabilities(leaf))
+    @abstractmethod
+    def problems(self, training: Training, leaf_rows: int) -> list[str]:
+        """Return the reference's complaints, each after the name of its node."""
 
     def fit(self, training: Training) -> Iterator[Mismatch]:
         if not self.tree["nodes"][0]["rows"]:
             yield Mismatch(None, "node 0", f"{len(training.rows)} rows", "none: the tree was written by hand")
             return
         leaf_rows = self.subject.params.get("min_samples_leaf", 1)
-        for problem in reference.check_splits(
-            self.tree,
-            training.rows,
-            training.labels,
-            training.weights,
-            min_samples_leaf=leaf_rows if isinstance(leaf_rows, int) else 1,
-        ):
+        for problem in self.problems(training, leaf_rows if isinstance(leaf_rows, int) else 1):
             node, _, fault = problem.partition(": ")
             yield Mismatch(None, node, "what the training rows give", fault)
+
+
+class TreeCheck(SplitCheck[Expected]):
+    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
+        tree = reference.Tree(self.tree)
+        for leaf in tree.apply(rows):
+            yield Expected(tree.classes.index(tree.label(leaf)), tree.probabilities(leaf))
+
+    def problems(self, training: Training, leaf_rows: int) -> list[str]:
+        return reference.check_splits(
+            self.tree, training.rows, training.targets, training.weights, min_samples_leaf=leaf_rows
+        )
+
+
+class TreeRegressorCheck(SplitCheck[ExpectedValue]):
+    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[ExpectedValue]:
+        return map(ExpectedValue, reference.RegressionTree(self.tree).predict(rows))
+
+    def problems(self, training: Training, leaf_rows: int) -> list[str]:
+        return reference.check_regression_splits(
+            self.tree, training.rows, training.targets, training.weights, min_samples_leaf=leaf_rows
+        )
+
+    def fit(self, training: Training) -> Iterator[Mismatch]:
+        yield from super().fit(training)
+        smoothing = self.subject.params.get("smoothing", "auto")
+        if all(node["rows"] for node in self.tree["nodes"]):
+            yield from closest(map(self._compare_values, STRENGTHS if smoothing == "auto" else [smoothing]))
+
+    def _compare_values(self, smoothing: float) -> Iterator[Mismatch]:
+        nodes = self.tree["nodes"]
+        for at, (node, value) in enumerate(zip(nodes, shrunk_values(nodes, smoothing), strict=True)):
+            if node["value"] != value:
+                yield Mismatch(None, f"value of node {at} at a smoothing of {smoothing:g}", value, node["value"])

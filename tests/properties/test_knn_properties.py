@@ -1,4 +1,7 @@
-"""`KNNClassifier` against the reference: imputation, scaling, weights and the vote."""
+"""`KNNClassifier` and `KNNRegressor` against the reference: imputation, scaling, weights and the vote."""
+
+import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -19,7 +22,18 @@ from property_checks import (
     plain,
     unseen_categories_allowed,
 )
-from property_tables import EXACT, ORDINARY, Case, cases, mixed_cases, numeric_cases, pick, seeds, with_gaps
+from property_tables import (
+    EXACT,
+    ORDINARY,
+    Case,
+    cases,
+    mixed_cases,
+    numeric_cases,
+    pick,
+    random_values,
+    seeds,
+    with_gaps,
+)
 
 SCALES = ("standard", "range", "robust", "rank", None)
 VOTES = ("uniform", "distance", "inverse_square")
@@ -36,6 +50,13 @@ def labels_and_weights(rng, n):
     return y, sample_weight, class_weight
 
 
+def assert_models_match(make_reference, make, answers, options):
+    expected = attempt(lambda: answers(make_reference(**plain(options)), cells))
+    for algorithm in ALGORITHMS:
+        model = make(tune=False, algorithm=algorithm, **options)
+        assert_answers(lambda model=model: answers(model, lambda table: table), expected)
+
+
 def assert_classifier_matches(case, y, sample_weight, options):
     note(f"y={y}, sample_weight={cells(sample_weight)}, options={options}")
 
@@ -44,10 +65,25 @@ def assert_classifier_matches(case, y, sample_weight, options):
         Q = read(case.Q)
         return (model.classes_, model.kneighbors(Q), model.predict_proba(Q), model.predict(Q))
 
-    expected = attempt(lambda: answers(reference.KNNClassifier(**plain(options)), cells))
-    for algorithm in ALGORITHMS:
-        model = nw.KNNClassifier(tune=False, algorithm=algorithm, **options)
-        assert_answers(lambda model=model: answers(model, lambda table: table), expected)
+    assert_models_match(reference.KNNClassifier, nw.KNNClassifier, answers, options)
+
+
+def assert_regressor_matches(case, y, sample_weight, options):
+    """Values take the place of the labels, and the class weights go."""
+    y = random_values(case.rng, case.rng.normal(size=len(y)))
+    options = {name: value for name, value in options.items() if name != "class_weight"}
+    note(f"y={y}, sample_weight={cells(sample_weight)}, options={options}")
+
+    def answers(model, read):
+        model.fit(read(case.X), y, sample_weight=read(sample_weight))
+        return model.kneighbors(read(case.Q)), model.predict(read(case.Q))
+
+    assert_models_match(reference.KNNRegressor, nw.KNNRegressor, answers, options)
+
+
+both_tasks = pytest.mark.parametrize(
+    "assert_matches", [assert_classifier_matches, assert_regressor_matches], ids=["classes", "values"]
+)
 
 
 def weighted_problem(case, **options):
@@ -74,25 +110,28 @@ def weighted_problem(case, **options):
     return y, sample_weight, options
 
 
+@both_tasks
 @pytest.mark.parametrize("metric", EXACT)
 @effort(1.5)
 @given(data=st.data())
-def test_every_metric_matches_the_reference(metric, data):
+def test_every_metric_matches_the_reference(assert_matches, metric, data):
     case = data.draw(cases(metric, gaps=True, rows=ROWS))
-    assert_classifier_matches(case, *weighted_problem(case))
+    assert_matches(case, *weighted_problem(case))
 
 
+@both_tasks
 @pytest.mark.parametrize("scale", SCALES)
 @effort(2)
 @given(case=cases("manhattan", gaps=True, rows=ROWS))
-def test_every_scaling_matches_the_reference(scale, case):
-    assert_classifier_matches(case, *weighted_problem(case, scale=scale))
+def test_every_scaling_matches_the_reference(assert_matches, scale, case):
+    assert_matches(case, *weighted_problem(case, scale=scale))
 
 
+@both_tasks
 @pytest.mark.parametrize("missing", ["impute", "ignore", "error"])
 @effort(3)
 @given(data=st.data(), metric=st.sampled_from(EXACT))
-def test_gaps_match_the_reference(missing, data, metric):
+def test_gaps_match_the_reference(assert_matches, missing, data, metric):
     if metric in ("jaccard", "cosine", "mahalanobis") or data.draw(st.booleans()):
         case = data.draw(numeric_cases(metric, rows=ROWS))
         # Gaps on one side alone take other paths: a tree can hold the stored rows, say.
@@ -101,33 +140,36 @@ def test_gaps_match_the_reference(missing, data, metric):
         case.Q = np.array(with_gaps(case.rng, case.Q, asked), dtype=float)
     else:
         case = data.draw(mixed_cases(metric, True, ROWS))
-    assert_classifier_matches(case, *weighted_problem(case, missing=missing))
+    assert_matches(case, *weighted_problem(case, missing=missing))
 
 
+@both_tasks
 @pytest.mark.parametrize("missing", ["impute", "ignore"])
 @effort(1.5)
 @given(data=st.data(), metric=st.sampled_from(["euclidean", "sqeuclidean", "manhattan", "chebyshev", "gower"]))
-def test_vdm_matches_the_reference(missing, data, metric):
+def test_vdm_matches_the_reference(assert_matches, missing, data, metric):
     case = data.draw(mixed_cases(metric, data.draw(st.booleans()), ROWS))
-    assert_classifier_matches(case, *weighted_problem(case, missing=missing, categorical_distance="vdm"))
+    assert_matches(case, *weighted_problem(case, missing=missing, categorical_distance="vdm"))
 
 
+@both_tasks
 @pytest.mark.parametrize("weights", VOTES)
 @effort(2)
 @given(seed=seeds, n=st.integers(2, 24))
-def test_tied_distances_and_tied_votes(weights, seed, n):
+def test_tied_distances_and_tied_votes(assert_matches, weights, seed, n):
     rng = np.random.default_rng(seed)
     X = rng.integers(-2, 3, (n, 1)).astype(float)
     case = Case(X, np.arange(-3, 3.5, 0.5)[:, None], {"metric": "manhattan"}, rng)
-    assert_classifier_matches(case, *weighted_problem(case, weights=weights, scale=None))
+    assert_matches(case, *weighted_problem(case, weights=weights, scale=None))
 
 
+@both_tasks
 @given(seed=seeds, n=st.sampled_from([49, 50, 51]), declared=st.sampled_from([[0], [0, 2], None]))
-def test_declared_categories_and_ids(seed, n, declared):
+def test_declared_categories_and_ids(assert_matches, seed, n, declared):
     rng = np.random.default_rng(seed)
     table = [[int(rng.integers(4)), rng.normal(), f"name {i}"] for i in range(n + 5)]
     case = Case(table[:n], table[n - 2 :], {}, rng)
-    assert_classifier_matches(case, *weighted_problem(case, categorical_features=declared))
+    assert_matches(case, *weighted_problem(case, categorical_features=declared))
 
 
 SPELLINGS = ("a", "A", " a ", "ab", "Ab", "7", "7.0", 7, 7.0, 2.5, "2.5", "true", "TRUE", True, 1, False, 0, "", None)
@@ -180,6 +222,48 @@ def test_inexact_metrics_vote_by_their_own_distances(metric, data):
     for algorithm in ALGORITHMS:
         ours.set_params(algorithm=algorithm)
         assert_answers(lambda: ours.fit(case.X, y).predict_proba(case.Q), expected)
+
+
+@pytest.mark.parametrize("metric", INEXACT)
+@given(data=st.data())
+def test_inexact_metrics_average_by_their_own_distances(metric, data):
+    case = data.draw(numeric_cases(metric, ORDINARY, ROWS))
+    _, _, options = weighted_problem(case, scale=None, n_neighbors=case.some_k(len(case.X)))
+    del options["class_weight"]
+    y = random_values(case.rng, case.rng.normal(size=len(case.X)))
+    model = reference.KNNRegressor(**plain(options)).fit(cells(case.X), y)
+    ours = nw.KNNRegressor(tune=False, algorithm=pick(case.rng, ALGORITHMS), **options).fit(case.X, y)
+    found = zip(*(part.tolist() for part in ours.kneighbors(case.Q, len(y))), strict=True)
+    assert_same(ours.predict(case.Q), [model.vote_among(list(zip(*each, strict=True))) for each in found])
+
+
+def exact_mean(distances, values, row_weights, k, weights):
+    """The prediction in rational arithmetic, and the same mean of the values' magnitudes."""
+    last, nearest = sorted(distances)[k - 1], min(distances)
+    share_of_last = Fraction(k - sum(d < last for d in distances), distances.count(last))
+    votes = [
+        Fraction(w)
+        * (share_of_last if d == last else d < last)
+        * (1 if d == nearest else Fraction(nearest) / Fraction(d)) ** VOTES.index(weights)
+        for d, w in zip(distances, row_weights, strict=True)
+    ]
+    return [
+        sum(v * Fraction(y) for v, y in zip(votes, ys, strict=True)) / sum(votes) for ys in (values, map(abs, values))
+    ]
+
+
+@pytest.mark.parametrize("weights", VOTES)
+@effort(2)
+@given(case=numeric_cases("manhattan", ORDINARY, ROWS))
+def test_a_value_is_within_a_few_ulp_of_the_exact_mean(weights, case):
+    rng, n = case.rng, len(case.X)
+    y, k = random_values(rng, rng.normal(size=n)), case.some_k(n)
+    row_weights = (rng.lognormal(0, pick(rng, (0, 1, 20)), n) * pick(rng, (1, 1e-200, 1e200))).tolist()
+    model = nw.KNNRegressor(k, tune=False, weights=weights, metric="manhattan").fit(case.X, y, row_weights)
+    for predicted, distances, rows in zip(model.predict(case.Q), *model.kneighbors(case.Q, n), strict=True):
+        mean, magnitude = exact_mean(distances[rows.argsort()].tolist(), y, row_weights, k, weights)
+        # Each side of the quotient is rounded at most eight times, by half an ulp each.
+        assert abs(Fraction(predicted) - mean) <= 8 * Fraction(math.ulp(magnitude))
 
 
 @effort(3)

@@ -1,0 +1,59 @@
+"""Checking a tree of classes against the rows that it was grown on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .choice_checks import Contest, Record, offers_of
+from .schema import Table
+from .splits import ClassImpurity, Sample, Split, tally, weigh
+from .tree import Tree, TreeDict, counts, is_leaf
+from .tree_checks import Found, GrowthRules, check_gain
+
+
+def check_splits(
+    tree_dict: TreeDict,
+    rows: Table,
+    labels: Sequence[Any],
+    weights: Sequence[float] | None = None,
+    *,
+    criterion: str | None = None,
+    min_samples_leaf: int = 1,
+    fully_grown: bool = False,
+) -> list[str]:
+    """What is wrong with a tree, pruned or not, given its training rows.
+
+    `weights` include the class weights, `min_samples_leaf` is a number of rows, and `criterion`
+    defaults to the tree's own. Whether a leaf should have been split is judged only if the tree is
+    said to be `fully_grown`: without pruning, and without any other limit.
+    """
+    tree = Tree(tree_dict)
+    everything, one = weigh(tree.read(rows), labels, weights)
+    criterion = criterion or tree_dict["criterion"]
+    rules = ClassRules(tree, everything, one, ClassImpurity(criterion), criterion, min_samples_leaf)
+    return rules.problems(fully_grown=fully_grown)
+
+
+@dataclass
+class ClassRules(GrowthRules[Tree]):
+    def check_summary(self, i: int, samples: list[Sample]) -> Iterator[str]:
+        tree, node = self.tree, self.tree.nodes[i]
+        expected = {label: weight / self.one for label, weight in tally(samples).items()}
+        if counts(node) != expected:
+            yield f"its counts are {counts(node)}, but the rows that reach it give {expected}"
+        if is_leaf(node) and tree.label(i) != tree.majority(i):
+            yield f"its class is {tree.label(i)!r}, but its counts give {tree.majority(i)!r}"
+
+    def contest(self, found: Found, samples: list[Sample], record: Record) -> Contest:
+        offers = offers_of(found, samples, self.criterion)
+        return Contest(offers, record, self.criterion, len(samples), len(self.everything))
+
+    def check_choice(self, j: int, made: Split, samples: list[Sample], record: Record) -> tuple[list[str], Record]:
+        found = self.search(samples)
+        if self.criterion in ("gini", "entropy"):
+            return list(check_gain(made, found)), record
+        contest = self.contest({**found, j: [made]}, samples, record)
+        return [*check_gain(made, {j: found[j]}), *contest.check_split(j)], contest.inherited()
+
+    def is_worth_splitting(self, found: Found, samples: list[Sample], record: Record) -> bool:
+        return self.contest(found, samples, record).must_split()
