@@ -46,7 +46,7 @@ impl Moments {
     pub fn of(weighted: impl Iterator<Item = (f64, f64)> + Clone) -> Self {
         let (least, greatest) =
             weighted.clone().fold((f64::INFINITY, f64::NEG_INFINITY), |(least, greatest), (value, _)| {
-                (value.min(least), value.max(greatest))
+                (if value < least { value } else { least }, if value > greatest { value } else { greatest })
             });
         debug_assert!(least.is_finite() && greatest.is_finite());
         let weight = fsum(weighted.clone().map(|(_, weight)| weight));

@@ -7,7 +7,12 @@ use crate::error::Result;
 use crate::runtime::{Context, memory};
 use crate::table::Grid;
 
-pub const FOLDS: usize = 5;
+#[derive(Clone, Copy, Debug)]
+pub struct Folds {
+    pub count: usize,
+    /// No further fold is tried once this many rows have been held out.
+    pub enough_rows: usize,
+}
 
 /// The rows that one tree did not see, by their numbers in the table.
 pub struct HeldOut<'a> {
@@ -33,18 +38,19 @@ impl HeldOut<'_> {
 pub fn for_each_fold(
     data: &TreeData,
     all: Sample,
-    order: &[u32],
+    (order, plan): (&[u32], Folds),
     context: &Context,
     mut trial: impl FnMut(Sample, &HeldOut) -> Result<()>,
 ) -> Result<Sample> {
-    let folds = FOLDS.min(order.len());
+    let folds = plan.count.min(order.len());
     if folds < 2 {
         return Ok(all);
     }
-    context.expect(order.len() * (folds - 1));
+    let tried = plan.enough_rows.div_ceil(order.len() / folds).min(folds);
+    context.expect(tried * (order.len() - order.len() / folds));
     let orders = Orders::new(data, all, context)?;
     let mut counts = memory::zeroed::<u8>(data.sources.len())?;
-    for fold in 0..folds {
+    for fold in 0..tried {
         order.iter().enumerate().for_each(|(at, &row)| counts[row as usize] = u8::from(at % folds != fold));
         let rows = memory::collect(order.iter().copied().skip(fold).step_by(folds))?;
         trial(orders.sample(&counts, context)?, &HeldOut { data, rows })?;

@@ -179,7 +179,7 @@ impl<O: Objective> Builder<'_, O> {
 
     fn may_split(&self, output: &O::Output, rows: usize, depth: usize) -> bool {
         let least_rows = self.growth.min_samples_split.max(self.growth.min_samples_leaf.saturating_mul(2));
-        !output.is_pure() && rows >= least_rows && self.growth.max_depth.is_none_or(|most| depth < most)
+        self.objective.may_gain(output) && rows >= least_rows && self.growth.max_depth.is_none_or(|most| depth < most)
     }
 
     fn close(&self, open: Open<O>, grown: &mut Grown<O>) -> Result<()> {

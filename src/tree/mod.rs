@@ -15,6 +15,8 @@ mod partition;
 mod penalty;
 mod plain_walk;
 mod sorting;
+#[cfg(test)]
+mod tests;
 mod threshold;
 mod traversal;
 pub mod values;

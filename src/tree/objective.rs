@@ -12,9 +12,6 @@ const CELLS_PER_CHECK: usize = 1 << 15;
 /// What a node says of its rows.
 pub trait Output: Default + Send + Sync {
     fn weight(&self) -> f64;
-
-    /// Whether all rows have the same target.
-    fn is_pure(&self) -> bool;
 }
 
 pub trait Objective: Sync {
@@ -29,6 +26,9 @@ pub trait Objective: Sync {
     type History: Clone + Default + Send + Sync;
 
     fn output(&self, rows: &[u32]) -> Self::Output;
+
+    /// Whether a split could be of any use, which it cannot where all rows have the same target.
+    fn may_gain(&self, output: &Self::Output) -> bool;
 
     fn scope<'a>(&'a self, rows: &'a [u32], output: &Self::Output, limit: LeafLimit) -> Self::Scope<'a>;
 

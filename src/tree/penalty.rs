@@ -18,17 +18,23 @@ const MEMORY: f64 = 0.8;
 /// The MDL penalty: the bits that it takes to say which of its column's splits a candidate is.
 pub fn penalty_bits(data: &TreeData, node_rows: usize, candidate: &Candidate) -> f64 {
     let value = |record: Record| data.value(&data.columns[candidate.column], record);
-    let any_row = libm::log2(node_rows as f64);
+    let any_row = || libm::log2(node_rows as f64);
     match candidate.cut {
         Cut::Among(_) => {
             let free = (candidate.categories - 1) as f64;
             BITS_PER_CATEGORY * (free + libm::log2(1.0 - libm::exp2(-free)))
         }
-        Cut::Present => any_row,
+        Cut::Present => any_row(),
         // A threshold in a wide gap is cheap.
         Cut::Between { low, high, .. } => {
             let [least, greatest] = candidate.span.map(value);
-            libm::log2((greatest - least) / (value(high) - value(low))).min(any_row + MOST_EXTRA_BITS)
+            let steps = (greatest - least) / (value(high) - value(low));
+            // Logarithms are a fair part of a small node's cost.
+            if steps <= node_rows as f64 {
+                libm::log2(steps)
+            } else {
+                libm::log2(steps).min(any_row() + MOST_EXTRA_BITS)
+            }
         }
     }
 }

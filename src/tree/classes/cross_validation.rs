@@ -8,10 +8,11 @@ use crate::runtime::{Context, memory};
 use crate::target::{Examples, scrambled, sorted_by_content};
 use crate::tree::complexity::{collapse_alphas, pruning_path};
 use crate::tree::data::{Sample, TreeData};
-use crate::tree::folds::for_each_fold;
+use crate::tree::folds::{Folds, for_each_fold};
 use crate::tree::growth::Growth;
 use crate::tree::nodes::Tree;
 
+const FOLDS: Folds = Folds { count: 5, enough_rows: usize::MAX };
 /// Errors are counted in integers that total this, so that their sums do not depend on the order of the rows.
 const TOTAL_WEIGHT: f64 = 1e18;
 
@@ -32,7 +33,7 @@ pub fn grow_and_choose_alpha(
 
     // Each alpha at which the held-out errors change, and by how much.
     let mut changes: Vec<(f64, i64)> = Vec::new();
-    let all = for_each_fold(data, all, &order, context, |training, held_out| {
+    let all = for_each_fold(data, all, (&order, FOLDS), context, |training, held_out| {
         let trial = grow(data, training, criterion, growth, context)?;
         let (shape, winners) = (trial.shape(), trial.winners()?);
         let mut errors = memory::zeroed::<i64>(winners.len())?;

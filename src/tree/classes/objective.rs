@@ -86,6 +86,10 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
         ClassTotals(class_runs(&self.classes.codes, rows).into_iter().map(total).collect())
     }
 
+    fn may_gain(&self, totals: &ClassTotals) -> bool {
+        totals.0.len() > 1
+    }
+
     fn scope<'a>(&'a self, rows: &'a [u32], totals: &ClassTotals, limit: LeafLimit) -> Scope<'a, M> {
         Scope::new(&self.measure, self.data, rows, class_runs(&self.classes.codes, rows), totals.weight(), limit)
     }

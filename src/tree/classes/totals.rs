@@ -28,10 +28,6 @@ impl Output for ClassTotals {
     fn weight(&self) -> f64 {
         fsum(self.0.iter().map(|&(_, total)| total))
     }
-
-    fn is_pure(&self) -> bool {
-        self.0.len() < 2
-    }
 }
 
 impl ClassTotals {

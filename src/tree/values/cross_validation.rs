@@ -6,17 +6,19 @@
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use super::mean::{Mean, RiskUnit};
-use super::objective::{Criterion, grow};
+use super::objective::{Criterion, grow, grow_for_alpha};
 use crate::error::Result;
 use crate::runtime::{Context, memory};
 use crate::target::{Examples, scrambled, sorted_by_content, without_copies};
 use crate::tree::complexity::collapse_alphas;
 use crate::tree::data::{Sample, TreeData};
-use crate::tree::folds::{HeldOut, for_each_fold};
+use crate::tree::folds::{Folds, HeldOut, for_each_fold};
 use crate::tree::growth::Growth;
 use crate::tree::nodes::{Node, Tree};
-use crate::tree::objective::Output;
 
+/// More folds choose no better on the tables of `make accuracy`, and their samples would take more memory than the
+/// whole table's.
+const FOLDS: Folds = Folds { count: 3, enough_rows: 30_000 };
 /// Besides 0, the alphas go down from the variance in this many steps of √2, to a 2⁶⁴th of it.
 const ALPHA_STEPS: usize = 128;
 /// The strengths of shrinkage to choose from, in rows.
@@ -66,7 +68,7 @@ struct Errors<'a> {
 }
 
 impl Validation<'_> {
-    /// The unpruned tree of `all` rows, and the setting for it.
+    /// The tree of `all` rows, and the setting by which it is yet to be pruned and shrunk.
     pub fn run(
         &self,
         (data, all): (&TreeData, Sample),
@@ -80,24 +82,30 @@ impl Validation<'_> {
         // The folds see each row once, where the final tree counts its copies too.
         let copies = examples.rows() as f64 / order.len() as f64;
         let mut errors = Errors::new(examples, strengths.len())?;
-        let all = for_each_fold(data, all, &order, context, |training, held_out| {
+        let mut met_noise = false;
+        let all = for_each_fold(data, all, (&order, FOLDS), context, |training, held_out| {
             let trial = grow(data, training, self.criterion, self.growth, context)?;
+            met_noise |= !trial.has_pure_leaves();
             errors.add(&trial, held_out, strengths.iter().map(|strength| strength / copies), context)
         })?;
-
-        let tree = grow(data, all, self.criterion, self.growth, context)?;
-        if is_free_of_noise(&tree, order.len()) {
-            return Ok((tree, Setting { alpha: 0.0, strength: strengths[0] }));
-        }
         let (strength, alpha) = errors.best(self.tolerance);
-        Ok((tree, Setting { alpha, strength: strengths[strength] }))
-    }
-}
+        // What a leaf gains by fitting noise falls with the rows, and the folds' trees had fewer.
+        let alpha = alpha * (FOLDS.count - 1) as f64 / FOLDS.count as f64;
 
-/// Whether the tree fits every row exactly, with too few leaves to have learnt them by heart. Held-out rows still err
-/// beside a threshold, and would ask for a shrinkage that only blurs the right answers.
-fn is_free_of_noise(tree: &Tree<Mean>, rows: usize) -> bool {
-    2 * tree.shape().leaf_count() <= rows && tree.shape().leaves().all(|leaf| tree.outputs()[leaf].is_pure())
+        let tree =
+            grow_for_alpha(data, all, (self.criterion, self.growth), if met_noise { alpha } else { 0.0 }, context)?;
+        // A tree that fits every row, with too few leaves to have learnt them by heart, is right. Held-out rows still err
+        // beside a threshold, and would ask for a shrinkage that only blurs it.
+        let is_exact = !met_noise && tree.has_pure_leaves() && 2 * tree.shape().leaf_count() <= order.len();
+        Ok((
+            tree,
+            if is_exact {
+                Setting { alpha: 0.0, strength: strengths[0] }
+            } else {
+                Setting { alpha, strength: strengths[strength] }
+            },
+        ))
+    }
 }
 
 impl<'a> Errors<'a> {

@@ -33,7 +33,7 @@ impl Histogram {
     ) -> Result<(&[Record], &[Sums])> {
         if self.rows.is_empty() {
             memory::reserve(&mut self.rows, scope.rows.len())?;
-            self.rows.extend(scope.rows.iter().map(|&row| scope.sums_of(row)).map(|sums| (sums.amount, sums.weight)));
+            self.rows.extend(scope.rows.iter().copied().map(scope.reader()).map(|sums| (sums.amount, sums.weight)));
             self.bins.resize(BINS, Sums::default());
         }
         let bins = &mut self.bins[..BINS];

@@ -30,10 +30,6 @@ impl Output for Mean {
     fn weight(&self) -> f64 {
         self.weight
     }
-
-    fn is_pure(&self) -> bool {
-        self.deviation == 0.0
-    }
 }
 
 /// The unit of a tree's squared errors. In the user's own, those of targets like 1e200 would overflow.
@@ -75,6 +71,11 @@ impl Tree<Mean> {
             ensure!(is_valid, "node {at} has an invalid value, mean, deviation or weight");
         }
         Self::checked(nodes, means, schema)
+    }
+
+    /// Whether every training row gets its own value.
+    pub(super) fn has_pure_leaves(&self) -> bool {
+        self.shape.leaves().all(|leaf| self.outputs[leaf].deviation == 0.0)
     }
 
     pub fn risk_unit(&self) -> RiskUnit {

@@ -3,7 +3,7 @@
 use super::choice;
 use super::histogram::Histogram;
 use super::mean::{Mean, RiskUnit};
-use super::scope::{Scope, Sums};
+use super::scope::{Amounts, Scope, Sums};
 use super::splits::{Categories, Ordered};
 use crate::error::Result;
 use crate::numeric::Moments;
@@ -35,22 +35,51 @@ pub fn grow(
     growth: &Growth,
     context: &Context,
 ) -> Result<Tree<Mean>> {
+    grow_for_alpha(data, sample, (criterion, growth), 0.0, context)
+}
+
+/// As much of the tree of all rows as pruning at `alpha` can keep. No branch is worth more than its root's risk.
+pub(super) fn grow_for_alpha(
+    data: &TreeData,
+    sample: Sample,
+    (criterion, growth): (Criterion, &Growth),
+    alpha: f64,
+    context: &Context,
+) -> Result<Tree<Mean>> {
     let values = data.examples.target.values()?;
-    let unit = RiskUnit::new(data.examples.moments(values, 0..values.len()).deviation);
-    let root_rows = sample.rows.len();
-    if data.examples.weights.is_some() {
-        growth.grow(&ValueObjective::<true> { criterion, data, values, unit, root_rows }, data, sample, context)
-    } else {
-        growth.grow(&ValueObjective::<false> { criterion, data, values, unit, root_rows }, data, sample, context)
+    let all = data.examples.moments(values, 0..values.len());
+    let (root_rows, amounts) = (sample.rows.len(), Amounts::new(values.len())?);
+    // Under a limit on the leaves, even a split that pruning undoes keeps another from being made.
+    let least_risk = Some(alpha).filter(|alpha| *alpha > 0.0 && growth.max_leaf_nodes.is_none());
+    let (unit, total_weight) = (RiskUnit::new(all.deviation), all.weight);
+    macro_rules! grow {
+        ($weighted:literal) => {{
+            let objective = ValueObjective::<$weighted> {
+                criterion,
+                data,
+                values,
+                amounts,
+                unit,
+                total_weight,
+                root_rows,
+                least_risk,
+            };
+            growth.grow(&objective, data, sample, context)
+        }};
     }
+    if data.examples.weights.is_some() { grow!(true) } else { grow!(false) }
 }
 
 struct ValueObjective<'a, const WEIGHTED: bool> {
     criterion: Criterion,
     data: &'a TreeData<'a>,
     values: &'a [f64],
+    amounts: Amounts,
     unit: RiskUnit,
+    total_weight: f64,
     root_rows: usize,
+    /// A node whose risk is no more than this stays a leaf.
+    least_risk: Option<f64>,
 }
 
 #[derive(Default)]
@@ -73,8 +102,13 @@ impl<const WEIGHTED: bool> Objective for ValueObjective<'_, WEIGHTED> {
         Moments::of(rows.iter().map(|&row| (self.values[row as usize], weight(row as usize)))).into()
     }
 
+    fn may_gain(&self, node: &Mean) -> bool {
+        let risk = || self.unit.risk(node.deviation, node.weight / self.total_weight);
+        node.deviation > 0.0 && self.least_risk.is_none_or(|least| risk() > least)
+    }
+
     fn scope<'a>(&'a self, rows: &'a [u32], node: &Mean, limit: LeafLimit) -> Scope<'a, WEIGHTED> {
-        Scope::new(self.data, self.values, rows, node, limit)
+        Scope::new(self.data, (self.values, &self.amounts), rows, node, limit)
     }
 
     fn start_node(&self, _: &Scope<WEIGHTED>, scratch: &mut Scratch) {
@@ -91,7 +125,7 @@ impl<const WEIGHTED: bool> Objective for ValueObjective<'_, WEIGHTED> {
         best: &mut Candidate,
     ) -> Result<()> {
         fn search(
-            ordered: Ordered<impl Fn(Record) -> Sums>,
+            ordered: Ordered<impl Fn(Record) -> Sums + Copy>,
             code_of: Option<impl Fn(u32) -> u32>,
             categories: &mut Categories,
             best: &mut Candidate,
@@ -110,7 +144,8 @@ impl<const WEIGHTED: bool> Objective for ValueObjective<'_, WEIGHTED> {
                 search(ordered, column.categorical.then_some(|bin: u32| values[bin as usize] as u32), categories, best)
             }
             Storage::Sorted(_) => {
-                let ordered = Ordered { records, sums_of: |record: Record| scope.sums_of(record.row), all, limit };
+                let sums_of_row = scope.reader();
+                let ordered = Ordered { records, sums_of: move |record: Record| sums_of_row(record.row), all, limit };
                 search(ordered, column.categorical.then_some(|code| code), categories, best)
             }
         }

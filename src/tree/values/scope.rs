@@ -8,9 +8,12 @@
 //! `(A_l W_r - A_r W_l)² / (W_l W_r W)`. The score leaves out the last factor, which all splits of a node share.
 
 use std::ops::{Add, Sub};
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use super::mean::Mean;
+use crate::error::Result;
 use crate::numeric::{fsum, power_of_two, unit_for};
+use crate::runtime::memory;
 use crate::tree::candidate::{FixedWeights, LeafLimit, float};
 use crate::tree::data::TreeData;
 
@@ -60,70 +63,83 @@ impl Sums {
     }
 }
 
+/// Each row's amount in the node that has it now. Nodes that are searched at the same time share no row.
+pub struct Amounts(Vec<AtomicI64>);
+
+impl Amounts {
+    pub fn new(rows: usize) -> Result<Self> {
+        Ok(Self(memory::collect((0..rows).map(|_| AtomicI64::new(0)))?))
+    }
+}
+
 pub struct Scope<'a, const WEIGHTED: bool> {
     pub data: &'a TreeData<'a>,
     pub rows: &'a [u32],
     pub limit: LeafLimit,
     pub all: Sums,
     pub deviation: f64,
-    values: &'a [f64],
+    amounts: &'a [AtomicI64],
     weights: FixedWeights<'a>,
-    /// Keeps differences and their products with weights in range.
-    unit: f64,
-    /// In that unit.
-    centre: f64,
-    scale: f64,
+    /// The node's deviation, scaled as the amounts are.
+    scaled_deviation: f64,
 }
 
 impl<'a, const WEIGHTED: bool> Scope<'a, WEIGHTED> {
     /// The node must not be pure.
-    pub fn new(data: &'a TreeData<'a>, values: &'a [f64], rows: &'a [u32], node: &Mean, limit: LeafLimit) -> Self {
+    pub fn new(
+        data: &'a TreeData<'a>,
+        (values, amounts): (&[f64], &'a Amounts),
+        rows: &'a [u32],
+        node: &Mean,
+        limit: LeafLimit,
+    ) -> Self {
         let own = || rows.iter().map(|&row| values[row as usize]);
-        let unit = unit_for(own().fold(0.0, |peak, value| value.abs().max(peak)));
+        // This keeps differences, and their products with weights, in range.
+        let unit = unit_for(own().fold(0.0, |peak, value| if value.abs() > peak { value.abs() } else { peak }));
         let distance = |value: f64| (value - node.mean * unit).abs();
         let nearer =
             |best: f64, value: f64| if (distance(value), value) < (distance(best), best) { value } else { best };
         let centre = own().map(|value| value * unit).fold(f64::INFINITY, nearer);
+
         let weights = FixedWeights::new(data, node.weight);
-        let mut scope = Self {
+        let weight_of = |row: u32| if WEIGHTED { weights.of(row) } else { 1 };
+        let unscaled = |row: u32| (values[row as usize] * unit - centre) * float(weight_of(row));
+        let magnitude = fsum(rows.iter().map(|&row| unscaled(row).abs()));
+        debug_assert!(magnitude.is_normal());
+        let scale = power_of_two(AMOUNT_EXPONENT - libm::ilogb(magnitude));
+        let mut all = Sums::default();
+        for &row in rows {
+            let amount = (unscaled(row) * scale) as i64;
+            amounts.0[row as usize].store(amount, Relaxed);
+            all = all + Sums { amount, weight: weight_of(row), rows: 1 };
+        }
+        let deviation = node.deviation;
+        Self {
             data,
             rows,
             limit,
-            all: Sums::default(),
-            deviation: node.deviation,
-            values,
+            all,
+            deviation,
+            amounts: &amounts.0,
             weights,
-            unit,
-            centre,
-            scale: 1.0,
-        };
-        let magnitude = fsum(rows.iter().map(|&row| scope.unrounded(row).0.abs()));
-        debug_assert!(magnitude.is_normal());
-        scope.scale = power_of_two(AMOUNT_EXPONENT - libm::ilogb(magnitude));
-        scope.all = rows.iter().fold(Sums::default(), |all, &row| all + scope.sums_of(row));
-        scope
-    }
-
-    #[inline(always)]
-    fn unrounded(&self, row: u32) -> (f64, u64) {
-        let amount = (self.values[row as usize] * self.unit - self.centre) * self.scale;
-        if WEIGHTED {
-            let weight = self.weights.of(row);
-            (amount * float(weight), weight)
-        } else {
-            (amount, 1)
+            scaled_deviation: deviation * unit * scale,
         }
     }
 
+    /// Gives the sums of a single row.
     #[inline(always)]
-    pub fn sums_of(&self, row: u32) -> Sums {
-        let (amount, weight) = self.unrounded(row);
-        Sums { amount: amount as i64, weight, rows: 1 }
+    pub fn reader(&self) -> impl Fn(u32) -> Sums + Copy + 'a {
+        let (amounts, weights) = (self.amounts, self.weights);
+        move |row| Sums {
+            amount: amounts[row as usize].load(Relaxed),
+            weight: if WEIGHTED { weights.of(row) } else { 1 },
+            rows: 1,
+        }
     }
 
     /// The share of the node's squared error that a split of this score removes.
     pub fn explained(&self, score: f64) -> f64 {
-        let spread = float(self.all.weight) * (self.deviation * self.unit * self.scale);
+        let spread = float(self.all.weight) * self.scaled_deviation;
         (score / spread / spread).min(1.0)
     }
 }
