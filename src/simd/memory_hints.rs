@@ -18,6 +18,17 @@ pub fn advise_huge_pages<T>(buffer: &mut Vec<T>) {
     }
 }
 
+/// Hands the allocator's free pages back to the system. glibc keeps them for the thread that took them, so a step on
+/// other threads would take as many again. It walks the whole heap, which only a large buffer is worth.
+#[allow(unsafe_code)]
+pub fn release_free_pages() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this is thread-safe, and touches no memory that is in use.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Starts loading `cells` into the cache.
 #[inline(always)]
 #[allow(unsafe_code)]

@@ -17,4 +17,4 @@ pub use float_screen::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan};
 pub use geometry::Geometry;
 pub use level::{Backend, Level};
 pub use linear::{FUNCTIONS, LINEAR_ROWS, add_linear_terms};
-pub use memory_hints::{advise_huge_pages, prefetch};
+pub use memory_hints::{advise_huge_pages, prefetch, release_free_pages};

@@ -5,7 +5,11 @@ use super::nodes::Shape;
 use super::orders::Orders;
 use crate::error::Result;
 use crate::runtime::{Context, memory};
+use crate::simd::release_free_pages;
 use crate::table::Grid;
+
+/// 16 MB of them.
+const MANY_RECORDS: usize = 1 << 21;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Folds {
@@ -48,12 +52,22 @@ pub fn for_each_fold(
     }
     let tried = plan.enough_rows.div_ceil(order.len() / folds).min(folds);
     context.expect(tried * (order.len() - order.len() / folds));
+    let is_large = all.rows.len() * all.records.len() >= MANY_RECORDS;
     let orders = Orders::new(data, all, context)?;
+    let release = || {
+        if is_large {
+            release_free_pages()
+        }
+    };
+    release();
     let mut counts = memory::zeroed::<u8>(data.sources.len())?;
     for fold in 0..tried {
         order.iter().enumerate().for_each(|(at, &row)| counts[row as usize] = u8::from(at % folds != fold));
         let rows = memory::collect(order.iter().copied().skip(fold).step_by(folds))?;
         trial(orders.sample(&counts, context)?, &HeldOut { data, rows })?;
+        release();
     }
-    orders.into_all(context)
+    let all = orders.into_all(context)?;
+    release();
+    Ok(all)
 }
