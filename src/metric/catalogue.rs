@@ -119,14 +119,19 @@ impl Metric {
         self.properties().takes_weights
     }
 
+    /// Refuses statistics that are invalid, and columns that the metric cannot measure.
+    pub fn check_fitted(&self, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
+        columns.iter().try_for_each(|column| column.check(schema))?;
+        self.check(schema, columns)
+    }
+
     /// Refuses columns that the metric cannot measure.
-    pub fn check(&self, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
+    pub(super) fn check(&self, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
         self.definition().check(columns.len())?;
         let Properties { name, can_ignore_gaps, takes_categories, .. } = self.properties();
         let gaps_are_fine = schema.missing != Missing::Ignore || can_ignore_gaps;
         ensure!(gaps_are_fine, "metric '{name}' cannot leave a column out of one pair: use missing='impute'");
         for column in columns {
-            column.check(schema)?;
             let is_taken = !column.axis.categorical || takes_categories;
             ensure_input!(
                 is_taken,

@@ -3,7 +3,7 @@
 use super::Scaler;
 use crate::error::{Result, ensure};
 use crate::simd::Axis;
-use crate::table::Schema;
+use crate::table::{Missing, Schema};
 
 /// The code that stands in for a missing category: unlike every known code, and unlike an unseen one.
 pub const MISSING_CATEGORY: f64 = -2.0;
@@ -41,8 +41,9 @@ impl FittedColumn {
             (None, Scaler::ByCode(_)) => false,
             (None, _) => !categorical && self.fill.is_none_or(f64::is_finite),
         });
+        let is_filled = self.fill.is_some() == (schema.missing == Missing::Impute);
         let positive = weight > 0.0 && weight.is_finite() && range > 0.0 && range.is_finite();
-        ensure!(suits && positive && self.scaler.is_valid(), "a column's statistics are invalid");
+        ensure!(suits && is_filled && positive && self.scaler.is_valid(), "a column's statistics are invalid");
         Ok(())
     }
 }

@@ -11,8 +11,6 @@ MAY_BE_ABSENT = (
     "weights",
     "row_numbers",
     "feature_weights",
-    "sides.winner",
-    "learnt_inverse_covariance",
     "metric.covariance",
     "metric.inverse_covariance",
 )
@@ -48,8 +46,6 @@ def test_repacking_alone_changes_nothing(kind, path):
 def test_every_tensor_of_another_length(kind, path):
     for name, cells in tensors(kind).items():
         for length in {0, max(len(cells) - 1, 0), len(cells) + 1} - {len(cells)}:
-            if (name, length) == ("metric.covariance", 0):  # Among the edits that still load.
-                continue
             assert_refused(path, edited(saved(kind), {name: np.resize(cells, length)}))
 
 
@@ -65,8 +61,7 @@ def test_every_list_of_another_length(kind, path):
 def test_every_tensor_of_another_type(kind, path):
     for name, cells in tensors(kind).items():
         other_type = np.uint16 if cells.dtype != np.uint16 else np.uint32
-        if name != "sides.winner":  # Among the edits that still load.
-            assert_refused(path, edited(saved(kind), {name: np.ones(len(cells), other_type)}), f"it has no {name} ")
+        assert_refused(path, edited(saved(kind), {name: np.ones(len(cells), other_type)}), f"it has no {name} ")
 
 
 @every_model
@@ -200,7 +195,6 @@ def test_a_classifier_that_has_no_regressor_cannot_pass_for_one(kind, path):
     assert_refused(path, edited(saved(kind), changes | {"values": np.ones(8), "fallback.values": np.ones(8)}))
 
 
-@pytest.mark.xfail(reason="these edits still load", strict=True)
 @pytest.mark.parametrize(
     ("kind", "place", "value"),
     [

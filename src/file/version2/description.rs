@@ -25,7 +25,7 @@ pub enum Predictor {
     Centroid { metric: Metric },
     Medoid { metric: Metric },
     Rote { fallback: Option<Box<Predictor>> },
-    LeastSquares {},
+    LeastSquares { divides: bool },
 }
 
 #[derive(Serialize, Deserialize)]

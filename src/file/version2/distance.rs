@@ -3,10 +3,13 @@
 use super::description;
 use crate::error::{Result, ensure, invalid};
 use crate::file::container::{Reader, Writer};
-use crate::metric::{Metric, MetricParts};
+use crate::metric::{Covariance, Metric, MetricParts};
 use crate::runtime::memory;
 use crate::simd::Axis;
 use crate::transform::{FittedColumn, Ranks, Scaler};
+
+const COVARIANCE: &str = "metric.covariance";
+pub const INVERSE_COVARIANCE: &str = "metric.inverse_covariance";
 
 const LINEAR: u8 = 0;
 const RANK: u8 = 1;
@@ -15,15 +18,21 @@ const BY_CODE: u8 = 3;
 
 pub fn write_metric(writer: &mut Writer, metric: &Metric) -> Result<description::Metric> {
     let MetricParts { name, p, covariance, inverse_covariance } = metric.into();
-    write_matrix(writer, "metric.covariance", covariance)?;
-    write_matrix(writer, "metric.inverse_covariance", inverse_covariance)?;
+    write_matrix(writer, COVARIANCE, covariance)?;
+    write_matrix(writer, INVERSE_COVARIANCE, inverse_covariance)?;
     Ok(description::Metric { name, p })
 }
 
 pub fn read_metric(reader: &Reader, description::Metric { name, p }: description::Metric) -> Result<Metric> {
-    let covariance = read_matrix(reader, "metric.covariance")?;
-    MetricParts { name, p, covariance, inverse_covariance: read_matrix(reader, "metric.inverse_covariance")? }
-        .try_into()
+    let covariance = read_matrix(reader, COVARIANCE)?;
+    MetricParts { name, p, covariance, inverse_covariance: read_matrix(reader, INVERSE_COVARIANCE)? }.try_into()
+}
+
+/// Refuses a metric that would have to learn its matrix from the stored rows again, for want of `tensor`.
+pub fn settled(metric: Metric, columns: &[FittedColumn], tensor: &str) -> Result<Metric> {
+    let is_unsettled = matches!(metric, Metric::Mahalanobis(Covariance::OfStoredRows | Covariance::Given(_)));
+    ensure!(!is_unsettled || columns.is_empty(), "it has no {tensor} for its metric");
+    Ok(metric)
 }
 
 pub fn write_matrix(writer: &mut Writer, name: &str, matrix: Option<Vec<Vec<f64>>>) -> Result<()> {
@@ -35,10 +44,10 @@ pub fn read_matrix(reader: &Reader, name: &str) -> Result<Option<Vec<Vec<f64>>>>
     let Some(cells) = reader.optional_array::<f64>(name)? else { return Ok(None) };
     let width = cells.len().isqrt();
     ensure!(
-        width * width == cells.len() && cells.iter().all(|cell| cell.is_finite()),
+        width > 0 && width * width == cells.len() && cells.iter().all(|cell| cell.is_finite()),
         "its {name} is not a square of numbers"
     );
-    memory::try_collect(cells.chunks(width.max(1)).map(|row| memory::collect(row.iter().copied()))).map(Some)
+    memory::try_collect(cells.chunks(width).map(|row| memory::collect(row.iter().copied()))).map(Some)
 }
 
 pub fn write_columns(writer: &mut Writer, columns: &[FittedColumn]) -> Result<()> {

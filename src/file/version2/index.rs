@@ -26,7 +26,7 @@ pub fn write_index(FittedIndex { index, metric, columns }: &FittedIndex) -> Resu
 pub fn read_index(reader: &Reader, context: &Context) -> Result<FittedIndex> {
     let IndexDescription { schema, metric, algorithm } = reader.json("description")?;
     let (schema, metric, columns) = (schema.restore()?, read_metric(reader, metric)?, read_columns(reader)?);
-    metric.check(&schema, &columns)?;
+    metric.check_fitted(&schema, &columns)?;
     let rows = read_rows(reader, &schema)?;
     FittedIndex::new(metric, columns, schema.into(), rows, named(&algorithm)?, context)
 }

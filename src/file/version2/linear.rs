@@ -23,7 +23,7 @@ pub fn write_functions<'a>(
     writer.collect("sides.shares", sides.iter().flat_map(|&(_, shares)| shares))
 }
 
-pub fn read_functions(reader: &Reader, schema: &Schema) -> Result<Functions> {
+pub fn read_functions(reader: &Reader, schema: &Schema, divides: bool) -> Result<Functions> {
     let intercepts = reader.array::<f64>("intercepts")?;
     let effect = |(numbers, field): (Vec<f64>, &Field)| {
         if field.vocabulary().is_some() {
@@ -35,7 +35,7 @@ pub fn read_functions(reader: &Reader, schema: &Schema) -> Result<Functions> {
     };
     let effects =
         memory::try_collect(reader.lists("effects", schema.width())?.into_iter().zip(&schema.fields).map(effect))?;
-    let decision = if reader.has::<u16>("sides.winner") {
+    let decision = if divides {
         let (winners, shares) = (reader.exactly::<u16>("sides.winner", 2)?, reader.exactly::<f64>("sides.shares", 4)?);
         Decision::Sides([0, 1].map(|side| (winners[side], [shares[2 * side], shares[2 * side + 1]])))
     } else {

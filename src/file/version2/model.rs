@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::description::{self, Description, finish};
-use super::distance::{read_columns, read_matrix, read_metric, write_columns, write_matrix, write_metric};
+use super::distance::{
+    INVERSE_COVARIANCE, read_columns, read_matrix, read_metric, settled, write_columns, write_matrix, write_metric,
+};
 use super::linear::{read_functions, write_functions};
 use super::nodes::{read_class_tree, read_value_tree, write_class_tree, write_value_tree};
 use super::prototypes::{read_prototypes, write_prototypes};
@@ -12,7 +14,7 @@ use crate::file::container::{Reader, Writer};
 use crate::file::rows::{classification, read_examples, write_examples, write_rows};
 use crate::metric::{Covariance, Metric, Preparation};
 use crate::model::knn::{Knn, KnnOptions};
-use crate::model::linear::Linear;
+use crate::model::linear::{Decision, Linear};
 use crate::model::prototypes::{PrototypeSet, Prototypes};
 use crate::model::rote::Rote;
 use crate::model::tree::{TreeClassifier, TreeRegressor};
@@ -93,7 +95,7 @@ fn write_predictor<'a>(
         }
         Predictor::Linear(linear) => {
             write_functions(writer, &linear.functions)?;
-            description::Predictor::LeastSquares {}
+            description::Predictor::LeastSquares { divides: matches!(linear.functions.decision, Decision::Sides(_)) }
         }
     })
 }
@@ -113,7 +115,12 @@ fn read_predictor(
 ) -> Result<Model> {
     let prototypes = |metric, is_medoid| {
         let prototypes = read_prototypes(reader, schema.width(), is_medoid)?;
-        let set = PrototypeSet { metric: read_metric(reader, metric)?, columns: read_columns(reader)?, prototypes };
+        let columns = read_columns(reader)?;
+        let set = PrototypeSet {
+            metric: settled(read_metric(reader, metric)?, &columns, INVERSE_COVARIANCE)?,
+            columns,
+            prototypes,
+        };
         Prototypes::new(set, schema.clone(), task.class_count()?, is_medoid, context).map(Predictor::Prototypes)
     };
     let predictor = match described {
@@ -138,9 +145,11 @@ fn read_predictor(
         }
         description::Predictor::Centroid { metric } => prototypes(metric, false)?,
         description::Predictor::Medoid { metric } => prototypes(metric, true)?,
-        description::Predictor::LeastSquares {} => {
-            Predictor::Linear(Linear::new(read_functions(reader, &schema)?, schema.clone(), task.class_count()?)?)
-        }
+        description::Predictor::LeastSquares { divides } => Predictor::Linear(Linear::new(
+            read_functions(reader, &schema, divides)?,
+            schema.clone(),
+            task.class_count()?,
+        )?),
         description::Predictor::Rote { fallback } => {
             ensure!(
                 !matches!(fallback.as_deref(), Some(description::Predictor::Rote { .. })),
@@ -161,8 +170,9 @@ fn read_knn(reader: &Reader, options: KnnOptions, schema: Arc<Schema>, task: Tas
         (metric, _) => metric.clone(),
     };
     let columns = read_columns(reader)?;
+    let metric = settled(metric, &columns, LEARNT_MATRIX)?;
     options.preparation.check(&schema)?;
-    metric.check(&schema, &columns)?;
+    metric.check_fitted(&schema, &columns)?;
     let stored = read_examples(reader, &schema, task)?;
     Knn::assemble(options, (&metric, columns), schema, stored, context)
 }

@@ -56,7 +56,7 @@ impl Prototypes {
         context: &Context,
     ) -> Result<Self> {
         let width = schema.width();
-        set.metric.check(&schema, &set.columns)?;
+        set.metric.check_fitted(&schema, &set.columns)?;
         let is_valid = |prototype: &Prototype| {
             let shaped = prototype.cells.len() == width && prototype.shares.len() == if is_medoid { 0 } else { width };
             let weighs = prototype.class_weight > 0.0 && prototype.class_weight < 1e300;
