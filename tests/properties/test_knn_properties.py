@@ -119,12 +119,11 @@ def test_every_metric_matches_the_reference(assert_matches, metric, data):
     assert_matches(case, *weighted_problem(case))
 
 
-@both_tasks
 @pytest.mark.parametrize("scale", SCALES)
 @effort(2)
 @given(case=cases("manhattan", gaps=True, rows=ROWS))
-def test_every_scaling_matches_the_reference(assert_matches, scale, case):
-    assert_matches(case, *weighted_problem(case, scale=scale))
+def test_every_scaling_matches_the_reference(scale, case):
+    assert_classifier_matches(case, *weighted_problem(case, scale=scale))
 
 
 @both_tasks

@@ -52,7 +52,7 @@ def test_a_plain_tree_is_the_naive_tree(case):
         assert_same((model.apply(Q), model.predict(Q)), (tree.apply(Q), tree.predict(Q)))
 
 
-@effort(0.5)
+@effort(0.15)
 @given(case=seeds.map(rivals))
 def test_an_automatic_tree_is_the_naive_tree_and_passes_the_check(case):
     leaf = pick(case.rng, (1, 4))

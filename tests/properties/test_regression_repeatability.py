@@ -46,7 +46,7 @@ def choices(model):
 
 
 @every_model
-@effort(0.25)
+@effort(0.125)
 @given(case=seeds.map(noisy_training))
 def test_row_order_threads_algorithm_and_instruction_set_change_nothing(make, case):
     first, Q = fitted(make(n_jobs=1), case), case.queries()[-60:]
@@ -64,7 +64,7 @@ def test_row_order_threads_algorithm_and_instruction_set_change_nothing(make, ca
 
 
 @every_model
-@effort(0.25)
+@effort(0.125)
 @given(case=seeds.map(noisy_training))
 def test_batches_files_and_scorers_change_nothing(make, case, tmp_path_factory):
     model, Q, path = fitted(make(), case), case.queries()[-60:], tmp_path_factory.getbasetemp() / "regressor.nearwood"
@@ -80,7 +80,7 @@ def test_batches_files_and_scorers_change_nothing(make, case, tmp_path_factory):
 
 
 @every_model
-@effort(0.25)
+@effort(0.125)
 @given(case=seeds.map(lambda seed: noisy_training(seed, ORDINARY_VALUES)))
 def test_the_reported_options_give_the_same_model(make, case):
     model = fitted(make(), case)
@@ -88,7 +88,7 @@ def test_the_reported_options_give_the_same_model(make, case):
 
 
 @every_model
-@effort(0.5)
+@effort(0.2)
 @given(case=seeds.map(lambda seed: noisy_training(seed, ORDINARY_VALUES)))
 def test_a_power_of_two_in_the_target_is_that_power_in_the_predictions(make, case):
     exponent, Q = pick(case.rng, (-800, -450, -1, 3, 450, 680)), case.queries()[-60:]

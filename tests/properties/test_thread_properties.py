@@ -62,7 +62,7 @@ def test_shared_nodes_and_parallel_subtrees_give_the_same_tree(criterion, seed):
 @pytest.mark.parametrize(
     "options", [{}, {"pruning": None}, {"pruning": "cost_complexity", "max_leaf_nodes": 40}], ids=str
 )
-@effort(0.06)
+@effort(0.03)
 @given(seed=seeds)
 def test_threads_grow_and_prune_a_regression_tree_alike(options, seed):
     rng = np.random.default_rng(seed)

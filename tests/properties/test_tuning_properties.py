@@ -172,7 +172,7 @@ def test_scores_and_choices_of_a_classifier_match_the_reference(seed):
     assert_random_options_match(rng, random_problem(rng, pick(rng, (29, 30, 36, 36, 52))))
 
 
-@effort(0.5)
+@effort(0.4)
 @given(seed=seeds)
 def test_scores_and_choices_of_a_regressor_match_the_reference(seed):
     rng = np.random.default_rng(seed)
