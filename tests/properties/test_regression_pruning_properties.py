@@ -159,5 +159,19 @@ def test_without_noise_only_a_given_smoothing_shrinks(smoothing):
     assert assert_cross_validated(case, "auto", smoothing) == [(0, smoothing or 0)]
 
 
+def test_the_alphas_reach_noise_that_is_a_billionth_of_the_spread():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.integers(2, size=60), rng.normal(size=60)])
+    case = ValueTraining(X.tolist(), (1e9 * X[:, 0] + X[:, 1] + rng.normal(size=60)).tolist())
+    [(alpha, _)] = assert_cross_validated(case, "cost_complexity")
+    assert 0 < alpha < 2.0**-60
+
+
+def test_the_strengths_reach_2048():
+    rng = np.random.default_rng(26)
+    case = ValueTraining(rng.normal(size=(100, 2)).tolist(), rng.normal(size=100).tolist())
+    assert [smoothing for _, smoothing in assert_cross_validated(case)] == [2048]
+
+
 def test_the_first_strength_wins_where_none_makes_a_difference():
     assert ValueTraining([[1]] * 20, list(range(20))).fit().best_params_["smoothing"] == 0

@@ -111,10 +111,13 @@ def settings(
 
 
 def total_errors(folds: Sequence[Fold], smoothing: float) -> list[Bounds]:
-    return [
-        Bounds(math.fsum(e.least for e in errors) - ROUNDING, math.fsum(e.most for e in errors) + ROUNDING)
-        for errors in zip(*(fold.errors(smoothing) for fold in folds), strict=True)
-    ]
+    """The library gets each alpha's error from the one before, and so keeps the rounding of the largest so far."""
+    totals, largest = [], 0.0
+    for alpha, *errors in zip(ALPHAS, *(fold.errors(smoothing) for fold in folds), strict=True):
+        least, most = map(math.fsum, zip(*errors, strict=True))
+        largest = max(largest, most, alpha)
+        totals.append(Bounds(least - ROUNDING * largest, most + ROUNDING * largest))
+    return totals
 
 
 def is_as_next(folds: Sequence[Fold], at: int) -> bool:
