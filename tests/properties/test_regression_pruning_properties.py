@@ -168,9 +168,25 @@ def test_the_alphas_reach_noise_that_is_a_billionth_of_the_spread():
 
 
 def test_the_strengths_reach_2048():
-    rng = np.random.default_rng(26)
+    rng = np.random.default_rng(48)
     case = ValueTraining(rng.normal(size=(100, 2)).tolist(), rng.normal(size=100).tolist())
     assert [smoothing for _, smoothing in assert_cross_validated(case)] == [2048]
+
+
+@pytest.mark.parametrize("rows", [44_999, 45_000])
+def test_a_long_table_uses_fewer_folds(rows):
+    rng = np.random.default_rng(0)
+    X = rng.integers(8, size=(rows, 1))
+    y = X[:, 0] / 200 + rng.normal(size=rows)
+    assert len(assert_cross_validated(ValueTraining(X.tolist(), y.tolist()), "cost_complexity")) == 1
+
+
+def test_noise_in_a_fold_counts_although_the_final_tree_is_pure():
+    """The automatic criterion gives up on the fewer rows of a fold."""
+    x = np.arange(12)
+    case = ValueTraining(x[:, None].tolist(), (x // 2 % 3).tolist())
+    assert all(node["deviation"] == 0 for node in case.grown("auto")["nodes"] if "left" not in node)
+    assert (0, 0) not in assert_cross_validated(case)
 
 
 def test_the_first_strength_wins_where_none_makes_a_difference():

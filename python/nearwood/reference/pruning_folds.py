@@ -40,9 +40,9 @@ def misclassified(tree: TreeDict, examples: Sequence[Example]) -> list[Fraction]
     return [Fraction(label != example.target) for label, example in zip(predicted, examples, strict=True)]
 
 
-def trials(ordered: Sequence[Example], grow: Grow) -> Iterator[tuple[TreeDict, list[Example]]]:
+def trials(ordered: Sequence[Example], grow: Grow, folds: int) -> Iterator[tuple[TreeDict, list[Example]]]:
     """For each fold, the tree of all the other rows, and its own."""
-    for fold in deal(range(len(ordered)), min(FOLDS, len(ordered))):
+    for fold in deal(range(len(ordered)), min(folds, len(ordered))):
         training = without(ordered, fold)
         tree = grow([e.row for e in training], [e.target for e in training], [e.weight for e in training])
         yield tree, [ordered[i] for i in fold]
@@ -51,7 +51,7 @@ def trials(ordered: Sequence[Example], grow: Grow) -> Iterator[tuple[TreeDict, l
 def cross_validate(examples: Sequence[Example], alphas: Sequence[float], grow: Grow) -> list[HeldOutLoss]:
     """The loss at each alpha. The lowest wins, and on a tie the largest alpha."""
     least, most = [Fraction(0)] * len(alphas), [Fraction(0)] * len(alphas)
-    for tree, held_out in trials(scrambled(by_content(examples)), grow):
+    for tree, held_out in trials(scrambled(by_content(examples)), grow, FOLDS):
         own_risks = risks(tree)
         for at, alpha in enumerate(map(Fraction, alphas)):
             sides = [

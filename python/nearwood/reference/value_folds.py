@@ -4,9 +4,10 @@ Alphas, risks and errors are shares of the target's variance here, which keeps t
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from .choice_checks import Bounds
@@ -17,6 +18,8 @@ from .sampling import tuning_order
 from .shrinkage import STRENGTHS, shrunk_values
 from .tree import RegressionTree, TreeDict, is_leaf
 
+FOLDS = 3
+ENOUGH_HELD_OUT = 30_000
 ALPHAS = (0.0, *(2 ** (-step / 2) for step in reversed(range(129))))
 AUTO_TOLERANCE = 0.005
 ROWS_PER_CLEAN_LEAF = 2
@@ -52,7 +55,7 @@ class Fold:
 
     def __init__(self, tree: TreeDict, held_out: Sequence[Example], deviation: float) -> None:
         self.nodes, self.held_out, self.deviation = tree["nodes"], held_out, deviation
-        # The last alpha leaves only the root of the whole table's tree, and so stands for that in every fold.
+        # The last alpha stands for the root alone, even in a fold whose variance is greater than the table's.
         self.cuts = [*cuts(tree, ALPHAS[:-1], deviation), Cuts(frozenset([0]), frozenset([0]))]
         paths = RegressionTree(tree).paths([example.row for example in held_out])
         self.ends = {own: [possible_leaves(path, own) for path in paths] for own in set(self.cuts)}
@@ -79,9 +82,9 @@ def possible_leaves(path: Sequence[int], own: Cuts) -> list[int]:
     return [*(i for i in path[:last] if i in own.possible), path[last]]
 
 
-def has_met_no_noise(tree: TreeDict, rows: int) -> bool:
-    leaves = list(filter(is_leaf, tree["nodes"]))
-    return ROWS_PER_CLEAN_LEAF * len(leaves) <= rows and all(leaf["deviation"] == 0 for leaf in leaves)
+def has_met_no_noise(tree: TreeDict, trial_trees: Iterable[TreeDict], rows: int) -> bool:
+    is_pure = all(node["deviation"] == 0 for own in (tree, *trial_trees) for node in filter(is_leaf, own["nodes"]))
+    return is_pure and ROWS_PER_CLEAN_LEAF * sum(map(is_leaf, tree["nodes"])) <= rows
 
 
 def settings(
@@ -91,13 +94,15 @@ def settings(
     is_auto, root = pruning == "auto", tree["nodes"][0]
     strengths = STRENGTHS if is_auto and smoothing is None else [smoothing or 0.0]
     ordered = tuning_order(examples, RegressionTree(tree).schema.categories)
-    if root["deviation"] == 0 or has_met_no_noise(tree, len(ordered)):
+    used = math.ceil(ENOUGH_HELD_OUT / max(len(ordered) // FOLDS, 1))
+    tried = list(islice(trials(ordered, grow, FOLDS), used)) if root["deviation"] > 0 else []
+    if not tried or has_met_no_noise(tree, (trial for trial, _ in tried), len(ordered)):
         yield Setting(0.0, strengths[0])
         return
 
     folds = [
         Fold(trial, [e._replace(weight=e.weight / root["weight"]) for e in held_out], root["deviation"])
-        for trial, held_out in trials(ordered, grow)
+        for trial, held_out in tried
     ]
     errors = {strength: total_errors(folds, strength * len(ordered) / len(examples)) for strength in strengths}
     least = {strength: Bounds(*map(min, zip(*own, strict=True))) for strength, own in errors.items()}
@@ -107,15 +112,15 @@ def settings(
             for at, alpha in enumerate(ALPHAS):
                 may_be_last = all(later.most > limit.least for later in own[at + 1 :]) and not is_as_next(folds, at)
                 if own[at].least <= limit.most and may_be_last:
-                    yield Setting(alpha, strength)
+                    yield Setting(alpha * (FOLDS - 1) / FOLDS, strength)
 
 
 def total_errors(folds: Sequence[Fold], smoothing: float) -> list[Bounds]:
     """The library gets each alpha's error from the one before, and so keeps the rounding of the largest so far."""
     totals, largest = [], 0.0
-    for alpha, *errors in zip(ALPHAS, *(fold.errors(smoothing) for fold in folds), strict=True):
+    for errors in zip(*(fold.errors(smoothing) for fold in folds), strict=True):
         least, most = map(math.fsum, zip(*errors, strict=True))
-        largest = max(largest, most, alpha)
+        largest = max(largest, most)
         totals.append(Bounds(least - ROUNDING * largest, most + ROUNDING * largest))
     return totals
 
