@@ -162,6 +162,8 @@ def test_sql_holds_doubles_of_every_size(run):
 def test_sql_holds_thresholds_exactly(run, threshold):
     tree = nw.TreeRegressor.from_dict({"nodes": [STUMP | {"threshold": threshold}, {"value": 1}, {"value": 2}]})
     assert run(tree.to_sql(), pa.table({"x": [threshold, math.nextafter(threshold, math.inf)]})) == [1, 2]
+    tree = nw.TreeClassifier.from_dict({"nodes": [STUMP | {"threshold": threshold}, {"class": 1}, {"class": 2}]})
+    assert run(tree.to_sql(), pa.table({"x": [threshold, math.nextafter(threshold, math.inf)]})) == [1, 2]
 
 
 def test_the_picture_is_darker_for_a_greater_value():

@@ -4,7 +4,6 @@ import datetime as dt
 import math
 import sys
 from collections import Counter
-from collections.abc import Callable
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -39,11 +38,10 @@ def to_sql(tree: Structure, table: str | None) -> str:
             f"the tree is too deep for one SQL expression: it is {depth[0]} splits deep and needs {nesting[0]} nested "
             f"CASEs, where databases take {_MOST_SPLITS_DEEP} and {_MOST_NESTED}. Prune it, or set max_depth"
         )
-    double, outcome = (_exact_double, _exact_double) if tree.is_regression else (_double, _label)
-    return _expression(nodes, nesting, [_Column(feature, table, double) for feature in tree.features], outcome)
+    return _expression(nodes, nesting, [_Column(feature, table) for feature in tree.features])
 
 
-def _expression(nodes: list[Node], nesting: list[int], columns: list["_Column"], outcome: Callable[[Any], str]) -> str:
+def _expression(nodes: list[Node], nesting: list[int], columns: list["_Column"]) -> str:
     """Nest only the simpler child of each split; the other goes on as the next WHEN of the same CASE."""
     parts = []
     pending: list[str | tuple[int, int]] = [(0, 0)]
@@ -61,7 +59,7 @@ def _expression(nodes: list[Node], nesting: list[int], columns: list["_Column"],
                 f"{indent}WHEN {columns[split.feature.position].test(split, left=left)} THEN ",
                 (inner, level + 1),
             ]
-        last = outcome(nodes[at].prediction)
+        last = _label(nodes[at].prediction)
         pending += reversed(["CASE", *steps, f"{indent}ELSE {last}{indent[:-2]}END"] if steps else [last])
     return "".join(parts)
 
@@ -73,20 +71,17 @@ def _quoted(text: str, quote: str = "'") -> str:
 
 
 def _double(value: float) -> str:
-    """Return a literal with an exponent, without which DuckDB would compare a float32 column in float32."""
-    return repr(value) if "e" in repr(value) else f"{value!r}e0"
-
-
-def _exact_double(value: float) -> str:
     """Return a literal that SQLite too reads as this very double, though some versions round decimals wrongly."""
     if 0 < abs(value) < _LEAST_PARSED:
-        return f"({_exact_double(value * _LIFT)} / {_exact_double(_LIFT)})"
+        return f"({_double(value * _LIFT)} / {_double(_LIFT)})"
     gap = math.ulp(math.nextafter(value, 0))
     is_safe = abs(Decimal(repr(value)) - Decimal(value)) <= _SAFE_SHARE_OF_GAP * Decimal(gap)
-    return _double(value) if is_safe else f"{value:.16e}"
+    # Without an exponent, DuckDB would compare a float32 column in float32.
+    shortest = repr(value) if "e" in repr(value) else f"{value!r}e0"
+    return shortest if is_safe else f"{value:.16e}"
 
 
-def _label(value: Any, double: Callable[[float], str] = _double) -> str:
+def _label(value: Any) -> str:
     if isinstance(value, bytes):
         raise ValueError(f"databases share no literal for bytes, such as the label {value!r}: decode the labels")
     if isinstance(value, dt.timedelta | np.timedelta64):
@@ -96,7 +91,7 @@ def _label(value: Any, double: Callable[[float], str] = _double) -> str:
         return _quoted(str(standard_time(value)).replace("T", " "))
     if isinstance(value, bool | int):
         return str(value).upper()
-    return double(float(value)) if isinstance(value, Real) else _quoted(str(value))
+    return _double(float(value)) if isinstance(value, Real) else _quoted(str(value))
 
 
 def _duration(span: dt.timedelta | np.timedelta64) -> str:
@@ -123,8 +118,8 @@ def _moment(seconds: float) -> str:
 class _Column:
     """The tests on one column. Each is true for the rows that go one way, and false or NULL for the others."""
 
-    def __init__(self, feature: Feature, table: str | None, double: Callable[[float], str]) -> None:
-        self.feature, self.double = feature, double
+    def __init__(self, feature: Feature, table: str | None) -> None:
+        self.feature = feature
         name = ".".join(_quoted(part, '"') for part in (table, feature.title) if part is not None)
         text = f"TRIM(CAST({name} AS VARCHAR), {_BLANKS})"
         self.name = name
@@ -158,7 +153,7 @@ class _Column:
         elif split.threshold is not None:
             # SQLite compares integers exactly, where the core has rounded them.
             value = self.value if abs(split.threshold) < 2**53 else f"{self.value} + 0e0"
-            passes = f"{value} {sign} {self.double(split.threshold)}"
+            passes = f"{value} {sign} {_double(split.threshold)}"
         elif split.codes:
             listed = self._among([self.feature.categories[code] for code in split.codes])
             passes = listed if left else f"NOT {listed}"
@@ -180,7 +175,7 @@ class _Column:
             zoned, plain = (", ".join(f"'{moment}{end}'" for moment in moments) for end in ("+00:00", "~"))
             return self._by_zone(f"{self.name} IN ({zoned})", f"{padded} IN ({plain})")
         if not self.is_text:
-            return f"({self.value} IN ({', '.join(_label(category, self.double) for category in categories)}))"
+            return f"({self.value} IN ({', '.join(map(_label, categories))}))"
         texts = [_spelling(category) for category in categories]
         folded = [f"LOWER({_quoted(text)})" for text in texts if self.spellings[text.lower()] == 1]
         exact = [_quoted(text) for text in texts if self.spellings[text.lower()] > 1]
