@@ -36,7 +36,8 @@ pub fn information_weights(
         bins.iter_mut().for_each(|bin| bin.sort_unstable());
         // What a column that is independent of the target shows on average.
         let chance = (bins.len().saturating_sub(1) * estimator.degrees_of_freedom()) as f64 * inverse_rows / 2.0;
-        Ok((estimator.information(&bins, &shares) - chance).max(0.0))
+        let beyond_chance = estimator.information(&bins, &shares) - chance;
+        Ok(if beyond_chance > NEGLIGIBLE { beyond_chance } else { 0.0 })
     })?;
     let most = information.iter().copied().fold(NEGLIGIBLE, f64::max);
     let floored: Vec<f64> = information.iter().map(|value| (value / most).max(FLOOR)).collect();

@@ -28,7 +28,8 @@ pub fn penalty_bits(data: &TreeData, node_rows: usize, candidate: &Candidate) ->
         // A threshold in a wide gap is cheap.
         Cut::Between { low, high, .. } => {
             let [least, greatest] = candidate.span.map(value);
-            let steps = (greatest - least) / (value(high) - value(low));
+            let unit = if (greatest - least).is_finite() { 1.0 } else { 0.5 };
+            let steps = (greatest * unit - least * unit) / (value(high) * unit - value(low) * unit);
             // Logarithms are a fair part of a small node's cost.
             if steps <= node_rows as f64 {
                 libm::log2(steps)

@@ -104,3 +104,10 @@ def test_float32_rows_meet_a_threshold_as_their_float64_values_do(threshold):
     rows = np.tile(np.array(values, dtype=np.float32), 16)[:, None]
     predicted = nw.TreeClassifier.from_dict({"nodes": nodes}).predict(rows)
     assert predicted.tolist() == (rows[:, 0].astype(np.float64) > threshold).tolist()
+
+
+@pytest.mark.parametrize("unit", [1, 1e308])
+def test_a_column_s_unit_does_not_change_its_price(unit):
+    signs = np.repeat([-1.0, 1.0], 10)
+    tree = nw.TreeClassifier().fit(np.column_stack([signs * unit, signs]), signs > 0)
+    assert tree.to_dict()["nodes"][0]["feature"] == 0

@@ -188,3 +188,9 @@ def test_a_rare_class_is_scored_on_more_than_a_row_or_two():
     assert (
         min(error for error, stage in zip(results["error"], results["stage"], strict=True) if stage == "options") < 0.1
     )
+
+
+@pytest.mark.parametrize("rows", [90, 300, 900])
+def test_columns_without_information_weigh_alike(rows):
+    X, y = {"constant": [0] * rows, "unrelated": np.arange(rows) % 2}, np.arange(rows) % 3
+    assert nw.KNNClassifier(1, tune=False, feature_weights="mutual_info").fit(X, y).feature_weights_.tolist() == [1, 1]

@@ -98,8 +98,10 @@ def assert_alpha_is_cross_validated(case, grow, **options):
     rows = reference.Tree(model.to_dict()).read(case.X)
     examples = [example for example in map(Example, rows, case.y, case.weights, case.y) if example.weight > 0]
     losses = dict(zip(alphas, cross_validate(examples, alphas, grow), strict=True))
-    # The library rounds each weight to a share of the total, which can undo a tie between unequal weights.
-    rounding = Fraction(math.fsum(case.weights) * 1e-15) if len({example.weight for example in examples}) > 1 else 0
+    # The library rounds each weight to 2⁻⁶⁰ of the total, which can undo a tie only between fractions.
+    weights = {float(example.weight) for example in examples}
+    is_exact = len(weights) == 1 or all(weight.is_integer() and weight < 2**40 for weight in weights)
+    rounding = 0 if is_exact else Fraction(math.fsum(case.weights) * 1e-15)
     for alpha, loss in losses.items():
         lead = loss.most + rounding - losses[chosen].least
         assert lead > 0 if alpha > chosen else lead >= 0, f"{alpha} is a better alpha than {chosen}"
@@ -121,3 +123,10 @@ def test_the_alpha_errs_least_on_held_out_rows(case, criterion):
 def test_the_alpha_of_a_gini_tree_on_numbers_is_the_naive_one(seed):
     case = random_training(np.random.default_rng(seed), 70, 2, 2 + seed % 2, mixed=False, weighted=False)
     assert_alpha_is_cross_validated(case, reference.grow)
+
+
+def test_whole_weights_tie_exactly_and_the_smaller_tree_wins():
+    X = [[x] for x in (0, 4, 3, 3, 1, 0, 5, 4, 1, 1, 4, 2)]
+    case = Training(X, [1, 1, 0, 0, 0, 0, 1, 0, 1, 1, 1, 1], [3, 1, 2, 1, 3, 3, 3, 1, 2, 1, 1, 3])
+    assert_alpha_is_cross_validated(case, reference.grow)
+    assert case.fit(pruning="cost_complexity").get_n_leaves() == 1

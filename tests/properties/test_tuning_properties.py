@@ -4,12 +4,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, note
+from hypothesis import given, note
 
 import nearwood as nw
 from nearwood import reference
-from nearwood.reference.content_order import without
-from nearwood.reference.information import LEAST_INFORMATION
 from nearwood.reference.leave_one_out import SINGLE_PRECISION, Setting
 from nearwood.reference.tuning import Candidate, Trial
 from property_checks import effort
@@ -119,11 +117,6 @@ def choice_in(params):
     return candidate, Setting(params["n_neighbors"], params["weights"])
 
 
-def are_weights_rounding(tuning, examples):
-    """Where the best column has just the information of chance, the library weighs it by its rounding error."""
-    return abs(max(tuning.information(examples))) < LEAST_INFORMATION
-
-
 def assert_weights_match(model, tuning):
     expected = tuning.feature_weights(choice_in(model.best_params_)[0])
     actual = None if model.feature_weights_ is None else model.feature_weights_.tolist()
@@ -159,9 +152,6 @@ def assert_random_options_match(rng, problem):
     options = random_options(rng, problem)
     note(options)
     tuning = problem.tuning(**options)
-    if any(candidate.weighs_columns for candidate in tuning.candidates()):
-        sample = tuning.samples["options"]
-        assume(not any(are_weights_rounding(tuning, without(sample.examples, fold)) for fold in [(), *sample.folds()]))
     assert_tuning_matches(problem.fit(**options), tuning)
 
 
@@ -198,7 +188,6 @@ def test_mutual_information_weights_match_the_reference(for_task, seed):
     w = rng.choice([0.5, 1, 3], len(problem.X[0])).tolist()
     options = problem.class_weights(rng, (None, "balanced")) | {"metric_params": pick(rng, (None, {"w": w}))}
     tuning = problem.tuning("mutual_info", **options)
-    assume(not are_weights_rounding(tuning, tuning.ordered))
     assert_weights_match(problem.fit(tune=False, feature_weights="mutual_info", **options), tuning)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 
 from .schema import column, numbers
 from .splits import Sample, Split, group, impurity, weight_of
@@ -34,9 +35,9 @@ def price(split: Split, samples: Sequence[Sample], j: int) -> float:
     if split.between is None:
         return any_row
     values = numbers(column([sample.row for sample in samples], j))
-    span, (low, high) = max(values) - min(values), split.between
-    most = any_row + MOST_EXTRA_BITS
-    return most if math.isinf(span) else min(math.log2(span / (high - low)), most)
+    least, low, high, greatest = map(Fraction, [min(values), *split.between, max(values)])
+    steps = (greatest - least) / (high - low)
+    return min(math.log2(steps.numerator) - math.log2(steps.denominator), any_row + MOST_EXTRA_BITS)
 
 
 def net_gain(split: Split, samples: Sequence[Sample], j: int, criterion: str) -> float:

@@ -74,7 +74,7 @@ def about_values(bins: Sequence[Hashable], values: Sequence[float], shares: Sequ
 def relative_weights(information: Sequence[float]) -> list[float]:
     """In proportion to the information, above a floor, and with a mean of 1."""
     best = max(LEAST_INFORMATION, *information)
-    weights = [max(own / best, FLOOR) for own in information]
+    weights = [max(own / best, FLOOR) if own > LEAST_INFORMATION else FLOOR for own in information]
     mean = math.fsum(weights) / len(weights)
     return [weight / mean for weight in weights]
 

@@ -3,9 +3,10 @@
 use super::objective::grow;
 use super::totals::{ClassTotals, Criterion};
 use crate::error::Result;
-use crate::numeric::fsum;
+use crate::numeric::Shift;
 use crate::runtime::{Context, memory};
 use crate::target::{Examples, scrambled, sorted_by_content};
+use crate::tree::candidate::NODE_WEIGHT_EXPONENT;
 use crate::tree::complexity::{collapse_alphas, pruning_path};
 use crate::tree::data::{Sample, TreeData};
 use crate::tree::folds::{Folds, for_each_fold};
@@ -13,8 +14,6 @@ use crate::tree::growth::Growth;
 use crate::tree::nodes::Tree;
 
 const FOLDS: Folds = Folds { count: 5, enough_rows: usize::MAX };
-/// Errors are counted in integers that total this, so that their sums do not depend on the order of the rows.
-const TOTAL_WEIGHT: f64 = 1e18;
 
 /// The unpruned tree of `all` rows; and the alpha, among one for each of its subtrees, that errs least on held-out
 /// rows, or on a tie the largest.
@@ -26,9 +25,9 @@ pub fn grow_and_choose_alpha(
     context: &Context,
 ) -> Result<(Tree<ClassTotals>, f64)> {
     let classes = examples.target.classes()?;
-    let total = fsum(examples.class_totals(classes));
-    let weight =
-        |row: usize| if examples.weights.is_some() { (examples.weight(row) / total * TOTAL_WEIGHT) as i64 } else { 1 };
+    // Errors are integers, so that their sums do not depend on the order of the rows, and whole weights tie exactly.
+    let shift = Shift::to_exponent(examples.total_weight(), NODE_WEIGHT_EXPONENT);
+    let weight = |row: usize| shift.apply(examples.weight(row)) as i64;
     let order = scrambled(sorted_by_content(data.encoder(), examples, context)?, &examples.target);
 
     // Each alpha at which the held-out errors change, and by how much.
