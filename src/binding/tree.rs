@@ -95,7 +95,7 @@ pub fn fit_tree_regressor(
     training: TrainingSpec,
     request: TreeRequest,
     smoothing: Option<f64>,
-) -> PyResult<(PyModel, f64, f64)> {
+) -> PyResult<(PyModel, (Option<f64>, f64))> {
     let pruning = match request.pruning.as_deref() {
         None => None,
         Some("auto") => Some(RegressorPruning::Auto),
@@ -108,11 +108,10 @@ pub fn fit_tree_regressor(
         smoothing,
         growth: request.growth.into(),
     };
-    let (model, setting) = training.fit(Typing::PLAIN, |training, context| {
+    training.fit(Typing::PLAIN, |training, context| {
         let (tree, setting) = request.fit(training, context)?;
         Ok((Predictor::TreeRegressor(tree), setting))
-    })?;
-    Ok((model, setting.alpha, setting.strength))
+    })
 }
 
 #[pyfunction]

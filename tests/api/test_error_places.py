@@ -142,6 +142,16 @@ def test_labels_and_weights(call):
     assert place(call, X, Y, sample_weight=SOME_ZERO[1:]) == ("shape", None, None)
 
 
+def test_a_distance_that_overflows_counts_the_rows_that_weigh_nothing():
+    far = spoilt(X, 1e200)
+    assert error_of(unscaled(int(SOME_ZERO.sum())).fit(far, Y, SOME_ZERO).predict, X[:1]).other_row == ROW
+    assert error_of(unscaled(1).fit(far, Y, SOME_ZERO).kneighbors).row == ROW
+
+
+def test_a_fallback_s_overflow_counts_the_rows_that_matched():
+    assert error_of(nw.RoteClassifier(unscaled(1)).fit(X, Y).predict, spoilt(X, 1e200)).row == ROW
+
+
 def test_both_ends_of_a_distance_that_overflows():
     far, train, test = spoilt(X, 1e200), np.arange(20, 40), np.array([5])
     for call in [

@@ -182,6 +182,19 @@ def test_best_params_give_the_same_model(model, penguins):
     assert_array_equal(again.predict(penguins[0]), fitted.predict(penguins[0]))
 
 
+@pytest.mark.parametrize("unit", [1e-300, 1e200])
+def test_best_params_give_the_same_tree_where_no_float_holds_the_alpha(unit):
+    X, y = smooth(200)
+    tree = nw.TreeRegressor(pruning="cost_complexity").fit(X, y * unit)
+    assert 1 < nw.TreeRegressor(**tree.best_params_).fit(X, y * unit).get_n_leaves() == tree.get_n_leaves() < 200
+
+
+def test_where_the_root_is_best_nothing_is_smoothed():
+    generator = np.random.default_rng(1)
+    tree = nw.TreeRegressor().fit(generator.normal(size=(100, 2)), generator.normal(size=100))
+    assert (tree.get_n_leaves(), tree.best_params_["smoothing"]) == (1, 0)
+
+
 @every_default
 def test_every_way_of_scoring_agrees(model, penguins, tmp_path):
     X, y = penguins

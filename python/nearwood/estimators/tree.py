@@ -159,8 +159,9 @@ class TreeRegressor(TreeEstimator, Regressor):
         if request.pruning != "auto":
             request = request._replace(criterion="squared_error")
         given = None if is_auto(self.smoothing) else number("smoothing", self.smoothing)
-        model, alpha, smoothing = _core.fit_tree_regressor(training, request, given)
-        in_use = params_in_use(request, alpha if request.pruning == "cost_complexity" else None)
+        model, (alpha, smoothing) = _core.fit_tree_regressor(training, request, given)
+        is_chosen = request.pruning == "cost_complexity" and request.ccp_alpha is None
+        in_use = params_in_use(request, alpha if is_chosen else request.ccp_alpha)
         return model, {"best_params_": in_use | {"smoothing": smoothing}}
 
     @classmethod

@@ -34,12 +34,12 @@ pub struct TreeRegressorRequest {
 }
 
 impl TreeRegressorRequest {
-    /// The model; and the alpha, in the user's units, and the strength in use.
+    /// The model; the alpha in use, if a float holds it in the user's units; and the strength in use.
     pub fn fit(
         &self,
         Training { encoder, examples, .. }: Training,
         context: &Context,
-    ) -> Result<(TreeRegressor, Setting)> {
+    ) -> Result<(TreeRegressor, (Option<f64>, f64))> {
         let Self { criterion, ref growth, pruning, smoothing } = *self;
         let strength = smoothing.unwrap_or(0.0);
         context.expect(encoder.rows());
@@ -64,7 +64,8 @@ impl TreeRegressorRequest {
             tree = pruned_at(tree, &risks, setting.alpha)?;
         }
         tree.shrink(setting.strength)?;
-        Ok((TreeRegressor::new(tree, criterion)?, Setting { alpha: unit.to_users(setting.alpha), ..setting }))
+        let alpha = Some(unit.to_users(setting.alpha)).filter(|alpha| unit.of_users(*alpha) == setting.alpha);
+        Ok((TreeRegressor::new(tree, criterion)?, (alpha, setting.strength)))
     }
 }
 

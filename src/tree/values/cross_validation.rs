@@ -21,6 +21,8 @@ use crate::tree::nodes::{Node, Tree};
 const FOLDS: Folds = Folds { count: 3, enough_rows: 30_000 };
 /// Besides 0, the alphas go down from the variance in this many steps of √2, to a 2⁶⁴th of it.
 const ALPHA_STEPS: usize = 128;
+/// Where the root alone is best, all strengths tie but for this share of the error.
+const ROUNDING: f64 = 1e-12;
 /// The strengths of shrinkage to choose from, in rows.
 const STRENGTHS: [f64; 13] = [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0, 512.0, 1024.0, 2048.0];
 
@@ -163,7 +165,8 @@ impl<'a> Errors<'a> {
         }
         let least = |errors: &[f64]| errors.iter().copied().fold(f64::INFINITY, f64::min);
         let errors = &self.changes;
-        let strength = (0..errors.len()).min_by(|&a, &b| least(&errors[a]).total_cmp(&least(&errors[b]))).unwrap_or(0);
+        let overall = errors.iter().map(|own| least(own)).fold(f64::INFINITY, f64::min);
+        let strength = errors.iter().position(|own| least(own) <= overall + overall.abs() * ROUNDING).unwrap_or(0);
         let limit = least(&errors[strength]).max(0.0) * (1.0 + tolerance);
         (strength, errors[strength].iter().rposition(|error| *error <= limit).map_or(0.0, |at| self.alphas[at]))
     }
