@@ -86,6 +86,13 @@ def test_shrinkage_agrees_with_the_reference_and_with_exact_arithmetic(case, smo
         assert abs(Fraction(value) - exact[path]) <= 8 * len(path) * Fraction(math.ulp(largest))
 
 
+def is_reported_as(expected, actual, *, is_zero):
+    """An alpha that no float holds in full is left to be chosen again."""
+    if actual is None:
+        return not is_zero and not sys.float_info.min <= expected < math.inf
+    return math.isclose(expected, actual, abs_tol=math.ulp(0), rel_tol=1e-12)
+
+
 def assert_cross_validated(case, pruning="auto", smoothing=None, grow=None, **limits):
     """Returns the settings that the reference allows."""
     model = case.fit(pruning=pruning, smoothing="auto" if smoothing is None else smoothing, **limits)
@@ -105,11 +112,7 @@ def assert_cross_validated(case, pruning="auto", smoothing=None, grow=None, **li
     assert alphas, f"the smoothing is not among {allowed}"
     if pruning == "cost_complexity":
         expected = {alpha: reported(Fraction(alpha) * risks(whole)[0]) for alpha in alphas}
-        alphas = [
-            alpha
-            for alpha in alphas
-            if math.isclose(expected[alpha], chosen["ccp_alpha"], abs_tol=sys.float_info.min, rel_tol=1e-12)
-        ]
+        alphas = [alpha for alpha in alphas if is_reported_as(expected[alpha], chosen["ccp_alpha"], is_zero=alpha == 0)]
     assert any(is_pruned_at(tree, whole, alpha) for alpha in alphas), f"the alpha is not among {allowed}"
     assert by_path(tree) == by_path(reference.shrink(tree, chosen["smoothing"]))
     return allowed
