@@ -1,6 +1,6 @@
 //! The covariance of a table that is held in blocks. Sums cross as lists of floats, so that they pickle.
 
-use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::call::run;
@@ -18,18 +18,17 @@ pub fn column_sums(py: Python, columns: PyReadonlyArray2<f64>) -> PyResult<Parts
 }
 
 #[pyfunction]
-pub fn product_sums(py: Python, columns: PyReadonlyArray2<f64>, means: PyReadonlyArray1<f64>) -> PyResult<Parts> {
-    let means = means.as_slice()?;
+pub fn product_sums(py: Python, columns: PyReadonlyArray2<f64>, means: Vec<f64>) -> PyResult<Parts> {
     ensure!(means.len() == columns.shape()[0], "each column needs a mean");
-    sum_block(py, &columns, |columns, context| covariance::product_sums(columns, means, context))
+    sum_block(py, &columns, |columns, context| covariance::product_sums(columns, &means, context))
 }
 
 /// From the [`column_sums`] of all blocks.
 #[pyfunction]
-pub fn merged_means(py: Python, blocks: Vec<Parts>, rows: usize, width: usize) -> PyResult<Bound<PyArray1<f64>>> {
+pub fn merged_means(py: Python, blocks: Vec<Parts>, rows: usize, width: usize) -> PyResult<Vec<f64>> {
     let means = run(py, Some(1), |context| Ok(covariance::means(&merged(&blocks, width, context)?, rows)))?;
     covariance::check_finite(&means, 1, &ColumnName::Position)?;
-    Ok(PyArray1::from_vec(py, means))
+    Ok(means)
 }
 
 /// From the [`product_sums`] of all blocks.

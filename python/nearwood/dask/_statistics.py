@@ -42,7 +42,7 @@ def _column_sums(rows: NDArray[Any], start: int) -> list[list[float]]:
     return _core.column_sums(columns)
 
 
-def _product_sums(rows: NDArray[Any], means: NDArray[np.float64]) -> list[list[float]]:
+def _product_sums(rows: NDArray[Any], means: list[float]) -> list[list[float]]:
     return _core.product_sums(_columns(rows), means)
 
 
