@@ -38,9 +38,12 @@ const ROWS_PER_HARMLESS_COPY: usize = 20;
 const PROBED_ROWS: usize = 500;
 /// With more values than this, a column is too varied to be a mere count or grade.
 const MOST_GRADES: usize = 100;
+/// A table with no more different rows than this may list every case of a rule, repeated so that it is learnt by heart.
+const MOST_CASES: usize = 100;
 
-/// Drops repeated rows from a sorted `order` if some column is a measurement, whose values would not repeat by chance.
-/// Such copies come from joins or oversampling, and each would give the other's target away.
+/// Drops from a sorted `order` the repeats that chance cannot explain: all of them if some column is a measurement, or
+/// else those of a table that stands there several times over. Such copies come from joins or oversampling, and each
+/// would give the other's target away.
 pub fn without_copies(
     schema: &Schema,
     rows: &impl Grid,
@@ -51,10 +54,11 @@ pub fn without_copies(
     let are_copies = |&a: &u32, &b: &u32| {
         target.compare_rows(a as usize, b as usize).is_eq() && rows.compare_rows(a as usize, b as usize).is_eq()
     };
-    let mut distinct = memory::with_capacity(order.len())?;
+    let (mut distinct, mut times_over) = (memory::with_capacity(order.len())?, 0);
     for (step, copies) in order.chunk_by(are_copies).enumerate() {
         context.check_now_and_then(step)?;
         distinct.push(copies[0]);
+        times_over = greatest_common_divisor(copies.len(), times_over);
     }
     if (order.len() - distinct.len()) * ROWS_PER_HARMLESS_COPY < order.len() {
         return Ok(order);
@@ -66,5 +70,13 @@ pub fn without_copies(
         values.dedup_by(|a, b| compare_cells(*a, *b).is_eq());
         schema.fields[column].vocabulary().is_none() && values.len() * 2 > probe.len() && values.len() > MOST_GRADES
     };
-    Ok(if (0..rows.width()).any(is_measurement) { distinct } else { order })
+    if (0..rows.width()).any(is_measurement) {
+        return Ok(distinct);
+    }
+    let step = if distinct.len() > MOST_CASES { times_over } else { 1 };
+    memory::collect(order.into_iter().step_by(step))
+}
+
+fn greatest_common_divisor(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }

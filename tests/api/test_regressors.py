@@ -149,8 +149,10 @@ def test_many_random_categories_do_not_win_by_chance(model):
 
 
 @every_default
-def test_copies_of_the_rows_do_not_pass_for_a_clean_table(model):
+@pytest.mark.parametrize("has_measurements", [True, False])
+def test_copies_of_the_rows_do_not_pass_for_a_clean_table(model, has_measurements):
     X, y = load_diabetes(return_X_y=True)
+    X = X if has_measurements else X.round(2)
     once = clone(model).fit(X[:300], y[:300]).score(X[300:], y[300:])
     assert clone(model).fit(np.tile(X[:300], (4, 1)), np.tile(y[:300], 4)).score(X[300:], y[300:]) > once - 0.1
 

@@ -140,11 +140,19 @@ def test_the_setting_of_a_table_that_reaches_histograms(seed):
 
 
 @pytest.mark.parametrize(("rows", "copies"), [(100, 200), (101, 200), (101, 400), (114, 6), (115, 6)])
-def test_copies_stay_out_of_the_folds_only_beside_a_measurement(rows, copies):
+def test_copies_stay_out_of_the_folds_beside_a_measurement(rows, copies):
     rng = np.random.default_rng(rows + copies)
     x = rng.normal(size=rows)
     y, taken = x + rng.normal(size=rows), [*range(rows), *rng.integers(rows, size=copies)]
     assert_cross_validated(ValueTraining(x[taken, None].tolist(), y[taken].tolist()))
+
+
+@pytest.mark.parametrize(("rows", "times"), [(100, 2), (101, 2), (101, 3)])
+def test_a_table_that_is_all_repeated_is_in_the_folds_once(rows, times):
+    rng = np.random.default_rng(rows + times)
+    grades = rng.integers(8, size=(rows, 2))
+    y, taken = grades[:, 0] + rng.normal(size=rows), [*range(rows), *range(20)] * times
+    assert_cross_validated(ValueTraining(grades[taken].tolist(), y[taken].tolist()))
 
 
 @pytest.mark.parametrize(("rows", "has_no_noise"), [(16, True), (15, False)])

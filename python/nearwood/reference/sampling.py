@@ -15,18 +15,24 @@ PROBED_ROWS = 500
 MOST_GRADES = 100
 """A column with no more values than this may be a count or a grade, whose values repeat by chance."""
 
+MOST_CASES = 100
+"""A table with no more different rows than this may list the cases of a rule, repeated on purpose."""
+
 FOLDS = 5
 """No fold holds out more than one row of the sample in this many."""
 
 
 def without_copies(ordered: Sequence[Example], categorical: Collection[int]) -> Sequence[Example]:
-    """The first of each run of copies, if there are many although some column is a measurement."""
-    distinct = [next(copies) for _, copies in groupby(ordered, key=lambda example: (example.target, example.row))]
+    """Each row once if many repeat although some column is a measurement; else the table once if it is all repeated."""
+    runs = [list(copies) for _, copies in groupby(ordered, key=lambda example: (example.target, example.row))]
+    distinct = [copies[0] for copies in runs]
     if 100 * (len(ordered) - len(distinct)) < LEAST_COPIES_PERCENT * len(ordered):
         return ordered
     probe = [example.row for example in distinct[:: math.ceil(len(distinct) / PROBED_ROWS)]]
     values = [len({row[j] for row in probe}) for j in range(len(probe[0])) if j not in categorical]
-    return distinct if any(count > len(probe) / 2 and count > MOST_GRADES for count in values) else ordered
+    if any(count > len(probe) / 2 and count > MOST_GRADES for count in values):
+        return distinct
+    return ordered[:: math.gcd(*map(len, runs))] if len(distinct) > MOST_CASES else ordered
 
 
 def tuning_order(examples: Sequence[Example], categorical: Collection[int]) -> list[Example]:
