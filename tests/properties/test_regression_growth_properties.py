@@ -166,7 +166,8 @@ def test_a_split_gets_only_the_documented_tolerance(lead, is_allowed):
         (choice, "BITS_PER_CATEGORY", 1, "net gain"),
         (choice, "CREDIT_BITS", 4, "higher net gain"),
         (choice, "MEMORY", 0.6, "higher net gain"),
-        (choice, "LARGE_SHARE", 0, "too few rows for a try"),
+        (choice, "LARGE_SHARE", 0, "too small or too deep for a try"),
+        (value_choice, "TRIED_LEVELS", 0, "should have been split"),
     ],
 )
 def test_the_check_notices_a_tree_that_was_grown_by_other_rules(module, name, value, complaint, monkeypatch):
@@ -177,3 +178,10 @@ def test_the_check_notices_a_tree_that_was_grown_by_other_rules(module, name, va
         return case.problems(tree, fully_grown=True)
 
     assert any(complaint in problem for seed in range(30) for problem in complaints(rivals(seed, 60)))
+
+
+def test_tries_end_on_a_periodic_target():
+    case = ValueTraining([[x] for x in range(200)], [x % 2 for x in range(200)])
+    tree = case.grown(criterion="auto")
+    assert len(tree["nodes"]) == 2 * 32 + 1
+    assert case.problems(tree, fully_grown=True) == []

@@ -71,7 +71,12 @@ def highest_gain(best: Mapping[int, Split]) -> int | None:
 
 
 def choose(
-    best: Mapping[int, Split], samples: Sequence[Sample], record: TrackRecord, criterion: str, all_rows: int
+    best: Mapping[int, Split],
+    samples: Sequence[Sample],
+    record: TrackRecord,
+    criterion: str,
+    all_rows: int,
+    _depth: int,
 ) -> tuple[int | None, TrackRecord]:
     """The column to split on, if any, and the children's record. The first of equals wins."""
     if criterion in ("gini", "entropy"):

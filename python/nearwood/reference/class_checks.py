@@ -8,7 +8,7 @@ from .choice_checks import Contest, Record, offers_of
 from .schema import Table
 from .splits import ClassImpurity, Sample, Split, tally, weigh
 from .tree import Tree, TreeDict, counts, is_leaf
-from .tree_checks import Found, GrowthRules, check_gain
+from .tree_checks import Ancestry, Found, GrowthRules, check_gain
 
 
 def check_splits(
@@ -48,12 +48,12 @@ class ClassRules(GrowthRules[Tree]):
         offers = offers_of(found, samples, self.criterion)
         return Contest(offers, record, self.criterion, len(samples), len(self.everything))
 
-    def check_choice(self, j: int, made: Split, samples: list[Sample], record: Record) -> tuple[list[str], Record]:
+    def check_choice(self, j: int, made: Split, samples: list[Sample], above: Ancestry) -> tuple[list[str], Record]:
         found = self.search(samples)
         if self.criterion in ("gini", "entropy"):
-            return list(check_gain(made, found)), record
-        contest = self.contest({**found, j: [made]}, samples, record)
+            return list(check_gain(made, found)), above.record
+        contest = self.contest({**found, j: [made]}, samples, above.record)
         return [*check_gain(made, {j: found[j]}), *contest.check_split(j)], contest.inherited()
 
-    def is_worth_splitting(self, found: Found, samples: list[Sample], record: Record) -> bool:
-        return self.contest(found, samples, record).must_split()
+    def is_worth_splitting(self, found: Found, samples: list[Sample], above: Ancestry) -> bool:
+        return self.contest(found, samples, above.record).must_split()

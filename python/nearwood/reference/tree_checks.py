@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from .choice_checks import Bounds, Record
 from .schema import numbers
@@ -14,6 +14,13 @@ Found = Mapping[int, list[Split] | None]
 """Each column's splits, or None where the library searches it by a heuristic."""
 
 TreeT = TypeVar("TreeT", bound=Shape)
+
+
+class Ancestry(NamedTuple):
+    """What a node knows of those above it."""
+
+    record: Record
+    depth: int
 
 
 @dataclass
@@ -30,19 +37,20 @@ class GrowthRules(ABC, Generic[TreeT]):
         """What is wrong with all that a node says of its targets."""
 
     @abstractmethod
-    def check_choice(self, j: int, made: Split, samples: list[Sample], record: Record) -> tuple[list[str], Record]:
+    def check_choice(self, j: int, made: Split, samples: list[Sample], above: Ancestry) -> tuple[list[str], Record]:
         """What is wrong with a node's choice of split, and the track record that its children inherit."""
 
     @abstractmethod
-    def is_worth_splitting(self, found: Found, samples: list[Sample], record: Record) -> bool:
+    def is_worth_splitting(self, found: Found, samples: list[Sample], above: Ancestry) -> bool:
         """Whether "auto" surely splits a node, given that it has a split."""
 
     def problems(self, *, fully_grown: bool) -> list[str]:
         problems = []
         no_record = dict.fromkeys(self.tree.columns, Bounds(0, 0))
-        pending: list[tuple[int, list[Sample], Record]] = [(0, self.everything, no_record)]
+        pending: list[tuple[int, list[Sample], Ancestry]] = [(0, self.everything, Ancestry(no_record, 0))]
         while pending:
-            i, samples, record = pending.pop()
+            i, samples, above = pending.pop()
+            record = above.record
             node = self.tree.nodes[i]
             found = list(self.check_summary(i, samples))
             if node.get("rows", len(samples)) != len(samples):
@@ -57,10 +65,11 @@ class GrowthRules(ABC, Generic[TreeT]):
                     found.append("it is split, but its rows all have one target")
                 else:
                     made = split_made(node, j, left, right, self.objective)
-                    faults, record = self.check_choice(j, made, samples, record)
+                    faults, record = self.check_choice(j, made, samples, above)
                     found += [*check_wording(node, j, left, right), *faults]
-                pending += [(node["right"], right, record), (node["left"], left, record)]
-            elif fully_grown and self.must_split(samples, record):
+                inherited = Ancestry(record, above.depth + 1)
+                pending += [(node["right"], right, inherited), (node["left"], left, inherited)]
+            elif fully_grown and self.must_split(samples, above):
                 found.append("it is a leaf, but should have been split")
             problems += [f"node {i}: {problem}" for problem in found]
         return problems
@@ -71,11 +80,11 @@ class GrowthRules(ABC, Generic[TreeT]):
             for j in self.tree.columns
         }
 
-    def must_split(self, samples: list[Sample], record: Record) -> bool:
+    def must_split(self, samples: list[Sample], above: Ancestry) -> bool:
         if len(tally(samples)) < 2:
             return False
         found = self.search(samples)
-        return any(found.values()) and (self.criterion != "auto" or self.is_worth_splitting(found, samples, record))
+        return any(found.values()) and (self.criterion != "auto" or self.is_worth_splitting(found, samples, above))
 
 
 def check_wording(node: Node, j: int, left: list[Sample], right: list[Sample]) -> Iterator[str]:

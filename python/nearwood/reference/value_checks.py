@@ -7,14 +7,14 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from .choice import division_price, is_large
+from .choice import division_price
 from .choice_checks import Bounds, Record, nearly_best, next_bounds
 from .schema import Table
 from .splits import TOLERANCE, Sample, Split, group, weigh, weight_of
 from .squared_error import SquaredError, summary
 from .tree import RegressionTree, TreeDict
-from .tree_checks import Found, GrowthRules, check_gain
-from .value_choice import LEAST_BITS, credited, net_bits, net_gain
+from .tree_checks import Ancestry, Found, GrowthRules, check_gain
+from .value_choice import LEAST_BITS, credited, may_try, net_bits, net_gain
 
 ROUNDING_BITS = 1e-12
 """What the logarithm in a price may be off by."""
@@ -51,16 +51,17 @@ class ValueRules(GrowthRules[RegressionTree]):
             if node[name] != expected.get(name):
                 yield f"its {name} is {node[name]!r}, but the rows that reach it give {expected.get(name)!r}"
 
-    def check_choice(self, j: int, made: Split, samples: list[Sample], record: Record) -> tuple[list[str], Record]:
+    def check_choice(self, j: int, made: Split, samples: list[Sample], above: Ancestry) -> tuple[list[str], Record]:
         found = self.search(samples)
         rivals = {j: found[j]} if self.criterion == "auto" else found
         problems = list(check_gain(made, rivals))
         if not problems and self.has_exact_gains(samples):
             problems += check_ties(j, made, rivals)
         if self.criterion != "auto":
-            return problems, record
+            return problems, above.record
         gains = self.net_gains({**found, j: [made]}, samples)
-        return [*problems, *self.check_column(j, gains, len(samples), record)], next_bounds(record, gains, LEAST_BITS)
+        problems += self.check_column(j, gains, len(samples), above)
+        return problems, next_bounds(above.record, gains, LEAST_BITS)
 
     def has_exact_gains(self, samples: list[Sample]) -> bool:
         """Whether targets and weights are small whole numbers, but for an offset."""
@@ -83,16 +84,17 @@ class ValueRules(GrowthRules[RegressionTree]):
         most = float(self.objective.explained(groups)) + TOLERANCE
         return Bounds(-math.inf, net_bits(most, len(samples), len(groups), division_price(len(groups))))
 
-    def check_column(self, chosen: int, gains: Mapping[int, Bounds], rows: int, record: Record) -> Iterator[str]:
-        if gains[chosen].most <= LEAST_BITS and not is_large(rows, len(self.everything)):
-            yield "it has no positive net gain, and too few rows for a try"
+    def check_column(self, chosen: int, gains: Mapping[int, Bounds], rows: int, above: Ancestry) -> Iterator[str]:
+        record, depth = above
+        if gains[chosen].most <= LEAST_BITS and not may_try(rows, len(self.everything), depth):
+            yield "it has no positive net gain, and is too small or too deep for a try"
         own = credited(gains[chosen].most, record[chosen].most)
         better = [j for j, gain in gains.items() if credited(gain.least, record[j].least) > own]
         yield from (f"column {j} has a higher net gain" for j in better)
 
-    def is_worth_splitting(self, found: Found, samples: list[Sample], record: Record) -> bool:
+    def is_worth_splitting(self, found: Found, samples: list[Sample], above: Ancestry) -> bool:
         is_positive = any(gain.least > LEAST_BITS for gain in self.net_gains(found, samples).values())
-        return is_positive or is_large(len(samples), len(self.everything))
+        return is_positive or may_try(len(samples), len(self.everything), above.depth)
 
 
 def gain_of(options: Sequence[Split], samples: list[Sample], j: int) -> Bounds:

@@ -12,6 +12,13 @@ LEAST_UNEXPLAINED = 1e-9
 LEAST_BITS = 1e-9
 """A smaller net gain is taken for rounding, and so is not positive."""
 
+TRIED_LEVELS = 32
+
+
+def may_try(rows: int, all_rows: int, depth: int) -> bool:
+    """Whether a node is split even without a positive net gain."""
+    return depth < TRIED_LEVELS and is_large(rows, all_rows)
+
 
 def net_bits(explained: float, rows: int, groups: int, full_price: float) -> float:
     return -math.log2(max(1 - explained, LEAST_UNEXPLAINED)) * (rows - groups) / 2 - PRICE_SHARE * full_price
@@ -27,12 +34,12 @@ def credited(gain: float, record: float) -> float:
 
 
 def choose(
-    best: Mapping[int, Split], samples: Sequence[Sample], record: TrackRecord, criterion: str, all_rows: int
+    best: Mapping[int, Split], samples: Sequence[Sample], record: TrackRecord, criterion: str, all_rows: int, depth: int
 ) -> tuple[int | None, TrackRecord]:
     """The column to split on, if any, and the children's record. The first of equals wins."""
     if criterion == "squared_error":
         return highest_gain(best), record
     gains = {j: net_gain(split, samples, j) for j, split in best.items()}
-    allowed = [j for j in gains if gains[j] > LEAST_BITS or is_large(len(samples), all_rows)]
+    allowed = [j for j in gains if gains[j] > LEAST_BITS or may_try(len(samples), all_rows, depth)]
     chosen = max(allowed, key=lambda j: credited(gains[j], record[j]), default=None)
     return chosen, next_records(record, gains, LEAST_BITS)

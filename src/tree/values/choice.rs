@@ -14,14 +14,23 @@ const PENALTY_SHARE: f64 = 0.5;
 const LEAST_UNEXPLAINED: f64 = 1e-9;
 /// A net gain below this many bits is rounding.
 const LEAST_GAIN: f64 = 1e-9;
+/// No split is a mere try from this depth on. On a periodic target each try parts one row from the rest, for ever.
+const TRIED_LEVELS: usize = 32;
 
-/// The position of the split to make, and the record that the children inherit.
+/// What a node knows of those above it.
+#[derive(Clone, Debug, Default)]
+pub struct Ancestry {
+    record: TrackRecord,
+    depth: usize,
+}
+
+/// The position of the split to make, and what the children inherit.
 pub fn choose<const WEIGHTED: bool>(
     scope: &Scope<WEIGHTED>,
     candidates: &[Candidate],
-    record: &TrackRecord,
+    Ancestry { record, depth }: &Ancestry,
     root_rows: usize,
-) -> Option<(usize, TrackRecord)> {
+) -> Option<(usize, Ancestry)> {
     let rows = scope.rows.len();
     let net_gain = |candidate: &Candidate| {
         let bits_a_row = -libm::log2((1.0 - scope.explained(candidate.score)).max(LEAST_UNEXPLAINED)) / 2.0;
@@ -31,7 +40,7 @@ pub fn choose<const WEIGHTED: bool>(
     let gains: Vec<f64> = candidates.iter().map(net_gain).collect();
     let credited =
         |at: usize| gains[at] + if gains[at] > LEAST_GAIN { record.credit_bits(candidates[at].column) } else { 0.0 };
-    let best =
-        first_best(gains.len(), credited).filter(|&at| gains[at] > LEAST_GAIN || is_worth_a_try(rows, root_rows))?;
-    Some((best, record.updated(scope.data, candidates, &gains, LEAST_GAIN)))
+    let may_try = *depth < TRIED_LEVELS && is_worth_a_try(rows, root_rows);
+    let best = first_best(gains.len(), credited).filter(|&at| gains[at] > LEAST_GAIN || may_try)?;
+    Some((best, Ancestry { record: record.updated(scope.data, candidates, &gains, LEAST_GAIN), depth: depth + 1 }))
 }

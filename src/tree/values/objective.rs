@@ -1,6 +1,6 @@
 //! Values as an objective of growth.
 
-use super::choice;
+use super::choice::{self, Ancestry};
 use super::histogram::Histogram;
 use super::mean::{Mean, RiskUnit};
 use super::scope::{Amounts, Scope, Sums};
@@ -13,7 +13,6 @@ use crate::tree::data::{Column, Sample, Storage, TreeData};
 use crate::tree::growth::Growth;
 use crate::tree::nodes::Tree;
 use crate::tree::objective::{Choice, Objective};
-use crate::tree::penalty::TrackRecord;
 use crate::tree::sorting::Record;
 
 /// A fall in impurity may miss `min_impurity_decrease` by this share, for rounding.
@@ -95,7 +94,7 @@ impl<const WEIGHTED: bool> Objective for ValueObjective<'_, WEIGHTED> {
     where
         Self: 'a;
     type Scratch = Scratch;
-    type History = TrackRecord;
+    type History = Ancestry;
 
     fn output(&self, rows: &[u32]) -> Mean {
         let weight = |row: usize| if WEIGHTED { self.data.examples.weight(row) } else { 1.0 };
@@ -159,13 +158,11 @@ impl<const WEIGHTED: bool> Objective for ValueObjective<'_, WEIGHTED> {
         &self,
         scope: &Scope<WEIGHTED>,
         mut candidates: Vec<Candidate>,
-        record: &TrackRecord,
+        ancestry: &Ancestry,
     ) -> Option<Choice<Self>> {
         let (best, history) = match self.criterion {
-            Criterion::SquaredError => {
-                (first_best(candidates.len(), |at| candidates[at].score)?, TrackRecord::default())
-            }
-            Criterion::Auto => choice::choose(scope, &candidates, record, self.root_rows)?,
+            Criterion::SquaredError => (first_best(candidates.len(), |at| candidates[at].score)?, Ancestry::default()),
+            Criterion::Auto => choice::choose(scope, &candidates, ancestry, self.root_rows)?,
         };
         let candidate = candidates.swap_remove(best);
         let gain = self.unit.risk(scope.deviation, scope.explained(candidate.score));
