@@ -44,7 +44,7 @@ mod core_module {
     #[pymodule_export]
     use super::scorer::RowScorer;
     #[pymodule_export]
-    use super::search::{PyIndex, index_from_bytes, pairwise_distances};
+    use super::search::{PyIndex, index_from_bytes, index_from_parts, pairwise_distances};
     #[pymodule_export]
     use super::statistics::{column_sums, merged_covariance, merged_means, product_sums};
     #[pymodule_export]

@@ -115,6 +115,12 @@ pub fn index_from_bytes(py: Python, content: &[u8]) -> PyResult<PyIndex> {
     Ok(run(py, None, |context| file::load_index(content, context))?.into())
 }
 
+/// The name that a version 1 pickle of an index calls.
+#[pyfunction]
+pub fn index_from_parts(py: Python, description: &str, cells: &[u8]) -> PyResult<PyIndex> {
+    Ok(run(py, None, |context| file::load_version1_index(description, cells, context))?.into())
+}
+
 #[pymethods]
 impl PyIndex {
     #[new]

@@ -10,4 +10,5 @@ mod version1;
 mod version2;
 mod versions;
 
+pub use version1::read_index as load_version1_index;
 pub use versions::{load_index, load_model, save_index, save_model};

@@ -1,6 +1,7 @@
 """Pickles made by version 0.1 load and score alike.
 
-Each holds the model of the file with its name in `fixtures/v1`, in protocol 4, whose arrays NumPy 1.26 also reads.
+Each but `indexes` holds the model of the file with its name in `fixtures/v1`, in protocol 4, whose arrays
+NumPy 1.26 also reads.
 """
 
 import json
@@ -36,3 +37,9 @@ def test_pickles_score_alike(name):
 def test_a_pickle_loads_before_nearwood_is_imported():
     code = "import os, pickle; print(type(pickle.load(open(os.environ['PICKLE'], 'rb'))).__name__)"
     assert run_python(code, PICKLE=str(FIXTURES / "v1_pickles" / "tree.pickle")) == "TreeClassifier"
+
+
+@pytest.mark.filterwarnings("ignore::nearwood.UnseenCategoryWarning")
+def test_pickled_indexes_find_the_same_neighbors():
+    for index, queries, answer in pickle.loads((FIXTURES / "v1_pickles" / "indexes.pickle").read_bytes()):
+        assert [part.tolist() for part in index.query(queries, k=3)] == answer

@@ -120,7 +120,7 @@ pub struct KnnOptions {
 }
 
 #[derive(Deserialize)]
-struct Preparation {
+pub struct Preparation {
     metric: Metric,
     weights: Option<Vec<f64>>,
     scale: Option<String>,
@@ -128,14 +128,20 @@ struct Preparation {
     vdm: bool,
 }
 
+impl Preparation {
+    pub fn migrate(self) -> Result<metric::Preparation> {
+        let Self { metric, weights, scale, drops_constants, vdm } = self;
+        let scale = scale.as_deref().map(named).transpose()?;
+        Ok(metric::Preparation { metric: metric.migrate(), weights, scale, drops_constants, vdm })
+    }
+}
+
 impl KnnOptions {
     pub fn migrate(self) -> Result<knn::KnnOptions> {
-        let Preparation { metric, weights, scale, drops_constants, vdm } = self.preparation;
-        let scale = scale.as_deref().map(named).transpose()?;
         Ok(knn::KnnOptions {
             n_neighbors: self.n_neighbors,
             weighting: named(&self.weighting)?,
-            preparation: metric::Preparation { metric: metric.migrate(), weights, scale, drops_constants, vdm },
+            preparation: self.preparation.migrate()?,
             algorithm: named(&self.algorithm)?,
         })
     }

@@ -16,7 +16,20 @@ pub fn learn_again(
     (rows, examples): (&Matrix, &Examples),
     context: &Context,
 ) -> Result<Vec<FittedColumn>> {
-    let Preparation { ref metric, scale, drops_constants, vdm, .. } = *preparation;
+    let columns = learn_without_classes(preparation, schema, rows, context)?;
+    if !preparation.vdm {
+        return Ok(columns);
+    }
+    encode_categories(columns, schema, (rows, examples), &memory::collect(0..rows.rows() as u32)?, context)
+}
+
+pub fn learn_without_classes(
+    preparation: &Preparation,
+    schema: &Schema,
+    rows: &Matrix,
+    context: &Context,
+) -> Result<Vec<FittedColumn>> {
+    let Preparation { ref metric, scale, drops_constants, .. } = *preparation;
     let needs_every_column =
         matches!(metric, Metric::Haversine | Metric::Mahalanobis(Covariance::Given(_) | Covariance::Inverse(_)));
     let constants_count = matches!(metric, Metric::Cosine | Metric::Jaccard) && scale.is_none();
@@ -26,9 +39,5 @@ pub fn learn_again(
         refuses_empty: needs_every_column,
         measures_range: *metric == Metric::Gower,
     };
-    let columns = rules.fit(schema, &preparation.plain_columns(schema)?, rows, context)?;
-    if !vdm {
-        return Ok(columns);
-    }
-    encode_categories(columns, schema, (rows, examples), &memory::collect(0..rows.rows() as u32)?, context)
+    rules.fit(schema, &preparation.plain_columns(schema)?, rows, context)
 }

@@ -1,0 +1,18 @@
+//! A neighbour index as version 1 pickled it: a description in JSON, and the cells of its rows.
+
+use super::description::{Preparation, Schema};
+use super::statistics::learn_without_classes;
+use crate::error::{Result, invalid, named};
+use crate::model::FittedIndex;
+use crate::runtime::Context;
+use crate::table::Matrix;
+
+pub fn read_index(description: &str, cells: &[u8], context: &Context) -> Result<FittedIndex> {
+    let (schema, preparation, algorithm, is_narrow): (Schema, Preparation, String, bool) =
+        serde_json::from_str(description).map_err(|error| invalid!("the index is damaged: {error}"))?;
+    let (schema, preparation) = (schema.migrate()?, preparation.migrate()?);
+    let rows = Matrix::from_bytes(cells, is_narrow, schema.width())?;
+    schema.check_rows(&rows)?;
+    let columns = learn_without_classes(&preparation, &schema, &rows, context)?;
+    FittedIndex::new(preparation.metric, columns, schema.into(), rows, named(&algorithm)?, context)
+}
