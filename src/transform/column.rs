@@ -11,6 +11,9 @@ pub const MISSING_CATEGORY: f64 = -2.0;
 /// The codes below 0: that of a gap, and that of an unseen category.
 pub(super) const SPECIAL_CODES: usize = 2;
 
+/// Above any weight that fitting gives, and low enough that the sum over all columns stays finite.
+const MOST_WEIGHT: f64 = 2e300;
+
 /// A column that takes part in distances.
 #[derive(Clone, Debug)]
 pub struct FittedColumn {
@@ -42,7 +45,7 @@ impl FittedColumn {
             (None, _) => !categorical && self.fill.is_none_or(f64::is_finite),
         });
         let is_filled = self.fill.is_some() == (schema.missing == Missing::Impute);
-        let positive = weight > 0.0 && weight.is_finite() && range > 0.0 && range.is_finite();
+        let positive = weight > 0.0 && weight <= MOST_WEIGHT && range > 0.0 && range.is_finite();
         ensure!(suits && is_filled && positive && self.scaler.is_valid(), "a column's statistics are invalid");
         Ok(())
     }

@@ -128,6 +128,7 @@ EDITS = [
         ([*NEIGHBORS, *PROTOTYPES], place, [0, -1], STATISTICS)
         for place in ("columns.weight/0", "columns.range/0", "columns.numbers/1")
     ],
+    ([*NEIGHBORS, *PROTOTYPES], "columns.weight/0", [1e308], STATISTICS),
     ([*NEIGHBORS, *PROTOTYPES], "columns.scaler/0", [2, 4], "scaler is invalid"),
     ([*NEIGHBORS, *PROTOTYPES], "columns.scaler/0", [1, 3], STATISTICS),
     (["knn_rank"], "columns.numbers/0", [1, 9], STATISTICS),
@@ -139,6 +140,7 @@ EDITS = [
     (["knn_mahalanobis"], "learnt_inverse_covariance/0", [0, -1], "definite"),
     (PROTOTYPES, "prototypes.class/2", [0, 1, 3], "prototypes are invalid"),
     (PROTOTYPES, "prototypes.class_weight/0", [0, -1], "prototypes are invalid"),
+    (["centroid"], "prototypes.cells/1", [0, 1e30], "prototypes are invalid"),
     (["centroid"], "prototypes.codes/1", [0, 2, 2**40], "prototypes are invalid"),
     (["centroid"], "prototypes.codes/0", [-1, -3], "prototypes are invalid"),
     (["centroid"], "prototypes.codes.lengths", [np.uint32([2, 0, 0, 1, 0, 1])], "prototypes are invalid"),

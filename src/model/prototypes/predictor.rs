@@ -60,7 +60,11 @@ impl Prototypes {
         let is_valid = |prototype: &Prototype| {
             let shaped = prototype.cells.len() == width && prototype.shares.len() == if is_medoid { 0 } else { width };
             let weighs = prototype.class_weight > 0.0 && prototype.class_weight < 1e300;
+            // A centroid has shares of a column's categories, not one of them.
+            let mut cells = prototype.cells.iter().zip(&schema.fields);
+            let is_plain = is_medoid || cells.all(|(cell, field)| cell.is_none() || field.vocabulary().is_none());
             shaped
+                && is_plain
                 && weighs
                 && usize::from(prototype.class) < class_count
                 && prototype.shares.iter().zip(&schema.fields).all(|(shares, field)| shares.suit(field))
