@@ -20,8 +20,6 @@ pub const fn power_of_two(exponent: i32) -> f64 {
 pub struct Shift([f64; 2]);
 
 impl Shift {
-    pub const NONE: Self = Self([1.0; 2]);
-
     /// The shift that gives `magnitude`, which is finite, this binary exponent. Zero is left alone.
     pub fn to_exponent(magnitude: f64, exponent: i32) -> Self {
         debug_assert!(magnitude.is_finite());

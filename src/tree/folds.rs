@@ -8,8 +8,10 @@ use crate::runtime::{Context, memory};
 use crate::simd::release_free_pages;
 use crate::table::Grid;
 
-/// 16 MB of them.
+/// From 16 MB of records on, the memory of a finished fold is worth a call to the system.
 const MANY_RECORDS: usize = 1 << 21;
+/// The held-out rows that are walked between two looks for an interrupt.
+const WALKED_ROWS: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Folds {
@@ -27,7 +29,7 @@ pub struct HeldOut<'a> {
 impl HeldOut<'_> {
     /// Calls `visit(row, node)` for each node on each row's way to its leaf.
     pub fn walk(&self, shape: &Shape, context: &Context, mut visit: impl FnMut(usize, usize)) -> Result<()> {
-        for block in self.rows.chunks(256) {
+        for block in self.rows.chunks(WALKED_ROWS) {
             context.check()?;
             for row in block.iter().map(|&row| row as usize) {
                 shape.path(|column| self.data.encoder().cell(row, column)).for_each(|node| visit(row, node));

@@ -17,6 +17,10 @@ use crate::runtime::{Context, Generator, items_per_task, memory};
 
 /// Subtrees differ in cost, so each thread needs several for all to finish together.
 const TASKS_PER_THREAD: usize = 8;
+/// Partitioning more records than this takes long enough to look for an interrupt first.
+const LONG_RUN: usize = 1 << 16;
+/// Leaves room for every thread to take two more ids before one of them sees the limit.
+const MOST_NODES: u32 = u32::MAX - 4096;
 
 /// The limits of a tree, as in scikit-learn, and the columns that it may look at.
 #[derive(Clone, Copy, Debug)]
@@ -270,7 +274,7 @@ impl<O: Objective> Builder<'_, O> {
         let [left, right] = <[_; 2]>::from(part.rows.split_at(left_rows)).map(|rows| self.objective.output(rows));
         if self.may_split(&left, left_rows, depth + 1) || self.may_split(&right, rows - left_rows, depth + 1) {
             let partition = |spare: &mut Vec<Record>, records: &mut &mut [Record]| {
-                if records.len() > 1 << 16 {
+                if records.len() > LONG_RUN {
                     self.context.check()?;
                 }
                 let moved = directions.partition(records, |record| record.row, spare)?;
@@ -284,7 +288,7 @@ impl<O: Objective> Builder<'_, O> {
             }
         }
         let first = self.next_id.fetch_add(2, Relaxed);
-        ensure!(first < u32::MAX - 4096, "the tree has too many nodes");
+        ensure!(first < MOST_NODES, "the tree has too many nodes");
         let split = Some(Split { children: [first, first + 1], ..split });
         memory::push(grown, (id, Node { rows: rows as u32, split }, output))?;
         let [left_part, right_part] = part.split_at(left_rows);

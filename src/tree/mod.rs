@@ -26,4 +26,5 @@ pub use data::{Sample, TreeData};
 pub use growth::{ColumnSample, Growth};
 pub use nodes::{Node, Shape, Split, Test, Tree};
 pub use orders::Orders;
+pub use plain_walk::LANES;
 pub use traversal::Walker;

@@ -6,10 +6,16 @@ use crate::error::Result;
 use crate::model::batches::for_each_batch;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::table::Rows;
-use crate::tree::Walker;
+use crate::tree::{LANES, Walker};
+
+/// A walk costs about as much as encoding this many cells.
+const CELLS_PER_WALK: usize = 16;
+/// A block of this many encoded cells stays in cache.
+const BLOCK_CELLS: usize = 8192;
+const MOST_BLOCK_ROWS: usize = 256;
 
 pub(super) fn batch_size(rows: &dyn Rows) -> usize {
-    items_per_task(rows.width() / 4 + 16)
+    items_per_task(rows.width() / 4 + CELLS_PER_WALK)
 }
 
 /// Calls `take` with each run of leaves that the rows of `batch` end in, and the position of its first row.
@@ -20,8 +26,7 @@ pub(super) fn walk(
     mut take: impl FnMut(usize, &[u32]),
 ) -> Result<()> {
     let width = rows.width();
-    // A block of encoded rows stays in cache.
-    let step = (8192 / width).clamp(16, 256).next_multiple_of(16).min(batch.len());
+    let step = (BLOCK_CELLS / width).clamp(LANES, MOST_BLOCK_ROWS).next_multiple_of(LANES).min(batch.len());
     let (mut cells, mut leaves) = (memory::zeroed_grid(step, width)?, vec![0; step]);
     for block in ranges(batch.len(), step) {
         let (first, end, leaves) = (batch.start + block.start, batch.start + block.end, &mut leaves[..block.len()]);

@@ -11,6 +11,8 @@ use crate::target::{Examples, Target};
 
 /// No fold holds out more than one row in this many.
 const FOLDS: usize = 5;
+/// Losses are kept as `f32`, so a smaller gain may be rounding.
+const ROUNDING: f64 = 1e-6;
 
 /// How large a sample may be. It has as many of `rows` as fit in `cells`, and scores at most `queries` of them.
 pub struct Budget {
@@ -111,6 +113,6 @@ impl Sample {
         let gains = || others.iter().zip(losses).map(|(other, loss)| f64::from(other - loss)).zip(&self.shares);
         let mean: f64 = gains().map(|(gain, share)| gain * share).sum();
         let variance: f64 = gains().map(|(gain, share)| ((gain - mean) * share) * ((gain - mean) * share)).sum();
-        mean > variance.sqrt() + 1e-6
+        mean > variance.sqrt() + ROUNDING
     }
 }
