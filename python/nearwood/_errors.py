@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Literal, Self, TypeAlias
 
 InputKind: TypeAlias = Literal[
@@ -11,6 +12,14 @@ InputKind: TypeAlias = Literal[
 
 # What has rows, but is no column of the table.
 _ARGUMENTS = {"target": "y", "weight": "sample_weight"}
+
+# An error is renumbered on its way out. A warning cannot be, so it asks for the caller's name of a row.
+_ROW_TITLE: ContextVar[Callable[[int], str]] = ContextVar("row_title", default="row {}".format)
+
+
+def row_title(row: int) -> str:
+    """Return what the caller calls a row, under any `renumbering` or `retitling`."""
+    return _ROW_TITLE.get()(row)
 
 
 def column_title(column: str | int) -> str:
@@ -86,10 +95,21 @@ def as_input_error(error: TypeError | ValueError, context: str = "", **fields: A
 
 
 @contextmanager
-def renumbering(row: Callable[[int], int], other_row: Callable[[int], int] = int) -> Iterator[None]:
-    """Give an error's rows the caller's numbers, where the code inside sees only some of the caller's rows."""
+def _titling_rows(title: Callable[[int], str]) -> Iterator[None]:
+    token = _ROW_TITLE.set(title)
     try:
         yield
+    finally:
+        _ROW_TITLE.reset(token)
+
+
+@contextmanager
+def renumbering(row: Callable[[int], int], other_row: Callable[[int], int] = int) -> Iterator[None]:
+    """Give an error's rows the caller's numbers, where the code inside sees only some of the caller's rows."""
+    outer_title = _ROW_TITLE.get()
+    try:
+        with _titling_rows(lambda inner: outer_title(int(row(inner)))):
+            yield
     except InputError as error:
         if error.row is None:
             raise
@@ -101,7 +121,8 @@ def renumbering(row: Callable[[int], int], other_row: Callable[[int], int] = int
 def retitling(title: Callable[[int], str]) -> Iterator[None]:
     """Give an error's row a title instead of a number, where its position among the caller's rows is unknown."""
     try:
-        yield
+        with _titling_rows(title):
+            yield
     except InputError as error:
         if error.row is None:
             raise

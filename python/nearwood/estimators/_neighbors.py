@@ -14,6 +14,7 @@ from nearwood._progress import progress
 from nearwood._records import Free, KnnRequest, Preparation, Training
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._tuning import distance_params, tuning_results
+from nearwood.estimators._wild_targets import warn_of_wild_targets
 from nearwood.explanations.base import Question
 from nearwood.explanations.neighbors import NeighborsExplanation
 from nearwood.index import ALGORITHMS
@@ -85,6 +86,9 @@ class NeighborsEstimator(Estimator):
             free=free if flag("tune", self.tune) else Free(),
         )
         model, report = _core.fit_knn(training, request)
+        is_regression = training.class_count is None
+        if is_regression and report.scores:
+            warn_of_wild_targets(training)
         options = _core.knn_options(model)
         in_use = options.preparation
         given: dict[str, Any] = {} if free.metric else {"metric": metric.name}
@@ -99,7 +103,7 @@ class NeighborsEstimator(Estimator):
         return model, {
             "best_params_": params
             | {name: value for name in ("p", "metric_params") if (value := getattr(self, name)) is not None},
-            "tuning_results_": tuning_results(report.scores, given, is_regression=training.class_count is None),
+            "tuning_results_": tuning_results(report.scores, given, is_regression=is_regression),
             "feature_weights_": None if in_use.weights is None else np.array(in_use.weights),
         }
 

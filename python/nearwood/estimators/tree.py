@@ -10,6 +10,7 @@ from nearwood._options.checks import is_auto, number, one_of
 from nearwood._records import Training
 from nearwood.estimators._tasks import Classifier, Regressor
 from nearwood.estimators._trees import TreeEstimator, params_in_use
+from nearwood.estimators._wild_targets import warn_of_wild_targets
 from nearwood.export import from_dict
 
 
@@ -161,6 +162,8 @@ class TreeRegressor(TreeEstimator, Regressor):
         given = None if is_auto(self.smoothing) else number("smoothing", self.smoothing)
         model, (alpha, smoothing) = _core.fit_tree_regressor(training, request, given)
         is_chosen = request.pruning == "cost_complexity" and request.ccp_alpha is None
+        if is_chosen or request.pruning == "auto":
+            warn_of_wild_targets(training)
         in_use = params_in_use(request, alpha if is_chosen else request.ccp_alpha)
         return model, {"best_params_": in_use | {"smoothing": smoothing}}
 
