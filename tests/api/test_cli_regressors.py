@@ -146,3 +146,31 @@ def test_show_prints_the_tree(run):
     shown = run("show m.nearwood").out
     assert shown.startswith("Model: TreeRegressor(pruning=None)\nTuned: ")
     assert shown.endswith(f"\n{nw.load('m.nearwood').export_text()}\n")
+
+
+@pytest.mark.parametrize(
+    ("classes", "rows", "spelling", "warns"),
+    [
+        (94, 342, "{}", True),
+        (94, 342, "{}.0", True),
+        (21, 419, "{}", True),
+        (21, 420, "{}", False),
+        (20, 40, "{}", False),
+        (94, 342, "c{}", False),
+    ],
+)
+def test_a_classifier_given_many_whole_numbers_names_the_regressors(run, classes, rows, spelling, warns):
+    text = "size,mass\n" + "".join(f"{at},{spelling.format(at % classes)}\n" for at in range(rows))
+    warning = (
+        f"nearwood: warning: column 'mass' holds numbers, which are taken for {classes} classes in {rows} rows; "
+        "for a quantity, use --model knn-regressor or tree-regressor\n"
+    )
+    assert run("fit in.csv --target mass --model tree -o m.nearwood", text).err == warning * warns
+    assert len(nw.load("m.nearwood").classes_) == classes
+
+
+@pytest.mark.parametrize("command", ["fit -o m.nearwood", "evaluate"])
+@pytest.mark.parametrize(("kind", "warns"), [("INTEGER", True), ("DOUBLE", True), ("VARCHAR", False)])
+def test_many_whole_numbers_in_parquet(run, command, kind, warns):
+    duckdb.sql(f"COPY (SELECT range AS size, (range % 30)::{kind} AS mass FROM range(150)) TO 'in.parquet'")
+    assert ("30 classes in 150 rows" in run(f"{command} in.parquet --target mass --model tree").err) == warns

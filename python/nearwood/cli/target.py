@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -15,22 +16,40 @@ from nearwood.cli.messages import REGRESSOR_OPTIONS
 from nearwood.cli.spelling import Spelling, has_figures, is_text
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+# Numbers are likelier a quantity than codes if they make many classes, each with too few rows to be learnt.
+_MANY_CLASSES = 20
+_FEW_ROWS_A_CLASS = 20
 
 
 def labels(name: str, cells: Sequence[Any], rows: Sequence[int], spelling: Spelling, *, is_typed: bool) -> list[Any]:
     """A text file's labels are integers only where they would be written back as the same text."""
     texts = _without_gaps(name, spelling.texts(cells), rows, "label")
     if is_typed:
+        if all(isinstance(cell, int | float | Decimal) for cell in texts):
+            _warn_of_a_quantity(name, len(set(texts)), len(texts))
         return texts
     distinct = dict.fromkeys(texts)
     if all(map(_INTEGER.fullmatch, distinct)):
+        _warn_of_a_quantity(name, len(distinct), len(texts))
         return [int(text) for text in texts]
     if gap := next(filter(GAP_MARK.fullmatch, distinct), None):
         warn(f"column {name!r}: {gap!r} is taken for a class; if it marks a gap, remove those rows")
     numbers = [spelling.number(text) for text in distinct if not GAP_MARK.fullmatch(text)]
-    if None not in numbers and any(number % 1 for number in filter(None, numbers)):
+    if None in numbers:
+        return texts
+    if any(number % 1 for number in filter(None, numbers)):
         warn(f"column {name!r} has fractions, and each is taken for a class; for numbers, use {REGRESSOR_OPTIONS}")
+    else:
+        _warn_of_a_quantity(name, len(distinct), len(texts))
     return texts
+
+
+def _warn_of_a_quantity(name: str, classes: int, rows: int) -> None:
+    if classes > _MANY_CLASSES and rows < _FEW_ROWS_A_CLASS * classes:
+        warn(
+            f"column {name!r} holds numbers, which are taken for {classes:,} classes in {rows:,} rows; "
+            f"for a quantity, use {REGRESSOR_OPTIONS}"
+        )
 
 
 def values(name: str, cells: Sequence[Any], rows: Sequence[int], spelling: Spelling) -> NDArray[np.float64]:
