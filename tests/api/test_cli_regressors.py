@@ -174,3 +174,12 @@ def test_a_classifier_given_many_whole_numbers_names_the_regressors(run, classes
 def test_many_whole_numbers_in_parquet(run, command, kind, warns):
     duckdb.sql(f"COPY (SELECT range AS size, (range % 30)::{kind} AS mass FROM range(150)) TO 'in.parquet'")
     assert ("30 classes in 150 rows" in run(f"{command} in.parquet --target mass --model tree").err) == warns
+
+
+@pytest.mark.parametrize(("no", "yes"), [("false", "true"), ("False", "True"), ("FALSE", " TRUE ")])
+def test_true_and_false_are_1_and_0(run, no, yes):
+    text = f"size,gain\n0,{no}\n1,{yes}\n2,{yes}\n3,{no}\n"
+    run(FIT, text)
+    assert nw.load("m.nearwood").predict({"size": [0, 1, 2, 3]}).tolist() == [0, 1, 1, 0]
+    assert "row 5: 'maybe' is not true or false" in run(FIT, f"{text}4,maybe\n", status=1).err
+    assert f"row 3: {yes.strip()!r} is not a finite number" in run(FIT, content(yes), status=1).err

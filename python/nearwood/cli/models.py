@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from nearwood.cli.arguments import MODELS, UsageError
+from nearwood.cli.spelling import BOOLEANS
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._loading import ESTIMATORS
 
-_WORDS = {"true": True, "false": False, "null": None, "inf": float("inf")}
+_WORDS = {**BOOLEANS, "null": None, "inf": float("inf")}
 
 
 def build(kind: str, params: Sequence[str]) -> Estimator:

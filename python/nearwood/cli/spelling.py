@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 _Value = TypeVar("_Value")
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+BOOLEANS = {"true": True, "false": False}
 _OUTSIDE_NUMBERS = re.compile(r"[^0-9.eE+\- ]")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
@@ -76,6 +77,10 @@ class Spelling:
             if value is None:
                 raise ValueError(f"column {name!r}, row {rows[texts.index(text)]}: {text!r} {fault(text)}")
         return [values.get(text) for text in texts]
+
+
+def boolean(text: str) -> bool | None:
+    return BOOLEANS.get(text.lower())
 
 
 def has_figures(text: str) -> bool:

@@ -13,7 +13,7 @@ from nearwood._input.targets import target_values
 from nearwood._warnings import warn
 from nearwood.cli.inference import GAP_MARK
 from nearwood.cli.messages import REGRESSOR_OPTIONS
-from nearwood.cli.spelling import Spelling, has_figures, is_text
+from nearwood.cli.spelling import Spelling, boolean, has_figures, is_text
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 # Numbers are likelier a quantity than codes if they make many classes, each with too few rows to be learnt.
@@ -60,7 +60,10 @@ def values(name: str, cells: Sequence[Any], rows: Sequence[int], spelling: Spell
         return "is not a finite number, which a regressor needs: remove the row, or choose a classifier with --model"
 
     targets = _without_gaps(name, spelling.texts(cells), rows, "target")
-    if is_text(targets):
+    if is_text(targets) and boolean(targets[0]) is not None:
+        stray = f"is not true or false, but row {rows[0]} is {targets[0]!r}"
+        targets = spelling.parsed(name, targets, rows, boolean, lambda _: stray)
+    elif is_text(targets):
         targets = spelling.parsed(name, targets, rows, spelling.number, fault)
     try:
         return target_values(targets)
