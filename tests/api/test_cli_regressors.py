@@ -125,7 +125,9 @@ def test_a_classifier_given_fractions_names_the_regressors(run):
     assert run(fit, "size,gain\n1,1.0\n2,0.0\n").err == ""
     assert run(fit, "size,gain\n1,1.5\n2,high\n").err == ""
     write_parquet("range / 4")
-    assert advice in run(fit.replace(".csv", ".parquet"), status=1).err
+    refusal = f"nearwood: error: the target has fractions or infinity, which are not classes; for numbers, {advice}\n"
+    assert run(fit.replace(".csv", ".parquet"), status=1).err == refusal
+    assert run("evaluate in.parquet --target gain", status=1).err == refusal
 
 
 @pytest.mark.parametrize("name", REGRESSORS)

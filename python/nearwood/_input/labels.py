@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood._errors import InputError
+from nearwood._errors import ContinuousLabelsError, InputError
 from nearwood._input.targets import target_column
 from nearwood._warnings import warn
 
@@ -23,7 +23,7 @@ def encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.uint16]]:
     if classes.dtype.kind == "c" or (
         classes.dtype.kind == "f" and not (np.isfinite(classes) & (classes == np.floor(classes))).all()
     ):
-        raise InputError(
+        raise ContinuousLabelsError(
             "Unknown label type: continuous. A classifier needs classes, but y has fractions or infinity. "
             "To predict numbers, use KNNRegressor or TreeRegressor",
             kind="target",

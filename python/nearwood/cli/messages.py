@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from nearwood._display import first_few
-from nearwood._errors import InputError
+from nearwood._errors import ContinuousLabelsError, InputError
 from nearwood.cli.arguments import REGRESSORS
 
 REGRESSOR_OPTIONS = f"--model {' or '.join(REGRESSORS)}"
@@ -29,8 +29,8 @@ def describe(error: Exception) -> str:
     if isinstance(error, InputError) and error.kind == "column":
         # The whole phrase, since the option's name alone may be that of a column.
         return str(error).replace("list it in categorical_features or", "list it in --categorical or")
-    if isinstance(error, InputError) and error.kind == "target":
-        return str(error).replace("KNNRegressor or TreeRegressor", REGRESSOR_OPTIONS)
+    if isinstance(error, ContinuousLabelsError):
+        return f"the target has fractions or infinity, which are not classes; for numbers, use {REGRESSOR_OPTIONS}"
     return str(error) or type(error).__name__
 
 
