@@ -93,7 +93,7 @@ class ContinuousLabelsError(InputError):
     """A classifier was given numbers that cannot be classes."""
 
 
-def as_input_error(error: TypeError | ValueError, context: str = "", **fields: Any) -> InputError:
+def as_input_error(error: TypeError | ValueError | OverflowError, context: str = "", **fields: Any) -> InputError:
     """Return what a conversion raised on the data, as an error that the same `except` clause catches."""
     return (InputTypeError if isinstance(error, TypeError) else InputError)(f"{context}{error}", **fields)
 

@@ -1,6 +1,8 @@
 """An error in the data gives its kind, its column and the caller's row, through every interface."""
 
 import pickle
+from decimal import Decimal
+from fractions import Fraction
 
 import dask.array as da
 import numpy as np
@@ -135,11 +137,18 @@ def test_labels_and_weights(call):
     assert place(call, X, pd.Series(spoilt(Y, np.nan, ROW), name="status")) == ("target", "status", ROW)
     assert place(call, X, spoilt(Y, {}, ROW)) == ("target", None, ROW)
     assert isinstance(error_of(call, X, spoilt(Y, {}, ROW)), TypeError)
-    for weight in (-1.0, np.nan, np.inf):
+    for weight in (-1.0, np.nan, np.inf, "heavy", {}, 10**400):
         assert place(call, X, Y, sample_weight=spoilt(SOME_ZERO, weight, ROW)) == ("weight", None, ROW)
-    for weights in (np.zeros(40), ["heavy"] * 40):
+    for weights in (np.zeros(40), "heavy"):
         assert place(call, X, Y, sample_weight=weights) == ("weight", None, None)
     assert place(call, X, Y, sample_weight=SOME_ZERO[1:]) == ("shape", None, None)
+
+
+@pytest.mark.parametrize("first", [1, Decimal(1), np.float64(1)])
+@pytest.mark.parametrize("huge", [10**400, Fraction(-(10**400), 3)], ids=["int", "Fraction"])
+def test_a_target_too_large_for_a_float(first, huge):
+    error = error_of(nw.TreeRegressor().fit, X[:4], [first, 2.0, huge, 3])
+    assert (error.kind, error.row, error.cause) == ("target", 2, "the target is too large for a float")
 
 
 def test_a_distance_that_overflows_counts_the_rows_that_weigh_nothing():

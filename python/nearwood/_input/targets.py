@@ -13,6 +13,7 @@ from nearwood._input.cells import simplify
 from nearwood._warnings import warn
 
 _LONGEST_EXCERPT = 40
+_TOO_LARGE = "the target is too large for a float"
 
 
 class TargetColumn(NamedTuple):
@@ -54,7 +55,7 @@ def target_values(y: Any) -> NDArray[np.float64]:
         with np.errstate(over="ignore"):
             values = cells.astype(np.float64)
     except OverflowError:
-        raise target.error(int(np.abs(cells).argmax()), "the target is too large for a float") from None
+        raise target.error(int(np.abs(cells).argmax()), _TOO_LARGE) from None
     if (infinite := np.isinf(values)).any():
         raise target.error(int(infinite.argmax()), "infinity is not allowed")
     return values
@@ -93,12 +94,14 @@ def _gaps(targets: NDArray[Any], column: str | None) -> NDArray[np.bool_]:
     cells, gaps = targets.tolist(), np.zeros(len(targets), dtype=np.bool_)
     if set(map(type, cells)) <= {int, float}:
         return np.asarray(targets != targets)
-    with suppress(TypeError, ValueError):  # The loop finds the row of a cell that cannot be read.
+    with suppress(TypeError, ValueError, OverflowError):  # The loop finds the row of a cell that cannot be read.
         if not any(map(_is_gap, set(cells))):
             return gaps
     for row, cell in enumerate(cells):
         try:
             gaps[row] = _is_gap(cell)
+        except OverflowError:
+            raise InputError(_TOO_LARGE, kind="target", column=column, row=row) from None
         except (TypeError, ValueError) as error:
             raise as_input_error(error, kind="target", column=column, row=row) from None
     return gaps
