@@ -1,4 +1,4 @@
-"""Check that an installed nearwood is complete and classifies a mixed table without a frame library."""
+"""Check that an installed nearwood is complete and learns from a mixed table without a frame library."""
 
 import subprocess
 import sys
@@ -17,6 +17,9 @@ assert model.predict([{"job": "judge", "age": 60}, {"job": "nurse", "age": None}
 
 nw.TreeClassifier().fit(people, ["no", "no", "no", "yes", "yes"]).save("tree.nearwood")
 assert nw.Scorer.load("tree.nearwood").predict_one({"job": "nurse", "age": 28}) == "no"
+
+assert nw.KNNRegressor(2, tune=False).fit([[0], [1], [9]], [1.0, 2.0, 8.0]).predict([[0]]).tolist() == [1.5]
+assert nw.TreeRegressor(pruning=None).fit(people, [1, 2, 3, 8, 9]).predict(people).tolist() == [1, 2, 3, 8, 9]
 
 # The extras are absent here, so the command line must say what to install.
 refusal = subprocess.run(
