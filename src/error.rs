@@ -38,6 +38,8 @@ pub enum InputKind {
     Shape,
     /// A column is absent or repeated, or cannot be used as a whole.
     Column,
+    /// A column of text was meant to hold numbers, by the look of it.
+    NumbersAsText,
     Missing,
     Infinite,
     /// A cell is not of its column's type.

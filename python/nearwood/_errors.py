@@ -7,7 +7,16 @@ from contextvars import ContextVar
 from typing import Any, Literal, Self, TypeAlias
 
 InputKind: TypeAlias = Literal[
-    "shape", "column", "missing", "infinite", "type", "overflow", "distance_overflow", "target", "weight"
+    "shape",
+    "column",
+    "numbers_as_text",
+    "missing",
+    "infinite",
+    "type",
+    "overflow",
+    "distance_overflow",
+    "target",
+    "weight",
 ]
 
 # What has rows, but is no column of the table.
@@ -32,8 +41,8 @@ class InputError(ValueError):
     Attributes
     ----------
     kind : str
-        `"shape"`, `"column"`, `"missing"`, `"infinite"`, `"type"`, `"overflow"`, `"distance_overflow"`, `"target"` or
-        `"weight"`.
+        `"shape"`, `"column"`, `"numbers_as_text"`, `"missing"`, `"infinite"`, `"type"`, `"overflow"`,
+        `"distance_overflow"`, `"target"` or `"weight"`.
     column : str, int or None
         The column's name, or its position where columns have no names.
     row : int or None
@@ -41,7 +50,7 @@ class InputError(ValueError):
     other_row : int or None
         For a distance that overflows, the row at its other end.
     cause : str
-        The message, without the place where there is a row.
+        What is wrong, without the place where there is a row.
     """
 
     def __init__(
@@ -60,6 +69,11 @@ class InputError(ValueError):
         super().__init__(self._message())
 
     def _message(self) -> str:
+        if self.kind == "numbers_as_text":
+            return (
+                f"{self.cause}. Convert it to numbers, with None for a gap, or, if these are categories, list it in "
+                "categorical_features or give it a categorical dtype"
+            )
         if self._row_title is None:
             return self.cause
         subject = self._subject()

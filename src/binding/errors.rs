@@ -25,6 +25,7 @@ fn kind_name(kind: InputKind) -> &'static str {
     match kind {
         InputKind::Shape => "shape",
         InputKind::Column => "column",
+        InputKind::NumbersAsText => "numbers_as_text",
         InputKind::Missing => "missing",
         InputKind::Infinite => "infinite",
         InputKind::Type => "type",

@@ -126,12 +126,8 @@ impl Inference<'_> {
             // The cells that are least like numbers are the likely reason why the column is text.
             let mut examples: Vec<Cell> = cells().filter(|cell| matches!(cell, Cell::Text(_))).collect();
             examples.sort_by_key(|cell| matches!(cell, Cell::Text(text) if Cell::parse_number(text).is_some()));
-            return Err(Error::in_column(InputKind::Column, label(), |label| {
-                format!(
-                    "{label} holds numbers as text ({}). Convert it to numbers, with None for a gap, or, if these are \
-                 categories, list it in categorical_features or give it a categorical dtype",
-                    listed(examples)
-                )
+            return Err(Error::in_column(InputKind::NumbersAsText, label(), |label| {
+                format!("{label} holds numbers as text ({})", listed(examples))
             }));
         }
         let all_text = || cells().all(|cell| matches!(cell, Cell::Text(_)));

@@ -115,6 +115,7 @@ def test_rows_of_another_shape(row):
         ({"a": X[:, 0], "b": X[1:, 1]}, "shape", "b"),
         ({"a": X[:, 0], "b": X[:, 1] * 1j}, "type", "b"),
         (named(X).assign(b=1j), "type", "b"),
+        (named(X).assign(b=[f"${at}" for at in range(len(X))]), "numbers_as_text", "b"),
         (sparse.csr_array(X), "type", None),
     ],
 )

@@ -26,9 +26,8 @@ def describe(error: Exception) -> str:
         return "reading files needs DuckDB: pip install duckdb"
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.filename}: {error.strerror}"
-    if isinstance(error, InputError) and error.kind == "column":
-        # The whole phrase, since the option's name alone may be that of a column.
-        return str(error).replace("list it in categorical_features or", "list it in --categorical or")
+    if isinstance(error, InputError) and error.kind == "numbers_as_text":
+        return f"{error.cause}. Convert it to numbers or, if these are categories, list it in --categorical"
     if isinstance(error, ContinuousLabelsError):
         return f"the target has fractions or infinity, which are not classes; for numbers, use {REGRESSOR_OPTIONS}"
     return str(error) or type(error).__name__
