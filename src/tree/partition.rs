@@ -70,14 +70,15 @@ impl Directions {
         if spare.len() < items.len() {
             *spare = memory::zeroed(items.len())?;
         }
-        let (mut left, mut right) = (0, 0);
+        // Slices of their own stay in registers, where a write might seem to change a vector's length.
+        let (bits, spare, mut left) = (self.0.as_slice(), &mut spare[..items.len()], 0);
         for at in 0..items.len() {
             // Writing to both sides costs less than a branch that cannot be predicted.
             let item = items[at];
-            let goes_left = (self.0[row(&item) as usize / 32] >> (row(&item) % 32) & 1) as usize;
-            (items[left], spare[right]) = (item, item);
-            (left, right) = (left + goes_left, right + 1 - goes_left);
+            (items[left], spare[at - left]) = (item, item);
+            left += (bits[row(&item) as usize / 32] >> (row(&item) % 32) & 1) as usize;
         }
+        let right = items.len() - left;
         items[left..].copy_from_slice(&spare[..right]);
         Ok(left)
     }
