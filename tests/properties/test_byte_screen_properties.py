@@ -118,6 +118,8 @@ def test_the_last_column_and_row_count(metric, columns, seed):
     rng = np.random.default_rng([seed, columns])
     shape = pick(rng, ROWS), columns, pick(rng, FEW if columns < BATCH_COLUMNS else MANY)
     case = plain_case(rng, metric, normal, shape)
+    # The last row may be the only query. Far out in the wide column it would be clipped, and rightly be given up.
+    case.X[-1] = case.X[-1].clip(-0.5, 0.5)
     case.X[:, -1] *= 3
     case.Q[-1] = case.X[-1]
     assert_query_matches(case, must_screen=True, k=2)
