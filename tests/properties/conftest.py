@@ -1,6 +1,7 @@
 """Hypothesis profiles: quick and repeatable by default, long and random to soak, and brief for the checked build."""
 
 import os
+import warnings
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -28,3 +29,9 @@ def _screens_on_small_tables():
     _core.use_screens(True, forced=True)
     yield
     _core.use_screens(True)
+
+
+@pytest.fixture(autouse=True)
+def _wild_targets_allowed():
+    """Some kinds of target are wild on purpose. pytest restores the filters after each test."""
+    warnings.filterwarnings("ignore", "the target .* misleads the tuning")
