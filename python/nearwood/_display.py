@@ -1,5 +1,6 @@
 """A fitted schema's columns and values, as people read them."""
 
+import copyreg
 import datetime as dt
 import math
 import re
@@ -65,6 +66,10 @@ def features_of(schema: _core.Schema) -> list[Feature]:
     return [
         Feature(at, names[at] if names else None, kind, schema.categories(at)) for at, kind in enumerate(schema.kinds)
     ]
+
+
+# A tree's rules hold its schema, and so can be pickled and copied.
+copyreg.pickle(_core.Schema, lambda schema: (_core.Schema, (features_of(schema), schema.missing)))
 
 
 def show_number(value: float) -> str:

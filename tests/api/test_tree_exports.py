@@ -1,5 +1,6 @@
 """Rules, text and DOT say what the tree does, in the user's own terms."""
 
+import pickle
 import re
 
 import numpy as np
@@ -31,6 +32,16 @@ def test_each_row_matches_one_rule_which_gives_its_prediction(make):
     matched = [[rule.label for rule in rules if rule.matches(row)] for row in Q.to_dict("records")]
     assert matched == column(tree.predict(Q))
     assert sum(rule.rows for rule in rules) == 150
+
+
+def test_pickled_rules_match_the_same_rows():
+    X, y = mixed_table(150)
+    X = X.assign(day=pd.date_range("2020-01-01", periods=150), code=[f"id{at}" for at in range(150)])
+    tree = cart().fit(X, y)
+    rules = pickle.loads(pickle.dumps(tree.rules()))
+    assert rules == tree.rules()
+    matched = [[rule.label for rule in rules if rule.matches(row)] for row in X.to_dict("records")]
+    assert matched == column(tree.predict(X))
 
 
 def test_rules_match_text_as_predict_does():
