@@ -18,7 +18,7 @@ class Machine:
 
 
 def describe() -> Machine:
-    versions = {name: _version(name) for name in ("numpy", "pandas", *LIBRARIES.values())}
+    versions = {name: _version(name) for name in ("numpy", "pandas", "polars", "pyarrow", *LIBRARIES.values())}
     return Machine(
         cpu=_cpu_info("model name") or platform.machine(),
         instruction_set=instruction_set(),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .workload import NEARWOOD, PLAIN
+from .workload import FROM_PANDAS, NEARWOOD, PLAIN
 
 
 @dataclass(frozen=True)
@@ -56,5 +56,5 @@ class Result:
 
     @property
     def nearwood_failed(self) -> bool:
-        outcomes = (self.outcomes.get(NEARWOOD), self.outcomes.get(PLAIN), self.footprint)
+        outcomes = (*map(self.outcomes.get, (NEARWOOD, PLAIN, FROM_PANDAS)), self.footprint)
         return any(isinstance(o, Absence) and o.status == "failed" for o in outcomes)

@@ -10,12 +10,15 @@ THREADS = 2
 NEARWOOD = "nearwood"
 # No peer: the plain fit that a self-tuning one is timed against.
 PLAIN = "nearwood-plain"
+# nearwood on a pandas frame, as the peer of nearwood on another library's.
+FROM_PANDAS = "nearwood-pandas"
 SCIKIT_LEARN = "scikit-learn"
 
 # Each contender's name, and the distribution that provides it.
 LIBRARIES = {
     NEARWOOD: "nearwood",
     PLAIN: "nearwood",
+    FROM_PANDAS: "nearwood",
     SCIKIT_LEARN: "scikit-learn",
     "onedal": "scikit-learn-intelex",
     "faiss": "faiss-cpu",
@@ -24,6 +27,7 @@ LIBRARIES = {
     "pynanoflann": "pynanoflann",
     "simsimd": "simsimd",
     "xgboost": "xgboost-cpu",
+    "lightgbm": "lightgbm",
     "ydf": "ydf",
     "onnxruntime": "onnxruntime",
     "tl2cgen": "tl2cgen",

@@ -1,6 +1,6 @@
 """One module for each family of workloads. A new family lists its `WORKLOADS` here."""
 
-from . import classification, family, pairwise, published, regression, scoring, search, trees, tuning
+from . import classification, family, frames, pairwise, published, regression, scoring, search, trees, tuning
 
 TIMED = [
     *search.WORKLOADS,
@@ -11,5 +11,6 @@ TIMED = [
     *pairwise.WORKLOADS,
     *trees.WORKLOADS,
     *scoring.WORKLOADS,
+    *frames.WORKLOADS,
 ]
 PUBLISHED = published.WORKLOADS
