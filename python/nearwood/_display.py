@@ -24,7 +24,21 @@ _FAITHFUL_DIGITS, _ALL_DIGITS = 15, 17
 
 
 @dataclass(frozen=True)
+class Between:
+    """A mean of an ordered column, a `fraction` of the way from the level `lower` to the next."""
+
+    lower: Any
+    upper: Any
+    fraction: float
+
+    def __repr__(self) -> str:
+        return f"between {self.lower!r} and {self.upper!r}"
+
+
+@dataclass(frozen=True)
 class Feature:
+    """A fitted column. The `categories` of an ordered one are its levels, in their order."""
+
     position: int
     name: str | None
     kind: str
@@ -38,9 +52,36 @@ class Feature:
     def title(self) -> str:
         return f"x{self.position}" if self.name is None else self.name
 
+    @property
+    def is_read(self) -> bool:
+        """Tell whether the column's cells can matter. Those of the others are encoded as gaps."""
+        return self.kind not in ("id", "ignored", "empty")
+
+    @property
+    def is_category(self) -> bool:
+        return self.kind == "category"
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.kind == "ordered"
+
+    @property
+    def is_numeric(self) -> bool:
+        """Tell whether models take the encoded cells for quantities: numbers, times, booleans or levels."""
+        return self.is_read and not self.is_category
+
+    @property
+    def is_coded(self) -> bool:
+        """Tell whether an encoded cell is a position in `categories`."""
+        return self.is_category or self.is_ordered
+
     @cached_property
     def codes(self) -> frozenset[int]:
         return frozenset(range(len(self.categories)))
+
+    def levels_up_to(self, threshold: float) -> list[int]:
+        """Return the codes of an ordered column that a cut sends left."""
+        return [code for code in range(len(self.categories)) if code <= threshold]
 
     def __str__(self) -> str:
         """Return the name, quoted where it could be mistaken for more of the line."""
@@ -49,12 +90,19 @@ class Feature:
 
     def value(self, encoded: float) -> Any:
         """Return an encoded cell as the user's value. A gap, and a category that training never saw, are None."""
-        if math.isnan(encoded) or (self.kind == "category" and encoded < 0):
+        if math.isnan(encoded) or (self.is_category and encoded < 0):
             return None
-        value = (
-            self.categories[int(encoded)] if self.kind == "category" else (encoded,) if self.kind == "time" else encoded
-        )
-        return show_time(value[0]) if isinstance(value, tuple) else value
+        if self.is_ordered:
+            # A mean may stray beyond the last level by its rounding.
+            encoded = min(max(encoded, 0), len(self.categories) - 1)
+            if fraction := encoded % 1:
+                return Between(self.value(math.floor(encoded)), self.value(math.ceil(encoded)), fraction)
+        if self.is_coded:
+            category = self.categories[int(encoded)]
+            return show_time(category[0]) if isinstance(category, tuple) else category
+        if self.kind == "boolean" and encoded in (0, 1):
+            return bool(encoded)
+        return show_time(encoded) if self.kind == "time" else encoded
 
     def show(self, value: float) -> str:
         """Return a number or a time of this column, with every digit that it takes to read it back."""

@@ -27,7 +27,7 @@ class Design:
     ) -> None:
         self.features, self.standards, self.rows, self.weights = features, standards, rows, weights
         self.shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
-        categories = [feature for feature in features if feature.kind == "category"]
+        categories = [feature for feature in features if feature.is_category]
         if sum(len(feature.categories) for feature in categories) > _MOST_CATEGORIES:
             largest = max(categories, key=lambda feature: len(feature.categories))
             raise InputError(

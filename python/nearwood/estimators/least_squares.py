@@ -29,7 +29,7 @@ class LeastSquaresClassifier(Classifier):
     alpha : float
         A ridge penalty on the standardised columns.
     divide_on : name or position, optional
-        By default, the last number column.
+        By default, the last column of numbers, times or ordered levels.
     categorical_features, missing, class_weight, n_jobs, verbose
         As for `KNNClassifier`.
 
@@ -40,7 +40,7 @@ class LeastSquaresClassifier(Classifier):
         A row a function: one a class, or a single one for two classes.
     intercept_ : ndarray
     coef_names_ : list of str
-        A number column's name, or `name=category`, for each column of `coef_`.
+        A number column's name, or `name=category`, for each column of `coef_`. An ordered column's unit is a level.
     """
 
     _kind = "least_squares"
@@ -90,7 +90,7 @@ class LeastSquaresClassifier(Classifier):
 
     def _divided_column(self, design: Design) -> int:
         features = design.features
-        numbers = [feature for feature in features if feature.kind in ("number", "time")]
+        numbers = [feature for feature in features if feature.is_numeric]
         wanted = self.divide_on
         if isinstance(wanted, Integral):
             numbers = [

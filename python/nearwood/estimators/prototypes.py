@@ -56,8 +56,13 @@ class _PrototypeClassifier(Classifier):
     def _explain(self, question: Question) -> PrototypeExplanation:
         def describe(prototype: Prototype) -> tuple[int | None, dict[str | int, Any]]:
             shares = zip(question.features, prototype.shares, strict=False)
-            categories = {feature.key: _by_category(feature, own) for feature, own in shares if feature.categories}
-            return prototype.row_number, in_user_terms(question.features, prototype.cells) | categories
+            categories = {feature.key: _by_category(feature, own) for feature, own in shares if feature.is_category}
+            booleans = {
+                feature.key: {flag: share for flag, share in [(False, 1 - mean), (True, mean)] if share > 0}
+                for feature, mean in zip(question.features, prototype.cells, strict=True)
+                if feature.kind == "boolean" and mean is not None and prototype.row_number is None
+            }
+            return prototype.row_number, in_user_terms(question.features, prototype.cells) | categories | booleans
 
         return PrototypeExplanation.of(question, {at: describe(own) for at, own in self._prototypes().items()})
 
@@ -81,7 +86,8 @@ class CentroidClassifier(_PrototypeClassifier):
     ----------
     classes_ : ndarray
     centroids_ : ndarray
-        A row a class, in your units. A category column holds a dict of each category's share.
+        A row a class, in your units. A category column holds a dict of each category's share, a boolean one
+        the share of True, and an ordered one the mean number of its levels, from 0.
     """
 
     _kind = "centroid"
@@ -89,12 +95,12 @@ class CentroidClassifier(_PrototypeClassifier):
     @property
     def centroids_(self) -> NDArray[Any]:
         prototypes, features = self._prototypes(), features_of(self._model.schema)
-        has_categories = any(feature.kind == "category" for feature in features)
+        has_categories = any(feature.is_category for feature in features)
         centroids = np.full((len(self.classes_), len(features)), math.nan, dtype=object if has_categories else float)
         for position, prototype in prototypes.items():
             for feature, mean, shares in zip(features, prototype.cells, prototype.shares, strict=True):
                 number = math.nan if mean is None else mean
-                centroids[position, feature.position] = _by_category(feature, shares) if feature.categories else number
+                centroids[position, feature.position] = _by_category(feature, shares) if feature.is_category else number
         return centroids
 
 

@@ -83,7 +83,7 @@ class ValueExplanation(_Account):
 
 def in_user_terms(features: Sequence[Feature], encoded: Sequence[float | None]) -> dict[str | int, Any]:
     cells = zip(features, encoded, strict=True)
-    return {f.key: None if cell is None else f.value(cell) for f, cell in cells if f.kind not in ("id", "empty")}
+    return {f.key: None if cell is None else f.value(cell) for f, cell in cells if f.is_read}
 
 
 def show_column(key: str | int) -> str:

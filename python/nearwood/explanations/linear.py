@@ -19,7 +19,18 @@ class Term:
     value: Any
     effect: float
     slope: float | None = None
-    mean: float | None = None
+    mean: Any = None
+
+    def _rate(self) -> str:
+        return "" if self.slope is None else f" ({self.slope:+.4g} a unit from the mean, {self.mean:.6g})"
+
+
+@dataclass(frozen=True)
+class LevelTerm(Term):
+    """An ordered column's `Term`. The `slope` is for a step of one level, and the `mean` is a level or between two."""
+
+    def _rate(self) -> str:
+        return f" ({self.slope:+.4g} a level from the mean, {show_value(self.mean)})"
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +62,8 @@ class LinearExplanation(Explanation):
             else:
                 slope, mean = sign * effect.slopes[function], effect.centre
                 number = effect.fill if math.isnan(cell) else cell
-                terms.append(Term(feature.key, value, slope * (number - mean), slope, mean))
+                kind, shown = (LevelTerm, feature.value(mean)) if feature.is_ordered else (Term, mean)
+                terms.append(kind(feature.key, value, slope * (number - mean), slope, shown))
         baseline = (sign < 0) + sign * functions.intercepts[function]
         total = math.fsum([baseline, *(term.effect for term in terms)])
         return cls(*question.answer(), baseline, sorted(terms, key=lambda term: -abs(term.effect)), total, divides)
@@ -59,8 +71,9 @@ class LinearExplanation(Explanation):
     def _reasons(self) -> list[str]:
         lines = [[f"{self.baseline:+.4g}", "baseline"]]
         for term in self.terms[:_MOST_LINES]:
-            slope = "" if term.slope is None else f" ({term.slope:+.4g} a unit from the mean, {term.mean:.6g})"
-            lines.append([f"{term.effect:+.4g}", f"{show_column(term.column)} is {show_value(term.value)}{slope}"])
+            lines.append(
+                [f"{term.effect:+.4g}", f"{show_column(term.column)} is {show_value(term.value)}{term._rate()}"]
+            )
         if rest := self.terms[_MOST_LINES:]:
             lines.append([f"{math.fsum(term.effect for term in rest):+.4g}", f"{len(rest)} more columns"])
         title = "Height above the dividing surface" if self.divides else f"Membership of {show_label(self.label)}"

@@ -13,8 +13,8 @@ from nearwood.export.structure import Node, Split, Structure
 class Condition:
     """All that the path to a node asks of one column.
 
-    A number passes if `low < x <= high`, and a known category if it is among `categories`. `unseen` and `missing` say
-    whether an unseen category and a gap pass.
+    A number passes if `low < x <= high`, and a known category or level if it is among `categories`. `unseen` and
+    `missing` say whether an unseen category and a gap pass. An unseen level is a gap.
     """
 
     feature: Feature
@@ -26,7 +26,7 @@ class Condition:
 
     @classmethod
     def anything(cls, feature: Feature, *, missing: bool) -> Self:
-        return cls(feature, missing, codes=feature.codes, unseen=feature.kind == "category")
+        return cls(feature, missing, codes=feature.codes, unseen=feature.is_category)
 
     @property
     def column(self) -> str | int:
@@ -38,6 +38,9 @@ class Condition:
 
     def narrowed(self, split: Split, *, left: bool) -> Self:
         condition = replace(self, missing=self.missing and split.missing_left == left)
+        if (listed := split.left_codes) is not None:
+            codes = self.codes.intersection(listed) if left else self.codes.difference(listed)
+            return replace(condition, codes=codes, unseen=self.unseen and not left)
         if split.threshold is not None:
             threshold = split.threshold
             return (
@@ -45,40 +48,49 @@ class Condition:
                 if left
                 else replace(condition, low=max(self.low, threshold))
             )
-        if split.codes is not None:
-            codes = self.codes.intersection(split.codes) if left else self.codes.difference(split.codes)
-            return replace(condition, codes=codes, unseen=self.unseen and not left)
         return condition if left else replace(condition, low=math.inf, codes=frozenset(), unseen=False)
 
     def passes(self, encoded: float) -> bool:
         if math.isnan(encoded):
             return self.missing
-        if self.feature.kind == "category":
+        if self.feature.is_coded:
             return self.unseen if encoded < 0 else int(encoded) in self.codes
         return self.low < encoded <= self.high
 
     def __str__(self) -> str:
-        values = self._categories_text() if self.feature.kind == "category" else self._range_text()
         others = [word for word, passes in [("unseen", self.unseen), ("missing", self.missing)] if passes]
-        if values is None:
+        if not self._has_values:
             return f"{self.feature} is {' or '.join(others) or 'impossible'}"
-        return " or ".join([values, *others])
+        return " or ".join([self._values_text(), *others])
 
-    def _categories_text(self) -> str | None:
-        return f"{self.feature} in {{{', '.join(map(show_category, self.categories))}}}" if self.codes else None
+    def _values_text(self) -> str:
+        feature = self.feature
+        if feature.is_category:
+            return f"{feature} in {{{', '.join(map(show_category, self.categories))}}}"
+        low, high = self._shown_bounds()
+        if high is None:
+            return f"{feature} is present" if low is None else f"{feature} > {low}"
+        return ("" if low is None else f"{low} < ") + f"{feature} <= {high}"
 
-    def _range_text(self) -> str | None:
-        feature, low, high = self.feature, self.low, self.high
-        if low >= high:
-            return None
-        if high == math.inf:
-            return f"{feature} is present" if low == -math.inf else f"{feature} > {feature.show(low)}"
-        return ("" if low == -math.inf else f"{feature.show(low)} < ") + f"{feature} <= {feature.show(high)}"
+    def _shown_bounds(self) -> tuple[str | None, str | None]:
+        """Return the last value below the range and the last within it. An open end is None."""
+        feature = self.feature
+        if not feature.is_ordered:
+            low, high = (feature.show(bound) if math.isfinite(bound) else None for bound in (self.low, self.high))
+            return low, high
+        levels, first, last = feature.categories, min(self.codes), max(self.codes)
+        return (
+            show_category(levels[first - 1]) if first > 0 else None,
+            show_category(levels[last]) if last < len(levels) - 1 else None,
+        )
+
+    @property
+    def _has_values(self) -> bool:
+        return bool(self.codes) if self.feature.is_coded else self.low < self.high
 
     @property
     def has_alternatives(self) -> bool:
-        has_values = bool(self.codes) if self.feature.kind == "category" else self.low < self.high
-        return has_values + self.unseen + self.missing > 1
+        return self._has_values + self.unseen + self.missing > 1
 
 
 class Visit(NamedTuple):

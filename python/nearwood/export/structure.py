@@ -22,6 +22,13 @@ class Split:
     left: int
     right: int
 
+    @property
+    def left_codes(self) -> list[int] | None:
+        """The categories that go left, or the levels that do."""
+        if self.feature.is_ordered and self.threshold is not None:
+            return self.feature.levels_up_to(self.threshold)
+        return self.codes
+
 
 @dataclass(frozen=True)
 class Node:

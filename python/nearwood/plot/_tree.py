@@ -138,8 +138,8 @@ def _boxes(structure: Structure, nodes: list[Node], depth: int) -> list[_Box]:
 
 def _condition(condition: Condition, title: str) -> str:
     """Return a condition in a few short lines. Long names and lists are cut, and thresholds never."""
-    text = str(condition)
-    if condition.codes:
+    text, is_list = str(condition), condition.feature.is_category and bool(condition.codes)
+    if is_list:
         values = [show_category(category) for category in condition.categories]
         listed = [_style.short(value, 24) for value in values[:4]]
         while len(listed) > 1 and len(", ".join(listed)) > 50:
@@ -150,9 +150,9 @@ def _condition(condition: Condition, title: str) -> str:
         text = text.replace(str(condition.feature), title, 1)
     # No-break spaces keep a comparison with its number.
     for sign, shown in [(" <= ", " ≤\xa0"), (" > ", " >\xa0"), (" < ", "\xa0< "), (" or missing", " or\xa0missing")]:
-        text = text.replace(sign, shown) if not condition.codes and sign not in title else text
+        text = text.replace(sign, shown) if not is_list and sign not in title else text
     lines = textwrap.wrap(
-        text, max(30 if condition.codes else 18, len(text) // 3 + 4), break_long_words=False, break_on_hyphens=False
+        text, max(30 if is_list else 18, len(text) // 3 + 4), break_long_words=False, break_on_hyphens=False
     )
     return "\n".join(lines).replace("\xa0", " ")
 
