@@ -40,10 +40,14 @@ pub enum InputKind {
     Column,
     /// A column of text was meant to hold numbers, by the look of it.
     NumbersAsText,
+    /// Or dates.
+    DatesAsText,
     Missing,
     Infinite,
     /// A cell is not of its column's type.
     Type,
+    /// A cell is of a type that no column can have.
+    Unreadable,
     /// A statistic, or a scaled value, is too large for a float.
     Overflow,
     /// So is a distance. The cause names what the row was measured against, and this is its number if it has one.
@@ -91,6 +95,14 @@ impl Error {
     pub fn in_column(kind: InputKind, column: ColumnName, cause: impl FnOnce(&ColumnName) -> String) -> Self {
         let cause = cause(&column);
         Self::input(kind, Some(column), None, cause)
+    }
+
+    /// The same error, where it came from code that reads a column without knowing its name.
+    pub fn of_column(mut self, column: impl FnOnce() -> ColumnName) -> Self {
+        if let Self::Input(error) = &mut self {
+            error.column.get_or_insert_with(column);
+        }
+        self
     }
 
     /// The same error, where its row was counted among some of the caller's rows.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from nearwood._config import show_config
 from nearwood._core import VERSION
 from nearwood._errors import InputError
-from nearwood._warnings import UnseenCategoryWarning
+from nearwood._warnings import ColumnWarning, UnseenCategoryWarning
 from nearwood.scorer import Scorer
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 __version__ = VERSION
 __all__ = [
     "CentroidClassifier",
+    "ColumnWarning",
     "Comparison",
     "InputError",
     "KNNClassifier",

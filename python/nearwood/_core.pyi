@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeAlias, final
 
 import numpy as np
@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
 from nearwood._display import Feature
+from nearwood._input.cells import Plain
 from nearwood._input.containers import Table
+from nearwood._input.spelling import Spelling
 from nearwood._records import (
     ClassNode,
     KnnOptions,
@@ -15,6 +17,7 @@ from nearwood._records import (
     Metric,
     Preparation,
     PrototypeSet,
+    Reading,
     Standard,
     StoredRows,
     Training,
@@ -25,8 +28,10 @@ from nearwood._records import (
 )
 
 __all__ = [
+    "GAP_MARKS",
     "IS_CHECKED",
     "VERSION",
+    "ArrowColumn",
     "Index",
     "Model",
     "RowScorer",
@@ -34,6 +39,7 @@ __all__ = [
     "Tree",
     "byte_screened_queries",
     "check_shape",
+    "clean_text",
     "column_sums",
     "fit_knn",
     "fit_prototypes",
@@ -42,6 +48,7 @@ __all__ = [
     "fit_tree_regressor",
     "index_from_bytes",
     "index_from_parts",
+    "is_id_name",
     "knn_neighbors",
     "knn_options",
     "knn_voters",
@@ -53,11 +60,13 @@ __all__ = [
     "model_from_bytes",
     "outlier_scores",
     "pairwise_distances",
+    "parse_time",
     "product_sums",
     "prototype_distances",
     "prototype_evidence",
     "prototype_set",
     "provoke_panic",
+    "read_stream",
     "rote_evidence",
     "rote_fallback",
     "rote_matches",
@@ -65,6 +74,7 @@ __all__ = [
     "side_totals",
     "simd_level",
     "simd_levels",
+    "spelt_value",
     "standardise",
     "take_labels",
     "thread_count",
@@ -77,12 +87,21 @@ __all__ = [
 _Floats: TypeAlias = NDArray[np.float64]
 _Integers: TypeAlias = NDArray[np.int64]
 
+GAP_MARKS: list[str]
 IS_CHECKED: bool
 VERSION: str
 
 @final
 class Schema:
-    def __new__(cls, features: list[Feature], missing: str) -> Self: ...
+    def __new__(cls, features: list[Feature], missing: str, missing_values: Sequence[Plain] = ...) -> Self: ...
+    @staticmethod
+    def infer(table: Table) -> Schema: ...
+    @property
+    def needed(self) -> list[bool]: ...
+    @property
+    def needed_by_name(self) -> dict[str, bool] | None: ...
+    @property
+    def missing_values(self) -> list[str | int | float | tuple[float]]: ...
     @property
     def names(self) -> list[str] | None: ...
     @property
@@ -91,6 +110,16 @@ class Schema:
     def missing(self) -> str: ...
     def categories(self, column: int) -> list[str | int | float | tuple[float]]: ...
     def encode(self, table: Table) -> tuple[_Floats, list[tuple[int, Any]]]: ...
+
+@final
+class ArrowColumn:
+    def __len__(self) -> int: ...
+    @property
+    def is_numeric(self) -> bool: ...
+    @property
+    def is_binary(self) -> bool: ...
+    def numbers(self) -> _Floats | None: ...
+    def distinct(self) -> tuple[list[Plain], NDArray[np.uint32]]: ...
 
 @final
 class Index:
@@ -147,6 +176,11 @@ def fit_tree_regressor(
     training: Training, request: TreeRequest, smoothing: float | None
 ) -> tuple[Model, tuple[float | None, float]]: ...
 def tree_regressor_from_nodes(schema: Schema, criterion: str, nodes: list[ValueNode]) -> Model: ...
+def read_stream(table: Any) -> tuple[int, list[str] | None, list[ArrowColumn], str | None]: ...
+def spelt_value(text: str, spelling: Spelling | None = None) -> Plain: ...
+def parse_time(text: str) -> float | None: ...
+def clean_text(text: str) -> str: ...
+def is_id_name(name: str) -> bool: ...
 def check_shape(rows: int, columns: int) -> None: ...
 def fit_knn(training: Training, request: KnnRequest) -> tuple[Model, TuningReport]: ...
 def knn_options(model: Model) -> KnnOptions: ...
@@ -154,9 +188,7 @@ def knn_neighbors(
     model: Model, queries: Table | None, k: int | None, n_jobs: int | None
 ) -> tuple[_Floats, _Integers]: ...
 def knn_voters(model: Model, row: Table) -> tuple[list[Voter], int]: ...
-def outlier_scores(
-    table: Table, k: int, categorical: list[int | str], n_jobs: int | None
-) -> tuple[_Floats, Schema]: ...
+def outlier_scores(table: Table, k: int, reading: Reading, n_jobs: int | None) -> _Floats: ...
 def index_from_bytes(content: bytes) -> Index: ...
 def index_from_parts(description: str, cells: bytes) -> Index: ...
 def model_from_bytes(content: bytes, n_jobs: int | None) -> tuple[Model, str]: ...

@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from nearwood import _core
-from nearwood._input.cells import parse_time
 from nearwood._input.plain import standard_time
 
 Category: TypeAlias = str | int | float | tuple[float]
@@ -159,7 +158,7 @@ def iso_time(seconds: float) -> str | None:
         moment = dt.datetime(1970, 1, 1) + dt.timedelta(seconds=seconds)
     except OverflowError:
         return None
-    return f"{moment.isoformat()}Z" if parse_time(moment.isoformat()) == seconds else None
+    return f"{moment.isoformat()}Z" if _core.parse_time(moment.isoformat()) == seconds else None
 
 
 def show_time(seconds: float) -> str:

@@ -10,6 +10,7 @@ InputKind: TypeAlias = Literal[
     "shape",
     "column",
     "numbers_as_text",
+    "dates_as_text",
     "missing",
     "infinite",
     "type",
@@ -18,6 +19,20 @@ InputKind: TypeAlias = Literal[
     "target",
     "weight",
 ]
+
+_OR_CATEGORIES = "or, if these are categories, list it in categorical_features or give it a categorical dtype"
+_TO_KEEP = "To keep it, set ignore_features to None or to a list, or name it in categorical_features"
+# By the kind of an error or a warning about a whole column.
+COLUMN_ADVICE = {
+    "numbers_as_text": f"Convert it to numbers, or give its marks for a gap in missing_values, {_OR_CATEGORIES}",
+    "dates_as_text": f"Convert it to dates, {_OR_CATEGORIES}",
+    "units": f"Convert it to numbers in one unit, {_OR_CATEGORIES}",
+    "id": _TO_KEEP,
+    "only_ids": _TO_KEEP,
+    "index": "To keep it, reset the index first",
+    "thousands": "Convert it to numbers to say which is meant",
+    "rounded_integers": "To match them exactly, list it in categorical_features",
+}
 
 # What has rows, but is no column of the table.
 _ARGUMENTS = {"target": "y", "weight": "sample_weight"}
@@ -41,8 +56,8 @@ class InputError(ValueError):
     Attributes
     ----------
     kind : str
-        `"shape"`, `"column"`, `"numbers_as_text"`, `"missing"`, `"infinite"`, `"type"`, `"overflow"`,
-        `"distance_overflow"`, `"target"` or `"weight"`.
+        `"shape"`, `"column"`, `"numbers_as_text"`, `"dates_as_text"`, `"missing"`, `"infinite"`, `"type"`,
+        `"overflow"`, `"distance_overflow"`, `"target"` or `"weight"`.
     column : str, int or None
         The column's name, or its position where columns have no names.
     row : int or None
@@ -69,11 +84,8 @@ class InputError(ValueError):
         super().__init__(self._message())
 
     def _message(self) -> str:
-        if self.kind == "numbers_as_text":
-            return (
-                f"{self.cause}. Convert it to numbers, with None for a gap, or, if these are categories, list it in "
-                "categorical_features or give it a categorical dtype"
-            )
+        if self.kind in COLUMN_ADVICE:
+            return f"{self.cause}. {COLUMN_ADVICE[self.kind]}"
         if self._row_title is None:
             return self.cause
         subject = self._subject()
@@ -95,6 +107,13 @@ class InputError(ValueError):
         """Return this error of one row for a caller who knows it as `row`, or only by a `title` such as "line 7"."""
         moved = copy.copy(self)
         vars(moved).update(fields, row=row, _row_title=title or f"row {row}")
+        moved.args = (moved._message(),)
+        return moved
+
+    def _moved_to_column(self, column: str) -> Self:
+        """Return this error of code that read a column without knowing its name."""
+        moved = copy.copy(self)
+        moved.column = column
         moved.args = (moved._message(),)
         return moved
 
@@ -145,16 +164,6 @@ def retitling(title: Callable[[int], str]) -> Iterator[None]:
         if error.row is None:
             raise
         raise error._moved(None, title(error.row)) from None
-
-
-@contextmanager
-def in_column(column: str) -> Iterator[None]:
-    """Record the column in the errors of code that reads one without knowing its name."""
-    try:
-        yield
-    except InputError as error:
-        error.column = column
-        raise
 
 
 class CoreBugError(RuntimeError):

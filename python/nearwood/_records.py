@@ -8,7 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._input.cells import Plain
 from nearwood._input.containers import Table
+
+
+class Reading(NamedTuple):
+    """How a training table's columns get their types. Where `ignored` is None, ids are left out."""
+
+    categorical: list[int | str]
+    ignored: list[int | str] | None
+    missing: str
+    missing_values: list[Plain]
 
 
 class Training(NamedTuple):
@@ -18,8 +28,7 @@ class Training(NamedTuple):
     target: NDArray[np.uint16] | NDArray[np.float64]
     class_count: int | None
     sample_weight: NDArray[np.float64] | None
-    categorical: list[int | str]
-    missing: str
+    reading: Reading
     class_weight: str | list[float] | None
     n_jobs: int | None
 

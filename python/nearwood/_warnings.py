@@ -1,15 +1,47 @@
-"""The warnings that the core raises."""
+"""The warnings that nearwood raises."""
 
 import sys
 import warnings
 from types import FrameType
+
+from nearwood._errors import COLUMN_ADVICE
 
 
 class UnseenCategoryWarning(UserWarning):
     """A category was scored that training never saw."""
 
 
-def warn(message: str, category: type[Warning] = UserWarning) -> None:
+class ColumnWarning(UserWarning):
+    """A column was left out, or may not have been read as it was meant.
+
+    Attributes
+    ----------
+    kind : str
+        `"id"`, `"only_ids"`, `"index"`, `"numbers_as_text"`, `"dates_as_text"`, `"units"`, `"thousands"` or
+        `"rounded_integers"`; for a file, also `"codes"` or `"gap_mark"`.
+    column : str or int
+        The column's name, or its position where columns have no names.
+    cause : str
+        The message without its advice.
+    """
+
+    def __init__(self, cause: str, kind: str = "", column: str | int | None = None) -> None:
+        self.cause, self.kind, self.column = cause, kind, column
+        super().__init__(f"{cause}. {COLUMN_ADVICE[kind]}" if kind in COLUMN_ADVICE else cause)
+
+
+class QuantityWarning(UserWarning):
+    """A classifier's labels look like a quantity. `cause` is the message without its advice."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.cause}. To predict a quantity, use KNNRegressor or TreeRegressor"
+
+
+def warn(message: str | Warning, category: type[Warning] = UserWarning) -> None:
     """Warn from the first frame outside this package."""
     frame: FrameType | None = sys._getframe()
     level = 1
@@ -20,3 +52,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
 
 def unseen(message: str) -> None:
     warn(message, UnseenCategoryWarning)
+
+
+def doubt(cause: str, kind: str, column: str | int) -> None:
+    warn(ColumnWarning(cause, kind, column))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._input.containers import read_row, read_table
+from nearwood._input.containers import Table, read_row, read_table
 from nearwood._input.plain import plain_labels
 from nearwood._options.checks import jobs
 from nearwood._saving.contents import Saved
@@ -41,12 +41,15 @@ class Scorer(_core.RowScorer):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the label or the value of each row of a table."""
-        answers = self._model.predict(read_table(X, self._model.schema), self.n_jobs)
+        answers = self._model.predict(self._read(X), self.n_jobs)
         return answers if self.classes_ is None else labels_of(answers, self.classes_)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the class probabilities of each row of a table, in the order of `classes_`."""
-        return self._model.predict_proba(read_table(X, self._model.schema), self.n_jobs)
+        return self._model.predict_proba(self._read(X), self.n_jobs)
+
+    def _read(self, X: Any) -> Table:
+        return read_table(X, self._model.schema)
 
     def __reduce__(self) -> tuple[Callable[..., "Scorer"], tuple[Any, ...]]:
         return _unpickle, (self._model.to_bytes("null"), self.classes_, self.n_jobs)

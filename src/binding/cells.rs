@@ -43,14 +43,6 @@ pub fn with_cell<T>(object: &Bound<PyAny>, then: impl FnOnce(Cell) -> T) -> PyRe
     }
 }
 
-/// The time that ISO 8601 text spells; any other cell as it is.
-pub fn as_time<'a>(py: Python, cell: Cell<'a>) -> PyResult<Cell<'a>> {
-    static PARSE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let Cell::Text(text) = cell else { return Ok(cell) };
-    let seconds: Option<f64> = PARSE.import(py, "nearwood._input.cells", "parse_time")?.call1((text,))?.extract()?;
-    Ok(seconds.map_or(cell, Cell::Time))
-}
-
 /// The inverse of [`to_object`].
 pub fn from_object(object: &Bound<PyAny>) -> PyResult<Value> {
     match object.cast::<PyTuple>() {

@@ -13,7 +13,10 @@ const ERRORS: &str = "nearwood._errors";
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         match error {
-            Error::Input(error) => Python::attach(|py| exception(py, "InputError", *error)),
+            Error::Input(error) => {
+                let class = if error.kind == InputKind::Unreadable { "InputTypeError" } else { "InputError" };
+                Python::attach(|py| exception(py, class, *error))
+            }
             Error::Invalid(message) => PyValueError::new_err(message),
             Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
             Error::Cancelled => PyKeyboardInterrupt::new_err(()),
@@ -26,9 +29,10 @@ fn kind_name(kind: InputKind) -> &'static str {
         InputKind::Shape => "shape",
         InputKind::Column => "column",
         InputKind::NumbersAsText => "numbers_as_text",
+        InputKind::DatesAsText => "dates_as_text",
         InputKind::Missing => "missing",
         InputKind::Infinite => "infinite",
-        InputKind::Type => "type",
+        InputKind::Type | InputKind::Unreadable => "type",
         InputKind::Overflow => "overflow",
         InputKind::DistanceOverflow { .. } => "distance_overflow",
         InputKind::Target => "target",
@@ -36,12 +40,16 @@ fn kind_name(kind: InputKind) -> &'static str {
     }
 }
 
+pub fn column_object(py: Python, column: ColumnName) -> PyResult<Bound<PyAny>> {
+    match column {
+        ColumnName::Name(name) => name.into_bound_py_any(py),
+        ColumnName::Position(position) => position.into_bound_py_any(py),
+    }
+}
+
 fn exception(py: Python, class: &str, InputError { kind, column, row, cause }: InputError) -> PyErr {
     let build = || {
-        let column = column.map(|column| match column {
-            ColumnName::Name(name) => name.into_bound_py_any(py),
-            ColumnName::Position(position) => position.into_bound_py_any(py),
-        });
+        let column = column.map(|column| column_object(py, column));
         let fields = PyDict::new(py);
         fields.set_item("kind", kind_name(kind))?;
         fields.set_item("column", column.transpose()?)?;

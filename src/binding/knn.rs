@@ -27,7 +27,7 @@ pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult
         algorithm: named(&request.algorithm)?,
         free: Free { n_neighbors, weighting, metric, scale, vdm, informed },
     };
-    let typing = Typing::Inferred { booleans_are_numbers: !request.preparation.metric.takes_categories() };
+    let typing = Typing::Inferred { booleans_are_numbers: request.preparation.metric.takes_booleans_for_numbers() };
     training.fit(typing, |training, context| {
         let (knn, report) = request.fit(training, context)?;
         let scores = report.scores.into_iter().map(Into::into).collect();
@@ -83,7 +83,7 @@ pub fn knn_neighbors<'py>(
 pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<(Vec<records::Voter>, usize)> {
     ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
     let knn = knn(model)?;
-    let ((voters, count), _) = model.schema.read(&row, Some(1), |rows, context| knn.voters(rows, context))?;
+    let (voters, count) = model.schema.read(&row, Some(1), |rows, context| knn.voters(rows, context))?;
     let record = |Voter { row, target, distance, vote, cells, column_shares }| records::Voter {
         row,
         target,

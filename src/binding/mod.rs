@@ -1,8 +1,13 @@
 //! The extension module `nearwood._core`. Options arrive as typed records, already checked by the Python layer.
 
+mod arrow;
 mod call;
 mod cells;
+mod column;
 mod errors;
+mod ffi;
+mod grammar;
+mod inference;
 mod knn;
 mod linear;
 mod metric;
@@ -27,6 +32,10 @@ mod core_module {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use super::arrow::{PyArrowColumn, read_stream};
+    #[pymodule_export]
+    use super::grammar::{clean_text, is_id_name, parse_time, spelt_value};
     #[pymodule_export]
     use super::knn::{fit_knn, knn_neighbors, knn_options, knn_voters};
     #[pymodule_export]
@@ -62,6 +71,7 @@ mod core_module {
         if let Some(name) = std::env::var("NEARWOOD_SIMD").ok().filter(|name| !name.is_empty()) {
             use_simd_level(&name)?;
         }
+        module.add("GAP_MARKS", crate::table::grammar::USUAL_GAP_MARKS)?;
         module.add("IS_CHECKED", cfg!(debug_assertions))?;
         module.add("VERSION", env!("CARGO_PKG_VERSION"))
     }

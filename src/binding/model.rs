@@ -30,7 +30,7 @@ impl From<Model> for PyModel {
 
 impl PyModel {
     pub fn new(model: Arc<Model>) -> Self {
-        Self { schema: PySchema::new(model.schema.clone()), model }
+        Self { schema: PySchema::needing(model.schema.clone(), model.needed_columns()), model }
     }
 
     /// The error for a call that is for another kind of model.

@@ -25,7 +25,7 @@ fn prototypes(model: &PyModel) -> PyResult<&Prototypes> {
 #[pyfunction]
 pub fn fit_prototypes(training: TrainingSpec, preparation: records::Preparation, is_medoid: bool) -> PyResult<PyModel> {
     let preparation: Preparation = preparation.try_into()?;
-    let typing = Typing::Inferred { booleans_are_numbers: !preparation.metric.takes_categories() };
+    let typing = Typing::Inferred { booleans_are_numbers: preparation.metric.takes_booleans_for_numbers() };
     let (model, ()) = training.fit(typing, |training, context| {
         Ok((Predictor::Prototypes(prototypes::fit_prototypes(&preparation, is_medoid, training, context)?), ()))
     })?;
@@ -69,5 +69,5 @@ pub fn prototype_distances<'py>(
 pub fn prototype_evidence(model: &PyModel, row: TableSpec) -> PyResult<Vec<(f64, Vec<f64>)>> {
     ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
     let prototypes = prototypes(model)?;
-    Ok(model.schema.read(&row, Some(1), |rows, context| prototypes.explain(rows, context))?.0)
+    Ok(model.schema.read(&row, Some(1), |rows, context| prototypes.explain(rows, context))?)
 }

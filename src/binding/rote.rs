@@ -3,6 +3,7 @@
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
+use super::inference::warn_of_notes;
 use super::model::PyModel;
 use super::table::TableSpec;
 use super::training::{TrainingSpec, Typing};
@@ -17,17 +18,20 @@ fn rote(model: &PyModel) -> PyResult<&Rote<Model>> {
 
 /// With a fallback, the rows are read through its schema, so that one encoded row serves both.
 #[pyfunction]
-pub fn fit_rote(training: TrainingSpec, fallback: Option<&PyModel>) -> PyResult<PyModel> {
+pub fn fit_rote(py: Python, training: TrainingSpec, fallback: Option<&PyModel>) -> PyResult<PyModel> {
     let fallback = fallback.map(|fallback| fallback.model.clone());
-    let typing = fallback.as_ref().map_or(Typing::PLAIN, |model| Typing::Given(model.schema.clone()));
-    training.read(typing, |training, context| {
+    let typing = fallback.as_ref().map_or(Typing::Exact, |model| Typing::Given(model.schema.clone()));
+    let (model, notes) = training.read(typing, |training, context| {
         if let Some(unseen) = training.encoder.unseen.first() {
             let label = training.schema.label(unseen.column);
             return Err(invalid!("the fallback's class weights remove every row with some category of {label}"));
         }
+        let notes = training.encoder.rounding_notes();
         let rote = Rote::new(training.encoder.matrix(context)?, training.examples, fallback, context)?;
-        Ok(Model::rote(training.schema, rote)?.into())
-    })
+        Ok((Model::rote(training.schema, rote)?, notes))
+    })?;
+    warn_of_notes(py, notes)?;
+    Ok(model.into())
 }
 
 #[pyfunction]
@@ -47,7 +51,7 @@ pub fn rote_matches<'py>(
 pub fn rote_evidence(model: &PyModel, row: TableSpec) -> PyResult<Vec<u32>> {
     ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
     let rote = rote(model)?;
-    Ok(model.schema.read(&row, Some(1), |rows, context| rote.rows_of(rote.matches(rows, context)?[0]))?.0)
+    Ok(model.schema.read(&row, Some(1), |rows, context| rote.rows_of(rote.matches(rows, context)?[0]))?)
 }
 
 #[pyfunction]

@@ -5,13 +5,16 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use numpy::{PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{IntoPyDict, PyDict};
 
 use super::call::{run, warn, zeros};
 use super::cells::{from_object, to_object};
-use super::table::TableSpec;
+use super::inference::warn_of_notes;
+use super::table::{TableSpec, Wanted};
 use crate::error::{Result, named};
 use crate::runtime::Context;
-use crate::table::{Encoder, Field, Kind, Rows, Schema, Unseen};
+use crate::table::{Encoder, Field, Inference, Kind, Missing, Note, Rows, Schema, Unseen, Value};
 
 /// Python remembers each distinct warning for good, so an endless stream of them would grow memory and flood the log.
 const WARNINGS_PER_COLUMN: u8 = 10;
@@ -20,51 +23,83 @@ const WARNINGS_PER_COLUMN: u8 = 10;
 #[derive(Clone)]
 pub struct PySchema {
     pub schema: Arc<Schema>,
+    pub needed: Arc<[bool]>,
     warnings_left: Arc<[AtomicU8]>,
+    needed_by_name: Arc<PyOnceLock<Option<Py<PyDict>>>>,
 }
 
 type UnseenValues<'py> = Vec<(usize, Bound<'py, PyAny>)>;
 
+/// What reading a table has to report.
+struct Findings {
+    unseen: Vec<Unseen>,
+    notes: Vec<(usize, Note)>,
+}
+
 impl PySchema {
     pub fn new(schema: Arc<Schema>) -> Self {
-        Self { warnings_left: schema.fields.iter().map(|_| AtomicU8::new(WARNINGS_PER_COLUMN)).collect(), schema }
+        let needed = schema.all_needed();
+        Self::needing(schema, needed)
     }
 
-    pub fn warn_of_lookalikes(&self, py: Python) -> PyResult<()> {
-        warn(py, "warn", self.schema.lookalike_warnings())
+    pub fn needing(schema: Arc<Schema>, needed: Vec<bool>) -> Self {
+        let warnings_left = schema.fields.iter().map(|_| AtomicU8::new(WARNINGS_PER_COLUMN)).collect();
+        Self { schema, needed: needed.into(), warnings_left, needed_by_name: Arc::new(PyOnceLock::new()) }
     }
 
-    /// [`Self::score`] without the warning.
+    fn encoded<T: Send>(
+        &self,
+        table: &TableSpec,
+        shows_all: bool,
+        n_jobs: Option<i64>,
+        work: impl FnOnce(&Encoder, &Context) -> Result<T> + Send,
+    ) -> PyResult<(T, Findings)> {
+        let (schema, needed) = (&*self.schema, &*self.needed);
+        table.read(Wanted::ForScoring { schema, needed, shows_all }, |rows| {
+            run(table.py(), n_jobs, |context| {
+                let encoder = Encoder::for_scoring(schema, rows, needed.to_vec(), shows_all, context)?;
+                Ok((work(&encoder, context)?, Findings { unseen: encoder.unseen, notes: encoder.notes }))
+            })
+        })
+    }
+
+    /// [`Self::score`] without the warnings.
     pub fn read<T: Send>(
         &self,
         table: &TableSpec,
         n_jobs: Option<i64>,
         work: impl FnOnce(&Encoder, &Context) -> Result<T> + Send,
-    ) -> PyResult<(T, Vec<Unseen>)> {
-        table.read(Some(&self.schema), |rows| {
-            run(table.py(), n_jobs, |context| {
-                let encoder = Encoder::new(&self.schema, rows, context)?;
-                Ok((work(&encoder, context)?, encoder.unseen))
-            })
-        })
+    ) -> PyResult<T> {
+        Ok(self.encoded(table, false, n_jobs, work)?.0)
     }
 
-    /// Runs `work` on the encoded rows, and warns of unseen categories.
+    /// Runs `work` on the encoded rows, and warns of unseen categories and of doubtful numbers.
     pub fn score<T: Send>(
         &self,
         table: &TableSpec,
         n_jobs: Option<i64>,
         work: impl FnOnce(&Encoder, &Context) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let (result, mut unseen) = self.read(table, n_jobs, work)?;
+        let (result, Findings { mut unseen, notes }) = self.encoded(table, false, n_jobs, work)?;
         let mut is_last = true;
         unseen.retain(|unseen| {
-            let left = self.warnings_left[unseen.column].fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
-            is_last &= left.is_err() || left == Ok(1);
-            left.is_ok()
+            let left = self.spend_warning(unseen.column);
+            is_last &= left.is_none_or(|left| left == 0);
+            left.is_some()
         });
         warn(table.py(), "unseen", Unseen::warning(&unseen, &self.schema, is_last))?;
+        self.warn_of_doubts(table.py(), notes)?;
         Ok(result)
+    }
+
+    fn warn_of_doubts(&self, py: Python, notes: Vec<(usize, Note)>) -> PyResult<()> {
+        let allowed = notes.into_iter().filter(|(column, _)| self.spend_warning(*column).is_some());
+        warn_of_notes(py, allowed.map(|(_, note)| note))
+    }
+
+    /// The warnings that a column has left after this one, or `None` if it had none.
+    fn spend_warning(&self, column: usize) -> Option<u8> {
+        self.warnings_left[column].fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).ok().map(|left| left - 1)
     }
 }
 
@@ -80,13 +115,47 @@ struct FieldSpec<'py> {
 impl PySchema {
     /// For a model that is written by hand.
     #[new]
-    fn of_features(features: Vec<FieldSpec>, missing: &str) -> PyResult<Self> {
+    #[pyo3(signature = (features, missing, missing_values = Vec::new()))]
+    fn of_features(features: Vec<FieldSpec>, missing: &str, missing_values: Vec<Bound<PyAny>>) -> PyResult<Self> {
         let field = |FieldSpec { name, kind, categories }: FieldSpec| {
             let categories = categories.iter().map(from_object).collect::<PyResult<_>>()?;
             Ok(Field { name, kind: Kind::from_name(&kind, categories)? })
         };
         let schema = Schema::checked(features.into_iter().map(field).collect::<PyResult<_>>()?, named(missing)?)?;
+        let missing_values: Vec<Value> = missing_values.iter().map(from_object).collect::<PyResult<_>>()?;
+        Ok(Self::new(schema.with_missing_values(&missing_values).into()))
+    }
+
+    /// The schema of a table, with no column left out. It does not warn.
+    #[staticmethod]
+    fn infer(table: TableSpec) -> PyResult<Self> {
+        let inference = Inference::plain(Missing::Impute);
+        let (schema, _) = table.read(Wanted::ForFitting(&inference), |rows| {
+            run(table.py(), None, |context| inference.schema(rows, context))
+        })?;
         Ok(Self::new(schema.into()))
+    }
+
+    #[getter]
+    fn get_needed(&self) -> &[bool] {
+        &self.needed
+    }
+
+    /// For each column that is read, whether it is needed. None where columns have no names.
+    #[getter]
+    fn get_needed_by_name(&self, py: Python) -> PyResult<Option<&Py<PyDict>>> {
+        let by_name = || {
+            let columns =
+                self.schema.fields.iter().zip(&*self.needed).filter(|(field, needed)| field.is_read() || **needed);
+            let by_name = || columns.map(|(field, needed)| (&field.name, needed)).into_py_dict(py).map(Bound::unbind);
+            self.schema.is_named().then(by_name).transpose()
+        };
+        Ok(self.needed_by_name.get_or_try_init(py, by_name)?.as_ref())
+    }
+
+    #[getter]
+    fn missing_values<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.schema.missing_values.values().iter().map(|value| to_object(py, value)).collect()
     }
 
     #[getter]
@@ -105,11 +174,11 @@ impl PySchema {
     }
 
     fn categories<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let known = self.schema.fields.get(column).and_then(|field| field.vocabulary());
-        known.iter().flat_map(|known| known.categories()).map(|value| to_object(py, value)).collect()
+        let field = self.schema.fields.get(column);
+        field.iter().flat_map(|field| field.kind.categories()).map(|value| to_object(py, value)).collect()
     }
 
-    /// The rows as models see them, and one unseen value of each column that has any. It does not warn.
+    /// The rows as models see them, and one unseen value of each column that has any. It does not warn of those.
     fn encode<'py>(
         &self,
         py: Python<'py>,
@@ -118,7 +187,9 @@ impl PySchema {
         let result = zeros(py, &[table.rows, self.schema.width()])?;
         let mut cells = result.readwrite();
         let cells = cells.as_slice_mut()?;
-        let ((), unseen) = self.read(&table, Some(1), |rows, _| rows.read(0..rows.rows(), cells))?;
+        let ((), Findings { unseen, notes }) =
+            self.encoded(&table, true, None, |rows, _| rows.read(0..rows.rows(), cells))?;
+        self.warn_of_doubts(py, notes)?;
         let first = |unseen: &Unseen| Ok((unseen.column, to_object(py, &unseen.values[0])?));
         Ok((result, unseen.iter().map(first).collect::<PyResult<_>>()?))
     }

@@ -8,11 +8,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 
 use super::call::{run, warn};
-use super::cells::{as_time, with_cell};
+use super::cells::with_cell;
 use super::model::PyModel;
 use crate::error::ensure;
 use crate::model::{Answers, Model};
-use crate::table::{Cell, Kind, Missing, UNSEEN, Unseen};
+use crate::table::grammar::Spelling;
+use crate::table::{Cell, CellReader, Kind, Missing, Unseen};
 use crate::target::Task;
 
 #[pyclass(frozen, subclass, module = "nearwood._core")]
@@ -33,6 +34,10 @@ impl RowScorer {
         &self.model.get().model
     }
 
+    fn needed(&self) -> &[bool] {
+        &self.model.get().schema.needed
+    }
+
     /// Anything but a plain, valid row takes the path of a table, which also words the errors.
     fn encode(&self, row: &Bound<PyAny>) -> PyResult<Vec<f64>> {
         if let Some(cells) = self.encode_plain(row)? {
@@ -41,7 +46,10 @@ impl RowScorer {
         let encode = row.py().import("nearwood.scorer")?.getattr("encode_row")?;
         let (cells, unseen): (Vec<f64>, Vec<(usize, Bound<PyAny>)>) = encode.call1((&self.model, row))?.extract()?;
         ensure!(cells.len() == self.core().schema.width(), "the row was not encoded");
-        unseen.iter().try_for_each(|(column, value)| self.warn_once(*column, value))?;
+        unseen
+            .iter()
+            .filter(|(column, _)| self.needed()[*column])
+            .try_for_each(|(column, value)| self.warn_once(*column, value))?;
         Ok(cells)
     }
 
@@ -50,11 +58,11 @@ impl RowScorer {
         let width = schema.width();
         if let Ok(record) = row.cast::<PyDict>() {
             let Some(keys) = &self.keys else { return Ok(None) };
-            self.encode_cells(true, |column| record.get_item(&keys[column]).ok().flatten())
-        } else if let Ok(list) = row.cast_exact::<PyList>() {
-            self.encode_cells(false, |column| list.get_item(column).ok().filter(|_| list.len() == width))
-        } else if let Ok(tuple) = row.cast_exact::<PyTuple>() {
-            self.encode_cells(false, |column| tuple.get_item(column).ok().filter(|_| tuple.len() == width))
+            self.encode_cells(|column| record.get_item(&keys[column]).ok().flatten())
+        } else if let Some(list) = row.cast_exact::<PyList>().ok().filter(|list| list.len() == width) {
+            self.encode_cells(|column| list.get_item(column).ok())
+        } else if let Some(tuple) = row.cast_exact::<PyTuple>().ok().filter(|tuple| tuple.len() == width) {
+            self.encode_cells(|column| tuple.get_item(column).ok())
         } else {
             let Some(mut cells) = floats(row).filter(|cells| cells.len() == width) else { return Ok(None) };
             let allows_gaps = schema.missing != Missing::Error;
@@ -63,9 +71,11 @@ impl RowScorer {
                     cells.iter().fold(true, |valid, cell| valid & (cell.is_finite() | (cell.is_nan() & allows_gaps)));
                 return Ok(valid.then_some(cells));
             }
+            let reader = CellReader::new(schema, Spelling::plain());
             for (column, cell) in cells.iter_mut().enumerate() {
-                match schema.encode(column, Cell::real(*cell), || 0) {
-                    Ok(encoded) if !self.is_unseen(column, encoded) => *cell = encoded,
+                match reader.encode(column, Cell::real(*cell), || 0) {
+                    _ if !self.needed()[column] => *cell = f64::NAN,
+                    Ok(encoded) if !encoded.is_unseen => *cell = encoded.cell,
                     _ => return Ok(None),
                 }
             }
@@ -73,35 +83,23 @@ impl RowScorer {
         }
     }
 
-    fn encode_cells<'py>(
-        &self,
-        is_named: bool,
-        object_of: impl Fn(usize) -> Option<Bound<'py, PyAny>>,
-    ) -> PyResult<Option<Vec<f64>>> {
+    fn encode_cells<'py>(&self, object_of: impl Fn(usize) -> Option<Bound<'py, PyAny>>) -> PyResult<Option<Vec<f64>>> {
         let schema = &self.core().schema;
+        let reader = CellReader::new(schema, Spelling::plain());
         let mut cells = Vec::with_capacity(schema.width());
-        for (column, field) in schema.fields.iter().enumerate() {
-            let object = object_of(column);
-            if matches!(field.kind, Kind::Id) && (object.is_some() || is_named) {
+        for (column, &is_needed) in self.needed().iter().enumerate() {
+            if !is_needed {
                 cells.push(f64::NAN);
                 continue;
             }
-            let Some(object) = object else { return Ok(None) };
-            let encode = |cell: Cell| {
-                let cell = if field.holds_times() { as_time(object.py(), cell).ok()? } else { cell };
-                schema.encode(column, cell, || 0).ok()
-            };
-            let Ok(Some(encoded)) = with_cell(&object, encode) else { return Ok(None) };
-            if self.is_unseen(column, encoded) {
+            let Some(object) = object_of(column) else { return Ok(None) };
+            let Ok(Ok(encoded)) = with_cell(&object, |cell| reader.encode(column, cell, || 0)) else { return Ok(None) };
+            if encoded.is_unseen {
                 self.warn_once(column, &object)?;
             }
-            cells.push(encoded);
+            cells.push(encoded.cell);
         }
         Ok(Some(cells))
-    }
-
-    fn is_unseen(&self, column: usize, encoded: f64) -> bool {
-        encoded == UNSEEN && matches!(self.core().schema.fields[column].kind, Kind::Category(_))
     }
 
     fn warn_once(&self, column: usize, value: &Bound<PyAny>) -> PyResult<()> {
@@ -142,7 +140,8 @@ impl RowScorer {
             model: Py::new(py, PyModel::new(model.model.clone()))?,
             labels,
             keys: fields.iter().map(|field| Some(PyString::intern(py, field.name.as_deref()?).unbind())).collect(),
-            all_numbers: fields.iter().all(|field| matches!(field.kind, Kind::Number)),
+            all_numbers: fields.iter().all(|field| matches!(field.kind, Kind::Number | Kind::Boolean))
+                && model.model.schema.missing_values.values().is_empty(),
             has_warned: fields.iter().map(|_| AtomicBool::new(false)).collect(),
         })
     }

@@ -1,12 +1,11 @@
 //! Distances and the index.
 
-use std::sync::Arc;
-
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::call::{bytes, run, zeros};
+use super::inference::{warn_of_lookalikes, with_encoded};
 use super::records;
 use super::schema::PySchema;
 use super::table::TableSpec;
@@ -16,22 +15,16 @@ use crate::metric::{Preparation, Space};
 use crate::model::FittedIndex;
 use crate::neighbors::{self, Algorithm, Index, Queries};
 use crate::runtime::Context;
-use crate::table::{Encoder, Inference, Matrix, Missing, Schema, Table};
+use crate::table::{Inference, Missing};
 
 /// The metric on the columns as they are.
 fn unscaled(metric: records::Metric, weights: Option<Vec<f64>>) -> Result<Preparation> {
     Ok(Preparation { metric: metric.try_into()?, weights, scale: None, drops_constants: false, vdm: false })
 }
 
-fn encode(preparation: &Preparation, table: &Table, context: &Context) -> Result<(Arc<Schema>, Matrix)> {
-    let properties = preparation.metric.properties();
-    let inference = Inference {
-        categorical: &[],
-        missing: if properties.ignores_gaps_by_default { Missing::Ignore } else { Missing::Error },
-        drops_ids: false,
-        booleans_are_numbers: !properties.takes_categories,
-    };
-    inference.encode(table, context)
+fn inference(Preparation { metric, .. }: &Preparation) -> Inference {
+    let missing = if metric.properties().ignores_gaps_by_default { Missing::Ignore } else { Missing::Error };
+    Inference { booleans_are_numbers: metric.takes_booleans_for_numbers(), ..Inference::plain(missing) }
 }
 
 #[pyfunction]
@@ -45,16 +38,12 @@ pub fn pairwise_distances<'py>(
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let preparation = unscaled(metric, weights)?;
     let result = zeros(py, &[a.rows, b.as_ref().unwrap_or(&a).rows])?;
-    let (space, a) = a.read(None, |table| {
-        run(py, n_jobs, |context| {
-            let (schema, rows) = encode(&preparation, table, context)?;
-            Ok((Space::fit(schema, &preparation, &rows, context)?, rows))
-        })
+    let (space, a) = with_encoded(&a, &inference(&preparation), n_jobs, |schema, rows, context| {
+        Ok((Space::fit(schema, &preparation, &rows, context)?, rows))
     })?;
     // A category that only B has is nothing to warn of: no model was fitted.
-    let encode =
-        |table: &Table| run(py, n_jobs, |context| Encoder::new(space.schema(), table, context)?.matrix(context));
-    let b = b.map(|b| b.read(Some(space.schema()), encode)).transpose()?;
+    let encode = |b| PySchema::new(space.schema().clone()).read(&b, n_jobs, |rows, context| rows.matrix(context));
+    let b = b.map(encode).transpose()?;
     let mut cells = result.readwrite();
     let cells = cells.as_slice_mut()?;
     run(py, n_jobs, |context| neighbors::pairwise_distances(space, a, b, cells, context))?;
@@ -133,14 +122,11 @@ impl PyIndex {
         n_jobs: Option<i64>,
     ) -> PyResult<Self> {
         let (preparation, algorithm) = (unscaled(metric, weights)?, named(algorithm)?);
-        let index: Self = table.read(None, |table| {
-            run(py, n_jobs, |context| {
-                let (schema, rows) = encode(&preparation, table, context)?;
-                let columns = preparation.fit(&schema, &rows, context)?;
-                Ok(FittedIndex::new(preparation.metric.clone(), columns, schema, rows, algorithm, context)?.into())
-            })
+        let index: Self = with_encoded(&table, &inference(&preparation), n_jobs, |schema, rows, context| {
+            let columns = preparation.fit(&schema, &rows, context)?;
+            Ok(FittedIndex::new(preparation.metric.clone(), columns, schema, rows, algorithm, context)?.into())
         })?;
-        index.schema.warn_of_lookalikes(py)?;
+        warn_of_lookalikes(py, &index.schema.schema)?;
         Ok(index)
     }
 

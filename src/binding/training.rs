@@ -5,29 +5,15 @@ use std::sync::Arc;
 use numpy::{Element, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use super::call::{run, warn};
+use super::call::run;
+use super::inference::{ReadingSpec, warn_of_lookalikes, warn_of_notes};
 use super::model::PyModel;
-use super::table::TableSpec;
-use crate::error::{Result, ensure, ensure_input, named};
+use super::table::{TableSpec, Wanted};
+use crate::error::{Result, ensure, ensure_input};
 use crate::model::{Model, Predictor, Training};
 use crate::runtime::{Context, memory};
-use crate::table::{ColumnRef, Inference, Schema, Table};
+use crate::table::{Inference, Schema, Table};
 use crate::target::{ClassWeight, Classes, Examples, Target};
-
-#[derive(FromPyObject)]
-pub enum ColumnSpec {
-    Position(i64),
-    Name(String),
-}
-
-impl From<&ColumnSpec> for ColumnRef {
-    fn from(column: &ColumnSpec) -> Self {
-        match column {
-            ColumnSpec::Position(position) => Self::Position(*position),
-            ColumnSpec::Name(name) => Self::Name(name.clone()),
-        }
-    }
-}
 
 #[derive(FromPyObject)]
 enum ClassWeightSpec {
@@ -42,15 +28,18 @@ pub struct TrainingSpec<'py> {
     target: Bound<'py, PyAny>,
     class_count: Option<usize>,
     sample_weight: Option<PyReadonlyArray1<'py, f64>>,
-    categorical: Vec<ColumnSpec>,
-    missing: String,
+    reading: ReadingSpec<'py>,
     class_weight: Option<ClassWeightSpec>,
     n_jobs: Option<i64>,
 }
 
 /// How the columns of a training table get their types.
 pub enum Typing {
-    Inferred { booleans_are_numbers: bool },
+    Inferred {
+        booleans_are_numbers: bool,
+    },
+    /// Inferred, for a model that only asks whether cells are equal.
+    Exact,
     Given(Arc<Schema>),
 }
 
@@ -98,27 +87,39 @@ impl TrainingSpec<'_> {
         let py = self.table.py();
         let (target, class_weight) = (self.target()?, self.class_weight()?);
         let sample_weight = self.sample_weight.as_ref().map(copy).transpose()?;
-        let categorical: Vec<ColumnRef> = self.categorical.iter().map(Into::into).collect();
-        let missing = named(&self.missing)?;
-        let given = if let Typing::Given(schema) = &typing { Some(&**schema) } else { None };
-        let mut warnings = Vec::new();
-        let result = self.table.read(given, |table| {
+        let inference = Inference {
+            booleans_are_numbers: matches!(typing, Typing::Inferred { booleans_are_numbers: true }),
+            keeps_huge_integers: matches!(typing, Typing::Exact),
+            ..self.reading.inference()?
+        };
+        let given = if let Typing::Given(schema) = &typing { Some((schema, schema.all_needed())) } else { None };
+        let wanted = given.as_ref().map_or(Wanted::ForFitting(&inference), |(schema, needed)| Wanted::ForScoring {
+            schema,
+            needed,
+            shows_all: false,
+        });
+        let mut notes = Vec::new();
+        let (result, schema, later_notes) = self.table.read(wanted, |table| {
             run(py, self.n_jobs, |context| {
                 let examples = Examples::new(target, sample_weight, class_weight.as_ref())?;
-                let schema = |table: &Table| match typing {
-                    Typing::Given(ref schema) => Ok(schema.clone()),
-                    Typing::Inferred { booleans_are_numbers } => {
-                        let inference =
-                            Inference { categorical: &categorical, missing, drops_ids: true, booleans_are_numbers };
-                        let inferred = inference.schema(table, context)?;
-                        warnings = inferred.lookalike_warnings();
-                        Ok(Arc::new(inferred))
+                let schema = |table: &Table| match &typing {
+                    Typing::Given(schema) => Ok(schema.clone()),
+                    Typing::Inferred { .. } | Typing::Exact => {
+                        let schema;
+                        (schema, notes) = inference.schema(table, context)?;
+                        Ok(Arc::new(schema))
                     }
                 };
-                Training::read(table, examples, schema, context, |training| work(training, context))
+                Training::read(table, examples, schema, context, |training| {
+                    let (schema, notes) = (training.schema.clone(), training.encoder.notes.clone());
+                    Ok((work(training, context)?, schema, notes))
+                })
             })
         })?;
-        warn(py, "warn", warnings)?;
+        if given.is_none() {
+            warn_of_notes(py, notes.into_iter().chain(later_notes.into_iter().map(|(_, note)| note)))?;
+            warn_of_lookalikes(py, &schema)?;
+        }
         Ok(result)
     }
 

@@ -111,8 +111,10 @@ impl Metric {
         self.properties().obeys_triangle_inequality
     }
 
-    pub fn takes_categories(&self) -> bool {
-        self.properties().takes_categories
+    /// As categories, two booleans would be twice as far apart in a norm as 0 and 1 are.
+    pub fn takes_booleans_for_numbers(&self) -> bool {
+        let Properties { takes_categories, is_minkowski, .. } = self.properties();
+        is_minkowski || !takes_categories
     }
 
     pub fn takes_weights(&self) -> bool {

@@ -15,6 +15,8 @@ use crate::error::{Result, ensure};
 use crate::runtime::Context;
 use crate::table::{Cells, Matrix, Rows, Schema};
 use crate::target::{Examples, Task};
+use crate::transform::FittedColumn;
+use crate::tree::Shape;
 
 pub struct Model {
     pub schema: Arc<Schema>,
@@ -62,6 +64,21 @@ impl Model {
             Predictor::Rote(rote) => Some((Cow::Borrowed(&rote.rows), &rote.examples)),
             _ => None,
         })
+    }
+
+    /// For each column, whether scoring needs it.
+    pub fn needed_columns(&self) -> Vec<bool> {
+        let measured = |columns: &[FittedColumn]| self.schema.needed(columns.iter().map(|column| column.source));
+        let split_on = |tree: &Shape| {
+            self.schema.needed(tree.nodes().iter().flat_map(|node| &node.split).map(|split| split.column as usize))
+        };
+        match &self.predictor {
+            Predictor::Knn(knn) => measured(&knn.columns),
+            Predictor::Prototypes(prototypes) => measured(&prototypes.set.columns),
+            Predictor::TreeClassifier(model) => split_on(model.tree.shape()),
+            Predictor::TreeRegressor(model) => split_on(model.tree.shape()),
+            Predictor::Rote(_) | Predictor::Linear(_) => self.schema.all_needed(),
+        }
     }
 
     fn as_predict(&self) -> &dyn Predict {

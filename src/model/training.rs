@@ -24,7 +24,7 @@ impl Training<'_> {
         fit: impl FnOnce(Training) -> Result<T>,
     ) -> Result<T> {
         let numbers = examples.row_numbers.as_ref().map(|rows| memory::collect(rows.iter().copied())).transpose()?;
-        let kept = numbers.as_ref().map(|rows| table.take(rows)).transpose()?;
+        let kept = numbers.as_ref().map(|rows| table.take(rows, context)).transpose()?;
         let table = kept.as_ref().unwrap_or(table);
         ensure_input!(table.rows() == examples.rows(), Shape, "X and y have different numbers of rows");
         let schema = infer(table)?;

@@ -1,95 +1,75 @@
 //! Reading a table through a fitted schema.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
+use super::coded::BLOCK_ROWS;
 use super::matrix::convert;
+use super::source::{Matcher, Source};
 use super::{
-    Cell, Cells, Coded, Column, Float, Grid, Kind, Matrix, Missing, Numbers, Rows, Schema, Table, UNSEEN, Value,
+    Cell, CellReader, Cells, Float, Grid, Kind, Matrix, Missing, Note, Numbers, Rows, Schema, Table, Topic, Unseen,
 };
-use crate::error::{Result, listed};
+use crate::error::Result;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 
-enum Source<'a> {
-    Numbers(&'a Numbers<'a>),
-    /// `encoded[code]` is the encoded form of that code's value.
-    Lookup {
-        column: Cow<'a, Coded>,
-        encoded: Vec<f64>,
-    },
-    Gaps,
-}
-
-/// The values of one column that training never saw.
-#[derive(Clone, Debug)]
-pub struct Unseen {
-    pub column: usize,
-    pub values: Vec<Value>,
-}
-
-impl Unseen {
-    /// `is_last` says that these columns will not be reported again.
-    pub fn warning(all: &[Self], schema: &Schema, is_last: bool) -> Option<String> {
-        let describe = |unseen: &Self| {
-            format!("{} has {}", schema.label(unseen.column), listed(unseen.values.iter().map(Value::cell)))
-        };
-        let columns: Vec<String> = all.iter().map(describe).collect();
-        let note = if is_last { ". Further ones there will not be reported" } else { "" };
-        (!all.is_empty()).then(|| format!("categories not seen at fit: {}{note}", columns.join("; ")))
-    }
-}
+/// So many cells stay in the first cache while one column after another is written to them.
+const BLOCK_CELLS: usize = 4096;
+/// Fewer rows would not repay finding them in each column.
+const FEWEST_BLOCK_ROWS: usize = 64;
 
 /// A table matched to a schema. Rows are encoded when they are read, so scoring needs no copy of the table.
 pub struct Encoder<'a> {
     schema: &'a Schema,
     table: &'a Table<'a>,
+    reader: CellReader<'a>,
     sources: Vec<Source<'a>>,
+    needed: Vec<bool>,
     /// The table's own cells, where they are already in encoded order.
     row_major: Option<&'a Numbers<'a>>,
     pub unseen: Vec<Unseen>,
+    /// Each with its column.
+    pub notes: Vec<(usize, Note)>,
 }
 
 impl<'a> Encoder<'a> {
+    /// For fitting, which reads every column, and its cells in any order.
     pub fn new(schema: &'a Schema, table: &'a Table<'a>, context: &Context) -> Result<Self> {
-        let positions = schema.locate(table.names.as_deref(), table.columns.len())?;
-        let mut encoder = Self { schema, table, sources: Vec::new(), row_major: None, unseen: Vec::new() };
-        for (column, (field, position)) in schema.fields.iter().zip(&positions).enumerate() {
-            let source = match (&field.kind, position.map(|position| &table.columns[position])) {
-                (Kind::Id, _) | (_, None) => Source::Gaps,
-                (Kind::Number, Some(Column::Numbers(numbers))) | (Kind::Time, Some(Column::Times(numbers))) => {
-                    Source::Numbers(numbers)
-                }
-                (_, Some(given)) => {
-                    context.check()?;
-                    encoder.lookup(column, given.coded(table.rows)?)?
-                }
-            };
-            encoder.sources.push(source);
-        }
-        let in_place = positions.into_iter().eq((0..table.columns.len()).map(Some));
-        if in_place && encoder.sources.iter().all(|source| matches!(source, Source::Numbers(_))) {
-            encoder.row_major = table.row_major.as_ref();
-        }
+        let mut encoder = Self::for_scoring(schema, table, schema.all_needed(), false, context)?;
+        let settled = encoder.sources.drain(..).map(|source| source.settled(table.rows, context));
+        encoder.sources = memory::try_collect(settled)?;
         Ok(encoder)
     }
 
-    fn lookup(&mut self, column: usize, given: Cow<'a, Coded>) -> Result<Source<'a>> {
-        let mut encoded = memory::zeroed(given.values.len())?;
-        let mut unseen = Vec::new();
-        let is_category = self.schema.fields[column].vocabulary().is_some();
-        for (code, cell, _) in given.used()? {
-            let first_row = || self.table.row_number(given.codes.iter().position(|&c| c == code).unwrap_or(0));
-            encoded[code as usize] = self.schema.encode(column, cell, first_row)?;
-            if is_category && encoded[code as usize] == UNSEEN {
-                memory::push(&mut unseen, cell.canonical())?;
-            }
+    /// A column that is not `needed` may be absent or hold anything, and so may its encoded cells. With `shows_all`
+    /// they are the column's own where it can be read, and otherwise gaps.
+    pub fn for_scoring(
+        schema: &'a Schema,
+        table: &'a Table<'a>,
+        needed: Vec<bool>,
+        shows_all: bool,
+        context: &Context,
+    ) -> Result<Self> {
+        let positions = schema.locate(table.names.as_deref(), table.columns.len(), &needed)?;
+        let reader = CellReader::new(schema, table.spelling);
+        let mut matcher = Matcher { reader: &reader, table, context, unseen: Vec::new(), notes: Vec::new() };
+        let mut sources = memory::with_capacity(schema.width())?;
+        for (column, (field, position)) in schema.fields.iter().zip(&positions).enumerate() {
+            sources.push(match position.map(|position| &table.columns[position]) {
+                Some(given) if needed[column] => matcher.source(column, given)?,
+                Some(given) if shows_all && field.is_read() => match matcher.source(column, given) {
+                    Err(error) if error.is_refusal() => Source::Gaps,
+                    source => source?,
+                },
+                _ => Source::Gaps,
+            });
         }
-        if !unseen.is_empty() {
-            unseen.sort_unstable_by(|a, b| a.compare(*b));
-            unseen.dedup();
-            self.unseen.push(Unseen { column, values: memory::collect(unseen.into_iter().map(Cell::owned))? });
-        }
-        Ok(Source::Lookup { column: given, encoded })
+        let Matcher { unseen, notes, .. } = matcher;
+        let is_own = |(column, source): (usize, &Source)| {
+            let may_hold_anything = !needed[column] && !shows_all && schema.fields[column].is_read();
+            positions[column] == Some(column) && (may_hold_anything || matches!(source, Source::Numbers(_)))
+        };
+        let is_in_place = || table.columns.len() == sources.len() && sources.iter().enumerate().all(is_own);
+        let row_major = table.row_major.as_ref().filter(|_| is_in_place());
+        Ok(Self { schema, table, reader, sources, needed, row_major, unseen, notes })
     }
 
     fn fill<T: Float>(&self, rows: Range<usize>, out: &mut [T]) -> Result<()> {
@@ -99,9 +79,8 @@ impl<'a> Encoder<'a> {
             Some(Numbers::Narrow(all)) => convert(&all.data[cells], out),
             Some(Numbers::Wide(all)) => convert(&all.data[cells], out),
             None => {
-                // Short blocks keep the rows being written in cache from one column to the next.
-                const BLOCK: usize = 64;
-                for (start, out) in rows.clone().step_by(BLOCK).zip(out.chunks_mut(BLOCK * width)) {
+                let step = (BLOCK_CELLS / width).clamp(FEWEST_BLOCK_ROWS, BLOCK_ROWS);
+                for (start, out) in rows.clone().step_by(step).zip(out.chunks_mut(step * width)) {
                     self.transpose(start, out);
                 }
             }
@@ -113,17 +92,32 @@ impl<'a> Encoder<'a> {
         fn write<T: Float>(out: &mut [T], width: usize, column: usize, cell: impl Fn(usize) -> f64) {
             out.chunks_exact_mut(width).enumerate().for_each(|(row, out)| out[column] = T::from_f64(cell(row)));
         }
-        let width = self.sources.len();
+        let (width, mut block) = (self.sources.len(), [0.0; BLOCK_ROWS]);
+        let block = &mut block[..out.len() / width];
         for (at, source) in self.sources.iter().enumerate() {
             match source {
                 Source::Numbers(Numbers::Narrow(column)) => write(out, width, at, |row| column.get(start + row).into()),
                 Source::Numbers(Numbers::Wide(column)) => write(out, width, at, |row| column.get(start + row)),
+                Source::Streamed { column, marks } => {
+                    column.copy_numbers(start, marks, block);
+                    write(out, width, at, |row| block[row]);
+                }
                 Source::Lookup { column, encoded } => {
-                    write(out, width, at, |row| encoded[column.codes[start + row] as usize]);
+                    let codes = &column.codes[start..start + block.len()];
+                    write(out, width, at, |row| encoded[codes[row] as usize]);
                 }
                 Source::Gaps => write(out, width, at, |_| f64::NAN),
             }
         }
+    }
+
+    /// A note for each number column of the training table that has integers too large for a float.
+    pub fn rounding_notes(&self) -> Vec<Note> {
+        let predicate = "has integers beyond 2⁵³, which are rounded, so that different ones may match";
+        let columns = self.table.columns.iter().zip(&self.schema.fields).enumerate();
+        let rounded = columns
+            .filter(|(_, (column, field))| field.kind == Kind::Number && column.has_huge_integers(self.table.rows));
+        rounded.map(|(position, _)| Note::new(Topic::RoundedIntegers, self.schema.label(position), predicate)).collect()
     }
 
     pub fn schema(&self) -> &Schema {
@@ -154,7 +148,7 @@ impl<'a> Encoder<'a> {
         }
         if !self.is_clean(out) {
             for (&cell, &row) in out.iter().zip(rows).filter(|(cell, _)| !cell.is_finite()) {
-                self.schema.encode(column, Cell::real(cell), || self.table.row_number(row as usize))?;
+                self.reader.encode(column, Cell::real(cell), || self.table.row_number(row as usize))?;
             }
         }
         Ok(())
@@ -177,9 +171,9 @@ impl<'a> Encoder<'a> {
         }
         let width = self.sources.len();
         for (at, &cell) in cells.iter().enumerate() {
-            if !cell.is_finite() && matches!(self.sources[at % width], Source::Numbers(_)) {
+            if !cell.is_finite() && self.needed[at % width] && self.sources[at % width].is_unchecked() {
                 let row = || self.table.row_number(first_row + at / width);
-                self.schema.encode(at % width, Cell::real(cell.into()), row)?;
+                self.reader.encode(at % width, Cell::real(cell.into()), row)?;
             }
         }
         Ok(())
@@ -187,14 +181,7 @@ impl<'a> Encoder<'a> {
 
     /// A copy of all rows.
     pub fn matrix(&self, context: &Context) -> Result<Matrix> {
-        let fits_f32 = |source: &Source| match source {
-            Source::Numbers(numbers) => matches!(numbers, Numbers::Narrow(_)),
-            Source::Lookup { encoded, .. } => {
-                encoded.iter().all(|&cell| cell.is_nan() || f64::from(cell as f32) == cell)
-            }
-            Source::Gaps => true,
-        };
-        let narrow = self.sources.iter().all(fits_f32);
+        let narrow = self.sources.iter().all(Source::fits_f32);
         let cells = if narrow { Cells::Narrow(self.copy(context)?) } else { Cells::Wide(self.copy(context)?) };
         Ok(Matrix { cells, width: self.sources.len() })
     }
@@ -212,11 +199,7 @@ impl<'a> Encoder<'a> {
 impl Grid for Encoder<'_> {
     #[inline]
     fn cell(&self, row: usize, column: usize) -> f64 {
-        match &self.sources[column] {
-            Source::Numbers(numbers) => numbers.get(row),
-            Source::Lookup { column, encoded } => encoded[column.codes[row] as usize],
-            Source::Gaps => f64::NAN,
-        }
+        self.sources[column].cell(row)
     }
 }
 

@@ -1,181 +1,280 @@
 //! Deciding from the training table what each column is.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use foldhash::HashSet;
 
-use super::{Cell, Column, Encoder, Field, Kind, Matrix, Missing, Numbers, Schema, Table, Vocabulary};
-use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid, listed};
-use crate::runtime::Context;
+use super::arrow::ArrowColumn;
+use super::census::{Census, Entry, count_rows, has_distinct};
+use super::coded::BLOCK_ROWS;
+use super::doubts::Doubt;
+use super::grammar::{GapMarks, Spelling, is_id_name, is_index_name};
+use super::source::CELLS_PER_PARSE;
+use super::{
+    Cell, Coded, Column, ColumnRef, Dtype, Field, Kind, Levels, Missing, Note, Schema, Table, Topic, Value, Vocabulary,
+};
+use crate::error::{ColumnName, Error, InputKind, Result, ensure_input};
+use crate::runtime::{Context, items_per_task, memory, ranges};
 
-const ID_MIN_ROWS: usize = 50;
-const NUMBER_LIKE_MAX_CATEGORIES: usize = 20;
+/// Fewer texts may all differ and still be categories that recur.
+const FEWEST_VARIED_IDS: usize = 50;
+/// Real ids have a few repeats, and a category that so seldom recurs teaches nothing.
+const DISTINCT_TENTHS_OF_IDS: usize = 9;
 
 #[derive(Clone, Debug)]
-pub enum ColumnRef {
-    Position(i64),
-    Name(String),
+pub enum Ignored {
+    Ids,
+    Listed(Vec<ColumnRef>),
 }
 
-impl ColumnRef {
-    /// The position of this column in `table`. `option` is the parameter that named it.
-    pub fn position(&self, table: &Table, option: &str) -> Result<usize> {
-        let width = table.columns.len() as i64;
-        match self {
-            Self::Position(position) => {
-                ensure!(
-                    (-width..width).contains(position),
-                    "{option} has position {position}, but X has {width} columns"
-                );
-                Ok(position.rem_euclid(width) as usize)
-            }
-            Self::Name(name) => (table.names.iter().flatten().position(|known| known == name))
-                .ok_or_else(|| invalid!("{option} names column {}, which X does not have", Cell::Text(name))),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Inference<'a> {
-    pub categorical: &'a [ColumnRef],
+#[derive(Clone, Debug)]
+pub struct Inference {
+    pub categorical: Vec<ColumnRef>,
+    pub ignored: Ignored,
     pub missing: Missing,
-    pub drops_ids: bool,
-    /// For metrics that take no categories.
+    pub missing_values: Vec<Value>,
     pub booleans_are_numbers: bool,
+    /// Integers that floats would merge are categories, for a model that only asks whether cells are equal.
+    pub keeps_huge_integers: bool,
 }
 
-impl Inference<'_> {
-    /// The schema of a table, and its rows as that schema encodes them.
-    pub fn encode(&self, table: &Table, context: &Context) -> Result<(Arc<Schema>, Matrix)> {
-        let schema = self.schema(table, context)?;
-        let rows = Encoder::new(&schema, table, context)?.matrix(context)?;
-        Ok((Arc::new(schema), rows))
+impl Inference {
+    /// Keeps every column, as what it holds.
+    pub fn plain(missing: Missing) -> Self {
+        Self {
+            categorical: Vec::new(),
+            ignored: Ignored::Listed(Vec::new()),
+            missing,
+            missing_values: Vec::new(),
+            booleans_are_numbers: false,
+            keeps_huge_integers: false,
+        }
     }
 
-    pub fn schema(&self, table: &Table, context: &Context) -> Result<Schema> {
-        let shape = (table.rows, table.columns.len());
-        ensure_input!(shape.0 > 0, Shape, "X has 0 sample(s) (shape={shape:?}) while a minimum of 1 is required.");
-        ensure_input!(shape.1 > 0, Shape, "X has 0 feature(s) (shape={shape:?}) while a minimum of 1 is required.");
-        let mut seen = HashSet::default();
-        for name in table.names.iter().flatten() {
-            ensure_input!(
-                seen.insert(name),
-                Column,
-                label = ColumnName::Name(name.clone()),
-                "{label} occurs more than once"
-            );
-        }
-        let mut forced = vec![false; shape.1];
-        for column in self.categorical {
-            forced[column.position(table, "categorical_features")?] = true;
-        }
-        let field = |(position, column)| {
+    /// For each of the table's columns, whether the user has left it out.
+    pub fn listed_as_ignored(&self, names: Option<&[String]>, width: usize) -> Result<Vec<bool>> {
+        let listed = if let Ignored::Listed(columns) = &self.ignored { &columns[..] } else { &[] };
+        ColumnRef::mask(listed, names, width, "ignore_features")
+    }
+
+    /// The schema, and the doubts that its columns raise.
+    pub fn schema(&self, table: &Table, context: &Context) -> Result<(Schema, Vec<Note>)> {
+        check_shape_and_names(table)?;
+        let (names, width) = (table.names.as_deref(), table.columns.len());
+        let categorical = ColumnRef::mask(&self.categorical, names, width, "categorical_features")?;
+        let ignored = self.listed_as_ignored(names, width)?;
+        let missing_values = GapMarks::new(&self.missing_values);
+        let marks = missing_values.for_table(table.spelling);
+        let (mut fields, mut notes) = (memory::with_capacity(width)?, Vec::new());
+        for position in 0..width {
             context.check()?;
-            let name = table.names.as_ref().map(|names: &Vec<String>| &names[position]).cloned();
-            let label = || ColumnName::new(name.as_deref(), position);
-            Ok(Field { kind: self.kind(column, table.rows, forced[position], label)?, name })
-        };
-        Ok(Schema {
-            fields: table.columns.iter().enumerate().map(field).collect::<Result<_>>()?,
-            missing: self.missing,
+            let is_categorical = categorical[position];
+            let mut column =
+                Candidate { options: self, table, position, is_categorical, marks: &marks, context, note: None };
+            let kind = if ignored[position] { Ok(Kind::Ignored) } else { column.kind() };
+            let kind = kind
+                .map_err(|error| error.of_column(|| table.label(position)).renumbered(|row| table.row_number(row)))?;
+            notes.extend(column.note);
+            fields.push(Field { name: table.name(position).map(str::to_owned), kind });
+        }
+        if let Some(id) = fields.iter().position(|field| field.kind == Kind::Id)
+            && fields.iter().all(|field| field.kind.is_left_out())
+        {
+            notes.retain(|note| note.topic != Topic::Id);
+            let predicate = "is left out as an id, and no other column is left to learn from";
+            notes.push(Note::new(Topic::OnlyIds, table.label(id), predicate));
+        }
+        drop(marks);
+        Ok((Schema { fields, missing: self.missing, missing_values }, notes))
+    }
+}
+
+fn check_shape_and_names(table: &Table) -> Result<()> {
+    let shape = (table.rows, table.columns.len());
+    ensure_input!(shape.0 > 0, Shape, "X has 0 sample(s) (shape={shape:?}) while a minimum of 1 is required.");
+    ensure_input!(shape.1 > 0, Shape, "X has 0 feature(s) (shape={shape:?}) while a minimum of 1 is required.");
+    let mut seen = HashSet::default();
+    for name in table.names.iter().flatten() {
+        ensure_input!(
+            seen.insert(name),
+            Column,
+            label = ColumnName::Name(name.clone()),
+            "{label} occurs more than once"
+        );
+    }
+    Ok(())
+}
+
+/// One column, whose type is to be decided.
+struct Candidate<'a> {
+    options: &'a Inference,
+    table: &'a Table<'a>,
+    position: usize,
+    is_categorical: bool,
+    marks: &'a GapMarks,
+    context: &'a Context<'a>,
+    note: Option<Note>,
+}
+
+impl Candidate<'_> {
+    fn spelling(&self) -> &Spelling {
+        self.table.spelling
+    }
+
+    fn finds_ids(&self) -> bool {
+        matches!(self.options.ignored, Ignored::Ids)
+    }
+
+    fn has_id_name(&self) -> bool {
+        self.finds_ids() && self.table.name(self.position).is_some_and(is_id_name)
+    }
+
+    fn kind(&mut self) -> Result<Kind> {
+        let (column, rows) = (&self.table.columns[self.position], self.table.rows);
+        if let Some(kind) = self.obvious_kind(column)? {
+            return Ok(kind);
+        }
+        let coded = column.coded(rows, self.context)?;
+        let census = Census::of(&coded, self.marks, self.spelling(), self.context)?;
+        if census.entries.is_empty() {
+            Ok(Kind::Empty)
+        } else if self.is_categorical || coded.dtype == Dtype::Categorical {
+            Ok(Kind::Category(Vocabulary::of(census.cells())?))
+        } else if coded.dtype == Dtype::Ordered {
+            self.levels(&coded).map(Kind::Ordered)
+        } else if self.is_numbered_id(&census)? {
+            Ok(Kind::Id)
+        } else if let Some(kind) = self.common_kind(&census)? {
+            Ok(kind)
+        } else {
+            self.kind_of_text(&census)
+        }
+    }
+
+    /// What [`Self::kind`] would find for numbers and times, which need not be counted value by value.
+    fn obvious_kind(&self, column: &Column) -> Result<Option<Kind>> {
+        let rows = self.table.rows;
+        if self.is_categorical
+            || self.has_id_name()
+            || (self.options.keeps_huge_integers && column.has_huge_integers(rows))
+        {
+            return Ok(None);
+        }
+        Ok(match column {
+            Column::Arrow(texts) if texts.is_text() => self.spells_numbers(texts)?.then_some(Kind::Number),
+            _ if !column.is_numeric() => None,
+            _ if !column.has_number(rows, self.marks.among_numbers(column.is_time()), |number| !number.is_nan()) => {
+                Some(Kind::Empty)
+            }
+            _ => Some(if column.is_time() { Kind::Time } else { Kind::Number }),
         })
     }
 
-    fn kind(&self, column: &Column, rows: usize, forced: bool, label: impl Fn() -> ColumnName) -> Result<Kind> {
-        let unless_empty = |numbers: &Numbers, kind| {
-            Ok(if (0..rows).all(|row| numbers.get(row).is_nan()) { Kind::Empty } else { kind })
-        };
-        let coded = match column {
-            Column::Numbers(numbers) if !forced => return unless_empty(numbers, Kind::Number),
-            Column::Times(times) if !forced => return unless_empty(times, Kind::Time),
-            _ => column.coded(rows)?,
-        };
-        let mut used = coded.used()?;
-        used.retain(|(_, cell, _)| *cell != Cell::Missing);
-        let cells = || used.iter().map(|&(_, cell, _)| cell);
-        if used.is_empty() {
-            return Ok(Kind::Empty);
-        }
-        if forced || coded.declared {
-            return Ok(Kind::Category(Vocabulary::of(cells())?));
-        }
-        let is_number = |cell| match cell {
-            Cell::Bool(_) => self.booleans_are_numbers,
-            other => matches!(other, Cell::Int(_) | Cell::Real(_)),
-        };
-        if cells().all(is_number) {
-            return Ok(Kind::Number);
-        }
-        if cells().all(|cell| matches!(cell, Cell::Time(_))) {
-            return Ok(Kind::Time);
-        }
+    fn spells_numbers(&self, texts: &ArrowColumn) -> Result<bool> {
+        let (spelling, marks) = (self.spelling(), self.marks);
+        let (has_numbers, has_others) = (AtomicBool::new(false), AtomicBool::new(false));
+        let tasks = ranges(texts.rows(), items_per_task(CELLS_PER_PARSE)).take_while(|_| !has_others.load(Relaxed));
+        self.context.for_each(tasks, |rows| {
+            let (mut numbers, mut others) = (false, false);
+            for first in rows.clone().step_by(BLOCK_ROWS) {
+                texts.for_each_text(first..rows.end.min(first + BLOCK_ROWS), |_, cell| {
+                    match spelling.value(cell) {
+                        _ if marks.contains(cell, spelling) => {}
+                        Cell::Missing => {}
+                        spelt @ (Cell::Int(_) | Cell::Real(_)) if !spelt.is_huge_integer() => {
+                            // Digits may also be a date in the table's format.
+                            numbers = numbers || !self.is_formatted_time(cell);
+                        }
+                        _ => others = true,
+                    }
+                    Ok(())
+                })?;
+                if others {
+                    break;
+                }
+            }
+            has_numbers.fetch_or(numbers, Relaxed);
+            has_others.fetch_or(others, Relaxed);
+            Ok(())
+        })?;
+        Ok(has_numbers.into_inner() && !has_others.into_inner())
+    }
 
-        let distinct = used.len();
-        let present: usize = used.iter().map(|(_, _, count)| count).sum();
-        let number_like: usize =
-            used.iter().filter(|(_, cell, _)| looks_numeric(*cell)).map(|(_, _, count)| count).sum();
-        // Numbers among the text may be listed more than once, so they are counted by value.
-        let is_varied = || {
-            cells()
-                .map(|cell| cell.canonical().to_string())
-                .filter(seen_first())
-                .nth(NUMBER_LIKE_MAX_CATEGORIES)
-                .is_some()
+    fn is_formatted_time(&self, cell: Cell) -> bool {
+        matches!(cell, Cell::Text(text) if self.spelling().formatted_time(text).is_some())
+    }
+
+    fn levels(&self, coded: &Coded) -> Result<Levels> {
+        let list = |codes: &std::ops::Range<usize>| {
+            let cells = codes.clone().map(|code| coded.cell(code as u32));
+            memory::collect(cells.filter(|&cell| !self.marks.contains(cell, self.spelling())))
         };
-        if number_like * 10 >= present * 9 && is_varied() {
-            // The cells that are least like numbers are the likely reason why the column is text.
-            let mut examples: Vec<Cell> = cells().filter(|cell| matches!(cell, Cell::Text(_))).collect();
-            examples.sort_by_key(|cell| matches!(cell, Cell::Text(text) if Cell::parse_number(text).is_some()));
-            return Err(Error::in_column(InputKind::NumbersAsText, label(), |label| {
-                format!("{label} holds numbers as text ({})", listed(examples))
-            }));
+        Levels::shared_by(&memory::try_collect(coded.level_lists.iter().map(list))?)?.ok_or_else(|| {
+            Error::in_column(InputKind::Column, self.table.label(self.position), |label| {
+                format!(
+                    "{label} is ordered, but its chunks have different levels, and none lists them all in one order"
+                )
+            })
+        })
+    }
+
+    fn is_numbered_id(&self, census: &Census) -> Result<bool> {
+        if !self.has_id_name() {
+            return Ok(false);
         }
-        let all_text = || cells().all(|cell| matches!(cell, Cell::Text(_)));
-        let is_id = self.drops_ids && present >= ID_MIN_ROWS && distinct == present && all_text();
-        Ok(if is_id { Kind::Id } else { Kind::Category(Vocabulary::of(cells())?) })
+        let is_whole = |entry: &Entry| matches!(entry.spelt.canonical(), Cell::Int(_)) || entry.is_code();
+        let rows = count_rows(census.values());
+        let distinct = if rows < FEWEST_VARIED_IDS { rows.max(2) } else { distinct_among_ids(rows) };
+        Ok(self.table.name(self.position).is_some_and(is_index_name)
+            || (census.are_all(is_whole)
+                && has_distinct(census.values().map(|entry| entry.spelt), distinct, self.context)?))
+    }
+
+    /// The type that all cells have or spell, if there is one.
+    fn common_kind(&self, census: &Census) -> Result<Option<Kind>> {
+        let of_spelt = || Vocabulary::of(census.values().map(|entry| entry.spelt)).map(Kind::Category);
+        let is_time = |entry: &Entry| matches!(entry.spelt, Cell::Time(_)) || self.is_formatted_time(entry.cell);
+        Ok(Some(if census.are_all(is_time) {
+            Kind::Time
+        } else if census.are_all(|entry| matches!(entry.spelt, Cell::Bool(_))) {
+            if self.options.booleans_are_numbers { Kind::Boolean } else { of_spelt()? }
+        } else if census.are_all(|entry| entry.is_number() || matches!(entry.cell, Cell::Bool(_))) {
+            let is_exact =
+                self.options.keeps_huge_integers && census.values().any(|entry| entry.spelt.is_huge_integer());
+            if is_exact { of_spelt()? } else { Kind::Number }
+        } else {
+            return Ok(None);
+        }))
+    }
+
+    fn kind_of_text(&mut self, census: &Census) -> Result<Kind> {
+        let (rows, label) = (count_rows(&census.entries), self.table.label(self.position));
+        let is_id = self.finds_ids()
+            && rows >= FEWEST_VARIED_IDS
+            && census.cells().all(|cell| matches!(cell, Cell::Text(_)))
+            && has_distinct(census.cells(), distinct_among_ids(rows), self.context)?;
+        if is_id && self.has_id_name() {
+            return Ok(Kind::Id);
+        }
+        let doubt = Doubt::about(census, self.spelling(), self.context)?;
+        doubt.iter().try_for_each(|doubt| doubt.check(label.clone()))?;
+        self.note = match doubt {
+            Some(Doubt {
+                topic: topic @ (Topic::NumbersAsText | Topic::DatesAsText | Topic::Units),
+                predicate,
+                ..
+            }) if is_id => Some(Note::new(
+                topic,
+                label,
+                &format!("{predicate}, and is left out, since nearly all its values differ"),
+            )),
+            _ if is_id => Some(Note::new(Topic::Id, label, "is left out as an id, since nearly all its values differ")),
+            doubt => doubt.map(|doubt| Note::new(doubt.topic, label, &doubt.predicate)),
+        };
+        Ok(if is_id { Kind::Id } else { Kind::Category(Vocabulary::of(census.cells())?) })
     }
 }
 
-fn seen_first() -> impl FnMut(&String) -> bool {
-    let mut seen = HashSet::default();
-    move |text| seen.insert(text.clone())
-}
-
-/// Whether a cell is a number as people write them: `12`, `1,5`, `-$3.50`, `95K`, `40 %`. `007` is a code.
-fn looks_numeric(cell: Cell) -> bool {
-    const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
-    let Cell::Text(text) = cell else { return matches!(cell, Cell::Int(_) | Cell::Real(_)) };
-    if text.starts_with(|c: char| c.is_alphabetic()) {
-        return false;
-    }
-    let digits = text
-        .trim_start_matches(|c: char| "+-−".contains(c) || CURRENCIES.contains(&c) || c.is_whitespace())
-        .trim_end_matches(|c: char| "%kKM".contains(c) || CURRENCIES.contains(&c) || c.is_whitespace());
-    let leading_zero = matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]);
-    let grouped = digits.chars().all(|c| c.is_ascii_digit() || ".,'\u{a0}\u{202f} ".contains(c));
-    let plain = || Cell::parse_number(digits).is_some();
-    !leading_zero && digits.contains(|c: char| c.is_ascii_digit()) && (grouped && has_number_groups(digits) || plain())
-}
-
-/// Between separators a number has groups of three digits (or two, in India), unlike an address or a dotted date.
-fn has_number_groups(digits: &str) -> bool {
-    let groups: Vec<&str> = digits.split(|c: char| !c.is_ascii_digit()).collect();
-    let inner = groups.get(1..groups.len() - 1).unwrap_or_default();
-    let indian = || digits.contains(',') && inner.iter().all(|group| matches!(group.len(), 2 | 3));
-    inner.iter().all(|group| group.len() == 3) || indian()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_are_told_from_codes() {
-        for text in ["12", "1,5", "95K", "-$3.50", "40 %", "1,234,567.8", "1 234,5", "0.5", "1e-3", "0", "12,34,567"] {
-            assert!(looks_numeric(Cell::Text(text)), "{text}");
-        }
-        for text in ["007", "A12", "12A", "2024-01-05", "31.12.2024", "10.0.0.1", "K", "-", "inf", "1-2"] {
-            assert!(!looks_numeric(Cell::Text(text)), "{text}");
-        }
-    }
+fn distinct_among_ids(rows: usize) -> usize {
+    (rows * DISTINCT_TENTHS_OF_IDS).div_ceil(10)
 }

@@ -1,71 +1,149 @@
 //! A table as the user gave it, borrowed where possible.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use arrow_array::Float64Array;
 use foldhash::HashMap;
 
-use super::{Cell, Float, Numbers, Strided, Value};
-use crate::error::{Result, ensure_input};
-use crate::runtime::memory;
+use super::arrow::{ArrowColumn, Meaning};
+use super::coded::BLOCK_ROWS;
+use super::grammar::Spelling;
+use super::{Cell, Coded, Float, LARGEST_EXACT_INTEGER, Numbers, Strided, Value};
+use crate::error::{ColumnName, Result, ensure, ensure_input, invalid};
+use crate::runtime::{Context, items_per_task, memory, ranges};
 
 pub const MAX_ROWS: usize = u32::MAX as usize;
 pub const MAX_COLUMNS: usize = 1_000_000;
 
-impl Numbers<'_> {
-    fn coded(&self, rows: usize, cell: fn(f64) -> Cell<'static>) -> Result<Coded> {
-        let mut seen: HashMap<u64, u32> = HashMap::default();
-        let mut coded = Coded { values: Vec::new(), codes: memory::with_capacity(rows)?, declared: false };
-        for number in (0..rows).map(|row| self.get(row)) {
-            seen.try_reserve(1).map_err(|_| memory::exhausted::<(u64, u32)>(seen.len()))?;
-            let code = *seen.entry(number.to_bits()).or_insert(coded.values.len() as u32);
-            if code as usize == coded.values.len() {
-                memory::push(&mut coded.values, cell(number).owned())?;
-            }
-            coded.codes.push(code);
-        }
-        Ok(coded)
-    }
-}
-
-/// Cells of any type, as positions in a list of values. The list may hold unused values, and repeats of any but text.
-#[derive(Clone, Debug)]
-pub struct Coded {
-    pub values: Vec<Value>,
-    pub codes: Vec<u32>,
-    /// The column has a categorical dtype.
-    pub declared: bool,
-}
-
-impl Coded {
-    /// Each value that occurs: its code, itself, and the number of its rows.
-    pub fn used(&self) -> Result<Vec<(u32, Cell<'_>, usize)>> {
-        let mut counts = memory::zeroed::<usize>(self.values.len())?;
-        self.codes.iter().for_each(|&code| counts[code as usize] += 1);
-        let all = (0..).zip(&self.values).zip(counts);
-        memory::collect(all.filter(|(_, count)| *count > 0).map(|((code, value), count)| (code, value.cell(), count)))
-    }
-}
-
 #[derive(Clone, Debug)]
 pub enum Column<'a> {
     Numbers(Numbers<'a>),
-    /// UTC seconds.
-    Times(Numbers<'a>),
+    Arrow(Arc<ArrowColumn>),
     Coded(Coded),
-    /// A column that the fitted schema has no use for, and that was not converted.
+    /// A column that there is no use for, and that was not converted.
     Unread,
 }
 
 impl Column<'_> {
-    pub(super) fn coded(&self, rows: usize) -> Result<Cow<'_, Coded>> {
-        Ok(match self {
-            Self::Numbers(numbers) => Cow::Owned(numbers.coded(rows, Cell::real)?),
-            Self::Times(times) => Cow::Owned(times.coded(rows, Cell::time)?),
-            Self::Coded(coded) => Cow::Borrowed(coded),
-            Self::Unread => {
-                Cow::Owned(Coded { values: vec![Value::Missing], codes: memory::zeroed(rows)?, declared: false })
+    /// Whether [`Self::copy_numbers`] applies.
+    pub(super) fn is_numeric(&self) -> bool {
+        matches!(self, Self::Numbers(_)) || matches!(self, Self::Arrow(column) if column.is_numeric())
+    }
+
+    pub(super) fn is_time(&self) -> bool {
+        matches!(self, Self::Arrow(column) if column.is_time())
+    }
+
+    /// Whether float32 holds its numbers.
+    pub(super) fn is_narrow(&self) -> bool {
+        matches!(self, Self::Numbers(Numbers::Narrow(_))) || matches!(self, Self::Arrow(column) if column.is_narrow())
+    }
+
+    /// Copies the numbers from row `first` on, with NaN for a gap and for each of the `marks`.
+    pub(super) fn copy_numbers(&self, first: usize, marks: &[f64], out: &mut [f64]) {
+        match self {
+            Self::Numbers(numbers) => (first..).zip(&mut *out).for_each(|(row, out)| *out = numbers.get(row)),
+            Self::Arrow(column) => column.copy_numbers(first, out),
+            Self::Coded(_) | Self::Unread => unreachable!("the column is not numeric"),
+        }
+        for mark in marks {
+            out.iter_mut().for_each(|number| *number = if number == mark { f64::NAN } else { *number });
+        }
+    }
+
+    /// All the `rows` of [`Self::copy_numbers`].
+    pub(super) fn numbers<T: Float>(&self, rows: usize, marks: &[f64], context: &Context) -> Result<Vec<T>> {
+        let (mut numbers, step) = (memory::zeroed::<T>(rows)?, items_per_task(1));
+        context.for_each(ranges(rows, step).zip(numbers.chunks_mut(step)), |(rows, out)| {
+            let mut block = [0.0; BLOCK_ROWS];
+            for (first, out) in rows.step_by(BLOCK_ROWS).zip(out.chunks_mut(BLOCK_ROWS)) {
+                self.copy_numbers(first, marks, &mut block[..out.len()]);
+                out.iter_mut().zip(block).for_each(|(out, number)| *out = T::from_f64(number));
             }
+            Ok(())
+        })?;
+        Ok(numbers)
+    }
+
+    /// Whether any of [`Self::copy_numbers`] passes the `test`.
+    pub(super) fn has_number(&self, rows: usize, marks: &[f64], test: impl Fn(f64) -> bool) -> bool {
+        // The first row mostly decides, and an array's column is costly to copy.
+        let mut block = [0.0; BLOCK_ROWS];
+        ranges(rows.min(1), 1).chain(ranges(rows, BLOCK_ROWS)).any(|rows| {
+            self.copy_numbers(rows.start, marks, &mut block[..rows.len()]);
+            block[..rows.len()].iter().any(|&number| test(number))
         })
+    }
+
+    /// Whether it has integers whose floats may have lost digits.
+    pub(super) fn has_huge_integers(&self, rows: usize) -> bool {
+        match self {
+            Self::Arrow(column) if column.has_wide_integers() => {
+                self.has_number(rows, &[], |number| number.abs() >= LARGEST_EXACT_INTEGER)
+            }
+            Self::Coded(coded) => coded.values.iter().any(|value| value.is_huge_integer()),
+            _ => false,
+        }
+    }
+
+    pub(super) fn coded(&self, rows: usize, context: &Context) -> Result<Cow<'_, Coded>> {
+        Ok(Cow::Owned(match self {
+            Self::Coded(coded) => return Ok(Cow::Borrowed(coded)),
+            Self::Arrow(column) => column.coded(context)?,
+            Self::Numbers(_) => {
+                let copy = |first, out: &mut [f64]| self.copy_numbers(first, &[], out);
+                Coded::of_numbers(rows, copy, |_, number| Ok((Cell::real(number).owned(), true)), context)?
+            }
+            Self::Unread => Coded { values: vec![Value::Missing], codes: memory::zeroed(rows)?, ..Coded::default() },
+        }))
+    }
+
+    fn take(&self, all: usize, rows: &[u32], context: &Context) -> Result<Column<'static>> {
+        Ok(match self {
+            Self::Unread => Column::Unread,
+            Self::Numbers(numbers) => Column::Numbers(numbers.take(rows)?),
+            Self::Arrow(column) if column.is_numeric() && !self.has_huge_integers(all) => {
+                let taken = Float64Array::from(memory::gather(&self.numbers::<f64>(all, &[], context)?, rows)?);
+                let meaning = if column.is_time() { Meaning::Seconds } else { Meaning::Themselves };
+                Column::Arrow(ArrowColumn::of_array(Arc::new(taken), meaning).into())
+            }
+            _ => Column::Coded(self.coded(all, context)?.take(rows)?),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum ColumnRef {
+    Position(i64),
+    Name(String),
+}
+
+impl ColumnRef {
+    /// The position of this column among `width`. `option` is the parameter that named it.
+    fn position(&self, positions: &HashMap<&str, usize>, width: usize, option: &str) -> Result<usize> {
+        match self {
+            Self::Position(position) => {
+                let width = width as i64;
+                ensure!(
+                    (-width..width).contains(position),
+                    "{option} has position {position}, but X has {width} columns"
+                );
+                Ok(position.rem_euclid(width) as usize)
+            }
+            Self::Name(name) => (positions.get(name.as_str()).copied())
+                .ok_or_else(|| invalid!("{option} names column {}, which X does not have", Cell::Text(name))),
+        }
+    }
+
+    /// For each of a table's columns, whether it is among `columns`.
+    pub(super) fn mask(columns: &[Self], names: Option<&[String]>, width: usize, option: &str) -> Result<Vec<bool>> {
+        let names = names.filter(|_| !columns.is_empty()).unwrap_or_default();
+        let (positions, mut mask) = (names.iter().map(String::as_str).zip(0..).collect(), vec![false; width]);
+        for column in columns {
+            mask[column.position(&positions, width, option)?] = true;
+        }
+        Ok(mask)
     }
 }
 
@@ -76,6 +154,7 @@ pub struct Table<'a> {
     pub(super) columns: Vec<Column<'a>>,
     /// All the cells in row order, where the table is one such array.
     pub(super) row_major: Option<Numbers<'a>>,
+    pub(super) spelling: &'a Spelling,
     /// The user's number of each row, where some were removed.
     row_numbers: Option<&'a [u32]>,
 }
@@ -95,9 +174,25 @@ impl<'a> Table<'a> {
             Shape,
             "each column needs one name"
         );
-        let uneven = columns.iter().any(|column| matches!(column, Column::Coded(coded) if coded.codes.len() != rows));
-        ensure_input!(!uneven, Shape, "the columns differ in length");
-        Ok(Self { rows, names, columns, row_major: None, row_numbers: None })
+        let fits = |column: &Column| match column {
+            Column::Coded(coded) => coded.codes.len() == rows,
+            Column::Arrow(column) => column.rows() == rows,
+            Column::Numbers(_) | Column::Unread => true,
+        };
+        ensure_input!(columns.iter().all(fits), Shape, "the columns differ in length");
+        Ok(Self { rows, names, columns, row_major: None, spelling: Spelling::plain(), row_numbers: None })
+    }
+
+    pub fn spelt(self, spelling: &'a Spelling) -> Self {
+        Self { spelling, ..self }
+    }
+
+    pub(super) fn name(&self, position: usize) -> Option<&str> {
+        self.names.as_ref().map(|names| names[position].as_str())
+    }
+
+    pub(super) fn label(&self, position: usize) -> ColumnName {
+        ColumnName::new(self.name(position), position)
     }
 
     /// A contiguous array of floats, in row order or else in column order.
@@ -122,20 +217,14 @@ impl<'a> Table<'a> {
     }
 
     /// A copy of some rows, which messages still call by their numbers in this table.
-    pub fn take<'b>(&self, rows: &'b [u32]) -> Result<Table<'b>> {
-        let take = |column: &Column| {
-            Ok(match column {
-                Column::Numbers(numbers) => Column::Numbers(numbers.take(rows)?),
-                Column::Times(times) => Column::Times(times.take(rows)?),
-                Column::Coded(coded) => Column::Coded(Coded {
-                    values: memory::collect(coded.values.iter().cloned())?,
-                    codes: memory::collect(rows.iter().map(|&row| coded.codes[row as usize]))?,
-                    declared: coded.declared,
-                }),
-                Column::Unread => Column::Unread,
-            })
+    pub fn take<'b>(&'b self, rows: &'b [u32], context: &Context) -> Result<Table<'b>> {
+        let take = |(position, column): (usize, &Column)| {
+            column.take(self.rows, rows, context).map_err(|error| error.of_column(|| self.label(position)))
         };
-        let columns = self.columns.iter().map(take).collect::<Result<_>>()?;
-        Ok(Table { rows: rows.len(), names: self.names.clone(), columns, row_major: None, row_numbers: Some(rows) })
+        let columns = memory::try_collect(self.columns.iter().enumerate().map(take))?;
+        Ok(Table {
+            row_numbers: Some(rows),
+            ..Table::new(rows.len(), self.names.clone(), columns)?.spelt(self.spelling)
+        })
     }
 }

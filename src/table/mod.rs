@@ -1,25 +1,38 @@
-//! From the user's table to rows of floats: schema, vocabularies and encoding.
+//! From the user's table to rows of floats: the grammar of text, the schema, vocabularies and encoding.
 //!
 //! An encoded cell is a number, a category's code, [`UNSEEN`], or NaN where it is missing.
 
+pub mod arrow;
 mod by_column;
+mod cell_reader;
+mod census;
+mod coded;
+mod doubts;
 mod encoding;
+pub mod grammar;
 mod groups;
 mod inference;
 mod input;
+mod levels;
 mod matrix;
+mod notes;
 mod numbers;
 mod schema;
+mod source;
 mod value;
 mod vocabulary;
 
 pub use by_column::map_columns;
-pub use encoding::{Encoder, Unseen};
+pub use cell_reader::CellReader;
+pub use coded::{Coded, Dtype};
+pub use encoding::Encoder;
 pub use groups::Groups;
-pub use inference::{ColumnRef, Inference};
-pub use input::{Coded, Column, MAX_COLUMNS, MAX_ROWS, Table};
+pub use inference::{Ignored, Inference};
+pub use input::{Column, ColumnRef, MAX_COLUMNS, MAX_ROWS, Table};
+pub use levels::Levels;
 pub use matrix::{Cells, Grid, Matrix, Rows, compare_cells};
+pub use notes::{Note, Topic, Unseen};
 pub use numbers::{Float, Numbers, Strided};
 pub use schema::{Field, Kind, Missing, Schema, UNSEEN};
-pub use value::{Cell, Value};
+pub use value::{Cell, LARGEST_EXACT_INTEGER, Value};
 pub use vocabulary::Vocabulary;

@@ -91,6 +91,13 @@ impl Numbers<'_> {
         }
     }
 
+    pub(super) fn borrowed(&self) -> Numbers<'_> {
+        match self {
+            Self::Narrow(column) => Numbers::Narrow(Strided { data: (*column.data).into(), stride: column.stride }),
+            Self::Wide(column) => Numbers::Wide(Strided { data: (*column.data).into(), stride: column.stride }),
+        }
+    }
+
     pub(super) fn take(&self, rows: &[u32]) -> Result<Numbers<'static>> {
         Ok(match self {
             Self::Narrow(column) => Numbers::Narrow(column.take(rows)?),

@@ -2,8 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Cell, MAX_COLUMNS, MAX_ROWS, Matrix, Rows, Value, Vocabulary};
+use super::grammar::GapMarks;
+use super::{Cell, Levels, MAX_COLUMNS, MAX_ROWS, Matrix, Rows, Value, Vocabulary};
 use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid, listed};
+use crate::runtime::memory;
 
 /// The code of a category that training never saw.
 pub const UNSEEN: f64 = -1.0;
@@ -19,35 +21,72 @@ pub enum Missing {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     Number,
+    /// Numbers that were false and true, and are shown so.
+    Boolean,
     /// UTC seconds.
     Time,
     Category(Vocabulary),
+    /// Encoded as the position of a cell's level, which models take for a number.
+    Ordered(Levels),
     /// All missing in training.
     Empty,
-    /// Text that names each row.
+    /// It names each row.
     Id,
+    /// The user left it out.
+    Ignored,
 }
 
 impl Kind {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Number => "number",
+            Self::Boolean => "boolean",
             Self::Time => "time",
             Self::Category(_) => "category",
+            Self::Ordered(_) => "ordered",
             Self::Empty => "empty",
             Self::Id => "id",
+            Self::Ignored => "ignored",
         }
     }
 
-    /// The inverse of [`Self::name`]. `categories` must be distinct and in order.
+    /// The categories in the order of their codes, or the levels in theirs.
+    pub fn categories(&self) -> &[Value] {
+        match self {
+            Self::Category(vocabulary) => vocabulary.categories(),
+            Self::Ordered(levels) => levels.in_order(),
+            _ => &[],
+        }
+    }
+
+    /// Whether models take its encoded cells for numbers.
+    pub fn is_numeric(&self) -> bool {
+        matches!(self, Self::Number | Self::Boolean | Self::Time | Self::Ordered(_))
+    }
+
+    pub fn is_left_out(&self) -> bool {
+        matches!(self, Self::Id | Self::Ignored)
+    }
+
+    /// The inverse of [`Self::name`] and [`Self::categories`].
     pub fn from_name(name: &str, categories: Vec<Value>) -> Result<Self> {
-        ensure!(categories.is_empty() || name == "category", "a column of type {name:?} has no categories");
+        ensure!(
+            categories.is_empty() || matches!(name, "category" | "ordered"),
+            "a column of type {name:?} has no categories"
+        );
         Ok(match name {
             "number" => Self::Number,
+            "boolean" => Self::Boolean,
             "time" => Self::Time,
             "category" => Self::Category(categories.try_into()?),
+            "ordered" => {
+                let levels = Levels::new(&memory::collect(categories.iter().map(Value::cell))?)?;
+                ensure!(levels.in_order().len() == categories.len(), "a column's levels are not distinct");
+                Self::Ordered(levels)
+            }
             "empty" => Self::Empty,
             "id" => Self::Id,
+            "ignored" => Self::Ignored,
             _ => return Err(invalid!("{name:?} is not a type of column")),
         })
     }
@@ -64,17 +103,9 @@ impl Field {
         if let Kind::Category(vocabulary) = &self.kind { Some(vocabulary) } else { None }
     }
 
-    /// Whether the column held dates, as numbers or as categories.
-    pub fn holds_times(&self) -> bool {
-        // Categories are in order of their type.
-        let is_time = |value: Option<&Value>| matches!(value, Some(Value::Time(_)));
-        let all_times = |known: &Vocabulary| is_time(known.categories().first()) && is_time(known.categories().last());
-        matches!(self.kind, Kind::Time) || self.vocabulary().is_some_and(all_times)
-    }
-
     /// Whether the cells of this column can matter. The others are encoded as gaps.
     pub fn is_read(&self) -> bool {
-        !matches!(self.kind, Kind::Empty | Kind::Id)
+        !self.kind.is_left_out() && !matches!(self.kind, Kind::Empty)
     }
 }
 
@@ -82,6 +113,7 @@ impl Field {
 pub struct Schema {
     pub fields: Vec<Field>,
     pub missing: Missing,
+    pub missing_values: GapMarks,
 }
 
 impl Schema {
@@ -94,7 +126,25 @@ impl Schema {
         ensure!((1..=MAX_COLUMNS).contains(&fields.len()), "the schema has {} columns", fields.len());
         let names: HashSet<&String> = fields.iter().filter_map(|field| field.name.as_ref()).collect();
         ensure!(names.is_empty() || names.len() == fields.len(), "the columns need distinct names, or none");
-        Ok(Self { fields, missing })
+        Ok(Self { fields, missing, missing_values: GapMarks::default() })
+    }
+
+    pub fn with_missing_values(self, values: &[Value]) -> Self {
+        Self { missing_values: GapMarks::new(values), ..self }
+    }
+
+    /// For each column, whether scoring needs it, if the model's answers depend on the `used` ones.
+    pub fn needed(&self, used: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        // Refusing gaps is a promise about every column.
+        let is_guarded = |field: &Field| self.missing == Missing::Error && !field.kind.is_left_out();
+        let mut needed: Vec<bool> = self.fields.iter().map(is_guarded).collect();
+        used.into_iter().for_each(|column| needed[column] |= self.fields[column].is_read());
+        needed
+    }
+
+    /// [`Self::needed`], where any column may be used.
+    pub fn all_needed(&self) -> Vec<bool> {
+        self.needed(0..self.width())
     }
 
     /// For stored rows that come from outside.
@@ -104,10 +154,12 @@ impl Schema {
         for row in 0..rows.rows() {
             rows.widen(row, 0, &mut cells);
             let is_valid = |(field, &cell): (&Field, &f64)| match &field.kind {
-                Kind::Empty | Kind::Id => cell.is_nan(),
+                Kind::Empty | Kind::Id | Kind::Ignored => cell.is_nan(),
                 _ if cell.is_nan() => self.missing != Missing::Error,
-                Kind::Number | Kind::Time => cell.is_finite(),
-                Kind::Category(known) => cell == f64::from(cell as u32) && (cell as usize) < known.categories().len(),
+                Kind::Number | Kind::Boolean | Kind::Time => cell.is_finite(),
+                Kind::Category(_) | Kind::Ordered(_) => {
+                    cell == f64::from(cell as u32) && (cell as usize) < field.kind.categories().len()
+                }
             };
             if let Some(column) = self.fields.iter().zip(&cells).position(|cell| !is_valid(cell)) {
                 return Err(invalid!("{}, row {row}: {} is not a valid cell", self.label(column), cells[column]));
@@ -124,8 +176,8 @@ impl Schema {
         ColumnName::new(self.fields[column].name.as_deref(), column)
     }
 
-    /// For each field, its position among `width` given columns. An id column may be absent.
-    pub fn locate(&self, names: Option<&[String]>, width: usize) -> Result<Vec<Option<usize>>> {
+    /// For each field, its position among `width` given columns. One that is not `needed` may be absent.
+    pub fn locate(&self, names: Option<&[String]>, width: usize, needed: &[bool]) -> Result<Vec<Option<usize>>> {
         let Some(names) = names.filter(|_| self.is_named()) else {
             let expected = self.width();
             ensure_input!(
@@ -135,13 +187,22 @@ impl Schema {
             );
             return Ok((0..width).map(Some).collect());
         };
+        let own_names = self.fields.iter().map(|field| field.name.as_ref());
+        if names.iter().map(Some).eq(own_names) {
+            return Ok((0..width).map(Some).collect());
+        }
         let mut positions: HashMap<&str, Vec<usize>> = HashMap::default();
         names.iter().enumerate().for_each(|(position, name)| positions.entry(name).or_default().push(position));
         let (mut located, mut absent) = (Vec::new(), Vec::new());
         for (column, field) in self.fields.iter().enumerate() {
             let found = field.name.as_deref().and_then(|name| positions.remove(name)).unwrap_or_default();
-            ensure_input!(found.len() <= 1, Column, label = self.label(column), "{label} occurs more than once");
-            if found.is_empty() && !matches!(field.kind, Kind::Id) {
+            ensure_input!(
+                found.len() <= 1 || !needed[column],
+                Column,
+                label = self.label(column),
+                "{label} occurs more than once"
+            );
+            if found.is_empty() && needed[column] {
                 absent.push(self.label(column));
             }
             located.push(found.first().copied());
@@ -154,40 +215,6 @@ impl Schema {
         let hint = if extra.is_empty() { extra } else { format!("; it has {extra}, which the fit did not") };
         let cause = format!("the input lacks {}, present at fit{hint}", listed(&absent));
         Err(Error::input(InputKind::Column, absent.into_iter().next(), None, cause))
-    }
-
-    /// Encodes one cell. `row` is asked for only to place an error.
-    #[inline]
-    pub fn encode(&self, column: usize, cell: Cell, row: impl Fn() -> usize) -> Result<f64> {
-        let refuse = |kind, cause: &str| Err(Error::in_cell(kind, self.label(column), row(), cause));
-        match (&self.fields[column].kind, cell) {
-            (Kind::Id, _) => Ok(f64::NAN),
-            (_, Cell::Missing) if self.missing == Missing::Error => refuse(
-                InputKind::Missing,
-                "a value is missing (NaN, None or blank). Fill it, or allow gaps: missing='impute' for an estimator, metric='gower' for distances",
-            ),
-            (_, Cell::Real(number) | Cell::Time(number)) if number.is_infinite() => {
-                refuse(InputKind::Infinite, "infinity is not allowed")
-            }
-            (_, Cell::Missing) | (Kind::Empty, _) => Ok(f64::NAN),
-            (Kind::Category(vocabulary), _) => Ok(vocabulary.code(cell).map_or(UNSEEN, f64::from)),
-            (Kind::Number, Cell::Time(_)) => {
-                refuse(InputKind::Type, "this is a date, but the column held numbers at fit")
-            }
-            (Kind::Number, _) => {
-                let spelt = || if let Cell::Text(text) = cell { Cell::parse_number(text)?.number() } else { None };
-                let number = cell.number().or_else(spelt);
-                number.map_or_else(
-                    || refuse(InputKind::Type, &format!("{cell} is not a number, but the column held numbers at fit")),
-                    Ok,
-                )
-            }
-            (Kind::Time, Cell::Time(time)) => Ok(time),
-            (Kind::Time, _) => refuse(
-                InputKind::Type,
-                &format!("{cell} is neither a date nor ISO 8601 text, but the column held dates at fit"),
-            ),
-        }
     }
 
     /// One message for each column whose categories differ only by letter case.

@@ -3,6 +3,9 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+/// Beyond this, a float64 cannot tell neighbouring integers apart.
+pub const LARGEST_EXACT_INTEGER: f64 = (1u64 << 53) as f64;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<Text = String> {
     Missing,
@@ -35,6 +38,10 @@ impl<T> Value<T> {
         }
     }
 
+    pub fn is_huge_integer(&self) -> bool {
+        matches!(*self, Self::Int(number) if number.unsigned_abs() >= LARGEST_EXACT_INTEGER as u128)
+    }
+
     /// The cell as a number, where it is one.
     pub fn number(&self) -> Option<f64> {
         match *self {
@@ -63,12 +70,6 @@ impl<'a> Cell<'a> {
         if time.is_nan() { Self::Missing } else { Self::Time(time) }
     }
 
-    /// The finite number that `text` spells.
-    pub fn parse_number(text: &str) -> Option<Self> {
-        let real = || text.parse().ok().filter(|number: &f64| number.is_finite()).map(Self::Real);
-        text.parse().ok().map(Self::Int).or_else(real)
-    }
-
     pub fn owned(self) -> Value {
         self.with_text(|text| (*text).to_owned())
     }
@@ -94,15 +95,10 @@ impl<'a> Cell<'a> {
         };
         key(self).partial_cmp(&key(other)).unwrap_or(Ordering::Equal)
     }
-
-    /// The value as plain lower-case text.
-    pub fn folded(self) -> String {
-        match self {
-            Self::Text(text) => text.to_lowercase(),
-            other => other.to_string().to_lowercase(),
-        }
-    }
 }
+
+/// A cell may hold a whole document, and a message should stay a line.
+const LONGEST_EXCERPT: usize = 80;
 
 /// As Python would show it.
 impl fmt::Display for Cell<'_> {
@@ -113,7 +109,10 @@ impl fmt::Display for Cell<'_> {
             Self::Int(number) => write!(out, "{number}"),
             Self::Real(number) => write!(out, "{number:?}"),
             Self::Time(time) => write!(out, "{time} s UTC"),
-            Self::Text(text) => write!(out, "'{}'", text.escape_debug()),
+            Self::Text(text) => match text.char_indices().nth(LONGEST_EXCERPT) {
+                Some((end, _)) => write!(out, "'{}…'", text[..end].escape_debug()),
+                None => write!(out, "'{}'", text.escape_debug()),
+            },
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::grammar::{clean, plain_number};
 use super::{Cell, Value};
 use crate::error::{Error, Result, ensure};
 use crate::runtime::memory;
@@ -19,12 +20,13 @@ pub struct Vocabulary {
 impl Vocabulary {
     /// From cells in any order, with repeats and gaps.
     pub fn of<'a>(cells: impl Iterator<Item = Cell<'a>>) -> Result<Self> {
-        let mut cells = memory::collect(cells.filter(|cell| *cell != Cell::Missing).map(Cell::canonical))?;
+        let mut values = memory::collect(cells.filter(|cell| *cell != Cell::Missing).map(category))?;
         // Of `true` and 1 the boolean stands, so that both spellings find it.
-        let is_bool = |cell: &Cell| matches!(cell, Cell::Bool(_));
-        cells.sort_unstable_by(|a, b| a.compare(*b).then(is_bool(b).cmp(&is_bool(a))));
-        cells.dedup_by(|a, b| a.compare(*b).is_eq());
-        memory::collect(cells.into_iter().map(Cell::owned))?.try_into()
+        let is_bool = |value: &Value| matches!(value, Value::Bool(_));
+        values.sort_unstable_by(|a, b| a.cell().compare(b.cell()).then(is_bool(b).cmp(&is_bool(a))));
+        values.dedup_by(|a, b| a.cell().compare(b.cell()).is_eq());
+        values.shrink_to_fit();
+        values.try_into()
     }
 
     pub fn categories(&self) -> &[Value] {
@@ -34,23 +36,49 @@ impl Vocabulary {
     /// The code of the category that a cell is, or is an unambiguous spelling of.
     pub fn code(&self, cell: Cell) -> Option<u32> {
         let as_number = || match cell {
-            Cell::Text(text) => self.exact(Cell::parse_number(text)?),
-            number => *self.by_number.get(&number.canonical().folded())?,
+            Cell::Text(text) => self.exact(plain_number(text)?),
+            number => *self.by_number.get(&folded(number))?,
         };
-        self.exact(cell).or_else(|| self.by_spelling.get(&cell.canonical().folded()).copied().unwrap_or_else(as_number))
+        self.exact(cell).or_else(|| self.by_spelling.get(&folded(cell)).copied().unwrap_or_else(as_number))
     }
 
     fn exact(&self, cell: Cell) -> Option<u32> {
         match cell.canonical() {
-            Cell::Text(text) => self.by_text.get(text).copied(),
+            // A model file may hold categories that are not clean.
+            Cell::Text(text) => self.by_text.get(text).or_else(|| self.by_text.get(&*clean(text))).copied(),
             other => self.categories.binary_search_by(|known| known.cell().compare(other)).ok().map(|at| at as u32),
         }
+    }
+
+    /// Categories are in order of their type, with text last.
+    pub fn has_text(&self) -> bool {
+        matches!(self.categories.last(), Some(Value::Text(_)))
+    }
+
+    pub fn has_only_times(&self) -> bool {
+        matches!(self.categories.first(), Some(Value::Time(_))) && !self.has_text()
     }
 
     /// The categories that another one matches but for letter case.
     pub fn lookalikes(&self) -> impl Iterator<Item = Cell<'_>> {
         let any = self.by_spelling.len() < self.categories.len();
-        self.categories.iter().map(Value::cell).filter(move |cell| any && self.by_spelling[&cell.folded()].is_none())
+        self.categories.iter().map(Value::cell).filter(move |cell| any && self.by_spelling[&folded(*cell)].is_none())
+    }
+}
+
+/// The one value that stands for all cells that are the same category.
+pub(super) fn category(cell: Cell) -> Value {
+    match cell.canonical() {
+        Cell::Text(text) => Value::Text(clean(text).into_owned()),
+        other => other.owned(),
+    }
+}
+
+/// A cell as clean lower-case text.
+fn folded(cell: Cell) -> String {
+    match cell.canonical() {
+        Cell::Text(text) => clean(text).to_lowercase(),
+        other => other.to_string().to_lowercase(),
     }
 }
 
@@ -69,11 +97,11 @@ impl TryFrom<Vec<Value>> for Vocabulary {
         for (category, code) in categories.iter().zip(0..) {
             if let Value::Text(text) = category {
                 by_text.insert(text.clone(), code);
-                if let Some(number) = Cell::parse_number(text) {
-                    by_number.entry(number.canonical().folded()).and_modify(|only| *only = None).or_insert(Some(code));
+                if let Some(number) = plain_number(text) {
+                    by_number.entry(folded(number)).and_modify(|only| *only = None).or_insert(Some(code));
                 }
             }
-            by_spelling.entry(category.cell().folded()).and_modify(|only| *only = None).or_insert(Some(code));
+            by_spelling.entry(folded(category.cell())).and_modify(|only| *only = None).or_insert(Some(code));
         }
         Ok(Self { categories, by_text, by_spelling, by_number })
     }

@@ -34,8 +34,8 @@ impl Split {
 
     fn suits(&self, kind: &Kind) -> bool {
         match (&self.test, kind) {
-            (Test::AtMost(threshold), Kind::Number | Kind::Time) => threshold.is_finite(),
-            (Test::Present, Kind::Number | Kind::Time | Kind::Category(_)) => !self.missing_left,
+            (Test::AtMost(threshold), _) => kind.is_numeric() && threshold.is_finite(),
+            (Test::Present, _) => (kind.is_numeric() || matches!(kind, Kind::Category(_))) && !self.missing_left,
             (Test::Among(codes), Kind::Category(known)) => {
                 codes.is_sorted_by(|a, b| a < b) && codes.iter().all(|&code| (code as usize) < known.categories().len())
             }

@@ -47,13 +47,8 @@ impl Case {
         let codes = scores.iter().map(|&score| score as u16 / 3).collect();
         let target = if is_regression { Target::Values(scores) } else { Target::Classes(Classes { count: 3, codes }) };
         let weights = is_weighted.then(|| (0..count).map(|_| 0.1 + draw(3)).collect());
-        let inference = Inference {
-            categorical: &CATEGORICAL,
-            missing: Missing::Impute,
-            drops_ids: false,
-            booleans_are_numbers: false,
-        };
-        let schema = inference.schema(&table_of(&rows)?, &Context::new(1, None))?;
+        let inference = Inference { categorical: CATEGORICAL.to_vec(), ..Inference::plain(Missing::Impute) };
+        let (schema, _) = inference.schema(&table_of(&rows)?, &Context::new(1, None))?;
         Ok(Self { rows, examples: Examples::new(target, weights, None)?, schema })
     }
 

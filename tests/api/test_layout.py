@@ -63,6 +63,11 @@ def test_no_files_form_a_circle():
     assert set(graphlib.TopologicalSorter(GRAPH).static_order()) >= GRAPH.keys()
 
 
-@pytest.mark.parametrize(("word", "folder"), [("pyo3", "binding"), ("unsafe", "simd"), ("serde", "file")])
+@pytest.mark.parametrize(("word", "folder"), [("pyo3", "binding"), ("serde", "file")])
 def test_one_folder_holds(word, folder):
     assert {module[0] for module, file in FILES.items() if word in code_of(file)} == {folder}
+
+
+def test_unsafe_code_is_in_the_kernels_and_where_foreign_memory_is_borrowed():
+    outside = {module for module, file in FILES.items() if "unsafe" in code_of(file) and module[0] != "simd"}
+    assert outside == {("binding", "ffi")}

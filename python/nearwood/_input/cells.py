@@ -37,13 +37,6 @@ def _instant(moment: dt.date) -> float:
     return _seconds(span, getattr(moment, "nanosecond", 0))
 
 
-def parse_time(text: str) -> float | None:
-    try:
-        return _instant(dt.datetime.fromisoformat(text))
-    except ValueError:
-        return None
-
-
 def simplify(cell: Any) -> Plain:
     pandas = sys.modules.get("pandas")
     if cell is np.ma.masked or (pandas is not None and (cell is pandas.NA or cell is pandas.NaT)):

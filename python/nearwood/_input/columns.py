@@ -1,6 +1,6 @@
 """One column, in the form that the core reads."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,20 +9,22 @@ from nearwood._errors import InputError
 from nearwood._input.cells import array_seconds
 
 LARGEST_EXACT_INTEGER = 2**53
+# NumPy's units that the core converts itself.
+_TICKS_PER_SECOND = {("s", 1): 1, ("ms", 1): 10**3, ("us", 1): 10**6, ("ns", 1): 10**9}
 
 
 class Column(NamedTuple):
-    """Floats with NaN for a gap, or a list of cells. `codes`, if any, are positions in that list, or -1 for a gap."""
+    """`values` are a contiguous array of numbers, a list of cells, or an Arrow array or stream of arrays.
 
-    values: NDArray[np.floating[Any]] | list[Any]
-    codes: NDArray[np.int64] | None = None
+    `codes`, if any, are each row's position among the values, or -1 for a gap. `gaps` masks an array.
+    """
+
+    values: Any
+    codes: NDArray[np.integer[Any]] | None = None
+    gaps: NDArray[np.bool_] | None = None
     is_time: bool = False
-    is_declared: bool = False
-
-    def cells(self) -> list[Any]:
-        """Return one cell a row."""
-        values = self.values if isinstance(self.values, list) else self.values.tolist()
-        return values if self.codes is None else [None if code < 0 else values[code] for code in self.codes.tolist()]
+    ticks_per_second: int | None = None
+    dtype: Literal["categorical", "ordered"] | None = None
 
 
 def as_floats(array: NDArray[Any]) -> NDArray[np.floating[Any]] | None:
@@ -42,18 +44,22 @@ def as_floats(array: NDArray[Any]) -> NDArray[np.floating[Any]] | None:
         return array.astype(dtype, order="F" if array.flags.f_contiguous else "C")
 
 
-def from_array(array: NDArray[Any]) -> Column:
-    if (floats := as_floats(array)) is not None:
-        return Column(floats)
-    if array.dtype.kind in "Mm":
-        return Column(array_seconds(array), is_time=array.dtype.kind == "M")
-    if array.dtype.kind == "b":
-        return Column([False, True], array.astype(np.int64))
-    return Column(array.tolist())
+def from_array(array: NDArray[Any], gaps: NDArray[np.bool_] | None = None) -> Column:
+    """Return a 1-D array, whose cells do not count where `gaps` is true."""
+    kind = array.dtype.kind
+    gaps = None if gaps is None else np.ascontiguousarray(gaps)
+    if kind in "iu":
+        return Column(_native(array), None, gaps)
+    if kind in "fc":
+        return Column(as_floats(array), None, gaps)
+    if kind in "Mm":
+        ticks = _TICKS_PER_SECOND.get(np.datetime_data(array.dtype))
+        return Column(_native(array).view(np.int64) if ticks else array_seconds(array), None, gaps, kind == "M", ticks)
+    if kind == "b":
+        return Column([False, True], array.astype(np.int8) if gaps is None else np.where(gaps, -1, array))
+    return Column(array.tolist() if gaps is None else np.where(gaps, None, array.astype(object)).tolist())  # type: ignore[call-overload]
 
 
-def with_gaps(column: Column, gaps: NDArray[np.bool_]) -> Column:
-    if isinstance(column.values, np.ndarray):
-        return column._replace(values=np.where(gaps, np.nan, column.values))
-    codes = np.arange(len(gaps), dtype=np.int64) if column.codes is None else column.codes
-    return column._replace(codes=np.where(gaps, -1, codes))
+def _native(array: NDArray[Any]) -> NDArray[Any]:
+    is_native = array.dtype.isnative and (flags := array.flags).contiguous and flags.aligned
+    return array if is_native else np.require(array, array.dtype.newbyteorder("="), ["C", "A"])

@@ -1,26 +1,31 @@
 """Whatever the user calls a table, in the form that the core reads."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._errors import InputError, InputTypeError, in_column
-from nearwood._input.columns import Column, as_floats, from_array, with_gaps
+from nearwood._errors import InputError, InputTypeError
+from nearwood._input import pandas_frames
+from nearwood._input.alignment import check_alignment
+from nearwood._input.arrow import columns_to_keep, has_private_types, is_arrow
+from nearwood._input.columns import Column, as_floats, from_array
+from nearwood._input.spelling import Spelling, Spelt
 
 _RESHAPE = "Reshape your data: one row is [row], and one column is column.reshape(-1, 1) or frame[[name]]"
 
 
 class Table(NamedTuple):
-    """One array of floats, or a list of columns with None for those that are not needed."""
+    """One array of floats, or a list of columns with None for those that are not read."""
 
     rows: int
     names: list[str] | None
     body: NDArray[np.floating[Any]] | list[Column | None]
     has_text_names: bool = False
+    spelling: Spelling | None = None
 
     @property
     def width(self) -> int:
@@ -31,22 +36,26 @@ def read_table(table: Any, schema: _core.Schema | None = None) -> Table:
     """Read a table. With a fitted `schema`, named columns that it has no use for are left alone."""
     if isinstance(table, np.ndarray):
         return _from_array(table, schema)
+    if isinstance(table, Table):
+        return table
     if isinstance(table, list | tuple):
         is_named = bool(table) and isinstance(as_record(table[0]), Mapping)
         return _from_records([as_record(row) for row in table], schema) if is_named else _from_rows(table, schema)
+    if isinstance(table, Spelt):
+        return read_table(table.table, schema)._replace(spelling=table.spelling)
+    if pandas_frames.is_pandas(table, "DataFrame"):
+        return _from_pandas(table, schema)
+    if is_arrow(table) and not pandas_frames.is_pandas(table, "Series"):
+        return _from_arrow(table, schema)
     if (sparse := sys.modules.get("scipy.sparse")) is not None and sparse.issparse(table):
         raise InputTypeError(
             "sparse matrices are not supported; convert with .toarray() if that fits in memory", kind="type"
         )
     if isinstance(table, Mapping):
         return _from_columns(table, schema)
-
-    from nearwood._input import frames  # Narwhals is slow to import, and arrays do not need it.
-
-    frame = frames.as_frame(table)
-    if frame is None:
-        return _from_array(np.asarray(table), schema)
-    return _named(len(frame), frame.columns, schema, lambda is_needed: frames.read_frame(frame, is_needed))
+    if hasattr(table, "collect") or (hasattr(table, "compute") and hasattr(table, "columns")):
+        raise InputTypeError("a lazy frame must be collected first", kind="type")
+    return _from_array(np.asarray(table), schema)
 
 
 def as_record(row: Any) -> Any:
@@ -59,17 +68,39 @@ def as_record(row: Any) -> Any:
 
 
 def _named(
-    rows: int,
-    keys: Sequence[object],
-    schema: _core.Schema | None,
-    read: Callable[[Callable[[int], bool]], NDArray[np.floating[Any]] | list[Column | None]],
+    rows: int, keys: Sequence[object], stored: Iterable[Any], read: Callable[[Any], Column], schema: _core.Schema | None
 ) -> Table:
+    """Return a table whose columns `read` makes from what is `stored` of each."""
     _core.check_shape(rows, len(keys))
     names = [str(key) for key in keys]
-    needed = set(names)
-    if schema is not None and (fitted := schema.names) is not None:
-        needed = {name for name, kind in zip(fitted, schema.kinds, strict=True) if kind != "id"}
-    return Table(rows, names, read(lambda at: names[at] in needed), all(isinstance(key, str) for key in keys))
+    needed = None if schema is None else schema.needed_by_name
+    columns: list[Column | None] = []
+    for name, cells in zip(names, stored, strict=True):
+        try:
+            columns.append(read(cells) if needed is None or name in needed else None)
+        except InputError as error:
+            if needed is None or needed[name]:
+                raise error._moved_to_column(name) from None
+            columns.append(None)
+    return Table(rows, names, columns, all(isinstance(key, str) for key in keys))
+
+
+def _from_pandas(frame: Any, schema: _core.Schema | None) -> Table:
+    keys = frame.columns.tolist()
+    if (floats := pandas_frames.as_one_array(frame)) is None:
+        return _named(len(frame), keys, pandas_frames.stored_arrays(frame), pandas_frames.read_array, schema)
+    return Table(len(frame), [str(key) for key in keys], floats, all(isinstance(key, str) for key in keys))
+
+
+def _from_arrow(table: Any, schema: _core.Schema | None) -> Table:
+    if has_private_types(table):
+        is_frame = hasattr(table, "columns")
+        return _from_columns(table.to_dict(), schema) if is_frame else _from_array(np.empty(0), schema)
+    rows, names, columns, pandas_metadata = _core.read_stream(table)
+    if names is None:
+        return _from_array(np.empty(0), schema)  # One column is no table, and gets the error of a 1-D array.
+    kept = columns_to_keep(names, pandas_metadata, schema)
+    return Table(rows, [names[at] for at in kept], [Column(columns[at]) for at in kept], True)
 
 
 def _from_array(array: NDArray[Any], schema: _core.Schema | None) -> Table:
@@ -107,12 +138,10 @@ def _from_records(records: Sequence[Any], schema: _core.Schema | None) -> Table:
 
     def column(key: object) -> Column:
         if (at := next((at for at, record in enumerate(records) if key not in record), None)) is not None:
-            raise InputError("the key is absent; write None for a gap", kind="column", column=str(key), row=at)
+            raise InputError("the key is absent; write None for a gap", kind="column", row=at)
         return Column([record[key] for record in records])
 
-    return _named(
-        len(records), keys, schema, lambda needed: [column(k) if needed(at) else None for at, k in enumerate(keys)]
-    )
+    return _named(len(records), keys, keys, column, schema)
 
 
 def _from_columns(columns: Mapping[Any, Any], schema: _core.Schema | None) -> Table:
@@ -123,37 +152,37 @@ def _from_columns(columns: Mapping[Any, Any], schema: _core.Schema | None) -> Ta
                 kind="shape",
                 column=str(key),
             )
-    rows = len(next(iter(columns.values()), []))
+    first_key, first = next(iter(columns.items()), (None, []))
     for key, cells in columns.items():
-        if len(cells) != rows:
+        if len(cells) != len(first):
             raise InputError(
-                f"column {key!r} has {len(cells)} cells, but the first column has {rows}", kind="shape", column=str(key)
+                f"column {key!r} has {len(cells)} cells, but the first column has {len(first)}",
+                kind="shape",
+                column=str(key),
             )
-
-    def column(key: object) -> Column:
-        with in_column(str(key)):
-            return _sequence(columns[key])
-
-    keys = list(columns)
-    return _named(rows, keys, schema, lambda needed: [column(k) if needed(at) else None for at, k in enumerate(keys)])
+        check_alignment(first, cells, f"column {key!r}", f"column {first_key!r}")
+    return _named(len(first), list(columns), columns.values(), _sequence, schema)
 
 
 def _sequence(cells: Any) -> Column:
     if type(cells) is np.ndarray:
         return from_array(cells)
     if isinstance(cells, np.ndarray):
-        return with_gaps(from_array(np.asarray(cells)), np.ma.getmaskarray(cells))
+        return from_array(np.asarray(cells), np.ma.getmaskarray(cells))
     if isinstance(cells, Sequence):
         return Column(list(cells))
-
-    from nearwood._input import frames
-
-    return frames.read_series(cells)
+    if (array := pandas_frames.stored_array(cells)) is not None:
+        return pandas_frames.read_array(array)
+    if is_arrow(cells):
+        return Column(cells.to_list() if has_private_types(cells) else cells)
+    return from_array(np.asarray(cells))
 
 
 def read_row(row: Any, schema: _core.Schema) -> Table:
     """Read one row: a dict, a sequence, a 1-D array, or a table of one row."""
-    is_table = getattr(row, "ndim", 1) == 2 or hasattr(row, "columns")
+    is_table = (
+        getattr(row, "ndim", 1) == 2 or hasattr(row, "columns") or (is_arrow(row) and not hasattr(row, "__len__"))
+    )
     table = read_table(row if is_table else [row], schema)
     if table.rows != 1:
         raise InputError(f"expected one row, got {table.rows}", kind="shape")

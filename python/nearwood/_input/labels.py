@@ -1,6 +1,8 @@
 """The labels of a table."""
 
 from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,14 +10,19 @@ from numpy.typing import NDArray
 
 from nearwood._errors import ContinuousLabelsError, InputError
 from nearwood._input.targets import target_column
-from nearwood._warnings import warn
+from nearwood._warnings import QuantityWarning, warn
 
 _MAX_CLASSES = 65_535
+# Numbers are likelier a quantity than codes if they make many classes, each with too few rows to be learnt,
+_MANY_CLASSES, _FEW_ROWS_A_CLASS = 20, 20
+# or if very many lie so far apart on average.
+_VERY_MANY_CLASSES, _SCATTERED_STEP = 100, 10
+_LATEST_FIRST_CODE = 5
 
 
 def encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.uint16]]:
     """Return the sorted classes, and each row's position among them."""
-    labels = label_array(y)
+    labels, rows, _ = target_column(y, "label")
     if labels.dtype == object:
         classes, codes = _unique_objects(labels.tolist(), keeps_objects=not isinstance(y, list | tuple))
     else:
@@ -33,7 +40,21 @@ def encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.uint16]]:
     if isinstance(next(iter(classes), None), str) and len({label.strip() for label in classes}) < len(classes):
         padded = [str(label) for label in classes if label != label.strip()]
         warn(f"y has labels that differ only by the spaces around them, and stay apart: {padded[:5]}")
-    return classes, codes.astype(np.uint16)
+    narrow = codes.astype(np.uint16)
+    return classes, narrow if rows is None else narrow[rows]
+
+
+def warn_of_a_quantity(classes: NDArray[Any], rows: int) -> None:
+    """Warn of labels that are likelier a price or an age than codes for classes."""
+    count = len(classes)
+    if count <= _MANY_CLASSES or not all(isinstance(label, Real | Decimal) for label in classes[[0, -1]]):
+        return
+    least, most = float(classes[0]), float(classes[-1])
+    # A fold may lack some of the codes that count from 0 or 1.
+    are_numbered = 0 <= least <= _LATEST_FIRST_CODE and most < 2 * count
+    are_scattered = count > _VERY_MANY_CLASSES and most - least > _SCATTERED_STEP * count
+    if are_scattered or (rows < _FEW_ROWS_A_CLASS * count and not are_numbered):
+        warn(QuantityWarning(f"the target holds numbers, which are taken for {count:,} classes in {rows:,} rows"))
 
 
 def label_array(y: Any) -> NDArray[Any]:
@@ -59,6 +80,9 @@ def _unique_objects(labels: list[Any], *, keeps_objects: bool) -> tuple[NDArray[
     position = {label: at for at, label in enumerate(distinct)}
     is_text = all(isinstance(label, str) for label in distinct)
     classes = np.array(distinct, dtype=object if is_text and keeps_objects else None)
+    if classes.dtype.kind in "fUS" and classes.tolist() != distinct:
+        # NumPy rounds large integers among others, and drops a trailing NUL.
+        classes = np.array(distinct, dtype=object)
     return classes, np.fromiter(map(position.__getitem__, labels), dtype=np.intp, count=len(labels))
 
 

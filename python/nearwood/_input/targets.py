@@ -2,51 +2,32 @@
 
 from contextlib import suppress
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import DataConversionWarning
 
 from nearwood._errors import InputError, as_input_error
 from nearwood._input.cells import simplify
-from nearwood._warnings import warn
+from nearwood._input.target_columns import TargetColumn, read_column
 
 _LONGEST_EXCERPT = 40
 _TOO_LARGE = "the target is too large for a float"
 
 
-class TargetColumn(NamedTuple):
-    cells: NDArray[Any]
-    name: str | None
-
-    def error(self, row: int, cause: str) -> InputError:
-        return InputError(cause, kind="target", column=self.name, row=row)
-
-
 def target_column(y: Any, noun: str) -> TargetColumn:
-    """Return `y` as a 1-D array without gaps. `noun` is what messages call a cell."""
-    if y is None:
-        raise InputError("this estimator requires y to be passed, but the target y is None", kind="target")
-    # NumPy would turn a NaN among text into the label "nan".
-    cells = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
-    if cells.ndim == 2 and cells.shape[1] == 1:
-        warn("A column-vector y was passed when a 1d array was expected", DataConversionWarning)
-        cells = cells[:, 0]
-    if cells.ndim != 1:
-        raise InputError(f"y should be a 1d array with one {noun} a row, but its shape is {cells.shape}", kind="shape")
-    name = getattr(y, "name", None)
-    target = TargetColumn(cells, str(name) if name else None)
-    gaps = _gaps(*target) | (np.ma.getmaskarray(y).ravel() if isinstance(y, np.ma.MaskedArray) else False)
+    """Return `y` as one column without gaps. `noun` is what messages call a cell."""
+    target = read_column(y, noun)
+    gaps = _gaps(target) | (np.ma.getmaskarray(y).ravel() if isinstance(y, np.ma.MaskedArray) else False)
     if gaps.any():
-        raise target.error(int(gaps.argmax()), f"the {noun} is missing (NaN, None or blank)")
+        raise target.error(target.first_row(gaps), f"the {noun} is missing (NaN, None or blank)")
     return target
 
 
 def target_values(y: Any) -> NDArray[np.float64]:
     """Return a regressor's target as finite floats. Booleans are 0 and 1."""
-    target = target_column(y, "target")
-    cells = target.cells
+    coded = target_column(y, "target")
+    target = TargetColumn(cells := coded.cells, None, coded.name)
     if cells.dtype.kind == "c":
         raise InputError("Complex data not supported", kind="target", column=target.name)
     if cells.dtype.kind not in "fiub":
@@ -88,7 +69,9 @@ def _spells_number(cell: Any) -> bool:
         return False
 
 
-def _gaps(targets: NDArray[Any], column: str | None) -> NDArray[np.bool_]:
+def _gaps(target: TargetColumn) -> NDArray[np.bool_]:
+    """Tell for each of the values whether it is a gap."""
+    targets, column = target.values, target.name
     if targets.dtype.kind not in "OUST":
         return np.asarray(targets != targets)  # True for NaN and NaT.
     cells, gaps = targets.tolist(), np.zeros(len(targets), dtype=np.bool_)
@@ -108,7 +91,7 @@ def _gaps(targets: NDArray[Any], column: str | None) -> NDArray[np.bool_]:
 
 
 def _is_gap(cell: Any) -> bool:
-    plain = cell if cell is None or isinstance(cell, str) else simplify(cell)
-    if isinstance(plain, str):
+    plain = cell if cell is None or isinstance(cell, str | bytes) else simplify(cell)
+    if isinstance(plain, str | bytes):
         return not plain.strip()
     return plain is None or bool(np.isnan(np.array(plain, dtype=np.float64)).any())

@@ -14,12 +14,12 @@ from nearwood._display import Feature, features_of
 from nearwood._input.containers import Table, read_row, read_table
 from nearwood._input.plain import plain_labels
 from nearwood._input.weights import sample_weights
-from nearwood._options.checks import jobs, one_of
+from nearwood._options.checks import jobs
 from nearwood._progress import progress
 from nearwood._records import Training
 from nearwood._saving.atomic import write_atomically
 from nearwood._saving.contents import Saved
-from nearwood.estimators._training import categorical_columns, class_weights, warn_of_doubtful_ids
+from nearwood.estimators._training import class_weights, reading
 from nearwood.explanations.base import Explanation, Question
 from nearwood.explanations.regression import explain_value
 from nearwood.scorer import Scorer
@@ -33,6 +33,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     _saved_attributes: ClassVar[tuple[str, ...]] = ("best_params_",)
     _model: _core.Model
     categorical_features: Any
+    # An estimator from a version 1 pickle has no values of its own for these two.
+    ignore_features: Any = "auto"
+    missing_values: Any = None
     missing: str
     n_jobs: int | None
     verbose: bool
@@ -50,8 +53,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             target,
             None if classes is None else len(classes),
             weights,
-            categorical_columns(self.categorical_features, table),
-            one_of("missing", self.missing, ["impute", "ignore", "error"]),
+            reading(table, self.categorical_features, self.ignore_features, self.missing, self.missing_values),
             None if classes is None else class_weights(self._class_weight(), classes),
             jobs(self.n_jobs),
         )
@@ -65,7 +67,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, training: Training, classes: NDArray[Any] | None) -> Self:
         model, attributes = self._fit_model(training)
-        warn_of_doubtful_ids(model.schema, training.table)
         self._adopt(model, classes, attributes, has_text_names=training.table.has_text_names)
         return self
 
@@ -73,7 +74,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self, model: _core.Model, classes: NDArray[Any] | None, attributes: dict[str, Any], *, has_text_names: bool
     ) -> None:
         kinds, names = model.schema.kinds, model.schema.names
-        ignored = [names[at] if names else at for at, kind in enumerate(kinds) if kind == "id"]
+        ignored = [names[at] if names else at for at, kind in enumerate(kinds) if kind in ("id", "ignored")]
         fitted: dict[str, Any] = {"_model": model, "n_features_in_": len(kinds), "ignored_features_": ignored}
         if classes is not None:
             fitted["classes_"] = classes

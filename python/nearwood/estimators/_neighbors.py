@@ -37,7 +37,9 @@ class NeighborsEstimator(Estimator):
         categorical_distance: str = "auto",
         feature_weights: Any = "auto",
         categorical_features: Any = None,
+        ignore_features: Any = "auto",
         missing: str = "impute",
+        missing_values: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -52,7 +54,9 @@ class NeighborsEstimator(Estimator):
         self.categorical_distance = categorical_distance
         self.feature_weights = feature_weights
         self.categorical_features = categorical_features
+        self.ignore_features = ignore_features
         self.missing = missing
+        self.missing_values = missing_values
         self.n_jobs = n_jobs
         self.verbose = verbose
 

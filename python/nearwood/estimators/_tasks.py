@@ -7,15 +7,17 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from nearwood._errors import InputError
+from nearwood._input.alignment import check_alignment
 from nearwood._input.containers import read_table
-from nearwood._input.labels import check_shared_labels, encode_labels, label_array
+from nearwood._input.labels import check_shared_labels, encode_labels, warn_of_a_quantity
 from nearwood._input.plain import as_classes, plain_labels
-from nearwood._input.targets import target_values
+from nearwood._input.targets import target_column, target_values
 from nearwood._input.weights import checked_weights
 from nearwood._options.checks import jobs
 from nearwood._progress import progress
 from nearwood._residuals import r_squared, weighed_rows
 from nearwood.estimators._estimator import Estimator
+from nearwood.estimators._training import warn_of_marked_targets
 from nearwood.scorer import labels_of
 
 
@@ -28,8 +30,10 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
         A `sample_weight` multiplies a row's vote or count, and 0 removes the row.
         """
+        _check_alignments(X, y, sample_weight)
         table = read_table(X)
         classes, codes = encode_labels(y)
+        warn_of_a_quantity(classes, len(codes))
         return self._learn(table, codes, classes, sample_weight)
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -43,15 +47,18 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows that get their own label."""
-        codes, classes, labels = self._predict(X), self._labels(), plain_labels(label_array(y))
-        _check_lengths(len(codes), len(labels))
+        _check_alignments(X, y, sample_weight)
+        codes, classes, (values, rows, _) = self._predict(X), self._labels(), target_column(y, "label")
+        _check_lengths(len(codes), len(values if rows is None else rows))
+        labels = plain_labels(values)
         distinct = list(dict.fromkeys(labels))
         named = as_classes(distinct, classes)
         check_shared_labels(named, classes)
         positions = {label: at for at, label in enumerate(classes)}
         code_of = {label: positions.get(own, -1) for label, own in zip(distinct, named, strict=True)}
-        is_right = codes == np.fromiter(map(code_of.__getitem__, labels), np.intp, len(labels))
-        return float(np.average(is_right, weights=checked_weights(sample_weight, len(labels))))
+        actual = np.fromiter(map(code_of.__getitem__, labels), np.intp, len(labels))
+        is_right = codes == (actual if rows is None else actual[rows])
+        return float(np.average(is_right, weights=checked_weights(sample_weight, len(codes))))
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
@@ -60,7 +67,10 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
         A `sample_weight` multiplies a row's part in each mean, and 0 removes the row.
         """
-        return self._learn(read_table(X), target_values(y), None, sample_weight)
+        _check_alignments(X, y, sample_weight)
+        table, targets = read_table(X), target_values(y)
+        warn_of_marked_targets(targets, self.missing_values)
+        return self._learn(table, targets, None, sample_weight)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """Return each row's predicted value."""
@@ -71,6 +81,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
         As in scikit-learn, one row scores NaN, and a constant `y` scores 1 if it is predicted exactly, or else 0.
         """
+        _check_alignments(X, y, sample_weight)
         predicted, actual = self.predict(X), target_values(y)
         _check_lengths(len(predicted), len(actual))
         if not len(actual):
@@ -78,6 +89,11 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         kept, weights = weighed_rows(sample_weight, len(actual))
         r2 = r_squared(actual[kept], predicted[kept], weights)
         return float(np.array_equal(actual[kept], predicted[kept])) if np.isnan(r2) and len(actual) > 1 else r2
+
+
+def _check_alignments(X: Any, y: Any, sample_weight: Any) -> None:
+    check_alignment(X, y, "y")
+    check_alignment(X, sample_weight, "sample_weight")
 
 
 def _check_lengths(rows: int, targets: int) -> None:

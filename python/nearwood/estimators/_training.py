@@ -1,6 +1,6 @@
 """The options that say how a training table is read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -8,24 +8,60 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
-from nearwood._input.cells import parse_time
+from nearwood._errors import row_title
+from nearwood._input.cells import Plain, simplify
 from nearwood._input.containers import Table
 from nearwood._input.plain import as_classes, plain_labels
-from nearwood._options.checks import finite_array
+from nearwood._options.checks import finite_array, is_auto, one_of
+from nearwood._records import Reading
 from nearwood._warnings import warn
 
 
-def categorical_columns(columns: Any, table: Table) -> list[int | str]:
+def reading(
+    table: Table, categorical_features: Any, ignore_features: Any, missing: Any, missing_values: Any
+) -> Reading:
+    return Reading(
+        _chosen_columns("categorical_features", categorical_features, table),
+        None if is_auto(ignore_features) else _chosen_columns("ignore_features", ignore_features, table),
+        one_of("missing", missing, ["impute", "ignore", "error"]),
+        _gap_marks(missing_values),
+    )
+
+
+def _chosen_columns(option: str, columns: Any, table: Table) -> list[int | str]:
     if columns is None:
         return []
-    listed = [columns] if isinstance(columns, str | Integral) else list(columns)
+    listed = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
     if listed and all(isinstance(column, bool | np.bool_) for column in listed):
-        if len(listed) != table.width:
-            raise ValueError(f"categorical_features is a mask of {len(listed)} columns, but X has {table.width}")
+        if len(listed) != table.width or not isinstance(columns, Iterable):
+            raise ValueError(f"{option} is a mask of {len(listed)} columns, but X has {table.width}")
         return [at for at, chosen in enumerate(listed) if chosen]
     if not all(isinstance(column, str | Integral) for column in listed):
-        raise ValueError(f"categorical_features must hold names, positions or a boolean mask, not {columns!r}")
+        raise ValueError(f"{option} must hold names, positions or a boolean mask, not {columns!r}")
     return [column if isinstance(column, str) else max(-(2**62), min(int(column), 2**62)) for column in listed]
+
+
+def _gap_marks(missing_values: Any) -> list[Plain]:
+    is_list = isinstance(missing_values, Iterable) and not isinstance(missing_values, str | bytes | Mapping)
+    try:
+        marks = list(missing_values) if is_list else [missing_values]
+        return [mark if mark is None or isinstance(mark, str | bool) else simplify(mark) for mark in marks]
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"missing_values must be a list of cells, such as [-200, 'unknown'], not {missing_values!r}"
+        ) from None
+
+
+def warn_of_marked_targets(targets: NDArray[np.float64], missing_values: Any) -> None:
+    """A regressor would learn a mark such as -200 as a value."""
+    spelt = [_core.spelt_value(mark) if isinstance(mark, str) else mark for mark in _gap_marks(missing_values)]
+    marks = [mark for mark in spelt if type(mark) in (int, float)]
+    if marks and (is_marked := np.isin(targets, np.array(marks, dtype=np.float64))).any():
+        row = int(is_marked.argmax())
+        warn(
+            f"y, {row_title(row)}: {targets[row]:g} is in missing_values, which holds for X alone, so it is learnt "
+            "as a value. Remove the rows whose target is missing"
+        )
 
 
 def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | list[float] | None:
@@ -41,14 +77,3 @@ def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | list[float]
     if strays and any(label not in weights for label in labels):
         raise ValueError(f"class_weight names {strays[0]!r}, which is not among the classes {labels[:10]}")
     return list(finite_array("class_weight", [weights.get(label, 1) for label in labels], 1).tolist())
-
-
-def warn_of_doubtful_ids(schema: _core.Schema, table: Table) -> None:
-    ids = [at for at, kind in enumerate(schema.kinds) if kind == "id"]
-    for at, column in [(at, table.body[at]) for at in ids]:
-        first = next((cell for cell in column.values if isinstance(cell, str) and cell.strip()), "") if column else ""
-        label = f"column {table.names[at]!r}" if table.names else f"column {at}"
-        if "-" in first and parse_time(first.strip()) is not None:
-            warn(f"{label} is left out as an id, but it looks like dates ({first!r}): convert it to dates to use it")
-        elif len(ids) == table.width:
-            warn(f"{label} is left out as an id, and no other column is left to learn from")

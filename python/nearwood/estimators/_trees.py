@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import Bunch
 
 from nearwood import _core
-from nearwood._display import Feature
+from nearwood._display import Feature, show_time
 from nearwood._options.checks import integer, is_auto, jobs, number, one_of
 from nearwood._records import Growth, Training, TreeRequest
 from nearwood.estimators._estimator import Estimator
@@ -112,7 +112,7 @@ class TreeEstimator(Estimator):
 
     @classmethod
     def _from_model(cls, model: _core.Model, classes: NDArray[Any] | None) -> Self:
-        tree = cls(missing=model.schema.missing)
+        tree = cls(missing=model.schema.missing, missing_values=_given_marks(model.schema))
         tree._adopt(model, classes, {}, has_text_names=model.schema.names is not None)
         return tree
 
@@ -121,6 +121,10 @@ class TreeEstimator(Estimator):
 
     def _structure(self) -> Structure:
         return Structure(self._fitted(), self._labels())
+
+
+def _given_marks(schema: _core.Schema) -> list[Any] | None:
+    return [show_time(mark[0]) if isinstance(mark, tuple) else mark for mark in schema.missing_values] or None
 
 
 def _row_count(name: str, value: object, least: int, rows: int) -> int:

@@ -27,9 +27,13 @@ class KNNClassifier(NeighborsEstimator, Classifier):
     feature_weights : "auto", "mutual_info", sequence, dict or None
         Multiplies each column's term in the distance.
     categorical_features : names, positions or a boolean mask, optional
-        Columns to read as categories, besides text, boolean and categorical ones.
+        Columns to read as categories, whatever they hold.
+    ignore_features : "auto", names, positions, a boolean mask or None
+        Columns to leave out. `"auto"` leaves out ids, and None keeps all.
     missing : {"impute", "ignore", "error"}
         A gap takes the training median or is a category of its own; is left out of that pair's distance; or is refused.
+    missing_values : list, optional
+        Further cells of `X` that mean a gap, such as `[-200, "unknown"]`. The model keeps them.
     class_weight : dict or "balanced", optional
         Multiplies the weight of each class's rows. `"balanced"` gives all classes the same total.
     n_jobs : int, optional
@@ -67,7 +71,9 @@ class KNNClassifier(NeighborsEstimator, Classifier):
         categorical_distance: str = "auto",
         feature_weights: Any = "auto",
         categorical_features: Any = None,
+        ignore_features: Any = "auto",
         missing: str = "impute",
+        missing_values: Any = None,
         class_weight: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -84,7 +90,9 @@ class KNNClassifier(NeighborsEstimator, Classifier):
             categorical_distance=categorical_distance,
             feature_weights=feature_weights,
             categorical_features=categorical_features,
+            ignore_features=ignore_features,
             missing=missing,
+            missing_values=missing_values,
             n_jobs=n_jobs,
             verbose=verbose,
         )
@@ -102,7 +110,7 @@ class KNNRegressor(NeighborsEstimator, Regressor):
         As for `KNNClassifier`. Tuning goes by squared error.
     categorical_distance : {"auto", "overlap", "vdm"}
         Unequal categories are as far apart as one-hot columns would make them, or as their mean targets are.
-    feature_weights, categorical_features, missing, n_jobs, verbose
+    feature_weights, categorical_features, ignore_features, missing, missing_values, n_jobs, verbose
         As for `KNNClassifier`.
 
     Attributes

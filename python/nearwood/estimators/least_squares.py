@@ -30,7 +30,7 @@ class LeastSquaresClassifier(Classifier):
         A ridge penalty on the standardised columns.
     divide_on : name or position, optional
         By default, the last column of numbers, times or ordered levels.
-    categorical_features, missing, class_weight, n_jobs, verbose
+    categorical_features, ignore_features, missing, missing_values, class_weight, n_jobs, verbose
         As for `KNNClassifier`.
 
     Attributes
@@ -54,7 +54,9 @@ class LeastSquaresClassifier(Classifier):
         divide_on: str | int | None = None,
         *,
         categorical_features: Any = None,
+        ignore_features: Any = "auto",
         missing: str = "impute",
+        missing_values: Any = None,
         class_weight: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -63,7 +65,9 @@ class LeastSquaresClassifier(Classifier):
         self.alpha = alpha
         self.divide_on = divide_on
         self.categorical_features = categorical_features
+        self.ignore_features = ignore_features
         self.missing = missing
+        self.missing_values = missing_values
         self.class_weight = class_weight
         self.n_jobs = n_jobs
         self.verbose = verbose

@@ -29,7 +29,9 @@ class _PrototypeClassifier(Classifier):
         metric_params: Mapping[str, Any] | None = None,
         scale: str | None = "auto",
         categorical_features: Any = None,
+        ignore_features: Any = "auto",
         missing: str = "impute",
+        missing_values: Any = None,
         class_weight: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -39,7 +41,9 @@ class _PrototypeClassifier(Classifier):
         self.metric_params = metric_params
         self.scale = scale
         self.categorical_features = categorical_features
+        self.ignore_features = ignore_features
         self.missing = missing
+        self.missing_values = missing_values
         self.class_weight = class_weight
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -79,7 +83,7 @@ class CentroidClassifier(_PrototypeClassifier):
         As for `NeighborIndex`.
     scale : {"auto", "standard", "range", "robust", "rank"} or None
         `"auto"` is `"standard"` for the Minkowski family, and otherwise None.
-    categorical_features, missing, class_weight, n_jobs, verbose
+    categorical_features, ignore_features, missing, missing_values, class_weight, n_jobs, verbose
         As for `KNNClassifier`.
 
     Attributes
@@ -113,7 +117,9 @@ class MedoidClassifier(_PrototypeClassifier):
 
     Parameters
     ----------
-    metric, p, metric_params, scale, categorical_features, missing, class_weight, n_jobs, verbose
+    metric, p, metric_params, scale
+        As for `CentroidClassifier`.
+    categorical_features, ignore_features, missing, missing_values, class_weight, n_jobs, verbose
         As for `CentroidClassifier`.
 
     Attributes

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from nearwood import _core
-from nearwood._options.checks import jobs
+from nearwood._options.checks import is_auto, jobs
 from nearwood._records import Training
 from nearwood.estimators._tasks import Classifier
 from nearwood.explanations.base import Question
@@ -21,7 +21,7 @@ class RoteClassifier(Classifier):
     ----------
     fallback : another nearwood classifier, optional
         A copy of it is fitted on the same data. Without one, other rows get the class shares of all rows.
-    categorical_features, missing, class_weight, n_jobs, verbose
+    categorical_features, ignore_features, missing, missing_values, class_weight, n_jobs, verbose
         As for `KNNClassifier`.
 
     Attributes
@@ -39,14 +39,18 @@ class RoteClassifier(Classifier):
         fallback: Classifier | None = None,
         *,
         categorical_features: Any = None,
+        ignore_features: Any = "auto",
         missing: str = "impute",
+        missing_values: Any = None,
         class_weight: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.fallback = fallback
         self.categorical_features = categorical_features
+        self.ignore_features = ignore_features
         self.missing = missing
+        self.missing_values = missing_values
         self.class_weight = class_weight
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -56,8 +60,10 @@ class RoteClassifier(Classifier):
         if self.fallback is not None:
             if not isinstance(self.fallback, Classifier) or isinstance(self.fallback, RoteClassifier):
                 raise ValueError(f"fallback must be a nearwood classifier of another kind, not {self.fallback!r}")
-            shared = ("categorical_features", "class_weight", "n_jobs")
+            shared = ("categorical_features", "missing_values", "class_weight", "n_jobs")
             inherited = {name: getattr(self, name) for name in shared if getattr(self.fallback, name) is None}
+            if is_auto(self.fallback.ignore_features):
+                inherited["ignore_features"] = self.ignore_features
             fallback = clone(self.fallback).set_params(
                 **inherited, **({"missing": "error"} if self.missing == "error" else {})
             )

@@ -29,7 +29,7 @@ class TreeClassifier(TreeEstimator, Classifier):
         The alpha for cost-complexity pruning; cross-validated by default.
     max_depth, max_leaf_nodes, min_samples_leaf, min_samples_split, min_impurity_decrease
         As in scikit-learn.
-    categorical_features, missing, class_weight, n_jobs, verbose
+    categorical_features, ignore_features, missing, missing_values, class_weight, n_jobs, verbose
         As for `KNNClassifier`. A tree never imputes: each split learns where gaps go.
 
     Attributes
@@ -57,7 +57,9 @@ class TreeClassifier(TreeEstimator, Classifier):
         min_samples_split: float = 2,
         min_impurity_decrease: float = 0.0,
         categorical_features: Any = None,
+        ignore_features: Any = "auto",
         missing: str = "impute",
+        missing_values: Any = None,
         class_weight: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -71,7 +73,9 @@ class TreeClassifier(TreeEstimator, Classifier):
         self.min_samples_split = min_samples_split
         self.min_impurity_decrease = min_impurity_decrease
         self.categorical_features = categorical_features
+        self.ignore_features = ignore_features
         self.missing = missing
+        self.missing_values = missing_values
         self.class_weight = class_weight
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -108,7 +112,7 @@ class TreeRegressor(TreeEstimator, Regressor):
         `"auto"` is chosen under automatic pruning, and is 0 under any other.
     max_depth, max_leaf_nodes, min_samples_leaf, min_samples_split, min_impurity_decrease
         As in scikit-learn.
-    categorical_features, missing, n_jobs, verbose
+    categorical_features, ignore_features, missing, missing_values, n_jobs, verbose
         As for `TreeClassifier`.
 
     Attributes
@@ -136,7 +140,9 @@ class TreeRegressor(TreeEstimator, Regressor):
         min_samples_split: float = 2,
         min_impurity_decrease: float = 0.0,
         categorical_features: Any = None,
+        ignore_features: Any = "auto",
         missing: str = "impute",
+        missing_values: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -150,7 +156,9 @@ class TreeRegressor(TreeEstimator, Regressor):
         self.min_samples_split = min_samples_split
         self.min_impurity_decrease = min_impurity_decrease
         self.categorical_features = categorical_features
+        self.ignore_features = ignore_features
         self.missing = missing
+        self.missing_values = missing_values
         self.n_jobs = n_jobs
         self.verbose = verbose
 

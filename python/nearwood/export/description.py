@@ -9,7 +9,8 @@ from typing import Any
 
 from nearwood import _core
 from nearwood._display import Category, Feature
-from nearwood._input.cells import parse_time, simplify
+from nearwood._core import parse_time
+from nearwood._input.cells import simplify
 from nearwood._options.checks import integer, one_of
 from nearwood._records import Split
 

@@ -45,6 +45,8 @@ pub struct Metric {
 pub struct Schema {
     columns: Vec<Column>,
     missing: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    missing_values: Vec<Category>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,14 +62,13 @@ impl Schema {
         let column = |field: &Field| Column {
             name: field.name.clone(),
             kind: field.kind.name().to_owned(),
-            categories: field
-                .vocabulary()
-                .iter()
-                .flat_map(|known| known.categories())
-                .filter_map(Category::of)
-                .collect(),
+            categories: field.kind.categories().iter().filter_map(Category::of).collect(),
         };
-        Self { columns: schema.fields.iter().map(column).collect(), missing: schema.missing.to_string() }
+        Self {
+            columns: schema.fields.iter().map(column).collect(),
+            missing: schema.missing.to_string(),
+            missing_values: schema.missing_values.values().iter().filter_map(Category::of).collect(),
+        }
     }
 
     pub fn restore(self) -> Result<table::Schema> {
@@ -77,7 +78,9 @@ impl Schema {
                 kind: Kind::from_name(&kind, categories.into_iter().map(Category::into_value).collect())?,
             })
         };
-        table::Schema::checked(self.columns.into_iter().map(field).collect::<Result<_>>()?, named(&self.missing)?)
+        let fields = self.columns.into_iter().map(field).collect::<Result<_>>()?;
+        let missing_values: Vec<_> = self.missing_values.into_iter().map(Category::into_value).collect();
+        Ok(table::Schema::checked(fields, named(&self.missing)?)?.with_missing_values(&missing_values))
     }
 }
 

@@ -45,7 +45,7 @@ pub fn standardise(
         read,
         |column, values, spare: &mut Vec<f64>| {
             match &schema.fields[column].kind {
-                Kind::Number | Kind::Time => {}
+                Kind::Number | Kind::Boolean | Kind::Time | Kind::Ordered(_) => {}
                 Kind::Category(known) => {
                     return Ok(Standard {
                         centre: 0.0,
@@ -54,7 +54,7 @@ pub fn standardise(
                         is_constant: false,
                     });
                 }
-                Kind::Empty | Kind::Id => {
+                Kind::Empty | Kind::Id | Kind::Ignored => {
                     return Ok(Standard { centre: 0.0, spread: 1.0, fill: 0.0, is_constant: true });
                 }
             }

@@ -76,7 +76,7 @@ impl<'a> Search<'a> {
         let (width, context) = (case.width, Context::new(1, None));
         let (stored, queries) = case.cells.split_at(POINTS * width);
         let rows = Matrix { cells: Cells::Wide(stored.to_vec()), width };
-        let schema = Schema { fields: vec![Field { name: None, kind: Kind::Number }; width], missing: Missing::Error };
+        let schema = Schema::checked(vec![Field { name: None, kind: Kind::Number }; width], Missing::Error).unwrap();
         let preparation =
             Preparation { metric: case.metric.clone(), weights: None, scale: None, drops_constants: false, vdm: false };
         let space = Space::fit(Arc::new(schema), &preparation, &rows, &context).unwrap();

@@ -1,0 +1,12 @@
+//! Columns in Arrow's layout, read where they lie.
+
+mod chunk;
+mod column;
+mod dictionary;
+mod meaning;
+mod periods;
+mod text;
+
+pub use column::ArrowColumn;
+pub use dictionary::copy_codes;
+pub use meaning::Meaning;

@@ -1,0 +1,105 @@
+//! Encoding one cell through a fitted schema.
+
+use std::borrow::Cow;
+
+use super::grammar::{GapMarks, Spelling, boolean, is_usual_gap_mark};
+use super::{Cell, Kind, Missing, Schema, UNSEEN, Vocabulary};
+use crate::error::{Error, InputKind, Result};
+
+const GAP_IS_REFUSED: &str = "a value is missing (NaN, None or blank). Fill it, or allow gaps: missing='impute' for an estimator, metric='gower' for distances";
+
+/// Reads the cells of a table that has some spelling.
+pub struct CellReader<'a> {
+    pub(super) schema: &'a Schema,
+    pub(super) spelling: &'a Spelling,
+    /// The schema's and the table's.
+    pub(super) marks: Cow<'a, GapMarks>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Encoded {
+    pub cell: f64,
+    /// It is a category or a level that training never saw.
+    pub is_unseen: bool,
+}
+
+impl<'a> CellReader<'a> {
+    #[inline]
+    pub fn new(schema: &'a Schema, spelling: &'a Spelling) -> Self {
+        Self { schema, spelling, marks: schema.missing_values.for_table(spelling) }
+    }
+
+    /// `row` is asked for only to place an error.
+    #[inline]
+    pub fn encode(&self, column: usize, cell: Cell, row: impl Fn() -> usize) -> Result<Encoded> {
+        let refuse = |kind, cause: &str| Err(Error::in_cell(kind, self.schema.label(column), row(), cause));
+        let known = |cell| Ok(Encoded { cell, is_unseen: false });
+        let gap = || match self.schema.missing {
+            Missing::Error => refuse(InputKind::Missing, GAP_IS_REFUSED),
+            Missing::Impute | Missing::Ignore => known(f64::NAN),
+        };
+        let is_mark = || matches!(cell, Cell::Text(text) if is_usual_gap_mark(text));
+        match (&self.schema.fields[column].kind, cell) {
+            (Kind::Id | Kind::Ignored, _) => known(f64::NAN),
+            _ if cell == Cell::Missing || self.marks.contains(cell, self.spelling) => gap(),
+            (_, Cell::Real(number) | Cell::Time(number)) if number.is_infinite() => {
+                refuse(InputKind::Infinite, "infinity is not allowed")
+            }
+            (Kind::Empty, _) => known(f64::NAN),
+            (Kind::Category(vocabulary), _) => match self.code(vocabulary, cell) {
+                Some(code) => known(code.into()),
+                None if !vocabulary.has_text() && is_mark() => gap(),
+                None => Ok(Encoded { cell: UNSEEN, is_unseen: true }),
+            },
+            (Kind::Ordered(levels), _) => match self.code(levels.vocabulary(), cell) {
+                Some(code) => known(levels.position(code).into()),
+                None if !levels.vocabulary().has_text() && is_mark() => gap(),
+                None if self.schema.missing == Missing::Error => refuse(
+                    InputKind::Missing,
+                    &format!("{cell} is not among the column's levels, so it counts as a gap"),
+                ),
+                None => Ok(Encoded { cell: f64::NAN, is_unseen: true }),
+            },
+            (Kind::Number | Kind::Boolean, Cell::Time(_)) => {
+                refuse(InputKind::Type, "this is a date, but the column held numbers at fit")
+            }
+            (Kind::Number | Kind::Boolean, _) => match self.number(cell) {
+                Some(number) => known(number),
+                None if is_mark() => gap(),
+                None => refuse(InputKind::Type, &format!("{cell} is not a number, but the column held numbers at fit")),
+            },
+            (Kind::Time, _) => match self.time(cell) {
+                Some(time) => known(time),
+                None if is_mark() => gap(),
+                None => refuse(
+                    InputKind::Type,
+                    &format!("{cell} is neither a date nor ISO 8601 text, but the column held dates at fit"),
+                ),
+            },
+        }
+    }
+
+    #[inline]
+    fn number(&self, cell: Cell) -> Option<f64> {
+        let Cell::Text(text) = cell else { return cell.number() };
+        self.spelling.number(text).or_else(|| boolean(text).map(Cell::Bool))?.number()
+    }
+
+    fn time(&self, cell: Cell) -> Option<f64> {
+        match cell {
+            Cell::Time(time) => Some(time),
+            Cell::Text(text) => self.spelling.time(text),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn code(&self, vocabulary: &Vocabulary, cell: Cell) -> Option<u32> {
+        match cell {
+            Cell::Text(_) if vocabulary.has_only_times() => vocabulary.code(Cell::Time(self.time(cell)?)),
+            // Under another spelling, `1.500` is not the number that the vocabulary would take it for.
+            Cell::Text(text) if !vocabulary.has_text() => vocabulary.code(self.spelling.number(text).unwrap_or(cell)),
+            _ => vocabulary.code(cell),
+        }
+    }
+}

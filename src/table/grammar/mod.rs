@@ -1,0 +1,16 @@
+//! What text means: the one grammar of numbers, times, gap marks and ids. `docs/input.md` states its rules.
+
+mod gap_marks;
+mod id_names;
+pub mod lookalikes;
+mod spelling;
+mod text;
+mod thousands;
+mod times;
+
+pub use gap_marks::GapMarks;
+pub use id_names::{is_id_name, is_index_name};
+pub use spelling::Spelling;
+pub use text::{USUAL_GAP_MARKS, boolean, clean, is_code, is_usual_gap_mark, plain_number};
+pub use thousands::ThousandsEvidence;
+pub use times::{iso_time, midnight, seconds};
