@@ -16,11 +16,32 @@ const CHECKSUM: &str = "~checksum";
 
 /// No header that we write is longer.
 const NAMES_WITHIN: usize = 8192;
+/// The header follows its length, which has this many bytes.
+const HEADER_START: usize = size_of::<u64>();
+/// How every header that we write starts.
+const OPENING: &[u8] = br#"{"__metadata__":{"nearwood":"#;
 
 const _: () = assert!(cfg!(target_endian = "little"), "arrays are copied to and from the file as they lie in memory");
 
 pub fn damaged(cause: impl std::fmt::Display) -> Error {
     invalid!("the model file is damaged: {cause}")
+}
+
+fn foreign() -> Error {
+    invalid!(
+        "this is not a nearwood model file: only a model's save() writes those. A pickle, a joblib file or an archive \
+         must first be opened by the library that wrote it"
+    )
+}
+
+/// Whether a file that cannot be read was a model. Its opening or the checksum's name shows that, so one damaged byte
+/// cannot hide it. A pickle or an archive of a model has both, but further in.
+fn was_a_model(file: &[u8]) -> bool {
+    let header = file.get(HEADER_START..file.len().min(NAMES_WITHIN)).unwrap_or_default();
+    let find = |text: &[u8]| header.windows(text.len()).position(|window| window == text);
+    let has_opening = !header.is_empty() && header.iter().zip(OPENING).all(|(found, expected)| found == expected);
+    let checksum = find(format!("\"{CHECKSUM}\":").as_bytes());
+    has_opening || checksum.is_some_and(|checksum| find(OPENING).is_none_or(|opening| opening > checksum))
 }
 
 pub trait Element: Pod {
@@ -98,9 +119,10 @@ impl<'a> Writer<'a> {
         });
         let metadata = Metadata::new(Some([(FORMAT_KEY.to_owned(), version.to_string())].into()), infos.collect());
         let mut header = serde_json::to_vec(&metadata.map_err(damaged)?).map_err(damaged)?;
+        debug_assert!(header.starts_with(OPENING));
         header.resize(header.len().next_multiple_of(8), b' ');
 
-        let mut file = memory::with_capacity(8 + header.len() + end)?;
+        let mut file = memory::with_capacity(HEADER_START + header.len() + end)?;
         file.extend((header.len() as u64).to_le_bytes());
         file.extend(header);
         self.tensors.iter().for_each(|tensor| file.extend_from_slice(&tensor.bytes));
@@ -119,18 +141,11 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Refuses a file whose version is above `newest`.
     pub fn new(file: &'a [u8], newest: u64) -> Result<Self> {
-        let foreign = || invalid!("this is not a nearwood model file, or its start is damaged");
+        let unreadable = |error: Error| if was_a_model(file) { error } else { foreign() };
         if file.split_last_chunk().is_none_or(|(content, sum)| crc32fast::hash(content).to_le_bytes() != *sum) {
-            // Either name shows that the file is ours, so one damaged byte cannot hide that.
-            let start = String::from_utf8_lossy(&file[..file.len().min(NAMES_WITHIN)]);
-            let is_ours = [FORMAT_KEY, CHECKSUM].iter().any(|name| start.contains(&format!("\"{name}\":")));
-            return Err(if is_ours {
-                damaged("its checksum is wrong, so it was changed or cut short")
-            } else {
-                foreign()
-            });
+            return Err(unreadable(damaged("its checksum is wrong, so it was changed or cut short")));
         }
-        let (_, header) = SafeTensors::read_metadata(file).map_err(damaged)?;
+        let (_, header) = SafeTensors::read_metadata(file).map_err(|error| unreadable(damaged(error)))?;
         let version = header.metadata().as_ref().and_then(|metadata| metadata.get(FORMAT_KEY)).ok_or_else(foreign)?;
         let version: std::num::NonZeroU64 =
             version.parse().map_err(|_| damaged("its format version is not a number"))?;
