@@ -48,6 +48,8 @@ pub enum InputKind {
     Type,
     /// A cell is of a type that no column can have.
     Unreadable,
+    /// A cell is outside what the metric takes.
+    Range,
     /// A statistic, or a scaled value, is too large for a float.
     Overflow,
     /// So is a distance. The cause names what the row was measured against, and this is its number if it has one.

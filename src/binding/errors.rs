@@ -33,6 +33,7 @@ fn kind_name(kind: InputKind) -> &'static str {
         InputKind::Missing => "missing",
         InputKind::Infinite => "infinite",
         InputKind::Type | InputKind::Unreadable => "type",
+        InputKind::Range => "range",
         InputKind::Overflow => "overflow",
         InputKind::DistanceOverflow { .. } => "distance_overflow",
         InputKind::Target => "target",

@@ -1,11 +1,12 @@
 //! What every metric must state.
 
 use super::form::Form;
+use super::limits::Limit;
 use crate::error::{ColumnName, Result};
 use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Term};
 use crate::table::{Matrix, Rows, Schema};
-use crate::transform::Transform;
+use crate::transform::{FittedColumn, Transform};
 
 pub(super) trait Definition {
     fn properties(&self) -> Properties;
@@ -15,6 +16,16 @@ pub(super) trait Definition {
 
     /// Refuses a parameter, or a number of columns, that the metric has no meaning for.
     fn check(&self, _columns: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// What each column may hold, in their order.
+    fn limits(&self) -> &'static [Limit] {
+        &[]
+    }
+
+    /// Refuses rows that the metric cannot learn from. Loading a model does not ask.
+    fn check_training(&self, _: &Schema, _: &[FittedColumn], _: &Matrix, _: &Context) -> Result<()> {
         Ok(())
     }
 }

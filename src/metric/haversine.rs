@@ -5,13 +5,14 @@
 //!
 //! Coordinates are a point on a sphere of diameter 1, then the two angles. The kernel's squared chord is a bound.
 
-use std::f64::consts::{FRAC_PI_2, PI};
+use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use std::sync::Arc;
 
 use libm::{asin, cos, sin, sincos};
 
 use super::definition::{Definition, Properties, Scaling, Stored};
 use super::form::{Form, LastStep, Mapping, Refinement};
+use super::limits::Limit;
 use crate::error::{Result, ensure_input};
 use crate::numeric::power_of_two;
 use crate::simd::{Axis, Recipe, Term};
@@ -21,6 +22,20 @@ const FAR: f64 = FRAC_PI_2 + 1e-15;
 
 /// Covers the rounding of the sines, for each radian of the angles.
 const SINE_ERROR: f64 = power_of_two(-47);
+
+/// float32 rounds both limits up. Longitudes may run from 0 to a full turn; their limit finds degrees near the equator.
+const ANGLES: [Limit; 2] = [
+    Limit {
+        magnitude: FRAC_PI_2 as f32 as f64,
+        rule: "metric 'haversine' takes latitude first, and latitudes are radians within ±π/2. Convert degrees with \
+               numpy.radians",
+    },
+    Limit {
+        magnitude: TAU as f32 as f64,
+        rule: "under metric 'haversine', longitudes are radians within ±2π, and latitudes are radians within ±π/2. \
+               Convert degrees with numpy.radians",
+    },
+];
 
 pub(super) struct Haversine;
 
@@ -63,6 +78,10 @@ impl Definition for Haversine {
             "metric 'haversine' takes 2 columns, latitude and longitude in radians, not {columns}"
         );
         Ok(())
+    }
+
+    fn limits(&self) -> &'static [Limit] {
+        &ANGLES
     }
 }
 

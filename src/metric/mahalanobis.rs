@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use super::definition::{Definition, Properties, Scaling, Stored};
 use super::form::{Form, LastStep, Mapping, Refinement};
-use crate::error::{Error, InputKind, Result, ensure, ensure_input, invalid};
+use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid};
 use crate::numeric::linear_algebra::{cholesky, invert};
-use crate::numeric::{covariance, power_of_two};
-use crate::runtime::memory;
+use crate::numeric::{covariance, extremes, is_constant, power_of_two};
+use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Backend, Recipe, Term};
+use crate::table::{Matrix, Schema};
+use crate::transform::FittedColumn;
 
 #[derive(Clone, Debug, PartialEq, Default)]
 pub enum Covariance {
@@ -54,6 +56,32 @@ impl Definition for Mahalanobis<'_> {
             last_step: LastStep::Root,
         })
     }
+
+    /// The inversion finds an exact constant, but would take rounding errors for a variance.
+    fn check_training(
+        &self,
+        schema: &Schema,
+        columns: &[FittedColumn],
+        rows: &Matrix,
+        context: &Context,
+    ) -> Result<()> {
+        if *self.covariance != Covariance::OfStoredRows {
+            return Ok(());
+        }
+        let sources: Vec<usize> = columns.iter().map(|column| column.source).collect();
+        let ranges = rows.map_columns(&sources, context, |_, values, (): &mut ()| Ok(extremes(values)))?;
+        let rounded = ranges.into_iter().position(|(least, most)| least < most && is_constant(least, most));
+        rounded.map_or(Ok(()), |at| Err(singular(schema.label(sources[at]))))
+    }
+}
+
+fn singular(column: ColumnName) -> Error {
+    Error::in_column(InputKind::Column, column, |label| {
+        format!(
+            "the covariance is singular: {label} is constant, or follows from the columns before it. Drop it, or give \
+             VI in metric_params"
+        )
+    })
 }
 
 impl Mahalanobis<'_> {
@@ -76,15 +104,7 @@ impl Mahalanobis<'_> {
             }
         };
         covariance::check_finite(&matrix, width, &label)?;
-        let singular = |position| {
-            Error::in_column(InputKind::Column, label(position), |label| {
-                format!(
-                    "the covariance is singular: {label} is constant, or follows from the columns before it. Drop it, \
-                     or give VI in metric_params"
-                )
-            })
-        };
-        invert(matrix, width, singular, stored.context)
+        invert(matrix, width, |position| singular(label(position)), stored.context)
     }
 }
 

@@ -15,6 +15,7 @@ mod gower;
 mod hamming;
 mod haversine;
 mod jaccard;
+mod limits;
 mod mahalanobis;
 mod manhattan;
 mod minkowski;

@@ -2,9 +2,12 @@
 
 use super::catalogue::Metric;
 use super::definition::{Properties, Scaling};
+use super::limits::Limits;
 use crate::error::{Result, ensure, ensure_input};
+use crate::numeric::is_constant;
 use crate::runtime::Context;
 use crate::table::{Matrix, Missing, Schema};
+use crate::target::Examples;
 use crate::transform::{ColumnRules, FittedColumn, Scale};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,7 +68,31 @@ impl Preparation {
 
     /// The statistics of the columns in use. They do not depend on the target, so VDM is not applied here.
     pub fn fit(&self, schema: &Schema, rows: &Matrix, context: &Context) -> Result<Vec<FittedColumn>> {
-        let columns = self.plain_columns(schema)?;
+        let (plain, definition) = (self.plain_columns(schema)?, self.metric.definition());
+        Limits::new(definition.limits(), &plain).check_rows(schema, rows)?;
+        let columns = self.with_statistics(plain, schema, rows, context)?;
+        definition.check_training(schema, &columns, rows, context)?;
+        Ok(columns)
+    }
+
+    /// As [`Self::fit`], with an error's row counted in the user's table, where some rows may weigh 0.
+    pub fn fit_examples(
+        &self,
+        schema: &Schema,
+        (rows, examples): (&Matrix, &Examples),
+        context: &Context,
+    ) -> Result<Vec<FittedColumn>> {
+        self.fit(schema, rows, context)
+            .map_err(|error| error.renumbered(|row| examples.row_number(row as u32) as usize))
+    }
+
+    fn with_statistics(
+        &self,
+        columns: Vec<FittedColumn>,
+        schema: &Schema,
+        rows: &Matrix,
+        context: &Context,
+    ) -> Result<Vec<FittedColumn>> {
         let Properties { constants_count, needs_every_column, divides_by_range, .. } = self.metric.properties();
         let keeps_constants = needs_every_column || (constants_count && self.scale.is_none());
         let needs_statistics = self.drops_constants || self.scale.is_some() || divides_by_range;
@@ -74,6 +101,7 @@ impl Preparation {
         }
         let rules = ColumnRules {
             scale: self.scale,
+            is_constant,
             drops_constants: self.drops_constants && !keeps_constants,
             refuses_empty: needs_every_column,
             measures_range: divides_by_range,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::catalogue::Metric;
 use super::definition::Stored;
 use super::form::{Form, LastStep, Mapping, Refinement};
+use super::limits::Limits;
 use super::mahalanobis::Covariance;
 use super::preparation::Preparation;
 use super::proxy::Proxy;
@@ -17,6 +18,7 @@ use crate::transform::{FittedColumn, Transform};
 #[derive(Clone, Debug)]
 pub struct Space {
     schema: Arc<Schema>,
+    limits: Limits,
     columns: Transform,
     mapping: Option<Arc<dyn Mapping>>,
     recipe: Recipe,
@@ -56,7 +58,10 @@ impl Space {
         debug_assert!((1..=width).contains(&axes.len()), "the kernel reads some of the coordinates");
         let recipe = Recipe::new(term, axes);
         let underflow = (recipe.total_weight + (width * width) as f64) * f64::MIN_POSITIVE;
-        Ok(Self { schema, columns, mapping, recipe, refinement, last_step, width, stored_gaps, underflow })
+        // Fitting refuses rows beyond the limits, but a saved model may hold them, and must go on answering.
+        let limits = Limits::new(metric.definition().limits(), fitted);
+        let limits = if limits.check_rows(&schema, rows).is_ok() { limits } else { Limits::default() };
+        Ok(Self { schema, limits, columns, mapping, recipe, refinement, last_step, width, stored_gaps, underflow })
     }
 
     pub fn schema(&self) -> &Arc<Schema> {
@@ -121,9 +126,15 @@ impl Space {
         }
     }
 
-    /// Refuses coordinates that overflowed.
+    /// Refuses rows that the metric has no meaning for.
+    pub fn check_rows(&self, rows: &Matrix) -> Result<()> {
+        self.limits.check_rows(&self.schema, rows)
+    }
+
+    /// Refuses an encoded row that the metric has no meaning for, or whose coordinates overflowed.
     #[inline(always)]
-    pub fn check(&self, coordinates: &[f64], row: usize) -> Result<()> {
+    pub fn check(&self, cells: &[f64], coordinates: &[f64], row: usize) -> Result<()> {
+        self.limits.check_row(&self.schema, row, |column| cells[column])?;
         let prepared = &coordinates[self.embedding()..];
         if prepared.iter().fold(false, |any, value| any | value.is_infinite()) {
             let position = prepared.iter().position(|value| value.is_infinite()).unwrap_or(0);

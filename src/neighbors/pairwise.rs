@@ -21,6 +21,7 @@ pub fn pairwise_distances(
     context: &Context,
 ) -> Result<()> {
     let own = b.is_none();
+    b.iter().try_for_each(|b| space.check_rows(b))?;
     let b = b.map_or_else(|| a.copy(context), Ok)?;
     let columns = b.rows();
     if columns == 0 {

@@ -48,7 +48,7 @@ impl Queries<'_> {
                                     |column, out| out.copy_from_slice(&row[column..column + out.len()]),
                                     out,
                                 );
-                                space.check(out, first + at)?;
+                                space.check(row, out, first + at)?;
                             }
                             Ok(())
                         },

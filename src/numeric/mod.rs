@@ -4,10 +4,12 @@ pub mod covariance;
 mod exact_sum;
 pub mod linear_algebra;
 mod moments;
+mod rounding;
 mod statistics;
 mod units;
 
 pub use exact_sum::{ExactSum, fsum, fsum_of};
 pub use moments::{Moments, Units};
-pub use statistics::{extremes, mean_and_deviation, median, quantile};
+pub use rounding::is_constant;
+pub use statistics::{extremes, mean_and_deviation, median, quantile, quartile_bounds};
 pub use units::{Shift, power_of_two, unit_for};

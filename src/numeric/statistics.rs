@@ -3,7 +3,7 @@
 use super::exact_sum::fsum_of;
 use super::units::unit_for;
 
-/// The smallest and the largest of values without gaps.
+/// The smallest and the largest of values. Gaps are passed over.
 pub fn extremes(values: &[f64]) -> (f64, f64) {
     const LANES: usize = 8;
     let (mut least, mut most) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
@@ -42,6 +42,13 @@ pub fn quantile(values: &mut [f64], share: f64) -> f64 {
     }
     let (above, _) = extremes(above);
     if above == below { below } else { below * (1.0 - fraction) + above * fraction }
+}
+
+/// The greatest value at or below the lower quartile's position, and the least at or above the upper one's.
+pub fn quartile_bounds(values: &mut [f64]) -> (f64, f64) {
+    let last = values.len() - 1;
+    let mut at = |position| *values.select_nth_unstable_by(position, f64::total_cmp).1;
+    (at(last / 4), at(last - last / 4))
 }
 
 #[cfg(test)]

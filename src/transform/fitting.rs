@@ -1,5 +1,6 @@
 //! Learning each column's fill, scaling and range. None of these looks at the target.
 
+use super::scaling::IsConstant;
 use super::{FittedColumn, MISSING_CATEGORY, Scale, Scaler};
 use crate::error::{Result, ensure_input};
 use crate::numeric::{extremes, median};
@@ -10,6 +11,7 @@ use crate::table::{Matrix, Missing, Rows, Schema};
 #[derive(Clone, Copy, Debug)]
 pub struct ColumnRules {
     pub scale: Option<Scale>,
+    pub is_constant: IsConstant,
     pub drops_constants: bool,
     /// A column without values is an error, where it would otherwise be left out.
     pub refuses_empty: bool,
@@ -57,20 +59,21 @@ impl ColumnRules {
             column.fill = Some(fill);
         }
         let (least, most) = extremes(values);
-        if least == most && self.drops_constants {
+        let varies = !(self.is_constant)(least, most);
+        if !varies && self.drops_constants {
             return Ok(None);
         }
         if column.axis.categorical {
             return Ok(Some(column));
         }
-        if let Some(scale) = self.scale.filter(|_| least < most) {
+        if let Some(scale) = self.scale.filter(|_| varies) {
             ensure_input!(
                 (most - least).is_finite(),
                 Overflow,
                 label = label(),
                 "the range of {label} overflows: {least:e} to {most:e}"
             );
-            column.scaler = Scaler::fit(scale, values, context)?;
+            column.scaler = Scaler::fit(scale, values, self.is_constant, context)?;
         }
         let (low, high) = (column.scaler.apply(least), column.scaler.apply(most));
         ensure_input!(
@@ -79,7 +82,7 @@ impl ColumnRules {
             label = label(),
             "{label} overflows when scaled: {least:e} to {most:e}"
         );
-        if self.measures_range && low < high {
+        if self.measures_range && varies && low < high {
             column.axis.range = high - low;
             ensure_input!(
                 column.axis.range.is_finite(),

@@ -7,6 +7,7 @@ mod category_encoding;
 mod column;
 mod fitting;
 mod information;
+mod levelling;
 mod scaling;
 
 pub use apply::Transform;
@@ -14,4 +15,5 @@ pub use category_encoding::encode_categories;
 pub use column::{FittedColumn, MISSING_CATEGORY};
 pub use fitting::ColumnRules;
 pub use information::information_weights;
+pub use levelling::levelled;
 pub use scaling::{Ranks, Scale, Scaler};

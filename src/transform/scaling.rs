@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::numeric::{extremes, mean_and_deviation, median, quantile};
+use crate::numeric::{extremes, mean_and_deviation, median, quantile, quartile_bounds};
 use crate::runtime::{Context, memory};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
@@ -14,6 +14,9 @@ pub enum Scale {
     Robust,
     Rank,
 }
+
+/// Whether values from the first to the second count as one.
+pub type IsConstant = fn(f64, f64) -> bool;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Scaler {
@@ -32,8 +35,8 @@ pub enum Scaler {
 impl Scaler {
     pub const IDENTITY: Self = Self::Linear { centre: 0.0, spread: 1.0 };
 
-    /// `values` have no gaps, are not all equal, and may be reordered.
-    pub fn fit(scale: Scale, values: &mut [f64], context: &Context) -> Result<Self> {
+    /// `values` have no gaps, are not constant, and may be reordered.
+    pub fn fit(scale: Scale, values: &mut [f64], is_constant: IsConstant, context: &Context) -> Result<Self> {
         let (centre, spread) = match scale {
             Scale::Standard => mean_and_deviation(values),
             Scale::Range => {
@@ -42,7 +45,9 @@ impl Scaler {
             }
             Scale::Robust => {
                 let interquartile = quantile(values, 0.75) - quantile(values, 0.25);
-                (median(values), if interquartile > 0.0 { interquartile } else { mean_and_deviation(values).1 })
+                let (low, high) = quartile_bounds(values);
+                let varies = interquartile > 0.0 && !is_constant(low, high);
+                (median(values), if varies { interquartile } else { mean_and_deviation(values).1 })
             }
             Scale::Rank => return Ok(Self::Rank(Ranks::fit(values, context)?.into())),
         };

@@ -52,7 +52,7 @@ def test_every_metric_with_ties(metric, dtype):
     "options", [{"p": 3}, {"metric": "haversine"}, {"metric_params": {"w": [0.3, 2]}}, {"metric": "mah"}], ids=str
 )
 def test_options(options, algorithm):
-    assert_same(normal(60, 2), normal(9, 2), algorithm=algorithm, **options)
+    assert_same(normal(60, 2) / 4, normal(9, 2) / 4, algorithm=algorithm, **options)  # within haversine's limits
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "gower"])

@@ -169,6 +169,28 @@ def test_scores_and_choices_of_a_regressor_match_the_reference(seed):
     assert_random_options_match(rng, random_problem(rng, pick(rng, (29, 30, 36, 36))).with_values(rng))
 
 
+@both_tasks
+@effort(0.25)
+@given(seed=seeds)
+def test_rows_that_share_no_column_match_the_reference(for_task, seed):
+    rng = np.random.default_rng(seed)
+    problem = for_task(random_problem(rng, 36, ("number", "text", "number")), rng)
+    problem.X[1:] = with_gaps(rng, problem.X[1:], 0.65)
+    checked_fit(problem, **PLAIN | {"n_neighbors": "auto", "weights": "auto", "missing": "ignore"})
+
+
+@both_tasks
+@effort(0.25)
+@given(seed=seeds)
+def test_a_column_of_rounding_errors_matches_the_reference(for_task, seed):
+    rng = np.random.default_rng(seed)
+    problem = random_problem(rng, 36, ("number", "number"))
+    X = [
+        [1 + label * 2.0**-52, *row] for row, label in zip(problem.X, rng.permutation(problem.y).tolist(), strict=True)
+    ]
+    checked_fit(for_task(replace(problem, X=X), rng), **PLAIN | {"feature_weights": "auto"})
+
+
 @pytest.mark.parametrize("is_regression", [False, True])
 def test_the_defaults_match_the_reference(is_regression):
     rng = np.random.default_rng(1)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from .covariance import Matrix, covariance, invert
+from .rounding import are_equal, is_constant
 from .scaling import span, unit
 from .schema import Row, Table, column, numbers
 
@@ -30,6 +31,9 @@ ALIASES = {
 
 OVERFLOW = math.nan
 """Stands for a distance that overflows, since infinity means that two rows share no column."""
+
+ANGLE_LIMITS = (1.5707963705062866, 6.2831854820251465)
+"""For latitudes π / 2, and for longitudes 2π, as float32 rounds them up."""
 
 Params = Mapping[str, Any]
 
@@ -98,10 +102,16 @@ def haversine(a: Sequence[float], b: Sequence[float]) -> float:
     return math.pi - 2 * math.asin(math.sqrt(max(g, 0.0)))
 
 
-class Metric:
-    """A metric, with whatever it learns from the stored rows."""
+def are_radians(rows: Table) -> bool:
+    return all(abs(x) <= limit for j, limit in enumerate(ANGLE_LIMITS) for x in numbers(column(rows, j)))
 
-    def __init__(self, name: str, p: float, params: Params, rows: Table, categorical: Collection[int]) -> None:
+
+class Metric:
+    """A metric, with whatever it learns from the stored rows. A legacy model may hold any angles."""
+
+    def __init__(
+        self, name: str, p: float, params: Params, rows: Table, categorical: Collection[int], *, is_legacy: bool = False
+    ) -> None:
         width = len(rows[0])
         if categorical and name in NUMBERS_ONLY:
             raise ValueError(f"{name} takes no categories")
@@ -116,17 +126,27 @@ class Metric:
         self.name, self.p, self.categorical = name, p, categorical
         self.weights = {j: w for j, w in enumerate(weights) if w > 0}
         self.total_weight = total(self.weights.values())
+        self.checks_angles = name == "haversine" and (not is_legacy or are_radians(rows))
+        self.check(rows)
+        is_flat = are_equal if is_legacy else is_constant
         self.ranges: dict[int, float] = {}
         self.VI: Matrix = []
         if name == "gower":
-            numeric = [j for j in self.weights if j not in categorical]
-            self.ranges = {j: span(numbers(column(rows, j))) for j in numeric}
+            numeric = {j: numbers(column(rows, j)) for j in self.weights if j not in categorical}
+            self.ranges = {j: 0.0 if is_flat(values) else span(values) for j, values in numeric.items()}
         elif name == "mahalanobis" and "VI" in params:
             self.VI = params["VI"]
         elif name == "mahalanobis" and "V" in params:
             self.VI = invert(params["V"])
         elif name == "mahalanobis":
-            self.VI = invert(covariance([numbers(column(rows, j)) for j in range(width)]))
+            columns = [numbers(column(rows, j)) for j in range(width)]
+            if any(map(is_flat, columns)):
+                raise ValueError("a constant column makes the covariance singular")
+            self.VI = invert(covariance(columns))
+
+    def check(self, rows: Table) -> None:
+        if self.checks_angles and not are_radians(rows):
+            raise ValueError("latitudes are radians within ±π/2, and longitudes within ±2π")
 
     def distance(self, a: Row, b: Row) -> float:
         """A finite distance, infinity where the rows share no column, or OVERFLOW."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from .rounding import IsConstant
 from .scaling import Scaling, quantile
 from .schema import Cell, Row, Schema, Table, column, numbers
 
@@ -22,6 +23,7 @@ class Features:
         impute: bool,
         keep_constant: bool,
         needs_all: bool,
+        is_constant: IsConstant,
     ) -> None:
         self.columns: list[int] = []
         self.fill: dict[int, Cell] = {}
@@ -34,12 +36,13 @@ class Features:
                 self.fill[j] = quantile(sorted(numbers(cells)), 0.5)
             cells = [self.impute(cell, j) for cell in cells]
             distinct = len(set(cells) - {None})
+            varies = distinct > 1 if j in schema.categories else not is_constant(numbers(cells))
             if needs_all and distinct == 0:
                 raise ValueError(f"column {j} is needed, but all missing")
-            if needs_all or distinct > (0 if keep_constant else 1):
+            if needs_all or varies or (keep_constant and distinct > 0):
                 self.columns.append(j)
-            if scale is not None and distinct > 1 and j not in schema.categories:
-                self.scalings[j] = Scaling(scale, numbers(cells))
+            if scale is not None and varies and j not in schema.categories:
+                self.scalings[j] = Scaling(scale, numbers(cells), is_constant)
 
     def impute(self, cell: Cell, j: int) -> Cell:
         return self.fill.get(j) if cell is None else cell

@@ -10,24 +10,26 @@ from .classifier import Classifier
 from .content_order import Example
 from .estimator import DistanceEstimator
 from .mean_encoding import MeanEncoding
+from .rounding import levelled
 from .schema import Table
 from .search import Found, Neighbor, measure, nearest, unzip
-from .space import Encoding
+from .space import Encoding, SpaceOptions
 from .tuning import PLAIN_NEIGHBORS
 from .value_tuning import ValueTuning
 from .vdm import ValueDifference
-from .vote import Voter, mean_vote, vote
+from .vote import Voter, mean_vote, vote, with_a_vote
 
 
 @dataclass
 class NeighborEstimator(DistanceEstimator):
-    """An option that is "auto" takes its plain value."""
+    """An option that is "auto" takes its plain value. `is_legacy` asks for the rules of the first saved models."""
 
     n_neighbors: int | str = "auto"
     _: KW_ONLY
     weights: str = "auto"
     categorical_distance: str = "auto"
     feature_weights: Sequence[float] | None = None
+    is_legacy: bool = False
 
     @abstractmethod
     def targets(self) -> Sequence[Any]:
@@ -38,6 +40,9 @@ class NeighborEstimator(DistanceEstimator):
         self, rows: Table, categorical: Collection[int], targets: Sequence[Any], weights: Sequence[float]
     ) -> Encoding:
         """The numbers that "vdm" puts in place of categories."""
+
+    def space_options(self, feature_weights: Sequence[float] | None) -> SpaceOptions:
+        return super().space_options(feature_weights)._replace(is_legacy=self.is_legacy)
 
     def fit_rows(self, X: Table) -> None:
         def fit_encoding(rows: Table, categorical: Collection[int]) -> Encoding:
@@ -52,8 +57,9 @@ class NeighborEstimator(DistanceEstimator):
     def to_tune(self, strata: Sequence[int], feature_weights: str | None) -> dict[str, Any]:
         """The fields of a `Tuning`. `feature_weights` is "auto", "mutual_info", or None for the model's own."""
         rows = [[None if j in self.ignored_features_ else cell for j, cell in enumerate(row)] for row in self.cells_]
+        level_rows = levelled(rows, self.schema_.categories)
         return {
-            "examples": list(map(Example, rows, self.targets(), self.row_weights_, strata)),
+            "examples": list(map(Example, level_rows, self.targets(), self.row_weights_, strata)),
             "schema": self.schema_,
             "encode": self.encode,
             "space": self.space_options(self.feature_weights),
@@ -71,12 +77,11 @@ class NeighborEstimator(DistanceEstimator):
         distances, rows = unzip([nearest(c, k)[:k] for c in self.candidates(X)])
         return distances, [[self.row_numbers_[i] for i in found] for found in rows]
 
-    def voters(self, candidates: Sequence[Neighbor]) -> list[Voter]:
-        """Those of one query, given its distance to each of `rows_`."""
-        targets = self.targets()
-        return [
-            Voter(distance, targets[i], self.row_weights_[i]) for distance, i in nearest(candidates, self.n_neighbors_)
-        ]
+    def voters(self, candidates: Sequence[Neighbor]) -> tuple[Sequence[Voter], int]:
+        """Those of one query and the places that they share, given its distance to each of `rows_`."""
+        targets, k = self.targets(), self.n_neighbors_
+        voters = [Voter(distance, targets[i], self.row_weights_[i]) for distance, i in nearest(candidates, k)]
+        return (voters, k) if self.is_legacy else with_a_vote(voters, k)
 
 
 @dataclass
@@ -96,7 +101,7 @@ class KNNClassifier(NeighborEstimator, Classifier):
         return ClassTuning(class_count=len(self.classes_), **self.to_tune(self.labels_, feature_weights))
 
     def vote_among(self, candidates: Sequence[Neighbor]) -> list[float]:
-        return vote(self.voters(candidates), self.n_neighbors_, self.weights_, self.class_sizes_)
+        return vote(*self.voters(candidates), self.weights_, self.class_sizes_)
 
     def predict_proba(self, X: Table) -> list[list[float]]:
         return [self.vote_among(candidates) for candidates in self.candidates(X)]
@@ -127,7 +132,7 @@ class KNNRegressor(NeighborEstimator):
         return ValueTuning(**self.to_tune([0] * len(self.values_), feature_weights))
 
     def vote_among(self, candidates: Sequence[Neighbor]) -> float:
-        return mean_vote(self.voters(candidates), self.n_neighbors_, self.weights_)
+        return mean_vote(*self.voters(candidates), self.weights_)
 
     def predict(self, X: Table) -> list[float]:
         return [self.vote_among(candidates) for candidates in self.candidates(X)]

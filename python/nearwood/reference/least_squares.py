@@ -8,6 +8,7 @@ from operator import mul
 from statistics import pstdev
 
 from .classifier import Classifier
+from .rounding import is_constant, levelled
 from .scaling import quantile
 from .schema import Cell, Row, Table, column, numbers
 from .vote import class_shares, class_totals, lift
@@ -110,7 +111,7 @@ class LeastSquaresClassifier(Classifier):
     divide_on: int | None = None
 
     def fit_rows(self, X: Table) -> None:
-        rows = self.fit_columns(X)
+        rows = levelled(self.fit_columns(X), self.schema_.categories)
         used = [j for j in range(self.schema_.width) if j not in self.ignored_features_]
         self.fill_ = {j: self.fill(column(rows, j)) for j in used if j not in self.schema_.categories}
         classes = range(len(self.classes_))
@@ -118,7 +119,8 @@ class LeastSquaresClassifier(Classifier):
             filled = [j for j in self.fill_ if numbers(column(rows, j))]
             if len(classes) != 2 or not filled or self.divide_on not in (None, *filled):
                 raise ValueError("division needs two classes and a number column")
-            self.divide_on_ = filled[-1] if self.divide_on is None else self.divide_on
+            varying = [j for j in filled if not is_constant(numbers(column(rows, j)))]
+            self.divide_on_ = (varying or filled)[-1] if self.divide_on is None else self.divide_on
             used.remove(self.divide_on_)
             targets = [[self.value(row, self.divide_on_) for row in rows]]
         else:
@@ -132,7 +134,7 @@ class LeastSquaresClassifier(Classifier):
         is_number = [j in self.fill_ for j, _ in self.terms_]
         self.coef_, self.intercept_ = regress(columns, is_number, targets, self.row_weights_, self.alpha)
         if self.method == "division":
-            above = [self.height(row) > 0 for row in rows]
+            above = [self.height(row) > 0 for row in self.read(X)]
             self.sides_ = [self.totals([i for i, a in enumerate(above) if a == side]) for side in (False, True)]
 
     def fill(self, cells: Sequence[Cell]) -> float:

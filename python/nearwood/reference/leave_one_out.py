@@ -10,7 +10,7 @@ from .content_order import Example
 from .schema import Row
 from .search import Neighbor, nearest
 from .space import Space
-from .vote import Voter
+from .vote import Voter, with_a_vote
 
 TOLERANCE = 1e-9
 """Distances or votes this close, as a share of their size, may be in either order where rounding decides."""
@@ -28,9 +28,9 @@ class Setting(NamedTuple):
 
 
 class Neighborhood(NamedTuple):
-    """The other rows that are no farther from a held-out row than its k-th nearest."""
+    """The other rows that are no farther from a held-out row than its k-th nearest, and have a vote."""
 
-    voters: list[Voter]
+    voters: Sequence[Voter]
     setting: Setting
     is_certain: bool  # if not, rounding decides who has the k-th place
 
@@ -93,10 +93,12 @@ def leave_one_out(
         losses = {}
         for k in {setting.n_neighbors for setting in settings}:
             voters = [Voter(distance, examples[i].target, examples[i].weight) for distance, i in nearest(others, k)]
+            voting, places_left = with_a_vote(voters, k)
             is_certain = is_exact or is_last_place_certain(space, examples, own, others, k)
             for setting in settings:
                 if setting.n_neighbors == k:
-                    losses[setting] = loss_of(Neighborhood(voters, setting, is_certain), examples[own].target)
+                    neighborhood = Neighborhood(voting, setting._replace(n_neighbors=places_left), is_certain)
+                    losses[setting] = loss_of(neighborhood, examples[own].target)
         return losses
 
     # Identical examples have the same losses, so one stands for them all.

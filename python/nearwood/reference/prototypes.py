@@ -120,9 +120,10 @@ class MedoidClassifier(PrototypeClassifier):
         numbers = {c: self.row_numbers_[i] for c, i in self.medoids_.items()}
         self.medoid_indices_ = [numbers.get(c, -1) for c in range(len(self.classes_))]
 
-    def cost(self, i: int, rows: Sequence[int]) -> float:
-        distances = {other: reported(self.metric_.distance(self.rows_[i], self.rows_[other])) for other in rows}
-        return math.fsum(self.row_weights_[other] * distance for other, distance in distances.items())
+    def cost(self, i: int, rows: Sequence[int]) -> tuple[float, float]:
+        """The weight of the rows that share no column with row `i`, and its weighted distance to the others."""
+        pairs = [(reported(self.metric_.distance(self.rows_[i], self.rows_[at])), self.row_weights_[at]) for at in rows]
+        return math.fsum(w for d, w in pairs if d == math.inf), math.fsum(w * d for d, w in pairs if d < math.inf)
 
     def medoid(self, rows: Sequence[int]) -> int:
         columns = [j for j in range(self.schema_.width) if j not in self.ignored_features_]

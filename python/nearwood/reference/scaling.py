@@ -4,6 +4,8 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
+from .rounding import IsConstant
+
 
 def unit(values: Sequence[float]) -> float:
     """A power of two that keeps the squares of the values in range."""
@@ -54,7 +56,7 @@ def rank(ordered: Sequence[float], x: float) -> float:
 class Scaling:
     """One scaling, fitted on the values of a column that is not constant."""
 
-    def __init__(self, kind: str, values: Sequence[float]) -> None:
+    def __init__(self, kind: str, values: Sequence[float], is_constant: IsConstant) -> None:
         self.kind = kind
         self.ordered = sorted(values)
         self.centre, self.spread = self.ordered[0], span(values)
@@ -62,7 +64,9 @@ class Scaling:
             self.centre, self.spread = mean_and_std(values)
         elif kind == "robust":
             q25, self.centre, q75 = (quantile(self.ordered, q) for q in (0.25, 0.5, 0.75))
-            self.spread = q75 - q25 if q75 - q25 > 0 else mean_and_std(values)[1]
+            last = len(values) - 1
+            middle_half = self.ordered[math.floor(last * 0.25) : math.ceil(last * 0.75) + 1]
+            self.spread = q75 - q25 if q75 - q25 > 0 and not is_constant(middle_half) else mean_and_std(values)[1]
         elif kind not in ("range", "rank"):
             raise ValueError(f"unknown scale {kind!r}")
 

@@ -72,8 +72,13 @@ class NeighborIndex:
     def read(self, table: Table) -> list[Row]:
         return self.schema.read(table, allow_gaps=self.allow_gaps)
 
+    def queries(self, table: Table) -> list[Row]:
+        rows = self.read(table)
+        self.metric.check(rows)
+        return rows
+
     def candidates(self, Q: Table | None) -> list[list[Neighbor]]:
-        return measure(self.metric, self.rows, None if Q is None else self.read(Q))
+        return measure(self.metric, self.rows, None if Q is None else self.queries(Q))
 
     def query(self, Q: Table | None, k: int) -> Found:
         return unzip([nearest(candidates, k)[:k] for candidates in self.candidates(Q)])
@@ -95,7 +100,7 @@ def pairwise_distances(
 ) -> list[list[float]]:
     """The reference for `nearwood.pairwise_distances`."""
     index = NeighborIndex(A, metric=metric, p=p, metric_params=metric_params, categorical_features=categorical_features)
-    others = index.rows if B is None else index.read(B)
+    others = index.rows if B is None else index.queries(B)
     return [
         [0.0 if B is None and i == j else reported(index.metric.distance(a, b)) for j, b in enumerate(others)]
         for i, a in enumerate(index.rows)

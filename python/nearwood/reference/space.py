@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from .distances import MINKOWSKI_FAMILY, NO_GAPS, Metric, Params, resolve
 from .features import Features
+from .rounding import are_equal, is_constant
 from .schema import Row, Schema, Table
 
 
@@ -28,6 +29,7 @@ class SpaceOptions(NamedTuple):
     params: Params
     scale: str | None
     missing: str
+    is_legacy: bool = False
 
     def resolved_metric(self) -> tuple[str, float]:
         return resolve("euclidean" if self.metric == "auto" else self.metric, self.p)
@@ -65,6 +67,7 @@ class Space:
             impute=options.missing == "impute",
             keep_constant=name in ("cosine", "jaccard") and scale is None,
             needs_all=name == "haversine" or "V" in params or "VI" in params,
+            is_constant=are_equal if options.is_legacy else is_constant,
         )
         self.rows = self.features.transform(cells)
 
@@ -76,8 +79,9 @@ class Space:
         if self.encoding is not None:
             params["w"] = self.encoding.weights([w[j] for j in used])
             self.rows, categorical = self.encoding.transform(self.rows), set()
-        self.metric = Metric(name, p, params, self.rows, categorical)
+        self.metric = Metric(name, p, params, self.rows, categorical, is_legacy=options.is_legacy)
 
     def transform(self, cells: Table) -> list[Row]:
         rows = self.features.transform(cells)
+        self.metric.check(rows)
         return rows if self.encoding is None else self.encoding.transform(rows)

@@ -17,6 +17,12 @@ class Voter(NamedTuple):
     weight: float
 
 
+def with_a_vote(voters: Sequence[Voter], k: int) -> tuple[Sequence[Voter], int]:
+    """The voters and their places, less the rows that share no column with the query, unless no row is nearer."""
+    nearer = [voter for voter in voters if voter.distance < math.inf]
+    return (nearer, min(k, len(nearer))) if nearer else (voters, k)
+
+
 def row_weights(y: Sequence[Any], sample_weight: Sequence[float] | None, class_weight: ClassWeight) -> list[float]:
     """Each row's sample weight times its class's weight."""
     samples = [1.0] * len(y) if sample_weight is None else [float(w) for w in sample_weight]

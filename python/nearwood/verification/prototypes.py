@@ -186,7 +186,8 @@ class MedoidCheck(PrototypeCheck):
         if self.metric.name in INEXACT:
             # Within the tolerance the last digits decide which row wins.
             for chosen in (at for at in members if training.numbers[at] == prototype.row_number):
-                if math.isclose(model.cost(chosen, members), model.cost(best, members), rel_tol=2 * TOLERANCE):
+                costs = zip(model.cost(chosen, members), model.cost(best, members), strict=True)
+                if all(math.isclose(a, b, rel_tol=2 * TOLERANCE) for a, b in costs):
                     best = chosen
         expected = (training.numbers[best], training.rows[best])
         actual = (prototype.row_number, self.cells(prototype))

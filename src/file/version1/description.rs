@@ -143,6 +143,7 @@ impl KnnOptions {
             weighting: named(&self.weighting)?,
             preparation: self.preparation.migrate()?,
             algorithm: named(&self.algorithm)?,
+            is_legacy: true,
         })
     }
 }

@@ -35,6 +35,7 @@ pub fn learn_without_classes(
     let constants_count = matches!(metric, Metric::Cosine | Metric::Jaccard) && scale.is_none();
     let rules = ColumnRules {
         scale,
+        is_constant: |least, most| least == most,
         drops_constants: drops_constants && !constants_count && !needs_every_column,
         refuses_empty: needs_every_column,
         measures_range: *metric == Metric::Gower,

@@ -20,12 +20,31 @@ pub struct Description {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Predictor {
-    Knn { n_neighbors: usize, weighting: String, algorithm: String, metric: Metric, scale: Option<String>, vdm: bool },
-    Tree { criterion: String },
-    Centroid { metric: Metric },
-    Medoid { metric: Metric },
-    Rote { fallback: Option<Box<Predictor>> },
-    LeastSquares { divides: bool },
+    Knn {
+        n_neighbors: usize,
+        weighting: String,
+        algorithm: String,
+        metric: Metric,
+        scale: Option<String>,
+        vdm: bool,
+        /// Absent from the files that were written under the first rules.
+        legacy: Option<bool>,
+    },
+    Tree {
+        criterion: String,
+    },
+    Centroid {
+        metric: Metric,
+    },
+    Medoid {
+        metric: Metric,
+    },
+    Rote {
+        fallback: Option<Box<Predictor>>,
+    },
+    LeastSquares {
+        divides: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -51,7 +51,7 @@ fn write_predictor<'a>(
 ) -> Result<description::Predictor> {
     Ok(match &model.predictor {
         Predictor::Knn(knn) => {
-            let KnnOptions { n_neighbors, weighting, ref preparation, algorithm } = knn.options;
+            let KnnOptions { n_neighbors, weighting, ref preparation, algorithm, is_legacy } = knn.options;
             knn_rows.into_iter().for_each(|rows| write_rows(writer, rows));
             write_examples(writer, &knn.examples);
             write_columns(writer, &knn.columns)?;
@@ -64,6 +64,7 @@ fn write_predictor<'a>(
                 metric: write_metric(writer, &preparation.metric)?,
                 scale: preparation.scale.map(|scale| scale.to_string()),
                 vdm: preparation.vdm,
+                legacy: Some(is_legacy),
             }
         }
         Predictor::TreeClassifier(model) => {
@@ -124,7 +125,7 @@ fn read_predictor(
         Prototypes::new(set, schema.clone(), task.class_count()?, is_medoid, context).map(Predictor::Prototypes)
     };
     let predictor = match described {
-        description::Predictor::Knn { n_neighbors, weighting, algorithm, metric, scale, vdm } => {
+        description::Predictor::Knn { n_neighbors, weighting, algorithm, metric, scale, vdm, legacy } => {
             let preparation = Preparation {
                 metric: read_metric(reader, metric)?,
                 weights: reader.optional_array("feature_weights")?,
@@ -132,8 +133,13 @@ fn read_predictor(
                 drops_constants: true,
                 vdm,
             };
-            let options =
-                KnnOptions { n_neighbors, weighting: named(&weighting)?, preparation, algorithm: named(&algorithm)? };
+            let options = KnnOptions {
+                n_neighbors,
+                weighting: named(&weighting)?,
+                preparation,
+                algorithm: named(&algorithm)?,
+                is_legacy: legacy.unwrap_or(true),
+            };
             Predictor::Knn(read_knn(reader, options, schema.clone(), task, context)?)
         }
         description::Predictor::Tree { criterion } if task == Task::Regression => {

@@ -23,6 +23,9 @@ pub struct KnnOptions {
     pub weighting: Weighting,
     pub preparation: Preparation,
     pub algorithm: Algorithm,
+    /// It was saved under the first rules, and keeps their answers: rows that share no column with the query vote too,
+    /// and only equal values made a column constant.
+    pub is_legacy: bool,
 }
 
 pub struct Knn {
@@ -47,7 +50,7 @@ impl Knn {
         context: &Context,
     ) -> Result<Self> {
         options.check(rows.rows())?;
-        let mut columns = options.preparation.fit(&schema, &rows, context)?;
+        let mut columns = options.preparation.fit_examples(&schema, (&rows, &examples), context)?;
         if options.preparation.vdm {
             let all = memory::collect(0..rows.rows() as u32)?;
             columns = encode_categories(columns, &schema, (&rows, &examples), &all, context)?;
@@ -90,17 +93,29 @@ impl Knn {
         Ok(())
     }
 
-    /// Calls `take` with each row's position in `batch` and its voters.
+    /// Calls `take` with each row's position in `batch`, its voters, and the places that they share.
     pub(super) fn search(
         &self,
         queries: &Queries,
         batch: Range<usize>,
         context: &Context,
-        mut take: impl FnMut(usize, &[Hit]) -> Result<()>,
+        mut take: impl FnMut(usize, &[Hit], usize) -> Result<()>,
     ) -> Result<()> {
         let (first, wanted) = (batch.start, |_| Wanted::Nearest(self.options.n_neighbors));
-        let searched = self.index.search(queries, batch, &wanted, context, &mut |row, hits| take(row - first, hits));
+        let searched = self.index.search(queries, batch, &wanted, context, &mut |row, hits| {
+            let (voters, places) = self.with_a_vote(hits);
+            take(row - first, voters, places)
+        });
         searched.map_err(|error| self.in_users_rows(error, queries))
+    }
+
+    /// Points at infinity share no column with the query. They give up their places, unless no point is nearer.
+    fn with_a_vote<'a>(&self, hits: &'a [Hit]) -> (&'a [Hit], usize) {
+        let nearer = &hits[..hits.partition_point(|hit| hit.distance.is_finite())];
+        if nearer.len() == hits.len() || nearer.is_empty() || self.options.is_legacy {
+            return (hits, self.options.n_neighbors);
+        }
+        (nearer, nearer.iter().map(|hit| self.index.groups().size(hit.point as usize)).sum())
     }
 
     /// The index counts only the rows that weigh something.
@@ -134,10 +149,10 @@ impl Predict for Knn {
         mut answers: Answers,
         context: &Context,
     ) -> Result<()> {
-        let KnnOptions { n_neighbors: k, weighting, .. } = self.options;
+        let weighting = self.options.weighting;
         let (queries, groups) = (Queries::Rows(rows), self.index.groups());
         let mut tally = Tally::default();
-        self.search(&queries, batch, context, |row, hits| {
+        self.search(&queries, batch, context, |row, hits, k| {
             match &self.vote {
                 VoteOn::Classes(vote) => {
                     vote.write(tally.count(hits, k, weighting, groups, &vote.ballots)?, row, &mut answers)

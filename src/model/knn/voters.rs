@@ -27,10 +27,10 @@ pub struct Voter {
 impl Knn {
     /// The voters for the first row, by (distance, row number), and how many they are in all.
     pub fn voters(&self, rows: &dyn Rows, context: &Context) -> Result<(Vec<Voter>, usize)> {
-        let (k, groups, queries) = (self.options.n_neighbors, self.index.groups(), Queries::Rows(rows));
-        let mut hits: Vec<Hit> = Vec::new();
-        self.search(&queries, 0..1, context, |_, found| {
-            hits = memory::collect(found.iter().copied())?;
+        let (groups, queries) = (self.index.groups(), Queries::Rows(rows));
+        let (mut hits, mut k) = (Vec::<Hit>::new(), 0);
+        self.search(&queries, 0..1, context, |_, found, places| {
+            (hits, k) = (memory::collect(found.iter().copied())?, places);
             Ok(())
         })?;
         let mut voters: Vec<(Hit, u32)> =

@@ -1,7 +1,7 @@
 //! Standardising a table's numbers for the least-squares solve.
 
 use crate::error::{Result, ensure_input};
-use crate::numeric::{extremes, fsum, mean_and_deviation, median, unit_for};
+use crate::numeric::{extremes, fsum, is_constant, mean_and_deviation, median, unit_for};
 use crate::runtime::{Context, items_per_task, memory};
 use crate::table::{Encoder, Kind, Missing, Rows, map_columns};
 use crate::target::Examples;
@@ -65,7 +65,7 @@ pub fn standardise(
                 spare.retain(|value| !value.is_nan());
             }
             let (least, most) = extremes(spare);
-            if least == most {
+            if is_constant(least, most) {
                 return Ok(Standard { centre: least, spread: 1.0, fill: least, is_constant: true });
             }
             ensure_input!(
@@ -88,7 +88,9 @@ pub fn standardise(
     )?;
     let mut cells = memory::zeroed_grid(order.len(), width)?;
     let each = |part: fn(&Standard) -> f64| standards.iter().map(part).collect::<Vec<_>>();
-    let (fills, centres, spreads) = (each(|own| own.fill), each(|own| own.centre), each(|own| own.spread));
+    let (fills, centres) = (each(|own| own.fill), each(|own| own.centre));
+    // A constant column becomes 0, with none of its rounding errors left.
+    let spreads = each(|own| if own.is_constant { f64::INFINITY } else { own.spread });
     let step = items_per_task(2 * width);
     context.for_each(order.chunks(step).zip(cells.chunks_mut(step * width)), |(order, cells)| {
         rows.take(order, cells);

@@ -16,7 +16,7 @@ pub fn fit_prototypes(
 ) -> Result<Prototypes> {
     let Training { schema, encoder, examples } = training;
     let rows = encoder.matrix(context)?;
-    let columns = preparation.fit(&schema, &rows, context)?;
+    let columns = preparation.fit_examples(&schema, (&rows, &examples), context)?;
     let space = Space::assemble(schema.clone(), &preparation.metric, &columns, &rows, context)?;
     let classes = examples.target.classes()?;
     let mut members = vec![Vec::new(); classes.count];

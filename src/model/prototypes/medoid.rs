@@ -2,7 +2,11 @@
 //!
 //! A row's *energy* is its weighted sum of distances to the class. By the triangle inequality, two rows' energies differ
 //! by at most the class's weight times their distance, so each row that is measured rules out those around it.
+//!
+//! Rows that share no column are at infinity. Their weight is counted apart and comes first, since one row of gaps would
+//! otherwise make every energy infinite.
 
+use std::cmp::Ordering;
 use std::sync::Mutex;
 
 use crate::error::Result;
@@ -21,6 +25,33 @@ const TINY: f64 = 1e-140;
 /// The rows that share one pass over the class.
 const TOGETHER: usize = 4;
 
+#[derive(Clone, Copy)]
+struct Cost {
+    /// The weight of the rows that share no column with this one.
+    unshared: f64,
+    /// From the other rows.
+    energy: f64,
+}
+
+impl Cost {
+    fn of(distances: &[f64], weights: &[f64]) -> Self {
+        let rows =
+            |is_shared| distances.iter().zip(weights).filter(move |(distance, _)| distance.is_finite() == is_shared);
+        let energy = fsum(rows(true).map(|(distance, weight)| weight * distance));
+        let unshared = fsum(rows(false).map(|(_, weight)| *weight));
+        Self { unshared, energy: if energy.is_finite() { energy } else { f64::INFINITY } }
+    }
+
+    /// The energy from all rows.
+    fn whole(self) -> f64 {
+        if self.unshared > 0.0 { f64::INFINITY } else { self.energy }
+    }
+
+    fn compare(self, other: Self) -> Ordering {
+        self.unshared.total_cmp(&other.unshared).then(self.energy.total_cmp(&other.energy))
+    }
+}
+
 pub fn find(space: &Space, metric: &Metric, rows: &Matrix, examples: &Examples, context: &Context) -> Result<usize> {
     let count = rows.rows();
     let groups = Groups::of(rows, context)?;
@@ -32,14 +63,14 @@ pub fn find(space: &Space, metric: &Metric, rows: &Matrix, examples: &Examples, 
     let mut candidates = memory::collect((0..groups.count()).map(|group| groups.rows(group)[0]))?;
     candidates.sort_unstable_by_key(|row| row.wrapping_mul(0x9E37_79B1));
 
-    let best = Mutex::new((f64::INFINITY, candidates[0] as usize));
+    let best = Mutex::new((Cost { unshared: f64::INFINITY, energy: f64::INFINITY }, candidates[0] as usize));
     let shares = context.threads().min(candidates.len().div_ceil(items_per_task(count * rows.width)));
     // Each share of the candidates has bounds of its own, so the threads have only the best energy in common.
     context.for_each(0..shares, |share| {
         let (mut bounds, mut all) = (memory::zeroed::<f64>(count)?, memory::zeroed_grid::<f64>(TOGETHER, count)?);
         let mut waiting = candidates.iter().copied().skip(share).step_by(shares);
         loop {
-            let least = lock(&best).0;
+            let least = lock(&best).0.whole();
             let batch: Vec<u32> =
                 waiting.by_ref().filter(|&row| bounds[row as usize] <= least).take(TOGETHER).collect();
             if batch.is_empty() {
@@ -58,15 +89,10 @@ pub fn find(space: &Space, metric: &Metric, rows: &Matrix, examples: &Examples, 
                     || raise_bounds(distances, &weights, total, if may_skip { &mut bounds } else { &mut [] }),
                 );
                 if rough * (1.0 - SLACK) <= least + TINY {
-                    let energy = fsum(distances.iter().zip(&weights).map(|(distance, weight)| weight * distance));
-                    let (energy, mut best) = (if energy.is_finite() { energy } else { f64::INFINITY }, lock(&best));
-                    if energy
-                        .total_cmp(&best.0)
-                        .then_with(|| rows.compare_rows(row, best.1))
-                        .then(row.cmp(&best.1))
-                        .is_lt()
+                    let (cost, mut best) = (Cost::of(distances, &weights), lock(&best));
+                    if cost.compare(best.0).then_with(|| rows.compare_rows(row, best.1)).then(row.cmp(&best.1)).is_lt()
                     {
-                        *best = (energy, row);
+                        *best = (cost, row);
                     }
                 }
             }

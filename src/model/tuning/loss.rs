@@ -97,6 +97,10 @@ impl Shells {
                 }
                 self.weights[start] += right.max(0.0);
             }
+            // Rows that share no column with the held-out one have no vote, unless none is nearer.
+            if equally_far[0].distance.is_infinite() && !self.shells.is_empty() {
+                self.weights[start..].fill(0.0);
+            }
             if rows == 0 { self.weights.truncate(start) } else { self.shells.push((equally_far[0].distance, rows)) }
         }
     }

@@ -11,7 +11,7 @@ use crate::neighbors::Algorithm;
 use crate::runtime::Context;
 use crate::table::{Matrix, Rows, Schema};
 use crate::target::{Examples, Task, scrambled, sorted_by_content, without_copies};
-use crate::transform::{Scale, information_weights};
+use crate::transform::{Scale, information_weights, levelled};
 
 /// On fewer rows, leave-one-out is too noisy to beat the plain values.
 const FEWEST_ROWS: usize = 30;
@@ -43,7 +43,7 @@ impl KnnRequest {
         let Self { n_neighbors, weighting, preparation, informed, algorithm, free } = self;
         let rows = encoder.matrix(context)?;
         let n_neighbors = n_neighbors.unwrap_or(PLAIN_NEIGHBORS.min(rows.rows()));
-        let mut options = KnnOptions { n_neighbors, weighting, preparation, algorithm };
+        let mut options = KnnOptions { n_neighbors, weighting, preparation, algorithm, is_legacy: false };
         let report = tune(&mut options, free, informed, (&schema, &rows, &examples), context)?;
         Ok((Knn::fit(options, schema, (rows, examples), context)?, report))
     }
@@ -90,7 +90,9 @@ fn tune(
     if !tunes && !informed {
         return Ok(report);
     }
-    let preparation = &options.preparation;
+    // Rounding errors must not order the rows, tell copies apart or pass for information.
+    let level_rows = levelled(rows, context)?;
+    let (rows, preparation) = (level_rows.as_ref().unwrap_or(rows), &options.preparation);
     let mut chosen =
         Distance { metric: preparation.metric.clone(), scale: preparation.scale, vdm: preparation.vdm, informed };
     let order = scrambled(

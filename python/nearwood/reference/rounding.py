@@ -1,0 +1,39 @@
+"""Telling a column's rounding errors from its variation."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+
+from .schema import Row, Table, column, numbers
+
+IsConstant = Callable[[Sequence[float]], bool]
+
+DOUBLE_ERROR = 2.0**-45
+SINGLE_ERROR = 2.0**-19
+LARGEST_COUNT = 2.0**53
+
+
+def is_float32(x: float) -> bool:
+    """It has 24 binary digits, none of them below 2 ** -149, and is below 2 ** 128."""
+    _, exponent = math.frexp(x)
+    return exponent <= 128 and x % 2.0 ** max(exponent - 24, -149) == 0
+
+
+def is_constant(values: Sequence[float]) -> bool:
+    """Whether the values are equal but for rounding."""
+    least, most = min(values, default=0.0), max(values, default=0.0)
+    magnitude = max(abs(least), abs(most))
+    if most - least >= 1 and magnitude <= LARGEST_COUNT:
+        return False
+    return most - least <= magnitude * (SINGLE_ERROR if is_float32(least) and is_float32(most) else DOUBLE_ERROR)
+
+
+def are_equal(values: Sequence[float]) -> bool:
+    """What a legacy model took for constant."""
+    return len(set(values)) < 2
+
+
+def levelled(rows: Table, categorical: Collection[int]) -> list[Row]:
+    """The rows, with the least value of each constant number column in place of its others."""
+    columns = {j: numbers(column(rows, j)) for j in range(len(rows[0])) if j not in categorical}
+    levels = {j: min(values) for j, values in columns.items() if values and is_constant(values)}
+    return [[None if cell is None else levels.get(j, cell) for j, cell in enumerate(row)] for row in rows]
