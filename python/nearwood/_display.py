@@ -4,8 +4,8 @@ import copyreg
 import datetime as dt
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -97,8 +97,7 @@ class Feature:
             if fraction := encoded % 1:
                 return Between(self.value(math.floor(encoded)), self.value(math.ceil(encoded)), fraction)
         if self.is_coded:
-            category = self.categories[int(encoded)]
-            return show_time(category[0]) if isinstance(category, tuple) else category
+            return category_value(self.categories[int(encoded)])
         if self.kind == "boolean" and encoded in (0, 1):
             return bool(encoded)
         return show_time(encoded) if self.kind == "time" else encoded
@@ -115,8 +114,24 @@ def features_of(schema: _core.Schema) -> list[Feature]:
     ]
 
 
-# A tree's rules hold its schema, and so can be pickled and copied.
-copyreg.pickle(_core.Schema, lambda schema: (_core.Schema, (features_of(schema), schema.missing)))
+def narrowed(schema: _core.Schema, positions: Container[int], missing: str) -> _core.Schema:
+    """Return a schema that reads just these columns, and leaves the others alone."""
+    features = [
+        feature if feature.position in positions else replace(feature, kind="ignored", categories=[])
+        for feature in features_of(schema)
+    ]
+    return _core.Schema(features, missing, schema.missing_values)
+
+
+def only_needed(schema: _core.Schema) -> _core.Schema:
+    """Return a schema that reads the columns that scoring does."""
+    return narrowed(schema, {at for at, is_needed in enumerate(schema.needed) if is_needed}, schema.missing)
+
+
+# A tree's rules hold a schema, and so can be pickled and copied.
+copyreg.pickle(
+    _core.Schema, lambda schema: (_core.Schema, (features_of(schema), schema.missing, schema.missing_values))
+)
 
 
 def show_number(value: float) -> str:
@@ -163,6 +178,11 @@ def iso_time(seconds: float) -> str | None:
 
 def show_time(seconds: float) -> str:
     return iso_time(seconds) or f"{show_number(seconds)} s UTC"
+
+
+def category_value(category: Category) -> str | int | float:
+    """Return a category as the user would write it, with a time in ISO 8601."""
+    return show_time(category[0]) if isinstance(category, tuple) else category
 
 
 def show_category(category: Category) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import nearwood as nw
-from tree_support import mixed_table
+from tree_support import cart, mixed_table
 
 X, Y = mixed_table(200)
 MODELS = {
@@ -94,8 +94,11 @@ def test_rote_names_its_matches_or_asks_its_fallback():
 
 
 def test_an_unseen_category_is_shown_as_it_came():
+    row = {"size": 1, "count": 2, "colour": "mauve"}
     with pytest.warns(nw.UnseenCategoryWarning):
-        assert MODELS["tree"].fit(X, Y).explain({"size": 1, "count": 2, "colour": "mauve"}).values["colour"] == "mauve"
+        assert cart().fit(X, Y).explain(row).values["colour"] == "mauve"
+    # A column that is never split on is no cause for a warning.
+    assert cart(max_depth=1).fit(X, Y).explain(row).values["colour"] == "mauve"
 
 
 def test_only_one_row_is_explained():

@@ -36,7 +36,7 @@ def test_each_row_matches_one_rule_which_gives_its_prediction(make):
 
 def test_pickled_rules_match_the_same_rows():
     X, y = mixed_table(150)
-    X = X.assign(day=pd.date_range("2020-01-01", periods=150), code=[f"id{at}" for at in range(150)])
+    X = X.assign(day=pd.date_range("2020-01-01", periods=150), id=[f"id{at}" for at in range(150)])
     tree = cart().fit(X, y)
     rules = pickle.loads(pickle.dumps(tree.rules()))
     assert rules == tree.rules()

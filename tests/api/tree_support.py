@@ -38,3 +38,7 @@ def mixed_values(n_rows, seed=0):
     """The same table, with a noisy number for a target."""
     X, labels = mixed_table(n_rows, seed)
     return X, 3.0 * (labels == "high") - (labels == "low") + np.random.default_rng(seed + 1).normal(0, 0.3, n_rows)
+
+
+def ordered(cells, levels):
+    return pd.Categorical(cells, levels, ordered=True)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from nearwood import _core
-from nearwood._display import Feature, show_label
+from nearwood._display import Feature, category_value, features_of, show_label
 from nearwood._input.containers import Table
 
 
@@ -26,10 +26,13 @@ class Question(NamedTuple):
     def ask(cls, model: _core.Model, classes: list[Any], features: list[Feature], table: Table) -> "Question":
         predict = model.predict if model.class_count is None else model.predict_proba
         outputs = predict(table, 1).ravel().tolist()
-        cells, unseen = model.schema.encode(table)
-        [encoded] = cells.tolist()
-        values = in_user_terms(features, encoded) | {features[column].key: value for column, value in unseen}
-        return cls(model, classes, features, table, encoded, values, outputs)
+        return cls(model, classes, features, table, *_read(model.schema, features, table), outputs)
+
+    def put_to(self, model: _core.Model) -> "Question":
+        """Return the question for a model that gave the same answer, but may read the columns in its own way."""
+        features = features_of(model.schema)
+        encoded, values = _read(model.schema, features, self.table)
+        return self._replace(model=model, features=features, encoded=encoded, values=values)
 
     @property
     def winner(self) -> int:
@@ -40,6 +43,17 @@ class Question(NamedTuple):
 
     def predicted_value(self) -> tuple[float, dict[str | int, Any]]:
         return self.outputs[0], self.values
+
+
+def _read(schema: _core.Schema, features: list[Feature], table: Table) -> tuple[list[float], dict[str | int, Any]]:
+    """Return a row encoded, and as the values of the columns that it has."""
+    cells, unseen = schema.encode(table)
+    [encoded] = cells.tolist()
+    values = in_user_terms(features, encoded) | {features[at].key: category_value(value) for at, value in unseen}
+    if table.names is not None and schema.names is not None:
+        given = set(table.names)
+        values = {key: value for key, value in values.items() if key in given}
+    return encoded, values
 
 
 @dataclass(frozen=True, repr=False)

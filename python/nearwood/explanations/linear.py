@@ -21,6 +21,9 @@ class Term:
     slope: float | None = None
     mean: Any = None
 
+    def _cells(self) -> list[str]:
+        return [f"{self.effect:+.4g}", f"{show_column(self.column)} is {show_value(self.value)}{self._rate()}"]
+
     def _rate(self) -> str:
         return "" if self.slope is None else f" ({self.slope:+.4g} a unit from the mean, {self.mean:.6g})"
 
@@ -69,11 +72,7 @@ class LinearExplanation(Explanation):
         return cls(*question.answer(), baseline, sorted(terms, key=lambda term: -abs(term.effect)), total, divides)
 
     def _reasons(self) -> list[str]:
-        lines = [[f"{self.baseline:+.4g}", "baseline"]]
-        for term in self.terms[:_MOST_LINES]:
-            lines.append(
-                [f"{term.effect:+.4g}", f"{show_column(term.column)} is {show_value(term.value)}{term._rate()}"]
-            )
+        lines = [[f"{self.baseline:+.4g}", "baseline"], *(term._cells() for term in self.terms[:_MOST_LINES])]
         if rest := self.terms[_MOST_LINES:]:
             lines.append([f"{math.fsum(term.effect for term in rest):+.4g}", f"{len(rest)} more columns"])
         title = "Height above the dividing surface" if self.divides else f"Membership of {show_label(self.label)}"

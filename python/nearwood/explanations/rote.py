@@ -19,7 +19,7 @@ class RoteExplanation(Explanation):
     @classmethod
     def of(cls, question: Question, fallback: Callable[[Question], Explanation] | None) -> Self:
         matches, model = _core.rote_evidence(question.model, question.table), _core.rote_fallback(question.model)
-        reasons = fallback(question._replace(model=model)) if fallback and model and not matches else None
+        reasons = fallback(question.put_to(model)) if fallback and model and not matches else None
         return cls(*question.answer(), matches, reasons)
 
     def _reasons(self) -> list[str]:

@@ -2,22 +2,23 @@
 
 import datetime as dt
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from typing import Any
 
 from nearwood import _core
 from nearwood._display import Category, Feature
-from nearwood._core import parse_time
 from nearwood._input.cells import simplify
 from nearwood._options.checks import integer, one_of
 from nearwood._records import Split
 
 _MOST_ROWS = 2**32 - 1
-_TOP_KEYS = {"nodes", "features", "criterion", "missing"}
+_TOP_KEYS = {"nodes", "features", "criterion", "missing", "missing_values"}
 _FEATURE_KEYS = {"name", "type", "categories"}
-_SPLIT_KEYS = {"feature", "threshold", "categories", "missing", "left", "right"}
+_TEST_KEYS = ["threshold", "level", "categories"]
+_SPLIT_KEYS = {"feature", "missing", "left", "right", *_TEST_KEYS}
 
 
 @contextmanager
@@ -69,20 +70,34 @@ def row_count(node: Mapping[str, Any], default: int) -> int:
 def _category(value: Any) -> Category:
     if isinstance(value, Mapping):
         return (float(value["time"]),)
-    plain = value.strip() if isinstance(value, str) else value if value is None else simplify(value)
+    plain = _core.clean_text(value) if isinstance(value, str) else value if value is None else simplify(value)
     plain = value if isinstance(value, bool) else plain
     if plain is None or plain == "" or (isinstance(plain, float) and not math.isfinite(plain)):
         raise ValueError(f"{value!r} is not a category; the key 'missing' says where gaps go")
     return int(plain) if isinstance(plain, float) and plain.is_integer() and abs(plain) < 1e38 else plain
 
 
+def _mark(value: Any) -> Category:
+    return str(value) if isinstance(value, float) and math.isinf(value) else _category(value)
+
+
+def _listed(key: str, values: Any, read: Callable[[Any], Category] = _category) -> list[Category]:
+    if isinstance(values, str | Mapping):
+        raise ValueError(f"{key} must be a list, not {values!r}")
+    return list(map(read, values))
+
+
 def _categories(values: Any) -> list[Category]:
     """Return distinct categories in the core's order: numbers, times, text."""
-    if isinstance(values, str):
-        raise ValueError(f"categories must be a list, not {values!r}")
-    return sorted(
-        set(map(_category, values)), key=lambda value: (isinstance(value, str), isinstance(value, tuple), value)
-    )
+    distinct = set(_listed("categories", values))
+    return sorted(distinct, key=lambda value: (isinstance(value, str), isinstance(value, tuple), value))
+
+
+def _levels(values: Any) -> list[Category]:
+    levels = _listed("categories", values)
+    if repeated := [level for level, count in Counter(levels).items() if count > 1]:
+        raise ValueError(f"the level {repeated[0]!r} occurs more than once")
+    return levels
 
 
 def _declared_features(entries: Sequence[Any]) -> list[Feature]:
@@ -91,12 +106,13 @@ def _declared_features(entries: Sequence[Any]) -> list[Feature]:
         with inside(f"feature {at}"):
             _check_keys(entry, _FEATURE_KEYS)
             kind = entry.get("type", "category" if "categories" in entry else "number")
-            one_of("type", kind, ["number", "time", "category", "empty", "id"])
+            one_of("type", kind, ["number", "time", "category", "ordered", "empty", "id", "ignored"])
             name = None if entry.get("name") is None else str(entry["name"])
             if name is not None and name in names:
                 raise ValueError(f"the name {name!r} occurs more than once")
             names.add(name)
-            features.append(Feature(at, name, kind, _categories(entry["categories"]) if kind == "category" else []))
+            read = {"category": _categories, "ordered": _levels}.get(kind)
+            features.append(Feature(at, name, kind, read(entry["categories"]) if read else []))
     return features
 
 
@@ -143,7 +159,9 @@ class Columns:
         declared = description.get("features")
         features = _declared_features(declared) if declared else _implied_features(description["nodes"])
         missing = one_of("missing", description.get("missing", "impute"), ["impute", "ignore", "error"])
-        self.schema = _core.Schema(features, missing)
+        with inside("missing_values"):
+            marks = _listed("missing_values", description.get("missing_values", []), _mark)
+        self.schema = _core.Schema(features, missing, marks)
         self.features = {feature.position: feature for feature in features} | {
             feature.key: feature for feature in features
         }
@@ -160,17 +178,28 @@ class Columns:
         return Split(feature.position, threshold, codes, missing_left, left, right)
 
     def _test(self, node: Mapping[str, Any], feature: Feature) -> tuple[float | None, list[int] | None]:
-        if "threshold" in node and "categories" in node:
-            raise ValueError("a split has a threshold or categories, not both")
+        if len(tests := [key for key in _TEST_KEYS if key in node]) > 1:
+            raise ValueError(f"a split has {tests[0]!r} or {tests[1]!r}, not both")
+        if "level" in node:
+            if not feature.is_ordered:
+                raise ValueError(f"a level needs {feature} among the 'features', with the type 'ordered'")
+            return float(self._code(feature, _category(node["level"]))), None
         if "categories" in node:
-            codes, listed = self.codes[feature.position], _categories(node["categories"])
-            if strays := [category for category in listed if category not in codes]:
-                raise ValueError(f"{strays[0]!r} is not among the categories of {feature}")
-            return None, [codes[category] for category in listed]
+            if feature.is_ordered:
+                raise ValueError(f"{feature} is ordered, so a split names the last 'level' that goes left")
+            return None, [self._code(feature, category) for category in _categories(node["categories"])]
         if "threshold" not in node:
             return None, None
         given = node["threshold"]
-        threshold = parse_time(str(given)) if feature.kind == "time" and isinstance(given, str | dt.date) else given
+        if feature.is_ordered and not (isinstance(given, Real) and 0 <= float(given) <= len(feature.categories) - 1):
+            raise ValueError(f"{given!r} is no position among the levels of {feature}; name one with the key 'level'")
+        is_date = feature.kind == "time" and isinstance(given, str | dt.date)
+        threshold = _core.parse_time(str(given)) if is_date else given
         if not isinstance(threshold, Real) or not math.isfinite(threshold):
             raise ValueError(f"the threshold must be a finite number or an ISO 8601 date, not {given!r}")
         return float(threshold), None
+
+    def _code(self, feature: Feature, category: Category) -> int:
+        if (code := self.codes[feature.position].get(category)) is None:
+            raise ValueError(f"{category!r} is not among the categories of {feature}")
+        return code

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nearwood import _core
+from nearwood._display import only_needed
 from nearwood._input.containers import read_row
 from nearwood._warnings import unseen
 from nearwood.export.conditions import Condition, Visit, walk
@@ -18,7 +19,7 @@ class _Rule:
     _schema: _core.Schema = field(compare=False)
 
     def matches(self, row: Any) -> bool:
-        """Tell whether one row, as a dict or a sequence, meets every condition."""
+        """Tell whether one row, as a dict or a sequence, meets every condition. It needs what `predict` does."""
         cells, strangers = self._schema.encode(read_row(row, self._schema))
         if strangers:
             unseen(f"categories not seen at fit: {', '.join(repr(value) for _, value in strangers)}")
@@ -46,12 +47,13 @@ class ValueRule(_Rule):
 
 
 def rules(tree: Structure) -> list[Rule | ValueRule]:
-    return [_rule(tree, visit) for visit in walk(tree) if visit.node.split is None]
+    schema = only_needed(tree.schema)
+    return [_rule(tree, visit, schema) for visit in walk(tree) if visit.node.split is None]
 
 
-def _rule(tree: Structure, visit: Visit) -> Rule | ValueRule:
+def _rule(tree: Structure, visit: Visit, schema: _core.Schema) -> Rule | ValueRule:
     leaf = visit.node
-    shared = list(visit.conditions.values()), leaf.rows, tree.verdict(leaf), tree.schema
+    shared = list(visit.conditions.values()), leaf.rows, tree.verdict(leaf), schema
     if isinstance(leaf, LabelNode):
         return Rule(*shared, leaf.prediction, leaf.counts)
     return ValueRule(*shared, leaf.prediction)

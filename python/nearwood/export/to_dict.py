@@ -7,11 +7,13 @@ from nearwood.export.structure import LabelNode, Node, NumberNode, Structure
 
 
 def to_dict(tree: Structure) -> dict[str, Any]:
+    marks = list(map(_category, tree.schema.missing_values))
     return {
         "features": [_feature(feature) for feature in tree.features],
         **({} if tree.is_regression else {"classes": list(tree.classes)}),
         "criterion": tree.criterion,
         "missing": "impute" if tree.allows_gaps else "error",
+        **({"missing_values": marks} if marks else {}),
         "nodes": [_node(node) for node in tree.nodes],
     }
 
@@ -21,7 +23,7 @@ def _category(category: Category) -> Any:
 
 
 def _feature(feature: Feature) -> dict[str, Any]:
-    categories = {"categories": list(map(_category, feature.categories))} if feature.kind == "category" else {}
+    categories = {"categories": list(map(_category, feature.categories))} if feature.is_coded else {}
     return {"name": feature.name, "type": feature.kind, **categories}
 
 
