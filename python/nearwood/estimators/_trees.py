@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import Bunch
 
 from nearwood import _core
-from nearwood._display import Feature, show_time
+from nearwood._display import Feature, category_value
 from nearwood._options.checks import integer, is_auto, jobs, number, one_of
 from nearwood._records import Growth, Training, TreeRequest
 from nearwood.estimators._estimator import Estimator
@@ -17,7 +17,7 @@ from nearwood.explanations.base import Question
 from nearwood.explanations.path import PathExplanation
 from nearwood.export import printing, to_dict
 from nearwood.export.rules import rules
-from nearwood.export.sql import to_sql
+from nearwood.export.sql.expression import to_sql
 from nearwood.export.structure import Structure
 
 # The next fit drops an attribute whose name ends in an underscore.
@@ -88,9 +88,12 @@ class TreeEstimator(Estimator):
         """Return the tree as DOT source."""
         return printing.to_graphviz(self._structure())
 
-    def to_sql(self, table: str | None = None) -> str:
-        """Return one SQL expression that gives each row's prediction. `table` qualifies the columns' names."""
-        return to_sql(self._structure(), table)
+    def to_sql(self, table: str | None = None, *, numbers_as_text: bool = False) -> str:
+        """Return one SQL expression that gives each row's prediction. `table` qualifies the columns' names.
+
+        `numbers_as_text` is for number columns that DuckDB holds as text. It makes the SQL longer and slower.
+        """
+        return to_sql(self._structure(), table, numbers_as_text=numbers_as_text)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the tree as plain data, with its nodes in a flat list."""
@@ -112,7 +115,8 @@ class TreeEstimator(Estimator):
 
     @classmethod
     def _from_model(cls, model: _core.Model, classes: NDArray[Any] | None) -> Self:
-        tree = cls(missing=model.schema.missing, missing_values=_given_marks(model.schema))
+        marks = list(map(category_value, model.schema.missing_values))
+        tree = cls(missing=model.schema.missing, missing_values=marks or None)
         tree._adopt(model, classes, {}, has_text_names=model.schema.names is not None)
         return tree
 
@@ -121,10 +125,6 @@ class TreeEstimator(Estimator):
 
     def _structure(self) -> Structure:
         return Structure(self._fitted(), self._labels())
-
-
-def _given_marks(schema: _core.Schema) -> list[Any] | None:
-    return [show_time(mark[0]) if isinstance(mark, tuple) else mark for mark in schema.missing_values] or None
 
 
 def _row_count(name: str, value: object, least: int, rows: int) -> int:

@@ -1,0 +1,68 @@
+"""The texts that a database may hold for a category or a gap mark. SQL cannot parse them, so they are listed."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from nearwood import _core
+from nearwood._display import Category, iso_time, show_number
+
+LARGEST_EXACT_INTEGER = 2**53
+_INFINITIES = ("inf", "-inf")
+
+
+def spellings(value: Category) -> list[str]:
+    """Return the usual texts of a value, the plainest first."""
+    if isinstance(value, str):
+        return list(dict.fromkeys([value, unicodedata.normalize("NFD", value)]))
+    if isinstance(value, bool):
+        return [str(value).lower(), str(value), str(value).upper()]
+    if isinstance(value, tuple):
+        if (iso := iso_time(value[0])) is None:
+            return [repr(value[0])]
+        plain = iso.removesuffix("Z")
+        return list(dict.fromkeys([plain.removesuffix("T00:00:00"), plain.replace("T", " "), plain, iso]))
+    text = show_number(value)
+    return [text] if "." in text or "e" in text else [text, f"{text}.0", f"{text}.00"]
+
+
+@dataclass
+class Marks:
+    """A model's own `missing_values`, by what they spell."""
+
+    words: list[str] = field(default_factory=list)
+    infinities: list[str] = field(default_factory=list)
+    numbers: list[float] = field(default_factory=list)
+    booleans: list[bool] = field(default_factory=list)
+    times: list[Category] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, missing_values: Iterable[Category]) -> Self:
+        marks = cls()
+        for mark in missing_values:
+            spelt = _core.spelt_value(mark) if isinstance(mark, str) else mark
+            if isinstance(spelt, bool):
+                marks.booleans.append(spelt)
+            elif isinstance(spelt, tuple):
+                marks.times.append(spelt)
+            elif isinstance(spelt, int | float):
+                marks.numbers += _with_float32_rounding(spelt)
+            else:
+                (marks.infinities if mark in _INFINITIES else marks.words).append(str(mark))
+        return marks
+
+    def texts(self) -> list[str]:
+        """Return the usual texts of them all."""
+        values: list[Category] = [*self.words, *self.infinities, *self.numbers, *self.booleans, *self.times]
+        return [text for value in values for text in spellings(value)]
+
+
+def _with_float32_rounding(number: float) -> list[float]:
+    if number % 1 == 0 and abs(number) <= LARGEST_EXACT_INTEGER:
+        return [number]
+    with np.errstate(over="ignore"):
+        rounded = float(np.float32(number))
+    return [number] if rounded == number or np.isinf(rounded) else [number, rounded]

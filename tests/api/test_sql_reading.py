@@ -1,0 +1,222 @@
+"""`to_sql()` reads a raw table as `predict` does: levels, gap marks, Unicode, and values that are stored as text."""
+
+import datetime as dt
+import itertools
+import math
+import sqlite3
+from contextlib import closing
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import nearwood as nw
+from sql_support import on_duckdb, on_sqlite
+from tree_support import cart, mixed_table
+
+pytestmark = pytest.mark.filterwarnings("ignore::nearwood.UnseenCategoryWarning")
+databases = pytest.mark.parametrize("run", [on_sqlite, on_duckdb], ids=["sqlite", "duckdb"])
+USUAL_MARKS = ["", " ", "?", "NA", "n/a", "N.A.", "#N/A", "#na", "<NA>", "NaN", "-nan", "NaT", "NULL", "\\N", "None"]
+
+
+@pytest.fixture(
+    params=itertools.product([on_sqlite, on_duckdb], [False, True]), ids=lambda p: f"{p[0].__name__}-{p[1]}"
+)
+def assert_reads(request):
+    run, numbers_as_text = request.param
+
+    def compare(known, alike, **options):
+        """Fit a class to each of the `known` cells, and expect each cell of `alike` to get that of its partner."""
+        known = known if isinstance(known, pa.Array) else pa.array(known)
+        cells, partners = zip(*alike, strict=True)
+        expected = [known.to_pylist().index(partner) for partner in partners]
+        # Other weights give another shape, with the gaps on other sides.
+        for weights in [np.arange(len(known)) + 1, np.arange(len(known), 0, -1)]:
+            tree = cart(**options).fit(pa.table({"x": known}), range(len(known)), weights)
+            expression, table = tree.to_sql(numbers_as_text=numbers_as_text), pa.table({"x": cells})
+            holds_numbers = type(tree.explain({"x": known[0].as_py()}).values["x"]) in (int, float)
+            if holds_numbers and table["x"].type == pa.string() and run is on_duckdb and not numbers_as_text:
+                with pytest.raises(duckdb.Error, match="VARCHAR"):
+                    run(expression, table)
+                continue
+            assert run(expression, pa.table({"x": known})) == list(range(len(known)))
+            assert run(expression, table) == tree.predict(table).tolist() == expected
+
+    return compare
+
+
+def ordered(levels):
+    return pa.DictionaryArray.from_arrays([*range(len(levels)), None], levels, ordered=True)
+
+
+def gaps(*cells):
+    return [(cell, None) for cell in cells]
+
+
+@pytest.mark.parametrize(
+    ("levels", "alike"),
+    [
+        (["low", "mid", "high"], [(" MID ", "mid"), *gaps("tiny", "", None)]),
+        ([30, 10, 20], [(10.0, 10), *gaps(15.0, math.nan, None)]),
+        ([30, 10, 20], [("10.0", 10), *gaps("15", "?", None)]),
+        ([dt.date(2024, 3, 1), dt.date(2024, 1, 1)], [("2024-01-01", dt.date(2024, 1, 1)), *gaps("2024-02-01", "NA")]),
+        ([True, False], gaps(None)),
+    ],
+    ids=["words", "numbers", "numbers as text", "dates", "booleans"],
+)
+def test_levels_keep_their_order_and_an_unseen_one_is_a_gap(levels, alike, assert_reads):
+    assert_reads(ordered(levels), alike)
+
+
+@databases
+@pytest.mark.parametrize("y", ["aabba", "aabbb", "abbab", "aaaab"])
+def test_gaps_and_unseen_levels_on_either_side_of_a_cut(y, run):
+    tree = cart().fit(pa.table({"x": ordered(["s", "m", "l", "xl"])}), list(y))
+    assert run(tree.to_sql(), pa.table({"x": ["s", "m", "l", "xl", None, "xxl"]})) == [*y, y[-1]]
+
+
+def test_numbers_as_text(assert_reads):
+    alike = [("9.0", "9"), (" +10 ", "10"), ("1e2", "100"), ("-0.5", "-.5"), *gaps(*USUAL_MARKS)]
+    assert_reads(["-.5", "9", "10", "100", None], alike)
+
+
+def test_numeric_categories_as_text(assert_reads):
+    alike = [("9.0", 9), (" +10 ", 10), ("0", 0), *gaps("-2e2", "unknown", *USUAL_MARKS)]
+    assert_reads([0, 9, 10, None], alike, categorical_features=["x"], missing_values=[-200, "unknown"])
+
+
+def test_among_words_a_usual_mark_is_a_word(assert_reads):
+    assert_reads(["9", "10", "?", None], [(" ? ", "?"), *gaps("")], categorical_features=["x"])
+
+
+def test_large_integers_as_text(assert_reads):
+    known = [2**60, 2**60 + 1, 7, None]
+    assert_reads(known, [*((str(cell), cell) for cell in known[:3]), *gaps("?")], categorical_features=["x"])
+
+
+@pytest.mark.parametrize("declared", ["TEXT", "REAL", "NUMERIC", ""])
+def test_sqlite_compares_numbers_as_numbers_whatever_a_column_is_declared(declared):
+    expression = cart().fit({"x": [9, 11, None]}, ["small", "large", "gap"]).to_sql()
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE t (x {declared})")
+        database.executemany("INSERT INTO t VALUES (?)", [["9"], ["100"], ["?"], [""]])
+        labels = [label for (label,) in database.execute(f"SELECT {expression} FROM t")]
+    assert labels == ["small", "large", "gap", "gap"]
+
+
+def test_booleans_as_text(assert_reads):
+    assert_reads(["false", "true", None], [("TRUE", "true"), (" False", "false"), ("1", "true"), *gaps(*USUAL_MARKS)])
+
+
+@pytest.mark.parametrize("options", [{}, {"categorical_features": ["x"]}], ids=["time", "category"])
+def test_dates_as_text(options, assert_reads):
+    known = [dt.datetime(2024, 2, 29), dt.datetime(2024, 3, 1), dt.datetime(2024, 3, 1, 12, 30), None]
+    spellings = ["2024-03-01 12:30", "2024-03-01T12:30:00Z", "2024-03-01 12:30:00.000+00:00", " 2024-03-01 12:30:00+00"]
+    assert_reads(
+        known, [*((text, known[2]) for text in spellings), ("2024-03-01", known[1]), *gaps(*USUAL_MARKS)], **options
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"categorical_features": ["x"]}], ids=["time", "category"])
+def test_an_offset_is_applied_or_gives_null(options):
+    table = pa.table({"x": ["2024-03-01T12:00:00+05:00", "2024-03-01T09:00:00-01:00", "2024-03-01T08:00:00Z"]})
+    times = [dt.datetime(2024, 3, 1, hour) for hour in (7, 10, 8)]
+    expression = cart(**options).fit({"x": times}, ["first", "last", "middle"]).to_sql()
+    assert on_duckdb(expression, table) == ["first", "last", "middle"]
+    assert on_sqlite(expression, table) == [None, None, "middle"]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata"])
+def test_times_with_a_zone_as_categories(zone):
+    table = pa.table({"x": pa.array([0, 3600], pa.timestamp("s", "UTC"))})
+    expression = cart(categorical_features=["x"]).fit(table, ["a", "b"]).to_sql()
+    with duckdb.connect() as database:
+        database.register("t", table)
+        database.execute(f"SET TimeZone = '{zone}'")
+        assert database.execute(f"SELECT {expression} FROM t").fetchall() == [("a",), ("b",)]
+
+
+@databases
+@pytest.mark.parametrize(
+    ("known", "unreadable"),
+    [
+        (["1", "2"], ["\u22125", "\xa05", "true", "1,5", "12 kg", "inf"]),
+        (["2024-01-01", "2024-02-01"], ["01/02/2024", "20240101", "soon"]),
+    ],
+    ids=["numbers", "dates"],
+)
+def test_a_cell_that_sql_cannot_read_gives_null(known, unreadable, run):
+    expression = cart().fit({"x": known}, ["a", "b"]).to_sql(numbers_as_text=True)
+    assert run(expression, pa.table({"x": known + unreadable})) == ["a", "b"] + [None] * len(unreadable)
+
+
+MARKS = [-200, 0.1, "unknown", "9x", "no data", "0000-00-00", dt.date(1900, 1, 1), math.inf, -math.inf]
+
+
+@pytest.mark.parametrize(
+    ("known", "marked"),
+    [
+        ([-300.0, 0.0, 5.0], [-200.0, 0.1, float(np.float32(0.1)), math.inf, -math.inf]),
+        ([-300, 0, 5], [-200]),
+        (["-300", "0", "5"], ["-200", "-2e2", ".10", " unknown", "9x", "0000-00-00", "1900-01-01", "inf"]),
+        (["a", "Unknown", "NA"], ["unknown", "-200", "-200.0", "0.1", "no\xa0data", "1900-01-01 00:00:00"]),
+        (["true", "false"], ["unknown", "-200", "?"]),
+        ([dt.date(1800, 1, 1), dt.date(2000, 1, 1)], [dt.date(1900, 1, 1)]),
+        (["1800-01-01", "2000-01-01"], ["1900-01-01T00:00", "0000-00-00", "unknown", "-200"]),
+    ],
+    ids=["floats", "integers", "numbers as text", "words", "booleans", "dates", "dates as text"],
+)
+def test_the_models_own_marks_are_gaps(known, marked, assert_reads):
+    assert_reads([*known, None], gaps(*marked), missing_values=MARKS)
+    if not isinstance(known[0], str):
+        assert_reads([*known, None], gaps(*marked), missing_values=MARKS, categorical_features=["x"])
+
+
+def test_zero_and_false_are_different_marks(assert_reads):
+    assert_reads([False, True, None], [(False, False)], missing_values=[0])
+    assert_reads([0, 1, None], [(0, 0)], missing_values=[False])
+    assert_reads([True, None], gaps(False), missing_values=[False])
+
+
+def test_unicode_forms_and_no_break_spaces(assert_reads):
+    alike = [("Malm\xf6", "Malmo\u0308"), ("MALMo\u0308", "Malmo\u0308"), ("A\u030are", "\xc5re")]
+    alike += [(f"New{space}York", "New\xa0York") for space in " \u2007\u202f"]
+    assert_reads(["Malmo\u0308", "\xc5re", "New\xa0York", "Malmo", None], alike)
+
+
+@databases
+def test_a_mixed_table_that_is_all_text(run):
+    tree, frame = cart().fit(*mixed_table(300)), mixed_table(300, seed=1)[0]
+    table = pa.table(frame.round(3).astype(str).mask(frame.isna()).fillna({"size": "?", "count": "NA"}))
+    assert run(tree.to_sql(numbers_as_text=run is on_duckdb), table) == tree.predict(frame.round(3)).tolist()
+
+
+def test_plain_numbers_read_plainly():
+    assert cart().fit({"x": [1, 2, 3]}, ["a", "b", "b"]).to_sql() == (
+        "CASE\n  WHEN \"x\" <= CAST(1.5e0 AS DOUBLE PRECISION) THEN 'a'\n  ELSE 'b'\nEND"
+    )
+
+
+@databases
+def test_only_the_columns_that_are_split_on_are_named(run):
+    tree = cart().fit({"id": [1, 2], "spare": [0.5, 0.5], "x": [1, 2]}, ["a", "b"])
+    assert run(tree.to_sql(table="scored"), pa.table({"x": [1, 2]})) == ["a", "b"]
+
+
+def test_sqlite_parses_every_kind_of_test_within_11_cases():
+    tests = [{"threshold": 1}, {"categories": [2**60]}, {"categories": ["New York"]}, {"categories": [True]}]
+    tests += [{"threshold": "2024-03-01"}, {"categories": [{"time": 0}]}]
+    splits = 2**11 - 1
+    nodes = [{"feature": "n", "threshold": 0, "left": 2 * at + 1, "right": 2 * at + 2} for at in range(splits)]
+    nodes += [{"class": at % 2} for at in range(splits + 1)]
+    # A chain shares one CASE, and the second leaf is in the innermost.
+    end = splits + 1
+    for at, test in enumerate(tests):
+        nodes[end] = {"feature": f"x{at}", "left": len(nodes), "right": len(nodes) + 1, "missing": "left"} | test
+        nodes += [{"class": at + 2}, {"class": 1}]
+        end = len(nodes) - 1
+    tree = nw.TreeClassifier.from_dict({"nodes": nodes, "missing_values": MARKS})
+    table = pa.table({"n": [0]} | {f"x{at}": [None] for at in range(len(tests))})
+    for numbers_as_text in (False, True):
+        assert on_sqlite(tree.to_sql(numbers_as_text=numbers_as_text), table) == [0]
