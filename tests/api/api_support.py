@@ -6,6 +6,7 @@ import sys
 import textwrap
 from contextlib import contextmanager
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -32,6 +33,11 @@ NAMED_TABLES = {
     "pandas-arrow": lambda columns: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype),
     "polars": pl.DataFrame,
     "pyarrow": pa.table,
+}
+# Each turns a dict of lists into an Arrow stream, whose rows cannot be picked.
+STREAMS = {
+    "duckdb": lambda columns: duckdb.connect().from_arrow(pa.table(columns)),
+    "reader": lambda columns: pa.table(columns).to_reader(max_chunksize=7),
 }
 every_table = pytest.mark.parametrize("table", NAMED_TABLES.values(), ids=NAMED_TABLES)
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -12,6 +12,7 @@ from nearwood.evaluation.layout import Grid, Ranking, Sheet, Shown, as_json, sec
 from nearwood.evaluation.page import save_page, with_plots
 from nearwood.evaluation.report import Report
 from nearwood.evaluation.tasks import CLASSIFICATION, REGRESSION, task_of
+from nearwood.evaluation.trials import each_warning_once
 from nearwood.evaluation.uncertainty import Gap
 
 
@@ -100,8 +101,9 @@ def compare(
             "compare models of one kind"
         )
     (task,) = names
-    plan = make_plan(X, task.read_target(y), cv, groups, sample_weight, random_state)
-    results = {name: task.assess(model, plan, show_label(name)) for name, model in models.items()}
+    plan = make_plan(X, y, task.read_target, cv, groups, sample_weight, random_state)
+    with each_warning_once():
+        results = {name: task.assess(model, plan, show_label(name)) for name, model in models.items()}
     ranked = dict(sorted(results.items(), key=lambda item: task.loss(item[1][0])))
     best = next(iter(ranked.values()))
     gaps = {name: task.gap(plan, best, result) for name, result in ranked.items()}

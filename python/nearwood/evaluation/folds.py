@@ -1,6 +1,6 @@
 """The data of an evaluation, and which rows train and which test."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Number
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -8,11 +8,13 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._collecting import collected
 from nearwood._errors import InputError
+from nearwood._input.alignment import check_alignment
 from nearwood._input.labels import label_array
 from nearwood._input.weights import checked_weights
 from nearwood._options.checks import integer
-from nearwood.evaluation.rows import count_rows
+from nearwood.evaluation.rows import count_rows, take_rows
 from nearwood.evaluation.targets import Labels, Rows, Values
 
 Target = TypeVar("Target", Labels, Values)
@@ -42,6 +44,19 @@ class Plan(Generic[Target]):
         return np.concatenate([fold.test for fold in self.folds])
 
     @property
+    def used(self) -> Rows:
+        """The rows that any fold trains or tests on, in the table's order."""
+        is_used = np.zeros(len(self.units), dtype=np.bool_)
+        for fold in self.folds:
+            for rows in fold:
+                is_used[[] if rows is None else rows] = True
+        return np.flatnonzero(is_used)
+
+    def table(self, rows: Rows) -> Any:
+        """Return these rows, which are distinct and in order, without a copy where they are all."""
+        return self.X if len(rows) == len(self.units) else take_rows(self.X, rows)
+
+    @property
     def test_to_train(self) -> float:
         ratios = [len(test) / len(train) for train, test in self.folds if train is not None]
         return float(np.mean(ratios)) if ratios else 0.0
@@ -59,14 +74,21 @@ class Plan(Generic[Target]):
         return f"{rows:,} test rows" if len(self.folds) == 1 else f"{rows:,} rows in {len(self.folds):,} folds"
 
 
-def make_plan(X: Any, target: Target, cv: Any, groups: Any, sample_weight: Any, random_state: Any) -> Plan[Target]:
-    rows = count_rows(X)
+def make_plan(
+    X: Any, y: Any, read_target: Callable[[Any], Target], cv: Any, groups: Any, sample_weight: Any, random_state: Any
+) -> Plan[Target]:
+    for argument, column in {"y": y, "groups": groups, "sample_weight": sample_weight}.items():
+        check_alignment(X, column, argument)
+    # A database may drop one result when it is asked for the next, so each is read to its end first.
+    X = collected(X)
+    target, rows = read_target(y), count_rows(X)
     if rows != len(target.numbers):
         raise InputError(f"X has {rows} rows, but y has {len(target.numbers)}", kind="shape")
     if not rows:
         raise InputError("there are no rows to evaluate", kind="shape")
     weights = checked_weights(sample_weight, rows)
-    units = np.arange(rows) if groups is None else _number_groups(groups, rows)
+    groups = None if groups is None else _read_groups(groups, rows)
+    units = np.arange(rows) if groups is None else _number_groups(groups)
     notes = []
     if cv is None:
         folds = [Fold(None, np.arange(rows))]
@@ -84,27 +106,31 @@ def make_plan(X: Any, target: Target, cv: Any, groups: Any, sample_weight: Any, 
     return Plan(X, target, weights, units, folds, notes)
 
 
-def _number_groups(groups: Any, rows: int) -> Rows:
+def _read_groups(groups: Any, rows: int) -> NDArray[Any]:
     if isinstance(groups, str):
         raise ValueError(f"groups takes one value a row, not a column's name: pass X[{groups!r}]")
     try:
-        names = label_array(groups).tolist()
+        names = label_array(groups)
     except InputError as error:
         cause = f"groups must name one group a row, without gaps, as labels do: {error.cause}"
         raise type(error)(cause, kind=error.kind, row=error.row, argument="groups") from None
     if len(names) != rows:
         raise InputError(f"X has {rows} rows, but groups has {len(names)}", kind="shape")
+    return names
+
+
+def _number_groups(names: NDArray[Any]) -> Rows:
     numbers: dict[Any, int] = {}
-    return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.intp)
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names.tolist()], dtype=np.intp)
 
 
-def _given(cv: Any, X: Any, y: NDArray[Any], groups: Any) -> list[Fold]:
+def _given(cv: Any, X: Any, y: NDArray[Any], groups: NDArray[Any] | None) -> list[Fold]:
     if isinstance(cv, str | bytes) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise ValueError(f"cv must be None, a number of folds, a splitter or (train, test) pairs, not {cv!r}")
     if hasattr(cv, "split"):
         # A splitter would count a dict's columns as its rows.
         table = X if hasattr(X, "shape") or isinstance(X, list | tuple) else np.empty((len(y), 0))
-        cv = cv.split(table, y, None if groups is None else np.asarray(groups).ravel())
+        cv = cv.split(table, y, groups)
     folds, every_row = [], np.arange(len(y))
     for number, pair in enumerate(cv, 1):
         if isinstance(pair, np.ndarray | list | range) and len(pair) and np.isscalar(pair[0]):

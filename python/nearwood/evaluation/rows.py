@@ -1,5 +1,6 @@
 """Taking rows of a table, in the container that it came in."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,22 +10,25 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from nearwood._input.containers import read_table
-from nearwood._input.frames import as_frame
+from nearwood._input.spelling import Spelt
 
 
 def count_rows(table: Any) -> int:
+    if isinstance(table, Spelt):
+        return count_rows(table.table)
     if isinstance(table, Mapping):
-        return read_table(table).rows  # It also refuses columns of different lengths.
+        with warnings.catch_warnings(action="ignore"):  # The model gives them, when it reads the table.
+            return read_table(table).rows  # It also refuses columns of different lengths.
     if sparse.issparse(table):
         return int(table.shape[0])
-    if (frame := as_frame(table)) is not None:
-        return len(frame)
-    if hasattr(table, "__len__"):
+    if hasattr(table, "__len__") and not narwhals.dependencies.is_dask_dataframe(table):
         return len(table)
-    return read_table(table).rows
+    return read_table(table).rows  # It refuses what is no table, such as a lazy frame.
 
 
 def take_rows(table: Any, rows: NDArray[np.intp]) -> Any:
+    if isinstance(table, Spelt):
+        return Spelt(take_rows(table.table, rows), table.spelling)
     if isinstance(table, Mapping):
         return {name: take_rows(cells, rows) for name, cells in table.items()}
     if isinstance(table, np.ndarray):
@@ -34,8 +38,20 @@ def take_rows(table: Any, rows: NDArray[np.intp]) -> Any:
     if sparse.issparse(table):
         return table.tocsr()[rows]
     if hasattr(table, "take"):  # pandas and PyArrow, with their arrays, indexes and batches.
-        return table.take(rows)
+        return _without_views(table).take(rows)
     wrapped = narwhals.from_native(table, allow_series=True, pass_through=True)
     if isinstance(wrapped, narwhals.DataFrame | narwhals.Series):
         return wrapped[rows].to_native()
     return np.asarray(table)[rows]
+
+
+def _without_views(data: Any) -> Any:
+    """PyArrow cannot take rows of a view type, which is how it gets text from Polars."""
+    if (pyarrow := narwhals.dependencies.get_pyarrow()) is None:
+        return data
+    plain = {pyarrow.string_view(): pyarrow.large_string(), pyarrow.binary_view(): pyarrow.large_binary()}
+    if isinstance(data, pyarrow.Table | pyarrow.RecordBatch):
+        fields = [field.with_type(plain.get(field.type, field.type)) for field in data.schema]
+        return data.cast(pyarrow.schema(fields, data.schema.metadata))
+    is_view = isinstance(data, pyarrow.Array | pyarrow.ChunkedArray) and data.type in plain
+    return data.cast(plain[data.type]) if is_view else data

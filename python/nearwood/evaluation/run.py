@@ -30,5 +30,5 @@ def evaluate(
     Report for a classifier, RegressionReport for a regressor
     """
     task = task_of(model, needs_fit=cv is not None)
-    plan = make_plan(X, task.read_target(y), cv, groups, sample_weight, random_state)
+    plan = make_plan(X, y, task.read_target, cv, groups, sample_weight, random_state)
     return task.assess(model, plan, type(model).__name__)[0]

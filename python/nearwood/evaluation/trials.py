@@ -13,7 +13,9 @@ from tqdm import tqdm
 
 from nearwood._errors import InputError, renumbering, retitling
 from nearwood._input.containers import read_table
-from nearwood._warnings import UnseenCategoryWarning, warn
+from nearwood._warnings import ColumnWarning, QuantityWarning, UnseenCategoryWarning, warn
+from nearwood.estimators._estimator import Estimator
+from nearwood.evaluation.columns import with_fixed_types
 from nearwood.evaluation.folds import Fold, Plan
 from nearwood.evaluation.models import fit_copy, keeps_rows, takes_pairs
 from nearwood.evaluation.rows import take_rows
@@ -48,7 +50,8 @@ def run_trials(model: Any, plan: Plan[Any], name: str, ask: Question[Answer]) ->
     is_terminal = getattr(sys.stderr, "isatty", bool)()
     bar = tqdm(plan.folds, desc=name, unit=" folds", delay=_QUIET_SECONDS, leave=False, disable=not is_terminal)
     trials = []
-    with _each_warning_once() as caught, bar:
+    with each_warning_once() as caught, bar:
+        model = _for_all_folds(model, plan)
         for number, fold in enumerate(bar, 1):
             try:
                 trials.append(_run(model, plan, fold, ask, caught))
@@ -67,11 +70,19 @@ def run_trials(model: Any, plan: Plan[Any], name: str, ask: Question[Answer]) ->
     )
 
 
+def _for_all_folds(model: Any, plan: Plan[Any]) -> Any:
+    if not isinstance(model, Estimator) or plan.folds[0].train is None:
+        return model
+    used = plan.used
+    with _naming_rows(model, plan, used, used):
+        return with_fixed_types(model, plan.table(used), plan.weights_of(used))
+
+
 def _run(
     model: Any, plan: Plan[Any], fold: Fold, ask: Question[Answer], caught: list[warnings.WarningMessage]
 ) -> _Trial[Answer]:
     train, test = fold
-    X_test = plan.X if train is None and len(test) == len(plan.units) else take_rows(plan.X, test)
+    X_test = plan.table(test) if train is None else take_rows(plan.X, test)
     fit_seconds = None
     if train is not None:
         X_train, y_train = take_rows(plan.X, train), plan.target.take(train)
@@ -114,13 +125,23 @@ def _matrix(table: Any) -> Any:
 
 
 @contextmanager
-def _each_warning_once() -> Iterator[list[warnings.WarningMessage]]:
-    """Hold warnings back, since every fold would repeat them."""
+def each_warning_once() -> Iterator[list[warnings.WarningMessage]]:
+    """Hold warnings back, since every fold and every model would repeat them."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         yield caught
-    for found in {(found.category, str(found.message)): found for found in caught}.values():
+    firsts: dict[Any, warnings.WarningMessage] = {}
+    for found in caught:
+        firsts.setdefault((found.category, _subject(found.message)), found)
+    for found in firsts.values():
         if found.category is UnseenCategoryWarning:
             warn(str(found.message), found.category)
         else:
             warnings.warn_explicit(found.message, found.category, found.filename, found.lineno)
+
+
+def _subject(warning: Warning | str) -> Any:
+    """Return what tells warnings of one class apart. The counts and cells that they quote differ by fold."""
+    if isinstance(warning, QuantityWarning):
+        return None
+    return (warning.column, warning.kind) if isinstance(warning, ColumnWarning) else str(warning)

@@ -1,0 +1,40 @@
+"""The types of a table's columns, apart from any model."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from nearwood import _core
+from nearwood._display import features_of
+from nearwood._input.containers import read_table
+from nearwood._options.checks import is_auto
+from nearwood.estimators._estimator import Estimator
+from nearwood.estimators.prototypes import CentroidClassifier
+
+_READING_OPTIONS = ["categorical_features", "ignore_features", "missing_values", "n_jobs"]
+
+
+def schema_of(X: Any, weights: NDArray[np.float64] | None = None, **options: Any) -> _core.Schema:
+    """Return the schema that `fit` gives under these options, with its errors and warnings.
+
+    One class's centroid takes a single pass, and sees no target.
+    """
+    table = read_table(X)
+    one_class = np.zeros(table.rows, dtype=np.uint8)
+    return CentroidClassifier(scale=None, **options).fit(table, one_class, weights)._fitted().schema
+
+
+def with_fixed_types(model: Estimator, X: Any, weights: NDArray[np.float64] | None) -> Estimator:
+    """Return a copy of the model that finds the ids and the categories of all of `X` in any part of it.
+
+    A fold may have too few rows to tell an id, or lack the one word that makes a column text.
+    """
+    options = {name: getattr(model, name) for name in _READING_OPTIONS}
+    features = features_of(schema_of(X, weights, **options))
+    fixed = {"categorical_features": [feature.key for feature in features if feature.is_category]}
+    if is_auto(options["ignore_features"]):
+        fixed["ignore_features"] = [feature.key for feature in features if feature.kind == "id"]
+    copy: Estimator = clone(model).set_params(**fixed)
+    return copy
