@@ -9,13 +9,13 @@ from matplotlib.collections import LineCollection
 
 from nearwood import _core
 from nearwood._display import features_of
+from nearwood._input.alignment import check_alignment
 from nearwood._input.containers import read_row
 from nearwood._input.plain import plain_labels
 from nearwood._input.targets import target_values
 from nearwood._options.checks import jobs
 from nearwood.estimators.knn import KNNClassifier, KNNRegressor
-from nearwood.explanations.base import in_user_terms
-from nearwood.plot import _data, _style
+from nearwood.plot import _columns, _data, _style
 from nearwood.plot._points import class_handles, scatter
 from nearwood.plot._scales import show_among
 
@@ -38,10 +38,11 @@ def neighbors(
     """
     core = _data.fitted(model, KNNClassifier, KNNRegressor)._fitted()
     features = features_of(core.schema)
-    pair = _data.two_columns([feature.title for feature in features], columns)
-    points = _data.model_points(model, X, pair)
+    pair = _columns.two_columns([f.title for f in features], columns, [f.position for f in features if f.is_read])
+    check_alignment(X, y, "y")
+    points = _columns.points_of(X, core.schema, pair)
     row = read_row(query, core.schema)
-    spot = core.schema.encode(row)[0][0, pair]
+    [spot] = _columns.cells_of(row, core.schema, pair)
     if not np.isfinite(spot).all():
         raise ValueError("the query has a gap in a column to draw")
     classes, targets, answer = _targets(model, y, len(points), core.predict(row, jobs(model.n_jobs))[0])
@@ -100,16 +101,11 @@ def _lengths(
     if metric in ("cosine", "hamming", "jaccard"):
         return lengths
     features = features_of(core.schema)
-    values = in_user_terms(features, cells.tolist())
-    for feature, cell in zip(features, cells, strict=True):
-        # A time finer than a microsecond is shown in a form that cannot be read back.
-        if feature.kind == "time" and np.isfinite(cell):
-            values[feature.key] = np.datetime64(round(cell * 1e6), "us")
+    values = [_columns.decoded(feature, cell) for feature, cell in zip(features, cells.tolist(), strict=True)]
     for axis, at in enumerate(pair):
         # Both ways, since ranks stop at the ends of a column.
         for step in (-steps[axis], steps[axis]):
-            moved = values | {features[at].key: float(cells[at] + step)}
-            row = read_row([moved.get(feature.key) for feature in features], core.schema)
+            row = read_row([*values[:at], float(cells[at] + step), *values[at + 1 :]], core.schema)
             distances, numbers = _core.knn_neighbors(core, row, rows, jobs(model.n_jobs))
             distance = distances[numbers == number].item()
             lengths[axis] += (distance**0.5 if metric == "sqeuclidean" else distance) / 2

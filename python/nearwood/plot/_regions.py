@@ -1,23 +1,20 @@
 """The class that a model gives to each point of a plane."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import narwhals.stable.v2 as narwhals
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 from sklearn.utils.validation import check_is_fitted
 
-from nearwood._input.containers import Table, read_table
-from nearwood._input.frames import as_frame
+from nearwood._input.alignment import check_alignment
 from nearwood._input.plain import plain_labels
-from nearwood.estimators._tasks import Classifier
 from nearwood.evaluation.models import predicts_values
 from nearwood.plot import _data, _style
 from nearwood.plot._points import class_handles, scatter
+from nearwood.plot._slices import slice_of
 
 _PIXELS = 300
 
@@ -35,20 +32,15 @@ def decision_regions(
         raise TypeError(f"decision_regions needs a classifier, but this {type(model).__name__} predicts numbers")
     if not (hasattr(model, "predict") and hasattr(model, "classes_")):
         raise TypeError(f"model must be a fitted classifier, not {type(model).__name__}")
-    table = read_table(X)
-    titles = _data.titles_of(table)
-    pair = _data.two_columns(titles, columns)
-    points = _data.points_of(table, pair)
-    classes, codes = plain_labels(model.classes_), None
+    check_alignment(X, y, "y")
+    plane = slice_of(model, X, columns)
+    points, classes, codes = plane.points, plain_labels(model.classes_), None
     if y is not None:
-        classes, codes = _data.class_codes(y, table.rows, classes)
+        classes, codes = _data.class_codes(y, len(points), classes)
 
     across, up = _data.limits(points[:, 0]), _data.limits(points[:, 1])
     xs, ys = (low + (np.arange(_PIXELS) + 0.5) / _PIXELS * (high - low) for low, high in (across, up))
-    plane = dict(zip(pair, (values.ravel() for values in np.meshgrid(xs, ys)), strict=True))
-    needed = _needed_columns(model, table, pair)
-    grid = {titles[at]: plane[at] if at in plane else _typical(table, at) for at in needed}
-    predicted = model.predict(_as_input(model, grid, X, has_names=table.names is not None))
+    predicted = model.predict(plane.table(*(values.ravel() for values in np.meshgrid(xs, ys))))
     regions = _data.class_codes(predicted, _PIXELS**2, classes)[1].reshape(_PIXELS, _PIXELS)
 
     names = _style.distinct(classes)
@@ -63,51 +55,11 @@ def decision_regions(
             _name_region(ax, xs, ys, inside, _style.short(classes[code], 16))
     scatter(ax, points, codes)
     ax.set(xlim=across, ylim=up)
-    _style.name_axes(ax, titles[pair[0]], titles[pair[1]])
-    if len(needed) > 2:
+    _style.name_axes(ax, *plane.titles)
+    if plane.holds_others:
         ax.set_title("other columns at their median or commonest value", fontsize=9)
     _style.legend(ax, class_handles(len(classes)), names)
     return ax
-
-
-def _needed_columns(model: Any, table: Table, pair: list[int]) -> list[int]:
-    """Return the positions in the table of the model's columns, in the model's order."""
-    if table.names and hasattr(model, "feature_names_in_"):
-        if absent := [name for name in model.feature_names_in_ if name not in table.names]:
-            raise ValueError(f"X lacks the model's column {absent[0]!r}")
-        needed = [table.names.index(name) for name in model.feature_names_in_]
-        if unused := [table.names[at] for at in pair if at not in needed]:
-            raise ValueError(f"the model was not fitted on column {unused[0]!r}")
-        return needed
-    width = getattr(model, "n_features_in_", table.width)
-    if width not in (2, table.width):
-        raise ValueError(f"the model was fitted on {width} columns, but X has {table.width}")
-    return list(range(table.width)) if width == table.width else pair
-
-
-def _typical(table: Table, at: int) -> NDArray[Any]:
-    """Return a column that holds one typical value. It is one that occurs, since a number may be a category's code."""
-    column = _data.column_at(table, at)
-    numbers = _data.as_numbers(column._replace(is_time=False))
-    value: Any
-    if numbers is None:
-        counts = Counter(cell for cell in column.cells() if cell is not None)
-        return np.full(_PIXELS**2, max(counts, key=counts.__getitem__, default=None), dtype=object)
-    present = np.sort(numbers[~np.isnan(numbers)])
-    value = present[len(present) // 2] if len(present) else np.nan
-    if column.is_time and len(present):
-        value = np.datetime64(round(value * 1e6), "us")
-    return np.full(_PIXELS**2, value)
-
-
-def _as_input(model: Any, grid: dict[str, NDArray[Any]], X: Any, *, has_names: bool) -> Any:
-    """Return the grid in the form that the model was fitted on, so that it neither warns nor refuses."""
-    if isinstance(model, Classifier) and has_names:
-        return grid
-    if hasattr(model, "feature_names_in_") and (frame := as_frame(X)) is not None:
-        cells = {name: values.tolist() if values.dtype == object else values for name, values in grid.items()}
-        return narwhals.from_dict(cells, backend=frame.implementation).to_native()
-    return np.column_stack(list(grid.values()))
 
 
 def _name_region(ax: Axes, xs: _data.Floats, ys: _data.Floats, inside: NDArray[np.bool_], name: str) -> None:

@@ -148,9 +148,10 @@ def _condition(condition: Condition, title: str) -> str:
         text = text.replace(f"{{{', '.join(values)}}}", f"{{{', '.join(listed)}{more}}}", 1)
     if title != condition.feature.title:
         text = text.replace(str(condition.feature), title, 1)
+    names = [title, *(str(level) for level in condition.feature.categories if condition.feature.is_ordered)]
     # No-break spaces keep a comparison with its number.
     for sign, shown in [(" <= ", " ≤\xa0"), (" > ", " >\xa0"), (" < ", "\xa0< "), (" or missing", " or\xa0missing")]:
-        text = text.replace(sign, shown) if not is_list and sign not in title else text
+        text = text.replace(sign, shown) if not is_list and not any(sign in name for name in names) else text
     lines = textwrap.wrap(
         text, max(30 if is_list else 18, len(text) // 3 + 4), break_long_words=False, break_on_hyphens=False
     )

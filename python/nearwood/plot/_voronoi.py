@@ -8,17 +8,19 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from scipy.spatial import Voronoi
 
+from nearwood._input.alignment import check_alignment
 from nearwood._input.containers import read_table
-from nearwood.plot import _data, _style
+from nearwood.plot import _columns, _data, _style
 from nearwood.plot._points import class_handles, scatter
 
 
 def voronoi(X: Any, y: Any = None, *, columns: Sequence[str | int] | None = None, ax: Axes | None = None) -> Axes:
     """Draw each row's 1-NN cell, by unscaled Euclidean distance on two number columns, shaded by its class."""
+    check_alignment(X, y, "y")
     table = read_table(X)
-    titles = _data.titles_of(table)
-    pair = _data.two_columns(titles, columns)
-    points = _data.points_of(table, pair)
+    titles = _columns.titles_of(table)
+    pair = _columns.two_columns(titles, columns)
+    points = _columns.points_of(table, _columns.inferred(table, pair), pair)
     classes, codes = ([], None) if y is None else _data.class_codes(y, table.rows)
     shown = _data.complete(points)
     sites, site_of = np.unique(points[shown], axis=0, return_inverse=True)
