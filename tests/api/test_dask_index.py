@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import nearwood as nw
+from api_support import STREAMS
 from nearwood.dask import ShardedIndex
 
 # Empty blocks, blocks smaller than k, and enough of them for a merge of two levels.
@@ -93,6 +94,12 @@ def test_queries_of_any_kind():
     index = ShardedIndex(blocks(X))
     np.testing.assert_array_equal(index.query(blocks(Q), 4), index.query(Q, 4))
     assert index.query(blocks(Q)[:0], 4)[1].shape == (0, 4)
+
+
+def test_queries_that_can_be_read_once_reach_every_shard():
+    points = np.arange(12.0).reshape(6, 2)
+    reader = STREAMS["reader"]({"x": [0.0, 10.0], "y": [1.0, 11.0]})
+    assert ShardedIndex(da.from_array(points, chunks=(2, 2))).query(reader)[1].tolist() == [[0], [5]]
 
 
 def test_an_overflow_counts_only_if_it_would_be_reported():

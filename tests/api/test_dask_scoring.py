@@ -89,8 +89,8 @@ def test_errors_say_where_a_bad_cell_is():
 
 def test_wrong_arguments_are_refused_at_once():
     array = da.from_array(X)
-    with pytest.raises(ValueError, match="'job'"):
-        predict(nw.TreeClassifier().fit(FRAME, CODES), dd.from_pandas(FRAME.drop(columns="job")))
+    with pytest.raises(ValueError, match="'a'"):
+        predict(nw.TreeClassifier().fit(FRAME, CODES), dd.from_pandas(FRAME.drop(columns="a")))
     with pytest.raises(ValueError, match="2 features"):
         predict(MODEL, array[:, :2])
     with pytest.raises(ValueError, match="2D"):
@@ -107,3 +107,28 @@ def test_without_dask_the_error_names_the_extra():
     code = "import sys; sys.modules['dask'] = None; import nearwood.dask"
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert "ImportError: nearwood.dask needs Dask: pip install 'dask[array,dataframe,distributed]'" in ran.stderr
+
+
+@pytest.mark.parametrize("as_text", [False, True], ids=["categorical", "text"])
+def test_levels_and_marks_hold_in_every_partition(as_text):
+    sizes = pd.Categorical(["s", "s", "m", "m", "l", "l"], ["s", "m", "l"], ordered=True)
+    frame = pd.DataFrame({"size": sizes, "x": [1, -200, 3, 4, -200, 6]})
+    model = nw.KNNRegressor(2, weights="distance", tune=False, missing_values=[-200]).fit(frame, range(6))
+    numbers = frame.assign(size=sizes.codes, x=frame["x"].replace(-200, np.nan))
+    expected = nw.KNNRegressor(2, weights="distance", tune=False).fit(numbers, range(6)).predict(numbers[::-1] * [1, 2])
+    queries = frame[::-1].reset_index(drop=True).assign(x=[12, -200, 8, 6, -200, 2])
+    lazy = dd.from_pandas(queries.astype({"size": str}) if as_text else queries, npartitions=3)
+    assert predict(model, lazy).compute().tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("labels", [X[:, 0] > 0, np.ones(40, dtype=bool)], ids=["one split", "one leaf"])
+def test_only_the_needed_columns_are_loaded(labels):
+    model, loaded = nw.TreeClassifier().fit(FRAME, labels), []
+
+    def load(start, columns=None):
+        loaded.append(columns)
+        return FRAME[columns or FRAME.columns][start : start + 20]
+
+    for frame in [dd.from_pandas(FRAME[["a"]], npartitions=4), dd.from_map(load, [0, 20], meta=FRAME[:0])]:
+        assert predict(model, frame).compute().tolist() == labels.tolist()
+    assert loaded == [["a"], ["a"]]

@@ -10,6 +10,7 @@ from dask.base import is_dask_collection, persist
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
+from nearwood._collecting import collected
 from nearwood._errors import InputTypeError
 from nearwood._input.containers import read_table
 from nearwood._options.checks import integer, one_of
@@ -106,7 +107,7 @@ def _batches(Q: Any) -> list[Block]:
             "Q must be a table in memory or a Dask array; a Dask frame has to_dask_array()", kind="type"
         )
     # One task gives the queries to all the shards. The partial keeps Dask from looking for keys among their cells.
-    return [Block(0, delayed(partial(_same, Q))())]
+    return [Block(0, delayed(partial(_same, collected(Q)))())]
 
 
 def _same(value: Any) -> Any:

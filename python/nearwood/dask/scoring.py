@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import sys
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from dask.array.core import Array
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
+from nearwood import _core
 from nearwood._errors import InputError, InputTypeError, retitling
 from nearwood.dask._blocks import check_2d, rows_counted_from
 from nearwood.scorer import Scorer
@@ -38,10 +40,20 @@ def _score(model: "Estimator | Scorer", X: Any, method: str) -> Any:
     if (frames := sys.modules.get("dask.dataframe")) is not None and isinstance(X, frames.DataFrame):
         # Scoring no rows gives the metadata, and finds an absent column at once.
         meta = _score_partition(X._meta, scorer, method)
+        X = _needed_columns(X, scorer._model.schema)
         return X.map_partitions(_score_partition, _shared(scorer), method, meta=meta, enforce_metadata=False)
     raise InputTypeError(
         f"X must be a Dask frame or array, not {type(X).__name__}; the model itself scores other tables", kind="type"
     )
+
+
+def _needed_columns(frame: Any, schema: _core.Schema) -> Any:
+    """Select the columns that the model reads, so that Dask need not load or compute the others."""
+    if schema.names is None:
+        return frame
+    needed = set(compress(schema.names, schema.needed))
+    # A tree of one leaf reads no column, but a table has at least one.
+    return frame[[key for key in frame.columns if str(key) in needed] or list(frame.columns[:1])]
 
 
 def _with_one_thread(model: "Estimator | Scorer") -> Scorer:
