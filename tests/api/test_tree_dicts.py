@@ -70,6 +70,15 @@ def test_declared_columns_and_classes():
     assert tree.predict_proba({"x": ["u", "v"], "spare": [0, 0]}).tolist() == [[1, 0, 0], [0, 1, 0]]
 
 
+def test_the_declared_types_hold_where_a_fit_would_find_others():
+    features = [
+        {"name": "name", "type": "id"},
+        {"name": "x", "type": "category", "categories": ["2024-03-01", "?", "Malmo\u0308", "Malm\xf6"]},
+    ]
+    tree = stump({"features": features}, categories=["2024-03-01", "?"])
+    assert tree.predict({"x": ["2024-03-01", "?", "Malmo\u0308", None]}).tolist() == ["a", "a", "b", "b"]
+
+
 def test_with_no_test_only_gaps_go_right():
     assert stump().predict({"x": [-1e308, 1e308, None]}).tolist() == ["a", "a", "b"]
 
