@@ -6,6 +6,7 @@ import warnings
 import pytest
 from hypothesis import HealthCheck, settings
 
+import nearwood as nw
 from nearwood import _core
 
 EXAMPLES = 24
@@ -32,6 +33,7 @@ def _screens_on_small_tables():
 
 
 @pytest.fixture(autouse=True)
-def _wild_targets_allowed():
-    """Some kinds of target are wild on purpose. pytest restores the filters after each test."""
+def _doubtful_data_allowed():
+    """Some targets are wild on purpose, and some columns doubtful. pytest restores the filters after each test."""
     warnings.filterwarnings("ignore", "the target .* misleads the tuning")
+    warnings.simplefilter("ignore", nw.ColumnWarning)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import nearwood as nw
 from nearwood import reference
-from nearwood.reference.schema import clean
+from nearwood.reference.cells import clean
 from property_checks import assert_answers, assert_same, effort
 from property_tables import METRICS, ORDINARY, mixed_cases, normal, numeric_case, pick, seeds
 

@@ -1,11 +1,14 @@
 """The answers that nearwood must give, in plain Python that is written to be read.
 
 Nothing here uses NumPy, Rust or the rest of nearwood, and nothing is fast. A table is a list of
-rows of plain cells: numbers, text, booleans, and None or NaN for a gap. Columns are known by
-position. Warnings, and checks that only refuse a likely mistake, are left to the real library.
+rows of plain cells: numbers, text, booleans, times, and None or NaN for a gap. Columns are known by
+position, and a `Heading` gives one a name or a categorical dtype. Warnings, and checks that only
+refuse a likely mistake, are left to the real library.
 """
 
+from .cells import Time
 from .class_checks import check_splits
+from .column_types import Heading
 from .growth import grow, grow_regression
 from .knn import KNNClassifier, KNNRegressor
 from .least_squares import LeastSquaresClassifier
@@ -20,6 +23,7 @@ from .value_checks import check_regression_splits
 
 __all__ = [
     "CentroidClassifier",
+    "Heading",
     "KNNClassifier",
     "KNNRegressor",
     "LeastSquaresClassifier",
@@ -27,6 +31,7 @@ __all__ = [
     "NeighborIndex",
     "RegressionTree",
     "RoteClassifier",
+    "Time",
     "Tree",
     "check_regression_splits",
     "check_splits",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from .cells import Time
 from .schema import Cell, Row
 
 # Knuth's 64-bit linear congruential generator.
@@ -21,10 +22,12 @@ class Example(NamedTuple):
 
 
 def cell_key(cell: Cell) -> tuple[int, float | str]:
-    """Numbers, then text, then gaps."""
+    """Numbers, then times, then text, then gaps."""
     if cell is None:
-        return 2, 0
-    return (1, cell) if isinstance(cell, str) else (0, cell)
+        return 3, 0
+    if isinstance(cell, Time):
+        return 1, cell.seconds
+    return (2, cell) if isinstance(cell, str) else (0, cell)
 
 
 def by_content(examples: Sequence[Example]) -> list[Example]:

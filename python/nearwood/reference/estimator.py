@@ -2,23 +2,31 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from .distances import NUMBERS_ONLY, Params
-from .schema import Row, Schema, Table, column, is_id
+from .cells import Given
+from .column_types import Heading, TypeRules, booleans_are_numbers
+from .distances import Params
+from .schema import Row, Schema, Table
 from .space import FitEncoding, Space, SpaceOptions
 
 
 @dataclass(kw_only=True)
 class Estimator(ABC):
-    """After `fit`:
+    """`headings` stand in for a container's names and dtypes. With a `schema`, `fit` infers none.
 
-    - `schema_` and `ignored_features_`: the column types and categories, and the ids;
+    After `fit`:
+
+    - `schema_` and `ignored_features_`: the column types and categories, and what is left out;
     - `row_numbers_`, `row_weights_`: the rows that weigh more than 0.
     """
 
     categorical_features: Collection[int] | None = None
+    ignore_features: Collection[int] | str | None = "auto"
     missing: str = "impute"
+    missing_values: Collection[Given] | None = None
+    headings: Sequence[Heading] | None = None
+    schema: Schema | None = None
 
     def keep_rows(self, weights: Sequence[float]) -> None:
         self.row_numbers_ = [i for i, weight in enumerate(weights) if weight > 0]
@@ -30,15 +38,28 @@ class Estimator(ABC):
     def fit_rows(self, X: Table) -> None:
         """Learn from the rows that weigh more than 0."""
 
-    def fit_columns(self, X: Table, *, booleans_are_numbers: bool = False) -> list[Row]:
+    def type_rules(self) -> TypeRules:
+        return TypeRules(self.categorical_features, self.ignore_features, self.missing_values)
+
+    def fit_schema(self, X: Table) -> Schema:
+        return self.type_rules().schema(X, self.headings)
+
+    def fit_columns(self, X: Table) -> list[Row]:
         """Learn the column types, and return the rows as read."""
-        declared = self.categorical_features or ()
-        self.schema_ = Schema(X, declared, booleans_are_numbers=booleans_are_numbers)
-        self.ignored_features_ = [j for j in range(self.schema_.width) if j not in declared and is_id(column(X, j))]
-        return self.read(X)
+        self.schema_ = self.schema or self.fit_schema(X)
+        self.ignored_features_ = self.schema_.left_out
+        return self.schema_.read(X, allow_gaps=self.missing != "error")
+
+    def used_columns(self) -> Sequence[int]:
+        """Those that can change an answer."""
+        return self.schema_.filled
+
+    def needed_columns(self) -> list[int]:
+        return self.schema_.needed(self.used_columns(), allow_gaps=self.missing != "error")
 
     def read(self, X: Table) -> list[Row]:
-        return self.schema_.read(X, allow_gaps=self.missing != "error")
+        """Rows to score, whose other columns may hold anything."""
+        return self.schema_.read(X, allow_gaps=self.missing != "error", only=self.needed_columns())
 
 
 @dataclass(kw_only=True)
@@ -55,6 +76,13 @@ class DistanceEstimator(Estimator):
     metric_params: Params | None = None
     scale: str | None = "auto"
 
+    def type_rules(self) -> TypeRules:
+        metric, _ = self.space_options(None).resolved_metric()
+        return replace(super().type_rules(), booleans_are_numbers=booleans_are_numbers(metric))
+
+    def used_columns(self) -> Sequence[int]:
+        return self.features_.columns
+
     def space_options(self, feature_weights: Sequence[float] | None) -> SpaceOptions:
         params = dict(self.metric_params or {})
         if feature_weights is not None:
@@ -65,7 +93,7 @@ class DistanceEstimator(Estimator):
         self, X: Table, feature_weights: Sequence[float] | None = None, fit_encoding: FitEncoding | None = None
     ) -> None:
         options = self.space_options(feature_weights)
-        self.cells_ = self.fit_columns(X, booleans_are_numbers=options.resolved_metric()[0] in NUMBERS_ONLY)
+        self.cells_ = self.fit_columns(X)
         self.space_ = Space(self.schema_, self.cells_, self.ignored_features_, options, fit_encoding)
         self.features_, self.metric_, self.rows_ = self.space_.features, self.space_.metric, self.space_.rows
         self.scale_ = options.resolved_scale()

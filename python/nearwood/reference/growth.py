@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from . import choice, value_choice
 from .choice import TrackRecord
+from .column_types import TypeRules
 from .content_order import cell_key
 from .schema import Schema, Table
 from .shrinkage import shrink
@@ -71,7 +72,7 @@ class Grower(NamedTuple):
         features = [
             {"type": "category", "categories": sorted(group(everything, j).keys() - {None}, key=repr)}
             if j in schema.categories
-            else {"type": "number"}
+            else {"type": "time" if schema.fields[j].kind == "time" else "number"}
             for j in range(schema.width)
         ]
         return {"features": features, "criterion": self.criterion, "nodes": nodes}
@@ -91,7 +92,7 @@ def grow(
     """An unpruned tree, in the format of `to_dict()`, with its nodes in preorder."""
     if criterion not in ("gini", "entropy", "gain_ratio", "auto"):
         raise ValueError(f"unknown criterion {criterion!r}")
-    schema = Schema(rows, categorical_features)
+    schema = TypeRules(categorical_features).schema(rows)
     everything, one = weigh(schema.read(rows, allow_gaps=True), labels, weights)
 
     def summarise(samples: Sequence[Sample]) -> Node:
@@ -116,7 +117,7 @@ def grow_regression(
     """As `grow`, for values. Each node predicts its mean."""
     if criterion not in ("squared_error", "auto"):
         raise ValueError(f"unknown criterion {criterion!r}")
-    schema = Schema(rows, categorical_features)
+    schema = TypeRules(categorical_features).schema(rows)
     everything, one = weigh(schema.read(rows, allow_gaps=True), values, weights)
     limits = max_depth, min_samples_split, min_samples_leaf
     grower = Grower(criterion, SquaredError(everything), value_choice.choose, lambda own: summary(own, one), *limits)

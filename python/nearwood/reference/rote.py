@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from .classifier import Classifier
-from .schema import Row, Table, column
+from .schema import Row, Schema, Table
 from .vote import class_shares, class_totals
 
 
@@ -18,22 +18,23 @@ class RoteClassifier(Classifier):
     def fit(self, X: Table, y: Sequence[Any], sample_weight: Sequence[float] | None = None) -> Self:
         self.fallback_ = None
         if (own := self.fallback) is not None:
-            declared = self.categorical_features if own.categorical_features is None else own.categorical_features
-            self.fallback_ = replace(
-                own,
-                categorical_features=declared,
-                class_weight=self.class_weight if own.class_weight is None else own.class_weight,
-                missing="error" if self.missing == "error" else own.missing,
-            ).fit(X, y, sample_weight)
+            shared = ("categorical_features", "ignore_features", "missing_values", "class_weight", "headings")
+            defaults = RoteClassifier()
+            inherited = {name: getattr(self, name) for name in shared if getattr(own, name) == getattr(defaults, name)}
+            missing = "error" if self.missing == "error" else own.missing
+            self.fallback_ = replace(own, missing=missing, **inherited).fit(X, y, sample_weight)
         return super().fit(X, y, sample_weight)
+
+    def fit_schema(self, X: Table) -> Schema:
+        if self.fallback_ is not None:
+            return self.fallback_.schema_
+        return replace(self.type_rules(), large_integers_are_categories=True).schema(X, self.headings)
 
     def fit_rows(self, X: Table) -> None:
         self.rows_ = self.fit_columns(X)
-        filled = [j for j in range(self.schema_.width) if set(column(self.rows_, j)) != {None}]
-        self.compared_ = [j for j in filled if j not in self.ignored_features_]
 
     def equals(self, query: Row) -> list[int]:
-        return [i for i, row in enumerate(self.rows_) if all(row[j] == query[j] for j in self.compared_)]
+        return [i for i, row in enumerate(self.rows_) if all(row[j] == query[j] for j in self.schema_.filled)]
 
     def matches(self, X: Table) -> list[bool]:
         return [bool(self.equals(row)) for row in self.read(X)]

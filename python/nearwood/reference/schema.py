@@ -1,27 +1,21 @@
-"""Reading cells: what is a gap, a number or a category."""
+"""Reading rows, once the type of each column is known."""
 
-import math
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-Cell = float | str | None
-"""Integers and booleans pass for floats. Once a cell is read, None is the only gap."""
+from .cells import Cell as Cell
+from .cells import Given, Time, Value, clean_text, trim, type_of
+from .marks import Marks
+from .spelling import is_gap_mark, spelt_boolean, spelt_number, spelt_time
 
 Row = Sequence[Cell]
 Table = Sequence[Row]
+GivenTable = Sequence[Sequence[Given]]
 
-PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-
-
-def clean(cell: Cell) -> Cell:
-    """Trim text, and turn every kind of gap into None."""
-    if isinstance(cell, str):
-        return cell.strip() or None
-    if cell is None or math.isnan(cell):
-        return None
-    if math.isinf(cell):
-        raise ValueError("infinity is not a value")
-    return cell
+LEFT_OUT = ("id", "ignored")
+UNREAD = (*LEFT_OUT, "empty")
 
 
 def column(table: Table, j: int) -> list[Cell]:
@@ -33,69 +27,107 @@ def numbers(cells: Sequence[Cell]) -> list[float]:
     return [float(cell) for cell in cells if cell is not None]
 
 
-def is_id(cells: Sequence[Cell]) -> bool:
-    """Whether a column is text with 50 values or more that all differ."""
-    values = [cell for cell in map(clean, cells) if cell is not None]
-    is_text = all(isinstance(value, str) for value in values)
-    return is_text and len(values) >= 50 and len(set(values)) == len(values)
+def check_width(table: Sequence[Sequence[Any]], width: int) -> None:
+    if any(len(row) != width for row in table):
+        raise ValueError(f"every row must have {width} cells")
 
 
-def spelling(category: float | str) -> str:
+def written(value: Value) -> str:
     """A category as lower-case text: `7.0` is "7" and `True` is "true"."""
-    if isinstance(category, str | bool):
-        return str(category).lower()
-    return repr(float(category) + 0.0).removesuffix(".0")
+    if isinstance(value, float):
+        return repr(value + 0.0).removesuffix(".0")
+    return clean_text(str(value)).lower()  # an older model's categories were only trimmed
+
+
+def spells(text: Value, value: Value) -> bool:
+    """Whether the first is text that spells the second, a number or a time."""
+    if not isinstance(text, str) or isinstance(value, str):
+        return False
+    return value == (spelt_time(text) if isinstance(value, Time) else spelt_number(text))
+
+
+@dataclass(frozen=True)
+class Field:
+    """How a column is read.
+
+    `kind` is "number", "boolean", "time", "ordered", "category", or one of `UNREAD`. An ordered column's `categories`
+    are its levels.
+    """
+
+    kind: str
+    categories: Sequence[Value] = ()
+
+    @cached_property
+    def positions(self) -> dict[Value, int]:
+        return {known: at for at, known in enumerate(self.categories)}  # a dict takes 1, 1.0 and True for one
+
+    def read(self, value: Value) -> Cell:
+        if is_gap_mark(value) and not any(isinstance(known, str) for known in self.categories):
+            return None
+        if self.kind == "category":
+            return self.category(value)
+        if self.kind == "ordered":
+            position = self.positions.get(self.category(value))
+            return None if position is None else float(position)
+        return self.seconds(value) if self.kind == "time" else self.number(value)
+
+    def number(self, value: Value) -> Cell:
+        number: Cell = value
+        if isinstance(value, str):
+            number = spelt_number(value) if spelt_boolean(value) is None else spelt_boolean(value)
+        if not isinstance(number, int | float):
+            raise ValueError(f"{value!r} is not a number")
+        try:
+            return float(number)
+        except OverflowError:
+            raise ValueError("an integer is too large for a float") from None
+
+    def seconds(self, value: Value) -> float:
+        time = spelt_time(value) if isinstance(value, str) else value
+        if not isinstance(time, Time):
+            raise ValueError(f"{value!r} is not a time")
+        return time.seconds
+
+    def category(self, value: Value) -> Value:
+        """The category itself if it is known, else the one that is spelt like it, else the value as it is."""
+        if value in self.positions:
+            return value
+        alike = {known for known in self.categories if written(known) == written(value) or spells(value, known)}
+        if not alike and type_of(value) != "boolean":
+            alike = {known for known in self.categories if spells(known, value)}
+        return alike.pop() if len(alike) == 1 else value
 
 
 class Schema:
-    """The column types and the known categories of a training table."""
+    """The fields of a training table, and the user's marks for a gap."""
 
-    def __init__(
-        self, table: Table, categorical_features: Collection[int] | None = None, *, booleans_are_numbers: bool = False
-    ) -> None:
-        if not table or not table[0]:
-            raise ValueError("the table is empty")
-        self.width = len(table[0])
-        self.check_width(table)
-        self.categories: dict[int, set[float | str]] = {}
-        self.spellings: dict[int, set[tuple[str, float | str]]] = {}
-        for j in range(self.width):
-            values = [cell for cell in map(clean, column(table, j)) if cell is not None]
-            text = any(isinstance(value, str) for value in values)
-            boolean = bool(values) and all(isinstance(value, bool) for value in values)
-            if text or (boolean and not booleans_are_numbers) or j in (categorical_features or ()):
-                self.categories[j] = set(values)  # a set already takes 1, 1.0 and True for one
-                self.spellings[j] = {(spelling(value), value) for value in values}
+    def __init__(self, fields: Sequence[Field], missing_values: Iterable[Given] = ()) -> None:
+        self.fields = fields
+        self.marks = Marks(missing_values)
+        self.width = len(fields)
+        self.categories = {j: set(field.categories) for j, field in enumerate(fields) if field.kind == "category"}
+        self.left_out = [j for j, field in enumerate(fields) if field.kind in LEFT_OUT]
+        self.filled = [j for j, field in enumerate(fields) if field.kind not in UNREAD]
 
-    def check_width(self, table: Table) -> None:
-        if any(len(row) != self.width for row in table):
-            raise ValueError(f"every row must have {self.width} cells")
+    def needed(self, used: Iterable[int], *, allow_gaps: bool) -> list[int]:
+        """The columns that scoring reads, for a model that uses these. To refuse gaps, it must look at the rest too."""
+        return sorted(set(used) & set(self.filled)) if allow_gaps else self.filled
 
-    def read(self, table: Table, *, allow_gaps: bool) -> list[Row]:
-        """The rows, with floats in number columns, categories in the others, and None for gaps."""
-        self.check_width(table)
-        rows: list[Row] = [[self.read_cell(c, j) for j, c in enumerate(row)] for row in table]
-        for i, row in enumerate(rows):
-            if not allow_gaps and None in row:
-                raise ValueError(f"row {i} has a gap in column {row.index(None)}")
+    def read(self, table: GivenTable, *, allow_gaps: bool, only: Collection[int] | None = None) -> list[Row]:
+        """The rows, with categories in category columns, floats in the others, and None for gaps and what is unread."""
+        check_width(table, self.width)
+        wanted = set(self.filled if only is None else only)
+        rows: list[Row] = [[self.read_cell(c, j) if j in wanted else None for j, c in enumerate(row)] for row in table]
+        if not allow_gaps:
+            for i, row in enumerate(rows):
+                if gaps := [j for j, cell in enumerate(row) if cell is None and j not in self.left_out]:
+                    raise ValueError(f"row {i} has a gap in column {gaps[0]}")
         return rows
 
-    def read_cell(self, cell: Cell, j: int) -> Cell:
-        cell = clean(cell)
-        if cell is None:
+    def read_cell(self, given: Given, j: int) -> Cell:
+        value = self.marks.read(given)
+        if value is None:
             return None
-        if j not in self.categories:
-            if isinstance(cell, str) and not PLAIN_NUMBER.fullmatch(cell):
-                raise ValueError(f"column {j} holds numbers, not {cell!r}")
-            return clean(float(cell))
-        return cell if cell in self.categories[j] else self.read_unseen(cell, j)
-
-    def read_unseen(self, cell: float | str, j: int) -> Cell:
-        """The one known category that is spelt like this one, else the cell as it is."""
-        alike = {known for spelt, known in self.spellings[j] if spelt == spelling(cell)}
-        if isinstance(cell, str) and PLAIN_NUMBER.fullmatch(cell):
-            alike |= {float(cell)} & self.categories[j]
-        elif not alike and not isinstance(cell, str | bool):
-            texts = [known for known in self.categories[j] if isinstance(known, str)]
-            alike = {text for text in texts if PLAIN_NUMBER.fullmatch(text) and float(text) == cell}
-        return alike.pop() if len(alike) == 1 else cell
+        # A model from an earlier release may know two forms of one text, and still tells them apart.
+        is_known_as_given = isinstance(given, str) and trim(given) in self.fields[j].positions
+        return self.fields[j].read(trim(str(given)) if is_known_as_given else value)

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Collection, Sequence
 
-from .distances import NUMBERS_ONLY, Metric, Params, resolve
-from .schema import Row, Schema, Table
+from .column_types import Heading, TypeRules, booleans_are_numbers
+from .distances import Metric, Params, resolve
+from .schema import Row, Table
 
 Neighbor = tuple[float, int]
 """A distance and a row number."""
@@ -51,7 +52,7 @@ def unzip(lists: Sequence[Sequence[Neighbor]]) -> Found:
 class NeighborIndex:
     """The reference for `nearwood.NeighborIndex`.
 
-    Plain cells have no categorical dtype, so `categorical_features` stands in for one.
+    Plain cells have no categorical dtype, so `categorical_features` or `headings` stand in for one.
     """
 
     def __init__(
@@ -62,10 +63,13 @@ class NeighborIndex:
         p: float | None = None,
         metric_params: Params | None = None,
         categorical_features: Collection[int] | None = None,
+        headings: Sequence[Heading] | None = None,
     ) -> None:
         name, p = resolve(metric, p)
         self.allow_gaps = name == "gower"
-        self.schema = Schema(X, categorical_features, booleans_are_numbers=name in NUMBERS_ONLY)
+        self.schema = TypeRules(categorical_features, booleans_are_numbers=booleans_are_numbers(name)).schema(
+            X, headings
+        )
         self.rows = self.read(X)
         self.metric = Metric(name, p, metric_params or {}, self.rows, self.schema.categories)
 

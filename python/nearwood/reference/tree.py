@@ -1,11 +1,12 @@
 """Reading a tree in the format of `to_dict()`, and sending rows down it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from .schema import Cell, Row, Schema, Table
+from .cells import Time, Value
+from .schema import Cell, Field, Row, Schema, Table
 from .vote import lift
 
 Node = dict[str, Any]
@@ -28,6 +29,10 @@ def seconds(threshold: float | str) -> float:
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
+def values(listed: Iterable[Any] | None) -> list[Value]:
+    return [Time(value["time"]) if isinstance(value, dict) else value for value in listed or ()]
+
+
 def goes_left(node: Node, cell: Cell) -> bool:
     if cell is None:
         return node.get("missing") == "left"
@@ -37,32 +42,32 @@ def goes_left(node: Node, cell: Cell) -> bool:
 
 
 class Shape:
-    """A tree with its `features`, whatever it predicts. A row has one cell a feature, and dates as UTC seconds."""
+    """A tree with its `features`, whatever it predicts. A row has one cell a feature."""
 
     def __init__(self, tree: TreeDict) -> None:
         self.nodes: list[Node] = tree["nodes"]
         self.types: list[str] = [feature["type"] for feature in tree["features"]]
-        self.columns = [j for j, kind in enumerate(self.types) if kind not in ("empty", "id")]
         self.positions = {f["name"]: j for j, f in enumerate(tree["features"]) if f.get("name") is not None}
         self.parents = {n[side]: n for n in self.nodes if not is_leaf(n) for side in ("left", "right")}
-        # A table that holds each category once has the schema of the training table.
-        known = [feature.get("categories") or [] for feature in tree["features"]]
-        table = [[cs[i] if i < len(cs) else None for cs in known] for i in range(max(map(len, known)) + 1)]
-        self.schema = Schema(table, [j for j, kind in enumerate(self.types) if kind == "category"])
+        fields = [Field(feature["type"], values(feature.get("categories"))) for feature in tree["features"]]
+        self.schema = Schema(fields, values(tree.get("missing_values")))
+        self.columns = self.schema.filled
 
     def position(self, node: Node) -> int:
         """The column that a node splits on."""
         feature = node["feature"]
         return self.positions[feature] if feature in self.positions else int(feature)
 
+    def split_columns(self) -> set[int]:
+        return {self.position(node) for node in self.nodes if not is_leaf(node)}
+
     def read(self, rows: Table) -> list[Row]:
-        used = set(self.columns)
-        return self.schema.read([[c if j in used else None for j, c in enumerate(r)] for r in rows], allow_gaps=True)
+        return self.schema.read(rows, allow_gaps=True)
 
     def paths(self, rows: Table) -> list[list[int]]:
         """The positions in `nodes` from the root to each row's leaf."""
         paths = []
-        for row in self.read(rows):
+        for row in self.schema.read(rows, allow_gaps=True, only=self.split_columns()):
             path = [0]
             while not is_leaf(node := self.nodes[path[-1]]):
                 path.append(node["left"] if goes_left(node, row[self.position(node)]) else node["right"])

@@ -1,13 +1,12 @@
 """What each kind of model is checked through."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from nearwood import _core
 from nearwood._display import Feature
-from nearwood._input.containers import Table
 from nearwood.reference.schema import Row
 from nearwood.verification.report import Mismatch
 
@@ -59,14 +58,20 @@ Answer = TypeVar("Answer", Expected, ExpectedValue)
 
 
 class Check(ABC, Generic[Answer]):
-    """The reference's version of one kind of model."""
+    """The reference's version of one kind of model. It takes rows that the reference has read."""
+
+    booleans_are_numbers = False
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
 
+    def used_columns(self) -> Iterable[int]:
+        """Return the columns that can change an answer."""
+        return range(len(self.subject.features))
+
     @abstractmethod
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Answer]:
-        """Score `rows`. `table` holds the same rows, for asking the model anything particular to its kind."""
+    def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Answer]:
+        """Score `rows`. `table` is the library's reading of them, for asking the model what its kind can tell."""
 
     @abstractmethod
     def fit(self, training: Training) -> Iterator[Mismatch]:

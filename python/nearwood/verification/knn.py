@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nearwood import _core
-from nearwood._input.containers import Table
+from nearwood.reference.column_types import booleans_are_numbers
 from nearwood.reference.knn import KNNClassifier, KNNRegressor, NeighborEstimator
 from nearwood.reference.schema import Row
 from nearwood.reference.search import Neighbor, nearest, within
@@ -27,6 +27,7 @@ class NeighborCheck(Check[Answer]):
         preparation = options.preparation
         metric = metric_options(preparation.metric)
         self.is_exact = metric["metric"] not in INEXACT
+        self.booleans_are_numbers = booleans_are_numbers(metric["metric"])
         self.k = options.n_neighbors
         self.places = {number: at for at, number in enumerate(self.stored.numbers)}
         self.options: dict[str, Any] = {
@@ -38,7 +39,10 @@ class NeighborCheck(Check[Answer]):
             **metric,
         }
 
-    def searches(self, rows: Sequence[Row], table: Table) -> Iterator[tuple[list[Neighbor], list[Mismatch]]]:
+    def used_columns(self) -> Sequence[int]:
+        return self.reference.used_columns()
+
+    def searches(self, rows: Sequence[Row], table: Any) -> Iterator[tuple[list[Neighbor], list[Mismatch]]]:
         """Yield each row's voters, and how the model's differ."""
         voters = [self._voters(row) for row in rows]
         wanted = self.k if self.is_exact else max(map(len, voters), default=self.k)
@@ -82,7 +86,7 @@ class KnnCheck(NeighborCheck[Expected]):
         self.reference = KNNClassifier(**self.options)
         refit(self.reference, subject, self.stored)
 
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
+    def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Expected]:
         for voters, mismatches in self.searches(rows, table):
             probabilities = self.reference.vote_among(voters)
             yield Expected(probabilities.index(max(probabilities)), probabilities, mismatches)
@@ -96,6 +100,6 @@ class KnnRegressorCheck(NeighborCheck[ExpectedValue]):
         self.reference = KNNRegressor(**self.options)
         refit_regressor(self.reference, subject, self.stored)
 
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[ExpectedValue]:
+    def answers(self, rows: Sequence[Row], table: Any) -> Iterator[ExpectedValue]:
         for voters, mismatches in self.searches(rows, table):
             yield ExpectedValue(self.reference.vote_among(voters), mismatches)

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean, pstdev
+from typing import Any
 
 from nearwood import _core, reference
-from nearwood._input.containers import Table
 from nearwood._records import CategoryEffect, NumberEffect
 from nearwood.reference.least_squares import project
 from nearwood.reference.schema import Row
 from nearwood.reference.vote import class_shares, class_totals, lift
-from nearwood.verification.cells import plain_category
 from nearwood.verification.check import Check, Expected, Subject, Training
-from nearwood.verification.refit import closest, refit, schema_of
+from nearwood.verification.fields import plain_category
+from nearwood.verification.refit import closest, refit
 from nearwood.verification.report import Mismatch
 
 _TOLERANCE = 1e-9
@@ -21,7 +21,6 @@ _TOLERANCE = 1e-9
 class LeastSquaresCheck(Check[Expected]):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        self.schema = schema_of(subject)
         self.functions = _core.linear_functions(subject.model)
         effects = list(zip(subject.features, self.functions.effects, strict=True))
         self.numbers = {f.position: effect for f, effect in effects if isinstance(effect, NumberEffect)}
@@ -48,8 +47,8 @@ class LeastSquaresCheck(Check[Expected]):
             values.append(value)
         return values
 
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
-        for values in map(self._values, self.schema.read(rows, allow_gaps=True)):
+    def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Expected]:
+        for values in map(self._values, rows):
             if self.sides:
                 yield self.sides[values[0] > 0]
             else:

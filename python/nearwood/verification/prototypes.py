@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from nearwood import _core, reference
-from nearwood._input.containers import Table
 from nearwood._records import FittedColumn, Prototype
+from nearwood.reference.column_types import booleans_are_numbers
 from nearwood.reference.distances import Metric, resolve
 from nearwood.reference.features import MISSING_CATEGORY
 from nearwood.reference.prototypes import Centroid, PrototypeClassifier, distance_to_centroid, vote_by_distance
 from nearwood.reference.scaling import rank
 from nearwood.reference.schema import Cell, Row
 from nearwood.verification.check import Check, Expected, Subject, Training
-from nearwood.verification.refit import INEXACT, TOLERANCE, closest, metric_options, refit, schema_of
+from nearwood.verification.refit import INEXACT, TOLERANCE, closest, metric_options, refit
 from nearwood.verification.report import Mismatch
 from nearwood.verification.stored import decode
 
@@ -62,11 +62,12 @@ class PrototypeCheck(Check[Expected]):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         metric, columns, prototypes = _core.prototype_set(subject.model)
-        self.schema = schema_of(subject)
+        self.categorical = {feature.position for feature in subject.features if feature.kind == "category"}
         self.prototypes = {prototype.class_position: prototype for prototype in prototypes}
         self.statistics = {column.source: _stored_statistics(column) for column in columns}
         self.weights = {column.source: column.weight for column in columns}
         self.options = metric_options(metric)
+        self.booleans_are_numbers = booleans_are_numbers(self.options["metric"])
         self.is_weighted = any(weight != 1 for weight in self.weights.values())
         self.metric = Metric(
             *resolve(self.options["metric"], self.options.get("p")),
@@ -87,8 +88,11 @@ class PrototypeCheck(Check[Expected]):
     def compare(self, model: Any, training: Training, position: int) -> Iterator[Mismatch]:
         """Compare the prototype of one class with that of a fitted `new_reference`."""
 
+    def used_columns(self) -> Sequence[int]:
+        return list(self.statistics)
+
     def prepare(self, row: Row) -> Row:
-        return [own.apply(row[j], is_category=j in self.schema.categories) for j, own in self.statistics.items()]
+        return [own.apply(row[j], is_category=j in self.categorical) for j, own in self.statistics.items()]
 
     def cells(self, prototype: Prototype) -> Row:
         return [decode(cell, f) for cell, f in zip(prototype.cells, self.subject.features, strict=True)]
@@ -98,10 +102,10 @@ class PrototypeCheck(Check[Expected]):
             getattr(self.prototypes[c], key) if c in self.prototypes else 0 for c in range(len(self.subject.classes))
         ]
 
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
+    def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Expected]:
         measured = _core.prototype_distances(self.subject.model, table).tolist() if rows else []
         tolerance = TOLERANCE if self.metric.name in INEXACT else 0.0
-        for at, row in enumerate(map(self.prepare, self.schema.read(rows, allow_gaps=True))):
+        for at, row in enumerate(map(self.prepare, rows)):
             expected, found = [self.distance(row, prototype) for prototype in self.prototypes.values()], measured[at]
             agree = all(math.isclose(a, b, rel_tol=tolerance) for a, b in zip(expected, found, strict=True))
             # Within the tolerance the last digits decide ties, so the vote is held on the model's own.
@@ -155,7 +159,7 @@ class CentroidCheck(PrototypeCheck):
     def centroid(self, prototype: Prototype, cells: Row) -> Centroid:
         """Return the cells of the columns in use, with the class's shares in the place of categories."""
         return [
-            self._shares(prototype.shares[j], j) if j in self.schema.categories else cell
+            self._shares(prototype.shares[j], j) if j in self.categorical else cell
             for j, cell in zip(self.statistics, cells, strict=True)
         ]
 

@@ -1,7 +1,6 @@
 """Setting up the reference with a model's columns, classes and metric."""
 
 from collections.abc import Iterable
-from itertools import zip_longest
 from typing import Any
 
 from nearwood._records import Metric
@@ -9,8 +8,8 @@ from nearwood.reference.classifier import Classifier
 from nearwood.reference.estimator import Estimator
 from nearwood.reference.knn import KNNRegressor
 from nearwood.reference.schema import Schema
-from nearwood.verification.cells import plain_category
 from nearwood.verification.check import Subject, Training
+from nearwood.verification.fields import fields_of
 from nearwood.verification.report import Mismatch
 
 INEXACT = ("minkowski", "haversine")
@@ -18,19 +17,18 @@ TOLERANCE = 1e-12
 """For the metrics that take powers or sines, whose last digits depend on the maths library."""
 
 
-def _categorical(subject: Subject) -> list[int]:
-    return [feature.position for feature in subject.features if feature.kind == "category"]
+class SchemaOfReadRows(Schema):
+    """Leaves cells as they are. Read twice, a level's number would be taken for a level, or for a gap mark."""
 
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(fields_of(subject))
 
-def schema_of(subject: Subject) -> Schema:
-    """Return the reference's reader of rows, for a model that keeps none."""
-    known = [[plain_category(category) for category in feature.categories] for feature in subject.features]
-    return Schema([[None] * len(known), *zip_longest(*known)], _categorical(subject))
+    def read_cell(self, given: Any, j: int) -> Any:
+        return given
 
 
 def _read_alike(model: Estimator, subject: Subject) -> None:
-    model.categorical_features = _categorical(subject)
-    # Ids are held as gaps, which "error" would refuse.
+    model.schema = SchemaOfReadRows(subject)
     model.missing = "ignore" if subject.missing == "ignore" else "impute"
 
 

@@ -1,9 +1,9 @@
 """Checking a rote model, and through it its fallback."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from nearwood import _core, reference
-from nearwood._input.containers import Table
 from nearwood.reference.schema import Row
 from nearwood.verification.check import Check, Expected, Subject, Training
 from nearwood.verification.refit import refit
@@ -18,7 +18,7 @@ class RoteCheck(Check[Expected]):
         self.reference = reference.RoteClassifier()
         refit(self.reference, subject, self.stored)
 
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
+    def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Expected]:
         subject = self.subject
         found = _core.rote_matches(subject.model, table, subject.n_jobs).tolist()
         others = None if subject.fallback is None else list(subject.fallback.answers(rows, table))

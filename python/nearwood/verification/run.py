@@ -6,17 +6,18 @@ from typing import Any
 
 from nearwood import _core
 from nearwood._display import features_of
-from nearwood._input.containers import read_table
-from nearwood._input.plain import plain_label, plain_labels
 from nearwood._options.checks import jobs
-from nearwood._warnings import UnseenCategoryWarning
-from nearwood.verification.cells import given_rows, plain_rows, without_unread
+from nearwood._warnings import ColumnWarning, UnseenCategoryWarning
+from nearwood.reference.schema import Row
 from nearwood.verification.check import Check, Expected, ExpectedValue, Subject
+from nearwood.verification.fields import fitted_columns, plain_rows, schema_of
 from nearwood.verification.knn import KnnCheck, KnnRegressorCheck
 from nearwood.verification.least_squares import LeastSquaresCheck
 from nearwood.verification.prototypes import CentroidCheck, MedoidCheck
 from nearwood.verification.report import Mismatch, Verification
 from nearwood.verification.rote import RoteCheck
+from nearwood.verification.scalars import label_key, python_label
+from nearwood.verification.tables import collected, sheet_of
 from nearwood.verification.training import check_fit
 from nearwood.verification.tree import TreeCheck, TreeRegressorCheck
 
@@ -36,9 +37,12 @@ _CHECKS: dict[str, Callable[[Subject], Check[Any]]] = {
 def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verification:
     """Score `X` again in pure Python, and list every answer of a fitted estimator or a scorer that differs.
 
-    With `train=(X, y)` or `train=(X, y, sample_weight)`, also check that the model follows from that data.
+    The table is read anew, with its container's own methods. PyArrow or Polars first collects an Arrow stream.
+
+    With `train=(X, y)` or `train=(X, y, sample_weight)`, also check that the model and its schema follow from them.
     A scorer does not know the `class_weight` of its fit: multiply that into `sample_weight`, or verify the classifier.
-    Likewise, verify the estimator where `min_samples_leaf` or `smoothing` was set.
+    Likewise, verify the estimator where `min_samples_leaf` or `smoothing` was set. Of a scorer, the columns that are
+    categories or left out, and the gap marks, are taken on trust.
 
     The reference is slow, so give a nearest-neighbour model a sample of rows. Checking the fit of medoids takes
     quadratic time.
@@ -46,12 +50,17 @@ def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verific
     if train is not None and not (isinstance(train, tuple | list) and len(train) in (2, 3)):
         raise TypeError("train must be (X, y) or (X, y, sample_weight)")
     check = _check_for(model)
+    table = collected(X, is_table=True)
     with warnings.catch_warnings():
-        # The rows are scored several times over, and unseen categories are fair to verify.
+        # The rows are scored several times over, and doubtful cells are fair to verify.
         warnings.simplefilter("ignore", UnseenCategoryWarning)
-        predictions = model.predict(X)
-        scored = list(_check_answers(check, model, X, predictions))
-    return Verification(len(predictions), [*(() if train is None else check_fit(check, *train)), *scored])
+        warnings.simplefilter("ignore", ColumnWarning)
+        predictions = model.predict(table)
+        scored = list(_check_answers(check, model, table, predictions))
+    if train is None:
+        return Verification(len(predictions), scored)
+    training_table = table if train[0] is X else collected(train[0], is_table=True)
+    return Verification(len(predictions), [*check_fit(check, training_table, *train[1:]), *scored])
 
 
 def _check_for(model: Any) -> Check[Any]:
@@ -60,7 +69,7 @@ def _check_for(model: Any) -> Check[Any]:
         if hasattr(model, "_fitted"):
             raise ValueError(f"this {type(model).__name__} is not fitted yet")
         raise TypeError(f"model must be a fitted nearwood estimator or a scorer, not {type(model).__name__!r}")
-    classes = [] if core.class_count is None else plain_labels(model.classes_)
+    classes = [] if core.class_count is None else list(map(python_label, model.classes_))
     return _check_of(core, model, classes, jobs(getattr(model, "n_jobs", None)))
 
 
@@ -86,22 +95,40 @@ def _params(model: Any) -> dict[str, Any]:
     return {**params, **getattr(model, "best_params_", {}), **in_use}
 
 
+def _read(check: Check[Any], X: Any) -> tuple[list[tuple[Any, ...]], list[Row], list[Mismatch]]:
+    """Return the rows as the container gives them and as the reference reads them, and what it refuses."""
+    subject, schema = check.subject, schema_of(check.subject)
+    allow_gaps = subject.missing != "error"
+    needed = schema.needed(check.used_columns(), allow_gaps=allow_gaps)
+    try:
+        columns = fitted_columns(sheet_of(X, [feature.name for feature in subject.features]), subject.features, needed)
+    except ValueError as error:
+        return [], [], [Mismatch(None, "columns", str(error), "answers")]
+    rows, refusals = [], []
+    for at, row in enumerate(plain_rows(columns)):
+        try:
+            rows += schema.read([row], allow_gaps=allow_gaps, only=needed)
+        except ValueError as error:
+            refusals.append(Mismatch(at, "cells", str(error), "an answer"))
+    return list(zip(*(column.cells for column in columns), strict=True)), rows, refusals
+
+
 def _check_answers(check: Check[Any], model: Any, X: Any, predictions: Any) -> Iterator[Mismatch]:
     subject, features = check.subject, check.subject.features
+    given, rows, refusals = _read(check, X)
+    if refusals or len(rows) != len(predictions):
+        yield from refusals or [Mismatch(None, "rows of X", len(rows), len(predictions))]
+        return
     probabilities = [] if subject.is_regressor else model.predict_proba(X)
     scorer = model if hasattr(model, "predict_one") else model.scorer()
-    table = read_table(X, subject.model.schema)
-    given = given_rows(table, features)
-    answers: Iterator[Expected | ExpectedValue] = check.answers(
-        without_unread(plain_rows(given, features), features), table
-    )
+    answers: Iterator[Expected | ExpectedValue] = check.answers(rows, model._read(X))
     for at, (cells, expected) in enumerate(zip(given, answers, strict=True)):
         yield from expected.mismatches
         row = cells if features[0].name is None else {f.name: cell for f, cell in zip(features, cells, strict=True)}
         right = expected.value if isinstance(expected, ExpectedValue) else subject.classes[expected.winner]
         for what, prediction in [("predict", predictions[at]), ("predict_one", scorer.predict_one(row))]:
-            if (plain := plain_label(prediction)) != right:
-                yield Mismatch(at, what, right, plain)
+            if label_key(prediction) != label_key(right):
+                yield Mismatch(at, what, right, python_label(prediction))
         if isinstance(expected, Expected):
             yield from _check_shares(at, "predict_proba", expected, probabilities[at].tolist())
             yield from _check_shares(at, "predict_proba_one", expected, scorer.predict_proba_one(row).tolist())

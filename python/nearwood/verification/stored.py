@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from nearwood._display import Feature
 from nearwood.reference.schema import Cell
-from nearwood.verification.cells import plain_category
 from nearwood.verification.check import Subject, Training
+from nearwood.verification.fields import plain_category
 from nearwood.verification.report import Mismatch
 
 

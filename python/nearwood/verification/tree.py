@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from nearwood import reference
-from nearwood._input.containers import Table
 from nearwood.export.structure import Structure
 from nearwood.export.to_dict import to_dict
 from nearwood.reference.schema import Row
 from nearwood.reference.shrinkage import STRENGTHS, shrunk_values
-from nearwood.verification.cells import plain_category
+from nearwood.reference.tree import Shape, values
 from nearwood.verification.check import Answer, Check, Expected, ExpectedValue, Subject, Training
 from nearwood.verification.refit import closest
 from nearwood.verification.report import Mismatch
@@ -21,14 +21,19 @@ class SplitCheck(Check[Answer]):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.tree = to_dict(Structure(subject.model, subject.classes))
-        for part in [*self.tree["features"], *self.tree["nodes"]]:
+        # The rows come as they were read: times and levels as numbers, and without the user's gap marks.
+        self.tree.pop("missing_values", None)
+        for feature in self.tree["features"]:
+            if feature["type"] in ("time", "ordered"):
+                feature.update(type="number", categories=None)
+        for node in self.tree["nodes"]:
             # The core chose each leaf's class, so the reference must choose again from the counts.
-            part.pop("class", None)
-            if "categories" in part:
-                part["categories"] = [
-                    plain_category((known["time"],)) if isinstance(known, dict) else known
-                    for known in part["categories"]
-                ]
+            node.pop("class", None)
+            if "categories" in node:
+                node["categories"] = values(node["categories"])
+
+    def used_columns(self) -> set[int]:
+        return Shape(self.tree).split_columns()
 
     @abstractmethod
     def problems(self, training: Training, leaf_rows: int) -> list[str]:
@@ -45,7 +50,7 @@ class SplitCheck(Check[Answer]):
 
 
 class TreeCheck(SplitCheck[Expected]):
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[Expected]:
+    def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Expected]:
         tree = reference.Tree(self.tree)
         for leaf in tree.apply(rows):
             yield Expected(tree.classes.index(tree.label(leaf)), tree.probabilities(leaf))
@@ -57,7 +62,7 @@ class TreeCheck(SplitCheck[Expected]):
 
 
 class TreeRegressorCheck(SplitCheck[ExpectedValue]):
-    def answers(self, rows: Sequence[Row], table: Table) -> Iterator[ExpectedValue]:
+    def answers(self, rows: Sequence[Row], table: Any) -> Iterator[ExpectedValue]:
         return map(ExpectedValue, reference.RegressionTree(self.tree).predict(rows))
 
     def problems(self, training: Training, leaf_rows: int) -> list[str]:
