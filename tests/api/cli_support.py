@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shlex
 from pathlib import Path
 
 from nearwood.cli import main
@@ -13,7 +14,7 @@ def runner(capsys):
     def run(command, content=None, status=0):
         if content is not None:
             Path("in.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        code = main(command.split())
+        code = main(shlex.split(command))
         printed = capsys.readouterr()
         assert code == status, printed.err
         assert all(line.startswith("nearwood: ") for line in printed.err.splitlines())
@@ -25,3 +26,12 @@ def runner(capsys):
 
 def table(text):
     return list(csv.reader(io.StringIO(text, newline="")))
+
+
+def column(text, name):
+    header, *rows = table(text)
+    return [row[header.index(name)] for row in rows]
+
+
+def files():
+    return sorted(path.name for path in Path().iterdir())

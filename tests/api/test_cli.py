@@ -9,11 +9,12 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pytest
 
 import nearwood as nw
-from cli_support import runner, table
-from nearwood.cli import main, source
+from cli_support import files, runner, table
+from nearwood.cli import delimited, main, predict
 from nearwood.cli.arguments import CLASSIFIERS, MODELS
 from nearwood.estimators._loading import ESTIMATORS
 
@@ -64,7 +65,7 @@ def test_parameters(run):
     ("content", "options"),
     [
         (CLEAN.replace(",", ";"), ""),
-        (CLEAN.replace(",", "\t"), r"--sep \t"),
+        (CLEAN.replace(",", "\t"), r"--sep '\t'"),
         ("\ufeff" + CLEAN.replace("\n", "\r\n"), ""),
         ("Loans of May\n\n" + CLEAN, ""),
         ("Loans of May,,\n,,\n" + CLEAN, "--skip 2"),
@@ -86,14 +87,14 @@ def test_saved_forms_give_the_clean_result(run, content, options):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (CLEAN.replace("\n2.5", "\n?"), ["'size', row 3", "--na='?'"]),
-        (CLEAN.replace("\n2.5", "\nNA"), ["'size', row 3", "--na='NA'"]),
-        (CLEAN.replace("\n2.5", '\n"1,234"'), ["'1,234'", "--decimal"]),
-        (CLEAN.replace("\n2.5", "\n1e999"), ["size", "row 3"]),
+        (CLEAN.replace("\n2.5", "\n-"), ["'size', line 4", "--na='-'"]),
+        (CLEAN.replace("\n2.5", "\nunknown"), ["'size', line 4", "--na='unknown'"]),
+        (CLEAN.replace("\n2.5", '\n"1,234"'), ["'1,234'", "--decimal ,", "--thousands ,"]),
+        (CLEAN.replace("\n2.5", "\n1e999"), ["size", "line 4"]),
         (CLEAN.replace("code", "size"), ["columns named 'size'"]),
-        (CLEAN.replace("2.5,007,no", "2.5,007"), ["length"]),
-        (CLEAN + "1,2,3,4\n", ["skipped 21 line", "--skip"]),
-        (CLEAN.replace("no", "né").encode("latin-1"), ["--encoding"]),
+        (CLEAN.replace("2.5,007,no", "2.5,007"), ["line 4", "length"]),
+        (CLEAN + "1,2,3,4\n", ["line 22", "4 cell(s)"]),
+        (CLEAN.replace("no", "né").encode("latin-1"), ["line 2", "--encoding"]),
         ("", ["empty"]),
     ],
     ids=range(9),
@@ -101,7 +102,7 @@ def test_saved_forms_give_the_clean_result(run, content, options):
 def test_faults_are_named_and_nothing_is_written(run, command, content, words):
     message = run(command, content, status=1).err
     assert all(word in message for word in words), message
-    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "m.nearwood"]
+    assert files() == ["in.csv", "m.nearwood"]
 
 
 def test_cells_survive_scoring(run):
@@ -119,7 +120,7 @@ def test_a_column_left_as_text_is_announced(run):
 
 def test_a_gap_mark_among_categories_is_announced(run):
     votes = "vote,status\n" + "y,a\nn,b\n?,a\n" * 5
-    assert "'?' is taken for a category; give --na='?'" in run(FIT, votes).err
+    assert "'?', which is taken for a category; give it to --na" in run(FIT, votes).err
     assert not run(f"{FIT} --categorical vote").err
     assert not run(f"{FIT} --na ?").err
 
@@ -131,7 +132,7 @@ def test_a_windows_code_page_is_read(run):
         ["size", "code", "Währung", "prediction"],
         ["1,5", "007", "€", "no"],
     ]
-    for wrong in ["utf-8", "latin-1", "ascii", "unheard-of"]:
+    for wrong in ["utf-8", "utf-16", "ascii", "unheard-of"]:
         assert "such as cp1252" in run(f"{command} {wrong}", status=1).err
 
 
@@ -175,9 +176,9 @@ def test_parquet_keeps_its_types(run):
 
 
 def test_batches_keep_order_and_a_late_fault_keeps_the_old_file(run, monkeypatch):
-    monkeypatch.setattr(source, "_BATCH_CELLS", 9)
+    monkeypatch.setattr(predict, "_BATCH_ANSWERS", 3)
     run("predict m.nearwood in.csv -o out.csv")
-    assert "row 20" in run("predict m.nearwood in.csv -o out.csv", CLEAN.replace("19.5", "x"), status=1).err
+    assert "line 21" in run("predict m.nearwood in.csv -o out.csv", CLEAN.replace("19.5", "x"), status=1).err
     assert table(Path("out.csv").read_text())[1:] == [[*row, row[2]] for row in ROWS]
 
 
@@ -189,13 +190,53 @@ def test_inputs_are_never_overwritten(run, output):
     assert Path(output).read_bytes() == before
 
 
-def test_paths_are_literal(run):
-    Path("i[n].csv").write_text("size,code\n19,7\n")
-    assert table(run("predict m.nearwood i[n].csv").out)[1:] == [["19", "7", "yes"]]
+@pytest.mark.parametrize("name", ["i[n].csv", "~/in.csv", "size=3/in.csv"])
+def test_paths_are_literal(run, name):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text("size,code\n19,7\n")
+    run(f"predict m.nearwood {name} -o {name}.parquet")
+    assert table(run(f"predict m.nearwood {name}.parquet --column again").out)[1:] == [["19", "7", "yes", "yes"]]
+
+
+def test_a_name_is_never_a_pattern(run):
+    assert "No such file" in run("predict m.nearwood *.csv", status=1).err
 
 
 def test_a_taken_name_is_refused(run):
     assert "--column" in run("predict m.nearwood in.csv --column status", status=1).err
+
+
+def test_predict_needs_only_the_columns_that_the_model_reads(run):
+    assert table(run("predict m.nearwood in.csv", "size\n1\n19\n").out)[1:] == [["1", "no"], ["19", "yes"]]
+    assert "no column 'size'" in run("predict m.nearwood in.csv", "code\n7\n", status=1).err
+    nw.TreeClassifier().fit({"x": [1, 2]}, ["same", "same"]).save("leaf.nearwood")
+    assert table(run("predict leaf.nearwood in.csv").out) == [["code", "prediction"], ["7", "same"]]
+
+
+def test_a_model_without_names_takes_columns_by_position(run):
+    nw.KNNClassifier(1, tune=False).fit([[0, 0], [9, 9]], ["a", "b"]).save("k.nearwood")
+    assert table(run("predict k.nearwood in.csv", "u,v\n8,9\n").out)[1] == ["8", "9", "b"]
+    assert "line 3: 'x' is not a number" in run("predict k.nearwood in.csv", "u,v\n8,9\n1,x\n", status=1).err
+    assert "by position, but in.csv has 1" in run("predict k.nearwood in.csv", "u\n8\n", status=1).err
+
+
+def test_ids_are_left_out_unless_asked_for(run):
+    content = "rownames,size,status\n" + "".join(f"{at + 1},{at % 3},{at // 10}\n" for at in range(20))
+    assert "rownames  id, left out" in run(FIT, content).out
+    assert "rownames  number" in run(f"{FIT} --param ignore_features=None").out
+    assert "size      ignored, left out" in run(f"{FIT} --param \"ignore_features=['size']\"").out
+    assert "size" not in run(f"{FIT} --drop size --param ignore_features=None").out
+
+
+def test_show_gives_levels_booleans_and_gap_marks(run):
+    grade = pd.Categorical(["low", "high"] * 2, ["low", "mid", "high"], ordered=True)
+    X = pd.DataFrame({"grade": grade, "paid": [True, False] * 2})
+    nw.KNNClassifier(1, missing_values=[-200, "unknown", dt.date(1900, 1, 1)]).fit(X, [0, 1] * 2).save("k.nearwood")
+    assert run("show k.nearwood").out.splitlines()[-3:] == [
+        "  grade  ordered: 'low', 'mid', 'high'",
+        "  paid   boolean",
+        "Gap marks: -200, 'unknown', '1900-01-01T00:00:00Z'",
+    ]
 
 
 def test_evaluate(run):
@@ -210,22 +251,36 @@ def test_an_interrupt_is_quiet_and_leaves_no_file(run, monkeypatch):
     def interrupt(self):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(source.Source, "batches", interrupt)
+    monkeypatch.setattr(delimited.DelimitedSource, "batches", interrupt)
     assert main(["predict", "m.nearwood", "in.csv", "-o", "out.csv"]) == 130
-    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "m.nearwood"]
+    assert files() == ["in.csv", "m.nearwood"]
 
 
-def test_the_extra_is_named(run, monkeypatch):
-    monkeypatch.setitem(sys.modules, "duckdb", None)
-    for name in ("predict", "source"):
-        monkeypatch.delitem(sys.modules, f"nearwood.cli.{name}", raising=False)
-    assert "pip install duckdb" in run("predict m.nearwood in.csv", status=1).err
+@pytest.mark.parametrize("library", ["duckdb", "pyarrow"])
+def test_the_extra_is_named(run, library):
+    script = f"import sys; sys.modules.update({library}=None); from nearwood.cli import main; sys.exit(main())"
+    ended = subprocess.run(
+        [sys.executable, "-c", script, "predict", "m.nearwood", "in.csv"], capture_output=True, check=False
+    )
+    assert (ended.returncode, b"pip install duckdb pyarrow" in ended.stderr) == (1, True)
+
+
+def test_predict_imports_no_heavy_library(run):
+    script = """
+import sys
+from nearwood.cli import main
+for data, output in [("in.csv", "out.csv"), ("in.csv", "a.parquet"), ("a.parquet", "b.parquet"), ("b.parquet", "c")]:
+    assert main(["predict", "m.nearwood", data, "-o", output, "--proba", "--column", output]) == 0
+print({"pandas", "sklearn", "scipy"} & sys.modules.keys())
+"""
+    Path("in.csv").write_text(CLEAN + ',,\n-1,"a,b",=c\n,7,\n')
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
 def test_predict_needs_no_heavy_library_and_survives_a_closed_pipe(run):
     Path("in.csv").write_text("size,code\n" + "1,7\n" * 100_000)
     script = (
-        "import runpy, sys; sys.modules.update(sklearn=None, pandas=None, pyarrow=None);"
+        "import runpy, sys; sys.modules.update(sklearn=None, pandas=None);"
         "runpy.run_module('nearwood', run_name='__main__')"
     )
     command = [sys.executable, "-c", script, "predict", "m.nearwood", "in.csv"]

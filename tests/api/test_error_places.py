@@ -195,10 +195,10 @@ def test_the_command_line_counts_the_files_rows(command, column, tmp_path, monke
     frame.iloc[3] = None  # An empty row is left out, but counted.
     frame.to_csv("in.csv", index=False)
     assert main([*command.split(), "in.csv", "--target", "y", "--model", "tree", "--param", "missing=error"]) == 1
-    assert f"error: column {column!r}, row {ROW + 1}: " in capsys.readouterr().err
+    assert f"error: column {column!r}, line {ROW + 2}: " in capsys.readouterr().err
     nw.TreeClassifier(missing="error").fit(named(X).rename(columns={"b": column}), Y).save("m.nearwood")
     assert main(["predict", "m.nearwood", "in.csv"]) == 1
-    assert f"error: column {column!r}, row {ROW + 1}: " in capsys.readouterr().err
+    assert f"error: column {column!r}, line {ROW + 2}: " in capsys.readouterr().err
 
 
 def test_the_command_line_advises_its_own_option(tmp_path, capsys):

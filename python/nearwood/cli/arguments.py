@@ -1,6 +1,8 @@
 """The commands and their options."""
 
 import argparse
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from nearwood._core import VERSION
@@ -9,6 +11,8 @@ from nearwood._core import VERSION
 CLASSIFIERS = ("knn", "tree", "centroid", "medoid", "rote", "least-squares")
 REGRESSORS = ("knn-regressor", "tree-regressor")
 MODELS = CLASSIFIERS + REGRESSORS
+_DEFAULT_MODEL = "knn"
+_DEFAULT_FOLDS = 5
 
 
 class UsageError(Exception):
@@ -20,18 +24,75 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see {self.prog} --help)")
 
 
-def parser() -> argparse.ArgumentParser:
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    args = _parser().parse_args(argv)
+    if args.command == "evaluate":
+        _settle_evaluation(args)
+    if args.command != "show":
+        _settle_marks(args)
+    return args
+
+
+def _settle_evaluation(args: argparse.Namespace) -> None:
+    """Tell a saved model, which is only tested, from a kind of model, which is fitted on folds."""
+    if args.saved is None and args.model not in (None, *MODELS):
+        if not (Path(args.model).suffix or Path(args.model).exists()):
+            raise UsageError(f"--model takes a model file or one of {', '.join(MODELS)}, not {args.model!r}")
+        args.saved, args.model = args.model, None
+    if args.saved is None:
+        args.model, args.cv = args.model or _DEFAULT_MODEL, _DEFAULT_FOLDS if args.cv is None else args.cv
+        return
+    for option in ("model", "param", "drop", "categorical", "cv"):
+        if getattr(args, option) not in (None, []):
+            raise UsageError(f"{args.saved} is already fitted, and is tested as it is; leave out --{option}")
+
+
+def _settle_marks(args: argparse.Namespace) -> None:
+    if args.thousands == "." and args.decimal is None:
+        args.decimal = ","
+    if args.thousands == (args.decimal or "."):
+        raise UsageError("--decimal and --thousands must differ")
+
+
+def _character(text: str) -> str:
+    character = "\t" if text == r"\t" else text
+    if len(character) != 1 or not character.isascii() or character in "\r\n\0":
+        raise argparse.ArgumentTypeError(f"expected one ASCII character, not {text!r}")
+    return character
+
+
+def _quote(text: str) -> str:
+    return "none" if text.lower() in ("none", "") else _character(text)
+
+
+def _thousands(text: str) -> str:
+    if len(text) != 1 or text.isalnum() or text in "+-":
+        raise argparse.ArgumentTypeError(f"expected one mark, such as ',' or ' ', not {text!r}")
+    return " " if text.isspace() else text
+
+
+def _line_count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a number of lines, not {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
     top = _Parser(prog="nearwood", description="Fit, evaluate and apply models on CSV, TSV and Parquet files.")
     top.add_argument("--version", action="version", version=f"nearwood {VERSION}")
     commands = top.add_subparsers(dest="command", required=True)
 
     fit = commands.add_parser("fit", help="fit a model and save it")
+    fit.add_argument("--model", choices=MODELS, default=_DEFAULT_MODEL, help="the kind of model (default: knn)")
     _add_training(fit)
     fit.add_argument("-o", "--output", required=True, metavar="PATH", help="the model file to write")
 
-    evaluate = commands.add_parser("evaluate", help="cross-validate a model and print a report")
+    evaluate = commands.add_parser("evaluate", help="cross-validate a model, or test a saved one, and print a report")
+    evaluate.add_argument("saved", nargs="?", metavar="model", help="a model file, to test on the data as it is")
+    evaluate.add_argument("--model", help=f"{', '.join(MODELS)} (default: knn), or a model file")
     _add_training(evaluate)
-    evaluate.add_argument("--cv", type=int, default=5, metavar="N", help="the number of folds (default: 5)")
+    evaluate.add_argument("--cv", type=int, metavar="N", help="the number of folds (default: 5)")
+    evaluate.add_argument("--groups", metavar="COLUMN", help="rows that agree in this column stay in one fold")
     evaluate.add_argument("--seed", type=int, default=0, metavar="N", help="shuffles the folds (default: 0)")
     evaluate.add_argument("--html", metavar="PATH", help="also write the report as a page with plots")
 
@@ -41,6 +102,7 @@ def parser() -> argparse.ArgumentParser:
     predict.add_argument("-o", "--output", metavar="PATH", help="a CSV, TSV or Parquet file (default: print CSV)")
     predict.add_argument("--proba", action="store_true", help="add each class's probability (classifiers)")
     predict.add_argument("--column", default="prediction", metavar="NAME", help="the new column (default: prediction)")
+    predict.add_argument("--raw-cells", action="store_true", help="do not guard the input's cells against formulas")
     predict.add_argument("--jobs", type=int, metavar="N", help="threads for scoring (default: every core)")
 
     show = commands.add_parser("show", help="describe a saved model")
@@ -50,7 +112,6 @@ def parser() -> argparse.ArgumentParser:
 
 def _add_training(command: argparse.ArgumentParser) -> None:
     command.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
-    command.add_argument("--model", choices=MODELS, default="knn", help="the classifier or regressor (default: knn)")
     for flag, metavar, purpose in [
         ("--param", "NAME=VALUE", "an option of the model, such as max_depth=4"),
         ("--drop", "COLUMN", "columns to leave out"),
@@ -63,9 +124,12 @@ def _add_training(command: argparse.ArgumentParser) -> None:
 def _add_reading(command: argparse.ArgumentParser) -> None:
     command.add_argument("data", help="a CSV, TSV or Parquet file")
     group = command.add_argument_group("reading text")
-    group.add_argument("--sep", help=r"the separator, such as ';' or '\t' (default: sniffed)")
-    group.add_argument("--skip", type=int, metavar="N", help="lines above the header (default: sniffed)")
+    group.add_argument("--sep", type=_character, help=r"the separator, such as ';' or '\t' (default: sniffed)")
+    group.add_argument("--quote", type=_quote, metavar="MARK", help='what encloses a cell, or none (default: ")')
+    group.add_argument("--no-header", action="store_true", help="the first line is a row; columns are column1, ...")
+    group.add_argument("--skip", type=_line_count, metavar="N", help="lines above the header (default: sniffed)")
     group.add_argument("--encoding", default="utf-8", help="such as cp1252 or utf-16 (default: utf-8)")
-    group.add_argument("--decimal", choices=[".", ","], default=".", metavar="MARK", help="'.' (default) or ','")
+    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' (default) or ','")
+    group.add_argument("--thousands", type=_thousands, metavar="MARK", help="what separates thousands, such as ','")
     group.add_argument("--na", action="append", default=[], metavar="TEXT", help="text for a gap; can be repeated")
     group.add_argument("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y, for dates that are not ISO 8601")

@@ -3,20 +3,23 @@
 import sys
 from argparse import Namespace
 
+from nearwood._input.spelling import Spelt
 from nearwood._progress import progress
+from nearwood.cli.advice import explaining
 from nearwood.cli.destination import check_destination
 from nearwood.cli.messages import printable
 from nearwood.cli.models import build
+from nearwood.cli.opening import open_source
 from nearwood.cli.show import summary
-from nearwood.cli.training import read_examples
+from nearwood.cli.training import training_examples
 
 
 def run(args: Namespace) -> None:
     check_destination(args.output, args.data)
-    model = build(args.model, args.param)
-    examples = read_examples(args)
-    model.set_params(categorical_features=examples.categorical or None)
-    with examples.numbered_as_in_file(), progress(sys.stderr.isatty(), "fit"):
-        model.fit(examples.X, examples.y)
+    model = build(args.model, args.param, args.na)
+    source = open_source(args)
+    X, y, _ = training_examples(source, args, model)
+    with explaining(source, X), progress(sys.stderr.isatty(), "fit"):
+        model.fit(Spelt(X, source.spelling), y)
     model.save(args.output)
-    print(printable(f"Fitted on {len(examples.rows):,} rows.\n{summary(model)}"))
+    print(printable(f"Fitted on {len(X):,} rows.\n{summary(model)}"))

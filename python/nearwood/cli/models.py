@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from nearwood.cli.arguments import MODELS, UsageError
-from nearwood.cli.spelling import BOOLEANS
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._loading import ESTIMATORS
 
-_WORDS = {**BOOLEANS, "null": None, "inf": float("inf")}
+_WORDS = {"true": True, "false": False, "null": None, "inf": float("inf")}
 
 
-def build(kind: str, params: Sequence[str]) -> Estimator:
+def build(kind: str, params: Sequence[str], gap_marks: Sequence[str] = ()) -> Estimator:
     model = ESTIMATORS[kind.replace("-", "_")]()
     # A fallback must be set before its own options.
     for param in sorted(params, key=lambda param: "__" in param.partition("=")[0]):
@@ -26,6 +25,10 @@ def build(kind: str, params: Sequence[str]) -> Estimator:
                 f"{kind} has no parameter {name!r}; it has {', '.join(sorted(known.keys() - {'categorical_features'}))}"
             )
         model.set_params(**{name: build(text, []) if name == "fallback" and text in MODELS else _value(text)})
+    if gap_marks:
+        given = model.get_params()["missing_values"]
+        others = [] if given is None else given if isinstance(given, list | tuple | set) else [given]
+        model.set_params(missing_values=[*others, *gap_marks])
     return model
 
 

@@ -7,26 +7,27 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from nearwood.cli.arguments import UsageError, parser
-from nearwood.cli.messages import describe, say
+from nearwood._warnings import ColumnWarning, QuantityWarning
+from nearwood.cli.arguments import UsageError, parse
+from nearwood.cli.messages import describe, describe_warning, say
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack the characters of a label.
-    said: set[str] = set()
+    said: set[object] = set()
 
     def warn_once(message: Warning | str, *_: object, **__: object) -> None:
-        if str(message) not in said:
-            said.add(str(message))
-            say("warning", str(message))
+        if (topic := _topic(message)) not in said:
+            said.add(topic)
+            say("warning", describe_warning(message))
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = warn_once
-            args = parser().parse_args(argv)
+            args = parse(argv)
             # Imported on demand, so that scoring does not wait for scikit-learn.
             import_module(f"nearwood.cli.{args.command}").run(args)
         sys.stdout.flush()
@@ -42,3 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("error", describe(error))
         return 2 if isinstance(error, UsageError) else 1
     return 0
+
+
+def _topic(warning: Warning | str) -> object:
+    """Each fold and each batch may raise the same doubt, with other examples or counts."""
+    if isinstance(warning, ColumnWarning):
+        return warning.kind, warning.column
+    return QuantityWarning if isinstance(warning, QuantityWarning) else str(warning)

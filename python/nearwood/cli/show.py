@@ -1,7 +1,10 @@
 """`nearwood show`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
 
+from nearwood._display import show_time
 from nearwood.cli.messages import listing, printable
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._loading import load
@@ -26,6 +29,17 @@ def summary(model: Estimator) -> str:
     width = max(map(len, names))
     lines.append("Columns:")
     for at, (name, kind) in enumerate(zip(names, schema.kinds, strict=True)):
-        detail = {"id": ", left out", "category": f": {listing(schema.categories(at), 6)}"}.get(kind, "")
-        lines.append(f"  {name:{width}}  {kind}{detail}")
+        lines.append(f"  {name:{width}}  {_type(kind, schema.categories(at))}")
+    if schema.missing_values:
+        lines.append(f"Gap marks: {listing(_shown(schema.missing_values))}")
     return "\n".join(lines)
+
+
+def _type(kind: str, categories: Sequence[Any]) -> str:
+    if kind in ("category", "ordered"):
+        return f"{kind}: {listing(_shown(categories), 6)}"
+    return f"{kind}, left out" if kind in ("id", "ignored") else kind
+
+
+def _shown(values: Sequence[Any]) -> list[Any]:
+    return [show_time(value[0]) if isinstance(value, tuple) else value for value in values]

@@ -1,78 +1,159 @@
-"""The column that `--target` names, as a classifier's labels or a regressor's values."""
+"""A column as a classifier's labels, a regressor's values or the rows' groups."""
 
-import re
-from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from nearwood import _core
+from nearwood._display import Feature
 from nearwood._errors import InputError
-from nearwood._input.targets import target_values
+from nearwood._input.containers import read_table
+from nearwood._input.labels import label_array, warn_of_a_quantity
+from nearwood._input.plain import plain_labels
+from nearwood._input.spelling import Spelt
 from nearwood._warnings import warn
-from nearwood.cli.inference import GAP_MARK
-from nearwood.cli.messages import REGRESSOR_OPTIONS
-from nearwood.cli.spelling import Spelling, boolean, has_figures, is_text
+from nearwood.cli.advice import has_figures, not_a_number, text_of
+from nearwood.cli.messages import REGRESSOR_OPTIONS, listing, quoted
+from nearwood.cli.source import Source
 
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-# Numbers are likelier a quantity than codes if they make many classes, each with too few rows to be learnt.
-_MANY_CLASSES = 20
-_FEW_ROWS_A_CLASS = 20
+_INT64 = np.iinfo(np.int64)
 
 
-def labels(name: str, cells: Sequence[Any], rows: Sequence[int], spelling: Spelling, *, is_typed: bool) -> list[Any]:
-    """A text file's labels are integers only where they would be written back as the same text."""
-    texts = _without_gaps(name, spelling.texts(cells), rows, "label")
-    if is_typed:
-        if all(isinstance(cell, int | float | Decimal) for cell in texts):
-            _warn_of_a_quantity(name, len(set(texts)), len(texts))
-        return texts
-    distinct = dict.fromkeys(texts)
-    if all(map(_INTEGER.fullmatch, distinct)):
-        _warn_of_a_quantity(name, len(distinct), len(texts))
-        return [int(text) for text in texts]
-    if gap := next(filter(GAP_MARK.fullmatch, distinct), None):
-        warn(f"column {name!r}: {gap!r} is taken for a class; if it marks a gap, remove those rows")
-    numbers = [spelling.number(text) for text in distinct if not GAP_MARK.fullmatch(text)]
-    if None in numbers:
-        return texts
-    if any(number % 1 for number in filter(None, numbers)):
-        warn(f"column {name!r} has fractions, and each is taken for a class; for numbers, use {REGRESSOR_OPTIONS}")
-    else:
-        _warn_of_a_quantity(name, len(distinct), len(texts))
-    return texts
+class Target:
+    """One column of a file, which may have no gaps. `noun` is what messages call a cell."""
 
+    def __init__(self, source: Source, table: pa.Table, noun: str) -> None:
+        self._source, self._table, self._noun = source, table.replace_schema_metadata(), noun
+        self._name, self._cells = table.column_names[0], table[0]
+        try:
+            self._encoded("empty")
+        except InputError as error:
+            if error.row is None:
+                raise
+            raise self._error(error.row, f"the {noun} is missing" if error.kind == "missing" else error.cause) from None
 
-def _warn_of_a_quantity(name: str, classes: int, rows: int) -> None:
-    if classes > _MANY_CLASSES and rows < _FEW_ROWS_A_CLASS * classes:
-        warn(
-            f"column {name!r} holds numbers, which are taken for {classes:,} classes in {rows:,} rows; "
-            f"for a quantity, use {REGRESSOR_OPTIONS}"
+    def _encoded(self, kind: str) -> NDArray[np.float64]:
+        schema = _core.Schema([Feature(0, self._name, kind, [])], "error")
+        return schema.encode(read_table(Spelt(self._table, self._source.spelling)))[0][:, 0]
+
+    def _error(self, row: int, cause: str) -> ValueError:
+        return ValueError(f"column {self._name!r}, {self._source.place(row)}: {cause}")
+
+    def values(self) -> NDArray[np.float64]:
+        try:
+            return self._encoded("number")
+        except InputError as error:
+            if error.row is None:
+                raise
+            cause = self._not_a_value(text_of(self._cells[error.row])) if error.kind != "infinite" else error.cause
+            raise self._error(error.row, cause) from None
+
+    def _not_a_value(self, text: str | None) -> str:
+        if text is None:
+            return f"a regressor needs numbers, not {str(self._cells.type)!r}"
+        if has_figures(text):
+            return not_a_number(text, self._source.spelling)
+        # The advice for other columns, to declare a gap, would only lead to the next error.
+        return (
+            f"{quoted(text)} is not a finite number, which a regressor needs:"
+            " remove the row, or choose a classifier with --model"
         )
 
+    def groups(self) -> NDArray[np.intp]:
+        """Return a number for each row's group."""
+        labels, codes = self._distinct()
+        if not self._source.is_typed:
+            labels = self._merged(labels)
+        numbers: dict[Any, int] = {}
+        return np.array([numbers.setdefault(label, len(numbers)) for label in labels])[codes]
 
-def values(name: str, cells: Sequence[Any], rows: Sequence[int], spelling: Spelling) -> NDArray[np.float64]:
-    def fault(text: str) -> str:
-        # The advice for other columns, to declare a gap, would only lead to the next error.
-        if has_figures(text):
-            return spelling.not_a_number(text)
-        return "is not a finite number, which a regressor needs: remove the row, or choose a classifier with --model"
+    def labels(self) -> NDArray[Any]:
+        distinct, codes = self._distinct()
+        if not self._source.is_typed:
+            labels = self._from_text(distinct)
+        elif isinstance(distinct[0], str):
+            labels = np.array(distinct, dtype=object)
+        else:
+            labels = label_array(self._cells.take(np.unique(codes, return_index=True)[1]))
+        classes = np.unique(labels)
+        warn_of_a_quantity(classes, len(codes))
+        if isinstance(classes[0], str):
+            self._warn_of_lookalikes(classes.tolist())
+        return labels[codes]
 
-    targets = _without_gaps(name, spelling.texts(cells), rows, "target")
-    if is_text(targets) and boolean(targets[0]) is not None:
-        stray = f"is not true or false, but row {rows[0]} is {targets[0]!r}"
-        targets = spelling.parsed(name, targets, rows, boolean, lambda _: stray)
-    elif is_text(targets):
-        targets = spelling.parsed(name, targets, rows, spelling.number, fault)
-    try:
-        return target_values(targets)
-    except InputError as error:
-        place = "" if error.row is None else f", row {rows[error.row]}"
-        raise ValueError(f"column {name!r}{place}: {error.cause}") from None
+    def _warn_of_lookalikes(self, classes: list[str]) -> None:
+        seen: dict[str, str] = {}
+        for label in classes:
+            if (twin := seen.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)) != label:
+                warn(f"column {self._name!r}: {quoted(twin)} and {quoted(label)} look alike, but are two classes")
+                return
 
+    def _from_text(self, labels: list[str]) -> NDArray[Any]:
+        values = self._spelt(labels)
+        are_numbers = all(type(value) in (int, float) for value in values)
+        if are_numbers and all(value % 1 == 0 and _INT64.min <= value <= _INT64.max for value in values):
+            are_floats = all(type(value) is float for value in values)
+            return np.array(values if are_floats else [int(value) for value in values])
+        if are_numbers and any(value % 1 for value in values):
+            warn(
+                f"column {self._name!r} has fractions, and each is taken for a class;"
+                f" for numbers, use {REGRESSOR_OPTIONS}"
+            )
+        if None in values:
+            mark = quoted(labels[values.index(None)])
+            warn(f"column {self._name!r}: {mark} is taken for a class; if it marks a gap, remove those rows")
+        return np.array(self._merged(labels), dtype=object)
 
-def _without_gaps(name: str, cells: list[Any], rows: Sequence[int], noun: str) -> list[Any]:
-    if None in cells:
-        raise ValueError(f"column {name!r}, row {rows[cells.index(None)]}: the {noun} is missing")
-    return cells
+    def labels_among(self, classes: NDArray[Any]) -> NDArray[Any]:
+        """Return the labels as a fitted model has them, however the file spells them."""
+        labels, codes = self._distinct()
+        known = plain_labels(classes)
+        exact, by_value = {label: label for label in known}, {self._meaning(label): label for label in known}
+        are_text = isinstance(known[0], str)
+        named = []
+        for code, label in enumerate(labels):
+            meaning = self._meaning(label)
+            if label in exact or meaning in by_value:
+                named.append(exact[label] if label in exact else by_value[meaning])
+            elif are_text or (classes.dtype.kind in "iuf" and type(meaning) in (int, float)):
+                named.append(str(label) if are_text else meaning)
+            else:
+                cause = f"{quoted(label)} is unlike the model's classes, {listing(known)}"
+                raise self._error(int(np.argmax(codes == code)), cause)
+        return np.array(named, dtype=object if are_text else None)[codes]
+
+    def _distinct(self) -> tuple[list[Any], NDArray[np.int32]]:
+        """Return the distinct cells, and each row's position among them."""
+        kind = self._cells.type
+        cells = self._cells.cast(kind.value_type) if pa.types.is_dictionary(kind) else self._cells
+        coded = pc.dictionary_encode(cells).combine_chunks()
+        labels = [_core.clean_text(cell) if isinstance(cell, str) else cell for cell in coded.dictionary.to_pylist()]
+        return labels, coded.indices.to_numpy()
+
+    def _meaning(self, label: Any) -> Any:
+        if isinstance(label, int | float):
+            return label
+        value = _core.spelt_value(str(label), self._source.spelling)
+        return label if value is None else value
+
+    def _spelt(self, texts: list[str]) -> list[Any]:
+        """Return what the texts spell, and None for a gap mark among words. Among other values that is an error."""
+        values = [_core.spelt_value(text, self._source.spelling) for text in texts]
+        if None in values and any(value is not None for value in values) and str not in map(type, values):
+            code = values.index(None)
+            row = int(np.argmax(self._distinct()[1] == code))
+            raise self._error(row, f"the {self._noun} is missing ({quoted(texts[code])})")
+        return values
+
+    def _merged(self, texts: list[str]) -> list[str]:
+        """Where all are numbers, all booleans or all times, give each value one of its spellings."""
+        values = self._spelt(texts)
+        if {float if type(value) is int else type(value) for value in values} not in ({float}, {bool}, {tuple}):
+            return texts
+        # The shortest, and then lower case, so that the order of the rows does not matter.
+        ranked = sorted(zip(values, texts, strict=True), key=lambda pair: (-len(pair[1]), pair[1]))
+        return list(map(dict(ranked).__getitem__, values))

@@ -1,64 +1,72 @@
-"""A file's rows as training data."""
+"""A file's rows with their targets."""
 
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
-from nearwood._errors import renumbering
+import pyarrow as pa
+
+from nearwood import _core
 from nearwood._warnings import warn
-from nearwood.cli import inference, target
 from nearwood.cli.arguments import REGRESSORS
-from nearwood.cli.source import Source, opened
-from nearwood.cli.spelling import Spelling
+from nearwood.cli.arrays import content
+from nearwood.cli.scoring import needed_columns
+from nearwood.cli.source import Source
+from nearwood.cli.target import Target
+from nearwood.estimators._estimator import Estimator
 
 
 class Examples(NamedTuple):
-    X: dict[str, Any]
+    X: pa.Table
     y: Any
-    categorical: list[str]
-    rows: list[int]
-
-    def numbered_as_in_file(self) -> AbstractContextManager[None]:
-        return renumbering(self.rows.__getitem__, self.rows.__getitem__)
+    groups: Any
 
 
-def read_examples(args: Namespace) -> Examples:
-    spelling = Spelling(args)
-    with opened(args) as source:
-        target_at = source.find(args.target)
-        dropped, categorical = _chosen(source, args.drop), _chosen(source, args.categorical)
-        dropped.discard(target_at)
-        columns: dict[int, list[Any]] = {at: [] for at in range(len(source.names)) if at not in dropped}
-        rows: list[int] = []
-        for batch in source.batches():
-            rows += batch.numbers
-            for at, cells in columns.items():
-                cells.extend(batch.columns[at])
-    if not rows:
-        raise ValueError(f"{args.data} has no rows below its header")
-
-    target_name, target_cells = source.names[target_at], columns.pop(target_at)
-    if args.model in REGRESSORS:
-        y: Any = target.values(target_name, target_cells, rows, spelling)
-    else:
-        y = target.labels(target_name, target_cells, rows, spelling, is_typed=source.is_typed)
-    X: dict[str, Any] = {}
-    for at, cells in columns.items():
+def training_examples(source: Source, args: Namespace, model: Estimator) -> Examples:
+    """Read the rows to learn from, and tell the `model` which of their columns hold categories."""
+    apart = _apart(source, args)
+    dropped, categorical = _chosen(source, args.drop), _chosen(source, args.categorical)
+    features = [at for at in range(len(source.names)) if at not in dropped and at not in apart]
+    X, target, groups = _read(source, features, apart, "target" if args.model in REGRESSORS else "label")
+    y = target.values() if args.model in REGRESSORS else target.labels()
+    kept: dict[str, int] = {}
+    for place, at in enumerate(features):
         name = source.names[at]
-        if name in X:
-            raise ValueError(f"{args.data} has two columns named {name!r}")
-        if not name or name == "__index_level_0__":  # A frame's index, or a separator at each line's end.
-            if any(cell is not None for cell in spelling.texts(cells)):
-                warn(f"column {at + 1} has no name, and is left out")
-        elif source.is_typed or at in categorical:
-            X[name] = spelling.texts(cells)
-        else:
-            X[name] = inference.feature(name, cells, rows, spelling)
-    if not X:
-        raise ValueError(f"{args.data} has no column to learn from besides {target_name!r}")
-    declared = [source.names[at] for at in columns if at in categorical and source.names[at] in X]
-    return Examples(X, y, declared, rows)
+        if name in kept:
+            raise ValueError(f"{source.path} has two columns named {name!r}")
+        if name:
+            kept[name] = place
+        # It is a frame's index, or comes of a separator at each line's end.
+        elif source.is_typed or any(content(chunk).strip() for chunk in X[place].chunks):
+            warn(f"column {at + 1} has no name, and is left out")
+    learnt = [features[place] for place in kept.values() if features[place] not in source.index]
+    if not learnt:
+        raise ValueError(f"{source.path} has no column to learn from besides {source.names[apart[0]]!r}{source.hint()}")
+    model.set_params(categorical_features=[source.names[at] for at in learnt if at in categorical] or None)
+    return Examples(X.select(list(kept.values())), y, groups)
+
+
+def held_out_examples(source: Source, args: Namespace, schema: _core.Schema, classes: Any) -> Examples:
+    """Read what a fitted model needs. A regressor has None for `classes`."""
+    apart = _apart(source, args)
+    needed = needed_columns(source, schema, frozenset(apart))
+    X, target, groups = _read(source, needed.positions, apart, "target" if classes is None else "label")
+    return Examples(
+        X.rename_columns(needed.names), target.values() if classes is None else target.labels_among(classes), groups
+    )
+
+
+def _apart(source: Source, args: Namespace) -> list[int]:
+    """Return the position of the target, and then that of the groups if there are any."""
+    return [source.find(name) for name in (args.target, getattr(args, "groups", None)) if name is not None]
+
+
+def _read(source: Source, features: list[int], apart: list[int], noun: str) -> tuple[pa.Table, Target, Any]:
+    table, width = source.read([*features, *apart]), len(features)
+    if not table.num_rows:
+        raise ValueError(f"{source.path} has no rows below its header")
+    groups = Target(source, table.select([width + 1]), "group").groups() if len(apart) > 1 else None
+    return table.select(range(width)), Target(source, table.select([width]), noun), groups
 
 
 def _chosen(source: Source, given: Sequence[str]) -> set[int]:

@@ -1,0 +1,143 @@
+"""Delimited text, read by PyArrow."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from nearwood._input.spelling import Spelling
+from nearwood._warnings import warn
+from nearwood.cli import layout
+from nearwood.cli.arrays import holds_any, text
+from nearwood.cli.records import BLOCK_BYTES, NO_QUOTES, Dialect, Record, records
+from nearwood.cli.source import Source
+from nearwood.cli.text_file import TextFile
+
+
+class DelimitedSource(Source):
+    """Every cell is text: the core decides what it spells."""
+
+    is_typed = False
+
+    def __init__(self, args: Namespace, spelling: Spelling) -> None:
+        self.path, self.has_header = args.data, not args.no_header
+        self._file = TextFile(args.data, args.encoding)
+        separator = args.sep or layout.separator(self._file, spelling)
+        self._dialect = Dialect(separator, None if args.quote == "none" else args.quote or '"')
+        # Many programs write TSV without quoting, so there a cell may just happen to start with a quote.
+        self._doubts_quotes = separator == "\t" and args.quote is None
+        self.spelling = spelling._replace(is_file=True, suspects_thousands=separator == ";")
+        first = layout.first_record(self._file, self._dialect, args.skip)
+        self._width = len(first.cells)
+        if self.has_header:
+            layout.warn_of_a_row_as_header(self._file, first, spelling)
+        header = first.cells if self.has_header else [f"column{at + 1}" for at in range(self._width)]
+        self._lines_above_rows = first.last_line if self.has_header else first.line - 1
+        self.schema = pa.schema((name, pa.string()) for name in header)
+        self.names = [name.strip() for name in header]
+
+    def hint(self) -> str:
+        if self._width == 1:
+            return ". That is one column: give --sep if there are more"
+        if not self.has_header:
+            return ""
+        return (
+            ". If that is not the header, give --no-header, --sep, or --skip with the number of lines above the header,"
+            " which needs a cell for every column, row names included"
+        )
+
+    def place(self, row: int) -> str:
+        return f"line {next(islice(self._rows(), row, None)).line}"
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        is_checked, empty = self._dialect.quote is None, 0
+        if self._doubts_quotes and self._holds_a_quote():
+            self._check()
+            is_checked = True
+        for batch in self._parsed():
+            # A quote that is not closed swallows the lines below it.
+            if not is_checked and any(holds_any(column, b"\r\n") for column in batch.columns):
+                self._check()
+                is_checked = True
+            # With one column, an empty row is a gap.
+            filled = batch if self._width == 1 else _without_empty_rows(batch)
+            empty += len(batch) - len(filled)
+            if len(filled):
+                yield filled
+        if empty:
+            warn(f"{self.path}: left out {empty} row(s) in which every cell is empty")
+
+    def _parsed(self) -> Iterator[pa.RecordBatch]:
+        if not any(self._rows()):  # PyArrow refuses a header that has no line end.
+            return
+        blank = f" \t\xa0{self._dialect.separator}"
+        reading = csv.ReadOptions(
+            column_names=self.schema.names,
+            skip_rows=self._lines_above_rows,
+            encoding=self._file.encoding,
+            block_size=BLOCK_BYTES,
+        )
+        parsing = csv.ParseOptions(
+            delimiter=self._dialect.separator,
+            quote_char=self._dialect.quote or False,
+            newlines_in_values=True,
+            ignore_empty_lines=self._width > 1,
+            invalid_row_handler=lambda row: "error" if row.text.strip(blank) else "skip",
+        )
+        try:
+            reader = csv.open_csv(self._file.stream(), reading, parsing, csv.ConvertOptions(column_types=self.schema))
+            yield from _read_ahead(reader)
+        except (pa.ArrowInvalid, OSError, UnicodeError) as error:
+            self._check()
+            cause = f"a row is over {BLOCK_BYTES >> 20} MiB long" if "straddl" in str(error) else str(error)
+            raise ValueError(f"{self.path}: {cause}") from None
+
+    def _rows(self, *, strict: bool = False) -> Iterator[Record]:
+        """Yield the rows that `batches` does."""
+        below = records(self._file, self._dialect, self._lines_above_rows, strict=strict)
+        return (row for row in below if not row.is_blank or (self._width == 1 and len(row.cells) <= 1))
+
+    def _holds_a_quote(self) -> bool:
+        with self._file.lines() as lines:
+            return any('"' in line for line in lines)
+
+    def _check(self) -> None:
+        """Raise the error for the first line that is not part of a table."""
+        for row in self._rows(strict=True):
+            where = f"{self.path}, line {row.line}"
+            if row.cells and len(row.cells) != self._width:
+                raise ValueError(
+                    f"{where}: the row has {len(row.cells)} cell(s), but the table has {self._width} column(s)."
+                    " Rows must be of equal length: mend or remove it, and check --sep and --skip"
+                )
+            if self._doubts_quotes and row.last_line > row.line and any(map(self._holds_rows, row.cells)):
+                raise ValueError(
+                    f"{where}: a quote opens a cell that takes in the rows down to line {row.last_line}."
+                    f" Give {NO_QUOTES}, or --quote '\"' if that is one cell"
+                )
+
+    def _holds_rows(self, cell: str) -> bool:
+        return ("\n" in cell or "\r" in cell) and cell.count(self._dialect.separator) >= self._width - 1
+
+
+def _read_ahead(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """Parse each batch while the one before it is in use."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, reader, None)
+        while (batch := coming.result()) is not None:
+            coming = thread.submit(next, reader, None)
+            yield batch
+
+
+def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
+    is_empty = None
+    for column in batch.columns:
+        is_blank = pc.or_(pc.equal(column, text("")), pc.utf8_is_space(column))
+        is_empty = is_blank if is_empty is None else pc.and_(is_empty, is_blank)
+        if not is_empty.true_count:
+            return batch
+    return batch.filter(pc.invert(is_empty))

@@ -1,0 +1,43 @@
+"""Opening the file that the command line names."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from nearwood._input.spelling import Spelling
+from nearwood.cli.delimited import DelimitedSource
+from nearwood.cli.source import Source, is_parquet
+
+# `.xls` is not here, since many programs give that name to delimited text.
+_OTHER_FORMATS = {
+    ".arff": "an ARFF file",
+    ".arrow": "an Arrow file",
+    ".feather": "an Arrow file",
+    ".json": "a JSON file",
+    ".jsonl": "a JSON file",
+    ".nearwood": "a model",
+    ".ods": "a spreadsheet",
+    ".xlsm": "an Excel workbook",
+    ".xlsx": "an Excel workbook",
+    ".xz": "an xz archive",
+    ".zip": "a zip archive",
+}
+
+
+def open_source(args: Namespace) -> Source:
+    path = Path(args.data)
+    size = path.stat().st_size
+    if not path.is_file():
+        raise ValueError(f"{args.data} is not a regular file")
+    if not size:
+        raise ValueError(f"{args.data} is empty")
+    if other := _OTHER_FORMATS.get(path.suffix.lower()):
+        raise ValueError(
+            f"{args.data} is named as {other}, which is not CSV, TSV or Parquet; give the table as one of those"
+        )
+    spelling = Spelling(args.decimal, args.thousands, args.date_format, tuple(args.na))
+    if not is_parquet(args.data):
+        return DelimitedSource(args, spelling)
+
+    from nearwood.cli.parquet import ParquetSource  # Slow to import.
+
+    return ParquetSource(args.data, spelling)
