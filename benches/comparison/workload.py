@@ -31,6 +31,7 @@ LIBRARIES = {
     "ydf": "ydf",
     "onnxruntime": "onnxruntime",
     "tl2cgen": "tl2cgen",
+    "duckdb": "duckdb",
     "numpy": "numpy",
 }
 

@@ -1,6 +1,18 @@
 """One module for each family of workloads. A new family lists its `WORKLOADS` here."""
 
-from . import classification, family, frames, pairwise, published, regression, scoring, search, trees, tuning
+from . import (
+    classification,
+    command_line,
+    family,
+    frames,
+    pairwise,
+    published,
+    regression,
+    scoring,
+    search,
+    trees,
+    tuning,
+)
 
 TIMED = [
     *search.WORKLOADS,
@@ -12,5 +24,6 @@ TIMED = [
     *trees.WORKLOADS,
     *scoring.WORKLOADS,
     *frames.WORKLOADS,
+    *command_line.WORKLOADS,
 ]
 PUBLISHED = published.WORKLOADS

@@ -33,13 +33,13 @@ def _to_arrow(frame: Any) -> Any:
 CONTAINERS: dict[str, Callable[[Any], Any]] = {"pandas": lambda frame: frame, "Polars": _to_polars, "Arrow": _to_arrow}
 
 
-def _flights(sources: Sources, rows: int) -> Data:
+def flights(sources: Sources, rows: int) -> Data:
     """All flights train. The rows to score are the same, over and over."""
     frame = datasets.table(sources, "flights")
     return datasets.labelled(frame, frame.iloc[np.arange(rows) % len(frame)].reset_index(drop=True))
 
 
-def _tree(data: Data) -> Any:
+def fitted_tree(data: Data) -> Any:
     from nearwood import TreeClassifier
 
     return TreeClassifier(max_depth=DEPTH, pruning=None, n_jobs=THREADS).fit(data["train"], data["train_labels"])
@@ -50,11 +50,11 @@ def _single_rows(frame: Any) -> list[Any]:
 
 
 def nearwood_batch(data: Data, container: str) -> Run:
-    return partial(_tree(data).predict, CONTAINERS[container](data["test"]))
+    return partial(fitted_tree(data).predict, CONTAINERS[container](data["test"]))
 
 
 def nearwood_rows(data: Data, container: str, scorer: bool) -> Run:
-    model = _tree(data).scorer() if scorer else _tree(data)
+    model = fitted_tree(data).scorer() if scorer else fitted_tree(data)
     return one_by_one(model.predict, _single_rows(CONTAINERS[container](data["test"])))
 
 
@@ -94,7 +94,7 @@ WORKLOADS = [
         _workload(
             name=f"frame-score-{container.lower()}",
             title=f"2M flights with text, from {container}, through a depth-{DEPTH} tree; LightGBM gets categoricals",
-            load=partial(_flights, rows=BATCH_ROWS),
+            load=partial(flights, rows=BATCH_ROWS),
             contenders={
                 NEARWOOD: partial(nearwood_batch, container=container),
                 "lightgbm": partial(lightgbm, batch=True),
@@ -106,7 +106,7 @@ WORKLOADS = [
     _workload(
         name="frame-fit-polars",
         title=f"a depth-{DEPTH} tree on flights 327k x 9, from Polars against from pandas",
-        load=partial(_flights, rows=SINGLE_ROWS),
+        load=partial(flights, rows=SINGLE_ROWS),
         contenders={
             NEARWOOD: partial(nearwood_fit, container="Polars"),
             FROM_PANDAS: partial(nearwood_fit, container="pandas"),
@@ -117,7 +117,7 @@ WORKLOADS = [
         _workload(
             name=f"frame-row-{container.lower()}-{caller.lower()}",
             title=f"{SINGLE_ROWS} one-row {container} frames of flights, through a depth-{DEPTH} tree's {caller}",
-            load=partial(_flights, rows=SINGLE_ROWS),
+            load=partial(flights, rows=SINGLE_ROWS),
             contenders={
                 NEARWOOD: partial(nearwood_rows, container=container, scorer=caller == "Scorer"),
                 "lightgbm": partial(lightgbm, batch=False),
