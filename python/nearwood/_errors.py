@@ -85,7 +85,8 @@ class InputError(ValueError):
 
     def _message(self) -> str:
         if self.kind in COLUMN_ADVICE:
-            return f"{self.cause}. {COLUMN_ADVICE[self.kind]}"
+            place = "" if self._row_title is None else f", first in {self._row_title}"
+            return f"{self.cause}{place}. {COLUMN_ADVICE[self.kind]}"
         if self._row_title is None:
             return self.cause
         subject = self._subject()

@@ -2,6 +2,7 @@
 
 mod bins;
 mod candidate;
+mod category_sets;
 pub mod classes;
 mod complexity;
 mod data;

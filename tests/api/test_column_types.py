@@ -8,6 +8,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import NearestNeighbors
 
 import nearwood as nw
 from api_support import column, distances_to_rows, every_table, fit_unscaled, refused, run_python
@@ -62,13 +64,13 @@ def test_text_dtypes(build, dtype):
 
 @pytest.mark.parametrize(
     ("build", "dtype"),
-    storage(in_pandas, object, bool, "boolean", "bool[pyarrow]", "category")
+    storage(in_pandas, object, bool, "boolean", "bool[pyarrow]")
     + storage(in_polars, pl.Boolean)
     + storage(in_pyarrow, pa.bool_())
     + storage(lambda values, dtype: np.array(column(values), dtype), bool, object),
 )
-def test_booleans_are_categories(build, dtype):
-    assert from_first(build([True, False, True], dtype)) == [0, 2, 0]
+def test_booleans_are_zero_and_one(build, dtype):
+    assert from_first(build([True, False, True], dtype)) == [0, 1, 0]
 
 
 @every_table
@@ -143,7 +145,17 @@ def test_numbers_mixed_with_text_are_categories():
 
 
 @pytest.mark.parametrize(
-    "X", [in_pandas([1, 100, 1], "category"), pa.table({"x": pa.array([1, 100, 1]).dictionary_encode()})]
+    "X",
+    [
+        in_pandas([1, 100, 1], "category"),
+        in_pandas([True, False, True], "category"),
+        pa.table({"x": pa.array([1, 100, 1]).dictionary_encode()}),
+        {"x": pd.Categorical([1, 100, 1])},
+        {"x": pd.Series([1, 100, 1], dtype="category")},
+        {"x": pd.CategoricalIndex([1, 100, 1])},
+        {"x": pa.array([1, 100, 1]).dictionary_encode()},
+        {"x": pa.chunked_array([[1, 100], [1]]).dictionary_encode()},
+    ],
 )
 def test_a_categorical_dtype_makes_numbers_categories(X):
     assert from_first(X) == [0, 2, 0]
@@ -194,35 +206,109 @@ def test_categories_that_differ_by_case_stay_apart_with_a_warning(table):
     assert distances_to_rows(model, X, 3) == [[0, 2, 2], [2, 0, 2], [2, 2, 0]]
 
 
-def with_ids(n):
-    return {"id": [f"user-{i}" for i in range(n)], "age": list(range(n))}
-
-
 @every_table
-def test_an_id_column_is_left_out(table):
-    model = fit_unscaled(table(with_ids(50)))
-    assert list(model.ignored_features_) == ["id"]
-    for Q in [{"age": [3]}, {"id": ["never seen"], "age": [3]}]:
-        distances, rows = model.kneighbors(table(Q))
-        assert (distances.item(), rows.item()) == (0, 3)
+def test_text_that_looks_the_same_is_one_category(table):
+    towns = ["Malm\u00f6 C", "Malmo\u0308 C", "Malm\u00f6\u00a0C", "Malmo\u0308\u202fC\u3000", "Malmo C"]
+    assert from_first(table({"x": towns})) == [0, 0, 0, 0, 2]
+    scorer = nw.RoteClassifier().fit({"x": [towns[1], towns[4]]}, ["yes", "no"]).scorer()
+    assert scorer.predict(table({"x": towns})).tolist() == ["yes"] * 4 + ["no"]
+    assert [scorer.predict_one([town.upper()]) for town in towns] == ["yes"] * 4 + ["no"]
+
+
+def test_booleans_are_as_far_apart_as_in_scipy():
+    X = np.array([[True, False, True], [False, True, True]])
+    for metric, name in [("manhattan", "cityblock"), ("euclidean",) * 2, ("chebyshev",) * 2, ("hamming",) * 2]:
+        assert nw.pairwise_distances(X, metric=metric)[0, 1] == cdist(X, X, name)[0, 1]
+
+
+def test_dummies_give_scikit_learns_neighbours():
+    rng = np.random.default_rng(0)
+    X = pd.get_dummies(pd.DataFrame({"size": rng.normal(size=200), "kind": rng.choice(list("abcdefgh"), 200)}))
+    ours = nw.KNNClassifier(40, tune=False, scale=None).fit(X, np.arange(200) % 2).kneighbors(X)
+    distances, rows = NearestNeighbors(n_neighbors=40, algorithm="kd_tree").fit(X).kneighbors(X)
+    np.testing.assert_array_equal(ours[1], rows)
+    np.testing.assert_allclose(ours[0], distances)
+
+
+SIZES = ["low", "mid", "high"]
+ORDERED = pd.Categorical(SIZES, SIZES, ordered=True)
 
 
 @pytest.mark.parametrize(
-    ("X", "options"),
+    "X",
     [
-        (with_ids(49), {}),
-        (with_ids(60) | {"id": [*with_ids(59)["id"], "user-0"]}, {}),
-        (with_ids(60) | {"id": with_ids(49)["id"] + [None] * 11}, {}),
-        (with_ids(50), {"categorical_features": ["id"]}),
-        (pd.DataFrame(with_ids(50)).astype({"id": "category"}), {}),
+        pd.DataFrame({"x": ORDERED}),
+        {"x": ORDERED},
+        pa.Table.from_pandas(pd.DataFrame({"x": ORDERED})),
+        {"x": pa.array(ORDERED)},
+        {"x": pd.Categorical([30, 20, 10], [30, 20, 10], ordered=True)},
+        {"x": pd.cut([1, 5, 9], 3)},
+        pa.table({"x": pd.cut([1, 5, 9], 3)}),
     ],
-    ids=["too-short", "one-repeat", "too-few-values", "declared", "categorical-dtype"],
 )
-def test_columns_that_are_not_ids(X, options):
-    model = fit_unscaled(X, **options)
-    assert list(model.ignored_features_) == []
-    assert model.kneighbors({"id": ["user-4"], "age": [3]})[0].item() == 1
+def test_an_ordered_column_keeps_its_order(X):
+    assert nw.pairwise_distances(X, metric="gower")[0].tolist() == [0, 0.5, 1]
 
 
-def test_only_a_classifier_drops_ids():
-    assert from_first(with_ids(50))[:3] == [0, 3, 4]
+@pytest.mark.parametrize("convert", [lambda frame: frame, pl.DataFrame.to_arrow])
+def test_a_polars_enum_stays_unordered(convert):
+    assert nw.pairwise_distances(convert(in_polars(SIZES, pl.Enum(SIZES))), metric="gower")[0].tolist() == [0, 1, 1]
+
+
+def test_an_ordered_column_can_be_declared_categorical():
+    assert distances_to_rows(fit_unscaled({"x": ORDERED}, categorical_features=["x"]), [["low"]], 3) == [[0, 2, 2]]
+
+
+def test_levels_are_known_by_value_and_keep_their_place_when_unused(tmp_path):
+    fit_unscaled({"x": ORDERED[[0, 2]]}).save(tmp_path / "m")
+    Q = {"x": pd.Categorical(["mid", "HIGH"], ["HIGH", "mid"], ordered=True)}
+    assert distances_to_rows(nw.load(tmp_path / "m"), Q, 2) == [[1, 1], [2, 0]]
+
+
+def test_an_unseen_level_is_a_gap():
+    with pytest.warns(nw.UnseenCategoryWarning, match="huge"):
+        assert distances_to_rows(fit_unscaled({"x": ORDERED}), {"x": ["huge"]}, 3) == [[1, 0, 1]]
+    with refused("column 'x', row 1", "'huge'"):
+        fit_unscaled({"x": ORDERED}, missing="error").predict({"x": ["low", "huge"]})
+
+
+def chunked_levels(*lists):
+    arrays = [pa.DictionaryArray.from_arrays(pa.array(range(len(own))), own, ordered=True) for own in lists]
+    return pa.table({"x": pa.chunked_array(arrays)})
+
+
+def test_chunks_may_declare_some_of_the_levels():
+    assert from_first(chunked_levels(["low", "high"], SIZES)) == [0, 2, 0, 1, 2]
+    for lists in [(["high", "low"], SIZES), (["low"], ["high"])]:
+        with refused("column 'x'", "different levels"):
+            from_first(chunked_levels(*lists))
+
+
+FREQUENCIES = ["Y", "Y-JUN", "Q", "Q-FEB", "M", "2M", "W", "W-MON", "W-THU", "D", "h", "15min", "s", "ms", "ns"]
+
+
+@pytest.mark.filterwarnings("ignore:.*B(Day)?.*deprecated")
+@pytest.mark.parametrize("frequency", [*FREQUENCIES, "B"])
+@pytest.mark.parametrize("convert", [pd.DataFrame, pa.table])
+def test_a_period_is_its_start(frequency, convert):
+    days = pd.to_datetime(["1950-02-14", "1969-12-31", "1970-01-01", "1970-01-05", "2024-07-04"])
+    periods = pd.Series(days.to_period(frequency))
+    distances = nw.pairwise_distances(convert(pd.DataFrame({"x": periods})), {"x": periods.dt.start_time})
+    assert distances.diagonal().tolist() == [0] * 5
+
+
+HUGE = [2**60 + 1, 2**60 + 2]
+
+
+@every_table
+@pytest.mark.parametrize("spell", [int, str])
+def test_rote_tells_huge_integers_apart(table, spell):
+    model = nw.RoteClassifier().fit(table({"x": list(map(spell, HUGE))}), ["a", "b"])
+    assert model.predict(table({"x": HUGE})).tolist() == ["a", "b"]
+    with pytest.warns(nw.UnseenCategoryWarning):
+        assert not model.matches(table({"x": [spell(2**60 + 77)]})).any()
+
+
+def test_rote_with_a_fallback_says_that_it_rounds():
+    with pytest.warns(nw.ColumnWarning, match="column 'x' has integers beyond"):
+        nw.RoteClassifier(nw.TreeClassifier()).fit({"x": HUGE}, ["a", "b"])

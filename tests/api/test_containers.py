@@ -14,7 +14,7 @@ from api_support import distances_to_rows, every_table, fit_unscaled, refused
 NUMBERS = np.array([[1, 20, 3], [4, 5, 60], [70, 8, 9], [0, 1, 0]])
 MANHATTAN = np.abs(NUMBERS[:, None] - NUMBERS).sum(axis=2)
 PEOPLE = {"age": [20, 30, None, 70], "job": ["nurse", None, "clerk", "nurse"], "owner": [True, False, True, None]}
-PEOPLE_DISTANCES = [[0, 14, 12, 52], [14, 0, 4, 44], [12, 4, 0, 44], [52, 44, 44, 0]]
+PEOPLE_DISTANCES = [[0, 13, 12, 50], [13, 0, 3, 43], [12, 3, 0, 42], [50, 43, 42, 0]]
 
 
 def read_only(X):

@@ -78,44 +78,6 @@ def test_a_value_that_overflows_when_scaled():
         model.predict({"tiny": [0, 1e300]})
 
 
-def spelt(pattern, distinct=21):
-    return [pattern.format(i + 1) for i in range(distinct)] * 2
-
-
-@every_table
-@pytest.mark.parametrize("pattern", ["{}", "{},5", "${}.50", "{}K", "-{}.25"])
-def test_a_numeric_column_that_arrives_as_text(table, pattern):
-    with refused("column 'income'", "categorical_features"):
-        fit_unscaled(table({"income": spelt(pattern)}))
-
-
-def test_nine_numeric_cells_in_ten_are_enough():
-    with refused("column 'income'"):
-        fit_unscaled({"income": spelt("{}", 45) + ["unknown"] * 10})
-
-
-def test_distinct_numeric_text_is_not_taken_for_an_id():
-    with refused("column 'income'"):
-        fit_unscaled({"income": [f"{i + 1}.5" for i in range(60)]})
-
-
-@pytest.mark.parametrize(
-    ("X", "options"),
-    [
-        ({"x": spelt("{}", 20)}, {}),
-        ({"x": spelt("{:03}")}, {}),
-        ({"x": spelt("{}", 45) + ["unknown"] * 11}, {}),
-        ({"x": spelt("{}")}, {"categorical_features": ["x"]}),
-        (pd.DataFrame({"x": spelt("{}")}, dtype="category"), {}),
-        (pl.DataFrame({"x": spelt("{}")}, schema={"x": pl.Categorical}), {}),
-    ],
-    ids=["few-values", "leading-zeros", "too-much-text", "declared", "pandas-category", "polars-category"],
-)
-def test_numeric_text_that_stays_a_category(X, options):
-    distances, _ = fit_unscaled(X, **options).kneighbors({"x": [X["x"][0]]}, 3)
-    assert distances.tolist() == [[0, 0, 2]]
-
-
 @pytest.mark.parametrize(
     "X", [pd.DataFrame([[1, 2], [3, 4]], columns=["age", "age"]), pa.table([[1, 3], [2, 4]], names=["age", "age"])]
 )

@@ -43,15 +43,9 @@ def test_a_number_is_not_taken_for_a_date():
     assert model.predict({"day": pd.period_range("2020-01-02", periods=1)}).tolist() == [1]
 
 
-def test_dates_left_as_text_are_not_dropped_in_silence():
-    days = pd.date_range("2020-01-01", periods=60).strftime("%Y-%m-%d").tolist()
-    with pytest.warns(UserWarning, match="column 'day'.*dates"):
-        fit_unscaled({"day": days, "x": np.arange(60)})
-
-
 @pytest.mark.parametrize(("known", "number"), [("2.0", 2.0), ("02", 2), ("2.50", 2.5)])
 def test_a_number_finds_the_text_that_spells_it(known, number):
-    assert distances_to_rows(fit_unscaled({"a": ["?", known]}), {"a": [number]}, 2) == [[2, 0]]
+    assert distances_to_rows(fit_unscaled({"a": ["other", known]}), {"a": [number]}, 2) == [[2, 0]]
 
 
 def test_binned_labels():

@@ -110,7 +110,7 @@ pub(super) fn bytes_at(array: &dyn Array, row: usize) -> &[u8] {
 pub(super) struct Distinct<'a> {
     pub texts: Vec<&'a [u8]>,
     by_bytes: HashMap<&'a [u8], u32>,
-    by_view: HashMap<u128, u32>,
+    by_view: HashMap<(u64, u64), u32>,
 }
 
 impl<'a> Distinct<'a> {
@@ -129,10 +129,16 @@ impl<'a> Distinct<'a> {
         const MOST_VIEWS: usize = 1 << 14;
         let code = self.code(bytes)?;
         if let Some(view) = view.filter(|_| self.by_view.len() < MOST_VIEWS) {
-            self.by_view.insert(view, code);
+            self.by_view.insert(halves(view), code);
         }
         Ok(code)
     }
+}
+
+/// These are compared in registers, where the whole would go through memory.
+#[inline(always)]
+fn halves(view: u128) -> (u64, u64) {
+    (view as u64, (view >> 64) as u64)
 }
 
 /// Writes the code of each text that it visits. `codes` start at row `first`.
@@ -145,7 +151,7 @@ pub(super) struct Coder<'a, 'b> {
 impl<'a> Visitor<'a> for Coder<'a, '_> {
     #[inline(always)]
     fn visit(&mut self, row: usize, view: Option<u128>, bytes: impl FnOnce() -> &'a [u8]) -> Result<()> {
-        self.codes[row - self.first] = match view.and_then(|view| self.distinct.by_view.get(&view)) {
+        self.codes[row - self.first] = match view.and_then(|view| self.distinct.by_view.get(&halves(view))) {
             Some(&code) => code,
             None => self.distinct.code_and_remember(view, bytes())?,
         };
