@@ -14,6 +14,7 @@ InputKind: TypeAlias = Literal[
     "missing",
     "infinite",
     "type",
+    "range",
     "overflow",
     "distance_overflow",
     "target",
@@ -57,7 +58,7 @@ class InputError(ValueError):
     ----------
     kind : str
         `"shape"`, `"column"`, `"numbers_as_text"`, `"dates_as_text"`, `"missing"`, `"infinite"`, `"type"`,
-        `"overflow"`, `"distance_overflow"`, `"target"` or `"weight"`.
+        `"range"`, `"overflow"`, `"distance_overflow"`, `"target"` or `"weight"`.
     column : str, int or None
         The column's name, or its position where columns have no names.
     row : int or None

@@ -78,6 +78,7 @@ class KnnOptions(NamedTuple):
     weighting: str
     preparation: Preparation
     algorithm: str
+    is_legacy: bool
 
 
 class Free(NamedTuple):

@@ -53,12 +53,13 @@ impl From<Scores> for records::TuningScores {
 
 #[pyfunction]
 pub fn knn_options(model: &PyModel) -> PyResult<records::KnnOptions> {
-    let &KnnOptions { n_neighbors, weighting, ref preparation, algorithm, .. } = &knn(model)?.options;
+    let &KnnOptions { n_neighbors, weighting, ref preparation, algorithm, is_legacy } = &knn(model)?.options;
     Ok(records::KnnOptions {
         n_neighbors,
         weighting: weighting.to_string(),
         preparation: preparation.into(),
         algorithm: algorithm.to_string(),
+        is_legacy,
     })
 }
 

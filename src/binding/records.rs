@@ -41,7 +41,7 @@ records! {
         range: f64,
     }
 
-    KnnOptions { n_neighbors: usize, weighting: String, preparation: Preparation, algorithm: String }
+    KnnOptions { n_neighbors: usize, weighting: String, preparation: Preparation, algorithm: String, is_legacy: bool }
     Free { n_neighbors: bool, weighting: bool, metric: bool, scale: bool, vdm: bool, informed: bool }
     KnnRequest {
         n_neighbors: Option<usize>,

@@ -42,6 +42,11 @@ pub fn merged_covariance(py: Python, blocks: Vec<Parts>, rows: usize, width: usi
     PyArray1::from_vec(py, matrix).reshape([width, width])
 }
 
+#[pyfunction]
+pub fn is_constant(least: f64, most: f64) -> bool {
+    crate::numeric::is_constant(least, most)
+}
+
 /// On one thread, since the caller runs blocks side by side.
 fn sum_block(
     py: Python,

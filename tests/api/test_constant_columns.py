@@ -127,6 +127,6 @@ def test_plain_distances_that_scale_take_it_for_constant_too(total):
     assert_array_equal(
         ShardedIndex(blocks, metric="gower").query(), nw.NeighborIndex(exact, metric="gower").query(None, 1)
     )
-    for build, rows in [(nw.pairwise_distances, X), (nw.NeighborIndex, X)]:
+    for build, rows in [(nw.pairwise_distances, X), (nw.NeighborIndex, X), (ShardedIndex, blocks)]:
         with refused("singular", "column 1 is constant"):
             build(rows, metric="mahalanobis")

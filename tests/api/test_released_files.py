@@ -58,6 +58,11 @@ def test_a_scorer_answers_as_recorded(released, path):
         assert as_json([getattr(scorer, f"{method}_one")(row) for row in rows]) == expected, f"{method}_one"
 
 
+def test_a_model_verifies_under_the_rules_that_it_was_saved_with(released):
+    verification = nw.verify(nw.load(released), record_of(released)["rows"])
+    assert verification.ok, verification
+
+
 def test_every_file_has_a_record():
     assert {path for folder in FOLDERS for path in folder.glob("*.nearwood")} == set(FILES)
 

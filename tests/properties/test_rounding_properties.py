@@ -1,14 +1,18 @@
 """The library and the reference draw the same lines: round a constant column, and round the angles of a sphere."""
 
+import math
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import event, given
+from hypothesis import strategies as st
 
 import nearwood as nw
-from nearwood import reference
+from nearwood import _core, reference
 from nearwood.reference.distances import ANGLE_LIMITS
-from property_checks import assert_answers, assert_close, attempt
-from property_tables import pick, seeds, with_gaps
+from nearwood.reference.rounding import is_constant
+from property_checks import assert_answers, assert_close, attempt, effort
+from property_tables import any_float, pick, seeds, with_gaps
 
 # Either side of each tolerance.
 ULPS = (0, 1, 8, 15, 16, 17, 32, 33, 127, 128, 129, 256, 257, 5000)
@@ -18,6 +22,15 @@ CENTRES = (1.0, -1.0, 0.1, 100.0, 1.7e9, 2.0**24, 2.0**53, 1e-20, 1e-40, 1e30)
 def stepped(centre, steps, dtype):
     with np.errstate(over="ignore", invalid="ignore"):
         return (dtype(centre) + np.spacing(dtype(centre)) * np.asarray(steps, dtype)).astype(float)
+
+
+@effort(10)
+@given(any_float | st.sampled_from(CENTRES), st.sampled_from(ULPS), st.sampled_from([np.float32, np.float64]))
+def test_the_rule(centre, ulps, dtype):
+    values = stepped(centre, [0, -ulps], dtype).tolist()
+    if all(map(math.isfinite, values)):
+        event(f"constant: {is_constant(values)}")
+        assert _core.is_constant(min(values), max(values)) == is_constant(values)
 
 
 def nearly_constant_rows(rng, count):

@@ -30,6 +30,9 @@ def covariance(blocks: list[Block], count: int, width: int) -> NDArray[np.float6
     means = delayed(_core.merged_means)(sums, count, width).compute()
     products = [delayed(_product_sums)(block.rows, means) for block in blocks]
     matrix: NDArray[np.float64] = delayed(_core.merged_covariance)(products, count, width).compute()
+    # Rounding errors are no variance, so each shard refuses such a column, as one index would.
+    constant = list(map(_core.is_constant, *extremes(blocks)))
+    matrix[constant, :] = matrix[:, constant] = 0
     return matrix
 
 

@@ -36,6 +36,7 @@ class NeighborCheck(Check[Answer]):
             "scale": preparation.scale,
             "categorical_distance": "vdm" if preparation.vdm else "overlap",
             "feature_weights": preparation.weights,
+            "is_legacy": options.is_legacy,
             **metric,
         }
 
