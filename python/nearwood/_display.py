@@ -120,7 +120,7 @@ def narrowed(schema: _core.Schema, positions: Container[int], missing: str) -> _
         feature if feature.position in positions else replace(feature, kind="ignored", categories=[])
         for feature in features_of(schema)
     ]
-    return _core.Schema(features, missing, schema.missing_values)
+    return _core.Schema(features, missing, schema.missing_values, schema.cleans_text)
 
 
 def only_needed(schema: _core.Schema) -> _core.Schema:
@@ -130,7 +130,8 @@ def only_needed(schema: _core.Schema) -> _core.Schema:
 
 # A tree's rules hold a schema, and so can be pickled and copied.
 copyreg.pickle(
-    _core.Schema, lambda schema: (_core.Schema, (features_of(schema), schema.missing, schema.missing_values))
+    _core.Schema,
+    lambda schema: (_core.Schema, (features_of(schema), schema.missing, schema.missing_values, schema.cleans_text)),
 )
 
 

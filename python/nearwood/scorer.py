@@ -56,8 +56,10 @@ class Scorer(_core.RowScorer):
 
 
 def labels_of(codes: NDArray[np.uint16], classes: NDArray[Any]) -> NDArray[Any]:
-    if classes.dtype.kind not in "biufUS" or len(codes) < 1000:
+    if classes.dtype.kind not in "biufUSO" or len(codes) < max(1000, len(classes)):
         return classes.take(codes)
+    if classes.dtype == object:
+        return _core.take_objects(list(classes), codes)
     labels = np.empty(len(codes), classes.dtype)
     _core.take_labels(classes.tobytes(), classes.itemsize, codes, labels.view(np.uint8))
     return labels

@@ -9,6 +9,7 @@ mod ffi;
 mod grammar;
 mod inference;
 mod knn;
+mod labels;
 mod linear;
 mod metric;
 mod model;
@@ -39,9 +40,11 @@ mod core_module {
     #[pymodule_export]
     use super::knn::{fit_knn, knn_neighbors, knn_options, knn_voters};
     #[pymodule_export]
+    use super::labels::{take_labels, take_objects};
+    #[pymodule_export]
     use super::linear::{linear_functions, linear_model, linear_values, side_totals, standardise};
     #[pymodule_export]
-    use super::model::{PyModel, model_from_bytes, take_labels};
+    use super::model::{PyModel, model_from_bytes};
     #[pymodule_export]
     use super::outliers::outlier_scores;
     #[pymodule_export]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use numpy::{Ix1, PyArray1, PyArray2, PyReadonlyArray1, PyReadwriteArray1};
+use numpy::{Ix1, PyArray1, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -104,29 +104,4 @@ impl PyModel {
 pub fn model_from_bytes<'a>(py: Python, content: &'a [u8], n_jobs: Option<i64>) -> PyResult<(PyModel, &'a str)> {
     let (model, estimator) = run(py, n_jobs, |context| file::load_model(content, context))?;
     Ok((model.into(), estimator))
-}
-
-/// `out[i] = labels[codes[i]]`, on the labels' bytes. NumPy would first widen every code, which takes longer than a tree does.
-#[pyfunction]
-pub fn take_labels(
-    labels: &[u8],
-    size: usize,
-    codes: PyReadonlyArray1<u16>,
-    mut out: PyReadwriteArray1<u8>,
-) -> PyResult<()> {
-    fn take<const SIZE: usize>(labels: &[u8], codes: &[u16], out: &mut [u8]) {
-        let labels = labels.as_chunks::<SIZE>().0;
-        out.as_chunks_mut().0.iter_mut().zip(codes).for_each(|(out, &code)| *out = labels[usize::from(code)]);
-    }
-    let (codes, out) = (codes.as_slice()?, out.as_slice_mut()?);
-    match size {
-        1 => take::<1>(labels, codes, out),
-        4 => take::<4>(labels, codes, out),
-        8 => take::<8>(labels, codes, out),
-        _ => out
-            .chunks_exact_mut(size)
-            .zip(codes)
-            .for_each(|(out, &code)| out.copy_from_slice(&labels[usize::from(code) * size..][..size])),
-    }
-    Ok(())
 }

@@ -115,15 +115,20 @@ struct FieldSpec<'py> {
 impl PySchema {
     /// For a model that is written by hand.
     #[new]
-    #[pyo3(signature = (features, missing, missing_values = Vec::new()))]
-    fn of_features(features: Vec<FieldSpec>, missing: &str, missing_values: Vec<Bound<PyAny>>) -> PyResult<Self> {
+    #[pyo3(signature = (features, missing, missing_values = Vec::new(), cleans_text = true))]
+    fn of_features(
+        features: Vec<FieldSpec>,
+        missing: &str,
+        missing_values: Vec<Bound<PyAny>>,
+        cleans_text: bool,
+    ) -> PyResult<Self> {
         let field = |FieldSpec { name, kind, categories }: FieldSpec| {
             let categories = categories.iter().map(from_object).collect::<PyResult<_>>()?;
             Ok(Field { name, kind: Kind::from_name(&kind, categories)? })
         };
         let schema = Schema::checked(features.into_iter().map(field).collect::<PyResult<_>>()?, named(missing)?)?;
         let missing_values: Vec<Value> = missing_values.iter().map(from_object).collect::<PyResult<_>>()?;
-        Ok(Self::new(schema.with_missing_values(&missing_values).into()))
+        Ok(Self::new(Schema { cleans_text, ..schema.with_missing_values(&missing_values) }.into()))
     }
 
     /// The schema of a table, with no column left out. It does not warn.
@@ -134,6 +139,11 @@ impl PySchema {
             run(table.py(), None, |context| inference.schema(rows, context))
         })?;
         Ok(Self::new(schema.into()))
+    }
+
+    #[getter]
+    fn cleans_text(&self) -> bool {
+        self.schema.cleans_text
     }
 
     #[getter]

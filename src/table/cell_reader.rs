@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::grammar::{GapMarks, Spelling, boolean, is_usual_gap_mark};
+use super::grammar::{GapMarks, Spelling, boolean, clean, is_usual_gap_mark};
 use super::{Cell, Kind, Missing, Schema, UNSEEN, Vocabulary};
 use crate::error::{Error, InputKind, Result};
 
@@ -79,6 +79,12 @@ impl<'a> CellReader<'a> {
         }
     }
 
+    /// What [`Self::encode`] gives in a number column, for the commonest texts: short plain decimals that are no gap.
+    #[inline(always)]
+    pub(super) fn short_number(&self, bytes: &[u8]) -> Option<f64> {
+        self.spelling.short_number(bytes).filter(|number| !self.marks.among_numbers(false).contains(number))
+    }
+
     #[inline]
     fn number(&self, cell: Cell) -> Option<f64> {
         let Cell::Text(text) = cell else { return cell.number() };
@@ -99,6 +105,7 @@ impl<'a> CellReader<'a> {
             Cell::Text(_) if vocabulary.has_only_times() => vocabulary.code(Cell::Time(self.time(cell)?)),
             // Under another spelling, `1.500` is not the number that the vocabulary would take it for.
             Cell::Text(text) if !vocabulary.has_text() => vocabulary.code(self.spelling.number(text).unwrap_or(cell)),
+            Cell::Text(text) if self.schema.cleans_text => vocabulary.code(Cell::Text(&clean(text))),
             _ => vocabulary.code(cell),
         }
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use foldhash::HashSet;
 
-use super::arrow::ArrowColumn;
+use super::arrow::{ArrowColumn, utf8};
 use super::census::{Census, Entry, count_rows, has_distinct};
 use super::coded::BLOCK_ROWS;
 use super::doubts::Doubt;
@@ -85,7 +85,7 @@ impl Inference {
             notes.push(Note::new(Topic::OnlyIds, table.label(id), predicate));
         }
         drop(marks);
-        Ok((Schema { fields, missing: self.missing, missing_values }, notes))
+        Ok((Schema { fields, missing: self.missing, missing_values, cleans_text: true }, notes))
     }
 }
 
@@ -177,7 +177,11 @@ impl Candidate<'_> {
         self.context.for_each(tasks, |rows| {
             let (mut numbers, mut others) = (false, false);
             for first in rows.clone().step_by(BLOCK_ROWS) {
-                texts.for_each_text(first..rows.end.min(first + BLOCK_ROWS), |_, cell| {
+                texts.for_each_text(first..rows.end.min(first + BLOCK_ROWS), |row, bytes| {
+                    if numbers && spelling.short_number(bytes).is_some() {
+                        return Ok(());
+                    }
+                    let cell = Cell::text(utf8(bytes, row)?);
                     match spelling.value(cell) {
                         _ if marks.contains(cell, spelling) => {}
                         Cell::Missing => {}

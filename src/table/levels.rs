@@ -1,5 +1,6 @@
 //! The levels of an ordered column.
 
+use super::vocabulary::category;
 use super::{Cell, Value, Vocabulary};
 use crate::error::Result;
 use crate::runtime::memory;
@@ -18,7 +19,11 @@ impl Levels {
         let vocabulary = Vocabulary::of(cells.iter().copied())?;
         let count = vocabulary.categories().len();
         let (mut in_order, mut positions) = (memory::with_capacity(count)?, memory::filled(u32::MAX, count)?);
-        for code in cells.iter().filter(|cell| **cell != Cell::Missing).filter_map(|&cell| vocabulary.code(cell)) {
+        for code in cells
+            .iter()
+            .filter(|cell| **cell != Cell::Missing)
+            .filter_map(|&cell| vocabulary.code(category(cell).cell()))
+        {
             if positions[code as usize] == u32::MAX {
                 positions[code as usize] = in_order.len() as u32;
                 in_order.push(vocabulary.categories()[code as usize].clone());

@@ -114,6 +114,8 @@ pub struct Schema {
     pub fields: Vec<Field>,
     pub missing: Missing,
     pub missing_values: GapMarks,
+    /// False for a model of format 1, whose categories were only trimmed, and which must answer as it did.
+    pub cleans_text: bool,
 }
 
 impl Schema {
@@ -126,7 +128,7 @@ impl Schema {
         ensure!((1..=MAX_COLUMNS).contains(&fields.len()), "the schema has {} columns", fields.len());
         let names: HashSet<&String> = fields.iter().filter_map(|field| field.name.as_ref()).collect();
         ensure!(names.is_empty() || names.len() == fields.len(), "the columns need distinct names, or none");
-        Ok(Self { fields, missing, missing_values: GapMarks::default() })
+        Ok(Self { fields, missing, missing_values: GapMarks::default(), cleans_text: true })
     }
 
     pub fn with_missing_values(self, values: &[Value]) -> Self {

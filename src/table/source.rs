@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::arrow::ArrowColumn;
+use super::arrow::{ArrowColumn, utf8};
 use super::grammar::ThousandsEvidence;
 use super::{Cell, CellReader, Coded, Column, Float, Kind, Note, Numbers, Strided, Table, Topic, Unseen};
 use crate::error::Result;
@@ -111,13 +111,20 @@ impl<'a> Matcher<'a, '_> {
     /// Numbers and times mostly differ from row to row, so looking each text up would cost more than reading it.
     fn parse(&mut self, column: usize, texts: &ArrowColumn) -> Result<Source<'a>> {
         let (reader, rows, step) = (self.reader, self.table.rows, items_per_task(CELLS_PER_PARSE));
-        let mut numbers = memory::zeroed(rows)?;
+        let (mut numbers, is_time) = (memory::zeroed(rows)?, reader.schema.fields[column].kind == Kind::Time);
         let evidence = self.context.map(ranges(rows, step).zip(numbers.chunks_mut(step)), |(rows, out)| {
             let mut evidence = ThousandsEvidence::new(reader.spelling);
             out.fill(f64::NAN);
-            texts.for_each_text(rows.clone(), |row, cell| {
-                out[row - rows.start] = reader.encode(column, cell, || row)?.cell;
-                observe(&mut evidence, cell, out[row - rows.start]);
+            texts.for_each_text(rows.clone(), |row, bytes| {
+                let out = &mut out[row - rows.start];
+                if !is_time && let Some(number) = reader.short_number(bytes) {
+                    *out = number;
+                    evidence.observe(bytes);
+                } else {
+                    let cell = Cell::text(utf8(bytes, row)?);
+                    *out = reader.encode(column, cell, || row)?.cell;
+                    observe(&mut evidence, cell, *out);
+                }
                 Ok(())
             })?;
             Ok(evidence)
@@ -179,6 +186,6 @@ impl<'a> Matcher<'a, '_> {
 #[inline]
 fn observe(evidence: &mut ThousandsEvidence, cell: Cell, encoded: f64) {
     if let (Cell::Text(text), false) = (cell, encoded.is_nan()) {
-        evidence.observe(text);
+        evidence.observe(text.as_bytes());
     }
 }

@@ -33,7 +33,7 @@ impl Vocabulary {
         &self.categories
     }
 
-    /// The code of the category that a cell is, or is an unambiguous spelling of.
+    /// The code of the category that a cell is, or is an unambiguous spelling of. It does not clean text.
     pub fn code(&self, cell: Cell) -> Option<u32> {
         let as_number = || match cell {
             Cell::Text(text) => self.exact(plain_number(text)?),
@@ -44,8 +44,7 @@ impl Vocabulary {
 
     fn exact(&self, cell: Cell) -> Option<u32> {
         match cell.canonical() {
-            // A model file may hold categories that are not clean.
-            Cell::Text(text) => self.by_text.get(text).or_else(|| self.by_text.get(&*clean(text))).copied(),
+            Cell::Text(text) => self.by_text.get(text).copied(),
             other => self.categories.binary_search_by(|known| known.cell().compare(other)).ok().map(|at| at as u32),
         }
     }
@@ -74,10 +73,10 @@ pub(super) fn category(cell: Cell) -> Value {
     }
 }
 
-/// A cell as clean lower-case text.
+/// A cell as plain lower-case text.
 fn folded(cell: Cell) -> String {
     match cell.canonical() {
-        Cell::Text(text) => clean(text).to_lowercase(),
+        Cell::Text(text) => text.to_lowercase(),
         other => other.to_string().to_lowercase(),
     }
 }

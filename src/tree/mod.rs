@@ -2,7 +2,6 @@
 
 mod bins;
 mod candidate;
-mod category_sets;
 pub mod classes;
 mod complexity;
 mod data;
@@ -15,6 +14,7 @@ mod orders;
 mod partition;
 mod penalty;
 mod plain_walk;
+mod set_walk;
 mod sorting;
 #[cfg(test)]
 mod tests;

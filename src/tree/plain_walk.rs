@@ -8,7 +8,7 @@ use crate::table::Float;
 /// The rows that walk down together, so that their loads overlap.
 pub const LANES: usize = 16;
 /// The steps that they take between two looks at whether all have arrived.
-const STRIDE: usize = 6;
+pub(super) const STRIDE: usize = 6;
 
 /// A right child follows the left one; a leaf sends every value to itself.
 #[derive(Clone, Copy)]

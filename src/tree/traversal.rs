@@ -1,23 +1,20 @@
 //! Sending rows down a tree.
 
-use std::hint::select_unpredictable;
-
-use super::category_sets::{CategorySets, SetHandle};
 use super::nodes::{Shape, Test};
 use super::plain_walk::{LANES, PlainWalker};
+use super::set_walk::SetWalker;
 use crate::error::Result;
 use crate::runtime::memory;
 use crate::table::Numbers;
 
 const MISSING_RIGHT: u32 = 1 << 31;
-const SET_OF_BITS: u32 = 1 << 30;
-const LISTED_SET: u32 = 1 << 29;
-const COLUMN: u32 = LISTED_SET - 1;
+const CATEGORIES: u32 = 1 << 30;
+const COLUMN: u32 = CATEGORIES - 1;
 
 /// A node in 16 bytes. Its right child follows its left; a leaf sends every value to itself.
 #[derive(Clone, Copy)]
 struct Step {
-    /// For categories, these bits are the handle of their set.
+    /// For categories, these bits are the position of their set.
     threshold: f64,
     /// The column, and the flags above.
     code: u32,
@@ -28,11 +25,12 @@ pub struct Walker {
     steps: Vec<Step>,
     /// The tree's number of each step.
     nodes: Vec<u32>,
-    /// The categories that go left.
-    sets: CategorySets,
-    depth: usize,
+    /// Categories that go left: those below 64 as bits, and the others listed.
+    sets: Vec<(u64, Vec<u32>)>,
     /// For trees without categories.
     plain: Option<(PlainWalker<f32>, PlainWalker<f64>)>,
+    /// For most trees with categories.
+    with_sets: Option<SetWalker>,
 }
 
 impl Walker {
@@ -42,9 +40,9 @@ impl Walker {
         let mut walker = Self {
             steps: memory::with_capacity(count)?,
             nodes: memory::with_capacity(count)?,
-            sets: CategorySets::new(),
-            depth,
+            sets: Vec::new(),
             plain: None,
+            with_sets: None,
         };
         walker.nodes.push(0);
         for at in 0..count {
@@ -56,8 +54,12 @@ impl Walker {
                 Test::AtMost(threshold) => (*threshold, 0),
                 Test::Present => (f64::INFINITY, 0),
                 Test::Among(codes) => {
-                    let (SetHandle(handle), is_listed) = walker.sets.add(codes)?;
-                    (f64::from_bits(handle), if is_listed { LISTED_SET } else { SET_OF_BITS })
+                    let (small, large) = codes.split_at(codes.partition_point(|&code| code < 64));
+                    memory::push(
+                        &mut walker.sets,
+                        (small.iter().fold(0, |bits, code| bits | 1 << code), large.to_vec()),
+                    )?;
+                    (f64::from_bits(walker.sets.len() as u64 - 1), CATEGORIES)
                 }
             };
             let code = split.column | kind | if split.missing_left { 0 } else { MISSING_RIGHT };
@@ -67,39 +69,39 @@ impl Walker {
         let steps = || walker.steps.iter().map(|step| (step.threshold, step.code & COLUMN, step.left));
         if walker.sets.is_empty() {
             walker.plain = Some((PlainWalker::new(steps(), depth)?, PlainWalker::new(steps(), depth)?));
+        } else {
+            let splits = walker.nodes.iter().map(|&node| tree.nodes()[node as usize].split.as_ref());
+            walker.with_sets = SetWalker::new(splits.zip(walker.steps.iter().map(|step| step.left)), depth)?;
         }
         Ok(walker)
     }
 
-    /// `BITS` and `LISTS` say which kinds of set the tree may have.
     #[inline(always)]
-    fn next<const BITS: bool, const LISTS: bool>(&self, at: u32, cell: impl FnOnce(usize) -> f64) -> u32 {
+    fn next<const SETS: bool>(&self, at: u32, row: &[f64]) -> u32 {
         let step = self.steps[at as usize];
-        let (value, handle) = (cell((step.code & COLUMN) as usize), step.threshold.to_bits());
-        let mut goes_right = value > step.threshold;
-        if BITS {
-            // Rows that walk together meet both kinds of split in no order, so both tests are made.
-            let is_set = step.code & SET_OF_BITS != 0;
-            let is_member = self.sets.bits_have(SetHandle(select_unpredictable(is_set, handle, 0)), value);
-            goes_right = select_unpredictable(is_set, !is_member, goes_right);
-        }
-        if LISTS && step.code & LISTED_SET != 0 {
-            goes_right = !self.sets.list_has(SetHandle(handle), value);
-        }
-        step.left + u32::from(select_unpredictable(value.is_nan(), step.code & MISSING_RIGHT != 0, goes_right))
+        let value = row[(step.code & COLUMN) as usize];
+        let gap_goes_right = value.is_nan() & (step.code & MISSING_RIGHT != 0);
+        let goes_right = if SETS && step.code & CATEGORIES != 0 {
+            let (small, large) = &self.sets[step.threshold.to_bits() as usize];
+            let code = value as i64;
+            let listed = if code < 64 {
+                code >= 0 && small >> code & 1 == 1
+            } else {
+                large.binary_search(&(code as u32)).is_ok()
+            };
+            !listed & !value.is_nan()
+        } else {
+            value > step.threshold
+        };
+        step.left + u32::from(goes_right | gap_goes_right)
     }
 
     /// The node that one encoded row ends in.
     #[inline]
     pub fn leaf(&self, row: &[f64]) -> usize {
-        if self.sets.is_empty() { self.walk_one::<false>(row) } else { self.walk_one::<true>(row) }
-    }
-
-    #[inline(always)]
-    fn walk_one<const SETS: bool>(&self, row: &[f64]) -> usize {
         let mut at = 0;
         loop {
-            match self.next::<SETS, SETS>(at, |column| row[column]) {
+            match self.next::<true>(at, row) {
                 next if next == at => return self.nodes[at as usize] as usize,
                 next => at = next,
             }
@@ -110,10 +112,10 @@ impl Walker {
     pub fn leaves(&self, rows: &[f64], width: usize, out: &mut [u32]) {
         let (groups, rest) = out.as_chunks_mut::<LANES>();
         for (out, rows) in groups.iter_mut().zip(rows.chunks_exact(LANES * width)) {
-            *out = match (self.sets.is_empty(), self.sets.has_lists()) {
-                (true, _) => self.walk::<false, false>(rows, width),
-                (false, false) => self.walk::<true, false>(rows, width),
-                (false, true) => self.walk::<true, true>(rows, width),
+            *out = match &self.with_sets {
+                Some(walker) => walker.steps(rows, width).map(|step| self.nodes[step as usize]),
+                None if self.sets.is_empty() => self.walk::<false>(rows, width),
+                None => self.walk::<true>(rows, width),
             };
         }
         let rest_rows = rows[groups.len() * LANES * width..].chunks_exact(width);
@@ -133,19 +135,17 @@ impl Walker {
         done
     }
 
-    #[inline(never)]
-    fn walk<const BITS: bool, const LISTS: bool>(&self, rows: &[f64], width: usize) -> [u32; LANES] {
+    fn walk<const SETS: bool>(&self, rows: &[f64], width: usize) -> [u32; LANES] {
         let mut at = [0; LANES];
-        for _ in 0..self.depth {
+        loop {
             let mut moved = 0;
             for lane in 0..LANES {
-                let next = self.next::<BITS, LISTS>(at[lane], |column| rows[lane * width + column]);
+                let next = self.next::<SETS>(at[lane], &rows[lane * width..]);
                 moved |= next ^ std::mem::replace(&mut at[lane], next);
             }
             if moved == 0 {
-                break;
+                return at.map(|at| self.nodes[at as usize]);
             }
         }
-        at.map(|at| self.nodes[at as usize])
     }
 }

@@ -63,7 +63,6 @@ def test_other_types_from_arrow(labels, container):
     assert rote(container(labels)).predict(column(range(4))).tolist() == labels
 
 
-@pytest.mark.filterwarnings("ignore:A column-vector y")
 def test_a_query_gives_labels_and_targets():
     with duckdb.connect() as database:
         assert rote(database.sql("SELECT range % 2 FROM range(4)")).classes_.tolist() == [0, 1]

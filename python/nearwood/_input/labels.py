@@ -44,17 +44,19 @@ def encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.uint16]]:
     return classes, narrow if rows is None else narrow[rows]
 
 
-def warn_of_a_quantity(classes: NDArray[Any], rows: int) -> None:
+def warn_of_a_quantity(
+    classes: NDArray[Any], rows: int, subject: str = "the target", *, excuses_codes: bool = True
+) -> None:
     """Warn of labels that are likelier a price or an age than codes for classes."""
     count = len(classes)
     if count <= _MANY_CLASSES or not all(isinstance(label, Real | Decimal) for label in classes[[0, -1]]):
         return
     least, most = float(classes[0]), float(classes[-1])
     # A fold may lack some of the codes that count from 0 or 1.
-    are_numbered = 0 <= least <= _LATEST_FIRST_CODE and most < 2 * count
+    are_numbered = excuses_codes and 0 <= least <= _LATEST_FIRST_CODE and most < 2 * count
     are_scattered = count > _VERY_MANY_CLASSES and most - least > _SCATTERED_STEP * count
     if are_scattered or (rows < _FEW_ROWS_A_CLASS * count and not are_numbered):
-        warn(QuantityWarning(f"the target holds numbers, which are taken for {count:,} classes in {rows:,} rows"))
+        warn(QuantityWarning(f"{subject} holds numbers, which are taken for {count:,} classes in {rows:,} rows"))
 
 
 def label_array(y: Any) -> NDArray[Any]:

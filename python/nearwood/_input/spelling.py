@@ -1,7 +1,7 @@
 """How a file writes its numbers, dates and gaps. The core's one grammar reads them."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 
 class Spelling(NamedTuple):
@@ -24,6 +24,3 @@ class Spelt:
 
     def __len__(self) -> int:
         return len(self.table)
-
-    def take(self, rows: Any) -> Self:
-        return type(self)(self.table.take(rows), self.spelling)

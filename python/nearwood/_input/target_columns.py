@@ -75,9 +75,10 @@ def _check_one_column(shape: tuple[int, ...], noun: str) -> None:
 
 
 def _from_arrow(stream: Any, noun: str, given: Any) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    rows, names, columns, _ = _core.read_stream(stream)
-    if names is not None:
-        _check_one_column((rows, len(names)), noun)
+    rows, _, columns, _ = _core.read_stream(stream)
+    # A query has no form but a table, so one column gets no warning.
+    if len(columns) != 1:
+        _check_one_column((rows, len(columns)), noun)
     [column] = columns
     if noun == "target" and (numbers := column.numbers()) is not None:
         return numbers, None

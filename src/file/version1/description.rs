@@ -62,7 +62,8 @@ impl Schema {
             };
             Ok(table::Field { name, kind })
         };
-        table::Schema::checked(self.fields.into_iter().map(field).collect::<Result<_>>()?, named(&self.missing)?)
+        let fields = self.fields.into_iter().map(field).collect::<Result<_>>()?;
+        Ok(table::Schema { cleans_text: false, ..table::Schema::checked(fields, named(&self.missing)?)? })
     }
 }
 

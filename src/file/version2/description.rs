@@ -66,6 +66,8 @@ pub struct Schema {
     missing: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     missing_values: Vec<Category>,
+    #[serde(default)]
+    cleans_text: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,6 +88,7 @@ impl Schema {
         Self {
             columns: schema.fields.iter().map(column).collect(),
             missing: schema.missing.to_string(),
+            cleans_text: schema.cleans_text,
             missing_values: schema.missing_values.values().iter().filter_map(Category::of).collect(),
         }
     }
@@ -99,7 +102,8 @@ impl Schema {
         };
         let fields = self.columns.into_iter().map(field).collect::<Result<_>>()?;
         let missing_values: Vec<_> = self.missing_values.into_iter().map(Category::into_value).collect();
-        Ok(table::Schema::checked(fields, named(&self.missing)?)?.with_missing_values(&missing_values))
+        let schema = table::Schema::checked(fields, named(&self.missing)?)?.with_missing_values(&missing_values);
+        Ok(table::Schema { cleans_text: self.cleans_text, ..schema })
     }
 }
 

@@ -13,7 +13,7 @@ use super::meaning::Meaning;
 use super::text::{Coder, Distinct, is_text, utf8, visit};
 use crate::error::Result;
 use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::table::{Cell, Coded, Dtype, Float, LARGEST_EXACT_INTEGER, Numbers, Strided, Value};
+use crate::table::{Coded, Dtype, Float, LARGEST_EXACT_INTEGER, Numbers, Strided, Value};
 
 /// Looking a text up costs about as much as this many cell operations.
 const CELLS_PER_TEXT: usize = 8;
@@ -136,12 +136,12 @@ impl ArrowColumn {
         wide.or_else(narrow).filter(|_| values.null_count() == 0)
     }
 
-    /// Calls `take` with the number and the cell of each of the `rows` that is not null.
+    /// Calls `take` with the number and the bytes of each of the `rows` that is not null.
     #[inline]
-    pub fn for_each_text(&self, rows: Range<usize>, mut take: impl FnMut(usize, Cell) -> Result<()>) -> Result<()> {
+    pub fn for_each_text(&self, rows: Range<usize>, mut take: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<()> {
         self.pieces(rows).try_for_each(|(chunk, own)| {
             let first = chunk.rows.start;
-            let mut take = |row: usize, bytes: &[u8]| take(first + row, Cell::text(utf8(bytes, first + row)?));
+            let mut take = |row: usize, bytes: &[u8]| take(first + row, bytes);
             visit(&chunk.values, own, &mut take)
         })
     }

@@ -10,3 +10,4 @@ mod text;
 pub use column::ArrowColumn;
 pub use dictionary::copy_codes;
 pub use meaning::Meaning;
+pub use text::utf8;

@@ -24,7 +24,7 @@ pub(super) fn is_text(data_type: &DataType) -> bool {
 }
 
 #[inline]
-pub(super) fn utf8(bytes: &[u8], row: usize) -> Result<&str> {
+pub fn utf8(bytes: &[u8], row: usize) -> Result<&str> {
     str::from_utf8(bytes).map_err(|_| Error::input(InputKind::Type, None, Some(row), "the text is not UTF-8".into()))
 }
 

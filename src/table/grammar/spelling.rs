@@ -4,6 +4,11 @@ use super::text::{boolean, is_code, is_space, is_usual_gap_mark, plain_number};
 use super::times::{formatted_time, has_full_date, iso_time};
 use crate::table::{Cell, Value};
 
+/// So many digits stay below 2⁵³.
+const LONGEST_SHORT_NUMBER: usize = 15;
+const POWERS_OF_TEN: [f64; LONGEST_SHORT_NUMBER] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+
 #[derive(Clone, Debug, Default)]
 pub struct Spelling {
     /// Without one it is a point, unless that separates thousands.
@@ -51,6 +56,27 @@ impl Spelling {
     pub fn number(&self, text: &str) -> Option<Cell<'static>> {
         let is_plain = !self.has_decimal_comma() && self.thousands.is_none();
         if is_plain || text.bytes().all(|byte| byte.is_ascii_digit()) { plain_number(text) } else { self.respelt(text) }
+    }
+
+    /// What [`Self::number`] gives for digits with at most a minus and a decimal mark, if they are few and are no code.
+    #[inline(always)]
+    pub fn short_number(&self, bytes: &[u8]) -> Option<f64> {
+        let (sign, figures) = if let [b'-', figures @ ..] = bytes { (-1.0, figures) } else { (1.0, bytes) };
+        if !(1..=LONGEST_SHORT_NUMBER).contains(&figures.len())
+            || matches!(figures, [b'0', b'0'..=b'9', ..] | [b'.' | b','])
+        {
+            return None;
+        }
+        let (mut digits, mut mark) = (0i64, None);
+        for (at, &byte) in figures.iter().enumerate() {
+            match byte {
+                b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+                _ if mark.is_none() && byte == if self.has_decimal_comma() { b',' } else { b'.' } => mark = Some(at),
+                _ => return None,
+            }
+        }
+        // Both are floats exactly, so their quotient is the nearest float. The integer 0 has no sign.
+        Some(mark.map_or(sign * digits as f64 + 0.0, |at| sign * digits as f64 / POWERS_OF_TEN[figures.len() - 1 - at]))
     }
 
     fn respelt(&self, text: &str) -> Option<Cell<'static>> {
@@ -107,6 +133,17 @@ mod tests {
 
     fn number(decimal: Option<char>, thousands: Option<char>, text: &str) -> Option<f64> {
         Spelling { decimal, thousands, ..Spelling::default() }.number(text)?.number()
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn the_short_way_agrees(text in "-?[0-9]{0,9}[.,]?[0-9]{0,9}", has_comma: bool, has_groups: bool) {
+            let (decimal, thousands) = if has_comma { (',', '.') } else { ('.', ',') };
+            let spelling = Spelling { decimal: Some(decimal), thousands: has_groups.then_some(thousands), ..Spelling::default() };
+            if let Some(short) = spelling.short_number(text.as_bytes()) {
+                proptest::prop_assert_eq!(spelling.value(Cell::Text(&text)).number().map(f64::to_bits), Some(short.to_bits()));
+            }
+        }
     }
 
     #[test]

@@ -16,17 +16,18 @@ impl ThousandsEvidence {
     }
 
     #[inline]
-    pub fn observe(&mut self, number: &str) {
+    pub fn observe(&mut self, number: &[u8]) {
         if self.is_settled {
             return;
         }
         let is_digits = |bytes: &[u8]| bytes.iter().all(u8::is_ascii_digit);
-        match number.trim_start_matches(['+', '-', '−']).as_bytes() {
+        let sign = number.iter().position(|byte| byte.is_ascii_digit() || *byte == b'.').unwrap_or(0);
+        match &number[sign..] {
             small if small.len() <= 3 && is_digits(small) => self.has_small_integer = true,
             [b'1'..=b'9', rest @ .., b'.', a, b, c]
                 if rest.len() < 3 && is_digits(rest) && is_digits(&[*a, *b, *c]) =>
             {
-                self.example.get_or_insert_with(|| number.to_owned());
+                self.example.get_or_insert_with(|| String::from_utf8_lossy(number).into_owned());
             }
             _ => self.is_settled = true,
         }

@@ -35,8 +35,8 @@ class Column:
     Without `has_gaps`, an earlier test has sent the column's gaps elsewhere.
     """
 
-    def __init__(self, feature: Feature, table: str | None, marks: Marks) -> None:
-        self.feature, self.marks = feature, marks
+    def __init__(self, feature: Feature, table: str | None, marks: Marks, cleans_text: bool) -> None:
+        self.feature, self.marks, self.cleans_text = feature, marks, cleans_text
         self.name = ".".join(quoted(part, '"') for part in (table, feature.title) if part is not None)
         self.text = f"CAST({self.name} AS VARCHAR)"
         self.trimmed = f"TRIM({self.text}, {_BLANKS})"

@@ -38,7 +38,8 @@ def to_sql(tree: Structure, table: str | None, *, numbers_as_text: bool) -> str:
         )
     read = {node.split.feature.position: node.split.feature for node in nodes if node.split}
     marks, numbers = Marks.of(tree.schema.missing_values), NumbersAsText if numbers_as_text else Numbers
-    return _expression(nodes, nesting, {at: _kind(f, numbers)(f, table, marks) for at, f in sorted(read.items())})
+    columns = {at: _kind(f, numbers)(f, table, marks, tree.schema.cleans_text) for at, f in sorted(read.items())}
+    return _expression(nodes, nesting, columns)
 
 
 def _kind(feature: Feature, numbers: type[Numbers]) -> type[Column]:

@@ -17,7 +17,8 @@ class Words(Column):
     @cached_property
     def _cleaned(self) -> str:
         text = self.trimmed
-        if any(isinstance(word, str) and " " in word for word in [*self.feature.categories, *self.marks.words]):
+        words = [*self.feature.categories, *self.marks.words] if self.cleans_text else []
+        if any(isinstance(word, str) and " " in word for word in words):
             for space in _NO_BREAK_SPACES:
                 text = f"REPLACE({text}, '{space}', ' ')"
         return text
@@ -40,7 +41,7 @@ class Words(Column):
         folded: list[str] = []
         exact: list[str] = []
         for category in categories:
-            texts = spellings(category)
+            texts = [category] if isinstance(category, str) and not self.cleans_text else spellings(category)
             if isinstance(category, bool):
                 is_free = not self._folded_counts[f"{category:d}"]
                 texts = [texts[0], *(spellings(int(category)) if is_free else [])]
