@@ -43,6 +43,14 @@ def test_a_row_group_is_not_held_whole():
     assert peaks[1] - peaks[0] < (sizes[1] - sizes[0]) * width * 8 / 2
 
 
+def test_long_texts_that_the_file_holds_once_are_not_all_unpacked():
+    nw.TreeClassifier().fit({"x": [0, 1]}, [0, 1]).save("m.nearwood")
+    rows, length = 60_000, 10_000
+    notes = pa.DictionaryArray.from_arrays(np.zeros(rows, np.int8), ["a" * length])
+    pq.write_table(pa.table({"x": np.zeros(rows), "note": notes}), "in.parquet", store_schema=False)
+    assert peak_bytes("predict m.nearwood in.parquet -o out.parquet") < rows * length
+
+
 @pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
 def test_probabilities_are_not_held_whole(output):
     classes = 1000

@@ -8,6 +8,7 @@ import uuid
 from pathlib import Path
 
 import dask.dataframe as dd
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -69,6 +70,19 @@ def test_a_period_needs_no_pandas(run):
     assert table(subprocess.check_output(command, text=True))[2] == ["2024-02-01 00:00:00", "inner", "inner"]
     subprocess.check_call([*command, "-o", "out.parquet"])
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), frame.assign(prediction=LABELS))
+
+
+def test_periods_can_be_labels(run):
+    pd.DataFrame({"x": STEPS, "y": COLUMNS["months"]}).to_parquet("in.parquet")
+    run(FIT)
+    assert column(run("predict m.nearwood in.parquet").out, "prediction")[1] == "2024-02-01 00:00:00"
+
+
+def test_intervals_are_durations(run):
+    duckdb.sql("COPY (FROM (VALUES (INTERVAL '1 month 2 days 1.5 seconds', 0), (NULL, 1)) t(x, y)) TO 'in.parquet'")
+    assert "x  number" in run(FIT).out
+    assert "become durations" in run("predict m.nearwood in.parquet -o out.parquet").err
+    assert pq.read_table("out.parquet")["x"].to_pylist() == [dt.timedelta(32, 1.5), None]
 
 
 def test_levels_that_parquet_has_lost_are_announced(run):

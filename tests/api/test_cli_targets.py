@@ -80,7 +80,10 @@ def test_a_missing_group_is_named_by_its_line(run):
     assert "column 'g', line 3: the group is missing" in said
 
 
-@pytest.mark.parametrize("command", ["evaluate m.nearwood in.csv", "evaluate in.csv --model m.nearwood"])
+@pytest.mark.parametrize(
+    "command",
+    ["evaluate m.nearwood in.csv", "evaluate in.csv --model m.nearwood", "evaluate m.nearwood --seed 1 in.csv"],
+)
 @pytest.mark.parametrize(
     ("model", "classes", "spellings"),
     [

@@ -72,16 +72,19 @@ VARIATIONS = {
     "tabs": (spelt("\t"), ""),
     "bars": (spelt("|"), ""),
     "colons": (spelt(":"), "--sep :"),
+    "double colons": (spelt("::"), "--sep ::"),
+    "section signs": (spelt("§").encode("latin-1"), "--sep § --encoding latin-1"),
     "spaces around cells": (spelt(" , "), ""),
     "CRLF": (spelt(end="\r\n"), ""),
     "CR": (spelt(";", end="\r"), ""),
     "mixed line ends": ("".join(line[:-1] + ["\n", "\r\n", "\r"][at % 3] for at, line in enumerate(LINES)), ""),
     "no last line end": (CLEAN.rstrip(), ""),
     "blank lines": ("\n\n" + spelt(end="\n\n"), ""),
-    "lines of spaces": (with_line(5, "   \n") + " \t \n", ""),
+    "lines of spaces": (with_line(5, "   \n") + ' \t \n\u3000\n""\n', ""),
     "spaces among semicolons": (with_line(5, "   \n", spelt(";").splitlines(keepends=True)), ""),
     "a separator ends each row": (LINES[0] + "".join(LINES[1:]).replace("\n", ",\n"), ""),
     "all quoted": ('"' + spelt('";"', '"\n"')[:-1], ""),
+    "spaces before quotes": ('"' + spelt('", "', '" \n"')[:-1], ""),
     "single quotes": (spelt(town="'{}'".format), '--quote "\'"'),
     "decimal commas": (spelt(";", rate=with_comma), "--decimal ,"),
     "quoted decimal commas": (spelt(rate=lambda rate: f'"{with_comma(rate)}"'), "--decimal ,"),
@@ -162,7 +165,7 @@ def test_the_model_remembers_gap_marks_and_predict_adds_to_them(run):
     [
         ("in.csv", "x;b\n1,5;2,5\n3,5;4,5\n", "--decimal ,", [["1,5", "2,5"], ["3,5", "4,5"]]),
         ("in.csv", "x\tb\n1,500\t2,500\n", "--thousands ,", [["1,500", "2,500"]]),
-        ("in.csv", "x\n1,5\n3,5\n", "--decimal , --sep ;", [["1,5"], ["3,5"]]),
+        ("in.csv", "x\n1,5\n3,5\n", "--decimal ,", [["1,5"], ["3,5"]]),
         ("in.tsv", "x\tnote\n1\ta, b, c\n2\td, e, f\n", "", [["1", "a, b, c"], ["2", "d, e, f"]]),
         ("in.tsv", 'x\tnote\n1\t"two\nlines"\n2\t5" disk\n', "", [["1", "two\nlines"], ["2", '5" disk']]),
         ("in.tsv", 'x\tnote\n1\t"a\n2\tb"\n', "--quote none", [["1", '"a'], ["2", 'b"']]),
@@ -170,10 +173,11 @@ def test_the_model_remembers_gap_marks_and_predict_adds_to_them(run):
         ("in.csv", "x;note\n" + '1;"a\r\nb\nc"\n' * 150, "", [["1", "a\r\nb\nc"]] * 150),
         ("in.csv", "x\n1\n\n2\n", "", [["1"], [""], ["2"]]),
         ("in.csv", "x,note", "", []),
+        ("in.csv", 'x||note\n1||"a||b"\n', "--sep ||", [["1", "a||b"]]),
         ("in.tsv", "x,note\n1,a\n", "", [["1", "a"]]),
         ("in.csv", "x,note\n1," + "a" * 10**6, "", [["1", "a" * 10**6]]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_cells_are_split_where_the_file_means(run, name, content, options, cells):
     nw.KNNClassifier(1).fit({"x": [0, 9]}, ["a", "b"]).save("x.nearwood")
@@ -192,6 +196,14 @@ def test_a_stray_quote_swallows_no_rows(run, sep, notes, is_last):
     said = run(f"fit {name} --target x -o out.nearwood", status=1).err
     assert ("line 3" in said, "--quote none" in said) == (True, True)
     assert "on 4 rows" in run(f"fit {name} --target x -o out.nearwood --quote none").out
+
+
+@pytest.mark.parametrize("note", ['"Heroes" by Bowie', r'"say \"so\""', '"cut sh', ' "a, b"'])
+@pytest.mark.parametrize("line", [2, 40_000])
+def test_a_cell_never_loses_its_quotes_in_silence(run, note, line):
+    content = "x,note\n" + '0,"fine"\n' * (line - 2) + f"1,{note}"
+    said = run("fit in.csv --target x -o out.nearwood", content, status=1).err
+    assert (f"in.csv, line {line}: " in said, "quote" in said) == (True, True)
 
 
 @pytest.mark.parametrize("notes", ['"a\n1\tb\n1\tc"', '"\n1\t"', '"Heroes" by Bowie'])

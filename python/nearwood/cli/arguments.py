@@ -25,7 +25,13 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    args = _parser().parse_args(argv)
+    top = _parser()
+    args, others = top.parse_known_args(argv)
+    # argparse gives a file to `data` too soon where options stand between it and a second one.
+    if args.command == "evaluate" and args.saved is None and others and not others[0].startswith("-"):
+        args.saved, args.data = args.data, others.pop(0)
+    if others:
+        top.error(f"unrecognized arguments: {' '.join(others)}")
     if args.command == "evaluate":
         _settle_evaluation(args)
     if args.command != "show":
@@ -54,15 +60,16 @@ def _settle_marks(args: argparse.Namespace) -> None:
         raise UsageError("--decimal and --thousands must differ")
 
 
-def _character(text: str) -> str:
-    character = "\t" if text == r"\t" else text
-    if len(character) != 1 or not character.isascii() or character in "\r\n\0":
-        raise argparse.ArgumentTypeError(f"expected one ASCII character, not {text!r}")
-    return character
+def _separator(text: str) -> str:
+    return text.replace(r"\t", "\t")
 
 
 def _quote(text: str) -> str:
-    return "none" if text.lower() in ("none", "") else _character(text)
+    if text.lower() in ("none", ""):
+        return "none"
+    if len(text.encode()) > 1:
+        raise argparse.ArgumentTypeError(f"expected one ASCII character or none, not {text!r}")
+    return text
 
 
 def _thousands(text: str) -> str:
@@ -124,7 +131,7 @@ def _add_training(command: argparse.ArgumentParser) -> None:
 def _add_reading(command: argparse.ArgumentParser) -> None:
     command.add_argument("data", help="a CSV, TSV or Parquet file")
     group = command.add_argument_group("reading text")
-    group.add_argument("--sep", type=_character, help=r"the separator, such as ';' or '\t' (default: sniffed)")
+    group.add_argument("--sep", type=_separator, help=r"the separator, such as ';' or '\t' (default: sniffed)")
     group.add_argument("--quote", type=_quote, metavar="MARK", help='what encloses a cell, or none (default: ")')
     group.add_argument("--no-header", action="store_true", help="the first line is a row; columns are column1, ...")
     group.add_argument("--skip", type=_line_count, metavar="N", help="lines above the header (default: sniffed)")

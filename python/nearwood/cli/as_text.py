@@ -25,7 +25,7 @@ _PLAIN_TYPES = (
 
 def as_text(field: pa.Field, cells: pa.Array) -> pa.Array:
     kind = cells.type
-    if _is_period(field):
+    if is_period(field):
         microseconds = pc.round(pc.multiply(_seconds(field, cells), numbers(np.array([1e6]))[0]))
         return _times(microseconds.cast(pa.int64()).cast(pa.timestamp("us")))
     if pa.types.is_dictionary(kind):
@@ -56,7 +56,7 @@ def _times(cells: pa.Array) -> pa.Array:
     return written if cells.type.unit == "s" else pc.ascii_rtrim(pc.ascii_rtrim(written, "0"), ".")
 
 
-def _is_period(field: pa.Field) -> bool:
+def is_period(field: pa.Field) -> bool:
     """PyArrow knows the type only once pandas has registered it. Until then the field's metadata names it."""
     unregistered = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
     return _PERIOD in (getattr(field.type, "extension_name", None), unregistered)

@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,11 +12,14 @@ from pyarrow import csv
 
 from nearwood._input.spelling import Spelling
 from nearwood._warnings import warn
-from nearwood.cli import layout
-from nearwood.cli.arrays import holds_any, text
+from nearwood.cli import layout, quotes
+from nearwood.cli.arrays import text, texts
 from nearwood.cli.records import BLOCK_BYTES, NO_QUOTES, Dialect, Record, records
 from nearwood.cli.source import Source
 from nearwood.cli.text_file import TextFile
+
+# PyArrow splits at one byte, so a longer separator is replaced by the one that ASCII has for the purpose.
+_STAND_IN = "\x1f"
 
 
 class DelimitedSource(Source):
@@ -23,10 +27,14 @@ class DelimitedSource(Source):
 
     is_typed = False
 
-    def __init__(self, args: Namespace, spelling: Spelling) -> None:
+    def __init__(self, args: Namespace, spelling: Spelling, scratch: Path) -> None:
         self.path, self.has_header = args.data, not args.no_header
         self._file = TextFile(args.data, args.encoding)
-        separator = args.sep or layout.separator(self._file, spelling)
+        self._separator = separator = args.sep or layout.separator(self._file, spelling)
+        if len(separator.encode()) > 1:
+            separator = _STAND_IN
+        if separator != self._separator or not self._file.is_utf8:
+            self._file.recode(scratch / "utf-8.csv", self._separator, separator)
         self._dialect = Dialect(separator, None if args.quote == "none" else args.quote or '"')
         # Many programs write TSV without quoting, so there a cell may just happen to start with a quote.
         self._doubts_quotes = separator == "\t" and args.quote is None
@@ -35,7 +43,9 @@ class DelimitedSource(Source):
         self._width = len(first.cells)
         if self.has_header:
             layout.warn_of_a_row_as_header(self._file, first, spelling)
-        header = first.cells if self.has_header else [f"column{at + 1}" for at in range(self._width)]
+            header = self._as_written(texts(first.cells)).to_pylist()
+        else:
+            header = [f"column{at + 1}" for at in range(self._width)]
         self._lines_above_rows = first.last_line if self.has_header else first.line - 1
         self.schema = pa.schema((name, pa.string()) for name in header)
         self.names = [name.strip() for name in header]
@@ -54,15 +64,12 @@ class DelimitedSource(Source):
         return f"line {next(islice(self._rows(), row, None)).line}"
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        is_checked, empty = self._dialect.quote is None, 0
-        if self._doubts_quotes and self._holds_a_quote():
+        # A quote that is not closed would swallow the lines below it.
+        if not quotes.are_plain(self._file, self._dialect):
             self._check()
-            is_checked = True
-        for batch in self._parsed():
-            # A quote that is not closed swallows the lines below it.
-            if not is_checked and any(holds_any(column, b"\r\n") for column in batch.columns):
-                self._check()
-                is_checked = True
+        empty = 0
+        for parsed in self._parsed():
+            batch = pa.record_batch(list(map(self._as_written, parsed.columns)), self.schema)
             # With one column, an empty row is a gap.
             filled = batch if self._width == 1 else _without_empty_rows(batch)
             empty += len(batch) - len(filled)
@@ -71,14 +78,20 @@ class DelimitedSource(Source):
         if empty:
             warn(f"{self.path}: left out {empty} row(s) in which every cell is empty")
 
+    def _as_written(self, cells: pa.Array) -> pa.Array:
+        if self._dialect.separator != self._separator:
+            cells = pc.replace_substring(cells, _STAND_IN, self._separator)
+        return quotes.unquoted(cells, self._dialect)
+
     def _parsed(self) -> Iterator[pa.RecordBatch]:
         if not any(self._rows()):  # PyArrow refuses a header that has no line end.
             return
-        blank = f" \t\xa0{self._dialect.separator}"
+        # A line of spaces or separators has the wrong length, but is no row.
+        filler = dict.fromkeys(map(ord, self._dialect.separator + (self._dialect.quote or "")))
         reading = csv.ReadOptions(
             column_names=self.schema.names,
             skip_rows=self._lines_above_rows,
-            encoding=self._file.encoding,
+            use_threads=False,  # They would call the handler below even as Python exits.
             block_size=BLOCK_BYTES,
         )
         parsing = csv.ParseOptions(
@@ -86,12 +99,14 @@ class DelimitedSource(Source):
             quote_char=self._dialect.quote or False,
             newlines_in_values=True,
             ignore_empty_lines=self._width > 1,
-            invalid_row_handler=lambda row: "error" if row.text.strip(blank) else "skip",
+            invalid_row_handler=lambda row: (
+                "error" if self._width == 1 or row.text.translate(filler).strip() else "skip"
+            ),
         )
         try:
             reader = csv.open_csv(self._file.stream(), reading, parsing, csv.ConvertOptions(column_types=self.schema))
             yield from _read_ahead(reader)
-        except (pa.ArrowInvalid, OSError, UnicodeError) as error:
+        except (pa.ArrowInvalid, OSError) as error:
             self._check()
             cause = f"a row is over {BLOCK_BYTES >> 20} MiB long" if "straddl" in str(error) else str(error)
             raise ValueError(f"{self.path}: {cause}") from None
@@ -99,17 +114,14 @@ class DelimitedSource(Source):
     def _rows(self, *, strict: bool = False) -> Iterator[Record]:
         """Yield the rows that `batches` does."""
         below = records(self._file, self._dialect, self._lines_above_rows, strict=strict)
-        return (row for row in below if not row.is_blank or (self._width == 1 and len(row.cells) <= 1))
-
-    def _holds_a_quote(self) -> bool:
-        with self._file.lines() as lines:
-            return any('"' in line for line in lines)
+        return (row for row in below if not row.is_blank or self._width == 1)
 
     def _check(self) -> None:
         """Raise the error for the first line that is not part of a table."""
         for row in self._rows(strict=True):
             where = f"{self.path}, line {row.line}"
             if row.cells and len(row.cells) != self._width:
+                quotes.refuse_a_split_cell(self._file, row, self._dialect)
                 raise ValueError(
                     f"{where}: the row has {len(row.cells)} cell(s), but the table has {self._width} column(s)."
                     " Rows must be of equal length: mend or remove it, and check --sep and --skip"

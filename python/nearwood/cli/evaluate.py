@@ -8,7 +8,7 @@ from nearwood.cli.advice import explaining
 from nearwood.cli.destination import check_destination
 from nearwood.cli.messages import printable
 from nearwood.cli.models import build
-from nearwood.cli.opening import open_source
+from nearwood.cli.opening import opened
 from nearwood.cli.training import held_out_examples, training_examples
 from nearwood.estimators._loading import load
 from nearwood.evaluation import evaluate
@@ -20,15 +20,15 @@ def run(args: Namespace) -> None:
         if find_spec("matplotlib") is None:
             raise ValueError("--html needs Matplotlib: pip install matplotlib")
     model = build(args.model, args.param, args.na) if args.saved is None else load(args.saved)
-    source = open_source(args)
-    if args.saved is None:
-        schema, cv = None, args.cv
-        X, y, groups = training_examples(source, args, model)
-    else:
-        schema, cv = model._fitted().schema, None
-        X, y, groups = held_out_examples(source, args, schema, model._classes())
-    with explaining(source, X, schema=schema):
-        report = evaluate(model, Spelt(X, source.spelling), y, cv=cv, groups=groups, random_state=args.seed)
+    with opened(args) as source:
+        if args.saved is None:
+            schema, cv = None, args.cv
+            X, y, groups = training_examples(source, args, model)
+        else:
+            schema, cv = model._fitted().schema, None
+            X, y, groups = held_out_examples(source, args, schema, model._classes())
+        with explaining(source, X, schema=schema):
+            report = evaluate(model, Spelt(X, source.spelling), y, cv=cv, groups=groups, random_state=args.seed)
     if args.html is not None:
         report.save_html(args.html)
     print(printable(str(report)))

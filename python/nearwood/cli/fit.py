@@ -9,7 +9,7 @@ from nearwood.cli.advice import explaining
 from nearwood.cli.destination import check_destination
 from nearwood.cli.messages import printable
 from nearwood.cli.models import build
-from nearwood.cli.opening import open_source
+from nearwood.cli.opening import opened
 from nearwood.cli.show import summary
 from nearwood.cli.training import training_examples
 
@@ -17,9 +17,9 @@ from nearwood.cli.training import training_examples
 def run(args: Namespace) -> None:
     check_destination(args.output, args.data)
     model = build(args.model, args.param, args.na)
-    source = open_source(args)
-    X, y, _ = training_examples(source, args, model)
-    with explaining(source, X), progress(sys.stderr.isatty(), "fit"):
-        model.fit(Spelt(X, source.spelling), y)
+    with opened(args) as source:
+        X, y, _ = training_examples(source, args, model)
+        with explaining(source, X), progress(sys.stderr.isatty(), "fit"):
+            model.fit(Spelt(X, source.spelling), y)
     model.save(args.output)
     print(printable(f"Fitted on {len(X):,} rows.\n{summary(model)}"))

@@ -13,6 +13,7 @@ from nearwood._core import spelt_value
 from nearwood._input.spelling import Spelling
 from nearwood._warnings import warn
 from nearwood.cli.database import connect
+from nearwood.cli.quotes import refuse_a_split_cell
 from nearwood.cli.records import Dialect, Record, records
 from nearwood.cli.source import is_tsv
 from nearwood.cli.text_file import TextFile
@@ -31,9 +32,12 @@ def separator(file: TextFile, spelling: Spelling) -> str:
         return "\t"
     if sample.count('"') % 2:  # The sample ends inside a cell.
         sample = sample.rpartition('"')[0]
+    usual = ","
     if "," in (spelling.decimal, spelling.thousands):  # Commas separate only if nothing else does.
+        if '"' not in sample and "," not in sample.partition("\n")[0]:
+            usual = ";"  # The header has none, and no number is shielded from them.
         sample = sample.replace(",", ".")
-    # Text that DuckDB cannot make out is read with commas, and that reading names the line at fault.
+    # Text that DuckDB cannot make out is read with the usual separator, and that reading names the line at fault.
     with TemporaryDirectory(prefix="nearwood-") as folder, connect() as database, suppress(InvalidInputException):
         path = Path(folder, "sample.csv")
         path.write_text(sample, "utf-8", newline="")
@@ -44,7 +48,7 @@ def separator(file: TextFile, spelling: Spelling) -> str:
         ).fetchall()
         if width > 1:
             return str(found)
-    return ","
+    return usual
 
 
 def first_record(file: TextFile, dialect: Dialect, skip: int | None) -> Record:
@@ -58,6 +62,7 @@ def first_record(file: TextFile, dialect: Dialect, skip: int | None) -> Record:
     has_spare = all(not record.cells[-1].strip() for record in sample if len(record.cells) == width)
     first = sample[0] if skip is not None else next(one for one in sample if len(one.cells) >= width - has_spare)
     if first is not sample[0]:
+        refuse_a_split_cell(file, first, dialect)
         warn(f"{file.path}: skipped {first.line - 1} line(s) above the header; --skip sets that number")
     return first._replace(cells=[*first.cells, ""]) if has_spare and len(first.cells) == width - 1 else first
 

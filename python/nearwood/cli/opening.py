@@ -1,7 +1,10 @@
 """Opening the file that the command line names."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from nearwood._input.spelling import Spelling
 from nearwood.cli.delimited import DelimitedSource
@@ -23,7 +26,8 @@ _OTHER_FORMATS = {
 }
 
 
-def open_source(args: Namespace) -> Source:
+@contextmanager
+def opened(args: Namespace) -> Iterator[Source]:
     path = Path(args.data)
     size = path.stat().st_size
     if not path.is_file():
@@ -35,9 +39,10 @@ def open_source(args: Namespace) -> Source:
             f"{args.data} is named as {other}, which is not CSV, TSV or Parquet; give the table as one of those"
         )
     spelling = Spelling(args.decimal, args.thousands, args.date_format, tuple(args.na))
-    if not is_parquet(args.data):
-        return DelimitedSource(args, spelling)
+    if is_parquet(args.data):
+        from nearwood.cli.parquet import ParquetSource  # Slow to import.
 
-    from nearwood.cli.parquet import ParquetSource  # Slow to import.
-
-    return ParquetSource(args.data, spelling)
+        yield ParquetSource(args.data, spelling)
+    else:
+        with TemporaryDirectory(prefix="nearwood-") as scratch:
+            yield DelimitedSource(args, spelling, Path(scratch))

@@ -14,6 +14,8 @@ from nearwood.cli.source import Source
 
 # The writer keeps a description of every row group until the end, so they must be few, however wide the rows.
 _ROW_GROUP_BYTES = 64 << 20
+# A column of measurements outgrows this early, and is spared the hashing of all its other cells.
+_DICTIONARY_BYTES = 128 << 10
 
 
 class ParquetWriter:
@@ -28,7 +30,9 @@ class ParquetWriter:
         name, count = Counter(self._schema.names).most_common(1)[0]
         if count > 1:
             raise ValueError(f"Parquet cannot hold {count} columns named {name!r}; rename one, or write CSV")
-        self._file = pq.ParquetWriter(pa.OSFile(str(path), "wb"), self._schema)
+        self._file = pq.ParquetWriter(
+            pa.OSFile(str(path), "wb"), self._schema, dictionary_pagesize_limit=_DICTIONARY_BYTES
+        )
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_bytes = 0
 

@@ -9,9 +9,10 @@ from nearwood._input.spelling import Spelt
 from nearwood.cli.advice import explaining
 from nearwood.cli.answers import Added, Answers
 from nearwood.cli.destination import check_destination
-from nearwood.cli.opening import open_source
+from nearwood.cli.opening import opened
 from nearwood.cli.output import writing
 from nearwood.cli.scoring import needed_columns
+from nearwood.cli.source import Source
 from nearwood.scorer import Scorer
 
 # A batch is cut short so that it has no more probabilities than this, whatever the classes.
@@ -24,7 +25,12 @@ def run(args: Namespace) -> None:
     scorer = Scorer.load(args.model, n_jobs=args.jobs)
     if args.proba and scorer.classes_ is None:
         raise ValueError(f"{args.model} is a regressor, which has no probabilities; leave out --proba")
-    source, schema = open_source(args), scorer._model.schema
+    with opened(args) as source:
+        _score(source, scorer, args)
+
+
+def _score(source: Source, scorer: Scorer, args: Namespace) -> None:
+    schema = scorer._model.schema
     needed = needed_columns(source, schema)
     added = Added(args.column, scorer.classes_, has_probabilities=args.proba)
     most_rows, done = _BATCH_ANSWERS // len(added.names), 0

@@ -17,6 +17,7 @@ from nearwood._input.plain import plain_labels
 from nearwood._input.spelling import Spelt
 from nearwood._warnings import warn
 from nearwood.cli.advice import has_figures, not_a_number, text_of
+from nearwood.cli.as_text import as_text, is_period
 from nearwood.cli.messages import REGRESSOR_OPTIONS, listing, quoted
 from nearwood.cli.source import Source
 
@@ -71,7 +72,7 @@ class Target:
         numbers: dict[Any, int] = {}
         return np.array([numbers.setdefault(label, len(numbers)) for label in labels])[codes]
 
-    def labels(self) -> NDArray[Any]:
+    def labels(self) -> NDArray[Any] | pa.Array:
         distinct, codes = self._distinct()
         if not self._source.is_typed:
             labels = self._from_text(distinct)
@@ -81,9 +82,10 @@ class Target:
             labels = label_array(self._cells.take(np.unique(codes, return_index=True)[1]))
         classes = np.unique(labels)
         warn_of_a_quantity(classes, len(codes))
-        if isinstance(classes[0], str):
-            self._warn_of_lookalikes(classes.tolist())
-        return labels[codes]
+        if not isinstance(classes[0], str):
+            return labels[codes]
+        self._warn_of_lookalikes(classes.tolist())
+        return pa.DictionaryArray.from_arrays(codes, labels)
 
     def _warn_of_lookalikes(self, classes: list[str]) -> None:
         seen: dict[str, str] = {}
@@ -128,8 +130,11 @@ class Target:
 
     def _distinct(self) -> tuple[list[Any], NDArray[np.int32]]:
         """Return the distinct cells, and each row's position among them."""
-        kind = self._cells.type
-        cells = self._cells.cast(kind.value_type) if pa.types.is_dictionary(kind) else self._cells
+        field, cells = self._table.field(0), self._cells
+        if is_period(field) or isinstance(field.type, pa.BaseExtensionType):
+            cells = pa.chunked_array([as_text(field, chunk) for chunk in cells.chunks])
+        elif pa.types.is_dictionary(field.type):
+            cells = cells.cast(field.type.value_type)
         coded = pc.dictionary_encode(cells).combine_chunks()
         labels = [_core.clean_text(cell) if isinstance(cell, str) else cell for cell in coded.dictionary.to_pylist()]
         return labels, coded.indices.to_numpy()
