@@ -162,9 +162,9 @@ def test_show_prints_the_tree(run):
     ],
 )
 def test_a_classifier_given_many_whole_numbers_names_the_regressors(run, classes, rows, spelling, warns):
-    text = "size,mass\n" + "".join(f"{at},{spelling.format(100 + at % classes)}\n" for at in range(rows))
+    text = "size,mass\n" + "".join(f"{at},{spelling.format(at % classes)}\n" for at in range(rows))
     warning = (
-        f"nearwood: warning: the target holds numbers, which are taken for {classes} classes in {rows} rows; "
+        f"nearwood: warning: column 'mass' holds numbers, which are taken for {classes} classes in {rows} rows; "
         "for a quantity, use --model knn-regressor or tree-regressor\n"
     )
     assert run("fit in.csv --target mass --model tree -o m.nearwood", text).err == warning * warns
@@ -174,7 +174,7 @@ def test_a_classifier_given_many_whole_numbers_names_the_regressors(run, classes
 @pytest.mark.parametrize("command", ["fit -o m.nearwood", "evaluate"])
 @pytest.mark.parametrize(("kind", "warns"), [("INTEGER", True), ("DOUBLE", True), ("VARCHAR", False)])
 def test_many_whole_numbers_in_parquet(run, command, kind, warns):
-    duckdb.sql(f"COPY (SELECT range AS size, (100 + range % 30)::{kind} AS mass FROM range(150)) TO 'in.parquet'")
+    duckdb.sql(f"COPY (SELECT range AS size, (range % 30)::{kind} AS mass FROM range(150)) TO 'in.parquet'")
     assert ("30 classes in 150 rows" in run(f"{command} in.parquet --target mass --model tree").err) == warns
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._display import Feature
-from nearwood._errors import InputError
+from nearwood._errors import InputError, column_title
 from nearwood._input.containers import read_table
 from nearwood._input.labels import label_array, warn_of_a_quantity
 from nearwood._input.plain import plain_labels
@@ -81,7 +81,7 @@ class Target:
         else:
             labels = label_array(self._cells.take(np.unique(codes, return_index=True)[1]))
         classes = np.unique(labels)
-        warn_of_a_quantity(classes, len(codes))
+        warn_of_a_quantity(classes, len(codes), column_title(self._name), excuses_codes=False)
         if not isinstance(classes[0], str):
             return labels[codes]
         self._warn_of_lookalikes(classes.tolist())
