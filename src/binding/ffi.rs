@@ -12,7 +12,7 @@ use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
 use arrow_array::types::*;
 use arrow_array::{ArrayReader, ArrayRef, ArrowPrimitiveType, PrimitiveArray, make_array};
 use arrow_buffer::{Buffer, NullBuffer};
-use arrow_schema::{ArrowError, Field, FieldRef};
+use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 use numpy::{Element, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::intern;
@@ -36,9 +36,14 @@ pub fn import(object: &Bound<PyAny>) -> PyResult<(FieldRef, Vec<ArrayRef>)> {
     let Some(export) = object.getattr_opt(intern!(py, "__arrow_c_stream__"))? else { return import_array(object) };
     let capsule = export.call0()?;
     // SAFETY: a capsule of this name holds a stream. Moving it out leaves a released one, for the capsule to free.
-    let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer(&capsule, c"arrow_array_stream")?) };
+    let mut stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer(&capsule, c"arrow_array_stream")?) };
+    let mut schema = FFI_ArrowSchema::empty();
+    if let (Some(get_schema), Some(_)) = (stream.get_schema(), stream.release()) {
+        // SAFETY: the stream is not released. Should this fail, so does the reader's own call, with the reason.
+        unsafe { get_schema(&raw mut stream, &raw mut schema) };
+    }
     let mut reader = ArrayStreamReader::try_new(stream).map_err(unreadable)?;
-    let (field, mut arrays) = (reader.field().clone(), Vec::new());
+    let (field, mut arrays) = (with_dictionary_metadata(reader.field(), &schema), Vec::new());
     // The producer's own threads may need the GIL, as DuckDB's do to scan a frame.
     while let Some(array) = py.detach(|| reader.next()) {
         memory::push(&mut arrays, array.map_err(unreadable)?)?;
@@ -56,7 +61,27 @@ fn import_array(object: &Bound<PyAny>) -> PyResult<(FieldRef, Vec<ArrayRef>)> {
     let field = Field::try_from(&schema).map_err(unreadable)?;
     // SAFETY: as above.
     let data = unsafe { from_ffi(array, &schema) }.map_err(unreadable)?;
-    Ok((field.into(), vec![make_array(data)]))
+    Ok((with_dictionary_metadata(&field.into(), &schema), vec![make_array(data)]))
+}
+
+/// Gives a field, or a table's fields, the metadata of their dictionaries' values, which the `arrow` crates drop.
+/// It says whether those are periods or intervals.
+fn with_dictionary_metadata(field: &FieldRef, schema: &FFI_ArrowSchema) -> FieldRef {
+    let changed = || (**field).clone();
+    match field.data_type() {
+        _ if schema.release().is_none() => field.clone(),
+        DataType::Dictionary(..) => {
+            let mut metadata = schema.dictionary().and_then(|values| values.metadata().ok()).unwrap_or_default();
+            metadata.extend(field.metadata().iter().map(|(key, value)| (key.clone(), value.clone())));
+            changed().with_metadata(metadata).into()
+        }
+        DataType::Struct(fields) => {
+            let fields =
+                fields.iter().zip(schema.children()).map(|(field, schema)| with_dictionary_metadata(field, schema));
+            changed().with_data_type(DataType::Struct(fields.collect())).into()
+        }
+        _ => field.clone(),
+    }
 }
 
 /// A contiguous NumPy array of integers or floats, without a copy.

@@ -69,5 +69,5 @@ pub fn prototype_distances<'py>(
 pub fn prototype_evidence(model: &PyModel, row: TableSpec) -> PyResult<Vec<(f64, Vec<f64>)>> {
     ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
     let prototypes = prototypes(model)?;
-    Ok(model.schema.read(&row, Some(1), |rows, context| prototypes.explain(rows, context))?)
+    model.schema.read(&row, Some(1), |rows, context| prototypes.explain(rows, context))
 }

@@ -51,7 +51,7 @@ pub fn rote_matches<'py>(
 pub fn rote_evidence(model: &PyModel, row: TableSpec) -> PyResult<Vec<u32>> {
     ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
     let rote = rote(model)?;
-    Ok(model.schema.read(&row, Some(1), |rows, context| rote.rows_of(rote.matches(rows, context)?[0]))?)
+    model.schema.read(&row, Some(1), |rows, context| rote.rows_of(rote.matches(rows, context)?[0]))
 }
 
 #[pyfunction]

@@ -82,7 +82,11 @@ impl Column<'_> {
             Self::Arrow(column) if column.has_wide_integers() => {
                 self.has_number(rows, &[], |number| number.abs() >= LARGEST_EXACT_INTEGER)
             }
-            Self::Coded(coded) => coded.values.iter().any(|value| value.is_huge_integer()),
+            Self::Coded(coded) => {
+                // Python's integers that are too wide for a cell have already become floats.
+                let is_too_wide = |value: &Value| matches!(value, Value::Real(number) if (i128::MAX as f64..f64::INFINITY).contains(&number.abs()));
+                coded.values.iter().any(|value| value.is_huge_integer() || is_too_wide(value))
+            }
             _ => false,
         }
     }

@@ -297,11 +297,19 @@ def test_a_period_is_its_start(frequency, convert):
     assert distances.diagonal().tolist() == [0] * 5
 
 
+@pytest.mark.parametrize(
+    "cells", [pd.cut([1, 5, 9], 3, right=False), pd.Categorical(pd.period_range("2024-01", periods=3, freq="M"))]
+)
+def test_categories_of_pandas_own_types_are_the_same_in_arrow(cells):
+    for X in [pa.table({"x": cells}), {"x": pa.array(cells)}]:
+        assert distances_to_rows(fit_unscaled({"x": cells}), X, 3) == distances_to_rows(fit_unscaled(X), X, 3)
+
+
 HUGE = [2**60 + 1, 2**60 + 2]
 
 
 @every_table
-@pytest.mark.parametrize("spell", [int, str])
+@pytest.mark.parametrize("spell", [int, str, Decimal])
 def test_rote_tells_huge_integers_apart(table, spell):
     model = nw.RoteClassifier().fit(table({"x": list(map(spell, HUGE))}), ["a", "b"])
     assert model.predict(table({"x": HUGE})).tolist() == ["a", "b"]
@@ -309,6 +317,7 @@ def test_rote_tells_huge_integers_apart(table, spell):
         assert not model.matches(table({"x": [spell(2**60 + 77)]})).any()
 
 
-def test_rote_with_a_fallback_says_that_it_rounds():
+@pytest.mark.parametrize(("fallback", "cells"), [(nw.TreeClassifier(), HUGE), (None, [2**127 + 1, 2**127 + 2])])
+def test_rote_says_where_it_rounds(fallback, cells):
     with pytest.warns(nw.ColumnWarning, match="column 'x' has integers beyond"):
-        nw.RoteClassifier(nw.TreeClassifier()).fit({"x": HUGE}, ["a", "b"])
+        nw.RoteClassifier(fallback).fit({"x": cells}, ["a", "b"])

@@ -115,12 +115,17 @@ def test_rows_of_another_shape(row):
         ({"a": X[:, 0], "b": X[1:, 1]}, "shape", "b"),
         ({"a": X[:, 0], "b": X[:, 1] * 1j}, "type", "b"),
         (named(X).assign(b=1j), "type", "b"),
-        (named(X).assign(b=[f"${at}" for at in range(len(X))]), "numbers_as_text", "b"),
         (sparse.csr_array(X), "type", None),
     ],
 )
 def test_a_whole_table_or_column(table, kind, column):
     assert place(unscaled(1).fit, table, Y) == (kind, column, None)
+
+
+@pytest.mark.parametrize("weights", [None, SOME_ZERO], ids=["unweighted", "some zero"])
+def test_a_stray_among_numbers_as_text(weights):
+    table = named(X).assign(b=[f"${at}" if at == ROW else str(at) for at in range(len(X))])
+    assert place(unscaled(1).fit, table, Y, weights) == ("numbers_as_text", "b", ROW)
 
 
 def test_an_absent_column():

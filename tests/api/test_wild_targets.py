@@ -52,6 +52,7 @@ def test_the_first_of_several_is_named():
         nw.KNNClassifier(),
     ],
 )
+@pytest.mark.filterwarnings("ignore::nearwood._warnings.QuantityWarning")
 def test_only_a_regressor_that_tunes_itself_warns(model):
     assert model.fit(X, with_cells({ROW: 9999})).n_features_in_ == 1
 

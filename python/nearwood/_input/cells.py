@@ -2,6 +2,7 @@
 
 import datetime as dt
 import sys
+from decimal import Decimal
 from enum import Enum
 from numbers import Complex, Integral, Number
 from typing import Any, TypeAlias
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 Plain: TypeAlias = str | int | float | tuple[float] | None
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+# The core holds no longer integer exactly.
+_MOST_INTEGER_DIGITS = 39
 _SECOND = np.timedelta64(1, "s")
 
 
@@ -51,6 +54,8 @@ def simplify(cell: Any) -> Plain:
         case np.timedelta64():
             return float(array_seconds(np.array([cell]))[0])
         case Integral():
+            return int(cell)
+        case Decimal() if cell.is_finite() and cell.adjusted() < _MOST_INTEGER_DIGITS and cell == int(cell):
             return int(cell)
         case Number() if isinstance(cell, Complex) and not hasattr(cell, "as_integer_ratio"):
             raise ValueError("Complex data not supported")

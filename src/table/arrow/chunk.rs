@@ -58,6 +58,7 @@ pub(super) fn copy_numbers(array: &dyn Array, meaning: Meaning, first: usize, ou
             array => convert(array.values(), first, out, |value| value as f64),
             _ => unreachable!()
         ),
+        #[allow(clippy::useless_conversion, reason = "some of these types have 32 bits")]
         _ => downcast_temporal_array!(
             array => convert(array.values(), first, out, |value| ticks(value.into())),
             other => unreachable!("{other} is not numeric")
@@ -85,6 +86,18 @@ fn spelt_decimal(digits: impl std::fmt::Display, scale: i8) -> f64 {
     format!("{digits}e{}", -i32::from(scale)).parse().expect("digits and an exponent are a number")
 }
 
+/// Databases give large integers, and sums of integers, as decimals.
+fn whole_decimal(array: &dyn Array, row: usize) -> Option<i128> {
+    let (digits, scale) = match *array.data_type() {
+        DataType::Decimal64(_, scale) => (array.as_primitive::<Decimal64Type>().value(row).into(), scale),
+        DataType::Decimal128(_, scale) => (array.as_primitive::<Decimal128Type>().value(row), scale),
+        DataType::Decimal256(_, scale) => (array.as_primitive::<Decimal256Type>().value(row).to_i128()?, scale),
+        _ => return None,
+    };
+    let unit = 10i128.checked_pow(scale.unsigned_abs().into())?;
+    if scale < 0 { digits.checked_mul(unit) } else { (digits % unit == 0).then_some(digits / unit) }
+}
+
 fn span(span: IntervalMonthDayNano) -> f64 {
     let days = f64::from(span.months) * DAYS_A_MONTH + f64::from(span.days);
     let whole = days * 86_400.0 + span.nanoseconds.div_euclid(NANOSECONDS) as f64;
@@ -100,6 +113,9 @@ pub(super) fn value_at(array: &dyn Array, meaning: Meaning, row: usize) -> Resul
             downcast_integer_array!(array => Value::Int(array.value(row).into()), _ => unreachable!())
         }
         _ if is_numeric(data_type, meaning) => {
+            if let Some(whole) = whole_decimal(array, row) {
+                return Ok(Value::Int(whole));
+            }
             let mut number = [0.0];
             copy_numbers(array, meaning, row, &mut number);
             if meaning.is_time() { Cell::time(number[0]) } else { Cell::real(number[0]) }.owned()

@@ -99,7 +99,9 @@ impl ArrowColumn {
 
     /// Whether its floats may have lost digits that its cells have.
     pub fn has_wide_integers(&self) -> bool {
-        matches!((&self.direct_type, self.meaning), (Some(DataType::Int64 | DataType::UInt64), Meaning::Themselves))
+        use DataType::{Decimal64, Decimal128, Decimal256, Int64, UInt64};
+        !self.has_unit()
+            && matches!(self.direct_type, Some(Int64 | UInt64 | Decimal64(..) | Decimal128(..) | Decimal256(..)))
     }
 
     /// Whether float32 holds every number of its type.

@@ -6,8 +6,8 @@ use crate::table::grammar::{midnight, seconds};
 
 const DAY: f64 = 86_400.0;
 const MONTHS: [&str; 12] = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
-const WEEKDAYS: [&str; 7] = ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"];
-/// 1970 began on a Thursday.
+const WEEKDAYS: [&str; 7] = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"];
+/// 1970 began on a Thursday, so many days after Monday.
 const FIRST_WEEKDAY: i64 = 3;
 
 #[derive(Clone, Copy, Debug)]
@@ -40,9 +40,9 @@ impl Frequency {
             "Y" | "A" => months(12),
             "Q" => months(3),
             "M" => Some(Self::Months { length: 1, first: 0 }),
-            // Week 1 is the one that ends on that day of the week from 29 December 1969.
+            // Week 1 starts on Monday 29 December 1969 if weeks end on Sunday, and otherwise in the six days after.
             "W" => {
-                Some(Self::Seconds { length: 7.0 * DAY, first: (place(&WEEKDAYS)? - FIRST_WEEKDAY - 13) as f64 * DAY })
+                Some(Self::Seconds { length: 7.0 * DAY, first: (place(&WEEKDAYS)? - FIRST_WEEKDAY - 7) as f64 * DAY })
             }
             "B" => Some(Self::BusinessDays),
             "D" => Some(Self::DAYS),

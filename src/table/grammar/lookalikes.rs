@@ -50,7 +50,8 @@ pub fn is_like_a_quantity(text: &str) -> bool {
     let stands_apart = amount.ends_with(char::is_whitespace) || amount.contains(['.', ',']);
     let is_unit = unit.chars().count() <= LONGEST_UNIT
         && unit.trim_end_matches(['2', '3']).chars().all(|c| c.is_alphabetic() || "°/²³.".contains(c));
-    is_unit && (stands_apart || !unit.starts_with(char::is_uppercase)) && is_like_a_number(amount)
+    let is_ordinal = matches!(unit, "st" | "nd" | "rd" | "th") && !stands_apart;
+    is_unit && !is_ordinal && (stands_apart || !unit.starts_with(char::is_uppercase)) && is_like_a_number(amount)
 }
 
 /// `01/02/2020`, `2020.2.1`, `1 Mar 2020` or `March 1, 2020`, with or without a time.
@@ -97,7 +98,11 @@ mod tests {
 
     #[test]
     fn quantities_are_told_from_addresses() {
-        check(is_like_a_quantity, &["12.5 kg", "20°C", "3km/h", "80 m2", "EUR 1.50"], &["12A", "12 Main Street", "kg"]);
+        check(
+            is_like_a_quantity,
+            &["12.5 kg", "20°C", "3km/h", "80 m2", "EUR 1.50"],
+            &["12A", "12 Main Street", "kg", "5th"],
+        );
     }
 
     #[test]

@@ -31,20 +31,36 @@ pub(super) fn has_full_date(text: &str) -> bool {
 
 /// The time that ISO 8601 text spells. Without an offset it is UTC.
 pub fn iso_time(text: &str) -> Option<f64> {
-    let Ok(pieces) = Pieces::parse(text) else {
-        // Databases put a space before the zone.
-        return match text.rsplit_once(' ').filter(|(before, _)| before.contains(':') && !before.ends_with(' ')) {
-            Some((before, "UTC")) => iso_time(&format!("{before}Z")),
-            Some((before, zone)) if zone.starts_with(['+', '-', 'Z']) => iso_time(&format!("{before}{zone}")),
-            _ => Some(midnight(text.parse::<ISOWeekDate>().ok()?.date()) as f64),
-        };
-    };
+    Pieces::parse(text).map_or_else(|_| instant_of(&Pieces::parse(&respelt(text)?).ok()?), |pieces| instant_of(&pieces))
+}
+
+fn instant_of(pieces: &Pieces) -> Option<f64> {
     let offset = match pieces.to_numeric_offset() {
         Some(offset) => offset.seconds(),
         None if pieces.time_zone_annotation().is_some() => return None,
         None => 0,
     };
     Some(instant(pieces.date(), pieces.time().unwrap_or(Time::midnight()), offset))
+}
+
+/// Text without what the parser does not take: a week's date, a space before the zone, and digits below nanoseconds.
+fn respelt(text: &str) -> Option<String> {
+    let (date, time) = text.split_once(['T', 't', ' ']).unwrap_or((text, "00"));
+    let date = match date.split_once('W') {
+        Some((year, rest)) => {
+            let rest = rest.replace('-', "");
+            let (week, day) = rest.split_at_checked(2)?;
+            let day = if day.is_empty() { "1" } else { day };
+            format!("{}-W{week}-{day}", year.trim_end_matches('-')).parse::<ISOWeekDate>().ok()?.date().to_string()
+        }
+        None => date.to_owned(),
+    };
+    let (clock, zone) = time.split_at(time.find([' ', '+', '-', 'Z', 'z']).unwrap_or(time.len()));
+    let nanoseconds_end = clock.find(['.', ',']).map_or(clock.len(), |mark| clock.len().min(mark + 10));
+    let (clock, finer) = clock.split_at_checked(nanoseconds_end)?;
+    let zone = if zone == " UTC" { "Z" } else { zone.strip_prefix(' ').unwrap_or(zone) };
+    let is_zone = zone.is_empty() || zone.starts_with(['+', '-', 'Z', 'z']);
+    (is_zone && finer.bytes().all(|byte| byte.is_ascii_digit())).then(|| format!("{date}T{clock}{zone}"))
 }
 
 /// The time that text spells in a `strptime` format. An absent day or month is the first.
@@ -66,11 +82,22 @@ mod tests {
 
     #[test]
     fn iso_times() {
-        for text in ["2024-01-01", "20240101", "2024-W01-1", "2024-01-01 02:00 +0200", "2024-01-01 00:00:00 UTC"] {
+        for text in [
+            "2024-01-01",
+            "20240101",
+            "2024-W01-1",
+            "2024W01",
+            "2024-W01-1T01:00+01",
+            "2024-01-01T00:00:00.0000000001",
+            "2024-01-01 02:00 +0200",
+            "2024-01-01 00:00:00 UTC",
+        ] {
             assert_eq!(iso_time(text), Some(NEW_YEAR), "{text}");
         }
         assert_eq!(iso_time("1969-12-31T23:59:59.75Z"), Some(-0.25));
-        for text in ["2024-02-30", "01/02/2024", "2024-01-01T00:00[Europe/Oslo]", "2024-01-01 soon"] {
+        for text in
+            ["2024-02-30", "01/02/2024", "2024-01-01T00:00[Europe/Oslo]", "2024-01-01 soon", "2024-01-01 10:00 05"]
+        {
             assert_eq!(iso_time(text), None, "{text}");
         }
     }
