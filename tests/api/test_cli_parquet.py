@@ -98,7 +98,9 @@ def test_an_index_is_not_learnt_and_is_written_back(run, index):
         Path("parts/part.0.parquet").rename("in.parquet")
     else:
         frame = frame.rename_axis(None if index == "unnamed" else "when")
-        (frame.set_index(frame.index * 2.5, append=True) if index == "two levels" else frame).to_parquet("in.parquet")
+        (
+            frame.set_index((frame.index * 2.5).rename("where"), append=True) if index == "two levels" else frame
+        ).to_parquet("in.parquet")
     run(FIT)
     assert nw.load("m.nearwood").feature_names_in_.tolist() == ["x"]
     run("predict m.nearwood in.parquet -o out.parquet")

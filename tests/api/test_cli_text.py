@@ -173,11 +173,13 @@ def test_the_model_remembers_gap_marks_and_predict_adds_to_them(run):
         ("in.csv", "x;note\n" + '1;"a\r\nb\nc"\n' * 150, "", [["1", "a\r\nb\nc"]] * 150),
         ("in.csv", "x\n1\n\n2\n", "", [["1"], [""], ["2"]]),
         ("in.csv", "x,note", "", []),
+        ("in.csv", 'x,note\n1,a;b\n"1,500",c\n', "--thousands ,", [["1", "a;b"], ["1,500", "c"]]),
+        ("in.csv", "x;b, kg\n1,5;2,5\n", "--decimal ,", [["1,5", "2,5"]]),
         ("in.csv", 'x||note\n1||"a||b"\n', "--sep ||", [["1", "a||b"]]),
         ("in.tsv", "x,note\n1,a\n", "", [["1", "a"]]),
         ("in.csv", "x,note\n1," + "a" * 10**6, "", [["1", "a" * 10**6]]),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_cells_are_split_where_the_file_means(run, name, content, options, cells):
     nw.KNNClassifier(1).fit({"x": [0, 9]}, ["a", "b"]).save("x.nearwood")
@@ -247,6 +249,20 @@ def test_no_header(run, has_target):
     assert column(run("predict out.nearwood in.csv --no-header", content).out, "prediction") == LABELS
     named = run("predict m.nearwood in.csv --no-header", status=int(has_target))
     assert "by position" in named.err if has_target else column(named.out, "prediction") == LABELS
+
+
+def test_without_a_header_no_line_is_taken_for_a_title(run):
+    fit = "fit in.csv --no-header --target column2 -o out.nearwood"
+    assert "line 2: the row has 3 cell(s), but the table has 2" in run(fit, "1,a\n" + "2,b,c\n" * 9, status=1).err
+    assert "on 9 rows" in run(f"{fit} --skip 1").out
+
+
+@pytest.mark.parametrize("content", ["visits;y\n870;few\n3.420;many\n", 'visits,y\n870,few\n"3,420",many\n'])
+def test_thousands_in_a_small_file(run, content):
+    mark = "." if ";" in content else ","
+    assert f"--thousands {mark}" in run(FIT, content, status=int(mark == ",")).err
+    run(f"{FIT} --thousands {mark}")
+    assert nw.load("out.nearwood").predict({"visits": [4, 3000]}).tolist() == ["few", "many"]
 
 
 def test_a_header_of_numbers_is_announced(run):

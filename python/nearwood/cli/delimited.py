@@ -39,7 +39,8 @@ class DelimitedSource(Source):
         # Many programs write TSV without quoting, so there a cell may just happen to start with a quote.
         self._doubts_quotes = separator == "\t" and args.quote is None
         self.spelling = spelling._replace(is_file=True, suspects_thousands=separator == ";")
-        first = layout.first_record(self._file, self._dialect, args.skip)
+        # Without a header, a short first line may as well be a broken row as a title.
+        first = layout.first_record(self._file, self._dialect, args.skip if self.has_header else args.skip or 0)
         self._width = len(first.cells)
         if self.has_header:
             layout.warn_of_a_row_as_header(self._file, first, spelling)

@@ -32,11 +32,10 @@ def separator(file: TextFile, spelling: Spelling) -> str:
         return "\t"
     if sample.count('"') % 2:  # The sample ends inside a cell.
         sample = sample.rpartition('"')[0]
-    usual = ","
-    if "," in (spelling.decimal, spelling.thousands):  # Commas separate only if nothing else does.
-        if '"' not in sample and "," not in sample.partition("\n")[0]:
-            usual = ";"  # The header has none, and no number is shielded from them.
-        sample = sample.replace(",", ".")
+    usual, marks = ",", set(sample.partition("\n")[0]) & set(",;\t|")
+    # Commas in numbers would outvote the separator, so they count only where the first line has no other.
+    if "," in (spelling.decimal, spelling.thousands) and marks != {","}:
+        usual, sample = "," if '"' in sample else ";", sample.replace(",", ".")
     # Text that DuckDB cannot make out is read with the usual separator, and that reading names the line at fault.
     with TemporaryDirectory(prefix="nearwood-") as folder, connect() as database, suppress(InvalidInputException):
         path = Path(folder, "sample.csv")

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
@@ -57,7 +58,14 @@ class Source(ABC):
     def matches(self, name: str) -> list[int]:
         """Return the columns with this very name, or else those that differ by spaces or letter case."""
         exact: list[int] = self.schema.get_all_field_indices(name)
-        return exact or [at for at, own in enumerate(self.names) if _folded(own) == _folded(name)]
+        return exact or self._by_folded_name.get(_folded(name), [])
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for at, name in enumerate(self.names):
+            positions.setdefault(_folded(name), []).append(at)
+        return positions
 
     def find(self, name: str) -> int:
         found = self.matches(name)
