@@ -1,20 +1,16 @@
 //! Deciding from the training table what each column is.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
 use foldhash::HashSet;
 
-use super::arrow::{ArrowColumn, utf8};
 use super::census::{Census, Entry, count_rows, has_distinct};
-use super::coded::BLOCK_ROWS;
 use super::doubts::Doubt;
 use super::grammar::{GapMarks, Spelling, is_id_name, is_index_name};
-use super::source::CELLS_PER_PARSE;
+use super::scan;
 use super::{
     Cell, Coded, Column, ColumnRef, Dtype, Field, Kind, Levels, Missing, Note, Schema, Table, Topic, Value, Vocabulary,
 };
 use crate::error::{ColumnName, Error, InputKind, Result, ensure_input};
-use crate::runtime::{Context, items_per_task, memory, ranges};
+use crate::runtime::{Context, memory};
 
 /// Fewer texts may all differ and still be categories that recur.
 const FEWEST_VARIED_IDS: usize = 50;
@@ -129,6 +125,10 @@ impl Candidate<'_> {
         self.finds_ids() && self.table.name(self.position).is_some_and(is_id_name)
     }
 
+    fn has_index_name(&self) -> bool {
+        self.finds_ids() && self.table.name(self.position).is_some_and(is_index_name)
+    }
+
     fn kind(&mut self) -> Result<Kind> {
         let (column, rows) = (&self.table.columns[self.position], self.table.rows);
         if let Some(kind) = self.obvious_kind(column)? {
@@ -142,7 +142,7 @@ impl Candidate<'_> {
             Ok(Kind::Category(Vocabulary::of(census.cells())?))
         } else if coded.dtype == Dtype::Ordered {
             self.levels(&coded).map(Kind::Ordered)
-        } else if self.is_numbered_id(&census)? {
+        } else if self.has_index_name() || self.is_numbered_id(&census)? {
             Ok(Kind::Id)
         } else if let Some(kind) = self.common_kind(&census)? {
             Ok(kind)
@@ -153,59 +153,28 @@ impl Candidate<'_> {
 
     /// What [`Self::kind`] would find for numbers and times, which need not be counted value by value.
     fn obvious_kind(&self, column: &Column) -> Result<Option<Kind>> {
-        let rows = self.table.rows;
-        if self.is_categorical
-            || self.has_id_name()
-            || (self.options.keeps_huge_integers && column.has_huge_integers(rows))
-        {
+        let (rows, marks) = (self.table.rows, self.marks.among_numbers(column.is_time()));
+        let needs_exact_integers = self.options.keeps_huge_integers || self.has_id_name();
+        if self.is_categorical || (needs_exact_integers && column.has_huge_integers(rows)) {
             return Ok(None);
         }
         Ok(match column {
-            Column::Arrow(texts) if texts.is_text() => self.spells_numbers(texts)?.then_some(Kind::Number),
+            Column::Arrow(texts) if texts.is_text() && !self.has_id_name() => {
+                scan::spelt_kind(texts, self.marks, self.spelling(), self.context)?
+            }
             _ if !column.is_numeric() => None,
-            _ if !column.has_number(rows, self.marks.among_numbers(column.is_time()), |number| !number.is_nan()) => {
-                Some(Kind::Empty)
+            _ if !column.has_number(rows, marks, |number| !number.is_nan()) => Some(Kind::Empty),
+            _ if self.has_index_name() => Some(Kind::Id),
+            _ if column.is_time() => Some(Kind::Time),
+            _ if self.has_id_name()
+                && !column.has_number(rows, marks, |number| !number.is_nan() && number.fract() != 0.0) =>
+            {
+                let (present, distinct) =
+                    scan::count_distinct(column.numbers(rows, marks, self.context)?, self.context)?;
+                Some(if distinct >= distinct_among_ids(present) { Kind::Id } else { Kind::Number })
             }
-            _ => Some(if column.is_time() { Kind::Time } else { Kind::Number }),
+            _ => Some(Kind::Number),
         })
-    }
-
-    fn spells_numbers(&self, texts: &ArrowColumn) -> Result<bool> {
-        let (spelling, marks) = (self.spelling(), self.marks);
-        let (has_numbers, has_others) = (AtomicBool::new(false), AtomicBool::new(false));
-        let tasks = ranges(texts.rows(), items_per_task(CELLS_PER_PARSE)).take_while(|_| !has_others.load(Relaxed));
-        self.context.for_each(tasks, |rows| {
-            let (mut numbers, mut others) = (false, false);
-            for first in rows.clone().step_by(BLOCK_ROWS) {
-                texts.for_each_text(first..rows.end.min(first + BLOCK_ROWS), |row, bytes| {
-                    if numbers && spelling.short_number(bytes).is_some() {
-                        return Ok(());
-                    }
-                    let cell = Cell::text(utf8(bytes, row)?);
-                    match spelling.value(cell) {
-                        _ if marks.contains(cell, spelling) => {}
-                        Cell::Missing => {}
-                        spelt @ (Cell::Int(_) | Cell::Real(_)) if !spelt.is_huge_integer() => {
-                            // Digits may also be a date in the table's format.
-                            numbers = numbers || !self.is_formatted_time(cell);
-                        }
-                        _ => others = true,
-                    }
-                    Ok(())
-                })?;
-                if others {
-                    break;
-                }
-            }
-            has_numbers.fetch_or(numbers, Relaxed);
-            has_others.fetch_or(others, Relaxed);
-            Ok(())
-        })?;
-        Ok(has_numbers.into_inner() && !has_others.into_inner())
-    }
-
-    fn is_formatted_time(&self, cell: Cell) -> bool {
-        matches!(cell, Cell::Text(text) if self.spelling().formatted_time(text).is_some())
     }
 
     fn levels(&self, coded: &Coded) -> Result<Levels> {
@@ -223,21 +192,18 @@ impl Candidate<'_> {
     }
 
     fn is_numbered_id(&self, census: &Census) -> Result<bool> {
-        if !self.has_id_name() {
-            return Ok(false);
-        }
         let is_whole = |entry: &Entry| matches!(entry.spelt.canonical(), Cell::Int(_)) || entry.is_code();
-        let rows = count_rows(census.values());
-        let distinct = if rows < FEWEST_VARIED_IDS { rows.max(2) } else { distinct_among_ids(rows) };
-        Ok(self.table.name(self.position).is_some_and(is_index_name)
-            || (census.are_all(is_whole)
-                && has_distinct(census.values().map(|entry| entry.spelt), distinct, self.context)?))
+        let (values, rows) = (census.values().map(|entry| entry.spelt), count_rows(census.values()));
+        Ok(self.has_id_name()
+            && census.are_all(is_whole)
+            && has_distinct(values, distinct_among_ids(rows), self.context)?)
     }
 
     /// The type that all cells have or spell, if there is one.
     fn common_kind(&self, census: &Census) -> Result<Option<Kind>> {
         let of_spelt = || Vocabulary::of(census.values().map(|entry| entry.spelt)).map(Kind::Category);
-        let is_time = |entry: &Entry| matches!(entry.spelt, Cell::Time(_)) || self.is_formatted_time(entry.cell);
+        let is_time =
+            |entry: &Entry| matches!(entry.spelt, Cell::Time(_)) || self.spelling().is_formatted_time(entry.cell);
         Ok(Some(if census.are_all(is_time) {
             Kind::Time
         } else if census.are_all(|entry| matches!(entry.spelt, Cell::Bool(_))) {
@@ -279,6 +245,7 @@ impl Candidate<'_> {
     }
 }
 
+/// The fewest distinct values that ids have in so many rows.
 fn distinct_among_ids(rows: usize) -> usize {
-    (rows * DISTINCT_TENTHS_OF_IDS).div_ceil(10)
+    if rows < FEWEST_VARIED_IDS { rows.max(2) } else { (rows * DISTINCT_TENTHS_OF_IDS).div_ceil(10) }
 }

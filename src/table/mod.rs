@@ -17,6 +17,7 @@ mod levels;
 mod matrix;
 mod notes;
 mod numbers;
+mod scan;
 mod schema;
 mod source;
 mod value;

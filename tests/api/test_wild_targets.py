@@ -93,4 +93,4 @@ def test_the_command_line_names_the_file_s_row_once(command, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     content = "x,y\n" + "".join(f"{at},{value}\n" for at, value in enumerate(with_cells({ROW: 9999})))
     (line,) = runner(capsys)(f"{command} in.csv --target y --model tree-regressor", content).err.splitlines()
-    assert line.startswith(f"nearwood: warning: the target 9999 in row {ROW + 1} is")
+    assert line.startswith(f"nearwood: warning: the target 9999 in line {ROW + 2} is")

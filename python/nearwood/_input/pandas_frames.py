@@ -11,6 +11,8 @@ from nearwood._input.columns import Column, as_floats, from_array
 
 # Above this, taking a frame's columns one by one costs more than asking whether they are one array.
 _MOST_SEPARATE_COLUMNS = 16
+# Above this, converting a column's integers here costs more than handing it over alone.
+_MOST_COPIED_ROWS = 2000
 
 
 def is_pandas(container: Any, *classes: str) -> bool:
@@ -38,7 +40,8 @@ def as_one_array(frame: Any) -> NDArray[np.floating[Any]] | None:
     """Return a wide frame of one numeric dtype as floats."""
     if frame.shape[1] <= _MOST_SEPARATE_COLUMNS or len(dtypes := set(frame.dtypes)) > 1:
         return None
-    return as_floats(frame.to_numpy()) if isinstance(dtype := dtypes.pop(), np.dtype) and dtype.kind in "fiu" else None
+    kinds = "fiu" if len(frame) <= _MOST_COPIED_ROWS else "f"
+    return as_floats(frame.to_numpy()) if isinstance(dtype := dtypes.pop(), np.dtype) and dtype.kind in kinds else None
 
 
 def is_arrow_backed(array: Any) -> bool:

@@ -95,7 +95,11 @@ impl Spelling {
         plain_number(&plain)
     }
 
-    pub fn formatted_time(&self, text: &str) -> Option<f64> {
+    pub fn is_formatted_time(&self, cell: Cell) -> bool {
+        matches!(cell, Cell::Text(text) if self.formatted_time(text).is_some())
+    }
+
+    fn formatted_time(&self, text: &str) -> Option<f64> {
         formatted_time(self.date_format.as_deref()?, text)
     }
 
