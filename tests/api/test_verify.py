@@ -258,6 +258,11 @@ def test_least_squares_gets_only_the_documented_tolerance(error, caught):
     assert found(nw.verify(model, X[:5])) == [(2, "predict_proba")] * caught
 
 
+def test_least_squares_on_times_a_millisecond_apart():
+    X, y = [[1.7e9 + step / 1024] for step in range(7)], [0, 0, 1, 0, 1, 1, 1]
+    assert nw.verify(nw.LeastSquaresClassifier().fit(X, y), X, train=(X, y)).mismatches == []
+
+
 @pytest.mark.parametrize("options", [{}, {"divide_on": "size", "alpha": 2, "missing": "ignore"}], ids=str)
 def test_division(options):
     X, y = table()

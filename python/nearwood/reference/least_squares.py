@@ -15,6 +15,8 @@ from .vote import class_shares, class_totals, lift
 
 Vector = list[Decimal]
 
+PRECISION = Context(prec=60)
+
 COLLINEAR = Decimal("1e-24")
 """A column is collinear if the others explain all but this share of its variance: floats only round to collinear."""
 
@@ -58,9 +60,9 @@ def regress(
     targets: Sequence[Sequence[float]],
     weights: Sequence[float],
     alpha: float,
-) -> tuple[list[list[float]], list[float]]:
-    """Each target's coefficients and intercept, in the columns' own units."""
-    with localcontext(Context(prec=60)):
+) -> list[Vector]:
+    """Each target's intercept and then its coefficients, in the columns' own units."""
+    with localcontext(PRECISION):
         ws = [Decimal(w) for w in weights]
         total = sum(ws, Decimal(0))
 
@@ -81,12 +83,12 @@ def regress(
         goals = [centred(values) for values in targets]
         solutions = shortest_solutions(A, [[dot(xs, ys) for xs in weighted] for _, ys in goals])
 
-        coefficients, intercepts = [], []
+        functions = []
         for (mean, _), solution in zip(goals, solutions, strict=True):
             slopes = {j: b / spreads[j] for j, b in zip(means, solution, strict=True)}
-            coefficients.append([float(slopes.get(j, 0)) for j in range(len(columns))])
-            intercepts.append(float(mean - sum(slopes[j] * means[j] for j in slopes)))
-    return coefficients, intercepts
+            intercept = mean - sum(slopes[j] * means[j] for j in slopes)
+            functions.append([intercept, *(slopes.get(j, Decimal(0)) for j in range(len(columns)))])
+    return functions
 
 
 def project(memberships: Sequence[float]) -> list[float]:
@@ -132,7 +134,9 @@ class LeastSquaresClassifier(Classifier):
             self.terms_ += [(j, category) for category in categories]
         columns = [[self.value(row, *term) for row in rows] for term in self.terms_]
         is_number = [j in self.fill_ for j, _ in self.terms_]
-        self.coef_, self.intercept_ = regress(columns, is_number, targets, self.row_weights_, self.alpha)
+        self.functions_ = regress(columns, is_number, targets, self.row_weights_, self.alpha)
+        self.intercept_ = [float(own[0]) for own in self.functions_]
+        self.coef_ = [list(map(float, own[1:])) for own in self.functions_]
         if self.method == "division":
             above = [self.height(row) > 0 for row in self.read(X)]
             self.sides_ = [self.totals([i for i, a in enumerate(above) if a == side]) for side in (False, True)]
@@ -157,8 +161,10 @@ class LeastSquaresClassifier(Classifier):
         return self.fill_[j] if cell is None else float(cell)
 
     def functions(self, row: Row) -> list[float]:
-        xs = [self.value(row, *term) for term in self.terms_]
-        return [math.fsum([b, *map(mul, bs, xs)]) for bs, b in zip(self.coef_, self.intercept_, strict=True)]
+        """In decimals: for a column far from 0, such as a time, the intercept cancels most digits of a float."""
+        xs = [Decimal(1), *(Decimal(self.value(row, *term)) for term in self.terms_)]
+        with localcontext(PRECISION):
+            return [float(dot(own, xs)) for own in self.functions_]
 
     def height(self, row: Row) -> float:
         return self.value(row, self.divide_on_) - self.functions(row)[0]
