@@ -177,7 +177,12 @@ class Stream:
         return self.capsules.pop()
 
 
+def ordered(levels):
+    return pa.DictionaryArray.from_arrays(range(len(levels)), levels, ordered=True)
+
+
 NUMBERS = {"x": [0.5, 1.5, 2.5, 7.0, 8.0, 9.0], "n": [1, 1, 2, 3, 5, 8]}
+PERIODS = pd.DataFrame({unit: pd.period_range("1969-12-01", periods=6, freq=unit) for unit in ("W", "Q", "min")})
 CONTAINERS = {
     "reader": lambda: pa.table(NUMBERS).to_reader(2),
     "stream": lambda: Stream(pa.table(NUMBERS)),
@@ -185,6 +190,12 @@ CONTAINERS = {
     "structured": lambda: pd.DataFrame(NUMBERS).to_records(index=False),
     "masked": lambda: np.ma.masked_equal(pd.DataFrame(NUMBERS).to_numpy(), 2),
     "named tuples": lambda: [namedtuple("Row", NUMBERS)(**row) for row in records(NUMBERS)],
+    "periods": lambda: pa.table(PERIODS),
+    "period categories": lambda: pa.table(PERIODS.astype("category")),
+    "bins": lambda: pd.DataFrame({"x": pd.cut(NUMBERS["x"], 3)}),
+    "bins in Arrow": lambda: pa.table(pd.DataFrame({"x": pd.cut(NUMBERS["x"], 3)})),
+    "levels by chunk": lambda: pa.table({"x": pa.chunked_array(map(ordered, [LEVELS[1:], LEVELS, LEVELS[:1]]))}),
+    "months": lambda: duckdb.sql("select to_months(range::int) + to_hours(range) as x from range(6)"),
     "indexed": lambda: pa.Table.from_pandas(pd.DataFrame(NUMBERS, index=list("uvwxyz"))),
 }
 

@@ -122,6 +122,8 @@ def random_column(rng, sort, rows, dtype="plain", gap_rate=0.0):
 def as_text(value):
     if isinstance(value, np.datetime64):
         return str(value.astype(np.result_type(value.dtype, "M8[D]")))
+    if isinstance(value, Decimal) and value == int(value):
+        return str(int(value))  # with a point it would be a float, which has fewer digits
     return str(reference_cell(value))
 
 

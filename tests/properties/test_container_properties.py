@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given, note
 from hypothesis import strategies as st
@@ -13,6 +14,8 @@ from hypothesis import strategies as st
 import nearwood as nw
 import property_containers as containers
 from nearwood import reference
+from nearwood._input.containers import read_table
+from nearwood.reference.column_types import TypeRules
 from property_checks import assert_same, effort
 from property_columns import (
     SORTS,
@@ -85,7 +88,7 @@ every_container = pytest.mark.parametrize("container", containers.CONTAINERS, id
 
 
 @every_container
-@effort(0.35)
+@effort(0.5)
 @given(seed=seeds)
 def test_a_fit_is_the_same_in_every_container_and_row_order(container, seed):
     rng = np.random.default_rng(seed)
@@ -106,7 +109,7 @@ def test_a_fit_is_the_same_in_every_container_and_row_order(container, seed):
 
 
 @every_container
-@effort(0.35)
+@effort(0.5)
 @given(seed=seeds)
 def test_scoring_is_the_same_in_every_container(container, seed):
     rng = np.random.default_rng(seed)
@@ -131,11 +134,29 @@ def test_scoring_is_the_same_in_every_container(container, seed):
     assert_same(map(scorer.predict_proba_one, containers.records(rng, queries)), expected.predict_proba(Q))
 
 
+@effort(0.125)
+@given(seed=seeds)
+def test_a_long_table_is_read_as_its_parts_are(seed):
+    """Threads and batches cut it elsewhere than its chunks do."""
+    rng = np.random.default_rng(seed)
+    columns = random_table(rng, containers.arrow_table, 17)
+    rows = reference_rows(columns)
+    expected = TypeRules(booleans_are_numbers=True).schema(rows, [own.heading(name) for name, own in columns.items()])
+    part, copies = containers.arrow_table(rng, columns), 9000
+    whole = {name: chunked_array(rng, own.take(list(range(17)) * 30)) for name, own in columns.items()}
+    table = pa.concat_tables([pa.table(whole)] * (copies // 30))
+    schema = fit(table, np.zeros(len(table), int))._model.schema
+    assert core_fields(schema) == reference_fields(expected)
+    assert core_cells(schema, part) == reference_cells(expected, rows)
+    short, long = (schema.encode(read_table(own, schema))[0] for own in (part, table))
+    np.testing.assert_array_equal(long, np.tile(short, (copies, 1)))
+
+
 ESTIMATORS = (nw.TreeClassifier, nw.TreeRegressor, nw.CentroidClassifier, nw.MedoidClassifier, nw.RoteClassifier)
 
 
 @every_container
-@effort(0.2)
+@effort(0.25)
 @given(seed=seeds, make=st.sampled_from(ESTIMATORS))
 def test_verify_reads_every_container_as_the_library_does(container, seed, make):
     rng = np.random.default_rng(seed)

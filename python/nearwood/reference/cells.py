@@ -7,7 +7,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-LARGEST_EXACT_INTEGER = 2**53
+LARGE_INTEGER = 2**53
+"""From here on, a float stands for more than one integer."""
+
 NANOSECONDS = 10**9
 """In a second."""
 
@@ -52,6 +54,11 @@ def since_epoch(moment: dt.date) -> dt.timedelta:
     return moment.replace(tzinfo=None) - EPOCH - (moment.utcoffset() or dt.timedelta())
 
 
+def integer(value: int) -> float:
+    """Exact if it fits 128 bits, else rounded."""
+    return value if -(2**127) <= value < 2**127 else float(Decimal(value))
+
+
 def trim(text: str) -> str:
     return text.strip(SPACES + BREAKS)
 
@@ -63,10 +70,14 @@ def clean_text(text: str) -> str:
 def clean(cell: Given) -> Cell:
     """The value of a cell, or None for every kind of gap."""
     match cell:
-        case None | int() | Time():
+        case None | bool() | Time():
             return cell
+        case int():
+            return integer(cell)
         case str():
             return clean_text(cell) or None
+        case Decimal() if cell.is_finite() and cell == int(cell):
+            return integer(int(cell))
         case float() | Decimal():
             return None if math.isnan(cell) else float(cell)
         case dt.date():

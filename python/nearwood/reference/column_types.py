@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .cells import LARGEST_EXACT_INTEGER, Cell, Given, Value, type_of
+from .cells import LARGE_INTEGER, Cell, Given, Value, type_of
 from .content_order import cell_key
 from .ids import is_id
 from .marks import Marks
@@ -29,9 +29,9 @@ def present(cells: Iterable[Cell]) -> list[Value]:
 
 
 def distinct(values: Sequence[Value]) -> list[Value]:
-    """In order. A boolean and its number are one category, which is the number."""
-    numbers = {value: value for value in values if type_of(value) == "number"}
-    return [numbers.get(value, value) for value in dict.fromkeys(values)]
+    """In order. A boolean and its number are one category, which is the boolean."""
+    booleans = {value: value for value in values if type_of(value) == "boolean"}
+    return [booleans.get(value, value) for value in dict.fromkeys(values)]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class TypeRules:
             values = present(as_spelt(values))
         if heading.levels is not None and not is_declared and values:
             return Field("ordered", distinct(present(map(marks.read, heading.levels))))
-        if self.ignore_features == "auto" and not is_category and is_id(heading.name, values):
+        if self.ignore_features == "auto" and not is_category and values and is_id(heading.name, values):
             return Field("id")
         if not values:
             return Field("empty")
@@ -75,6 +75,6 @@ class TypeRules:
         if types == {"boolean"}:
             return "boolean" if self.booleans_are_numbers else "category"
         if types <= {"number", "boolean"}:
-            is_rounded = any(isinstance(value, int) and abs(value) > LARGEST_EXACT_INTEGER for value in values)
+            is_rounded = any(isinstance(value, int) and abs(value) >= LARGE_INTEGER for value in values)
             return "category" if is_rounded and self.large_integers_are_categories else "number"
         return "time" if types == {"time"} else "category"

@@ -1,15 +1,16 @@
 """Which columns name their rows, and so say nothing about other rows."""
 
+import re
 from collections.abc import Sequence
 from itertools import product
 
-from .cells import Value, type_of
-from .spelling import INTEGER
+from .cells import Value, trim
+from .spelling import is_gap_mark, spelt_number
 
 FEWEST_VARIED_VALUES = 50
 
-ALWAYS_IDS = ("__index_level_0__", "__null_dask_index__")
-INDEX_NAMES = (*ALWAYS_IDS, "level_0", "...1", "#", "")
+ALWAYS_AN_ID = re.compile(r"__index_level_\d+__|__null_dask_index__")
+AN_INDEX = re.compile(rf"{ALWAYS_AN_ID.pattern}|level_0|\.\.\.\d+|#|")
 COUNTERS = ("index", "idx", "row", "rowname", "rownames", "no", "nr", "uid", "pk", "sno", "srno", "slno", "unnamed")
 THINGS = (
     *("row", "record", "line", "serial", "obs", "observation", "case", "sample", "subject", "object", "item"),
@@ -33,21 +34,27 @@ def words(name: str) -> list[str]:
 
 def is_id_name(name: str) -> bool:
     own = words(name) or [""]
-    return name in INDEX_NAMES or own[0] == "id" or own[-1] in ("id", "uuid", "guid") or "".join(own) in JOINED_NAMES
+    is_index = AN_INDEX.fullmatch(trim(name)) is not None
+    return is_index or own[0] == "id" or own[-1] in ("id", "uuid", "guid") or "".join(own) in JOINED_NAMES
 
 
 def is_whole(value: Value) -> bool:
     """A whole number, or a code like `007`."""
-    if isinstance(value, str):
-        return INTEGER.fullmatch(value) is not None
-    return type_of(value) == "number" and (isinstance(value, int) or float(value).is_integer())
+    number = spelt_number(value) if isinstance(value, str) else value
+    return isinstance(number, int | float) and not isinstance(number, bool) and number % 1 == 0
+
+
+def is_varied(values: Sequence[Value]) -> bool:
+    return len(values) >= FEWEST_VARIED_VALUES and 10 * len(set(values)) >= 9 * len(values)
 
 
 def is_id(name: str | None, values: Sequence[Value]) -> bool:
     """`values` are a column's cells as what they spell, without its gaps."""
-    distinct = len(set(values))
-    is_varied = len(values) >= FEWEST_VARIED_VALUES and 10 * distinct >= 9 * len(values)
-    if name in ALWAYS_IDS or (is_varied and all(isinstance(value, str) for value in values)):
+    if is_varied(values) and all(isinstance(value, str) for value in values):
         return True
-    all_differ = distinct == len(values) >= 2
-    return name is not None and is_id_name(name) and all(map(is_whole, values)) and (all_differ or is_varied)
+    if name is None or not is_id_name(name):
+        return False
+    if ALWAYS_AN_ID.fullmatch(trim(name)):
+        return True
+    numbers = [value for value in values if not is_gap_mark(value)]
+    return all(map(is_whole, numbers)) and (len(set(numbers)) == len(numbers) >= 2 or is_varied(numbers))

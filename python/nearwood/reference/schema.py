@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from .cells import Cell as Cell
-from .cells import Given, Time, Value, clean_text, trim, type_of
+from .cells import Given, Time, Value, trim, type_of
 from .marks import Marks
 from .spelling import is_gap_mark, spelt_boolean, spelt_number, spelt_time
 
@@ -36,14 +36,11 @@ def written(value: Value) -> str:
     """A category as lower-case text: `7.0` is "7" and `True` is "true"."""
     if isinstance(value, float):
         return repr(value + 0.0).removesuffix(".0")
-    return clean_text(str(value)).lower()  # an older model's categories were only trimmed
+    return str(value).lower()
 
 
-def spells(text: Value, value: Value) -> bool:
-    """Whether the first is text that spells the second, a number or a time."""
-    if not isinstance(text, str) or isinstance(value, str):
-        return False
-    return value == (spelt_time(text) if isinstance(value, Time) else spelt_number(text))
+def spells(text: Value, number: Value) -> bool:
+    return isinstance(text, str) and isinstance(number, int | float) and spelt_number(text) == number
 
 
 @dataclass(frozen=True)
@@ -77,10 +74,7 @@ class Field:
             number = spelt_number(value) if spelt_boolean(value) is None else spelt_boolean(value)
         if not isinstance(number, int | float):
             raise ValueError(f"{value!r} is not a number")
-        try:
-            return float(number)
-        except OverflowError:
-            raise ValueError("an integer is too large for a float") from None
+        return float(number)
 
     def seconds(self, value: Value) -> float:
         time = spelt_time(value) if isinstance(value, str) else value
@@ -90,6 +84,8 @@ class Field:
 
     def category(self, value: Value) -> Value:
         """The category itself if it is known, else the one that is spelt like it, else the value as it is."""
+        if isinstance(value, str) and all(isinstance(known, Time) for known in self.categories):
+            value = spelt_time(value) or value
         if value in self.positions:
             return value
         alike = {known for known in self.categories if written(known) == written(value) or spells(value, known)}
@@ -99,11 +95,14 @@ class Field:
 
 
 class Schema:
-    """The fields of a training table, and the user's marks for a gap."""
+    """A training table's fields, and the user's marks for a gap. A model of an earlier release only trims text."""
 
-    def __init__(self, fields: Sequence[Field], missing_values: Iterable[Given] = ()) -> None:
+    def __init__(
+        self, fields: Sequence[Field], missing_values: Iterable[Given] = (), *, cleans_text: bool = True
+    ) -> None:
         self.fields = fields
         self.marks = Marks(missing_values)
+        self.cleans_text = cleans_text
         self.width = len(fields)
         self.categories = {j: set(field.categories) for j, field in enumerate(fields) if field.kind == "category"}
         self.left_out = [j for j, field in enumerate(fields) if field.kind in LEFT_OUT]
@@ -128,6 +127,4 @@ class Schema:
         value = self.marks.read(given)
         if value is None:
             return None
-        # A model from an earlier release may know two forms of one text, and still tells them apart.
-        is_known_as_given = isinstance(given, str) and trim(given) in self.fields[j].positions
-        return self.fields[j].read(trim(str(given)) if is_known_as_given else value)
+        return self.fields[j].read(trim(given) if isinstance(given, str) and not self.cleans_text else value)

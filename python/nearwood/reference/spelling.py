@@ -5,10 +5,12 @@ import math
 import re
 from collections.abc import Sequence
 
-from .cells import NANOSECONDS, Cell, Time, Value, nanoseconds_in, seconds_of, since_epoch, type_of
+from .cells import NANOSECONDS, Cell, Time, Value, integer, nanoseconds_in, seconds_of, since_epoch, type_of
 
 GAP_MARKS = ("?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "\\n")
 """In any letter case."""
+
+FOUR_CENTURIES = dt.timedelta(days=146_097)
 
 INTEGER = re.compile(r"[+-]?\d+", re.ASCII)
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -17,8 +19,10 @@ CALENDAR_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 ISO_8601 = re.compile(
     r"""(?P<date> \d{4}-\d\d-\d\d | \d{8} | \d{4}-W\d\d(-\d)? | \d{4}W\d\d\d? )
     ( [Tt\ ] (?P<hour>[01]\d|2[0-3])
-      ( (?P<colon>:?) (?P<minute>[0-5]\d) ( (?P=colon) (?P<second>[0-5]\d|60) ([.,](?P<fraction>\d{1,9}))? )? )?
-      ( \ UTC | \ ? ( [Zz] | (?P<sign>[+-]) (?P<zone_hour>[01]\d|2[0-3]) (:?(?P<zone_minute>[0-5]\d))? ) )?
+      ( (?P<colon>:?) (?P<minute>[0-5]\d) ( (?P=colon) (?P<second>[0-5]\d|60) ([.,](?P<fraction>\d+))? )? )?
+      ( \ UTC | \ ? ( [Zz] | (?P<offset> [+-] ([01]\d|2[0-5]) ((:[0-5]\d){0,2} | ([0-5]\d){1,2}) ))
+        (\[ [^]]+ \])?  # the name of a zone adds nothing to its offset
+      )?
     )?""",
     re.ASCII | re.VERBOSE,
 )
@@ -33,11 +37,17 @@ def spelt_number(text: str) -> float | None:
     text = text.replace("−", "-")
     if not NUMBER.fullmatch(text) or math.isinf(float(text)):
         return None
-    return int(text) if INTEGER.fullmatch(text) else float(text)
+    return integer(int(text)) if INTEGER.fullmatch(text) else float(text)
 
 
 def spelt_boolean(text: str) -> bool | None:
     return {"true": True, "false": False}.get(text.lower())
+
+
+def seconds_east(offset: str) -> int:
+    parts = map(int, re.findall(r"\d\d", offset))
+    seconds = sum(part * unit for part, unit in zip(parts, (3600, 60, 1), strict=False))
+    return -seconds if offset.startswith("-") else seconds
 
 
 def spelt_time(text: str) -> Time | None:
@@ -45,17 +55,17 @@ def spelt_time(text: str) -> Time | None:
     found = ISO_8601.fullmatch(text)
     if found is None:
         return None
+    # Python has no year 0, but the calendar repeats.
+    year, cycles = (found["date"][:4], 0) if int(found["date"][:4]) else ("0400", 1)
     try:
-        date = dt.date.fromisoformat(found["date"])
+        date = dt.date.fromisoformat(year + found["date"][4:])
     except ValueError:
         return None
-    hour, minute, second, zone_hour, zone_minute = (
-        int(found[part] or 0) for part in ("hour", "minute", "second", "zone_hour", "zone_minute")
-    )
-    east = (zone_hour * 60 + zone_minute) * (-1 if found["sign"] == "-" else 1)
-    clock = ((hour * 60 + minute - east) * 60 + min(second, 59)) * NANOSECONDS  # UTC seconds have no leap second
-    fraction = int((found["fraction"] or "").ljust(9, "0"))
-    return Time(seconds_of(nanoseconds_in(since_epoch(date)) + clock + fraction))
+    hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
+    second = min(second, 59)  # UTC seconds have no leap second
+    clock = ((hour * 60 + minute) * 60 + second - seconds_east(found["offset"] or "")) * NANOSECONDS
+    fraction = int((found["fraction"] or "").ljust(9, "0")[:9])
+    return Time(seconds_of(nanoseconds_in(since_epoch(date) - cycles * FOUR_CENTURIES) + clock + fraction))
 
 
 def spelt(value: Value) -> Value:

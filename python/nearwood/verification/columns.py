@@ -62,7 +62,7 @@ def arrow_column(values: Any, metadata: Mapping[bytes, bytes]) -> Column:
         return Column(cells)
     # Polars marks its enums as ordered, though their order need mean nothing.
     is_ordered = values.type.ordered and not any(key.startswith(b"_PL_ENUM") for key in metadata)
-    levels = [level for chunk in chunks for level in _arrow_cells(chunk.dictionary)] if is_ordered else None
+    levels = max((_arrow_cells(chunk.dictionary) for chunk in chunks), key=len, default=[]) if is_ordered else None
     return Column(cells, True, levels)
 
 
@@ -77,6 +77,8 @@ def _arrow_cells(array: Any) -> list[Any]:
         return [known[run] for run in runs]
     if getattr(own, "extension_name", None) == "pandas.period":
         return _periods(array.storage.to_pylist(), own.__arrow_ext_serialize__())
+    if getattr(own, "extension_name", None) == "pandas.interval":
+        return list(own.to_pandas_dtype().__from_arrow__(array))
     if types.is_timestamp(own) or types.is_date(own) or types.is_duration(own) or types.is_time(own):
         kind = np.datetime64 if types.is_timestamp(own) or types.is_date(own) else np.timedelta64
         unit = "D" if types.is_date32(own) else "ms" if types.is_date64(own) else own.unit

@@ -34,7 +34,7 @@ def _marks_of(subject: Subject) -> list[Value]:
 
 def schema_of(subject: Subject) -> Schema:
     """Return the reference's reader of the user's rows."""
-    return Schema(fields_of(subject), _marks_of(subject))
+    return Schema(fields_of(subject), _marks_of(subject), cleans_text=subject.model.schema.cleans_text)
 
 
 def fitted_columns(sheet: Sheet, features: Sequence[Feature], wanted: Collection[int]) -> list[Column]:

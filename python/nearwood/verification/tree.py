@@ -11,7 +11,7 @@ from nearwood.reference.schema import Row
 from nearwood.reference.shrinkage import STRENGTHS, shrunk_values
 from nearwood.reference.tree import Shape, values
 from nearwood.verification.check import Answer, Check, Expected, ExpectedValue, Subject, Training
-from nearwood.verification.refit import closest
+from nearwood.verification.refit import SchemaOfReadRows, closest
 from nearwood.verification.report import Mismatch
 
 
@@ -21,7 +21,7 @@ class SplitCheck(Check[Answer]):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.tree = to_dict(Structure(subject.model, subject.classes))
-        # The rows come as they were read: times and levels as numbers, and without the user's gap marks.
+        # Training rows come as they were read: times and levels as numbers, and without the user's gap marks.
         self.tree.pop("missing_values", None)
         for feature in self.tree["features"]:
             if feature["type"] in ("time", "ordered"):
@@ -52,6 +52,7 @@ class SplitCheck(Check[Answer]):
 class TreeCheck(SplitCheck[Expected]):
     def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Expected]:
         tree = reference.Tree(self.tree)
+        tree.schema = SchemaOfReadRows(self.subject)
         for leaf in tree.apply(rows):
             yield Expected(tree.classes.index(tree.label(leaf)), tree.probabilities(leaf))
 
@@ -63,7 +64,9 @@ class TreeCheck(SplitCheck[Expected]):
 
 class TreeRegressorCheck(SplitCheck[ExpectedValue]):
     def answers(self, rows: Sequence[Row], table: Any) -> Iterator[ExpectedValue]:
-        return map(ExpectedValue, reference.RegressionTree(self.tree).predict(rows))
+        tree = reference.RegressionTree(self.tree)
+        tree.schema = SchemaOfReadRows(self.subject)
+        return map(ExpectedValue, tree.predict(rows))
 
     def problems(self, training: Training, leaf_rows: int) -> list[str]:
         return reference.check_regression_splits(
