@@ -6,11 +6,16 @@ use super::definition::{Definition, Properties, Scaling, Stored};
 use super::form::{Form, LastStep, Mapping, Refinement};
 use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid};
 use crate::numeric::linear_algebra::{cholesky, invert};
-use crate::numeric::{covariance, extremes, is_constant, power_of_two};
+use crate::numeric::{collinearity, covariance, extremes, is_constant, power_of_two};
 use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Backend, Recipe, Term};
-use crate::table::{Matrix, Schema};
-use crate::transform::FittedColumn;
+use crate::table::{Matrix, Rows, Schema};
+use crate::transform::{FittedColumn, Scaler};
+
+/// A sample of every so many rows costs little beside the covariance of all, and still meets most rare values.
+const LONGEST_SAMPLE_STEP: usize = 64;
+/// With this many rows a column, a sample is seldom singular by chance.
+const SAMPLE_ROWS_PER_COLUMN: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Default)]
 pub enum Covariance {
@@ -57,7 +62,7 @@ impl Definition for Mahalanobis<'_> {
         })
     }
 
-    /// The inversion finds an exact constant, but would take rounding errors for a variance.
+    /// The inversion finds what is exactly constant or collinear, but would take rounding errors for a variance.
     fn check_training(
         &self,
         schema: &Schema,
@@ -69,9 +74,28 @@ impl Definition for Mahalanobis<'_> {
             return Ok(());
         }
         let sources: Vec<usize> = columns.iter().map(|column| column.source).collect();
-        let ranges = rows.map_columns(&sources, context, |_, values, (): &mut ()| Ok(extremes(values)))?;
-        let rounded = ranges.into_iter().position(|(least, most)| least < most && is_constant(least, most));
-        rounded.map_or(Ok(()), |at| Err(singular(schema.label(sources[at]))))
+        let singular_at = |at: usize| singular(schema.label(sources[at]));
+        let filled = |source: usize, values: &[f64], step: usize| {
+            let fill = columns.iter().find(|column| column.source == source).and_then(|column| column.fill);
+            memory::collect(values.iter().step_by(step).map(|&value| fill.filter(|_| value.is_nan()).unwrap_or(value)))
+        };
+        let step = (rows.rows() / (SAMPLE_ROWS_PER_COLUMN * (columns.len() + 1))).clamp(1, LONGEST_SAMPLE_STEP);
+        let survey = |source, values: &mut Vec<f64>, (): &mut ()| Ok((extremes(values), filled(source, values, step)?));
+        let (ranges, sample): (Vec<_>, Vec<_>) = rows.map_columns(&sources, context, survey)?.into_iter().unzip();
+        if let Some(at) = ranges.iter().position(|&(least, most)| least < most && is_constant(least, most)) {
+            return Err(singular_at(at));
+        }
+
+        // Ranks do not keep a linear relation.
+        let is_linear = columns.iter().all(|column| matches!(column.scaler, Scaler::Linear { .. }));
+        if !is_linear || columns.len() < 2 || rows.rows() < 2 {
+            return Ok(());
+        }
+        if collinearity::is_clear(sample, &ranges, rows.rows(), context)? {
+            return Ok(());
+        }
+        let whole = rows.map_columns(&sources, context, |source, values, (): &mut ()| filled(source, values, 1))?;
+        collinearity::check(whole, singular_at, context)
     }
 }
 

@@ -16,6 +16,18 @@ pub fn invert(
     singular: impl Fn(usize) -> Error,
     context: &Context,
 ) -> Result<Vec<f64>> {
+    invert_rounded(matrix, &vec![0.0; width], singular, context)
+}
+
+/// As [`invert`], for the covariance of columns that have these rounding `errors`. A column also follows from those
+/// before it if its residual's deviation is within its own error plus each of theirs times its coefficient.
+pub fn invert_rounded(
+    matrix: Vec<f64>,
+    errors: &[f64],
+    singular: impl Fn(usize) -> Error,
+    context: &Context,
+) -> Result<Vec<f64>> {
+    let width = errors.len();
     debug_assert!(matrix.len() == width * width && matrix.iter().all(|cell| cell.is_finite()));
     let mut joined = memory::zeroed_grid::<f64>(width, 2 * width)?;
     for (i, row) in joined.chunks_exact_mut(2 * width).enumerate() {
@@ -25,7 +37,10 @@ pub fn invert(
     for i in 0..width {
         context.check()?;
         let pivot = joined[i * 2 * width + i];
-        let is_pivot = pivot > LEAST_PIVOT_SHARE * matrix[i * width + i] && pivot > 0.0;
+        // Above the pivot are the coefficients of the columns before it.
+        let inexact = (0..i).filter(|&j| errors[j] > 0.0);
+        let error = errors[i] + inexact.map(|j| joined[j * 2 * width + i].abs() * errors[j]).sum::<f64>();
+        let is_pivot = pivot > LEAST_PIVOT_SHARE * matrix[i * width + i] && pivot > error * error;
         if !is_pivot {
             return Err(singular(i));
         }

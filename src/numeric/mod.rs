@@ -1,5 +1,6 @@
 //! Arithmetic that gives the same bits on every machine, whatever the order of its terms.
 
+pub mod collinearity;
 pub mod covariance;
 mod exact_sum;
 pub mod linear_algebra;

@@ -3,6 +3,9 @@
 //! A sum of shares is 1 give or take a few units in the last place. Scaling would make those as large as any other
 //! column's differences. The rule reads only the two extremes, so neither the container's type, nor the order of the
 //! rows, nor their division into blocks can matter.
+//!
+//! Rounding can also be all that is left of a combination of columns, such as shares without their total.
+//! [`error_share`] says how much each column may add to that.
 
 use super::units::power_of_two;
 
@@ -12,13 +15,42 @@ const DOUBLE_ERROR: f64 = power_of_two(-45);
 const SINGLE_ERROR: f64 = power_of_two(-19);
 /// Up to here a float holds every whole number, so a difference of 1 may be a count's.
 const LARGEST_COUNT: f64 = power_of_two(53);
+/// Two epsilons a cell hold shares that were divided by a sum of a few hundred terms.
+const SINGLE_PRECISION: f64 = power_of_two(-22);
+const DOUBLE_PRECISION: f64 = power_of_two(-51);
+/// Rounding to float32 sets one of these last binary digits in three values of four. Halves and quarters set none.
+const LAST_DIGITS: u32 = 0b11;
+/// A column that is not constant counts, unless others explain nearly all of it.
+const LARGEST_ERROR_SHARE: f64 = 1.0 / 16.0;
+
+fn is_single(value: f64) -> bool {
+    f64::from(value as f32) == value
+}
 
 /// Whether values from `least` to `most` are equal but for rounding.
 pub fn is_constant(least: f64, most: f64) -> bool {
     let (range, magnitude) = (most - least, most.max(-least));
-    let is_single = [least, most].iter().all(|&value| f64::from(value as f32) == value);
-    let error = if is_single { SINGLE_ERROR } else { DOUBLE_ERROR };
+    let error = if is_single(least) && is_single(most) { SINGLE_ERROR } else { DOUBLE_ERROR };
     range <= error * magnitude && (range < 1.0 || magnitude > LARGEST_COUNT)
+}
+
+/// The relative error that rounding may have left in the values.
+fn precision(values: &[f64]) -> f64 {
+    if values.iter().all(|value| value.fract() == 0.0 && value.abs() <= LARGEST_COUNT) {
+        return 0.0;
+    }
+    let uses_last_digits = values.iter().any(|&value| (value as f32).to_bits() & LAST_DIGITS != 0);
+    if uses_last_digits && values.iter().copied().all(is_single) { SINGLE_PRECISION } else { DOUBLE_PRECISION }
+}
+
+/// A column's rounding error in standard deviations, where its mean is `offset` of them from 0.
+pub fn error_share(values: &[f64], offset: f64) -> f64 {
+    (precision(values) * (1.0 + offset * offset).sqrt()).min(LARGEST_ERROR_SHARE)
+}
+
+/// No column with these extremes has a larger rounding error, in its own units.
+pub fn error_bound(least: f64, most: f64) -> f64 {
+    most.max(-least) * if is_single(least) && is_single(most) { SINGLE_PRECISION } else { DOUBLE_PRECISION }
 }
 
 #[cfg(test)]
@@ -32,6 +64,16 @@ mod tests {
             assert_eq!(is_constant(value.next_down(), value.next_up()), value != 0.0);
         }
         assert!(is_constant(1.0_f32.next_down().into(), 1.0_f32.next_up().into()));
+    }
+
+    #[test]
+    fn precision_follows_from_the_values() {
+        let third = f64::from(1.0_f32 / 3.0);
+        assert_eq!(precision(&[2001.0, 16_777_215.0, -LARGEST_COUNT]), 0.0);
+        assert_eq!(precision(&[0.5, third]), SINGLE_PRECISION);
+        for values in [[0.5, 2000.25], [0.1, third], [1.0, 1e300]] {
+            assert_eq!(precision(&values), DOUBLE_PRECISION);
+        }
     }
 
     #[test]

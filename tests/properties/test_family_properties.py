@@ -100,7 +100,7 @@ def test_rote_matches_the_reference(case, fallback):
 
 @st.composite
 def linear_cases(draw, rows):
-    """Columns that are collinear or clearly not: in between, the last digits decide the rank."""
+    """Columns that are collinear but for rounding, or clearly not: in between, the last digits decide the rank."""
     rng, n = np.random.default_rng(draw(seeds)), draw(st.sampled_from(rows))
     base = rng.integers(-20, 21, n + 5)
 
@@ -111,8 +111,17 @@ def linear_cases(draw, rows):
         return pick(rng, [*map(cells, numbers), text, [2.5] * n + [7.0] * 5])
 
     columns = [column() for _ in range(draw(st.integers(1, 4)))] + [rng.normal(size=n + 5).tolist()]
+    gaps = pick(rng, (0, 0, 0.15))
+    if draw(st.booleans()):
+        shares = rng.dirichlet([2] * 3, n + 5)
+        shares[n:] *= 0.999
+        rounded = [shares.astype(np.float32), (shares + 10).astype(np.float32)]
+        # At this offset, the last digit of a mean that fills a gap is above the tolerance.
+        rounded += [] if gaps else [shares + 1e7]
+        at = rng.integers(len(columns))
+        columns[at:at] = pick(rng, rounded).T.tolist()
     table = [list(row) for row in zip(*columns, strict=True)]
-    table[1:] = with_gaps(rng, table[1:], pick(rng, (0, 0, 0.15)))
+    table[1:] = with_gaps(rng, table[1:], gaps)
     return Case(table[:n], table[n:] + table[:3], {}, rng)
 
 

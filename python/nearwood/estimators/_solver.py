@@ -1,29 +1,38 @@
 """Weighted least squares on an encoded table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nearwood._display import Feature
 from nearwood._errors import InputError
 from nearwood._records import CategoryEffect, LinearFunctions, NumberEffect, Standard
-
-Floats = NDArray[np.float64]
+from nearwood.estimators._collinearity import SINGLE_PRECISION, Floats, independent_basis, rounding_errors
 
 _MOST_CATEGORIES = 2000
 _BLOCK_CELLS = 1 << 20
+# A direction that is a smaller share of the largest than this is empty, even in exact columns.
+_LEAST_SINGULAR_SHARE = 1e-11
+# From this many spreads away from 0, the rounding of a centre itself nears that share.
+_FAR_CENTRE = 2.0**13
 
 
 class Design:
     """A table as centred columns of similar size: standardised numbers, then one-hot categories.
 
     `rows` is changed in place. One-hot columns exist only a block of rows at a time.
+    `precisions` gives each feature's relative rounding error, and is called only if that may matter.
     """
 
     def __init__(
-        self, features: list[Feature], standards: list[Standard], rows: Floats, weights: Floats | None
+        self,
+        features: list[Feature],
+        standards: list[Standard],
+        rows: Floats,
+        weights: Floats | None,
+        precisions: Callable[[], Floats],
     ) -> None:
         self.features, self.standards, self.rows, self.weights = features, standards, rows, weights
         self.shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
@@ -41,6 +50,12 @@ class Design:
             f.position: np.bincount(self.codes[f.position], self.shares, len(f.categories) + 1) for f in categories
         }
         rows[:, list(self.codes)] = 0
+        self.precisions = cache(precisions)
+        self.offsets = np.array([0.0 if own.is_constant else abs(own.centre) / own.spread for own in standards])
+        self.remainders = np.zeros(len(features))
+        if self.offsets.max() > _FAR_CENTRE:
+            self.remainders = self.shares @ rows
+            rows -= self.remainders
 
     def blocks(self) -> Iterator[tuple[slice, Floats]]:
         width = len(self.features) + sum(map(len, self.frequencies.values()))
@@ -66,28 +81,48 @@ class Design:
         squares, directions = np.linalg.eigh(gram[np.ix_(used, used)])
         clear = squares > 1e-6 * squares[-1]
         # Each category column has one direction that is empty by construction.
-        if (~clear).sum() <= sum(np.count_nonzero(f) > 1 for f in self.frequencies.values()):
+        empty = sum(np.count_nonzero(f) > 1 for f in self.frequencies.values())
+        norms = np.sqrt(np.diag(gram))
+        if (~clear).sum() <= empty and not self._may_be_rounding(np.sqrt(squares[clear][0]), norms):
             basis = directions[:, clear]
             coefficients[used] = basis @ (basis.T @ moments[used] / (squares[clear, None] + alpha / scale))
         else:
-            coefficients[used] = self._solve_by_qr(targets, roots, used, alpha / scale)
+            coefficients[used] = self._solve_by_qr(targets, roots, norms, alpha / scale)
         return np.asarray(coefficients)
 
-    def _solve_by_qr(self, targets: Floats, roots: Floats, used: NDArray[np.bool_], alpha: float) -> Floats:
+    def _errors(self, precisions: Floats | float, norms: Floats) -> Floats:
+        """Return the rounding errors of the columns that have these `norms`. One-hot columns have none."""
+        count = len(self.features)
+        errors = rounding_errors(precisions, norms[:count], self.offsets / np.sqrt(self.shares.max()))
+        return np.pad(errors, (0, len(norms) - count))
+
+    def _may_be_rounding(self, singular_value: float, norms: Floats) -> bool:
+        # Few tables need their cells read again: most are clear even of float32's errors.
+        return bool(
+            singular_value <= np.linalg.norm(self._errors(SINGLE_PRECISION, norms))
+            and singular_value <= np.linalg.norm(self._errors(self.precisions(), norms))
+        )
+
+    def _solve_by_qr(self, targets: Floats, roots: Floats, norms: Floats, alpha: float) -> Floats:
         """Solve more slowly, without the squaring that loses nearly collinear columns."""
+        used = norms > 0
         width = int(used.sum())
         triangle = np.empty((0, width + targets.shape[1]))
         for part, block in self.blocks():
             joined = np.hstack([block[:, used], targets[part]]) * roots[part]
             triangle = np.asarray(np.linalg.qr(np.vstack([triangle, joined]), mode="r"))
-        left, singular, right = np.linalg.svd(triangle[:, :width], full_matrices=False)
-        kept = singular > 1e-11 * singular[0]
-        gains = singular[kept] / (singular[kept] ** 2 + alpha)
-        return np.asarray(right[kept].T @ (gains[:, None] * (left[:, kept].T @ triangle[:, width:])))
+        left, singular, right = _truncated_svd(triangle[:, :width])
+        if self._may_be_rounding(singular[-1], norms):
+            errors = self._errors(self.precisions(), norms)[used]
+            triangle = independent_basis(triangle[:, :width], errors) @ triangle
+            left, singular, right = _truncated_svd(triangle[:, :width])
+        gains = singular / (singular**2 + alpha)
+        return np.asarray(right.T @ (gains[:, None] * (left.T @ triangle[:, width:])))
 
     def functions(self, coefficients: Floats, means: Floats) -> LinearFunctions:
         """Return the core's intercepts and effects, for targets that had these `means`."""
-        intercepts, start = means.copy(), len(self.features)
+        start = len(self.features)
+        intercepts = means - self.remainders @ coefficients[:start]
         effects: list[NumberEffect | CategoryEffect] = []
         for feature in self.features:
             at = feature.position
@@ -107,3 +142,9 @@ class Design:
                 )
             effects.append(NumberEffect(self.standards[at].centre, self.standards[at].fill, slopes.tolist()))
         return LinearFunctions(intercepts.tolist(), effects)
+
+
+def _truncated_svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    left, singular, right = np.linalg.svd(matrix, full_matrices=False)
+    kept = singular > _LEAST_SINGULAR_SHARE * singular[0]
+    return left[:, kept], singular[kept], right[kept]

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from .rounding import error_share, precision
+from .scaling import mean_and_std
+
 Matrix = Sequence[Sequence[float]]
 
 
@@ -25,13 +28,24 @@ def sum_of_products(xs: Sequence[float], ys: Sequence[float]) -> float:
     return math.fsum(products)
 
 
-def invert(V: Matrix) -> Matrix:
-    """Gauss-Jordan elimination on [V | I], in column order."""
+def check_not_collinear(columns: Matrix) -> None:
+    """Refuse a column that follows from those before it but for rounding."""
+    errors, standardised = [], []
+    for xs in columns:
+        mean, deviation = mean_and_std(xs)
+        errors.append(error_share(precision(xs), mean / deviation))
+        standardised.append([(x - mean) / deviation for x in xs])
+    invert(covariance(standardised), errors)
+
+
+def invert(V: Matrix, errors: Sequence[float] = ()) -> Matrix:
+    """Gauss-Jordan elimination on [V | I], in column order. `errors` are the columns' rounding errors, if any."""
     n = len(V)
     rows = [[*V[i], *(float(i == j) for j in range(n))] for i in range(n)]
     for i in range(n):
         pivot = rows[i][i]
-        if not pivot > 1e-12 * V[i][i]:
+        error = errors[i] + sum(abs(rows[j][i]) * errors[j] for j in range(i)) if errors else 0.0
+        if not (pivot > 1e-12 * V[i][i] and pivot > error * error):
             raise ValueError(f"the covariance is singular at column {i}")
         rows[i] = [x / pivot for x in rows[i]]
         for other in range(n):

@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from .covariance import Matrix, covariance, invert
+from .covariance import Matrix, check_not_collinear, covariance, invert
 from .rounding import are_equal, is_constant
 from .scaling import span, unit
 from .schema import Row, Table, column, numbers
@@ -107,10 +107,21 @@ def are_radians(rows: Table) -> bool:
 
 
 class Metric:
-    """A metric, with whatever it learns from the stored rows. A legacy model may hold any angles."""
+    """A metric, with whatever it learns from the stored rows. A legacy model may hold any angles.
+
+    `unscaled` holds the rows as they were before a linear scaling.
+    """
 
     def __init__(
-        self, name: str, p: float, params: Params, rows: Table, categorical: Collection[int], *, is_legacy: bool = False
+        self,
+        name: str,
+        p: float,
+        params: Params,
+        rows: Table,
+        categorical: Collection[int],
+        *,
+        is_legacy: bool = False,
+        unscaled: Table | None = None,
     ) -> None:
         width = len(rows[0])
         if categorical and name in NUMBERS_ONLY:
@@ -143,6 +154,8 @@ class Metric:
             if any(map(is_flat, columns)):
                 raise ValueError("a constant column makes the covariance singular")
             self.VI = invert(covariance(columns))
+            if not is_legacy:
+                check_not_collinear([numbers(column(unscaled or rows, j)) for j in range(width)])
 
     def check(self, rows: Table) -> None:
         if self.checks_angles and not are_radians(rows):

@@ -8,14 +8,14 @@ from operator import mul
 from statistics import pstdev
 
 from .classifier import Classifier
-from .rounding import is_constant, levelled
+from .rounding import error_share, is_constant, levelled, precision
 from .scaling import quantile
 from .schema import Cell, Row, Table, column, numbers
 from .vote import class_shares, class_totals, lift
 
 Vector = list[Decimal]
 
-PRECISION = Context(prec=60)
+DIGITS = Context(prec=60)
 
 COLLINEAR = Decimal("1e-24")
 """A column is collinear if the others explain all but this share of its variance: floats only round to collinear."""
@@ -33,13 +33,17 @@ def reject(vector: Vector, orthogonal: Sequence[Vector]) -> Vector:
     return vector
 
 
-def shortest_solutions(A: Sequence[Vector], targets: Sequence[Vector]) -> list[Vector]:
-    """For each target `b` the shortest `x` with `A x = b`, where `A` is positive semi-definite."""
+def eliminate(A: Sequence[Vector], targets: Sequence[Vector], errors: Vector) -> tuple[list[Vector], list[int]]:
+    """Gauss-Jordan elimination on [A | targets], and the collinear columns, whose rows become 0.
+
+    A column is collinear too if its residual is within its own error plus each earlier one's times its coefficient.
+    """
     n = len(A)
     rows, free = [[*A[i], *(b[i] for b in targets)] for i in range(n)], []
     for i in range(n):
         pivot = rows[i][i]
-        if pivot <= COLLINEAR * A[i][i]:
+        error = errors[i] + dot([abs(row[i]) for row in rows[:i]], errors[:i])
+        if pivot <= max(COLLINEAR * A[i][i], error * error):
             free.append(i)
             rows[i] = [Decimal(0)] * len(rows[i])
             continue
@@ -48,6 +52,22 @@ def shortest_solutions(A: Sequence[Vector], targets: Sequence[Vector]) -> list[V
             if other != i:
                 factor = rows[other][i]
                 rows[other] = [x - factor * y for x, y in zip(rows[other], rows[i], strict=True)]
+    return rows, free
+
+
+def without_rounding(
+    A: Sequence[Vector], targets: Sequence[Vector], errors: Vector
+) -> tuple[list[Vector], list[Vector]]:
+    """The normal equations, with each collinear column replaced by its fit from the columns that are not."""
+    rows, _ = eliminate(A, [], errors)
+    fits = list(zip(*rows, strict=True))
+    return [[dot(fit, row) for fit in fits] for row in A], [[dot(fit, b) for fit in fits] for b in targets]
+
+
+def shortest_solutions(A: Sequence[Vector], targets: Sequence[Vector]) -> list[Vector]:
+    """For each target `b` the shortest `x` with `A x = b`, where `A` is positive semi-definite."""
+    n = len(A)
+    rows, free = eliminate(A, targets, [Decimal(0)] * n)
     null: list[Vector] = []
     for j in free:
         null.append(reject([int(i == j) - rows[i][j] for i in range(n)], null))
@@ -57,12 +77,13 @@ def shortest_solutions(A: Sequence[Vector], targets: Sequence[Vector]) -> list[V
 def regress(
     columns: Sequence[Sequence[float]],
     is_number: Sequence[bool],
+    precisions: Sequence[float],
     targets: Sequence[Sequence[float]],
     weights: Sequence[float],
     alpha: float,
 ) -> list[Vector]:
     """Each target's intercept and then its coefficients, in the columns' own units."""
-    with localcontext(PRECISION):
+    with localcontext(DIGITS):
         ws = [Decimal(w) for w in weights]
         total = sum(ws, Decimal(0))
 
@@ -78,10 +99,15 @@ def regress(
                 standard.append([x / spreads[j] for x in xs])
         weighted = [list(map(mul, ws, xs)) for xs in standard]
         A = [[dot(xs, ys) for ys in standard] for xs in weighted]
+        errors = []
+        for i, j in enumerate(means):
+            offset = means[j] / spreads[j] / (A[i][i] / total).sqrt()
+            errors.append(Decimal(error_share(precisions[j], float(offset))) * A[i][i].sqrt())
+        goals = [centred(values) for values in targets]
+        A, moments = without_rounding(A, [[dot(xs, ys) for xs in weighted] for _, ys in goals], errors)
         for i in range(len(A)):
             A[i][i] += Decimal(alpha)
-        goals = [centred(values) for values in targets]
-        solutions = shortest_solutions(A, [[dot(xs, ys) for xs in weighted] for _, ys in goals])
+        solutions = shortest_solutions(A, moments)
 
         functions = []
         for (mean, _), solution in zip(goals, solutions, strict=True):
@@ -134,7 +160,8 @@ class LeastSquaresClassifier(Classifier):
             self.terms_ += [(j, category) for category in categories]
         columns = [[self.value(row, *term) for row in rows] for term in self.terms_]
         is_number = [j in self.fill_ for j, _ in self.terms_]
-        self.functions_ = regress(columns, is_number, targets, self.row_weights_, self.alpha)
+        precisions = [precision(numbers(column(rows, j))) if j in self.fill_ else 0.0 for j, _ in self.terms_]
+        self.functions_ = regress(columns, is_number, precisions, targets, self.row_weights_, self.alpha)
         self.intercept_ = [float(own[0]) for own in self.functions_]
         self.coef_ = [list(map(float, own[1:])) for own in self.functions_]
         if self.method == "division":
@@ -163,7 +190,7 @@ class LeastSquaresClassifier(Classifier):
     def functions(self, row: Row) -> list[float]:
         """In decimals: for a column far from 0, such as a time, the intercept cancels most digits of a float."""
         xs = [Decimal(1), *(Decimal(self.value(row, *term)) for term in self.terms_)]
-        with localcontext(PRECISION):
+        with localcontext(DIGITS):
             return [float(dot(own, xs)) for own in self.functions_]
 
     def height(self, row: Row) -> float:

@@ -10,12 +10,15 @@ IsConstant = Callable[[Sequence[float]], bool]
 DOUBLE_ERROR = 2.0**-45
 SINGLE_ERROR = 2.0**-19
 LARGEST_COUNT = 2.0**53
+DOUBLE_PRECISION = 2.0**-51
+SINGLE_PRECISION = 2.0**-22
+LARGEST_ERROR_SHARE = 1 / 16
 
 
-def is_float32(x: float) -> bool:
-    """It has 24 binary digits, none of them below 2 ** -149, and is below 2 ** 128."""
+def is_float32(x: float, spare_digits: int = 0) -> bool:
+    """It has 24 binary digits, none of them below 2 ** -149, and is below 2 ** 128. The last, spare ones are 0."""
     _, exponent = math.frexp(x)
-    return exponent <= 128 and x % 2.0 ** max(exponent - 24, -149) == 0
+    return exponent <= 128 and x % 2.0 ** (max(exponent - 24, -149) + spare_digits) == 0
 
 
 def is_constant(values: Sequence[float]) -> bool:
@@ -25,6 +28,19 @@ def is_constant(values: Sequence[float]) -> bool:
     if most - least >= 1 and magnitude <= LARGEST_COUNT:
         return False
     return most - least <= magnitude * (SINGLE_ERROR if is_float32(least) and is_float32(most) else DOUBLE_ERROR)
+
+
+def precision(values: Sequence[float]) -> float:
+    """The relative error that rounding may have left in the values."""
+    if all(x % 1 == 0 and abs(x) <= LARGEST_COUNT for x in values):
+        return 0.0
+    is_single = all(map(is_float32, values)) and not all(is_float32(x, spare_digits=2) for x in values)
+    return SINGLE_PRECISION if is_single else DOUBLE_PRECISION
+
+
+def error_share(precision: float, offset: float) -> float:
+    """A column's rounding error in standard deviations, where its mean is `offset` of them from 0."""
+    return min(precision * math.hypot(1, offset), LARGEST_ERROR_SHARE) if precision else 0.0
 
 
 def are_equal(values: Sequence[float]) -> bool:
