@@ -86,9 +86,10 @@ impl Definition for Mahalanobis<'_> {
             return Err(singular_at(at));
         }
 
-        // Ranks do not keep a linear relation.
+        // Ranks do not keep a linear relation, and the inversion refuses an exact constant.
         let is_linear = columns.iter().all(|column| matches!(column.scaler, Scaler::Linear { .. }));
-        if !is_linear || columns.len() < 2 || rows.rows() < 2 {
+        let all_vary = ranges.iter().all(|(least, most)| least < most);
+        if !is_linear || !all_vary || columns.len() < 2 {
             return Ok(());
         }
         if collinearity::is_clear(sample, &ranges, rows.rows(), context)? {
