@@ -205,6 +205,7 @@ class Standard(NamedTuple):
     spread: float
     fill: float
     is_constant: bool
+    precision: float
 
 
 class NumberEffect(NamedTuple):

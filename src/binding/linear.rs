@@ -36,8 +36,13 @@ pub fn standardise<'py>(py: Python<'py>, training: TrainingSpec) -> PyResult<Sta
             let standardised = linear::standardise(encoder, &examples, &order, context)?;
             Ok((schema, standardised, examples.take(&order)?))
         })?;
-    let record =
-        |Standard { centre, spread, fill, is_constant }| records::Standard { centre, spread, fill, is_constant };
+    let record = |Standard { centre, spread, fill, is_constant, precision }| records::Standard {
+        centre,
+        spread,
+        fill,
+        is_constant,
+        precision,
+    };
     let rows = cells.into_pyarray(py).reshape([examples.rows(), schema.width()])?;
     let classes = PyArray1::from_slice(py, &examples.target.classes()?.codes);
     let weights = examples.weights.map(|weights| weights.into_pyarray(py));

@@ -87,7 +87,7 @@ records! {
     }
     PrototypeSet { metric: Metric, columns: Vec<FittedColumn>, prototypes: Vec<Prototype> }
 
-    Standard { centre: f64, spread: f64, fill: f64, is_constant: bool }
+    Standard { centre: f64, spread: f64, fill: f64, is_constant: bool, precision: f64 }
     NumberEffect { centre: f64, fill: f64, slopes: Vec<f64> }
     CategoryEffect { by_category: Vec<Vec<f64>> }
     Side { winner: u16, shares: [f64; 2] }

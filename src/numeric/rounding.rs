@@ -27,6 +27,18 @@ fn is_single(value: f64) -> bool {
     f64::from(value as f32) == value
 }
 
+fn is_count(value: f64) -> bool {
+    // From here on every float is whole, so adding it rounds a smaller one. Unlike `fract`, this needs no call.
+    const WHOLE: f64 = LARGEST_COUNT / 2.0;
+    let size = value.abs();
+    (size <= LARGEST_COUNT) & ((size >= WHOLE) | (size + WHOLE - WHOLE == size))
+}
+
+/// It stops only between chunks, so that it is vectorised.
+fn all(values: &[f64], holds: impl Fn(f64) -> bool) -> bool {
+    values.chunks(256).all(|chunk| chunk.iter().fold(true, |all, &value| all & holds(value)))
+}
+
 /// Whether values from `least` to `most` are equal but for rounding.
 pub fn is_constant(least: f64, most: f64) -> bool {
     let (range, magnitude) = (most - least, most.max(-least));
@@ -35,12 +47,12 @@ pub fn is_constant(least: f64, most: f64) -> bool {
 }
 
 /// The relative error that rounding may have left in the values.
-fn precision(values: &[f64]) -> f64 {
-    if values.iter().all(|value| value.fract() == 0.0 && value.abs() <= LARGEST_COUNT) {
+pub fn precision(values: &[f64]) -> f64 {
+    if all(values, is_count) {
         return 0.0;
     }
-    let uses_last_digits = values.iter().any(|&value| (value as f32).to_bits() & LAST_DIGITS != 0);
-    if uses_last_digits && values.iter().copied().all(is_single) { SINGLE_PRECISION } else { DOUBLE_PRECISION }
+    let uses_last_digits = || !all(values, |value| (value as f32).to_bits() & LAST_DIGITS == 0);
+    if all(values, is_single) && uses_last_digits() { SINGLE_PRECISION } else { DOUBLE_PRECISION }
 }
 
 /// A column's rounding error in standard deviations, where its mean is `offset` of them from 0.

@@ -87,7 +87,7 @@ def test_shares_beside_categories_and_rows_of_gaps():
 
 @pytest.mark.parametrize("by_class", [False, True])
 def test_a_row_without_weight_does_not_decide_the_precision(by_class):
-    X, y = np.r_[single(SHARES), [[0.1] * 4]], np.append(LABELS, 2)
+    X, y = np.r_[single(SHARES), [[0.1, 0.1, 0.1, np.inf]]], np.append(LABELS, 2)
     model = fit(X, y, class_weight={2: 0}) if by_class else fit(X, y, y < 2)
     assert_allclose(model.coef_[1], fit(SHARES).coef_[0], atol=1e-5)
 
@@ -98,6 +98,12 @@ def test_the_rounding_of_a_centre_is_no_direction():
     far = X + np.array([1.7e9, 2.3e9, 4e9])
     assert_allclose(fit(far).coef_, fit(X).coef_)
     assert_allclose(fit(far).decision_function(far), fit(X).decision_function(X), atol=1e-12)
+
+
+def test_times_a_millisecond_apart_are_centred_exactly():
+    X, y = 1.7e9 + np.arange(6)[:, None] / 1000, [0, 0, 1, 0, 1, 1]
+    assert_allclose(fit(X, y).decision_function(X), fit(X - 1.7e9, y).decision_function(X - 1.7e9), atol=1e-12)
+    assert nw.verify(fit(X, y), X, train=(X, y)).ok
 
 
 @pytest.mark.parametrize("start", [0, 0.1])

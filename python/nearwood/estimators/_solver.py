@@ -1,15 +1,15 @@
 """Weighted least squares on an encoded table."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nearwood._display import Feature
 from nearwood._errors import InputError
 from nearwood._records import CategoryEffect, LinearFunctions, NumberEffect, Standard
-from nearwood.estimators._collinearity import SINGLE_PRECISION, Floats, independent_basis, rounding_errors
+from nearwood.estimators._collinearity import Floats, independent_basis, rounding_errors
 
 _MOST_CATEGORIES = 2000
 _BLOCK_CELLS = 1 << 20
@@ -23,16 +23,10 @@ class Design:
     """A table as centred columns of similar size: standardised numbers, then one-hot categories.
 
     `rows` is changed in place. One-hot columns exist only a block of rows at a time.
-    `precisions` gives each feature's relative rounding error, and is called only if that may matter.
     """
 
     def __init__(
-        self,
-        features: list[Feature],
-        standards: list[Standard],
-        rows: Floats,
-        weights: Floats | None,
-        precisions: Callable[[], Floats],
+        self, features: list[Feature], standards: list[Standard], rows: Floats, weights: Floats | None
     ) -> None:
         self.features, self.standards, self.rows, self.weights = features, standards, rows, weights
         self.shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
@@ -50,7 +44,6 @@ class Design:
             f.position: np.bincount(self.codes[f.position], self.shares, len(f.categories) + 1) for f in categories
         }
         rows[:, list(self.codes)] = 0
-        self.precisions = cache(precisions)
         self.offsets = np.array([0.0 if own.is_constant else abs(own.centre) / own.spread for own in standards])
         self.remainders = np.zeros(len(features))
         if self.offsets.max() > _FAR_CENTRE:
@@ -82,38 +75,31 @@ class Design:
         clear = squares > 1e-6 * squares[-1]
         # Each category column has one direction that is empty by construction.
         empty = sum(np.count_nonzero(f) > 1 for f in self.frequencies.values())
-        norms = np.sqrt(np.diag(gram))
-        if (~clear).sum() <= empty and not self._may_be_rounding(np.sqrt(squares[clear][0]), norms):
+        errors = self._errors(np.sqrt(np.diag(gram)))[used]
+        if (~clear).sum() <= empty and squares[clear][0] > errors @ errors:
             basis = directions[:, clear]
             coefficients[used] = basis @ (basis.T @ moments[used] / (squares[clear, None] + alpha / scale))
         else:
-            coefficients[used] = self._solve_by_qr(targets, roots, norms, alpha / scale)
+            coefficients[used] = self._solve_by_qr(targets, roots, used, errors, alpha / scale)
         return np.asarray(coefficients)
 
-    def _errors(self, precisions: Floats | float, norms: Floats) -> Floats:
+    def _errors(self, norms: Floats) -> Floats:
         """Return the rounding errors of the columns that have these `norms`. One-hot columns have none."""
-        count = len(self.features)
+        count, precisions = len(self.features), np.array([own.precision for own in self.standards])
         errors = rounding_errors(precisions, norms[:count], self.offsets / np.sqrt(self.shares.max()))
         return np.pad(errors, (0, len(norms) - count))
 
-    def _may_be_rounding(self, singular_value: float, norms: Floats) -> bool:
-        # Few tables need their cells read again: most are clear even of float32's errors.
-        return bool(
-            singular_value <= np.linalg.norm(self._errors(SINGLE_PRECISION, norms))
-            and singular_value <= np.linalg.norm(self._errors(self.precisions(), norms))
-        )
-
-    def _solve_by_qr(self, targets: Floats, roots: Floats, norms: Floats, alpha: float) -> Floats:
+    def _solve_by_qr(
+        self, targets: Floats, roots: Floats, used: NDArray[np.bool_], errors: Floats, alpha: float
+    ) -> Floats:
         """Solve more slowly, without the squaring that loses nearly collinear columns."""
-        used = norms > 0
         width = int(used.sum())
         triangle = np.empty((0, width + targets.shape[1]))
         for part, block in self.blocks():
             joined = np.hstack([block[:, used], targets[part]]) * roots[part]
             triangle = np.asarray(np.linalg.qr(np.vstack([triangle, joined]), mode="r"))
         left, singular, right = _truncated_svd(triangle[:, :width])
-        if self._may_be_rounding(singular[-1], norms):
-            errors = self._errors(self.precisions(), norms)[used]
+        if singular[-1] <= np.linalg.norm(errors):
             triangle = independent_basis(triangle[:, :width], errors) @ triangle
             left, singular, right = _truncated_svd(triangle[:, :width])
         gains = singular / (singular**2 + alpha)

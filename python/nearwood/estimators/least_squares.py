@@ -12,7 +12,7 @@ from nearwood._display import features_of, show_category
 from nearwood._errors import InputError
 from nearwood._options.checks import jobs, number, one_of
 from nearwood._records import CategoryEffect, LinearFunctions, Side, Training
-from nearwood.estimators._collinearity import Floats, precision
+from nearwood.estimators._collinearity import Floats
 from nearwood.estimators._solver import Design
 from nearwood.estimators._tasks import Classifier
 from nearwood.explanations.base import Question
@@ -82,7 +82,7 @@ class LeastSquaresClassifier(Classifier):
                 kind="target",
             )
         schema, standards, rows, classes, weights = _core.standardise(training)
-        design = Design(features_of(schema), standards, rows, weights, lambda: _precisions(schema, training))
+        design = Design(features_of(schema), standards, rows, weights)
         if divides:
             column = self._divided_column(design)
             return _fit_division(schema, design, column, alpha, training), {"divide_on_": column}
@@ -162,15 +162,6 @@ class LeastSquaresClassifier(Classifier):
         tags.classifier_tags.multi_class = self.method != "division"
         tags.classifier_tags.poor_score = self.method == "division"
         return tags
-
-
-def _precisions(schema: _core.Schema, training: Training) -> Floats:
-    """Return each column's precision, in the rows that weigh something."""
-    cells, _ = schema.encode(training.table)
-    counts = np.full(len(cells), True) if training.sample_weight is None else training.sample_weight > 0
-    if isinstance(training.class_weight, list):
-        counts &= np.take(training.class_weight, training.target.astype(np.intp)) > 0
-    return np.array([precision(column[counts]) for column in cells.T])
 
 
 def _fit_division(schema: _core.Schema, design: Design, column: int, alpha: float, training: Training) -> _core.Model:

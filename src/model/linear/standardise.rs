@@ -1,7 +1,7 @@
 //! Standardising a table's numbers for the least-squares solve.
 
 use crate::error::{Result, ensure_input};
-use crate::numeric::{extremes, fsum, is_constant, mean_and_deviation, median, unit_for};
+use crate::numeric::{extremes, fsum, is_constant, mean_and_deviation, median, precision, unit_for};
 use crate::runtime::{Context, items_per_task, memory};
 use crate::table::{Encoder, Kind, Missing, Rows, map_columns};
 use crate::target::Examples;
@@ -13,6 +13,14 @@ pub struct Standard {
     pub spread: f64,
     pub fill: f64,
     pub is_constant: bool,
+    /// The relative error that rounding may have left in the cells.
+    pub precision: f64,
+}
+
+impl Standard {
+    fn constant(value: f64) -> Self {
+        Self { centre: value, spread: 1.0, fill: value, is_constant: true, precision: 0.0 }
+    }
 }
 
 fn weighted_mean(values: &[f64], examples: &Examples) -> f64 {
@@ -52,10 +60,11 @@ pub fn standardise(
                         spread: 1.0,
                         fill: known.categories().len() as f64,
                         is_constant: false,
+                        precision: 0.0,
                     });
                 }
                 Kind::Empty | Kind::Id | Kind::Ignored => {
-                    return Ok(Standard { centre: 0.0, spread: 1.0, fill: 0.0, is_constant: true });
+                    return Ok(Standard::constant(0.0));
                 }
             }
             spare.clear();
@@ -66,7 +75,7 @@ pub fn standardise(
             }
             let (least, most) = extremes(spare);
             if is_constant(least, most) {
-                return Ok(Standard { centre: least, spread: 1.0, fill: least, is_constant: true });
+                return Ok(Standard::constant(least));
             }
             ensure_input!(
                 (most - least).is_finite(),
@@ -83,6 +92,7 @@ pub fn standardise(
                 spread,
                 fill: if schema.missing == Missing::Ignore { centre } else { fill },
                 is_constant: false,
+                precision: precision(spare),
             })
         },
     )?;
