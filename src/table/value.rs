@@ -89,6 +89,10 @@ impl<'a> Cell<'a> {
             Self::Missing => (0, 0.0, 0, ""),
             Self::Bool(flag) => (1, f64::from(u8::from(flag)), i128::from(flag), ""),
             Self::Int(number) => (1, number as f64, number, ""),
+            // The largest integers stay floats in canonical form, but still equal their like.
+            Self::Real(number) if (i128::MIN as f64..i128::MAX as f64).contains(&number) => {
+                (1, number, number as i128, "")
+            }
             Self::Real(number) => (1, number, 0, ""),
             Self::Time(time) => (2, time, 0, ""),
             Self::Text(text) => (3, 0.0, 0, text),

@@ -187,6 +187,12 @@ def test_equal_values_are_one_category(table, one):
     assert distances_to_rows(model, table({"x": [one]}), 2) == [[0, 2]]
 
 
+@pytest.mark.parametrize("number", [-(2**127), 3 * 2**125])
+def test_the_largest_integers_equal_their_floats(number):
+    model = fit_unscaled({"x": [number, 7]}, categorical_features=["x"])
+    assert distances_to_rows(model, {"x": [float(number)]}, 2) == [[0, 2]]
+
+
 def test_signed_zeros_are_one_category():
     model = fit_unscaled(np.array([[0.0], [-0.0], [1.0]]), categorical_features=[0])
     assert distances_to_rows(model, [[-0.0]], 3) == [[0, 0, 2]]
