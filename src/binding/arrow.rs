@@ -46,6 +46,11 @@ impl PyArrowColumn {
         (self.0.is_numeric() && !self.0.has_unit()).then(|| filled(py, &[self.0.rows()], copy)).transpose()
     }
 
+    /// Timestamps or durations as exact integers, with their number a second and whether they are times.
+    fn ticks(&self) -> Option<(Self, i64, bool)> {
+        self.0.ticks().map(|(counts, per_second, is_time)| (Self(counts.into()), per_second, is_time))
+    }
+
     /// The values that rows have, with text as it is, and each row's position among them. A value may recur.
     fn distinct<'py>(&self, py: Python<'py>) -> PyResult<Distinct<'py>> {
         let Coded { values, codes, .. } = run(py, None, |context| self.0.coded(context)?.without_unused())?;

@@ -46,7 +46,7 @@ pub fn with_cell<T>(object: &Bound<PyAny>, then: impl FnOnce(Cell) -> T) -> PyRe
 /// The inverse of [`to_object`].
 pub fn from_object(object: &Bound<PyAny>) -> PyResult<Value> {
     match object.cast::<PyTuple>() {
-        Ok(instant) => Ok(Value::Time(instant.get_item(0)?.extract()?)),
+        Ok(instant) => Ok(Cell::time(instant.get_item(0)?.extract()?).owned()),
         Err(_) => with_cell(object, |cell| cell.owned()),
     }
 }

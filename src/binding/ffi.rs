@@ -2,27 +2,30 @@
 
 #![allow(unsafe_code, reason = "a foreign buffer is known only by its pointer")]
 
-use std::ffi::CStr;
+use std::collections::HashMap;
+use std::ffi::{CStr, c_int};
+use std::fmt::Display;
 use std::panic::AssertUnwindSafe;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
-use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::types::*;
-use arrow_array::{ArrayReader, ArrayRef, ArrowPrimitiveType, PrimitiveArray, make_array};
+use arrow_array::{ArrayRef, ArrowPrimitiveType, PrimitiveArray, make_array};
 use arrow_buffer::{Buffer, NullBuffer};
-use arrow_schema::{ArrowError, DataType, Field, FieldRef};
+use arrow_schema::{DataType, Field};
 use numpy::{Element, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-use crate::error::{Error, InputKind};
-use crate::runtime::memory;
+use super::call::run;
+use crate::error::{Error, InputKind, Result};
+use crate::runtime::{Context, memory};
 
-fn unreadable(error: ArrowError) -> Error {
+fn unreadable(error: impl Display) -> Error {
     Error::input(InputKind::Type, None, None, format!("the Arrow data cannot be read: {error}"))
 }
 
@@ -31,57 +34,82 @@ fn pointer<T>(capsule: &Bound<PyAny>, name: &CStr) -> PyResult<*mut T> {
 }
 
 /// The field and all the arrays of an object that has `__arrow_c_stream__` or `__arrow_c_array__`.
-pub fn import(object: &Bound<PyAny>) -> PyResult<(FieldRef, Vec<ArrayRef>)> {
+pub fn import(object: &Bound<PyAny>) -> PyResult<(Field, Vec<ArrayRef>)> {
     let py = object.py();
     let Some(export) = object.getattr_opt(intern!(py, "__arrow_c_stream__"))? else { return import_array(object) };
     let capsule = export.call0()?;
     // SAFETY: a capsule of this name holds a stream. Moving it out leaves a released one, for the capsule to free.
-    let mut stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer(&capsule, c"arrow_array_stream")?) };
-    let mut schema = FFI_ArrowSchema::empty();
-    if let (Some(get_schema), Some(_)) = (stream.get_schema(), stream.release()) {
-        // SAFETY: the stream is not released. Should this fail, so does the reader's own call, with the reason.
-        unsafe { get_schema(&raw mut stream, &raw mut schema) };
-    }
-    let mut reader = ArrayStreamReader::try_new(stream).map_err(unreadable)?;
-    let (field, mut arrays) = (with_dictionary_metadata(reader.field(), &schema), Vec::new());
+    let stream = Stream(unsafe { FFI_ArrowArrayStream::from_raw(pointer(&capsule, c"arrow_array_stream")?) });
     // The producer's own threads may need the GIL, as DuckDB's do to scan a frame.
-    while let Some(array) = py.detach(|| reader.next()) {
-        memory::push(&mut arrays, array.map_err(unreadable)?)?;
-        py.check_signals()?;
-    }
-    py.detach(|| drop(reader));
-    Ok((field, arrays))
+    run(py, Some(1), |context| stream.read(context))
 }
 
-fn import_array(object: &Bound<PyAny>) -> PyResult<(FieldRef, Vec<ArrayRef>)> {
+/// The `arrow` crates' own reader is not used, since it would not make its fields with [`field_of`].
+struct Stream(FFI_ArrowArrayStream);
+
+impl Stream {
+    fn read(mut self, context: &Context) -> Result<(Field, Vec<ArrayRef>)> {
+        let (Some(_), Some(get_schema), Some(get_next)) = (self.0.release(), self.0.get_schema(), self.0.get_next())
+        else {
+            return Err(unreadable("the stream has been read already"));
+        };
+        let mut schema = FFI_ArrowSchema::empty();
+        // SAFETY: the stream is not released.
+        let status = unsafe { get_schema(&raw mut self.0, &raw mut schema) };
+        self.check(status)?;
+        let (field, mut arrays) = (field_of(&schema)?, Vec::new());
+        loop {
+            let mut array = FFI_ArrowArray::empty();
+            // SAFETY: the stream is not released, and has not failed.
+            let status = unsafe { get_next(&raw mut self.0, &raw mut array) };
+            self.check(status)?;
+            if array.is_released() {
+                return Ok((field, arrays));
+            }
+            // SAFETY: a stream's arrays are of its schema.
+            let data = unsafe { from_ffi_and_data_type(array, field.data_type().clone()) }.map_err(unreadable)?;
+            memory::push(&mut arrays, make_array(data))?;
+            context.check()?;
+        }
+    }
+
+    fn check(&mut self, status: c_int) -> Result<()> {
+        if status == 0 {
+            return Ok(());
+        }
+        // SAFETY: the last call failed, so the stream gives null, or text that lasts until its next call.
+        let reason = unsafe {
+            let text = self.0.get_last_error().map(|last_error| last_error(&raw mut self.0));
+            text.filter(|text| !text.is_null()).map(|text| CStr::from_ptr(text).to_string_lossy().into_owned())
+        };
+        let reason = reason.unwrap_or_else(|| format!("error {status}"));
+        // A producer that runs Python can pass Ctrl-C on only as text.
+        Err(if reason.contains("KeyboardInterrupt") { Error::Cancelled } else { unreadable(reason) })
+    }
+}
+
+fn import_array(object: &Bound<PyAny>) -> PyResult<(Field, Vec<ArrayRef>)> {
     let capsules: (Bound<PyAny>, Bound<PyAny>) = object.call_method0("__arrow_c_array__")?.extract()?;
     let (schema, array) = (pointer(&capsules.0, c"arrow_schema")?, pointer(&capsules.1, c"arrow_array")?);
     // SAFETY: capsules of these names hold a schema and an array of that schema, and both capsules are still alive.
     let (schema, array) = unsafe { (FFI_ArrowSchema::from_raw(schema), FFI_ArrowArray::from_raw(array)) };
-    let field = Field::try_from(&schema).map_err(unreadable)?;
+    let field = field_of(&schema)?;
     // SAFETY: as above.
-    let data = unsafe { from_ffi(array, &schema) }.map_err(unreadable)?;
-    Ok((with_dictionary_metadata(&field.into(), &schema), vec![make_array(data)]))
+    let data = unsafe { from_ffi_and_data_type(array, field.data_type().clone()) }.map_err(unreadable)?;
+    Ok((field, vec![make_array(data)]))
 }
 
-/// Gives a field, or a table's fields, the metadata of their dictionaries' values, which the `arrow` crates drop.
-/// It says whether those are periods or intervals.
-fn with_dictionary_metadata(field: &FieldRef, schema: &FFI_ArrowSchema) -> FieldRef {
-    let changed = || (**field).clone();
-    match field.data_type() {
-        _ if schema.release().is_none() => field.clone(),
-        DataType::Dictionary(..) => {
-            let mut metadata = schema.dictionary().and_then(|values| values.metadata().ok()).unwrap_or_default();
-            metadata.extend(field.metadata().iter().map(|(key, value)| (key.clone(), value.clone())));
-            changed().with_metadata(metadata).into()
-        }
-        DataType::Struct(fields) => {
-            let fields =
-                fields.iter().zip(schema.children()).map(|(field, schema)| with_dictionary_metadata(field, schema));
-            changed().with_data_type(DataType::Struct(fields.collect())).into()
-        }
-        _ => field.clone(),
-    }
+/// Unlike `Field::try_from`, this passes over metadata that is not text, and keeps that of a dictionary's values,
+/// which says whether they are periods or intervals.
+fn field_of(schema: &FFI_ArrowSchema) -> Result<Field> {
+    let data_type = match schema.format() {
+        "+s" => DataType::Struct(memory::try_collect(schema.children().map(field_of))?.into()),
+        _ => DataType::try_from(schema).map_err(unreadable)?,
+    };
+    let metadata: HashMap<String, String> =
+        schema.dictionary().into_iter().chain([schema]).flat_map(|own| own.metadata().unwrap_or_default()).collect();
+    let field = Field::new(schema.name().unwrap_or_default(), data_type, true);
+    Ok(field.with_dict_is_ordered(schema.dictionary_ordered()).with_metadata(metadata))
 }
 
 /// A contiguous NumPy array of integers or floats, without a copy.

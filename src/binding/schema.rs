@@ -168,6 +168,12 @@ impl PySchema {
         self.schema.missing_values.values().iter().map(|value| to_object(py, value)).collect()
     }
 
+    /// The numbers that `missing_values` match.
+    #[getter]
+    fn missing_numbers(&self) -> &[f64] {
+        self.schema.missing_values.among_numbers(false)
+    }
+
     #[getter]
     fn names(&self) -> Option<Vec<&str>> {
         self.schema.fields.iter().map(|field| field.name.as_deref()).collect()

@@ -1,6 +1,7 @@
 //! The tables that `nearwood._input` describes.
 
 use numpy::{Element, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
@@ -79,7 +80,10 @@ impl<'py> TableSpec<'py> {
             let read = || spec.extract::<Option<ColumnSpec>>()?.map_or(Ok(Column::Unread), |spec| spec.read(label));
             match demand {
                 Demand::Required => read(),
-                Demand::Optional => Ok(read().unwrap_or(Column::Unread)),
+                Demand::Optional => match read() {
+                    Err(error) if error.is_instance_of::<PyValueError>(list.py()) => Ok(Column::Unread),
+                    column => column,
+                },
                 Demand::Unwanted => Ok(Column::Unread),
             }
         };

@@ -48,7 +48,7 @@ impl<'a> CellReader<'a> {
             (Kind::Empty, _) => known(f64::NAN),
             (Kind::Category(vocabulary), _) => match self.code(vocabulary, cell) {
                 Some(code) => known(code.into()),
-                None if !vocabulary.has_text() && is_mark() => gap(),
+                None if self.schema.cleans_text && !vocabulary.has_text() && is_mark() => gap(),
                 None => Ok(Encoded { cell: UNSEEN, is_unseen: true }),
             },
             (Kind::Ordered(levels), _) => match self.code(levels.vocabulary(), cell) {

@@ -180,6 +180,8 @@ impl Candidate<'_> {
     fn levels(&self, coded: &Coded) -> Result<Levels> {
         let list = |codes: &std::ops::Range<usize>| {
             let cells = codes.clone().map(|code| coded.cell(code as u32));
+            // A row that has an infinite level is refused later.
+            let cells = cells.filter(|cell| cell.number().is_none_or(f64::is_finite));
             memory::collect(cells.filter(|&cell| !self.marks.contains(cell, self.spelling())))
         };
         Levels::shared_by(&memory::try_collect(coded.level_lists.iter().map(list))?)?.ok_or_else(|| {

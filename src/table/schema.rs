@@ -81,7 +81,8 @@ impl Kind {
             "category" => Self::Category(categories.try_into()?),
             "ordered" => {
                 let levels = Levels::new(&memory::collect(categories.iter().map(Value::cell))?)?;
-                ensure!(levels.in_order().len() == categories.len(), "a column's levels are not distinct");
+                let are_distinct = levels.in_order().len() == categories.len();
+                ensure!(are_distinct && !categories.is_empty(), "a column's levels are none, or not distinct");
                 Self::Ordered(levels)
             }
             "empty" => Self::Empty,
@@ -114,7 +115,7 @@ pub struct Schema {
     pub fields: Vec<Field>,
     pub missing: Missing,
     pub missing_values: GapMarks,
-    /// False for a model of format 1, whose categories were only trimmed, and which must answer as it did.
+    /// False for a model of format 1, which must answer as it did: it only trims a category, and takes none for a gap mark.
     pub cleans_text: bool,
 }
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import nearwood as nw
@@ -129,3 +130,57 @@ def test_arrow_memory_is_given_back():
     before = pa.total_allocated_bytes()
     model.predict(pa.table({name: cells * 1000 for name, cells in CELLS.items()}))
     assert pa.total_allocated_bytes() == before
+
+
+@pytest.mark.parametrize("metadata", [{b"k": b"\xff"}, {"pandas": "not JSON"}, {"pandas": "[]"}])
+def test_other_programs_metadata_is_no_fault(metadata):
+    schema = pa.schema([pa.field("x", pa.int64(), metadata=metadata)], metadata)
+    assert fit_unscaled(pa.table({"x": [1, 2]}, schema)).predict({"x": [2]}).item() == 1
+
+
+def test_an_interrupt_in_a_stream_stays_one():
+    def batches():
+        yield pa.record_batch({"x": [1]})
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit_unscaled({"x": [1, 2]}).predict(pa.RecordBatchReader.from_batches(pa.schema({"x": pa.int64()}), batches()))
+
+
+def test_an_unreadable_entry_of_a_dictionary_is_a_fault_where_a_row_has_it():
+    good, bad = (pa.DictionaryArray.from_arrays(keys, [b"a", b"\xff"]) for keys in ([0, 0], [0, 1]))
+    model = fit_unscaled(pa.table({"x": good}))
+    with refused("column 'x', row 3", "UTF-8"):
+        model.predict(pa.table({"x": pa.chunked_array([good, bad])}))
+
+
+def test_chunks_that_share_a_dictionary_hold_it_once():
+    whole = pa.DictionaryArray.from_arrays(np.arange(100), list(map(str, range(100))), ordered=True)
+    _, _, [column], _ = nw._core.read_stream(pa.chunked_array([whole] * 50))
+    assert len(column.distinct()[0]) == 100
+
+
+@pytest.mark.parametrize("encode", [lambda cells: cells, lambda cells: cells.dictionary_encode()])
+@pytest.mark.parametrize(("kind", "dtype"), [(pa.timestamp("ns"), "M8[ns]"), (pa.duration("ns"), "m8[ns]")])
+def test_labels_a_nanosecond_apart(encode, kind, dtype):
+    counts = [10**18 + 1, 10**18 + 2]
+    y = OnlyAStream(pa.chunked_array([encode(pa.array(counts, kind))]))
+    np.testing.assert_array_equal(nw.RoteClassifier().fit([[0], [1]], y).classes_, np.array(counts, dtype), strict=True)
+
+
+def test_tables_of_one_column_as_labels():
+    indexed = pa.table(pd.DataFrame({"y": [5, 7]}, index=[9, 3]).rename_axis("id").iloc[[0, 1, 1]])
+    assert nw.RoteClassifier().fit([[0], [1], [2]], indexed).classes_.tolist() == [5, 7]
+    with pytest.warns(UserWarning, match="column-vector"):
+        model = nw.RoteClassifier().fit([[0], [1]], pl.DataFrame(pl.Series("y", [5, 7], pl.Int128)))
+    assert model.classes_.tolist() == [5, 7]
+
+
+def test_folds_keep_the_order_of_levels_and_take_runs():
+    def chunk(levels):
+        return pa.DictionaryArray.from_arrays(np.arange(30) % len(levels), levels, ordered=True)
+
+    size = pa.chunked_array([chunk(["low", "high"]), chunk(["low", "mid", "high"])])
+    X = pa.table({"size": size, "runs": pc.run_end_encode(pa.array([1] * 60))})
+    y = [level == "high" for level in size.to_pylist()]
+    assert nw.evaluate(nw.TreeClassifier(max_depth=1), X, y).accuracy == 1

@@ -152,6 +152,14 @@ def test_the_two_marks_must_differ(run):
     assert "must differ" in run(f"{FIT} --decimal , --thousands ,", status=2).err
 
 
+def test_a_gap_mark_means_the_same_in_any_spelling(run):
+    content = "x;y\n" + "".join(f"{at},5;{at // 7}\n" for at in range(21)) + "-99,9;1\n"
+    for marks in ["--param missing_values='\"-99,9\"'", "--na=-99,9"]:
+        run(f"{FIT} --decimal , {marks}", content)
+        assert column(run("predict out.nearwood in.csv --decimal ,", "x;z\n-99,9;1\n").out, "prediction") == ["1"]
+    assert column(run("predict out.nearwood in.csv", "x\n-99.9\n").out, "prediction") == ["1"]
+
+
 def test_the_model_remembers_gap_marks_and_predict_adds_to_them(run):
     content = "x,y\n" + "".join(f"{at},{at // 7}\n" for at in range(21)) + "-200,1\n"
     run(f"{FIT} --na=-200", content)

@@ -271,6 +271,14 @@ def test_levels_are_known_by_value_and_keep_their_place_when_unused(tmp_path):
     assert distances_to_rows(nw.load(tmp_path / "m"), Q, 2) == [[1, 1], [2, 0]]
 
 
+def test_an_infinite_level_that_no_row_has_is_none(tmp_path):
+    X = {"x": pd.Categorical([1.0, 2.0], [1, 2, np.inf], ordered=True)}
+    fit_unscaled(X, missing_values=[np.datetime64("NaT", "s")]).save(tmp_path / "m")
+    assert nw.load(tmp_path / "m").predict(X).tolist() == [0, 1]
+    with refused("column 'x', row 1", "infinity"):
+        fit_unscaled({"x": X["x"].set_categories([1, np.inf]).fillna(np.inf)})
+
+
 def test_an_unseen_level_is_a_gap():
     with pytest.warns(nw.UnseenCategoryWarning, match="huge"):
         assert distances_to_rows(fit_unscaled({"x": ORDERED}), {"x": ["huge"]}, 3) == [[1, 0, 1]]
@@ -304,7 +312,12 @@ def test_a_period_is_its_start(frequency, convert):
 
 
 @pytest.mark.parametrize(
-    "cells", [pd.cut([1, 5, 9], 3, right=False), pd.Categorical(pd.period_range("2024-01", periods=3, freq="M"))]
+    "cells",
+    [
+        pd.cut([1, 5, 9], 3, right=False),
+        pd.cut([1e-5, 1, 1e17], [0, 2e-5, 1e16, np.inf], precision=8),
+        pd.Categorical(pd.period_range("2024-01", periods=3, freq="M")),
+    ],
 )
 def test_categories_of_pandas_own_types_are_the_same_in_arrow(cells):
     for X in [pa.table({"x": cells}), {"x": pa.array(cells)}]:

@@ -116,3 +116,8 @@ def test_the_same_index_in_another_order(model):
     with pytest.warns(UserWarning, match="column 'x' and column 'y' have the same index"):
         model.fit({"x": X["x"], "y": FRAME["y"]}, [0, 1, 0, 1])
     model.fit(X, FRAME["y"].set_axis([7, 8, 9, "z"]))
+
+
+def test_an_unreadable_category_is_placed_by_its_row():
+    with refused("row 3", error=TypeError):
+        rote(pd.Categorical([1, 1, 1, (1, 2)]))

@@ -174,6 +174,7 @@ def test_the_models_own_marks_are_gaps(known, marked, assert_reads):
 
 
 def test_zero_and_false_are_different_marks(assert_reads):
+    assert_reads([0.0, 1.0, None], [(0.0, 0.0)], missing_values=[1e-50])
     assert_reads([False, True, None], [(False, False)], missing_values=[0])
     assert_reads([0, 1, None], [(0, 0)], missing_values=[False])
     assert_reads([True, None], gaps(False), missing_values=[False])

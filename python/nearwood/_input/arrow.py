@@ -25,7 +25,7 @@ def has_private_types(container: Any) -> bool:
 
 def columns_to_keep(names: list[str], pandas_metadata: str | None, schema: _core.Schema | None) -> list[int]:
     """Return the columns that are not pandas' index, which the frame itself would not offer either."""
-    index = _index_names(pandas_metadata) if pandas_metadata else frozenset()
+    index = index_names(pandas_metadata)
     if index and schema is not None:
         index = index.difference(schema.names or ())
     for name in names if index and schema is None else ():
@@ -35,6 +35,10 @@ def columns_to_keep(names: list[str], pandas_metadata: str | None, schema: _core
 
 
 @lru_cache(maxsize=16)
-def _index_names(pandas_metadata: str) -> frozenset[str]:
+def index_names(pandas_metadata: str | None) -> frozenset[str]:
+    try:
+        columns = list(json.loads(pandas_metadata or "{}").get("index_columns", ()))
+    except (AttributeError, TypeError, ValueError):
+        return frozenset()  # It is not pandas' metadata after all.
     # A range index is described by a dict, and has no column.
-    return frozenset(name for name in json.loads(pandas_metadata).get("index_columns", ()) if isinstance(name, str))
+    return frozenset(name for name in columns if isinstance(name, str))

@@ -10,7 +10,7 @@ from nearwood._input.cells import array_seconds
 
 LARGEST_EXACT_INTEGER = 2**53
 # NumPy's units that the core converts itself.
-_TICKS_PER_SECOND = {("s", 1): 1, ("ms", 1): 10**3, ("us", 1): 10**6, ("ns", 1): 10**9}
+TICKS_PER_SECOND = {("s", 1): 1, ("ms", 1): 10**3, ("us", 1): 10**6, ("ns", 1): 10**9}
 
 
 class Column(NamedTuple):
@@ -53,7 +53,7 @@ def from_array(array: NDArray[Any], gaps: NDArray[np.bool_] | None = None) -> Co
     if kind in "fc":
         return Column(as_floats(array), None, gaps)
     if kind in "Mm":
-        ticks = _TICKS_PER_SECOND.get(np.datetime_data(array.dtype))
+        ticks = TICKS_PER_SECOND.get(np.datetime_data(array.dtype))
         return Column(_native(array).view(np.int64) if ticks else array_seconds(array), None, gaps, kind == "M", ticks)
     if kind == "b":
         return Column([False, True], array.astype(np.int8) if gaps is None else np.where(gaps, -1, array))

@@ -9,8 +9,11 @@ from sklearn.exceptions import DataConversionWarning
 from nearwood import _core
 from nearwood._errors import InputError
 from nearwood._input import pandas_frames
-from nearwood._input.arrow import has_private_types, is_arrow
+from nearwood._input.arrow import has_private_types, index_names, is_arrow
+from nearwood._input.columns import TICKS_PER_SECOND
 from nearwood._warnings import warn
+
+_UNITS = {ticks: unit for (unit, _), ticks in TICKS_PER_SECOND.items()}
 
 
 class TargetColumn(NamedTuple):
@@ -59,8 +62,8 @@ def _values_and_codes(y: Any, noun: str) -> tuple[NDArray[Any], NDArray[Any] | N
             return _from_arrow(array.__arrow_array__(), noun, y)
     elif is_arrow(y) and not has_private_types(y) and not pandas_frames.is_pandas(y, "MultiIndex"):
         return _from_arrow(y, noun, y)
-    elif has_private_types(y) and not hasattr(y, "columns"):
-        y = y.to_list()
+    elif has_private_types(y):
+        y = y.rows() if hasattr(y, "columns") else y.to_list()
     # NumPy would turn a NaN among text into the label "nan".
     cells = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
     if cells.ndim != 1:
@@ -75,15 +78,20 @@ def _check_one_column(shape: tuple[int, ...], noun: str) -> None:
 
 
 def _from_arrow(stream: Any, noun: str, given: Any) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    rows, _, columns, _ = _core.read_stream(stream)
+    rows, names, columns, pandas_metadata = _core.read_stream(stream)
+    if names is not None:
+        columns = [own for name, own in zip(names, columns, strict=True) if name not in index_names(pandas_metadata)]
     # A query has no form but a table, so one column gets no warning.
     if len(columns) != 1:
         _check_one_column((rows, len(columns)), noun)
     [column] = columns
     if noun == "target" and (numbers := column.numbers()) is not None:
         return numbers, None
-    if (column.is_numeric or column.is_binary) and hasattr(type(given), "__array__"):
+    if (column.is_numeric or column.is_binary) and hasattr(type(given), "__array__") and len(names or [0]) == 1:
         return np.asarray(given).reshape(-1), None  # The classes keep the container's own type and unit.
+    if (ticks := column.ticks()) is not None:
+        counts, codes = ticks[0].distinct()
+        return np.array(counts, f"{'M' if ticks[2] else 'm'}8[{_UNITS[ticks[1]]}]"), codes
     values, codes = column.distinct()
     if any(isinstance(value, tuple) for value in values):
         microseconds = [round(value[0] * 10**6) if isinstance(value, tuple) else None for value in values]

@@ -80,12 +80,13 @@ def _gaps(target: TargetColumn) -> NDArray[np.bool_]:
     with suppress(TypeError, ValueError, OverflowError):  # The loop finds the row of a cell that cannot be read.
         if not any(map(_is_gap, set(cells))):
             return gaps
-    for row, cell in enumerate(cells):
+    for at, cell in enumerate(cells):
         try:
-            gaps[row] = _is_gap(cell)
-        except OverflowError:
-            raise InputError(_TOO_LARGE, kind="target", column=column, row=row) from None
-        except (TypeError, ValueError) as error:
+            gaps[at] = _is_gap(cell)
+        except (TypeError, ValueError, OverflowError) as error:
+            row = target.first_row(np.arange(len(cells)) == at)
+            if isinstance(error, OverflowError):
+                raise target.error(row, _TOO_LARGE) from None
             raise as_input_error(error, kind="target", column=column, row=row) from None
     return gaps
 

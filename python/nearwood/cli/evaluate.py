@@ -7,7 +7,7 @@ from nearwood._input.spelling import Spelt
 from nearwood.cli.advice import explaining
 from nearwood.cli.destination import check_destination
 from nearwood.cli.messages import printable
-from nearwood.cli.models import build
+from nearwood.cli.models import build, given_marks
 from nearwood.cli.opening import opened
 from nearwood.cli.training import held_out_examples, training_examples
 from nearwood.estimators._loading import load
@@ -19,7 +19,7 @@ def run(args: Namespace) -> None:
         check_destination(args.html, *filter(None, [args.data, args.saved]))
         if find_spec("matplotlib") is None:
             raise ValueError("--html needs Matplotlib: pip install matplotlib")
-    model = build(args.model, args.param, args.na) if args.saved is None else load(args.saved)
+    model = build(args.model, args.param, given_marks(args)) if args.saved is None else load(args.saved)
     with opened(args) as source:
         if args.saved is None:
             schema, cv = None, args.cv

@@ -5,6 +5,7 @@ header, the line of a row that is at fault, and the verdict on doubtful quotes.
 """
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from nearwood.cli.text_file import TextFile
 
 # The most that PyArrow parses at once. A row must fit, and it reads some 32 blocks ahead.
 BLOCK_BYTES = 2 << 20
+# Quotes after a space are still on the cell here.
+_BLANK_CELL = re.compile(r'\s*| +"\s*" *')
 NO_QUOTES = "--quote none if quotes are plain text in this file"
 
 
@@ -27,7 +30,7 @@ class Record(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
-        return not "".join(self.cells).strip()
+        return all(_BLANK_CELL.fullmatch(cell) for cell in self.cells)
 
 
 def records(file: TextFile, dialect: Dialect, skip: int, *, strict: bool = False) -> Iterator[Record]:

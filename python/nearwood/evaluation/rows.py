@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 import narwhals.stable.v2 as narwhals
@@ -38,20 +39,28 @@ def take_rows(table: Any, rows: NDArray[np.intp]) -> Any:
     if sparse.issparse(table):
         return table.tocsr()[rows]
     if hasattr(table, "take"):  # pandas and PyArrow, with their arrays, indexes and batches.
-        return _without_views(table).take(rows)
+        return _ready_to_take(table).take(rows)
     wrapped = narwhals.from_native(table, allow_series=True, pass_through=True)
     if isinstance(wrapped, narwhals.DataFrame | narwhals.Series):
         return wrapped[rows].to_native()
     return np.asarray(table)[rows]
 
 
-def _without_views(data: Any) -> Any:
-    """PyArrow cannot take rows of a view type, which is how it gets text from Polars."""
+def _ready_to_take(data: Any) -> Any:
     if (pyarrow := narwhals.dependencies.get_pyarrow()) is None:
         return data
-    plain = {pyarrow.string_view(): pyarrow.large_string(), pyarrow.binary_view(): pyarrow.large_binary()}
     if isinstance(data, pyarrow.Table | pyarrow.RecordBatch):
-        fields = [field.with_type(plain.get(field.type, field.type)) for field in data.schema]
-        return data.cast(pyarrow.schema(fields, data.schema.metadata))
-    is_view = isinstance(data, pyarrow.Array | pyarrow.ChunkedArray) and data.type in plain
-    return data.cast(plain[data.type]) if is_view else data
+        columns = list(map(_ready_to_take, data.columns))
+        fields = [field.with_type(cells.type) for field, cells in zip(data.schema, columns, strict=True)]
+        return type(data).from_arrays(columns, schema=pyarrow.schema(fields, data.schema.metadata)) if columns else data
+    if not isinstance(data, pyarrow.Array | pyarrow.ChunkedArray):
+        return data
+    if getattr(data.type, "ordered", False) and getattr(data, "num_chunks", 1) > 1:
+        # PyArrow merges the chunks' levels as they come, so the list that orders them all must come first.
+        fullest = max(data.chunks, key=lambda chunk: len(chunk.dictionary))
+        return pyarrow.chunked_array([fullest[:0], *data.chunks]).unify_dictionaries()
+    # It cannot take rows of runs, nor of a view type, which is how it gets text from Polars.
+    if pyarrow.types.is_run_end_encoded(data.type):
+        data = import_module("pyarrow.compute").run_end_decode(data)
+    plain = {pyarrow.string_view(): pyarrow.large_string(), pyarrow.binary_view(): pyarrow.large_binary()}
+    return data.cast(plain[data.type]) if data.type in plain else data

@@ -58,8 +58,10 @@ class Field:
     def positions(self) -> dict[Value, int]:
         return {known: at for at, known in enumerate(self.categories)}  # a dict takes 1, 1.0 and True for one
 
-    def read(self, value: Value) -> Cell:
-        if is_gap_mark(value) and not any(isinstance(known, str) for known in self.categories):
+    def read(self, value: Value, *, finds_marks: bool = True) -> Cell:
+        """Without `finds_marks`, a usual gap mark is no gap among categories."""
+        is_mark = is_gap_mark(value) and (finds_marks or self.kind != "category")
+        if is_mark and not any(isinstance(known, str) for known in self.categories):
             return None
         if self.kind == "category":
             return self.category(value)
@@ -127,4 +129,6 @@ class Schema:
         value = self.marks.read(given)
         if value is None:
             return None
-        return self.fields[j].read(trim(given) if isinstance(given, str) and not self.cleans_text else value)
+        if isinstance(given, str) and not self.cleans_text:
+            return self.fields[j].read(trim(given), finds_marks=False)
+        return self.fields[j].read(value)

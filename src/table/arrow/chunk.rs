@@ -23,6 +23,10 @@ pub(super) fn is_numeric(data_type: &DataType, meaning: Meaning) -> bool {
     (has_number || is_span) && !matches!(meaning, Meaning::Unknown)
 }
 
+pub(super) fn has_64_bit_ticks(data_type: &DataType) -> bool {
+    matches!(data_type, DataType::Timestamp(..) | DataType::Duration(_))
+}
+
 /// Copies the numbers of a [numeric](is_numeric) array from row `first` on, with NaN for a null.
 pub(super) fn copy_numbers(array: &dyn Array, meaning: Meaning, first: usize, out: &mut [f64]) {
     #[inline(always)]
@@ -112,6 +116,7 @@ pub(super) fn value_at(array: &dyn Array, meaning: Meaning, row: usize) -> Resul
         Meaning::Themselves if data_type.is_integer() => {
             downcast_integer_array!(array => Value::Int(array.value(row).into()), _ => unreachable!())
         }
+        Meaning::Themselves if has_64_bit_ticks(data_type) => Value::Int(array.to_data().buffer::<i64>(0)[row].into()),
         _ if is_numeric(data_type, meaning) => {
             if let Some(whole) = whole_decimal(array, row) {
                 return Ok(Value::Int(whole));
@@ -127,14 +132,21 @@ pub(super) fn value_at(array: &dyn Array, meaning: Meaning, row: usize) -> Resul
             Value::Text(utf8(array.as_fixed_size_binary().value(row), row)?.to_owned())
         }
         Meaning::Intervals([open, close]) if has_two_numbers(data_type) => {
-            let end = |side| value_at(array.as_struct().column(side), Meaning::Themselves, row);
-            Value::Text(format!("{open}{}, {}{close}", end(0)?.cell(), end(1)?.cell()))
+            let end = |side| value_at(array.as_struct().column(side), Meaning::Themselves, row).map(as_python_prints);
+            Value::Text(format!("{open}{}, {}{close}", end(0)?, end(1)?))
         }
         _ => {
             let cause = format!("a cell must be a string, a number, a boolean or a date, not Arrow's {data_type}");
             return Err(Error::input(InputKind::Unreadable, None, Some(row), cause));
         }
     })
+}
+
+/// Python gives an exponent a sign and two digits.
+fn as_python_prints(number: Value) -> String {
+    let text = number.cell().to_string();
+    let parts = text.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)));
+    parts.map_or_else(|| text.clone(), |(digits, exponent)| format!("{digits}e{exponent:+03}"))
 }
 
 fn has_two_numbers(data_type: &DataType) -> bool {

@@ -7,31 +7,28 @@ use arrow_array::types::{Float32Type, Float64Type};
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, Field};
 
-use super::chunk::{copy_numbers, is_numeric, value_at};
-use super::dictionary::{copy_codes, unwrapped};
+use super::chunk::{copy_numbers, has_64_bit_ticks, is_numeric};
+use super::dictionary::unwrapped;
 use super::meaning::Meaning;
-use super::text::{Coder, Distinct, is_text, utf8, visit};
+use super::text::{is_text, visit};
 use crate::error::Result;
-use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::table::{Coded, Dtype, Float, LARGEST_EXACT_INTEGER, Numbers, Strided, Value};
+use crate::runtime::memory;
+use crate::table::{Dtype, Float, Numbers, Strided};
 
-/// Looking a text up costs about as much as this many cell operations.
-const CELLS_PER_TEXT: usize = 8;
-
-#[derive(Debug)]
-struct Chunk {
-    rows: Range<usize>,
-    values: ArrayRef,
+#[derive(Clone, Debug)]
+pub(super) struct Chunk {
+    pub(super) rows: Range<usize>,
+    pub(super) values: ArrayRef,
     /// Each row's position in `values`, where it is not the row's own.
-    keys: Option<ArrayRef>,
+    pub(super) keys: Option<ArrayRef>,
 }
 
 #[derive(Debug)]
 pub struct ArrowColumn {
-    chunks: Vec<Chunk>,
+    pub(super) chunks: Vec<Chunk>,
     /// The type of the rows' values, unless they have keys.
     direct_type: Option<DataType>,
-    meaning: Meaning,
+    pub(super) meaning: Meaning,
     pub dtype: Dtype,
 }
 
@@ -68,6 +65,17 @@ impl ArrowColumn {
         let [Chunk { values, keys: None, .. }] = &self.chunks[..] else { return None };
         let chunks = vec![Chunk { rows: 0..keys.len(), values: values.clone(), keys: Some(keys) }];
         Some(Self { chunks, direct_type: None, meaning: self.meaning, dtype })
+    }
+
+    /// Timestamps or durations as their exact counts, with the counts a second and whether they are times.
+    pub fn ticks(&self) -> Option<(Self, i64, bool)> {
+        let Meaning::Ticks { per_second, is_time } = self.meaning else { return None };
+        let counts =
+            Self { chunks: self.chunks.clone(), direct_type: None, meaning: Meaning::Themselves, dtype: self.dtype };
+        self.chunks
+            .iter()
+            .all(|chunk| has_64_bit_ticks(chunk.values.data_type()))
+            .then_some((counts, per_second, is_time))
     }
 
     pub fn rows(&self) -> usize {
@@ -111,7 +119,7 @@ impl ArrowColumn {
     }
 
     /// The chunks that hold some rows, each with its own numbers of those rows.
-    fn pieces(&self, rows: Range<usize>) -> impl Iterator<Item = (&Chunk, Range<usize>)> {
+    pub(super) fn pieces(&self, rows: Range<usize>) -> impl Iterator<Item = (&Chunk, Range<usize>)> {
         let later = &self.chunks[self.chunks.partition_point(|chunk| chunk.rows.end <= rows.start)..];
         later.iter().take_while(move |chunk| chunk.rows.start < rows.end).map(move |chunk| {
             let first = chunk.rows.start;
@@ -146,103 +154,5 @@ impl ArrowColumn {
             let mut take = |row: usize, bytes: &[u8]| take(first + row, bytes);
             visit(&chunk.values, own, &mut take)
         })
-    }
-
-    pub fn coded(&self, context: &Context) -> Result<Coded> {
-        if self.is_numeric() {
-            return self.coded_numbers(context);
-        }
-        // Code 0 is a gap.
-        let (values, codes) = (vec![Value::Missing], memory::zeroed(self.rows())?);
-        let mut coded = Coded { values, codes, dtype: self.dtype, level_lists: Vec::new() };
-        if self.is_text() {
-            self.code_texts(&mut coded, context)?;
-        } else {
-            self.chunks.iter().try_for_each(|chunk| self.code_chunk(chunk, &mut coded, context))?;
-        }
-        Ok(coded)
-    }
-
-    fn coded_numbers(&self, context: &Context) -> Result<Coded> {
-        let exact = |row: usize, number: f64| {
-            let (chunk, own) = self.pieces(row..row + 1).next().expect("the row is in a chunk");
-            let may_be_rounded = self.has_wide_integers() && number.abs() >= LARGEST_EXACT_INTEGER;
-            Ok((value_at(&chunk.values, self.meaning, own.start)?, !may_be_rounded))
-        };
-        Coded::of_numbers(self.rows(), |first, out| self.copy_numbers(first, out), exact, context)
-    }
-
-    /// Each thread numbers the texts of its own rows, and then all take up the numbers of the first.
-    fn code_texts(&self, coded: &mut Coded, context: &Context) -> Result<()> {
-        let step = items_per_task(CELLS_PER_TEXT);
-        let share = self.rows().div_ceil(context.threads()).max(step);
-        let parts = context.map(ranges(self.rows(), share).zip(coded.codes.chunks_mut(share)), |(rows, codes)| {
-            let mut distinct = Distinct::default();
-            for (chunk, own) in rows.clone().step_by(step).flat_map(|at| self.pieces(at..rows.end.min(at + step))) {
-                context.check()?;
-                let codes = &mut codes[chunk.rows.start + own.start - rows.start..];
-                visit(&chunk.values, own.clone(), &mut Coder { distinct: &mut distinct, first: own.start, codes })?;
-            }
-            Ok(distinct)
-        })?;
-        let mut parts = parts.into_iter();
-        let mut all = parts.next().unwrap_or_default();
-        for (part, codes) in parts.zip(coded.codes.chunks_mut(share).skip(1)) {
-            let known = part.texts.into_iter().enumerate();
-            let known = known.map(|(at, text)| context.check_now_and_then(at).and_then(|()| all.code(text)));
-            let renumbered = memory::try_collect([Ok(0)].into_iter().chain(known))?;
-            context.for_each(codes.chunks_mut(items_per_task(1)), |codes| {
-                codes.iter_mut().for_each(|code| *code = renumbered[*code as usize]);
-                Ok(())
-            })?;
-        }
-        memory::reserve(&mut coded.values, all.texts.len())?;
-        for (code, bytes) in (1..).zip(all.texts) {
-            context.check_now_and_then(code as usize)?;
-            let first_row = |_| coded.first_row(|own| own == code).unwrap_or(0);
-            let text = utf8(bytes, 0).map_err(|error| error.renumbered(first_row))?;
-            coded.values.push(Value::Text(text.to_owned()));
-        }
-        Ok(())
-    }
-
-    fn code_chunk(&self, chunk: &Chunk, coded: &mut Coded, context: &Context) -> Result<()> {
-        let Coded { values, codes, level_lists, .. } = coded;
-        let (codes, count, first_code) = (&mut codes[chunk.rows.clone()], chunk.values.len(), values.len());
-        let value = |at: usize, row: usize| {
-            value_at(&chunk.values, self.meaning, at).map_err(|error| error.renumbered(|_| chunk.rows.start + row))
-        };
-        if let (Some(flags), None) = (chunk.values.as_boolean_opt(), &chunk.keys) {
-            values.extend([false, true].map(Value::Bool));
-            let code = |flag: Option<bool>| flag.map_or(0, |flag| first_code as u32 + u32::from(flag));
-            codes.iter_mut().zip(flags).for_each(|(out, flag)| *out = code(flag));
-            return Ok(());
-        }
-        match &chunk.keys {
-            Some(keys) if count <= codes.len() || self.dtype == Dtype::Ordered => {
-                copy_codes(keys, count, first_code as u32, codes, context)?;
-                for at in 0..count {
-                    let first_row = |_| codes.iter().position(|&code| code as usize == first_code + at).unwrap_or(0);
-                    let value = value_at(&chunk.values, self.meaning, at);
-                    memory::push(
-                        values,
-                        value.map_err(|error| error.renumbered(|at| chunk.rows.start + first_row(at)))?,
-                    )?;
-                }
-                level_lists.extend((self.dtype == Dtype::Ordered).then_some(first_code..values.len()));
-                return Ok(());
-            }
-            // A few rows cut from a large frame still carry its whole dictionary, so only theirs are read.
-            Some(keys) => copy_codes(keys, count, 1, codes, context)?,
-            None => codes.iter_mut().zip(1..).for_each(|(code, own)| *code = own),
-        }
-        for (row, code) in codes.iter_mut().enumerate().filter(|(_, code)| **code > 0) {
-            context.check_now_and_then(row + 1)?;
-            *code = match value(*code as usize - 1, row)? {
-                Value::Missing => 0,
-                value => memory::push(values, value).map(|()| values.len() as u32 - 1)?,
-            };
-        }
-        Ok(())
     }
 }

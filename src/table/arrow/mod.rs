@@ -1,6 +1,7 @@
 //! Columns in Arrow's layout, read where they lie.
 
 mod chunk;
+mod coding;
 mod column;
 mod dictionary;
 mod meaning;

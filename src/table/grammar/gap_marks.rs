@@ -26,11 +26,11 @@ impl GapMarks {
     /// These marks, and those of a table that has this spelling.
     #[inline]
     pub fn for_table(&self, spelling: &Spelling) -> Cow<'_, Self> {
-        if spelling.gaps.is_empty() {
-            Cow::Borrowed(self)
-        } else {
-            Cow::Owned(self.clone().with(&spelling.gaps, spelling))
+        if spelling.gaps.is_empty() && (self.values.is_empty() || spelling.is_plain()) {
+            return Cow::Borrowed(self);
         }
+        // A mark that is text also means what it spells in this table.
+        Cow::Owned(self.clone().with(&self.values, spelling).with(&spelling.gaps, spelling))
     }
 
     fn with(mut self, values: &[Value], spelling: &Spelling) -> Self {

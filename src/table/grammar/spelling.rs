@@ -39,6 +39,10 @@ impl Spelling {
         &PLAIN
     }
 
+    pub fn is_plain(&self) -> bool {
+        !self.has_decimal_comma() && self.thousands.is_none() && self.date_format.is_none()
+    }
+
     fn has_decimal_comma(&self) -> bool {
         self.decimal == Some(',') || self.thousands == Some('.')
     }
@@ -54,8 +58,11 @@ impl Spelling {
     /// The finite number that trimmed text spells.
     #[inline]
     pub fn number(&self, text: &str) -> Option<Cell<'static>> {
-        let is_plain = !self.has_decimal_comma() && self.thousands.is_none();
-        if is_plain || text.bytes().all(|byte| byte.is_ascii_digit()) { plain_number(text) } else { self.respelt(text) }
+        if self.is_plain() || text.bytes().all(|byte| byte.is_ascii_digit()) {
+            plain_number(text)
+        } else {
+            self.respelt(text)
+        }
     }
 
     /// What [`Self::number`] gives for digits with at most a minus and a decimal mark, if they are few and are no code.

@@ -37,7 +37,7 @@ def to_sql(tree: Structure, table: str | None, *, numbers_as_text: bool) -> str:
             f"CASEs, where databases take {_MOST_SPLITS_DEEP} and {_MOST_NESTED}. Prune it, or set max_depth"
         )
     read = {node.split.feature.position: node.split.feature for node in nodes if node.split}
-    marks, numbers = Marks.of(tree.schema.missing_values), NumbersAsText if numbers_as_text else Numbers
+    marks, numbers = Marks.of(tree.schema), NumbersAsText if numbers_as_text else Numbers
     columns = {at: _kind(f, numbers)(f, table, marks, tree.schema.cleans_text) for at, f in sorted(read.items())}
     return _expression(nodes, nesting, columns)
 

@@ -1,11 +1,9 @@
 """The texts that a database may hold for a category or a gap mark. SQL cannot parse them, so they are listed."""
 
+import math
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
-
-import numpy as np
 
 from nearwood import _core
 from nearwood._display import Category, iso_time, show_number
@@ -40,17 +38,15 @@ class Marks:
     times: list[Category] = field(default_factory=list)
 
     @classmethod
-    def of(cls, missing_values: Iterable[Category]) -> Self:
-        marks = cls()
-        for mark in missing_values:
+    def of(cls, schema: _core.Schema) -> Self:
+        marks = cls(numbers=[number for number in schema.missing_numbers if math.isfinite(number)])
+        for mark in schema.missing_values:
             spelt = _core.spelt_value(mark) if isinstance(mark, str) else mark
             if isinstance(spelt, bool):
                 marks.booleans.append(spelt)
             elif isinstance(spelt, tuple):
                 marks.times.append(spelt)
-            elif isinstance(spelt, int | float):
-                marks.numbers += _with_float32_rounding(spelt)
-            else:
+            elif not isinstance(spelt, int | float):
                 (marks.infinities if mark in _INFINITIES else marks.words).append(str(mark))
         return marks
 
@@ -58,11 +54,3 @@ class Marks:
         """Return the usual texts of them all."""
         values: list[Category] = [*self.words, *self.infinities, *self.numbers, *self.booleans, *self.times]
         return [text for value in values for text in spellings(value)]
-
-
-def _with_float32_rounding(number: float) -> list[float]:
-    if number % 1 == 0 and abs(number) <= LARGEST_EXACT_INTEGER:
-        return [number]
-    with np.errstate(over="ignore"):
-        rounded = float(np.float32(number))
-    return [number] if rounded == number or np.isinf(rounded) else [number, rounded]
