@@ -148,7 +148,7 @@ def test_an_interrupt_in_a_stream_stays_one():
 
 
 def test_an_unreadable_entry_of_a_dictionary_is_a_fault_where_a_row_has_it():
-    good, bad = (pa.DictionaryArray.from_arrays(keys, [b"a", b"\xff"]) for keys in ([0, 0], [0, 1]))
+    good, bad = (pa.DictionaryArray.from_arrays(keys, [b"a", b"b", b"\xff"]) for keys in ([0, 1, 0], [2, 1, 0]))
     model = fit_unscaled(pa.table({"x": good}))
     with refused("column 'x', row 3", "UTF-8"):
         model.predict(pa.table({"x": pa.chunked_array([good, bad])}))

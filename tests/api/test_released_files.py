@@ -76,6 +76,6 @@ def test_a_version_1_model_takes_a_gap_mark_for_an_unseen_category():
     model = nw.load(FIXTURES / "v1" / "knn_text.nearwood")
     row = record_of(FIXTURES / "v1" / "knn_text.nearwood")["rows"][0]
     rows = [row | {"agreed": cell} for cell in ["NA", "never seen", None]]
-    marked, unseen, missing = model.kneighbors(rows, model.n_samples_fit_)[0].tolist()
+    marked, unseen, missing = model.kneighbors(rows, 10)[0].tolist()
     assert marked == unseen != missing
     assert nw.verify(model, rows).ok
