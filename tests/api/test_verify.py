@@ -259,7 +259,7 @@ def test_least_squares_gets_only_the_documented_tolerance(error, caught):
 
 
 def test_least_squares_on_times_a_millisecond_apart():
-    X, y = [[1.7e9 + step / 1024] for step in range(7)], [0, 0, 1, 0, 1, 1, 1]
+    X, y = [[1.7e9 + step / 1000] for step in range(6)], [0, 0, 1, 0, 1, 1]
     assert nw.verify(nw.LeastSquaresClassifier().fit(X, y), X, train=(X, y)).mismatches == []
 
 
