@@ -26,7 +26,7 @@ _TO_KEEP = "To keep it, set ignore_features to None or to a list, or name it in 
 # By the kind of an error or a warning about a whole column.
 COLUMN_ADVICE = {
     "numbers_as_text": f"Convert it to numbers, or give its marks for a gap in missing_values, {_OR_CATEGORIES}",
-    "dates_as_text": f"Convert it to dates, {_OR_CATEGORIES}",
+    "dates_as_text": f"Convert it to dates or times, {_OR_CATEGORIES}",
     "units": f"Convert it to numbers in one unit, {_OR_CATEGORIES}",
     "id": _TO_KEEP,
     "only_ids": _TO_KEEP,

@@ -13,6 +13,10 @@ use super::units::power_of_two;
 const DOUBLE_ERROR: f64 = power_of_two(-45);
 /// 16 epsilons of float32 hold sums of a few hundred shares. More would reach into six-digit measurements.
 const SINGLE_ERROR: f64 = power_of_two(-19);
+/// The exponents of the last place: from that of a float64 share of a sixteenth, to that of a float32 1.
+const RESIDUE_UNITS: (i32, i32) = (-56, -23);
+/// As many as [`DOUBLE_ERROR`] allows a sum just below 1.
+const MOST_UNITS: f64 = 256.0;
 /// Up to here a float holds every whole number, so a difference of 1 may be a count's.
 const LARGEST_COUNT: f64 = power_of_two(53);
 /// Two epsilons a cell hold shares that were divided by a sum of a few hundred terms.
@@ -43,7 +47,17 @@ fn all(values: &[f64], holds: impl Fn(f64) -> bool) -> bool {
 pub fn is_constant(least: f64, most: f64) -> bool {
     let (range, magnitude) = (most - least, most.max(-least));
     let error = if is_single(least) && is_single(most) { SINGLE_ERROR } else { DOUBLE_ERROR };
-    range <= error * magnitude && (range < 1.0 || magnitude > LARGEST_COUNT)
+    let is_within_error = range <= error * magnitude && (range < 1.0 || magnitude > LARGEST_COUNT);
+    is_within_error || is_residue(least, most)
+}
+
+/// Whether values are what is left of a difference such as 1 less a sum of shares: a few of the units in the last
+/// place that the larger numbers had. A measurement as small has digits far below that.
+fn is_residue(least: f64, most: f64) -> bool {
+    let are_units =
+        |unit: f64| [least, most].iter().all(|value| (value / unit).fract() == 0.0 && value.abs() <= MOST_UNITS * unit);
+    let (finest, coarsest) = RESIDUE_UNITS;
+    most.max(-least) <= SINGLE_ERROR && (finest..=coarsest).any(|exponent| are_units(power_of_two(exponent)))
 }
 
 /// The relative error that rounding may have left in the values.
@@ -91,7 +105,15 @@ mod tests {
     #[test]
     fn small_differences_are_not_rounding() {
         let counts = [(LARGEST_COUNT - 1.0, LARGEST_COUNT), (16_777_215.0, 16_777_216.0)];
-        let others = [(1.7e9, 1.7e9 + 0.001), (1e-20, 2e-20), (1.0, 1.0 + 1e-9), (f64::MIN, f64::MAX)];
+        let others = [
+            (1.7e9, 1.7e9 + 0.001),
+            (1e-20, 2e-20),
+            (0.0, 1e-12),
+            (0.0, power_of_two(-600)),
+            (0.0, power_of_two(-10)),
+            (1.0, 1.0 + 1e-9),
+            (f64::MIN, f64::MAX),
+        ];
         assert!(!counts.iter().chain(&others).any(|&(least, most)| is_constant(least, most)));
     }
 }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::grammar::{GapMarks, Spelling, boolean, clean, is_usual_gap_mark};
-use super::{Cell, Kind, Missing, Schema, UNSEEN, Vocabulary};
+use super::grammar::{BOOLEAN_WORDS, GapMarks, Spelling, clean, is_usual_gap_mark, loose_boolean};
+use super::{Cell, Kind, Missing, Schema, UNSEEN, Value, Vocabulary};
 use crate::error::{Error, InputKind, Result};
 
 const GAP_IS_REFUSED: &str = "a value is missing (NaN, None or blank). Fill it, or allow gaps: missing='impute' for an estimator, metric='gower' for distances";
@@ -88,7 +88,7 @@ impl<'a> CellReader<'a> {
     #[inline]
     fn number(&self, cell: Cell) -> Option<f64> {
         let Cell::Text(text) = cell else { return cell.number() };
-        self.spelling.number(text).or_else(|| boolean(text).map(Cell::Bool))?.number()
+        self.spelling.number(text).or_else(|| loose_boolean(text).map(Cell::Bool))?.number()
     }
 
     fn time(&self, cell: Cell) -> Option<f64> {
@@ -101,6 +101,11 @@ impl<'a> CellReader<'a> {
 
     #[inline]
     fn code(&self, vocabulary: &Vocabulary, cell: Cell) -> Option<u32> {
+        self.spelt_code(vocabulary, cell).or_else(|| self.schema.cleans_text.then(|| boolean_code(vocabulary, cell))?)
+    }
+
+    #[inline]
+    fn spelt_code(&self, vocabulary: &Vocabulary, cell: Cell) -> Option<u32> {
         match cell {
             Cell::Text(_) if vocabulary.has_only_times() => vocabulary.code(Cell::Time(self.time(cell)?)),
             // Under another spelling, `1.500` is not the number that the vocabulary would take it for.
@@ -108,5 +113,23 @@ impl<'a> CellReader<'a> {
             Cell::Text(text) if self.schema.cleans_text => vocabulary.code(Cell::Text(&clean(text))),
             _ => vocabulary.code(cell),
         }
+    }
+}
+
+/// The one category that a boolean is a word for, or the boolean category that a word stands for.
+fn boolean_code(vocabulary: &Vocabulary, cell: Cell) -> Option<u32> {
+    match cell {
+        Cell::Bool(flag) => {
+            let mut codes =
+                BOOLEAN_WORDS[usize::from(flag)].iter().filter_map(|word| vocabulary.code(Cell::Text(word)));
+            codes.next().filter(|_| codes.next().is_none())
+        }
+        Cell::Text(text) => {
+            let flag = loose_boolean(text)?;
+            vocabulary
+                .code(Cell::Bool(flag))
+                .filter(|&code| vocabulary.categories()[code as usize] == Value::Bool(flag))
+        }
+        _ => None,
     }
 }

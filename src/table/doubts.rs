@@ -2,7 +2,9 @@
 
 use super::census::{Census, Entry, count_rows, has_distinct};
 use super::grammar::Spelling;
-use super::grammar::lookalikes::{is_like_a_date, is_like_a_gap, is_like_a_number, is_like_a_quantity};
+use super::grammar::lookalikes::{
+    is_like_a_date, is_like_a_gap, is_like_a_number, is_like_a_quantity, is_like_part_of_a_time,
+};
 use super::{Cell, Topic};
 use crate::error::{ColumnName, Error, InputKind, Result, listed};
 use crate::runtime::{Context, memory};
@@ -21,7 +23,8 @@ pub(super) struct Doubt {
 impl Doubt {
     /// The doubt about a column whose cells are not all of one type, or are words.
     pub fn about(census: &Census, spelling: &Spelling, context: &Context) -> Result<Option<Self>> {
-        if !spelling.is_file && !has_distinct(census.cells(), MOST_HARMLESS_CATEGORIES + 1, context)? {
+        let is_varied = has_distinct(census.cells(), MOST_HARMLESS_CATEGORIES + 1, context)?;
+        if !spelling.is_file && !is_varied {
             return Ok(None);
         }
         if census.are_all(|entry| entry.is_number() || entry.is_code()) {
@@ -44,7 +47,9 @@ impl Doubt {
             (Topic::NumbersAsText, "holds numbers as text", &is_plain, true)
         } else if have(5, &is_number)? {
             (Topic::NumbersAsText, "is read as text, since not all its cells are numbers", &is_plain, false)
-        } else if have(9, &is_quantity)? && has_distinct(census.cells(), MOST_HARMLESS_CATEGORIES + 1, context)? {
+        } else if is_varied && have(9, &|entry| entry.word().is_some_and(is_like_part_of_a_time))? {
+            (Topic::DatesAsText, "holds text that looks like months, times of day or durations", &is_time, false)
+        } else if is_varied && have(9, &is_quantity)? {
             (Topic::Units, "holds text that looks like numbers with units", &is_plain, false)
         } else {
             let mark = census.entries.iter().filter(|_| spelling.is_file).find(|entry| entry.spelt == Cell::Missing);

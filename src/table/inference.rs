@@ -4,18 +4,16 @@ use foldhash::HashSet;
 
 use super::census::{Census, Entry, count_rows, has_distinct};
 use super::doubts::Doubt;
-use super::grammar::{GapMarks, Spelling, is_id_name, is_index_name};
-use super::scan;
+use super::grammar::{GapMarks, IdName, Spelling};
 use super::{
     Cell, Coded, Column, ColumnRef, Dtype, Field, Kind, Levels, Missing, Note, Schema, Table, Topic, Value, Vocabulary,
 };
+use super::{ids, scan};
 use crate::error::{ColumnName, Error, InputKind, Result, ensure_input};
+use crate::numeric::extremes;
 use crate::runtime::{Context, memory};
 
-/// Fewer texts may all differ and still be categories that recur.
-const FEWEST_VARIED_IDS: usize = 50;
-/// Real ids have a few repeats, and a category that so seldom recurs teaches nothing.
-const DISTINCT_TENTHS_OF_IDS: usize = 9;
+const COUNTS_ROWS: &str = "it counts the rows";
 
 #[derive(Clone, Debug)]
 pub enum Ignored {
@@ -65,8 +63,17 @@ impl Inference {
         for position in 0..width {
             context.check()?;
             let is_categorical = categorical[position];
-            let mut column =
-                Candidate { options: self, table, position, is_categorical, marks: &marks, context, note: None };
+            let id_name = table.name(position).filter(|_| matches!(self.ignored, Ignored::Ids)).and_then(IdName::of);
+            let mut column = Candidate {
+                options: self,
+                table,
+                position,
+                is_categorical,
+                id_name,
+                marks: &marks,
+                context,
+                note: None,
+            };
             let kind = if ignored[position] { Ok(Kind::Ignored) } else { column.kind() };
             let kind = kind
                 .map_err(|error| error.of_column(|| table.label(position)).renumbered(|row| table.row_number(row)))?;
@@ -107,6 +114,8 @@ struct Candidate<'a> {
     table: &'a Table<'a>,
     position: usize,
     is_categorical: bool,
+    /// What its name says, where ids are left out.
+    id_name: Option<IdName>,
     marks: &'a GapMarks,
     context: &'a Context<'a>,
     note: Option<Note>,
@@ -122,11 +131,19 @@ impl Candidate<'_> {
     }
 
     fn has_id_name(&self) -> bool {
-        self.finds_ids() && self.table.name(self.position).is_some_and(is_id_name)
+        self.id_name.is_some_and(|name| name != IdName::Placeholder)
     }
 
     fn has_index_name(&self) -> bool {
-        self.finds_ids() && self.table.name(self.position).is_some_and(is_index_name)
+        self.id_name == Some(IdName::StoredIndex)
+    }
+
+    /// An id, with a note unless its name says so.
+    fn id(&mut self, reason: &str) -> Kind {
+        let note =
+            || Note::new(Topic::Id, self.table.label(self.position), &format!("is left out as an id, since {reason}"));
+        self.note = (!self.has_id_name()).then(note);
+        Kind::Id
     }
 
     fn kind(&mut self) -> Result<Kind> {
@@ -142,8 +159,8 @@ impl Candidate<'_> {
             Ok(Kind::Category(Vocabulary::of(census.cells())?))
         } else if coded.dtype == Dtype::Ordered {
             self.levels(&coded).map(Kind::Ordered)
-        } else if self.has_index_name() || self.is_numbered_id(&census)? {
-            Ok(Kind::Id)
+        } else if self.has_index_name() || self.spell_numbered_ids(&census)? {
+            Ok(self.id(COUNTS_ROWS))
         } else if let Some(kind) = self.common_kind(&census)? {
             Ok(kind)
         } else {
@@ -152,27 +169,21 @@ impl Candidate<'_> {
     }
 
     /// What [`Self::kind`] would find for numbers and times, which need not be counted value by value.
-    fn obvious_kind(&self, column: &Column) -> Result<Option<Kind>> {
+    fn obvious_kind(&mut self, column: &Column) -> Result<Option<Kind>> {
         let (rows, marks) = (self.table.rows, self.marks.among_numbers(column.is_time()));
         let needs_exact_integers = self.options.keeps_huge_integers || self.has_id_name();
         if self.is_categorical || (needs_exact_integers && column.has_huge_integers(rows)) {
             return Ok(None);
         }
         Ok(match column {
-            Column::Arrow(texts) if texts.is_text() && !self.has_id_name() => {
+            Column::Arrow(texts) if texts.is_text() && self.id_name.is_none() => {
                 scan::spelt_kind(texts, self.marks, self.spelling(), self.context)?
             }
             _ if !column.is_numeric() => None,
             _ if !column.has_number(rows, marks, |number| !number.is_nan()) => Some(Kind::Empty),
             _ if self.has_index_name() => Some(Kind::Id),
             _ if column.is_time() => Some(Kind::Time),
-            _ if self.has_id_name()
-                && !column.has_number(rows, marks, |number| !number.is_nan() && number.fract() != 0.0) =>
-            {
-                let (present, distinct) =
-                    scan::count_distinct(column.numbers(rows, marks, self.context)?, self.context)?;
-                Some(if distinct >= distinct_among_ids(present) { Kind::Id } else { Kind::Number })
-            }
+            _ if self.are_numbered_ids(column, marks)? => Some(self.id(COUNTS_ROWS)),
             _ => Some(Kind::Number),
         })
     }
@@ -193,12 +204,25 @@ impl Candidate<'_> {
         })
     }
 
-    fn is_numbered_id(&self, census: &Census) -> Result<bool> {
+    fn are_numbered_ids(&self, column: &Column, marks: &[f64]) -> Result<bool> {
+        let has_fractions =
+            || column.has_number(self.table.rows, marks, |number| !number.is_nan() && number.fract() != 0.0);
+        let Some(name) = self.id_name.filter(|_| !has_fractions()) else { return Ok(false) };
+        let mut numbers = column.numbers::<f64>(self.table.rows, marks, self.context)?;
+        numbers.retain(|number| !number.is_nan());
+        let Some(fewest) = ids::fewest_numbers(name, numbers.len(), extremes(&numbers)) else { return Ok(false) };
+        Ok(scan::count_distinct(numbers, self.context)? >= fewest)
+    }
+
+    /// [`Self::are_numbered_ids`] for cells of any type.
+    fn spell_numbered_ids(&self, census: &Census) -> Result<bool> {
         let is_whole = |entry: &Entry| matches!(entry.spelt.canonical(), Cell::Int(_)) || entry.is_code();
-        let (values, rows) = (census.values().map(|entry| entry.spelt), count_rows(census.values()));
-        Ok(self.has_id_name()
-            && census.are_all(is_whole)
-            && has_distinct(values, distinct_among_ids(rows), self.context)?)
+        let Some(name) = self.id_name.filter(|_| census.are_all(is_whole)) else { return Ok(false) };
+        let values = || census.values().map(|entry| entry.spelt);
+        // Codes count no rows.
+        let numbers = memory::collect(values().map(|value| value.number().unwrap_or(f64::INFINITY)))?;
+        let fewest = ids::fewest_numbers(name, count_rows(census.values()), extremes(&numbers));
+        fewest.map_or(Ok(false), |fewest| has_distinct(values(), fewest, self.context))
     }
 
     /// The type that all cells have or spell, if there is one.
@@ -221,10 +245,9 @@ impl Candidate<'_> {
 
     fn kind_of_text(&mut self, census: &Census) -> Result<Kind> {
         let (rows, label) = (count_rows(&census.entries), self.table.label(self.position));
-        let is_id = self.finds_ids()
-            && rows >= FEWEST_VARIED_IDS
-            && census.cells().all(|cell| matches!(cell, Cell::Text(_)))
-            && has_distinct(census.cells(), distinct_among_ids(rows), self.context)?;
+        let is_text = census.cells().all(|cell| matches!(cell, Cell::Text(_)));
+        let fewest = ids::fewest_texts(rows).filter(|_| self.finds_ids() && is_text);
+        let is_id = fewest.map_or(Ok(false), |fewest| has_distinct(census.cells(), fewest, self.context))?;
         if is_id && self.has_id_name() {
             return Ok(Kind::Id);
         }
@@ -240,14 +263,9 @@ impl Candidate<'_> {
                 label,
                 &format!("{predicate}, and is left out, since nearly all its values differ"),
             )),
-            _ if is_id => Some(Note::new(Topic::Id, label, "is left out as an id, since nearly all its values differ")),
+            _ if is_id => return Ok(self.id("nearly all its values differ")),
             doubt => doubt.map(|doubt| Note::new(doubt.topic, label, &doubt.predicate)),
         };
         Ok(if is_id { Kind::Id } else { Kind::Category(Vocabulary::of(census.cells())?) })
     }
-}
-
-/// The fewest distinct values that ids have in so many rows.
-fn distinct_among_ids(rows: usize) -> usize {
-    if rows < FEWEST_VARIED_IDS { rows.max(2) } else { (rows * DISTINCT_TENTHS_OF_IDS).div_ceil(10) }
 }

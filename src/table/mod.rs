@@ -11,6 +11,7 @@ mod doubts;
 mod encoding;
 pub mod grammar;
 mod groups;
+mod ids;
 mod inference;
 mod input;
 mod levels;

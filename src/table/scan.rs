@@ -57,11 +57,10 @@ pub(super) fn spelt_kind(
     })
 }
 
-/// How many of the numbers are no gap, and how many of those differ.
-pub(super) fn count_distinct(mut numbers: Vec<f64>, context: &Context) -> Result<(usize, usize)> {
-    numbers.retain(|number| !number.is_nan());
+/// `numbers` have no gaps.
+pub(super) fn count_distinct(mut numbers: Vec<f64>, context: &Context) -> Result<usize> {
     if !numbers.is_sorted() {
         context.sort(&mut numbers, f64::total_cmp)?;
     }
-    Ok((numbers.len(), numbers.chunk_by(|a, b| a == b).count()))
+    Ok(numbers.chunk_by(|a, b| a == b).count())
 }

@@ -130,3 +130,15 @@ def test_plain_distances_that_scale_take_it_for_constant_too(total):
     for build, rows in [(nw.pairwise_distances, X), (nw.NeighborIndex, X), (ShardedIndex, blocks)]:
         with refused("singular", "column 1 is constant"):
             build(rows, metric="mahalanobis")
+
+
+@pytest.mark.parametrize("estimator", [nw.KNNClassifier, nw.CentroidClassifier, nw.LeastSquaresClassifier])
+@pytest.mark.parametrize(("dtype", "whole"), [(np.float64, 1), (np.float64, 100), (np.float32, 1)])
+def test_what_is_left_of_a_whole_after_its_shares_is_constant(estimator, dtype, whole):
+    rng = np.random.default_rng(0)
+    size, rest = rng.normal(size=200), whole - (whole * rng.dirichlet([1] * 5, 200)).astype(dtype).sum(axis=1)
+    assert rest.min() < rest.max()
+    model = estimator().fit({"size": size, "rest": rest}, size > 0)
+    expected = estimator().fit({"size": size}, size > 0).predict({"size": size})
+    np.testing.assert_array_equal(model.predict({"size": size, "rest": rest + 0.001}), expected)
+    assert nw.verify(model, {"size": size[:3], "rest": rest[:3]}, train=({"size": size, "rest": rest}, size > 0)).ok

@@ -51,13 +51,23 @@ def test_a_row_counter_is_not_learnt(estimator):
         "No.",
         "level_0",
         "idx",
+        "loanid",
+        "identifier",
+        "patient_nbr",
+        "S/N",
+        "Case #",
+        "InvoiceNo",
+        "FID",
+        "index_col",
     ],
 )
 def test_names_of_ids(name):
     assert left_out({name: [3, 1, 2], "age": [5, 6, 7]}) == [name]
 
 
-@pytest.mark.parametrize("name", ["points", "year", "price_index", "paid", "valid", "humidity", "x", "0", "number"])
+@pytest.mark.parametrize(
+    "name", ["points", "year", "price_index", "paid", "valid", "humidity", "x", "0", "number", "NO2"]
+)
 def test_other_whole_numbers_that_all_differ_are_kept(name):
     assert left_out({name: list(range(100)), "age": [5] * 100}) == []
 
@@ -74,6 +84,26 @@ def test_whole_numbers_in_any_form(table, cells):
 @pytest.mark.parametrize("cells", [[1, 2, 1], [1, 2, 2.5], [1, None, None], [True, False, None], ["1", "1.0", "2"]])
 def test_a_name_alone_makes_no_id(cells):
     assert left_out({"id": cells, "age": [5, 6, 7]}) == []
+
+
+@every_table
+@pytest.mark.parametrize("spell", [int, str])
+def test_row_numbers_may_repeat_as_in_two_tables_end_to_end(table, spell):
+    twice = [spell(at % 30) for at in range(60)]
+    assert left_out(table({"index": twice, "shop_id": twice, "row": [spell(at % 29) for at in range(60)]})) == ["index"]
+
+
+@every_table
+@pytest.mark.parametrize(("name", "first"), [("X", 1), ("_c0", 0), ("column0", 0)])
+@pytest.mark.parametrize("spell", [int, str])
+def test_a_counter_under_a_made_up_name_is_announced(table, name, first, spell):
+    def with_rows(numbers):
+        return table({name: list(map(spell, numbers)), "age": [1] * len(numbers)})
+
+    with pytest.warns(nw.ColumnWarning, match=f"column '{name}' is left out as an id, since it counts the rows"):
+        assert left_out(with_rows(range(first, first + 50)[::-1])) == [name]
+    for others in [range(first, first + 49), range(1950, 2000), range(0, 100, 2)]:
+        assert left_out(with_rows(others)) == []
 
 
 def test_an_unnamed_index_is_an_id_whatever_it_holds():

@@ -95,6 +95,10 @@ def test_strays_among_numbers_are_refused(strays):
         ("01/02/20{:02}", "dates_as_text"),
         ("1 Mar 20{:02}", "dates_as_text"),
         ("20{:02}.3.1 10:00", "dates_as_text"),
+        ("Friday, 1 May 20{:02}", "dates_as_text"),
+        ("20{:02}-06", "dates_as_text"),
+        ("{:02}:30:00", "dates_as_text"),
+        ("{} days 00:05:00", "dates_as_text"),
         ("{}.5 kg", "units"),
         ("{}°C", "units"),
     ],
@@ -116,12 +120,13 @@ def test_half_a_column_of_numbers_is_announced():
     ("X", "options"),
     [
         ({"x": spelt("{},5", 20)}, {}),
+        ({"x": spelt("192.168.100.{}")}, {}),
         ({"x": spelt("{}") + ["other"] * 43}, {}),
         ({"x": spelt("{}")}, {"categorical_features": ["x"]}),
         (pd.DataFrame({"x": spelt("{}")}, dtype="category"), {}),
         (pl.DataFrame({"x": spelt("{}")}, schema={"x": pl.Categorical}), {}),
     ],
-    ids=["few-values", "mostly-words", "declared", "pandas-category", "polars-category"],
+    ids=["few-values", "addresses", "mostly-words", "declared", "pandas-category", "polars-category"],
 )
 def test_numeric_text_that_stays_a_category(X, options):
     distances, _ = fit_unscaled(X, **options).kneighbors({"x": [X["x"][0]]}, 3)
@@ -143,3 +148,12 @@ def test_a_point_that_may_separate_thousands_is_announced(table):
 def test_the_last_of_many_rows_counts(n_jobs, last, kind):
     X = pl.DataFrame({"x": ["1", "2"] * 50_000 + [last]})
     assert kinds(nw.TreeClassifier(n_jobs=n_jobs).fit(X, np.arange(len(X)) % 2)) == [kind]
+
+
+@pytest.mark.parametrize("estimator", [nw.TreeClassifier(pruning=None), nw.KNNClassifier(1)], ids=repr)
+@pytest.mark.parametrize("words", [["no", "yes"], ["F", "T"], ["n", "Y"]])
+def test_booleans_match_the_words_that_some_readers_take_for_them(estimator, words):
+    for known, given in [(words, [False, True]), ([False, True], words)]:
+        model = estimator.fit({"x": known}, [0, 1])
+        assert model.predict({"x": given}).tolist() == [0, 1]
+        assert nw.verify(model, {"x": given}).ok

@@ -91,11 +91,15 @@ def varied_columns(draw):
 
 
 INDEX_NAMES = ("__index_level_0__", "__index_level_1__", "__null_dask_index__", "level_0", "level_1", "...1", "#", "")
-NAME_WORDS = ["id", "uuid", "guid", "paid", "idea", "price", "year", "names", "sr", "s", "é", "level", "0", "12"]
+NAME_WORDS = ["id", "uuid", "guid", "paid", "idea", "price", "year", "names", "sr", "s", "é", "level", "0", "12", "#"]
 BREAKS = ("", "", "_", " ", ".", ". ", ": ", "-", "1")
-name_words = in_any_case(NAME_WORDS) | in_any_case([*ids.COUNTERS, *ids.ENDINGS]) | in_any_case(ids.THINGS)
+name_words = (
+    in_any_case(NAME_WORDS) | in_any_case([*ids.COUNTERS, *ids.ROW_NUMBERS, *ids.ENDINGS]) | in_any_case(ids.THINGS)
+)
 names = st.one_of(
     st.lists(joined(name_words, BREAKS), min_size=1, max_size=3).map("".join),
     st.sampled_from(list(product(ids.THINGS, BREAKS, ids.ENDINGS))).map("".join),
-    st.sampled_from([*INDEX_NAMES, "Unnamed: 0", "Sr. No.", "row.names", "PassengerId", "price_index", "level"]),
+    st.sampled_from(
+        [*INDEX_NAMES, *ids.PLACEHOLDERS, "Unnamed: 0", "Sr. No.", "row.names", "PassengerId", "price_index", "level"]
+    ),
 )

@@ -9,6 +9,7 @@ IsConstant = Callable[[Sequence[float]], bool]
 
 DOUBLE_ERROR = 2.0**-45
 SINGLE_ERROR = 2.0**-19
+RESIDUE_UNITS = [2.0**exponent for exponent in range(-56, -22)]
 LARGEST_COUNT = 2.0**53
 DOUBLE_PRECISION = 2.0**-51
 SINGLE_PRECISION = 2.0**-22
@@ -21,10 +22,17 @@ def is_float32(x: float, spare_digits: int = 0) -> bool:
     return exponent <= 128 and x % 2.0 ** (max(exponent - 24, -149) + spare_digits) == 0
 
 
+def is_few(x: float, unit: float) -> bool:
+    """It is a small whole number of units, as what is left of `1 - sum(shares)` is."""
+    return x % unit == 0 and abs(x) <= 256 * unit
+
+
 def is_constant(values: Sequence[float]) -> bool:
     """Whether the values are equal but for rounding."""
     least, most = min(values, default=0.0), max(values, default=0.0)
     magnitude = max(abs(least), abs(most))
+    if magnitude <= SINGLE_ERROR and any(is_few(least, unit) and is_few(most, unit) for unit in RESIDUE_UNITS):
+        return True
     if most - least >= 1 and magnitude <= LARGEST_COUNT:
         return False
     return most - least <= magnitude * (SINGLE_ERROR if is_float32(least) and is_float32(most) else DOUBLE_ERROR)

@@ -27,6 +27,9 @@ def numbers(cells: Sequence[Cell]) -> list[float]:
     return [float(cell) for cell in cells if cell is not None]
 
 
+BOOLEAN_WORDS = {"yes": True, "y": True, "t": True, "no": False, "n": False, "f": False}
+
+
 def check_width(table: Sequence[Sequence[Any]], width: int) -> None:
     if any(len(row) != width for row in table):
         raise ValueError(f"every row must have {width} cells")
@@ -58,22 +61,23 @@ class Field:
     def positions(self) -> dict[Value, int]:
         return {known: at for at, known in enumerate(self.categories)}  # a dict takes 1, 1.0 and True for one
 
-    def read(self, value: Value, *, finds_marks: bool = True) -> Cell:
-        """Without `finds_marks`, a usual gap mark is no gap among categories."""
-        is_mark = is_gap_mark(value) and (finds_marks or self.kind != "category")
+    def read(self, value: Value, *, is_lenient: bool = True) -> Cell:
+        """Without `is_lenient`, a usual gap mark is no gap among categories, and `yes` no boolean."""
+        is_mark = is_gap_mark(value) and (is_lenient or self.kind != "category")
         if is_mark and not any(isinstance(known, str) for known in self.categories):
             return None
         if self.kind == "category":
-            return self.category(value)
+            return self.or_boolean(self.category(value)) if is_lenient else self.category(value)
         if self.kind == "ordered":
-            position = self.positions.get(self.category(value))
+            position = self.positions.get(self.or_boolean(self.category(value)))
             return None if position is None else float(position)
         return self.seconds(value) if self.kind == "time" else self.number(value)
 
     def number(self, value: Value) -> Cell:
         number: Cell = value
         if isinstance(value, str):
-            number = spelt_number(value) if spelt_boolean(value) is None else spelt_boolean(value)
+            flag = BOOLEAN_WORDS.get(value.lower(), spelt_boolean(value))
+            number = spelt_number(value) if flag is None else flag
         if not isinstance(number, int | float):
             raise ValueError(f"{value!r} is not a number")
         return float(number)
@@ -83,6 +87,17 @@ class Field:
         if not isinstance(time, Time):
             raise ValueError(f"{value!r} is not a time")
         return time.seconds
+
+    def or_boolean(self, value: Value) -> Value:
+        """For an unseen boolean or word, the one category that is the same truth value in the other form."""
+        if value in self.positions:
+            return value
+        if isinstance(value, bool):
+            alike = {self.category(word) for word, flag in BOOLEAN_WORDS.items() if flag is value} & set(self.positions)
+        else:
+            flag = BOOLEAN_WORDS.get(value.lower()) if isinstance(value, str) else None
+            alike = {known for known in self.categories if known is flag}
+        return alike.pop() if len(alike) == 1 else value
 
     def category(self, value: Value) -> Value:
         """The category itself if it is known, else the one that is spelt like it, else the value as it is."""
@@ -129,6 +144,5 @@ class Schema:
         value = self.marks.read(given)
         if value is None:
             return None
-        if isinstance(given, str) and not self.cleans_text:
-            return self.fields[j].read(trim(given), finds_marks=False)
-        return self.fields[j].read(value)
+        is_only_trimmed = isinstance(given, str) and not self.cleans_text
+        return self.fields[j].read(trim(str(given)) if is_only_trimmed else value, is_lenient=self.cleans_text)

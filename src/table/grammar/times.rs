@@ -63,9 +63,10 @@ fn respelt(text: &str) -> Option<String> {
     (is_zone && finer.bytes().all(|byte| byte.is_ascii_digit())).then(|| format!("{date}T{clock}{zone}"))
 }
 
-/// The time that text spells in a `strptime` format. An absent day or month is the first.
+/// The time that text spells in a `strptime` format. An absent year is 1970, and an absent day or month the first.
 pub(super) fn formatted_time(format: &str, text: &str) -> Option<f64> {
     let mut fields = BrokenDownTime::parse(format, text).ok()?;
+    fields.set_year(fields.year().or(Some(EPOCH.year()))).ok()?;
     if fields.day().is_none() && fields.to_date().is_err() {
         fields.set_day(Some(1)).ok()?;
         fields.set_month(fields.month().or(Some(1))).ok()?;
@@ -105,6 +106,7 @@ mod tests {
     #[test]
     fn formatted_times() {
         assert_eq!(formatted_time("%d/%m/%Y", "2/1/2024"), Some(NEW_YEAR + 86_400.0));
+        assert_eq!(formatted_time("%H:%M", "01:30"), Some(5400.0));
         assert_eq!(formatted_time("%b %Y", "Jan 2024"), Some(NEW_YEAR));
         assert_eq!(formatted_time("%d/%m/%Y", "01/01/24"), None);
     }
