@@ -190,13 +190,25 @@ impl Space {
         self.last_step.undo(distance)
     }
 
-    pub fn proxy(&self, query: &[f64]) -> Proxy {
-        let (factor, margin) = match &self.refinement {
+    fn factor_and_margin(&self, query: &[f64]) -> (f64, f64) {
+        match &self.refinement {
             Some(refinement) => refinement.factor_and_margin(&self.recipe, &query[self.embedding()..]),
             None if self.recipe.term.is_averaged() => (self.recipe.total_weight, 0.0),
             None => (1.0, 0.0),
-        };
+        }
+    }
+
+    pub fn proxy(&self, query: &[f64]) -> Proxy {
+        let (factor, margin) = self.factor_and_margin(query);
         Proxy::new(self.width, factor, margin + self.underflow)
+    }
+
+    /// What cancellation can add to a distance from `query` to a stored row, or take from it, however small that is.
+    pub fn absolute_error(&self, query: &[f64]) -> f64 {
+        let (factor, margin) = self.factor_and_margin(query);
+        let mut error = [margin / factor];
+        self.finish(&mut error);
+        error[0]
     }
 
     /// For each prepared column, its source and what it adds between two rows: NaN for a gap, and the squared

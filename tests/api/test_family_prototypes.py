@@ -1,5 +1,7 @@
 """Centroids and medoids."""
 
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -149,3 +151,14 @@ def test_constant_and_empty_columns_are_dropped(kind):
 def test_balanced_class_weights_do_not_hand_every_row_to_the_rare_class(kind):
     model = kind(class_weight="balanced").fit([[0]] * 99 + [[10]], ["common"] * 99 + ["rare"])
     assert model.predict([[4], [6]]).tolist() == ["common", "rare"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_medoid_where_distances_are_only_rounding(seed):
+    rng = np.random.default_rng(seed)
+    direction = np.array([0.3, -0.7, 0.4])
+    X = np.outer(rng.normal(size=40), np.ones(3))  # At right angles to the only direction that counts.
+    options = {"metric": "mahalanobis", "metric_params": {"VI": np.outer(direction, direction)}}
+    energies = [math.fsum(row) for row in nw.pairwise_distances(X, **options)]
+    model = nw.MedoidClassifier(scale=None, **options).fit(np.r_[X, [[1, 2, 3]]], [0] * 40 + [1])
+    assert energies[model.medoid_indices_[0]] == min(energies)

@@ -2,6 +2,7 @@
 //!
 //! A row's *energy* is its weighted sum of distances to the class. By the triangle inequality, two rows' energies differ
 //! by at most the class's weight times their distance, so each row that is measured rules out those around it.
+//! Rounded distances obey it only roughly: under a singular Mahalanobis matrix, a distance can be nothing but rounding.
 //!
 //! Rows that share no column are at infinity. Their weight is counted apart and comes first, since one row of gaps would
 //! otherwise make every energy infinite.
@@ -18,8 +19,10 @@ use crate::simd::Backend;
 use crate::table::{Grid, Groups, Matrix, Rows};
 use crate::target::Examples;
 
-/// Far more than the rounding in any distance or sum.
+/// Far more than the relative rounding in any distance or sum.
 const SLACK: f64 = 1e-6;
+/// A bound rests on two distances from the measured row, and on one from another row, whose error can be twice theirs.
+const ERRORS_IN_A_BOUND: f64 = 4.0;
 /// Below this, distances may have underflowed, and obey no inequality.
 const TINY: f64 = 1e-140;
 /// The rows that share one pass over the class.
@@ -77,16 +80,14 @@ pub fn find(space: &Space, metric: &Metric, rows: &Matrix, examples: &Examples, 
                 return Ok(());
             }
             let all = &mut all[..batch.len() * count];
-            targets.distances(
-                0,
-                &targets.coordinates(&Queries::Stored(batch.clone()), 0..batch.len())?,
-                all,
-                context,
-            )?;
-            for (row, distances) in batch.into_iter().map(|row| row as usize).zip(all.chunks_exact(count)) {
+            let coordinates = targets.coordinates(&Queries::Stored(batch.clone()), 0..batch.len())?;
+            targets.distances(0, &coordinates, all, context)?;
+            let measured = coordinates.chunks_exact(space.width()).zip(all.chunks_exact(count));
+            for (row, (point, distances)) in batch.into_iter().map(|row| row as usize).zip(measured) {
+                let margin = TINY * (1.0 + total) + ERRORS_IN_A_BOUND * total * space.absolute_error(point);
                 let rough = Backend::current().vectorize(
                     #[inline(always)]
-                    || raise_bounds(distances, &weights, total, if may_skip { &mut bounds } else { &mut [] }),
+                    || raise_bounds(distances, &weights, total, margin, if may_skip { &mut bounds } else { &mut [] }),
                 );
                 if rough * (1.0 - SLACK) <= least + TINY {
                     let (cost, mut best) = (Cost::of(distances, &weights), lock(&best));
@@ -101,9 +102,9 @@ pub fn find(space: &Space, metric: &Metric, rows: &Matrix, examples: &Examples, 
     Ok(lock(&best).1)
 }
 
-/// Returns one row's energy, roughly, and raises the bounds of the others from it.
+/// Returns one row's energy, roughly, and raises the bounds of the others from it, less `margin`.
 #[inline(always)]
-fn raise_bounds(distances: &[f64], weights: &[f64], total: f64, bounds: &mut [f64]) -> f64 {
+fn raise_bounds(distances: &[f64], weights: &[f64], total: f64, margin: f64, bounds: &mut [f64]) -> f64 {
     const LANES: usize = 16;
     let mut sums = [0.0; LANES];
     let ((chunks, rest), (weight_chunks, rest_weights)) =
@@ -116,7 +117,7 @@ fn raise_bounds(distances: &[f64], weights: &[f64], total: f64, bounds: &mut [f6
     if energy.is_finite() {
         for (bound, distance) in bounds.iter_mut().zip(distances) {
             let reach = total * distance;
-            let least = (energy - reach).abs() - SLACK * (energy + reach) - TINY * (1.0 + total);
+            let least = (energy - reach).abs() - SLACK * (energy + reach) - margin;
             *bound = if least > *bound { least } else { *bound };
         }
     }
