@@ -40,6 +40,7 @@ __all__ = [
     "byte_screened_queries",
     "check_shape",
     "clean_text",
+    "column_standard",
     "column_sums",
     "fit_knn",
     "fit_prototypes",
@@ -48,6 +49,7 @@ __all__ = [
     "fit_tree_regressor",
     "index_from_bytes",
     "index_from_parts",
+    "is_clear_of_rounding",
     "is_constant",
     "is_id_name",
     "knn_neighbors",
@@ -68,6 +70,7 @@ __all__ = [
     "prototype_set",
     "provoke_panic",
     "read_stream",
+    "refuse_collinear",
     "rote_evidence",
     "rote_fallback",
     "rote_matches",
@@ -206,6 +209,9 @@ def column_sums(columns: _Floats) -> list[list[float]]: ...
 def product_sums(columns: _Floats, means: list[float]) -> list[list[float]]: ...
 def merged_means(blocks: list[list[list[float]]], rows: int, width: int) -> list[float]: ...
 def is_constant(least: float, most: float) -> bool: ...
+def is_clear_of_rounding(covariance: _Floats, extremes: list[tuple[float, float]]) -> bool: ...
+def column_standard(column: _Floats) -> tuple[float, float, float]: ...
+def refuse_collinear(covariance: _Floats, errors: list[float]) -> None: ...
 def merged_covariance(blocks: list[list[list[float]]], rows: int, width: int) -> _Floats: ...
 def pairwise_distances(
     a: Table, b: Table | None, metric: Metric, weights: list[float] | None, n_jobs: int | None

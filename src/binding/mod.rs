@@ -58,7 +58,10 @@ mod core_module {
     #[pymodule_export]
     use super::search::{PyIndex, index_from_bytes, index_from_parts, pairwise_distances};
     #[pymodule_export]
-    use super::statistics::{column_sums, is_constant, merged_covariance, merged_means, product_sums};
+    use super::statistics::{
+        column_standard, column_sums, is_clear_of_rounding, is_constant, merged_covariance, merged_means, product_sums,
+        refuse_collinear,
+    };
     #[pymodule_export]
     use super::table::check_shape;
     #[pymodule_export]

@@ -1,11 +1,13 @@
 //! The covariance of a table that is held in blocks. Sums cross as lists of floats, so that they pickle.
 
-use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::call::run;
 use crate::error::{ColumnName, Result, ensure};
-use crate::numeric::{ExactSum, covariance};
+use crate::metric::singular_covariance;
+use crate::numeric::linear_algebra::invert_rounded;
+use crate::numeric::{ExactSum, collinearity, covariance};
 use crate::runtime::{Context, memory};
 
 /// For each sum, floats that add up to it exactly.
@@ -45,6 +47,40 @@ pub fn merged_covariance(py: Python, blocks: Vec<Parts>, rows: usize, width: usi
 #[pyfunction]
 pub fn is_constant(least: f64, most: f64) -> bool {
     crate::numeric::is_constant(least, most)
+}
+
+/// Whether the `covariance` of varying columns with these `extremes` proves that none is collinear but for rounding.
+#[pyfunction]
+pub fn is_clear_of_rounding(
+    py: Python,
+    covariance: PyReadonlyArray2<f64>,
+    extremes: Vec<(f64, f64)>,
+) -> PyResult<bool> {
+    let (mut matrix, width) = (square(&covariance, extremes.len())?, extremes.len());
+    let range = |at: usize| extremes[at].1 - extremes[at].0;
+    matrix.iter_mut().enumerate().for_each(|(at, cell)| *cell = *cell / range(at / width) / range(at % width));
+    let is_finite = matrix.iter().all(|cell| cell.is_finite());
+    Ok(is_finite && run(py, Some(1), |context| collinearity::is_clear_covariance(matrix, &extremes, context))?)
+}
+
+/// A whole column's mean and standard deviation, and its rounding error in such deviations.
+#[pyfunction]
+pub fn column_standard(py: Python, column: PyReadonlyArray1<f64>) -> PyResult<(f64, f64, f64)> {
+    let column = column.as_slice()?;
+    run(py, Some(1), |_| Ok(collinearity::standard(column)))
+}
+
+/// Refuses a collinear column as Mahalanobis does, given the `covariance` and `errors` of the standardised columns.
+#[pyfunction]
+pub fn refuse_collinear(py: Python, covariance: PyReadonlyArray2<f64>, errors: Vec<f64>) -> PyResult<()> {
+    let matrix = square(&covariance, errors.len())?;
+    let singular_at = |at| singular_covariance(ColumnName::Position(at));
+    run(py, Some(1), |context| invert_rounded(matrix, &errors, singular_at, context).map(drop))
+}
+
+fn square(matrix: &PyReadonlyArray2<f64>, width: usize) -> Result<Vec<f64>> {
+    ensure!(width > 0 && matrix.shape() == [width, width], "the covariance must be {width} x {width}");
+    memory::collect(matrix.as_array().iter().copied())
 }
 
 /// On one thread, since the caller runs blocks side by side.

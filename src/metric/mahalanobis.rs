@@ -74,7 +74,7 @@ impl Definition for Mahalanobis<'_> {
             return Ok(());
         }
         let sources: Vec<usize> = columns.iter().map(|column| column.source).collect();
-        let singular_at = |at: usize| singular(schema.label(sources[at]));
+        let singular_at = |at: usize| singular_covariance(schema.label(sources[at]));
         let filled = |source: usize, values: &[f64], step: usize| {
             let fill = columns.iter().find(|column| column.source == source).and_then(|column| column.fill);
             memory::collect(values.iter().step_by(step).map(|&value| fill.filter(|_| value.is_nan()).unwrap_or(value)))
@@ -100,7 +100,7 @@ impl Definition for Mahalanobis<'_> {
     }
 }
 
-fn singular(column: ColumnName) -> Error {
+pub fn singular_covariance(column: ColumnName) -> Error {
     Error::in_column(InputKind::Column, column, |label| {
         format!(
             "the covariance is singular: {label} is constant, or follows from the columns before it. Drop it, or give \
@@ -129,7 +129,7 @@ impl Mahalanobis<'_> {
             }
         };
         covariance::check_finite(&matrix, width, &label)?;
-        invert(matrix, width, |position| singular(label(position)), stored.context)
+        invert(matrix, width, |position| singular_covariance(label(position)), stored.context)
     }
 }
 

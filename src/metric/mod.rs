@@ -25,7 +25,7 @@ mod space;
 
 pub use catalogue::{Metric, MetricParts};
 pub use definition::{Properties, Scaling};
-pub use mahalanobis::Covariance;
+pub use mahalanobis::{Covariance, singular_covariance};
 pub use preparation::Preparation;
 pub use proxy::Proxy;
 pub use space::Space;

@@ -7,13 +7,19 @@ use super::statistics::mean_and_deviation;
 use crate::error::{Error, Result, invalid};
 use crate::runtime::Context;
 
+/// A column's mean and standard deviation, and its rounding error in such deviations.
+pub fn standard(column: &[f64]) -> (f64, f64, f64) {
+    let (mean, deviation) = mean_and_deviation(column);
+    (mean, deviation, error_share(column, mean / deviation))
+}
+
 /// `singular` makes the error for the first column that follows from those before it. An overflow is left to the caller.
 pub fn check(mut columns: Vec<Vec<f64>>, singular: impl Fn(usize) -> Error, context: &Context) -> Result<()> {
     let mut errors = Vec::new();
     for column in &mut columns {
         context.check()?;
-        let (mean, deviation) = mean_and_deviation(column);
-        errors.push(error_share(column, mean / deviation));
+        let (mean, deviation, error) = standard(column);
+        errors.push(error);
         column.iter_mut().for_each(|value| *value = (*value - mean) / deviation);
     }
     let Some(matrix) = scatter(&columns, columns[0].len(), context)? else { return Ok(()) };
@@ -25,11 +31,15 @@ pub fn check(mut columns: Vec<Vec<f64>>, singular: impl Fn(usize) -> Error, cont
 /// More rows can only add to a combination's sum of squares, and `(Σ |b| e)²` is at most `width * Σ (b e)²`. So it is
 /// enough that the sample's part of the covariance stays positive definite with `width * e²` off its diagonal.
 pub fn is_clear(mut sample: Vec<Vec<f64>>, extremes: &[(f64, f64)], rows: usize, context: &Context) -> Result<bool> {
-    let width = sample.len();
     for (column, (least, most)) in sample.iter_mut().zip(extremes) {
         column.iter_mut().for_each(|value| *value = (*value - least) / (most - least));
     }
-    let Some(mut matrix) = scatter(&sample, rows, context)? else { return Ok(false) };
+    scatter(&sample, rows, context)?.map_or(Ok(false), |matrix| is_clear_covariance(matrix, extremes, context))
+}
+
+/// As [`is_clear`], from the finite covariance of the columns, each divided by its range.
+pub fn is_clear_covariance(mut matrix: Vec<f64>, extremes: &[(f64, f64)], context: &Context) -> Result<bool> {
+    let width = extremes.len();
     for (at, &(least, most)) in extremes.iter().enumerate() {
         let error = error_bound(least, most) / (most - least);
         matrix[at * width + at] -= width as f64 * error * error;

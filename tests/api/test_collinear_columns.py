@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -9,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import nearwood as nw
 from api_support import refused
 from nearwood import reference
+from nearwood.dask import ShardedIndex
 
 ROWS = 200
 rng = np.random.default_rng(0)
@@ -166,3 +168,30 @@ def test_mahalanobis_takes_shares_that_one_row_sets_free():
 def test_mahalanobis_takes_the_ranks_of_shares():
     X = single(SHARES + 100)
     assert nw.verify(MAHALANOBIS(scale="rank").fit(X, LABELS), X[:20]).ok
+
+
+def sharded(X):
+    return ShardedIndex(da.from_array(X, chunks=((1, 120, ROWS - 121), -1)), metric="mahalanobis")
+
+
+@every_rounding
+def test_a_sharded_index_refuses_rounded_shares_in_the_same_words(shares, cells, offset):
+    X = np.c_[cells, NOISE]
+    with pytest.raises(nw.InputError, match="singular") as whole:
+        nw.NeighborIndex(X, metric="mahalanobis")
+    with pytest.raises(nw.InputError) as in_blocks:
+        sharded(X)
+    assert (str(in_blocks.value), in_blocks.value.column) == (str(whole.value), cells.shape[1] - 1)
+
+
+@pytest.mark.parametrize("name", ["whole numbers near 2**53", "float64", "milliseconds", "float32"])
+def test_a_sharded_index_keeps_slight_differences(name):
+    base, gap = SLIGHT[name]
+    X = np.c_[base, base + gap * LABELS]
+    assert_array_equal(sharded(X).query(X, 3), nw.NeighborIndex(X, metric="mahalanobis").query(X, 3))
+
+
+def test_a_sharded_index_takes_a_columns_precision_from_all_blocks():
+    X = single(SHARES + 100)
+    X[0] += 1e-9  # So no column is float32, and what the shares leave of their sum is variation.
+    assert_array_equal(sharded(X).query(X, 3), nw.NeighborIndex(X, metric="mahalanobis").query(X, 3))

@@ -26,13 +26,40 @@ def _extremes(rows: NDArray[Any]) -> NDArray[np.float64]:
 
 def covariance(blocks: list[Block], count: int, width: int) -> NDArray[np.float64]:
     """Return the sample covariance of `count` rows, with the bits that one index would find."""
+    matrix = _covariance(blocks, count, width)
+    bounds = [(least, most) for least, most in extremes(blocks).T.tolist()]
+    # Rounding errors are no variance, so each shard refuses such a column, as one index would.
+    constant = [_core.is_constant(*own) for own in bounds]
+    matrix[constant, :] = matrix[:, constant] = 0
+    if width > 1 and not any(constant) and not _core.is_clear_of_rounding(matrix, bounds):
+        _refuse_collinear(blocks, count, width)
+    return matrix
+
+
+def _refuse_collinear(blocks: list[Block], count: int, width: int) -> None:
+    """A column's rounding error follows from all its values, so this gathers the columns, one at a time."""
+    columns = (delayed(np.concatenate)([delayed(_column)(block.rows, at) for block in blocks]) for at in range(width))
+    standards = [delayed(_core.column_standard)(column).compute() for column in columns]
+    means, deviations, errors = np.transpose(standards)
+    standardised = [Block(start, delayed(_standardised)(rows, means, deviations)) for start, rows in blocks]
+    _core.refuse_collinear(_covariance(standardised, count, width), errors.tolist())
+
+
+def _column(rows: NDArray[Any], at: int) -> NDArray[np.float64]:
+    return as_numbers(rows[:, at])
+
+
+def _standardised(
+    rows: NDArray[Any], means: NDArray[np.float64], deviations: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    return (as_numbers(rows) - means) / deviations
+
+
+def _covariance(blocks: list[Block], count: int, width: int) -> NDArray[np.float64]:
     sums = [delayed(_column_sums)(block.rows, block.start) for block in blocks]
     means = delayed(_core.merged_means)(sums, count, width).compute()
     products = [delayed(_product_sums)(block.rows, means) for block in blocks]
     matrix: NDArray[np.float64] = delayed(_core.merged_covariance)(products, count, width).compute()
-    # Rounding errors are no variance, so each shard refuses such a column, as one index would.
-    constant = list(map(_core.is_constant, *extremes(blocks)))
-    matrix[constant, :] = matrix[:, constant] = 0
     return matrix
 
 
