@@ -183,6 +183,31 @@ def ordered(levels):
 
 NUMBERS = {"x": [0.5, 1.5, 2.5, 7.0, 8.0, 9.0], "n": [1, 1, 2, 3, 5, 8]}
 PERIODS = pd.DataFrame({unit: pd.period_range("1969-12-01", periods=6, freq=unit) for unit in ("W", "Q", "min")})
+BINS = pd.DataFrame(
+    {
+        "cut": pd.cut(NUMBERS["x"], [1, 2, 7.5, 9]),
+        "whole": pd.cut(NUMBERS["n"], [1, 3, 8], right=False),
+        "spans": pd.interval_range(0, 6, closed="both"),
+    }
+)
+
+
+def unregistered(frame):
+    """Return the table as PyArrow reads it from a file before pandas has registered its types."""
+    fields, stored = [], []
+    for name in frame:
+        cells = pa.array(frame[name])
+        if pa.types.is_dictionary(cells.type):
+            own = cells.type.value_type
+            cells = pa.DictionaryArray.from_arrays(cells.indices, cells.dictionary.storage, ordered=cells.type.ordered)
+        else:
+            own, cells = cells.type, cells.storage
+        named = {"ARROW:extension:name": own.extension_name, "ARROW:extension:metadata": own.__arrow_ext_serialize__()}
+        fields.append(pa.field(name, cells.type, metadata=named))
+        stored.append(cells)
+    return pa.table(stored, schema=pa.schema(fields))
+
+
 CONTAINERS = {
     "reader": lambda: pa.table(NUMBERS).to_reader(2),
     "stream": lambda: Stream(pa.table(NUMBERS)),
@@ -194,6 +219,12 @@ CONTAINERS = {
     "period categories": lambda: pa.table(PERIODS.astype("category")),
     "bins": lambda: pd.DataFrame({"x": pd.cut(NUMBERS["x"], 3)}),
     "bins in Arrow": lambda: pa.table(pd.DataFrame({"x": pd.cut(NUMBERS["x"], 3)})),
+    "bins with gaps in Arrow": lambda: pa.table(BINS),
+    "bins in Polars": lambda: pl.from_pandas(BINS),
+    "periods in Polars": lambda: pl.from_pandas(PERIODS),
+    "bins named by their fields": lambda: unregistered(BINS),
+    "periods named by their fields": lambda: unregistered(PERIODS),
+    "period categories named by their fields": lambda: unregistered(PERIODS.astype("category")),
     "levels by chunk": lambda: pa.table({"x": pa.chunked_array(map(ordered, [LEVELS[1:], LEVELS, LEVELS[:1]]))}),
     "months": lambda: duckdb.sql("select to_months(range::int) + to_hours(range) as x from range(6)"),
     "indexed": lambda: pa.Table.from_pandas(pd.DataFrame(NUMBERS, index=list("uvwxyz"))),

@@ -15,6 +15,7 @@ from nearwood.verification.scalars import is_a
 
 _DAYS_IN_A_MONTH = 30
 """As SQL counts them in an interval."""
+_PANDAS_TYPES = ("pandas.period", "pandas.interval")
 
 
 class Column(NamedTuple):
@@ -45,6 +46,9 @@ def _times(counts: Sequence[int | None], kind: type, unit: str) -> list[Any]:
 
 def _polars_column(series: Any) -> Column:
     dtype = series.dtype
+    if hasattr(dtype, "ext_name"):
+        stored = _polars_column(series.ext.storage())
+        return Column(_meant(stored.cells, dtype.ext_name(), dtype.ext_metadata()))
     if not dtype.is_temporal():
         return Column(series.to_list(), is_a(dtype, "polars", "Categorical", "Enum"))
     kind = np.datetime64 if is_a(dtype, "polars", "Date", "Datetime") else np.timedelta64
@@ -55,14 +59,20 @@ def _polars_column(series: Any) -> Column:
 def arrow_column(values: Any, metadata: Mapping[bytes, bytes]) -> Column:
     """`metadata` is that of the column's field."""
     chunks = values.chunks if is_a(values, "pyarrow", "ChunkedArray") else [values]
-    cells = [cell for chunk in chunks for cell in _arrow_cells(chunk)]
-    if metadata.get(b"ARROW:extension:name") == b"pandas.period":
-        return Column(_periods(cells, metadata[b"ARROW:extension:metadata"]))
+    # The field's metadata names an extension type that PyArrow does not know.
+    extension = metadata.get(b"ARROW:extension:name", b"").decode()
+    is_known = hasattr(getattr(values.type, "value_type", values.type), "extension_name")
+
+    def read(array: Any) -> list[Any]:
+        cells = _arrow_cells(array)
+        return cells if is_known else _meant(cells, extension, metadata.get(b"ARROW:extension:metadata", b""))
+
+    cells = [cell for chunk in chunks for cell in read(chunk)]
     if not is_a(values.type, "pyarrow", "DictionaryType"):
         return Column(cells)
     # Polars marks its enums as ordered, though their order need mean nothing.
     is_ordered = values.type.ordered and not any(key.startswith(b"_PL_ENUM") for key in metadata)
-    levels = max((_arrow_cells(chunk.dictionary) for chunk in chunks), key=len, default=[]) if is_ordered else None
+    levels = max((read(chunk.dictionary) for chunk in chunks), key=len, default=[]) if is_ordered else None
     return Column(cells, True, levels)
 
 
@@ -75,10 +85,8 @@ def _arrow_cells(array: Any) -> list[Any]:
         runs = array.run_ends.to_numpy().searchsorted(range(array.offset, array.offset + len(array)), side="right")
         known = _arrow_cells(array.values)
         return [known[run] for run in runs]
-    if getattr(own, "extension_name", None) == "pandas.period":
-        return _periods(array.storage.to_pylist(), own.__arrow_ext_serialize__())
-    if getattr(own, "extension_name", None) == "pandas.interval":
-        return list(own.to_pandas_dtype().__from_arrow__(array))
+    if getattr(own, "extension_name", None) in _PANDAS_TYPES:
+        return _meant(array.storage.to_pylist(), own.extension_name, own.__arrow_ext_serialize__())
     if types.is_timestamp(own) or types.is_date(own) or types.is_duration(own) or types.is_time(own):
         kind = np.datetime64 if types.is_timestamp(own) or types.is_date(own) else np.timedelta64
         unit = "D" if types.is_date32(own) else "ms" if types.is_date64(own) else own.unit
@@ -93,7 +101,14 @@ def _duration(interval: Any) -> float:
     return seconds_of(days * 86_400 * NANOSECONDS + interval.nanoseconds)
 
 
-def _periods(ordinals: Sequence[int | None], description: bytes) -> list[Any]:
-    """Only pandas defines what the ordinals mean, so only pandas can check them."""
-    period, frequency = importlib.import_module("pandas").Period, json.loads(description)["freq"]
-    return [None if ordinal is None else period(ordinal=ordinal, freq=frequency) for ordinal in ordinals]
+def _meant(stored: list[Any], extension: str, description: str | bytes) -> list[Any]:
+    """Return an extension type's cells. Only pandas defines what its own mean, so only pandas can check them."""
+    if extension not in _PANDAS_TYPES:
+        return stored
+    pandas, options = importlib.import_module("pandas"), json.loads(description)
+    if extension == "pandas.period":
+        return [None if ordinal is None else pandas.Period(ordinal=ordinal, freq=options["freq"]) for ordinal in stored]
+    return [
+        None if ends is None or pandas.isna(ends["left"]) else pandas.Interval(**ends, closed=options["closed"])
+        for ends in stored
+    ]
