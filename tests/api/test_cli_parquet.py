@@ -11,6 +11,7 @@ import dask.dataframe as dd
 import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -162,3 +163,34 @@ def test_no_rows_give_a_file_with_its_columns(run):
     nw.KNNRegressor(1).fit({"x": [1, 2]}, [7, 8]).save("m.nearwood")
     run("predict m.nearwood in.parquet -o out.parquet")
     assert pq.read_table("out.parquet") == pa.schema({"x": pa.int8(), "prediction": pa.float64()}).empty_table()
+
+
+@pytest.mark.parametrize(
+    ("kind", "clock"),
+    [("DATE", ""), ("TIMESTAMP", " 00:00:00"), ("TIMESTAMP_MS", " 00:00:00"), ("TIMESTAMPTZ", " 00:00:00+00")],
+)
+def test_infinite_and_far_times_are_copied_as_they_are(run, kind, clock):
+    times = ["infinity", f"2024-01-10{clock}", None, "-infinity", f"56728-02-20{clock}"]
+    query = f"SELECT 1 AS x, unnest($1::VARCHAR[])::{kind} AS until"
+    pq.write_table(pa.table(duckdb.sql(query, params=[times])), "in.parquet")
+    nw.KNNClassifier(1).fit({"x": [1, 2]}, ["a", "b"]).save("m.nearwood")
+    printed = run("predict m.nearwood in.parquet --raw-cells")
+    assert column(printed.out, "until") == [time or "" for time in times]
+
+
+def test_a_time_that_has_no_text_is_refused(run):
+    pq.write_table(pa.table({"x": [1], "until": pa.array([2 * 10**18], pa.timestamp("ms"))}), "in.parquet")
+    nw.KNNClassifier(1).fit({"x": [1, 2]}, ["a", "b"]).save("m.nearwood")
+    assert "column 'until' holds a time too far" in run("predict m.nearwood in.parquet -o out.csv", status=1).err
+    assert "out.csv" not in files()
+
+
+def test_a_type_that_pyarrow_lacks_is_named_with_the_file(run):
+    pl.DataFrame({"x": pl.Series([1, 2], dtype=pl.Int128), "y": ["a", "b"]}).write_parquet("in.parquet")
+    message = run(FIT, status=1).err
+    assert "in.parquet has a column of a type that PyArrow cannot read (Integers with more than 64 bits" in message
+
+
+def test_a_folder_of_parts_is_called_a_folder(run):
+    dd.from_pandas(pd.DataFrame({"x": STEPS, "y": LABELS}), 2).to_parquet("in.parquet")
+    assert "in.parquet is a folder; give one of its files" in run(FIT, status=1).err

@@ -124,3 +124,14 @@ def test_a_page_never_replaces_the_model(run):
     before = Path("m.nearwood").read_bytes()
     assert "overwrite" in run("evaluate m.nearwood in.csv --target y --html m.nearwood", status=1).err
     assert Path("m.nearwood").read_bytes() == before
+
+
+@pytest.mark.parametrize("file", ["in.csv", "in.parquet"])
+def test_na_is_blamed_only_for_the_gaps_that_it_makes(run, file):
+    def message(labels):
+        frame = pd.DataFrame({"x": [5, 6, 7], "y": pd.array(labels, "Int64")})
+        (frame.to_csv if file == "in.csv" else frame.to_parquet)(file, index=False)
+        return run(f"fit {file} --target y --na 0 -o m.nearwood", status=1).err
+
+    assert "the label is missing, since --na makes '0' a gap in every column" in message([1, 0, 1])
+    assert message([1, None, 0]).endswith("the label is missing\n")

@@ -313,3 +313,15 @@ def test_an_early_error_ends_the_process_while_the_reader_is_ahead(run):
     command = [sys.executable, "-m", "nearwood", "predict", "m.nearwood", "in.csv", "--encoding", "utf-16"]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
     assert (ended.returncode, len(ended.stderr.splitlines())) == (1, 1)
+
+
+@pytest.mark.parametrize("title", ["", "Notes\n"])
+def test_quotes_escaped_by_backslashes_do_not_make_the_header_a_title(run, title):
+    rows = "".join(f'{at},"say \\"hi\\", {at}",{"ab"[at % 2]}\n' for at in range(8))
+    message = run(FIT, f"{title}x,note,y\n{rows}", status=1).err
+    assert f"in.csv, line {3 if title else 2}: a cell starts with a quote, but does not end with one" in message
+    assert "skipped" not in message
+
+
+def test_a_title_may_have_stray_quotes(run):
+    assert "skipped 1 line(s)" in run(FIT, '"Sales" by town\nx,z,y\n1,5,a\n2,7,b\n').err

@@ -1,5 +1,6 @@
 """Typed cells as text that a model reads back as the same values."""
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,7 +19,6 @@ _PLAIN_TYPES = (
     pa.types.is_integer,
     pa.types.is_boolean,
     pa.types.is_decimal,
-    pa.types.is_date,
     pa.types.is_null,
 )
 
@@ -27,16 +27,21 @@ def as_text(field: pa.Field, cells: pa.Array) -> pa.Array:
     kind = cells.type
     if is_period(field):
         microseconds = pc.round(pc.multiply(_seconds(field, cells), numbers(np.array([1e6]))[0]))
-        return _times(microseconds.cast(pa.int64()).cast(pa.timestamp("us")))
+        return _times(field, microseconds.cast(pa.int64()).cast(pa.timestamp("us")))
     if pa.types.is_dictionary(kind):
         return as_text(field.with_type(kind.value_type), cells.dictionary_decode())
     if pa.types.is_floating(kind):
         return floats(cells.cast(pa.float32()) if pa.types.is_float16(kind) else cells)
     if pa.types.is_duration(kind):
         return floats(_seconds(field, cells))
+    if pa.types.is_date(kind):
+        return _times(field, cells)
     if pa.types.is_timestamp(kind):
-        in_utc = _times(cells.cast(pa.timestamp(kind.unit)))
-        return pc.binary_join_element_wise(in_utc, text("+00" if kind.tz else ""), text(""))
+        in_utc = _times(field, cells.cast(pa.timestamp(kind.unit)))
+        if not kind.tz:
+            return in_utc
+        zoned = pc.binary_join_element_wise(in_utc, text("+00"), text(""))
+        return pc.if_else(pc.ends_with(in_utc, "infinity"), in_utc, zoned)
     if any(is_kind(kind) for is_kind in _PLAIN_TYPES):
         return cells.cast(pa.string())
     return _by_duckdb(field, cells)
@@ -51,9 +56,19 @@ def floats(values: pa.Array) -> pa.Array:
     return pc.if_else(is_whole, pc.binary_join_element_wise(written, text(".0"), text("")), written)
 
 
-def _times(cells: pa.Array) -> pa.Array:
+def _times(field: pa.Field, cells: pa.Array) -> pa.Array:
     written = cells.cast(pa.string())
-    return written if cells.type.unit == "s" else pc.ascii_rtrim(pc.ascii_rtrim(written, "0"), ".")
+    if pa.types.is_timestamp(cells.type) and cells.type.unit != "s":
+        written = pc.ascii_rtrim(pc.ascii_rtrim(written, "0"), ".")
+    # Beyond the year 32767, where DuckDB keeps its infinities, Arrow writes "<value out of range: ...>".
+    is_far = pc.starts_with(written, "<")
+    if not is_far.true_count:
+        return written
+    try:
+        far = _by_duckdb(pa.field(field.name, cells.type), cells.filter(is_far))
+    except duckdb.Error:
+        raise ValueError(f"column {field.name!r} holds a time too far from today to be written as text") from None
+    return pc.replace_with_mask(written, is_far, far)
 
 
 def is_period(field: pa.Field) -> bool:

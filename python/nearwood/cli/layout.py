@@ -13,7 +13,7 @@ from nearwood._core import spelt_value
 from nearwood._input.spelling import Spelling
 from nearwood._warnings import warn
 from nearwood.cli.database import connect
-from nearwood.cli.quotes import refuse_a_split_cell
+from nearwood.cli.quotes import are_plain, refuse_a_split_cell
 from nearwood.cli.records import Dialect, Record, records
 from nearwood.cli.source import is_tsv
 from nearwood.cli.text_file import TextFile
@@ -61,7 +61,10 @@ def first_record(file: TextFile, dialect: Dialect, skip: int | None) -> Record:
     has_spare = all(not record.cells[-1].strip() for record in sample if len(record.cells) == width)
     first = sample[0] if skip is not None else next(one for one in sample if len(one.cells) >= width - has_spare)
     if first is not sample[0]:
+        # A fault in its quotes can make a row wider than the header.
         refuse_a_split_cell(file, first, dialect)
+        if not are_plain(file, dialect):
+            next(records(file, dialect, first.line - 1, strict=True))
         warn(f"{file.path}: skipped {first.line - 1} line(s) above the header; --skip sets that number")
     return first._replace(cells=[*first.cells, ""]) if has_spare and len(first.cells) == width - 1 else first
 

@@ -30,6 +30,8 @@ _OTHER_FORMATS = {
 def opened(args: Namespace) -> Iterator[Source]:
     path = Path(args.data)
     size = path.stat().st_size
+    if path.is_dir():
+        raise ValueError(f"{args.data} is a folder; give one of its files")
     if not path.is_file():
         raise ValueError(f"{args.data} is not a regular file")
     if not size:

@@ -50,6 +50,11 @@ class ParquetSource(Source):
                 )
             except (pa.ArrowInvalid, OSError) as error:
                 raise ValueError(f"{self.path} is not Parquet, or is cut short or damaged: {error}") from None
+            except pa.ArrowNotImplementedError as error:
+                raise ValueError(
+                    f"{self.path} has a column of a type that PyArrow cannot read ({error});"
+                    " save the table with that column cast to another type, or without it"
+                ) from None
 
     def place(self, row: int) -> str:
         return f"row {row + 1}"

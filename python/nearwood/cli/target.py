@@ -14,7 +14,7 @@ from nearwood._errors import InputError, column_title
 from nearwood._input.containers import read_table
 from nearwood._input.labels import label_array, warn_of_a_quantity
 from nearwood._input.plain import plain_labels
-from nearwood._input.spelling import Spelt
+from nearwood._input.spelling import Spelling, Spelt
 from nearwood._warnings import warn
 from nearwood.cli.advice import has_figures, not_a_number, text_of
 from nearwood.cli.as_text import as_text, is_period
@@ -24,6 +24,11 @@ from nearwood.cli.source import Source
 _INT64 = np.iinfo(np.int64)
 
 
+def _encoded(table: pa.Table, kind: str, spelling: Spelling) -> NDArray[np.float64]:
+    schema = _core.Schema([Feature(0, table.column_names[0], kind, [])], "error")
+    return schema.encode(read_table(Spelt(table, spelling)))[0][:, 0]
+
+
 class Target:
     """One column of a file, which may have no gaps. `noun` is what messages call a cell."""
 
@@ -31,22 +36,27 @@ class Target:
         self._source, self._table, self._noun = source, table.replace_schema_metadata(), noun
         self._name, self._cells = table.column_names[0], table[0]
         try:
-            self._encoded("empty")
+            _encoded(self._table, "empty", source.spelling)
         except InputError as error:
             if error.row is None:
                 raise
-            raise self._error(error.row, f"the {noun} is missing" if error.kind == "missing" else error.cause) from None
+            raise self._error(error.row, self._gap(error.row) if error.kind == "missing" else error.cause) from None
 
-    def _encoded(self, kind: str) -> NDArray[np.float64]:
-        schema = _core.Schema([Feature(0, self._name, kind, [])], "error")
-        return schema.encode(read_table(Spelt(self._table, self._source.spelling)))[0][:, 0]
+    def _gap(self, row: int) -> str:
+        cause, one_row = f"the {self._noun} is missing", self._table.slice(row, 1)
+        try:
+            _encoded(one_row, "empty", self._source.spelling._replace(gaps=()))
+        except InputError:
+            return cause
+        cell = as_text(one_row.field(0), one_row[0].combine_chunks())[0].as_py()
+        return f"{cause}, since --na makes {quoted(cell)} a gap in every column"
 
     def _error(self, row: int, cause: str) -> ValueError:
         return ValueError(f"column {self._name!r}, {self._source.place(row)}: {cause}")
 
     def values(self) -> NDArray[np.float64]:
         try:
-            return self._encoded("number")
+            return _encoded(self._table, "number", self._source.spelling)
         except InputError as error:
             if error.row is None:
                 raise
