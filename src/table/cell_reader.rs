@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::grammar::{BOOLEAN_WORDS, GapMarks, Spelling, clean, is_usual_gap_mark, loose_boolean};
+use super::grammar::{BOOLEAN_WORDS, GapMarks, Spelling, boolean, clean, is_usual_gap_mark, loose_boolean};
 use super::{Cell, Kind, Missing, Schema, UNSEEN, Value, Vocabulary};
 use crate::error::{Error, InputKind, Result};
 
@@ -125,7 +125,8 @@ fn boolean_code(vocabulary: &Vocabulary, cell: Cell) -> Option<u32> {
             codes.next().filter(|_| codes.next().is_none())
         }
         Cell::Text(text) => {
-            let flag = loose_boolean(text)?;
+            // The vocabulary has had its say on `true` and `false`.
+            let flag = loose_boolean(text).filter(|_| boolean(text).is_none())?;
             vocabulary
                 .code(Cell::Bool(flag))
                 .filter(|&code| vocabulary.categories()[code as usize] == Value::Bool(flag))

@@ -78,6 +78,13 @@ def test_a_category_spelt_like_a_known_one(table, known, given):
     assert distances_to_rows(model, table({"c": [given]}), 2) == [[0, 2]]
 
 
+def test_a_word_for_both_a_boolean_and_a_text_is_unseen():
+    with pytest.warns(UserWarning, match="letter case"):
+        model = fit_unscaled({"c": ["false", False, "maybe"]})
+    with pytest.warns(nw.UnseenCategoryWarning, match="FALSE"):
+        assert distances_to_rows(model, {"c": ["FALSE"]}, 3) == [[2, 2, 2]]
+
+
 def test_a_category_spelt_like_two_known_ones_is_unseen():
     with pytest.warns(UserWarning, match="column 'c'"):
         model = fit_unscaled({"c": ["us", "US"]})
