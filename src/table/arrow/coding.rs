@@ -6,7 +6,8 @@ use arrow_array::cast::AsArray;
 use super::chunk::value_at;
 use super::column::{ArrowColumn, Chunk};
 use super::dictionary::copy_codes;
-use super::text::{Coder, Distinct, utf8, visit};
+use super::distinct::{Coder, Distinct};
+use super::text::{utf8, visit};
 use crate::error::Result;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::table::{Coded, Dtype, LARGEST_EXACT_INTEGER, Value};
@@ -44,7 +45,7 @@ impl ArrowColumn {
         let step = items_per_task(CELLS_PER_TEXT);
         let share = self.rows().div_ceil(context.threads()).max(step);
         let parts = context.map(ranges(self.rows(), share).zip(coded.codes.chunks_mut(share)), |(rows, codes)| {
-            let mut distinct = Distinct::default();
+            let mut distinct = Distinct::new(rows.len());
             for (chunk, own) in rows.clone().step_by(step).flat_map(|at| self.pieces(at..rows.end.min(at + step))) {
                 context.check()?;
                 let codes = &mut codes[chunk.rows.start + own.start - rows.start..];
@@ -53,7 +54,7 @@ impl ArrowColumn {
             Ok(distinct)
         })?;
         let mut parts = parts.into_iter();
-        let mut all = parts.next().unwrap_or_default();
+        let Some(mut all) = parts.next() else { return Ok(()) };
         for (part, codes) in parts.zip(coded.codes.chunks_mut(share).skip(1)) {
             let known = part.texts.into_iter().enumerate();
             let known = known.map(|(at, text)| context.check_now_and_then(at).and_then(|()| all.code(text)));

@@ -4,6 +4,7 @@ mod chunk;
 mod coding;
 mod column;
 mod dictionary;
+mod distinct;
 mod meaning;
 mod periods;
 mod text;

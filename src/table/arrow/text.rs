@@ -1,4 +1,4 @@
-//! Arrow's layouts of text, and finding the distinct texts of a column.
+//! Arrow's layouts of text.
 //!
 //! Nobody has checked what a producer hands over, so cells are taken as bytes, through slices that check their bounds.
 
@@ -10,13 +10,20 @@ use arrow_array::types::{BinaryType, BinaryViewType, LargeBinaryType, LargeUtf8T
 use arrow_array::types::{ByteArrayType, ByteViewType};
 use arrow_buffer::{ArrowNativeType, Buffer};
 use arrow_schema::DataType;
-use foldhash::HashMap;
 
 use crate::error::{Error, InputKind, Result};
-use crate::runtime::memory;
 
 /// A string view holds text up to this long within itself, after its length.
 const LONGEST_INLINE: usize = 12;
+/// Each keeps so many low bytes.
+const MASKS: [u128; LONGEST_INLINE + 1] = {
+    let (mut masks, mut length) = ([0; LONGEST_INLINE + 1], 1);
+    while length <= LONGEST_INLINE {
+        masks[length] = (1 << (8 * length)) - 1;
+        length += 1;
+    }
+    masks
+};
 
 pub(super) fn is_text(data_type: &DataType) -> bool {
     use DataType::{Binary, BinaryView, LargeBinary, LargeUtf8, Utf8, Utf8View};
@@ -67,10 +74,9 @@ fn visit_offsets<'a, T: ByteArrayType>(
     for (row, ends) in rows.zip(offsets.windows(2)) {
         let (start, end) = (ends[0].as_usize(), ends[1].as_usize());
         let length = end.wrapping_sub(start);
-        // Sixteen bytes are loaded at once, and those of later rows shifted out.
-        let sixteen =
-            data.get(start..).and_then(<[u8]>::first_chunk).filter(|_| (1..=LONGEST_INLINE).contains(&length));
-        let view = sixteen.map(|&bytes| u128::from_le_bytes(bytes) << (128 - 8 * length) | length as u128);
+        // Sixteen bytes are loaded at once, and those of later rows masked out.
+        let sixteen = data.get(start..).and_then(<[u8]>::first_chunk).filter(|_| length <= LONGEST_INLINE);
+        let view = sixteen.map(|&bytes| u128::from_le_bytes(bytes) & MASKS[length] | (length as u128) << 120);
         visitor.visit(row, view, || &data[start..end])?;
     }
     Ok(())
@@ -103,58 +109,4 @@ pub(super) fn bytes_at(array: &dyn Array, row: usize) -> &[u8] {
     };
     visit(array, row..row + 1, &mut keep).expect("keeping cannot fail");
     found
-}
-
-/// Numbers the distinct texts from 1, in the order in which they come.
-#[derive(Default)]
-pub(super) struct Distinct<'a> {
-    pub texts: Vec<&'a [u8]>,
-    by_bytes: HashMap<&'a [u8], u32>,
-    by_view: HashMap<(u64, u64), u32>,
-}
-
-impl<'a> Distinct<'a> {
-    pub fn code(&mut self, bytes: &'a [u8]) -> Result<u32> {
-        self.by_bytes.try_reserve(1).map_err(|_| memory::exhausted::<(&[u8], u32)>(self.texts.len()))?;
-        let code = *self.by_bytes.entry(bytes).or_insert(self.texts.len() as u32 + 1);
-        if code as usize > self.texts.len() {
-            memory::push(&mut self.texts, bytes)?;
-        }
-        Ok(code)
-    }
-
-    #[inline(never)]
-    fn code_and_remember(&mut self, view: Option<u128>, bytes: &'a [u8]) -> Result<u32> {
-        /// Beyond this the views leave the cache, and then save nothing.
-        const MOST_VIEWS: usize = 1 << 14;
-        let code = self.code(bytes)?;
-        if let Some(view) = view.filter(|_| self.by_view.len() < MOST_VIEWS) {
-            self.by_view.insert(halves(view), code);
-        }
-        Ok(code)
-    }
-}
-
-/// These are compared in registers, where the whole would go through memory.
-#[inline(always)]
-fn halves(view: u128) -> (u64, u64) {
-    (view as u64, (view >> 64) as u64)
-}
-
-/// Writes the code of each text that it visits. `codes` start at row `first`.
-pub(super) struct Coder<'a, 'b> {
-    pub distinct: &'b mut Distinct<'a>,
-    pub first: usize,
-    pub codes: &'b mut [u32],
-}
-
-impl<'a> Visitor<'a> for Coder<'a, '_> {
-    #[inline(always)]
-    fn visit(&mut self, row: usize, view: Option<u128>, bytes: impl FnOnce() -> &'a [u8]) -> Result<()> {
-        self.codes[row - self.first] = match view.and_then(|view| self.distinct.by_view.get(&halves(view))) {
-            Some(&code) => code,
-            None => self.distinct.code_and_remember(view, bytes())?,
-        };
-        Ok(())
-    }
 }
