@@ -7,9 +7,16 @@ use foldhash::HashMap;
 use super::{Cell, Value};
 use crate::error::Result;
 use crate::runtime::{Context, memory, ranges};
+use crate::simd::prefetch;
 
 /// The rows that are copied at once, few enough to stay in the first cache.
 pub(super) const BLOCK_ROWS: usize = 256;
+
+/// Starts loading the block that follows some `rows`. The CPU's own prefetching does not follow so many columns at once.
+#[inline(always)]
+pub(super) fn prefetch_after<T>(column: &[T], rows: Range<usize>) {
+    prefetch(column.get(rows.end..rows.end + rows.len().min(BLOCK_ROWS)).unwrap_or_default());
+}
 
 /// What a column's container declares it to be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::coded::BLOCK_ROWS;
+use super::coded::{BLOCK_ROWS, prefetch_after};
 use super::matrix::convert;
 use super::source::{Matcher, Source};
 use super::{
@@ -103,6 +103,7 @@ impl<'a> Encoder<'a> {
                     write(out, width, at, |row| block[row]);
                 }
                 Source::Lookup { column, encoded } => {
+                    prefetch_after(&column.codes, start..start + block.len());
                     let codes = &column.codes[start..start + block.len()];
                     write(out, width, at, |row| encoded[codes[row] as usize]);
                 }

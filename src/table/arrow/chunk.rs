@@ -8,6 +8,7 @@ use arrow_schema::{DataType, IntervalUnit};
 use super::meaning::Meaning;
 use super::text::{bytes_at, is_text, utf8};
 use crate::error::{Error, InputKind, Result};
+use crate::table::coded::prefetch_after;
 use crate::table::grammar::seconds;
 use crate::table::{Cell, LARGEST_EXACT_INTEGER, Value};
 
@@ -31,6 +32,7 @@ pub(super) fn has_64_bit_ticks(data_type: &DataType) -> bool {
 pub(super) fn copy_numbers(array: &dyn Array, meaning: Meaning, first: usize, out: &mut [f64]) {
     #[inline(always)]
     fn convert<T: Copy>(values: &[T], first: usize, out: &mut [f64], number: impl Fn(T) -> f64) {
+        prefetch_after(values, first..first + out.len());
         out.iter_mut().zip(&values[first..]).for_each(|(out, &value)| *out = number(value));
     }
     fn values<T: ArrowPrimitiveType>(array: &dyn Array) -> &[T::Native] {
