@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 import nearwood as nw
 from nearwood import _core
+from nearwood._warnings import QuantityWarning
 
 EXAMPLES = 24
 PROFILE = os.environ.get("HYPOTHESIS_PROFILE", "quick")
@@ -34,6 +35,7 @@ def _screens_on_small_tables():
 
 @pytest.fixture(autouse=True)
 def _doubtful_data_allowed():
-    """Some targets are wild on purpose, and some columns doubtful. pytest restores the filters after each test."""
+    """Some targets and columns are doubtful on purpose. pytest restores the filters after each test."""
     warnings.filterwarnings("ignore", "the target .* misleads the tuning")
     warnings.simplefilter("ignore", nw.ColumnWarning)
+    warnings.simplefilter("ignore", QuantityWarning)
