@@ -11,6 +11,6 @@ mod units;
 
 pub use exact_sum::{ExactSum, fsum, fsum_of};
 pub use moments::{Moments, Units};
-pub use rounding::{is_constant, precision};
+pub use rounding::{LARGEST_EXACT_INTEGER, is_constant, precision};
 pub use statistics::{extremes, mean_and_deviation, median, quantile, quartile_bounds};
 pub use units::{Shift, power_of_two, unit_for};

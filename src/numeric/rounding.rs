@@ -18,7 +18,7 @@ const RESIDUE_UNITS: (i32, i32) = (-56, -23);
 /// As many as [`DOUBLE_ERROR`] allows a sum just below 1.
 const MOST_UNITS: f64 = 256.0;
 /// Up to here a float holds every whole number, so a difference of 1 may be a count's.
-const LARGEST_COUNT: f64 = power_of_two(53);
+pub const LARGEST_EXACT_INTEGER: f64 = power_of_two(53);
 /// Two epsilons a cell hold shares that were divided by a sum of a few hundred terms.
 const SINGLE_PRECISION: f64 = power_of_two(-22);
 const DOUBLE_PRECISION: f64 = power_of_two(-51);
@@ -33,9 +33,9 @@ fn is_single(value: f64) -> bool {
 
 fn is_count(value: f64) -> bool {
     // From here on every float is whole, so adding it rounds a smaller one. Unlike `fract`, this needs no call.
-    const WHOLE: f64 = LARGEST_COUNT / 2.0;
+    const WHOLE: f64 = LARGEST_EXACT_INTEGER / 2.0;
     let size = value.abs();
-    (size <= LARGEST_COUNT) & ((size >= WHOLE) | (size + WHOLE - WHOLE == size))
+    (size <= LARGEST_EXACT_INTEGER) & ((size >= WHOLE) | (size + WHOLE - WHOLE == size))
 }
 
 /// It stops only between chunks, so that it is vectorised.
@@ -47,7 +47,7 @@ fn all(values: &[f64], holds: impl Fn(f64) -> bool) -> bool {
 pub fn is_constant(least: f64, most: f64) -> bool {
     let (range, magnitude) = (most - least, most.max(-least));
     let error = if is_single(least) && is_single(most) { SINGLE_ERROR } else { DOUBLE_ERROR };
-    let is_within_error = range <= error * magnitude && (range < 1.0 || magnitude > LARGEST_COUNT);
+    let is_within_error = range <= error * magnitude && (range < 1.0 || magnitude > LARGEST_EXACT_INTEGER);
     is_within_error || is_residue(least, most)
 }
 
@@ -95,7 +95,7 @@ mod tests {
     #[test]
     fn precision_follows_from_the_values() {
         let third = f64::from(1.0_f32 / 3.0);
-        assert_eq!(precision(&[2001.0, 16_777_215.0, -LARGEST_COUNT]), 0.0);
+        assert_eq!(precision(&[2001.0, 16_777_215.0, -LARGEST_EXACT_INTEGER]), 0.0);
         assert_eq!(precision(&[0.5, third]), SINGLE_PRECISION);
         for values in [[0.5, 2000.25], [0.1, third], [1.0, 1e300]] {
             assert_eq!(precision(&values), DOUBLE_PRECISION);
@@ -104,7 +104,7 @@ mod tests {
 
     #[test]
     fn small_differences_are_not_rounding() {
-        let counts = [(LARGEST_COUNT - 1.0, LARGEST_COUNT), (16_777_215.0, 16_777_216.0)];
+        let counts = [(LARGEST_EXACT_INTEGER - 1.0, LARGEST_EXACT_INTEGER), (16_777_215.0, 16_777_216.0)];
         let others = [
             (1.7e9, 1.7e9 + 0.001),
             (1e-20, 2e-20),

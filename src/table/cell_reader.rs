@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::grammar::{BOOLEAN_WORDS, GapMarks, Spelling, boolean, clean, is_usual_gap_mark, loose_boolean};
+use super::grammar::{BOOLEAN_WORDS, GapMarks, Spelling, boolean, boolean_word, clean, is_usual_gap_mark};
 use super::{Cell, Kind, Missing, Schema, UNSEEN, Value, Vocabulary};
 use crate::error::{Error, InputKind, Result};
 
@@ -88,7 +88,7 @@ impl<'a> CellReader<'a> {
     #[inline]
     fn number(&self, cell: Cell) -> Option<f64> {
         let Cell::Text(text) = cell else { return cell.number() };
-        self.spelling.number(text).or_else(|| loose_boolean(text).map(Cell::Bool))?.number()
+        self.spelling.number(text).or_else(|| boolean(text).or_else(|| boolean_word(text)).map(Cell::Bool))?.number()
     }
 
     fn time(&self, cell: Cell) -> Option<f64> {
@@ -125,8 +125,7 @@ fn boolean_code(vocabulary: &Vocabulary, cell: Cell) -> Option<u32> {
             codes.next().filter(|_| codes.next().is_none())
         }
         Cell::Text(text) => {
-            // The vocabulary has had its say on `true` and `false`.
-            let flag = loose_boolean(text).filter(|_| boolean(text).is_none())?;
+            let flag = boolean_word(text)?;
             vocabulary
                 .code(Cell::Bool(flag))
                 .filter(|&code| vocabulary.categories()[code as usize] == Value::Bool(flag))

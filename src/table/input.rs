@@ -9,8 +9,9 @@ use foldhash::HashMap;
 use super::arrow::{ArrowColumn, Meaning};
 use super::coded::BLOCK_ROWS;
 use super::grammar::Spelling;
-use super::{Cell, Coded, Float, LARGEST_EXACT_INTEGER, Numbers, Strided, Value};
+use super::{Cell, Coded, Float, Numbers, Strided, Value};
 use crate::error::{ColumnName, Result, ensure, ensure_input, invalid};
+use crate::numeric::LARGEST_EXACT_INTEGER;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 
 pub const MAX_ROWS: usize = u32::MAX as usize;
@@ -84,7 +85,8 @@ impl Column<'_> {
             }
             Self::Coded(coded) => {
                 // Python's integers that are too wide for a cell have already become floats.
-                let is_too_wide = |value: &Value| matches!(value, Value::Real(number) if (i128::MAX as f64..f64::INFINITY).contains(&number.abs()));
+                let too_wide = i128::MAX as f64..f64::INFINITY;
+                let is_too_wide = |value: &Value| matches!(value, Value::Real(real) if too_wide.contains(&real.abs()));
                 coded.values.iter().any(|value| value.is_huge_integer() || is_too_wide(value))
             }
             _ => false,

@@ -36,5 +36,5 @@ pub use matrix::{Cells, Grid, Matrix, Rows, compare_cells};
 pub use notes::{Note, Topic, Unseen};
 pub use numbers::{Float, Numbers, Strided};
 pub use schema::{Field, Kind, Missing, Schema, UNSEEN};
-pub use value::{Cell, LARGEST_EXACT_INTEGER, Value};
+pub use value::{Cell, Value};
 pub use vocabulary::Vocabulary;

@@ -3,8 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-/// Beyond this, a float64 cannot tell neighbouring integers apart.
-pub const LARGEST_EXACT_INTEGER: f64 = (1u64 << 53) as f64;
+use crate::numeric::LARGEST_EXACT_INTEGER;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<Text = String> {

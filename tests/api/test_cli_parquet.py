@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import nearwood as nw
-from cli_support import column, files, runner, table
+from cli_support import column, files, table
 
 STEPS = np.arange(24) % 4
 LABELS = np.where(STEPS % 3 == 0, "outer", "inner")
@@ -35,12 +35,6 @@ COLUMNS = {
     "text dates": [f"2024-01-0{1 + step}" for step in STEPS],
 }
 FIT = "fit in.parquet --target y --param n_neighbors=1 -o m.nearwood"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    return runner(capsys)
 
 
 @pytest.mark.parametrize("name", COLUMNS)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nearwood as nw
-from cli_support import runner, table
+from cli_support import table
 from nearwood.cli.arguments import REGRESSORS
 
 X = {"size": [at + 0.5 for at in range(20)], "kind": ["a", "b"] * 10}
@@ -24,12 +24,6 @@ def content(third_target=ROWS[2][2]):
 
 def write_parquet(target):
     duckdb.sql(f"COPY (SELECT range AS size, {target} AS gain FROM range(4)) TO 'in.parquet'")
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    return runner(capsys)
 
 
 @pytest.mark.parametrize("name", REGRESSORS)

@@ -7,15 +7,9 @@ import pandas as pd
 import pytest
 
 import nearwood as nw
-from cli_support import column, runner
+from cli_support import column
 
 FIT = "fit in.csv --target y --model rote -o m.nearwood"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    return runner(capsys)
 
 
 def labelled(labels):

@@ -94,20 +94,25 @@ def _from_pandas(frame: Any, schema: _core.Schema | None) -> Table:
 
 def _from_arrow(table: Any, schema: _core.Schema | None) -> Table:
     if has_private_types(table):
-        is_frame = hasattr(table, "columns")
-        return _from_columns(table.to_dict(), schema) if is_frame else _from_array(np.empty(0), schema)
+        if not hasattr(table, "columns"):
+            raise _not_2d(1)
+        return _from_columns(table.to_dict(), schema)
     rows, names, columns, pandas_metadata = _core.read_stream(table)
     if names is None:
-        return _from_array(np.empty(0), schema)  # One column is no table, and gets the error of a 1-D array.
+        raise _not_2d(1)
     kept = columns_to_keep(names, pandas_metadata, schema)
     return Table(rows, [names[at] for at in kept], [Column(columns[at]) for at in kept], True)
+
+
+def _not_2d(dimensions: int) -> InputError:
+    return InputError(f"Expected a 2D array or a table, got a {dimensions}D array instead. {_RESHAPE}", kind="shape")
 
 
 def _from_array(array: NDArray[Any], schema: _core.Schema | None) -> Table:
     if array.dtype.names is not None and array.ndim == 1:
         return _from_columns({name: array[name] for name in array.dtype.names}, schema)
     if array.ndim != 2:
-        raise InputError(f"Expected a 2D array or a table, got a {array.ndim}D array instead. {_RESHAPE}", kind="shape")
+        raise _not_2d(array.ndim)
     _core.check_shape(*array.shape)
     if type(array) is not np.ndarray and not np.ma.is_masked(array):
         array = np.asarray(array)

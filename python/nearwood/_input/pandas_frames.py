@@ -70,6 +70,5 @@ def _categorical(array: Any) -> Column:
     categories = read_array(array.categories.array)
     if categories.codes is not None or getattr(categories.values, "num_chunks", 1) != 1:
         categories = Column(array.categories.tolist())
-    values, _, gaps, is_time, ticks, _ = categories
     dtype: Any = "ordered" if array.ordered else "categorical"
-    return Column(values, np.ascontiguousarray(array.codes), gaps, is_time, ticks, dtype)
+    return categories._replace(codes=np.ascontiguousarray(array.codes), dtype=dtype)

@@ -36,7 +36,7 @@ class TargetColumn(NamedTuple):
 
 
 def read_column(y: Any, noun: str) -> TargetColumn:
-    """`noun` is what messages call a cell. Only a "label" needs its integers exact."""
+    """`noun` is what messages call a cell. A "target" may come back as floats."""
     if y is None:
         raise InputError("this estimator requires y to be passed, but the target y is None", kind="target")
     name = str(name) if isinstance(name := getattr(y, "name", None), str | int) and name else None
@@ -79,6 +79,7 @@ def _check_one_column(shape: tuple[int, ...], noun: str) -> None:
 
 def _from_arrow(stream: Any, noun: str, given: Any) -> tuple[NDArray[Any], NDArray[Any] | None]:
     rows, names, columns, pandas_metadata = _core.read_stream(stream)
+    is_alone = len(columns) == 1
     if names is not None:
         columns = [own for name, own in zip(names, columns, strict=True) if name not in index_names(pandas_metadata)]
     # A query has no form but a table, so one column gets no warning.
@@ -87,7 +88,7 @@ def _from_arrow(stream: Any, noun: str, given: Any) -> tuple[NDArray[Any], NDArr
     [column] = columns
     if noun == "target" and (numbers := column.numbers()) is not None:
         return numbers, None
-    if (column.is_numeric or column.is_binary) and hasattr(type(given), "__array__") and len(names or [0]) == 1:
+    if (column.is_numeric or column.is_binary) and hasattr(type(given), "__array__") and is_alone:
         return np.asarray(given).reshape(-1), None  # The classes keep the container's own type and unit.
     if (ticks := column.ticks()) is not None:
         counts, codes = ticks[0].distinct()

@@ -8,13 +8,13 @@ use arrow_schema::{DataType, IntervalUnit};
 use super::meaning::Meaning;
 use super::text::{bytes_at, is_text, utf8};
 use crate::error::{Error, InputKind, Result};
+use crate::numeric::LARGEST_EXACT_INTEGER;
 use crate::table::coded::prefetch_after;
-use crate::table::grammar::seconds;
-use crate::table::{Cell, LARGEST_EXACT_INTEGER, Value};
+use crate::table::grammar::{NANOSECONDS, seconds};
+use crate::table::{Cell, Value};
 
 /// The powers of ten up to this one are floats exactly.
 const MOST_EXACT_DIGITS: i8 = 22;
-const NANOSECONDS: i64 = 1_000_000_000;
 /// As DuckDB counts the seconds of an interval.
 const DAYS_A_MONTH: f64 = 30.0;
 

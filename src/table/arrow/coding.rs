@@ -9,8 +9,9 @@ use super::dictionary::copy_codes;
 use super::distinct::{Coder, Distinct};
 use super::text::{utf8, visit};
 use crate::error::Result;
+use crate::numeric::LARGEST_EXACT_INTEGER;
 use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::table::{Coded, Dtype, LARGEST_EXACT_INTEGER, Value};
+use crate::table::{Coded, Dtype, Value};
 
 /// Looking a text up costs about as much as this many cell operations.
 const CELLS_PER_TEXT: usize = 8;

@@ -6,7 +6,8 @@ use foldhash::HashSet;
 
 use super::spelling::Spelling;
 use super::text::clean;
-use crate::table::{Cell, LARGEST_EXACT_INTEGER, Value};
+use crate::numeric::LARGEST_EXACT_INTEGER;
+use crate::table::{Cell, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GapMarks {

@@ -12,7 +12,7 @@ pub use gap_marks::GapMarks;
 pub use id_names::{IdName, is_id_name};
 pub use spelling::Spelling;
 pub use text::{
-    BOOLEAN_WORDS, USUAL_GAP_MARKS, boolean, clean, is_code, is_usual_gap_mark, loose_boolean, plain_number,
+    BOOLEAN_WORDS, USUAL_GAP_MARKS, boolean, boolean_word, clean, is_code, is_usual_gap_mark, plain_number,
 };
 pub use thousands::ThousandsEvidence;
-pub use times::{iso_time, midnight, seconds};
+pub use times::{NANOSECONDS, iso_time, midnight, seconds};

@@ -40,10 +40,10 @@ pub fn boolean(text: &str) -> Option<bool> {
 /// The words for false and for true that some readers of files turn into booleans, and others leave as text.
 pub const BOOLEAN_WORDS: [[&str; 3]; 2] = [["no", "n", "f"], ["yes", "y", "t"]];
 
-/// For a column that is known to hold booleans.
-pub fn loose_boolean(text: &str) -> Option<bool> {
+/// The boolean that one of [`BOOLEAN_WORDS`] stands for.
+pub fn boolean_word(text: &str) -> Option<bool> {
     let spells = |words: &[&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    boolean(text).or_else(|| BOOLEAN_WORDS.iter().position(spells).map(|flag| flag == 1))
+    BOOLEAN_WORDS.iter().position(spells).map(|flag| flag == 1)
 }
 
 /// Digits with a leading zero, which a quantity would not have.

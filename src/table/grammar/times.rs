@@ -5,7 +5,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
-const NANOSECONDS: i64 = 1_000_000_000;
+pub const NANOSECONDS: i64 = 1_000_000_000;
 /// `%Y` also takes fewer digits, which would put `01/02/24` in the first century.
 const FIRST_FULL_YEAR: i16 = 1000;
 

@@ -4,9 +4,10 @@ import sys
 from collections.abc import Iterable
 
 from nearwood._display import Category
+from nearwood._input.columns import LARGEST_EXACT_INTEGER
 from nearwood.export.sql.columns import Column, any_of, is_mark, one_of
 from nearwood.export.sql.literals import double, literal, quoted
-from nearwood.export.sql.spellings import LARGEST_EXACT_INTEGER, spellings
+from nearwood.export.sql.spellings import spellings
 
 
 def _as_double(value: str) -> str:

@@ -8,7 +8,6 @@ from typing import Self
 from nearwood import _core
 from nearwood._display import Category, iso_time, show_number
 
-LARGEST_EXACT_INTEGER = 2**53
 _INFINITIES = ("inf", "-inf")
 
 
