@@ -1,6 +1,7 @@
 """A report's figures, and the forms that it takes."""
 
 import base64
+import html
 import json
 import math
 import re
@@ -62,7 +63,7 @@ def test_figures_are_those_of_scikit_learn(weighted):
 
 def test_one_column_of_scores_is_for_the_second_label():
     report = from_predictions(list("aabb"), list("aabb"), [3, 2, -1, -5], labels=["b", "a"])
-    assert {label: curve.area for label, curve in report.roc.items()} == {"a": 1}
+    assert {label: curve.area for label, curve in report.roc.items()} == {"a": 1, "b": 1}
     assert report.log_loss is None
 
 
@@ -101,7 +102,7 @@ def test_the_page_is_self_contained_and_labels_stay_text(tmp_path):
     sources = re.findall(r'(?:src|href)="([^"]*)"', page)
     assert [base64.b64decode(source.removeprefix("data:image/png;base64,"))[:4] for source in sources] == [
         b"\x89PNG"
-    ] * 3
+    ] * 4
 
 
 def test_without_matplotlib_the_extra_is_named_and_the_old_page_stays(tmp_path, monkeypatch):
@@ -110,3 +111,25 @@ def test_without_matplotlib_the_extra_is_named_and_the_old_page_stays(tmp_path, 
     with refused("pip install matplotlib", error=ImportError):
         from_predictions([0, 1], [0, 1]).save_html(path)
     assert path.read_text() == "old"
+
+
+LONG_NAMES = [f"<b>a long name of a class</b> with the number {at:02} in its middle & more" for at in range(16)]
+
+
+def test_long_names_leave_the_matrix_narrow_and_whole():
+    report = from_predictions([*LONG_NAMES, LONG_NAMES[0]], [*LONG_NAMES, LONG_NAMES[15]])
+    text = str(report)
+    header, first = text.split("by the rows' numbers)\n")[1].splitlines()[:2]
+    assert header.split() == [str(number) for number in range(1, 17)]
+    assert first.startswith(" 1. <b>a long name")
+    assert first.split()[-16:] == ["1", *"." * 14, "1"]
+    assert max(map(len, text.splitlines())) <= 120
+    assert text.count("more") == 1 + 2 * 16
+    matrix = report._repr_html_().split('class="matrix"')[1]
+    assert re.findall(r'scope="col"[^>]*>([^<]+)', matrix) == header.split()
+    assert re.findall(r'scope="row"[^>]*> ?\d+\. ([^<]+)', matrix) == list(map(html.escape, LONG_NAMES))
+    assert matrix.count("background") == 17
+
+
+def test_short_names_head_the_columns_of_a_large_matrix():
+    assert re.search(r"assigned\)\n +100 +101 ", str(from_predictions(range(100, 130), range(100, 130))))

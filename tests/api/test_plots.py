@@ -88,7 +88,7 @@ def test_an_evaluation_can_be_drawn():
     matrix, curves = Figure().subplots(2)
     assert sum(map(int, texts(plot.confusion_matrix(report, ax=matrix)))) == len(Y)
     x, y = plot.precision_recall(report, ax=curves).lines[-1].get_path().vertices.T
-    assert abs(np.diff(x) @ y[1:]) == pytest.approx(report.precision_recall[HIGH].area)
+    assert abs(np.diff(x) @ y[1:]) == pytest.approx(report.average_precision)
 
 
 def test_no_boxes_overlap_at_30_leaves():

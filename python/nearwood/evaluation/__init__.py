@@ -1,5 +1,6 @@
 """Judging any classifier or regressor, and showing the result to someone else."""
 
+from nearwood.evaluation.calibration import Calibration
 from nearwood.evaluation.comparison import Comparison, compare
 from nearwood.evaluation.counts import Counts
 from nearwood.evaluation.curves import Curve
@@ -8,4 +9,15 @@ from nearwood.evaluation.report import Report
 from nearwood.evaluation.run import evaluate
 from nearwood.evaluation.uncertainty import Gap
 
-__all__ = ["Comparison", "Counts", "Curve", "Figures", "Gap", "RegressionReport", "Report", "compare", "evaluate"]
+__all__ = [
+    "Calibration",
+    "Comparison",
+    "Counts",
+    "Curve",
+    "Figures",
+    "Gap",
+    "RegressionReport",
+    "Report",
+    "compare",
+    "evaluate",
+]

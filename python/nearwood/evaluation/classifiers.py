@@ -10,32 +10,29 @@ from nearwood._input.labels import check_shared_labels
 from nearwood._input.plain import as_classes, plain_labels
 from nearwood.evaluation.folds import Fold, Plan
 from nearwood.evaluation.models import Answers, ask
-from nearwood.evaluation.outcomes import Outcomes, all_labels, positions
+from nearwood.evaluation.notes import notes_on
+from nearwood.evaluation.outcomes import Outcomes, all_labels, class_shares, position_of_positive, positions
 from nearwood.evaluation.report import Report
 from nearwood.evaluation.targets import Labels
 from nearwood.evaluation.trials import run_trials
-from nearwood.evaluation.uncertainty import Gap, gap
 
 Assessment: TypeAlias = tuple[Report, Outcomes]
 
 
-def assess(model: Any, plan: Plan[Labels], name: str) -> Assessment:
+def assess(model: Any, plan: Plan[Labels], name: str, positive: Any) -> Assessment:
+    if plan.folds[0].train is not None:  # A fitted model may know more labels, and costs no fits to ask.
+        position_of_positive(positive, all_labels(plain_labels(plan.target.classes)))
     trials = run_trials(model, plan, name, partial(_ask, plan.target))
-    outcomes = _pool(plan, trials.answers)
+    outcomes = _pool(plan, trials.answers, positive)
     report = Report(
         outcomes,
         f"{name} on {plan.describe()}",
         fold_accuracies=[float(np.average(hits, weights=weights)) for hits, weights in plan.by_fold(outcomes.hits)],
         fit_seconds=trials.fit_seconds,
         predict_seconds=trials.predict_seconds,
-        notes=plan.notes + _untrained_notes(plan, trials.answers) + trials.notes,
+        notes=plan.notes + notes_on(outcomes) + trials.notes,
     )
     return report, outcomes
-
-
-def accuracy_gap(plan: Plan[Labels], best: Assessment, other: Assessment) -> Gap:
-    by_fold = np.subtract(best[0].fold_accuracies, other[0].fold_accuracies)
-    return gap(best[1].hits - other[1].hits, best[1], by_fold, plan.test_to_train)
 
 
 def _ask(labels: Labels, model: Any, X: Any, fold: Fold) -> Answers:
@@ -47,20 +44,24 @@ def _ask(labels: Labels, model: Any, X: Any, fold: Fold) -> Answers:
     return answers
 
 
-def _pool(plan: Plan[Labels], answers: list[Answers]) -> Outcomes:
+def _pool(plan: Plan[Labels], answers: list[Answers], positive: Any) -> Outcomes:
     present = plain_labels(plan.target.classes)
     labels = all_labels(present, *(answer.classes for answer in answers))
-    tested = plan.tested
+    tested, places = plan.tested, positions(present, labels)
     scores = [_spread(answer.scores, answer, labels) for answer in answers if answer.scores is not None]
     return Outcomes(
         labels,
-        positions(present, labels)[plan.target.numbers[tested]],
+        places[plan.target.numbers[tested]],
         np.concatenate([positions(answer.classes, labels)[answer.assigned] for answer in answers]),
         np.concatenate(scores) if len(scores) == len(answers) else None,
         all(answer.has_probabilities for answer in answers),
         plan.weights_of(tested),
         plan.units[tested],
         len(np.unique(tested)),
+        np.repeat(np.arange(len(plan.folds)), [len(fold.test) for fold in plan.folds]),
+        np.array([_base_rates(plan, fold, places, len(labels)) for fold in plan.folds]),
+        position_of_positive(positive, labels),
+        frozenset(positions(_untrained(plan, answers), labels).tolist()),
     )
 
 
@@ -71,14 +72,15 @@ def _spread(scores: NDArray[np.float64], answer: Answers, labels: list[Any]) -> 
     return table
 
 
-def _untrained_notes(plan: Plan[Labels], answers: list[Answers]) -> list[str]:
-    untrained = dict.fromkeys(
+def _base_rates(plan: Plan[Labels], fold: Fold, places: NDArray[np.intp], size: int) -> NDArray[np.float64]:
+    """Return the class shares of the training rows, or of the tested ones where the model came fitted."""
+    rows = fold.test if fold.train is None else fold.train
+    return class_shares(places[plan.target.numbers[rows]], plan.weights_of(rows), size)
+
+
+def _untrained(plan: Plan[Labels], answers: list[Answers]) -> list[Any]:
+    return [
         label
         for fold, answer in zip(plan.folds, answers, strict=True)
-        for label in plan.target.present(fold.test)
-        if label not in answer.classes
-    )
-    if not untrained:
-        return []
-    rest = f" and {len(untrained) - 10} more" if len(untrained) > 10 else ""
-    return [f"rows of {list(untrained)[:10]}{rest} count as errors wherever training had none of their class"]
+        for label in set(plan.target.present(fold.test)).difference(answer.classes)
+    ]

@@ -16,6 +16,10 @@ from nearwood.estimators.prototypes import CentroidClassifier
 _READING_OPTIONS = ["categorical_features", "ignore_features", "missing_values", "n_jobs"]
 
 
+def reading_options(model: Estimator) -> dict[str, Any]:
+    return {name: getattr(model, name) for name in _READING_OPTIONS}
+
+
 def schema_of(X: Any, weights: NDArray[np.float64] | None = None, **options: Any) -> _core.Schema:
     """Return the schema that `fit` gives under these options, with its errors and warnings.
 
@@ -31,7 +35,7 @@ def with_fixed_types(model: Estimator, X: Any, weights: NDArray[np.float64] | No
 
     A fold may have too few rows to tell an id, or lack the one word that makes a column text.
     """
-    options = {name: getattr(model, name) for name in _READING_OPTIONS}
+    options = reading_options(model)
     features = features_of(schema_of(X, weights, **options))
     fixed = {"categorical_features": [feature.key for feature in features if feature.is_category]}
     if is_auto(options["ignore_features"]):

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from nearwood._display import show_label
-from nearwood.evaluation import regression_summary, summary
+from nearwood._options.checks import one_of
+from nearwood.evaluation import regression_summary
 from nearwood.evaluation.folds import make_plan
 from nearwood.evaluation.layout import Grid, Ranking, Sheet, Shown, as_json, seconds
 from nearwood.evaluation.page import save_page, with_plots
+from nearwood.evaluation.ranking import ranking_of_classifiers
 from nearwood.evaluation.report import Report
+from nearwood.evaluation.scorings import SCORINGS, choose_scoring
 from nearwood.evaluation.tasks import CLASSIFICATION, REGRESSION, task_of
 from nearwood.evaluation.trials import each_warning_once
 from nearwood.evaluation.uncertainty import Gap
@@ -23,18 +26,24 @@ class Comparison(Shown):
     Attributes
     ----------
     reports : dict from name to Report or RegressionReport
-        The best first, by accuracy or by RMSE; equals stay in the order given.
+        The best first; equals stay in the order given.
+    scoring : str
+        The score that ranks them: "accuracy", "brier", "log_loss", "auc" or "rmse".
     gaps : dict from name to Gap
-        Each model's `difference` in that figure to the best, its 95% `margin`, and whether it is `within_noise`.
+        Each model's `difference` in that score to the best, its 95% `margin`, and whether it is `within_noise`.
+    notes : list of str
+        What a reader should know about the ranking. Each report has notes of its own.
     """
 
     title: str
     reports: dict[str, Any]
     gaps: dict[str, Gap]
+    scoring: str
+    notes: list[str]
 
     @property
     def best(self) -> str:
-        """The name of the most accurate model."""
+        """The name of the model with the best score."""
         return next(iter(self.reports))
 
     def to_dict(self) -> dict[str, Any]:
@@ -49,27 +58,47 @@ class Comparison(Shown):
             }
             for name, report in self.reports.items()
         ]
-        return {"title": self.title, "best": as_json(self.best), "models": models}
+        return {
+            "title": self.title,
+            "scoring": self.scoring,
+            "best": as_json(self.best),
+            "models": models,
+            "notes": list(self.notes),
+        }
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained page: the ranking, then each report with its plots (the `plot` extra)."""
         save_page(path, self.title, "<hr>".join([self._repr_html_(), *map(with_plots, self.reports.values())]))
 
     def _sheet(self) -> Sheet:
-        best = self.reports[self.best]
-        ranking = summary.RANKING if isinstance(best, Report) else regression_summary.RANKING
+        reports = list(self.reports.values())
+        ranking = (
+            ranking_of_classifiers(reports, self.scoring)
+            if isinstance(reports[0], Report)
+            else regression_summary.ranking(reports)
+        )
         header = ["model", *ranking.header, "fit", "predict", "gap to the best"]
         rows = [
             [
                 show_label(name),
-                *ranking.cells(report),
+                *cells,
                 *map(seconds, [report.fit_seconds, report.predict_seconds]),
                 self._verdict(name, ranking),
             ]
-            for name, report in self.reports.items()
+            for (name, report), cells in zip(self.reports.items(), ranking.rows, strict=True)
         ]
-        notes = dict.fromkeys(note for report in self.reports.values() for note in report.notes)
-        return Sheet(self.title, [Grid("", header, rows), Grid("", [], [ranking.baseline(best)])], list(notes))
+        grids = [Grid(SCORINGS[self.scoring].caption, header, rows), Grid("", [], ranking.baselines)]
+        return Sheet(self.title, grids, self.notes + self._notes_of_reports())
+
+    def _notes_of_reports(self) -> list[str]:
+        """Give each note once, after the names of its models unless it holds for all."""
+        owners: dict[str, list[str]] = {}
+        for name, report in self.reports.items():
+            for note in report.notes:
+                owners.setdefault(note, []).append(show_label(name))
+        return [
+            note if len(names) == len(self.reports) else f"{', '.join(names)}: {note}" for note, names in owners.items()
+        ]
 
     def _verdict(self, name: str, ranking: Ranking) -> str:
         if name == self.best:
@@ -84,13 +113,17 @@ def compare(
     y: Any,
     cv: Any = 5,
     *,
+    scoring: str = "auto",
+    positive: Any = None,
     groups: Any = None,
     sample_weight: Any = None,
     random_state: Any = 0,
 ) -> Comparison:
     """Evaluate named models on the same folds, and tell whether each one's gap to the best is within noise.
 
-    `models` is a dict from name to model: all classifiers or all regressors. The other parameters are `evaluate`'s.
+    `models` is a dict from name to model: all classifiers or all regressors. `scoring` ranks them: "accuracy",
+    "brier", "log_loss" or "auc", or for regressors "rmse". For classifiers, "auto" is accuracy, but the Brier score
+    where one class holds over 80% of the rows. The other parameters are `evaluate`'s.
     """
     if not isinstance(models, Mapping) or not models:
         raise ValueError("models must be a dict from name to classifier or regressor, with one entry or more")
@@ -101,10 +134,13 @@ def compare(
             "compare models of one kind"
         )
     (task,) = names
+    one_of("scoring" + (" of regressors" if task is REGRESSION else ""), scoring, ["auto", *task.scorings])
     plan = make_plan(X, y, task.read_target, cv, groups, sample_weight, random_state)
     with each_warning_once():
-        results = {name: task.assess(model, plan, show_label(name)) for name, model in models.items()}
-    ranked = dict(sorted(results.items(), key=lambda item: task.loss(item[1][0])))
-    best = next(iter(ranked.values()))
-    gaps = {name: task.gap(plan, best, result) for name, result in ranked.items()}
-    return Comparison(f"Comparison on {plan.describe()}", {name: report for name, (report, _) in ranked.items()}, gaps)
+        results = {name: task.assess(model, plan, show_label(name), positive) for name, model in models.items()}
+    reports = {name: report for name, (report, _) in results.items()}
+    chosen, notes = choose_scoring(scoring, reports)
+    rule = SCORINGS[chosen]
+    ranked = sorted(reports, key=lambda name: rule.sign * getattr(reports[name], chosen))
+    gaps = {name: rule.gap(plan, results[ranked[0]], results[name]) for name in ranked}
+    return Comparison(f"Comparison on {plan.describe()}", {name: reports[name] for name in ranked}, gaps, chosen, notes)

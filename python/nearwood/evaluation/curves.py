@@ -1,15 +1,14 @@
-"""What scores say beyond the assigned label: ROC and precision-recall curves, and log loss."""
+"""How scores rank one class against the rest: ROC and precision-recall curves, and each row's part in the AUC."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import math
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import metrics
 
+from nearwood._residuals import Floats, scaled
 from nearwood.evaluation.outcomes import Outcomes
-
-Floats = NDArray[np.float64]
 
 
 class Curve(NamedTuple):
@@ -20,38 +19,91 @@ class Curve(NamedTuple):
     area: float
 
 
-def roc(is_member: NDArray[np.bool_], scores: NDArray[Any], weights: Floats | None) -> Curve:
-    x, y, _ = metrics.roc_curve(is_member, scores, sample_weight=weights)
-    return Curve(x, y, float(metrics.auc(x, y)))
+class Ranked(NamedTuple):
+    """Rows of a class and of the rest. `ranks` number the distinct scores, since scikit-learn refuses infinite ones."""
+
+    is_member: NDArray[np.bool_]
+    ranks: NDArray[np.intp]
+    weights: Floats
+
+    @classmethod
+    def by(cls, scores: NDArray[Any], is_member: NDArray[np.bool_], weights: Floats | None) -> Self:
+        return cls(is_member, _ranks(scores), np.ones(len(scores)) if weights is None else scaled(weights).fractions)
+
+    def part(self, rows: NDArray[np.intp]) -> Self:
+        return self.by(self.ranks[rows], self.is_member[rows], self.weights[rows])
+
+    @property
+    def has_both_sides(self) -> bool:
+        return bool(self.is_member.any() and not self.is_member.all())
+
+    def roc(self) -> Curve:
+        x, y, _ = metrics.roc_curve(self.is_member, self.ranks, sample_weight=self.weights)
+        return Curve(x, y, float(metrics.auc(x, y)))
+
+    def precision_recall(self) -> Curve:
+        y, x, _ = metrics.precision_recall_curve(
+            self.is_member, self.ranks, sample_weight=self.weights, drop_intermediate=True
+        )
+        return Curve(x, y, float(-np.diff(x) @ y[:-1]))
+
+    def auc(self) -> float:
+        return float(np.average(self.auc_by_row(), weights=self.weights)) if self.has_both_sides else math.nan
+
+    def auc_by_row(self) -> Floats:
+        """Return values whose mean is the AUC, and whose spread gives DeLong's variance of it.
+
+        A row's placement is the share of the other side that it is ranked rightly against, with ties as halves.
+        """
+        is_member, ranks, weights = self
+        members, others = (np.bincount(ranks, weights * side) for side in (is_member, ~is_member))
+        others_below = (others.cumsum() - others / 2) / others.sum()
+        members_above = 1 - (members.cumsum() - members / 2) / members.sum()
+        auc = members @ others_below / members.sum()
+        placements = np.where(is_member, others_below[ranks], members_above[ranks])
+        side_shares = np.where(is_member, members.sum(), others.sum()) / weights.sum()
+        return np.asarray(auc + (placements - auc) / side_shares)
 
 
-def precision_recall(is_member: NDArray[np.bool_], scores: NDArray[Any], weights: Floats | None) -> Curve:
-    y, x, _ = metrics.precision_recall_curve(is_member, scores, sample_weight=weights, drop_intermediate=True)
-    return Curve(x, y, float(metrics.average_precision_score(is_member, scores, sample_weight=weights)))
+def ranked(outcomes: Outcomes, at: int) -> Ranked:
+    """Rank the rows by their score for one class."""
+    assert outcomes.scores is not None
+    found = Ranked.by(outcomes.scores[:, at], outcomes.actual == at, outcomes.weights)
+    # A constant model's answer differs a little by fold, which is no ranking of the rows.
+    is_constant = np.array_equal(found.ranks, _ranks(outcomes.base_rates[:, at])[outcomes.folds])
+    return found._replace(ranks=np.zeros_like(found.ranks)) if is_constant else found
 
 
-def curves_of(
-    outcomes: Outcomes, trace: Callable[[NDArray[np.bool_], NDArray[Any], Floats | None], Curve]
-) -> dict[Any, Curve]:
-    """Trace each class against the rest, where there are rows of both. Of two classes, the second tells all."""
-    if outcomes.scores is None:
-        return {}
-    curves = {}
-    for at in [1] if len(outcomes.labels) == 2 else range(len(outcomes.labels)):
-        is_member = outcomes.actual == at
-        if is_member.any() and not is_member.all():
-            # Only the order counts, and scikit-learn refuses infinite scores.
-            ranks = np.unique(outcomes.scores[:, at], return_inverse=True)[1]
-            curves[outcomes.labels[at]] = trace(is_member, ranks, outcomes.weights)
-    return curves
+def ranked_by_base_rate(outcomes: Outcomes, at: int) -> Ranked:
+    return Ranked.by(outcomes.base_rates[outcomes.folds, at], outcomes.actual == at, outcomes.weights)
 
 
-def log_loss(outcomes: Outcomes) -> float | None:
-    if outcomes.scores is None or not outcomes.has_probabilities:
-        return None
-    if len(outcomes.labels) == 1:
-        return 0.0
-    # Probabilities that were rounded, or computed in float32, miss 1 by enough to be warned about.
-    shares = outcomes.scores / outcomes.scores.sum(axis=1, keepdims=True)
-    labels = np.arange(len(outcomes.labels))
-    return float(metrics.log_loss(outcomes.actual, shares, sample_weight=outcomes.weights, labels=labels))
+def traced_classes(outcomes: Outcomes) -> list[int]:
+    """Return the classes that have curves, the positive one first. That takes scores, and rows on both sides."""
+    present = np.flatnonzero(outcomes.support).tolist()
+    if outcomes.scores is None or len(present) < 2:
+        return []
+    return sorted(present, key=lambda at: at != outcomes.positive)
+
+
+def central_classes(outcomes: Outcomes) -> list[int]:
+    """Return the classes whose areas make the report's own: the positive one, or without one all."""
+    return [at for at in traced_classes(outcomes) if outcomes.positive in (None, at)]
+
+
+def auc_by_row(outcomes: Outcomes) -> Floats:
+    central = central_classes(outcomes)
+    return np.asarray(sum(ranked(outcomes, at).auc_by_row() for at in central) / len(central))
+
+
+def fold_aucs(outcomes: Outcomes) -> list[float]:
+    """Return each fold's own AUC, over the central classes that it can rank, or NaN if there are none."""
+    if not (central := central_classes(outcomes)):
+        return []
+    folds = np.split(np.arange(len(outcomes.folds)), np.flatnonzero(np.diff(outcomes.folds)) + 1)
+    by_class = [[whole.part(rows).auc() for rows in folds] for whole in (ranked(outcomes, at) for at in central)]
+    return np.ma.masked_invalid(by_class).mean(axis=0).filled(math.nan).tolist()  # type: ignore[no-any-return]
+
+
+def _ranks(scores: NDArray[Any]) -> NDArray[np.intp]:
+    return np.unique(scores, return_inverse=True)[1]

@@ -1,6 +1,6 @@
 """The data of an evaluation, and which rows train and which test."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Number
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -34,6 +34,7 @@ class Plan(Generic[Target]):
     X: Any
     target: Target
     weights: NDArray[np.float64] | None
+    groups: NDArray[Any] | None
     units: Rows
     folds: list[Fold]
     notes: list[str]
@@ -64,6 +65,9 @@ class Plan(Generic[Target]):
     def weights_of(self, rows: Rows) -> NDArray[np.float64] | None:
         return None if self.weights is None else self.weights[rows]
 
+    def groups_of(self, rows: Rows) -> NDArray[Any] | None:
+        return None if self.groups is None else self.groups[rows]
+
     def by_fold(self, values: NDArray[np.float64]) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64] | None]]:
         """Split a value for each of `tested` into each fold's, with their weights."""
         ends = np.cumsum([len(fold.test) for fold in self.folds])[:-1]
@@ -88,12 +92,14 @@ def make_plan(
         raise InputError("there are no rows to evaluate", kind="shape")
     weights = checked_weights(sample_weight, rows)
     groups = None if groups is None else _read_groups(groups, rows)
-    units = np.arange(rows) if groups is None else _number_groups(groups)
+    units = np.arange(rows) if groups is None else numbered(groups.tolist())
     notes = []
     if cv is None:
         folds = [Fold(None, np.arange(rows))]
     elif isinstance(cv, Number):
         count = integer("cv", cv, 2)
+        if groups is not None and units.max() + 1 < count:
+            raise ValueError(f"cv={count} needs {count} groups, but there are {units.max() + 1}: use fewer folds")
         folds = [Fold(*pair) for pair in target.deal(count, None if groups is None else units, random_state)]
         notes = target.notes(count)
     else:
@@ -103,7 +109,7 @@ def make_plan(
     folds = [fold for fold in folds if len(fold.test)]
     if not folds:
         raise ValueError("cv gives no rows to test")
-    return Plan(X, target, weights, units, folds, notes)
+    return Plan(X, target, weights, groups, units, folds, notes)
 
 
 def _read_groups(groups: Any, rows: int) -> NDArray[Any]:
@@ -119,9 +125,10 @@ def _read_groups(groups: Any, rows: int) -> NDArray[Any]:
     return names
 
 
-def _number_groups(names: NDArray[Any]) -> Rows:
-    numbers: dict[Any, int] = {}
-    return np.array([numbers.setdefault(name, len(numbers)) for name in names.tolist()], dtype=np.intp)
+def numbered(keys: Iterable[Hashable]) -> Rows:
+    """Give equal keys one number, in the order of their first sight."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
 
 
 def _given(cv: Any, X: Any, y: NDArray[Any], groups: NDArray[Any] | None) -> list[Fold]:

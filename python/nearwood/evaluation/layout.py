@@ -1,20 +1,32 @@
 """Tables of plain text, set for a terminal or as HTML, and values for JSON. All escaping happens here."""
 
 import math
+import textwrap
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from typing import Any, NamedTuple
 
+_FEWEST_DECIMALS, _MOST_DECIMALS = 3, 6
+# A cell's shade is see-through and pale, so that its text stays legible on a light page and on a dark one.
+_DEEPEST_SHADE = 0.55
+# A table wider than a wide terminal wraps its names, and a narrow page does, but not to fewer characters than this.
+_WIDEST_TEXT, _NARROWEST_NAMES = 120, 20
+
 
 class Grid(NamedTuple):
-    """The first cell of a row names it. Without a header, the rows are names with their values."""
+    """The first cell of a row names it. Without a header, the rows are names with their values.
+
+    A matrix has `shades` from 0 to 1 for its other cells, and a column for each of its rows.
+    """
 
     caption: str
     header: list[str]
     rows: list[list[str]]
+    shades: list[list[float]] | None = None
 
 
 @dataclass(frozen=True)
@@ -48,16 +60,27 @@ class Shown(ABC):
 
 
 class Ranking(NamedTuple):
-    """How a comparison shows one kind of report: its columns, a report's cells, the baseline's row, and a gap."""
+    """How a comparison shows its reports: the columns, each report's cells, the baselines' rows, and a gap."""
 
     header: list[str]
-    cells: Callable[[Any], list[str]]
-    baseline: Callable[[Any], list[str]]
+    rows: list[list[str]]
+    baselines: list[list[str]]
     gap: Callable[[float], str]
 
 
-def figure(value: float | None) -> str:
-    return "-" if value is None or math.isnan(value) else f"{value:.3f}"
+def figure(value: float | None, decimals: int = _FEWEST_DECIMALS) -> str:
+    return "-" if value is None or math.isnan(value) else f"{value:.{decimals}f}"
+
+
+def figures_for(values: Iterable[float | None]) -> Callable[[float | None], str]:
+    """Return a `figure` with the decimals to give each value two digits, and its distance from the first value one.
+
+    A rare event's scores are all small, and close together.
+    """
+    known = [value for value in values if value is not None and math.isfinite(value)]
+    shown = [value / 10 for value in known] + [abs(value - known[0]) for value in known]
+    least = min((value for value in shown if value >= 10**-_MOST_DECIMALS), default=1)
+    return partial(figure, decimals=max(-math.floor(math.log10(least)), _FEWEST_DECIMALS))
 
 
 def amount(value: float) -> str:
@@ -87,16 +110,30 @@ def as_json(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
-def _width(text: str) -> int:
+def text_columns(text: str) -> int:
     return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def _widths(rows: list[list[str]]) -> list[int]:
+    return [max(map(text_columns, column)) for column in zip(*rows, strict=True)]
+
+
+def _wrapped(row: list[str], width: int) -> list[list[str]]:
+    """Return the row, and below it the rest of a name that is longer than `width`."""
+    name, *cells = row
+    first, *rest = textwrap.wrap(name, width, subsequent_indent="    ") or [name]
+    return [[first, *cells], *([line, *[""] * len(cells)] for line in rest)]
 
 
 def _grid_text(grid: Grid) -> str:
     rows = [grid.header, *grid.rows] if grid.header else grid.rows
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = _widths(rows)
+    if grid.header and (excess := sum(widths) + 2 * (len(widths) - 1) - _WIDEST_TEXT) > 0:
+        rows = [line for row in rows for line in _wrapped(row, max(widths[0] - excess, _NARROWEST_NAMES))]
+        widths = _widths(rows)
 
     def pad(at: int, cell: str) -> str:
-        space = " " * (widths[at] - _width(cell))
+        space = " " * (widths[at] - text_columns(cell))
         return space + cell if at and grid.header else cell + space
 
     lines = ["  ".join(pad(at, cell) for at, cell in enumerate(row)).rstrip() for row in rows]
@@ -104,13 +141,32 @@ def _grid_text(grid: Grid) -> str:
 
 
 def _grid_html(grid: Grid) -> str:
-    side = "right" if grid.header else "left"
     caption = f"<p>{escape(grid.caption)}</p>" if grid.caption else ""
-    header = "".join(f'<th scope="col" style="text-align:right">{escape(cell)}</th>' for cell in grid.header)
-    rows = "".join(
-        f'<tr><th scope="row" style="text-align:left">{escape(name)}</th>'
-        + "".join(f'<td style="text-align:{side}">{escape(cell)}</td>' for cell in cells)
-        + "</tr>"
-        for name, *cells in grid.rows
+    header = "".join(
+        f'<th scope="col" style="text-align:{"right" if at else "left"}">{escape(cell)}</th>'
+        for at, cell in enumerate(grid.header)
     )
-    return f"{caption}<table>{header and f'<thead><tr>{header}</tr></thead>'}<tbody>{rows}</tbody></table>"
+    style = "text-align:right;white-space:nowrap" if grid.header else "text-align:left"
+    rows = "".join(
+        f'<tr><th scope="row" style="{_name_style(name)}">{escape(name)}</th>'
+        + "".join(
+            f'<td style="{style}{_shading(grid, row, column)}">{escape(cell)}</td>' for column, cell in enumerate(cells)
+        )
+        + "</tr>"
+        for row, (name, *cells) in enumerate(grid.rows)
+    )
+    kind = "" if grid.shades is None else ' class="matrix"'
+    table = f"<table{kind}>{header and f'<thead><tr>{header}</tr></thead>'}<tbody>{rows}</tbody></table>"
+    return f'{caption}<div style="overflow-x:auto">{table}</div>'
+
+
+def _name_style(name: str) -> str:
+    return f"text-align:left;overflow-wrap:anywhere;min-width:{min(text_columns(name), _NARROWEST_NAMES)}ch"
+
+
+def _shading(grid: Grid, row: int, column: int) -> str:
+    if grid.shades is None or not (shade := grid.shades[row][column]):
+        return ""
+    # The root lets a few errors show beside many right answers.
+    colour = "0,114,178" if row == column else "213,94,0"
+    return f";background:rgba({colour},{_DEEPEST_SHADE * math.sqrt(shade):.2f})"

@@ -8,6 +8,8 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
 
 from nearwood._input.labels import encode_labels
 from nearwood._input.plain import plain_labels
@@ -50,17 +52,34 @@ def keeps_rows(model: Any) -> bool:
     return keeps_rows(model.steps[-1][1]) if type(model) is Pipeline else isinstance(model, Estimator | Scorer)
 
 
-def fit_copy(model: Any, X: Any, y: NDArray[Any], weights: NDArray[np.float64] | None) -> Any:
+def fit_copy(
+    model: Any, X: Any, y: NDArray[Any], weights: NDArray[np.float64] | None, groups: NDArray[Any] | None
+) -> Any:
     copy = clone(model, safe=False)
-    copy.fit(X, y, **({} if weights is None else {_weight_keyword(model): weights}))
+    prefix, last = _last_step(copy)
+    options = {} if weights is None else {f"{prefix}sample_weight": weights}
+    if groups is not None and _takes_groups(last):
+        options[f"{prefix}groups"] = groups
+    copy.fit(X, y, **options)
     return copy
 
 
-def _weight_keyword(model: Any) -> str:
-    if isinstance(model, Pipeline) and not get_config()["enable_metadata_routing"]:
-        name, last = model.steps[-1]
-        return f"{name}__{_weight_keyword(last)}"
-    return "sample_weight"
+def _last_step(model: Any) -> tuple[str, Any]:
+    """Return the prefix of the keywords of `fit`, and the model that they are for. Routing needs no prefix."""
+    if not isinstance(model, Pipeline) or get_config()["enable_metadata_routing"]:
+        return "", model
+    name, step = model.steps[-1]
+    prefix, last = _last_step(step)
+    return f"{name}__{prefix}", last
+
+
+def _takes_groups(model: Any) -> bool:
+    if has_fit_parameter(model, "groups"):
+        return True
+    if get_config()["enable_metadata_routing"]:
+        return bool(get_routing_for_object(model).consumes("fit", ["groups"]))
+    # A search hands them to its splitter, and one that has no use for them warns.
+    return bool(get_routing_for_object(getattr(model, "cv", None)).consumes("split", ["groups"]))
 
 
 def ask(model: Any, X: Any) -> Answers:

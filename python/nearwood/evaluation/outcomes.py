@@ -1,8 +1,10 @@
 """Checked labels, assignments and scores, one entry for each tested row."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,16 @@ from numpy.typing import NDArray
 from nearwood._errors import InputError
 from nearwood._input.labels import check_shared_labels, encode_labels
 from nearwood._input.plain import as_classes, plain_label, plain_labels
-from nearwood._residuals import weighed_rows
+from nearwood._residuals import scaled, weighed_rows
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """Labels are positions in `labels`. Entries of one unit (a group, or a row tested again) are not independent."""
+    """Labels are positions in `labels`. Entries of one unit (a group, or a row tested again) are not independent.
+
+    The entries of one fold follow those of another. `folds` numbers them, and `base_rates` has a row for each fold:
+    the class shares that its scores compete with. `untrained` are the classes that a fold tested and did not train on.
+    """
 
     labels: list[Any]
     actual: NDArray[np.intp]
@@ -26,6 +32,23 @@ class Outcomes:
     weights: NDArray[np.float64] | None
     units: NDArray[np.intp]
     distinct_rows: int
+    folds: NDArray[np.intp]
+    base_rates: NDArray[np.float64]
+    named_positive: int | None
+    untrained: frozenset[int] = frozenset()
+
+    @cached_property
+    def support(self) -> NDArray[Any]:
+        """Each class's rows, or the sum of their weights."""
+        return np.bincount(self.actual, self.weights, len(self.labels))
+
+    @cached_property
+    def positive(self) -> int | None:
+        """The class that was named, or else the rarer of two."""
+        if self.named_positive is not None or len(self.labels) != 2:
+            return self.named_positive
+        first, second = self.support
+        return 0 if first < second and not math.isclose(first, second) else 1
 
     @property
     def hits(self) -> NDArray[np.float64]:
@@ -49,6 +72,19 @@ def positions(classes: list[Any], labels: list[Any]) -> NDArray[np.intp]:
     return np.array([position[label] for label in classes], dtype=np.intp)
 
 
+def position_of_positive(positive: Any, labels: list[Any]) -> int | None:
+    if positive is None:
+        return None
+    if not isinstance(positive, Hashable) or (label := as_classes([plain_label(positive)], labels)[0]) not in labels:
+        raise ValueError(f"positive is {positive!r}, which is not among the labels {labels[:10]}")
+    return labels.index(label)
+
+
+def class_shares(classes: NDArray[np.intp], weights: NDArray[np.float64] | None, size: int) -> NDArray[np.float64]:
+    totals = np.bincount(classes, None if weights is None else scaled(weights).fractions, size)
+    return np.asarray(totals / (totals.sum() or 1))
+
+
 def check_paired(actual: int, predicted: int) -> None:
     if actual != predicted:
         raise InputError(f"y_true has {actual} rows, but y_pred has {predicted}", kind="shape")
@@ -56,7 +92,7 @@ def check_paired(actual: int, predicted: int) -> None:
         raise InputError("there are no rows to evaluate", kind="shape")
 
 
-def read_outcomes(y_true: Any, y_pred: Any, scores: Any, labels: Any, sample_weight: Any) -> Outcomes:
+def read_outcomes(y_true: Any, y_pred: Any, scores: Any, labels: Any, sample_weight: Any, positive: Any) -> Outcomes:
     (true_classes, actual), (pred_classes, assigned) = encode_labels(y_true), encode_labels(y_pred)
     check_paired(len(actual), len(assigned))
     present = plain_labels(true_classes)
@@ -71,25 +107,31 @@ def read_outcomes(y_true: Any, y_pred: Any, scores: Any, labels: Any, sample_wei
             raise ValueError(f"labels names a label twice: {listed[:10]}")
         if len(listed) == 1 and isinstance(listed[0], bool):
             listed = [False, True]
-    table = None if scores is None else _score_table(scores, len(actual), listed)
+    named = position_of_positive(positive, listed)
+    table = None if scores is None else _score_table(scores, len(actual), listed, named)
     kept, weights = weighed_rows(sample_weight, len(actual))
+    classes = positions(present, listed)[actual[kept]]
     return Outcomes(
         listed,
-        positions(present, listed)[actual[kept]],
+        classes,
         positions(predicted, listed)[assigned[kept]],
         None if table is None else table[kept],
         table is not None and _are_probabilities(table),
         weights,
         kept,
         len(kept),
+        np.zeros(len(kept), dtype=np.intp),
+        class_shares(classes, weights, len(listed))[None],
+        named,
     )
 
 
-def _score_table(scores: Any, rows: int, labels: list[Any]) -> NDArray[np.float64]:
+def _score_table(scores: Any, rows: int, labels: list[Any], named_positive: int | None) -> NDArray[np.float64]:
     table = np.asarray(scores, dtype=np.float64)
     if table.shape in [(rows,), (rows, 1)] and len(labels) == 2:
         is_share = ((table >= 0) & (table <= 1)).all()
-        table = np.column_stack([1 - table if is_share else -table, table])
+        other = 1 - table if is_share else -table
+        table = np.column_stack([table, other] if named_positive == 0 else [other, table])
     if table.shape != (rows, len(labels)):
         raise InputError(
             f"scores must have {rows} rows and a column for each of {labels[:10]}, but its shape is {table.shape}. "

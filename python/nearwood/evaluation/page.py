@@ -14,8 +14,14 @@ if TYPE_CHECKING:
 
 _STYLE = (
     "body{font:15px/1.4 system-ui,sans-serif;margin:2em;color:#222;background:#fff}"
-    "table{border-collapse:collapse;margin:1em 0;font-variant-numeric:tabular-nums}"
+    "table{border-collapse:collapse;margin:0 0 1.5em;font-variant-numeric:tabular-nums}"
     "th,td{padding:.25em .7em;border-bottom:1px solid #ddd}img{max-width:100%;vertical-align:top}"
+    "p{margin:.5em 0}p,h3{max-width:60em;overflow-wrap:anywhere}tbody th{font-weight:normal}"
+    ".matrix td,.matrix thead th{padding:.25em .45em;min-width:1.2em}"
+    # The names and the header stay in sight while a large table scrolls.
+    "th{background:#fff}th:first-child{position:sticky;left:0}thead{position:sticky;top:0;z-index:1}"
+    "@media(max-width:700px){body{margin:.7em;font-size:12px}th,td{padding:.25em .45em}"
+    "div:has(>.matrix){max-height:85vh}}"
 )
 
 

@@ -38,7 +38,8 @@ def _baseline(report: "RegressionReport") -> list[str]:
     return ["mean baseline", f"RMSE {amount(rmse)}, MAE {amount(mae)}, R² {_r2(r2)}"]
 
 
-RANKING = Ranking(["RMSE", "95% interval", "MAE", "R²"], _cells, _baseline, amount)
+def ranking(reports: "list[RegressionReport]") -> Ranking:
+    return Ranking(["RMSE", "95% interval", "MAE", "R²"], list(map(_cells, reports)), [_baseline(reports[0])], amount)
 
 
 def as_dict(report: "RegressionReport") -> dict[str, Any]:

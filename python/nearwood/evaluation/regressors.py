@@ -17,7 +17,9 @@ from nearwood.evaluation.uncertainty import Gap, gap
 Assessment: TypeAlias = tuple[RegressionReport, Predictions]
 
 
-def assess(model: Any, plan: Plan[Values], name: str) -> Assessment:
+def assess(model: Any, plan: Plan[Values], name: str, positive: Any) -> Assessment:
+    if positive is not None:
+        raise ValueError(f"positive={positive!r} names a class, but {name} is a regressor: leave it out")
     trials = run_trials(model, plan, name, _ask)
     tested = plan.tested
     actual, predicted = plan.target.take(tested), np.concatenate(trials.answers)

@@ -2,17 +2,25 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearwood._input.plain import as_classes
+from nearwood._residuals import average
 from nearwood.evaluation import curves, page, summary
-from nearwood.evaluation.counts import Counts
+from nearwood.evaluation.calibration import calibration_of
+from nearwood.evaluation.counts import Confusion, Counts
 from nearwood.evaluation.layout import Sheet, Shown
+from nearwood.evaluation.losses import Forecasts, mean_losses
+from nearwood.evaluation.notes import notes_on
 from nearwood.evaluation.outcomes import Outcomes, read_outcomes
-from nearwood.evaluation.uncertainty import accuracy_interval
+from nearwood.evaluation.uncertainty import share_interval
+
+# On a page, more classes than this would get under five pixels each.
+_MOST_CLASSES_DRAWN = 200
 
 
 class Report(Shown):
@@ -20,6 +28,16 @@ class Report(Shown):
 
     Attributes
     ----------
+    positive : label or None
+        The class that the report centres on: as given, or that of the model's threshold, or the rarer of two.
+    auc, average_precision : float, or None without scores
+        Of the positive class against the rest. Without one, the mean over the classes that have rows.
+    brier, log_loss : float, or None without probabilities
+        Over all the classes. The Brier score is their sum, from 0 to 2.
+    baseline_auc, baseline_average_precision, baseline_brier, baseline_log_loss : float or None
+        The same for always answering the base rates: of each fold's training rows, or else of the tested rows.
+    calibration : Calibration, or None without probabilities
+        Bins of the positive class's probability. Without one, of that of each row's most probable class.
     accuracy : float
     accuracy_interval : (float, float)
         A 95% confidence interval.
@@ -28,14 +46,11 @@ class Report(Shown):
     balanced_accuracy : float
         The mean recall of the classes that have rows.
     labels : list
-    confusion_matrix : ndarray
-        Rows are actual and columns assigned, in the order of `labels`.
     roc, precision_recall : dict from label to Curve
-        Each class against the rest. Two classes list only the second; empty without scores.
-    log_loss : float, or None without probabilities
+        Each class against the rest. The positive class is first; empty without scores.
     rows : int
         How many different rows were tested.
-    fold_accuracies : list of float
+    fold_accuracies, fold_aucs : list of float
     fit_seconds, predict_seconds : float or None
         Summed over the folds.
     notes : list of str
@@ -56,26 +71,42 @@ class Report(Shown):
         self.labels, self.rows = list(outcomes.labels), outcomes.distinct_rows
         self.fold_accuracies = list(fold_accuracies)
         self.fit_seconds, self.predict_seconds = fit_seconds, predict_seconds
+        self.positive = None if outcomes.positive is None else self.labels[outcomes.positive]
 
-        size = len(self.labels)
-        cells = np.bincount(outcomes.actual * size + outcomes.assigned, outcomes.weights, minlength=size * size)
-        self.confusion_matrix: NDArray[Any] = cells.reshape(size, size)
-        support, hits = self.confusion_matrix.sum(axis=1), self.confusion_matrix.diagonal()
-        self._positions = {label: at for at, label in enumerate(self.labels)}
-        self._total = support.sum().item()
+        self._confusion = Confusion.of(outcomes)
+        self._counts = dict(zip(self.labels, self._confusion.counts(), strict=True))
+        self.accuracy = average(outcomes.hits, outcomes.weights)
+        self.accuracy_interval = share_interval(outcomes.hits, outcomes, outcomes.distinct_rows)
+        shares = outcomes.support / outcomes.support.sum()
+        self.majority_label, self.baseline = self.labels[shares.argmax()], float(shares.max())
+        self.balanced_accuracy = float(np.mean([own.recall for own in self._counts.values() if own.support]))
 
-        self.accuracy = float(np.average(outcomes.hits, weights=outcomes.weights))
-        self.accuracy_interval = accuracy_interval(outcomes)
-        self.majority_label = self.labels[support.argmax()]
-        self.baseline = float(support.max() / self._total)
-        self.balanced_accuracy = float(np.mean(hits[support > 0] / support[support > 0]))
-        self.roc = curves.curves_of(outcomes, curves.roc)
-        self.precision_recall = curves.curves_of(outcomes, curves.precision_recall)
-        self.log_loss = curves.log_loss(outcomes)
+        self.roc: dict[Any, curves.Curve] = {}
+        self.precision_recall: dict[Any, curves.Curve] = {}
+        for at in curves.traced_classes(outcomes):
+            ranked = curves.ranked(outcomes, at)
+            self.roc[self.labels[at]], self.precision_recall[self.labels[at]] = ranked.roc(), ranked.precision_recall()
+        central = curves.central_classes(outcomes)
+        self.auc = _mean([self.roc[self.labels[at]].area for at in central])
+        self.average_precision = _mean([self.precision_recall[self.labels[at]].area for at in central])
+        self.baseline_auc = 0.5 if central else None
+        self.baseline_average_precision = _mean(shares[central].tolist())
+        self.fold_aucs = curves.fold_aucs(outcomes)
+
+        self.brier, self.baseline_brier = mean_losses(outcomes, Forecasts.brier)
+        self.log_loss, self.baseline_log_loss = mean_losses(outcomes, Forecasts.log_loss)
+        self.calibration = calibration_of(outcomes)
 
     @classmethod
     def from_predictions(
-        cls, y_true: Any, y_pred: Any, scores: Any = None, labels: Any = None, *, sample_weight: Any = None
+        cls,
+        y_true: Any,
+        y_pred: Any,
+        scores: Any = None,
+        labels: Any = None,
+        *,
+        positive: Any = None,
+        sample_weight: Any = None,
     ) -> Self:
         """Report on labels that were assigned elsewhere.
 
@@ -83,25 +114,28 @@ class Report(Shown):
         ----------
         y_true, y_pred : one label a row
         scores : array, optional
-            One column for each label; for two classes, that of the second is enough. Higher means likelier.
+            One column for each label. Higher means likelier. For two classes one column is enough: that of `positive`
+            if it is given, or else of the second label.
         labels : sequence, optional
             Every label, in the order to show them and of the columns of `scores`. By default, those present, sorted.
+        positive : label, optional
+            The class to centre on. By default, the rarer of two.
         sample_weight : one number a row, optional
         """
-        outcomes = read_outcomes(y_true, y_pred, scores, labels, sample_weight)
-        return cls(outcomes, f"Predictions for {outcomes.distinct_rows:,} rows")
+        outcomes = read_outcomes(y_true, y_pred, scores, labels, sample_weight, positive)
+        return cls(outcomes, f"Predictions for {outcomes.distinct_rows:,} rows", notes=notes_on(outcomes))
+
+    @cached_property
+    def confusion_matrix(self) -> NDArray[Any]:
+        """Rows are actual and columns assigned, in the order of `labels`."""
+        return self._confusion.matrix()
 
     def counts(self, label: Any) -> Counts:
         """Return `tp`, `fp`, `fn` and `tn` of one class against the rest, with `precision`, `recall` and `f1`."""
-        named = label if label in self._positions else as_classes([label], self.labels)[0]
-        if (at := self._positions.get(named)) is None:
+        named = label if label in self._counts else as_classes([label], self.labels)[0]
+        if named not in self._counts:
             raise ValueError(f"{label!r} is not among the labels {self.labels[:10]}")
-        matrix = self.confusion_matrix
-        tp = matrix[at, at].item()
-        fp, fn = matrix[:, at].sum().item() - tp, matrix[at].sum().item() - tp
-        rest = self._total - tp - fp - fn
-        # Sums of weights leave a rounding error where there are no rows at all.
-        return Counts(tp, fp, fn, rest if rest > self._total * 1e-14 else 0)
+        return self._counts[named]
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything as data that `json.dumps` takes. An undefined figure is None."""
@@ -115,6 +149,17 @@ class Report(Shown):
         return summary.sheet(self)
 
     def _drawings(self) -> list[page.Drawing]:
-        matrix = page.Drawing("Confusion matrix", "confusion_matrix", min(12, max(5, 0.35 * len(self.labels))))
-        traced = [page.Drawing("ROC curves", "roc", 5), page.Drawing("Precision-recall curves", "precision_recall", 5)]
-        return [matrix, *traced] if self.roc else [matrix]
+        matrix = page.Drawing("Confusion matrix", "confusion_matrix", min(12, max(5, 0.5 * len(self.labels))))
+        drawings = [matrix] if len(self.labels) <= _MOST_CLASSES_DRAWN else []
+        if self.roc and (self.positive in self.roc or drawings):
+            drawings += [
+                page.Drawing("ROC curve", "roc", 5),
+                page.Drawing("Precision-recall curve", "precision_recall", 5),
+            ]
+        if self.calibration is not None:
+            drawings.append(page.Drawing("Calibration", "calibration", 5))
+        return drawings
+
+
+def _mean(values: list[float]) -> float | None:
+    return float(np.mean(values)) if values else None

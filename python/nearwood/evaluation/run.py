@@ -7,7 +7,15 @@ from nearwood.evaluation.tasks import task_of
 
 
 def evaluate(
-    model: Any, X: Any, y: Any, cv: Any = 5, *, groups: Any = None, sample_weight: Any = None, random_state: Any = 0
+    model: Any,
+    X: Any,
+    y: Any,
+    cv: Any = 5,
+    *,
+    positive: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    random_state: Any = 0,
 ) -> Any:
     """Test a model on rows that it has not seen. The model is left as it was.
 
@@ -18,8 +26,10 @@ def evaluate(
     cv : int, splitter, (train, test) pairs or None
         A number of shuffled folds, each of which fits a copy of the model. A classifier's are stratified.
         With None, the model is already fitted and `X` is a test set.
+    positive : label, optional
+        The class that a classifier's report centres on. By default, that of the model's threshold, or the rarer of two.
     groups : one value a row, optional
-        With a number of folds, a group's rows stay together. A splitter is given them.
+        With a number of folds, a group's rows stay together. A splitter gets them, as does a `fit` that takes them.
     sample_weight : one number a row, optional
         It weighs both the fits and the figures.
     random_state : int
@@ -31,4 +41,4 @@ def evaluate(
     """
     task = task_of(model, needs_fit=cv is not None)
     plan = make_plan(X, y, task.read_target, cv, groups, sample_weight, random_state)
-    return task.assess(model, plan, type(model).__name__)[0]
+    return task.assess(model, plan, type(model).__name__, positive)[0]

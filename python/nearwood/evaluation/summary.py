@@ -1,47 +1,53 @@
 """What a classifier's report says, as tables and as plain data."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from nearwood._display import show_label, show_weight
+from nearwood.evaluation.calibration import Calibration
+from nearwood.evaluation.confusion_table import confusion_grid
 from nearwood.evaluation.curves import Curve
-from nearwood.evaluation.layout import Grid, Ranking, Sheet, as_json, figure, span, timings
+from nearwood.evaluation.layout import Grid, Sheet, as_json, figure, figures_for, span, timings
 
 if TYPE_CHECKING:
     from nearwood.evaluation.report import Report
 
-_WIDEST_MATRIX = 30
-_CONFUSIONS_LISTED = 20
+_SCORES = {"auc": "AUC", "average_precision": "average precision", "brier": "Brier score", "log_loss": "log loss"}
 
 
 def sheet(report: "Report") -> Sheet:
-    matrix = _matrix if len(report.labels) <= _WIDEST_MATRIX else _confusions
-    return Sheet(report.title, [_overall(report), _classes(report), matrix(report)], report.notes)
+    matrix = confusion_grid(report._confusion, list(map(show_label, report.labels)))
+    grids = [_scores(report), _overall(report), _classes(report), matrix, _calibration(report)]
+    return Sheet(report.title, [grid for grid in grids if grid is not None], report.notes)
 
 
-def _cells(report: "Report") -> list[str]:
-    others = [report.balanced_accuracy, report.log_loss]
-    return [figure(report.accuracy), span(report.accuracy_interval), *map(figure, others)]
-
-
-def _baseline(report: "Report") -> list[str]:
+def majority_baseline(report: "Report") -> list[str]:
     return ["majority baseline", f"{figure(report.baseline)} (always {show_label(report.majority_label)})"]
 
 
-RANKING = Ranking(["accuracy", "95% interval", "balanced", "log loss"], _cells, _baseline, figure)
+def _scores(report: "Report") -> Grid | None:
+    rows = []
+    for score, title in _SCORES.items():
+        if (pair := [getattr(report, score), getattr(report, f"baseline_{score}")])[0] is not None:
+            rows.append([title, *map(figures_for(pair), pair)])
+    if report.positive is None:
+        caption = "Scores (AUC and average precision are means over the classes)" if report.roc else "Scores"
+    else:
+        counts = report.counts(report.positive)
+        share = 100 * counts.support / sum(counts)
+        caption = f"Scores (the positive class is {show_label(report.positive)}, {share:.3g}% of the rows)"
+    return Grid(caption, ["", "model", "base rates"], rows) if rows else None
 
 
 def _overall(report: "Report") -> Grid:
     rows = [
         ["accuracy", f"{figure(report.accuracy)} (95% interval {span(report.accuracy_interval)})"],
-        _baseline(report),
+        majority_baseline(report),
         ["balanced accuracy", figure(report.balanced_accuracy)],
     ]
-    if len(folds := report.fold_accuracies) > 1:
-        rows.append(["accuracy of a fold", f"{figure(min(folds))} to {figure(max(folds))}"])
-    if report.log_loss is not None:
-        rows.append(["log loss", figure(report.log_loss)])
+    for title, folds in {"accuracy of a fold": report.fold_accuracies, "AUC of a fold": report.fold_aucs}.items():
+        if len(defined := [value for value in folds if not math.isnan(value)]) > 1:
+            rows.append([title, span((min(defined), max(defined)))])
     return Grid("", [], rows + timings(report.fit_seconds, report.predict_seconds))
 
 
@@ -59,25 +65,22 @@ def _classes(report: "Report") -> Grid:
     return Grid("", ["class", "TP", "FP", "FN", "TN", "precision", "recall", "F1", *areas], rows)
 
 
-def _matrix(report: "Report") -> Grid:
-    names = [show_label(label) for label in report.labels]
+def _calibration(report: "Report") -> Grid | None:
+    if (bins := report.calibration) is None:
+        return None
+    show = figures_for([bins.predicted.max()])
     rows = [
-        [name, *(show_weight(float(cell)) for cell in row)]
-        for name, row in zip(names, report.confusion_matrix, strict=True)
+        [
+            " to ".join(dict.fromkeys([show(lowest), show(highest)])),
+            show_weight(float(support)),
+            show(predicted),
+            show(observed),
+            span(interval, show),
+        ]
+        for lowest, highest, predicted, observed, interval, support in zip(*bins, strict=True)
     ]
-    return Grid("Confusion matrix (rows actual, columns assigned)", ["", *names], rows)
-
-
-def _confusions(report: "Report") -> Grid:
-    matrix, labels = report.confusion_matrix, report.labels
-    cells = sorted(
-        (cell for cell in zip(*np.nonzero(matrix), strict=True) if cell[0] != cell[1]), key=lambda cell: -matrix[cell]
-    )
-    rows = [
-        [show_label(labels[actual]), show_label(labels[assigned]), show_weight(float(matrix[actual, assigned]))]
-        for actual, assigned in cells[:_CONFUSIONS_LISTED]
-    ]
-    return Grid("Commonest confusions (all are in confusion_matrix)", ["actual", "assigned", "count"], rows)
+    subject = "each row's most probable class" if report.positive is None else show_label(report.positive)
+    return Grid(f"Calibration of {subject}", ["probability", "rows", "predicted", "observed", "95% interval"], rows)
 
 
 def as_dict(report: "Report") -> dict[str, Any]:
@@ -93,11 +96,17 @@ def as_dict(report: "Report") -> dict[str, Any]:
             "precision_recall": curve(report.precision_recall.get(label)),
         }
 
-    plain = ["title", "rows", "accuracy", "baseline", "majority_label", "balanced_accuracy", "log_loss"]
+    def bins(found: Calibration | None) -> dict[str, Any] | None:
+        return None if found is None else {name: values.tolist() for name, values in found._asdict().items()}
+
+    plain = ["title", "rows", "accuracy", "baseline", "majority_label", "balanced_accuracy", "positive"]
+    plain += [name for score in _SCORES for name in (score, f"baseline_{score}")]
     return {
         **{name: as_json(getattr(report, name)) for name in [*plain, "fit_seconds", "predict_seconds"]},
         "accuracy_interval": list(report.accuracy_interval),
         "fold_accuracies": list(report.fold_accuracies),
+        "fold_aucs": list(map(as_json, report.fold_aucs)),
+        "calibration": bins(report.calibration),
         "labels": [as_json(label) for label in report.labels],
         "confusion_matrix": report.confusion_matrix.tolist(),
         "classes": [one_class(label) for label in report.labels],

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
+from sklearn.utils import check_random_state
 
 from nearwood._display import first_few
 from nearwood._input.plain import plain_labels
@@ -30,11 +31,14 @@ class Labels(NamedTuple):
             raise ValueError(
                 f"cv={count} needs a class of {count} rows, but the largest has {largest}: use fewer folds"
             )
-        kind = StratifiedKFold if groups is None else StratifiedGroupKFold
         with warnings.catch_warnings():
             # The report has a note instead, which names the classes.
             warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-            return _shuffled(kind, count, self.numbers, groups, random_state)
+            if groups is not None:
+                return _stratified_groups(count, self.numbers, groups, random_state)
+            return list(
+                StratifiedKFold(count, shuffle=True, random_state=random_state).split(self.numbers, self.numbers)
+            )
 
     def notes(self, count: int) -> list[str]:
         sizes = zip(plain_labels(self.classes), np.bincount(self.numbers).tolist(), strict=True)
@@ -51,13 +55,21 @@ class Values(NamedTuple):
     def deal(self, count: int, groups: Rows | None, random_state: Any) -> list[tuple[Rows, Rows]]:
         if len(self.numbers) < count:
             raise ValueError(f"cv={count} needs {count} rows, but there are {len(self.numbers)}: use fewer folds")
-        return _shuffled(KFold if groups is None else GroupKFold, count, self.numbers, groups, random_state)
+        kind = KFold if groups is None else GroupKFold
+        return list(kind(count, shuffle=True, random_state=random_state).split(self.numbers, groups=groups))
 
     def notes(self, count: int) -> list[str]:
         return []
 
 
-def _shuffled(kind: Any, count: int, y: NDArray[Any], groups: Rows | None, seed: Any) -> list[tuple[Rows, Rows]]:
-    if groups is not None and groups.max() + 1 < count:
-        raise ValueError(f"cv={count} needs {count} groups, but there are {groups.max() + 1}: use fewer folds")
-    return list(kind(count, shuffle=True, random_state=seed).split(y, y, groups))
+def _stratified_groups(count: int, y: NDArray[Any], groups: Rows, seed: Any) -> list[tuple[Rows, Rows]]:
+    # scikit-learn 1.6 shuffles the groups' class counts but not the groups, so it is given them already shuffled.
+    shuffled = check_random_state(seed).permutation(groups.max() + 1).argsort()[groups]
+    folds = np.empty(len(y), dtype=np.intp)
+    for at, (_, test) in enumerate(StratifiedGroupKFold(count).split(y, y, shuffled)):
+        folds[test] = at
+    # Its greedy search can leave a fold empty. That one takes a group from the fold that has the most.
+    for empty in np.setdiff1d(np.arange(count), folds):
+        fullest = np.bincount(folds[np.unique(groups, return_index=True)[1]]).argmax()
+        folds[groups == np.bincount(groups[folds == fullest]).argmax()] = empty
+    return [(np.flatnonzero(folds != at), np.flatnonzero(folds == at)) for at in range(count)]

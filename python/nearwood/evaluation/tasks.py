@@ -1,7 +1,6 @@
 """What `evaluate` and `compare` do differently for classifiers and for regressors."""
 
 from collections.abc import Callable
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from nearwood._input.labels import encode_labels
@@ -10,22 +9,18 @@ from nearwood.evaluation import classifiers, regressors
 from nearwood.evaluation.folds import Plan
 from nearwood.evaluation.models import check_model, predicts_values
 from nearwood.evaluation.targets import Labels, Values
-from nearwood.evaluation.uncertainty import Gap
 
 
 class Task(NamedTuple):
-    """`assess` gives a report with its outcomes. `loss` ranks reports, and `gap` takes the best pair and another."""
+    """`assess` takes a model, the plan, a name and the positive class, and gives a report with its outcomes."""
 
     read_target: Callable[[Any], Any]
-    assess: Callable[[Any, Plan[Any], str], tuple[Any, Any]]
-    loss: Callable[[Any], float]
-    gap: Callable[[Plan[Any], Any, Any], Gap]
+    assess: Callable[[Any, Plan[Any], str, Any], tuple[Any, Any]]
+    scorings: tuple[str, ...]
 
 
-CLASSIFICATION = Task(
-    lambda y: Labels(*encode_labels(y)), classifiers.assess, lambda report: -report.accuracy, classifiers.accuracy_gap
-)
-REGRESSION = Task(lambda y: Values(target_values(y)), regressors.assess, attrgetter("rmse"), regressors.rmse_gap)
+CLASSIFICATION = Task(lambda y: Labels(*encode_labels(y)), classifiers.assess, ("accuracy", "brier", "log_loss", "auc"))
+REGRESSION = Task(lambda y: Values(target_values(y)), regressors.assess, ("rmse",))
 
 
 def task_of(model: Any, *, needs_fit: bool) -> Task:

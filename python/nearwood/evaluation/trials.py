@@ -16,6 +16,7 @@ from nearwood._input.containers import read_table
 from nearwood._warnings import ColumnWarning, QuantityWarning, UnseenCategoryWarning, warn
 from nearwood.estimators._estimator import Estimator
 from nearwood.evaluation.columns import with_fixed_types
+from nearwood.evaluation.copies import copy_notes
 from nearwood.evaluation.folds import Fold, Plan
 from nearwood.evaluation.models import fit_copy, keeps_rows, takes_pairs
 from nearwood.evaluation.rows import take_rows
@@ -62,11 +63,12 @@ def run_trials(model: Any, plan: Plan[Any], name: str, ask: Question[Answer]) ->
                 raise
     fit_times = [trial.fit_seconds for trial in trials if trial.fit_seconds is not None]
     unseen = [trial.unseen_categories for trial in trials if trial.unseen_categories]
+    notes = [f"{len(unseen)} of {len(trials)} folds tested rare categories. The first: {unseen[0]}"] if unseen else []
     return Trials(
         [trial.answer for trial in trials],
         sum(fit_times) if fit_times else None,
         sum(trial.predict_seconds for trial in trials),
-        [f"{len(unseen)} of {len(trials)} folds tested rare categories. The first: {unseen[0]}"] if unseen else [],
+        notes + copy_notes(model, plan),
     )
 
 
@@ -90,7 +92,7 @@ def _run(
             X_train, X_test = (take_rows(part.T, train).T for part in map(_matrix, [X_train, X_test]))
         start = perf_counter()
         with _naming_rows(model, plan, train, train):
-            model = fit_copy(model, X_train, y_train, plan.weights_of(train))
+            model = fit_copy(model, X_train, y_train, plan.weights_of(train), plan.groups_of(train))
         fit_seconds = perf_counter() - start
 
     start = perf_counter()

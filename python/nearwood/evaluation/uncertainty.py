@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from nearwood._residuals import average, scaled
-from nearwood.evaluation.outcomes import Outcomes
 
 _QUANTILE = 0.975
 
@@ -22,8 +21,15 @@ class Sample(Protocol):
     def units(self) -> NDArray[np.intp]: ...
 
 
+class Entries(NamedTuple):
+    """Some of a sample's entries."""
+
+    weights: NDArray[np.float64] | None
+    units: NDArray[np.intp]
+
+
 class Gap(NamedTuple):
-    """How far a model's accuracy lies below the best, or its RMSE above, give or take `margin`."""
+    """By how much a model's score is worse than the best, give or take `margin`."""
 
     difference: float
     margin: float
@@ -33,19 +39,19 @@ class Gap(NamedTuple):
         return self.difference <= self.margin
 
 
-def accuracy_interval(outcomes: Outcomes) -> tuple[float, float]:
-    """Return Wilson's interval, for as many independent rows as the tested ones are worth."""
-    accuracy = float(np.average(outcomes.hits, weights=outcomes.weights))
-    shares = np.bincount(outcomes.units, _shares(outcomes))
+def share_interval(hits: NDArray[np.float64], sample: Sample, distinct_rows: int) -> tuple[float, float]:
+    """Return Wilson's interval for the mean of `hits`, for as many independent rows as the tested ones are worth."""
+    share = average(hits, sample.weights)
+    shares = np.bincount(sample.units, _shares(sample))
     # Units whose rows are all right or all wrong are worth the least; rows that vary within a unit add to that.
     rows = 1 / float(shares @ shares)
-    variance = _variance(outcomes.hits, outcomes)
-    if 0 < accuracy < 1 and 0 < variance < math.inf and np.bincount(outcomes.units).max() > 1:
-        rows = max(rows, min(outcomes.distinct_rows, accuracy * (1 - accuracy) / variance))
+    variance = _variance(hits, sample)
+    if 0 < share < 1 and 0 < variance < math.inf and np.bincount(sample.units).max() > 1:
+        rows = max(rows, min(distinct_rows, share * (1 - share) / variance))
     z = float(stats.norm.ppf(_QUANTILE))
-    centre, scale = accuracy + z * z / (2 * rows), 1 + z * z / rows
-    spread = z * math.sqrt(accuracy * (1 - accuracy) / rows + (z / (2 * rows)) ** 2)
-    return max(0.0, min(accuracy, (centre - spread) / scale)), min(1.0, max(accuracy, (centre + spread) / scale))
+    centre, scale = share + z * z / (2 * rows), 1 + z * z / rows
+    spread = z * math.sqrt(share * (1 - share) / rows + (z / (2 * rows)) ** 2)
+    return max(0.0, min(share, (centre - spread) / scale)), min(1.0, max(share, (centre + spread) / scale))
 
 
 def ratio_factor(above: NDArray[np.float64], below: NDArray[np.float64], sample: Sample) -> float:

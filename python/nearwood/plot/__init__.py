@@ -5,6 +5,7 @@ try:
 except ImportError as error:
     raise ImportError("nearwood.plot needs matplotlib: pip install matplotlib") from error
 
+from nearwood.plot._calibration import calibration
 from nearwood.plot._confusion import confusion_matrix
 from nearwood.plot._curves import precision_recall, roc
 from nearwood.plot._importances import importances
@@ -17,6 +18,7 @@ from nearwood.plot._tree import tree
 from nearwood.plot._voronoi import voronoi
 
 __all__ = [
+    "calibration",
     "confusion_matrix",
     "decision_regions",
     "importances",

@@ -4,33 +4,45 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from nearwood.evaluation import Curve
 from nearwood.plot._data import from_report
-from nearwood.plot._style import axes_with_legend, colour, distinct, legend, marker
+from nearwood.plot._style import BASELINE, axes_with_legend, colour, distinct, legend, marker
 
 
 def roc(report: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw each class's ROC curve against the rest, with its area in the legend and chance as a dotted line."""
-    ax = _curves(report, "roc", "default", ax)
-    ax.plot([0, 1], [0, 1], color="grey", linestyle=":", linewidth=1, zorder=1)
+    """Draw the positive class's ROC curve, or without one each class's, with its area and chance as a dotted line."""
+    curves = _central(report, "roc")
+    ax = _curves(report, curves, "default", ax)
+    ax.plot([0, 1], [0, 1], **BASELINE)
     ax.set(xlabel="false positive rate", ylabel="true positive rate")
     return ax
 
 
 def precision_recall(report: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw each class's precision against its recall, with its area in the legend."""
-    ax = _curves(report, "precision_recall", "steps", ax)
+    """Draw precision against recall, for the positive class over its base rate, or without one for each class."""
+    curves = _central(report, "precision_recall")
+    base_rate = report.baseline_average_precision if getattr(report, "positive", None) in curves else None
+    ax = _curves(report, curves, "steps", ax, base_rate)
     ax.set(xlabel="recall", ylabel="precision")
     return ax
 
 
-def _curves(report: Any, name: str, drawstyle: str, ax: Axes | None) -> Axes:
-    curves = from_report(report, name)
+def _central(report: Any, name: str) -> dict[Any, Curve]:
+    curves: dict[Any, Curve] = from_report(report, name)
     if not curves:
         raise ValueError("the report has no curves: they need a model that gives scores, and rows of two classes")
+    positive = getattr(report, "positive", None)
+    return {positive: curves[positive]} if positive in curves else curves
+
+
+def _curves(
+    report: Any, curves: dict[Any, Curve], drawstyle: str, ax: Axes | None, base_rate: float | None = None
+) -> Axes:
     labels = list(report.labels)
     titles = dict(zip(labels, distinct(labels), strict=True))
     names = [f"{titles[label]} (area {curve.area:.3f})" for label, curve in curves.items()]
     ax = axes_with_legend(ax, names)
+    baselines = {} if base_rate is None else {f"base rate ({base_rate:.3g})": ax.axhline(base_rate, **BASELINE)}
     lines = []
     for label, curve in curves.items():
         at = labels.index(label)
@@ -47,5 +59,5 @@ def _curves(report: Any, name: str, drawstyle: str, ax: Axes | None) -> Axes:
             drawstyle=steps if drawstyle == "steps" else drawstyle,
         )
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    legend(ax, lines, names)
+    legend(ax, [*lines, *baselines.values()], [*names, *baselines])
     return ax

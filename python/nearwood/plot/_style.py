@@ -1,6 +1,7 @@
 """The colours, markers and text that all plots share."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,9 +17,12 @@ from nearwood._display import show_label
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555"]
 _MARKERS = "os^DvPX*<>p"
 _LEGEND_ROWS = 26
+_LONGEST_NAME = 32
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 """The text properties that keep `$` and `\\` as they are."""
+BASELINE: dict[str, Any] = {"color": "grey", "linestyle": ":", "linewidth": 1, "zorder": 1}
+"""The properties of a line that a curve is to be judged against."""
 
 
 def colour(at: int) -> str:
@@ -38,16 +42,17 @@ def colours_repeat(count: int) -> bool:
     return count > len(_COLOURS)
 
 
-def short(value: Any, limit: int = 32) -> str:
+def short(value: Any, limit: int = _LONGEST_NAME) -> str:
     """Return a name without its middle if it is long, since names tend to differ at their ends."""
     text, tail = show_label(value), (limit - 1) // 2
     return text if len(text) <= limit else f"{text[: limit - 1 - tail]}…{text[-tail:]}"
 
 
-def distinct(values: Sequence[Any]) -> list[str]:
+def distinct(values: Sequence[Any], limit: int = _LONGEST_NAME) -> list[str]:
     """Return short names, but whole ones where shortening would make two alike."""
-    names = [short(value) for value in values]
-    return [name if names.count(name) == 1 else show_label(value) for name, value in zip(names, values, strict=True)]
+    names = [short(value, limit) for value in values]
+    uses = Counter(names)
+    return [name if uses[name] == 1 else show_label(value) for name, value in zip(names, values, strict=True)]
 
 
 def text_width(text: str, size: float) -> float:

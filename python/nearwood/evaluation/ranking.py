@@ -1,0 +1,38 @@
+"""Classifiers' reports side by side."""
+
+from collections.abc import Callable
+
+from nearwood._display import show_label
+from nearwood.evaluation.layout import Ranking, figure, figures_for, span
+from nearwood.evaluation.report import Report
+from nearwood.evaluation.summary import majority_baseline
+
+_SCORES = {"auc": "AUC", "brier": "Brier", "log_loss": "log loss"}
+
+
+def ranking_of_classifiers(reports: list[Report], scoring: str) -> Ranking:
+    """Put the score that ranks first, and leave out those that no model has."""
+    columns = {
+        "accuracy": [figure(report.accuracy) for report in reports],
+        "95% interval": [span(report.accuracy_interval) for report in reports],
+        "balanced": [figure(report.balanced_accuracy) for report in reports],
+    }
+    base_rates = []
+    show_gap: Callable[[float], str] = figure
+    for score, title in _SCORES.items():
+        values = [getattr(report, score) for report in reports]
+        if not (scored := [report for report in reports if getattr(report, score) is not None]):
+            continue
+        baseline = getattr(scored[0], f"baseline_{score}")
+        show = figures_for([*values, baseline])
+        base_rates.append(f"{title} {show(baseline)}")
+        columns[title] = list(map(show, values))
+        if score == scoring:
+            columns = {title: columns[title]} | columns
+            show_gap = show
+    baselines = [majority_baseline(reports[0])]
+    if base_rates:
+        baselines.append(["base rates", ", ".join(base_rates)])
+    if reports[0].positive is not None and "AUC" in columns:
+        baselines.append(["positive class", show_label(reports[0].positive)])
+    return Ranking(list(columns), [list(row) for row in zip(*columns.values(), strict=True)], baselines, show_gap)
