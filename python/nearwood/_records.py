@@ -162,11 +162,15 @@ class Split(NamedTuple):
 
 
 class ClassNode(NamedTuple):
-    """`totals` has the weight of each class that has any. The core names the `winner`; it takes none."""
+    """`totals` has the weight of each class that has any. The core names the `winner`; it takes none.
+
+    `kept` is the part of the step from its parent's shares to its own that counts in its probabilities.
+    """
 
     rows: int
     split: Split | None
     totals: list[tuple[int, float]]
+    kept: float = 1.0
     winner: int | None = None
 
 
@@ -179,6 +183,22 @@ class ValueNode(NamedTuple):
     mean: float
     deviation: float
     value: float
+
+
+class Threshold(NamedTuple):
+    """The `positive` class from this probability on, and below it the most probable of the others."""
+
+    positive: int
+    threshold: float
+
+
+class Costs(NamedTuple):
+    """Sorted `(actual, assigned, cost)`. A pair that is not listed costs 1, or 0 if it is right."""
+
+    entries: list[tuple[int, int, float]]
+
+
+Decision = Threshold | Costs
 
 
 class Prototype(NamedTuple):

@@ -13,7 +13,7 @@ use crate::model::knn::{Knn, KnnOptions, Voter};
 use crate::model::tuning::{Free, KnnRequest, Scores};
 
 fn knn(model: &PyModel) -> PyResult<&Knn> {
-    if let Predictor::Knn(knn) = &model.model.predictor { Ok(knn) } else { Err(model.is_not("nearest-neighbour")) }
+    if let Predictor::Knn(knn) = &*model.model.predictor { Ok(knn) } else { Err(model.is_not("nearest-neighbour")) }
 }
 
 #[pyfunction]

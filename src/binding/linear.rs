@@ -9,14 +9,18 @@ use super::records::{self, CategoryEffect, LinearFunctions, NumberEffect, Side};
 use super::schema::PySchema;
 use super::table::TableSpec;
 use super::training::{TrainingSpec, Typing};
-use crate::model::linear::{self, Decision, Effect, Functions, Linear, Standard};
+use crate::model::linear::{self, Effect, Functions, Linear, Method, Standard};
 use crate::model::{Answers, Model, Predictor, Training};
 use crate::runtime::memory;
 use crate::table::Rows;
 use crate::target::{Task, sorted_by_content};
 
 fn linear(model: &PyModel) -> PyResult<&Linear> {
-    if let Predictor::Linear(linear) = &model.model.predictor { Ok(linear) } else { Err(model.is_not("least-squares")) }
+    if let Predictor::Linear(linear) = &*model.model.predictor {
+        Ok(linear)
+    } else {
+        Err(model.is_not("least-squares"))
+    }
 }
 
 type Standardised<'py> = (
@@ -56,23 +60,22 @@ pub fn linear_model(schema: &PySchema, class_count: usize, functions: LinearFunc
         records::Effect::Category(CategoryEffect { by_category }) => Effect::Category(by_category),
     };
     let LinearFunctions { intercepts, effects, sides } = functions;
-    let decision =
-        sides.map_or(Decision::Memberships, |sides| Decision::Sides(sides.map(|side| (side.winner, side.shares))));
-    let functions = Functions { intercepts, effects: effects.into_iter().map(effect).collect(), decision };
+    let method = sides.map_or(Method::Memberships, |sides| Method::Sides(sides.map(|side| (side.winner, side.shares))));
+    let functions = Functions { intercepts, effects: effects.into_iter().map(effect).collect(), method };
     let predictor = Predictor::Linear(Linear::new(functions, schema.schema.clone(), class_count)?);
-    Ok(Model { schema: schema.schema.clone(), task: Task::Classification { class_count }, predictor }.into())
+    Ok(Model::new(schema.schema.clone(), Task::Classification { class_count }, predictor).into())
 }
 
 #[pyfunction]
 pub fn linear_functions(model: &PyModel) -> PyResult<LinearFunctions> {
-    let Functions { intercepts, effects, decision } = linear(model)?.functions.clone();
+    let Functions { intercepts, effects, method } = linear(model)?.functions.clone();
     let record = |effect| match effect {
         Effect::Number { centre, fill, slopes } => records::Effect::Number(NumberEffect { centre, fill, slopes }),
         Effect::Category(by_category) => records::Effect::Category(CategoryEffect { by_category }),
     };
-    let sides = match decision {
-        Decision::Memberships => None,
-        Decision::Sides(sides) => Some(sides.map(|(winner, shares)| Side { winner, shares })),
+    let sides = match method {
+        Method::Memberships => None,
+        Method::Sides(sides) => Some(sides.map(|(winner, shares)| Side { winner, shares })),
     };
     Ok(LinearFunctions { intercepts, effects: effects.into_iter().map(record).collect(), sides })
 }

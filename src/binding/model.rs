@@ -7,11 +7,12 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::call::{bytes, filled, run};
+use super::records::{self, Costs, Threshold};
 use super::schema::PySchema;
 use super::table::TableSpec;
 use crate::error::invalid;
 use crate::file;
-use crate::model::{Answers, Model};
+use crate::model::{Answers, Decision, Model};
 use crate::table::Rows;
 use crate::target::{Target, Task};
 
@@ -57,6 +58,31 @@ impl PyModel {
     #[getter]
     fn kind(&self) -> &'static str {
         self.model.kind()
+    }
+
+    #[getter]
+    fn decision(&self) -> Option<records::Decision> {
+        Some(match self.model.decision()? {
+            &Decision::Threshold { positive, threshold } => {
+                records::Decision::Threshold(Threshold { positive, threshold })
+            }
+            Decision::Costs(costs) => {
+                let mut entries = costs.clone();
+                entries.sort_unstable_by_key(|&(actual, assigned, _)| (actual, assigned));
+                records::Decision::Costs(Costs { entries })
+            }
+        })
+    }
+
+    /// A copy that shares all that was learnt.
+    fn with_decision(&self, py: Python, decision: Option<records::Decision>) -> PyResult<Self> {
+        let decision = decision.map(|decision| match decision {
+            records::Decision::Threshold(Threshold { positive, threshold }) => {
+                Decision::Threshold { positive, threshold }
+            }
+            records::Decision::Costs(Costs { entries }) => Decision::Costs(entries),
+        });
+        Ok(run(py, Some(1), |context| self.model.with_decision(decision, context))?.into())
     }
 
     /// Each row's value, or the position of its class.

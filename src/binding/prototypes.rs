@@ -15,7 +15,7 @@ use crate::model::prototypes::{self, Frequencies, Prototype, Prototypes};
 use crate::table::Rows;
 
 fn prototypes(model: &PyModel) -> PyResult<&Prototypes> {
-    if let Predictor::Prototypes(own) = &model.model.predictor {
+    if let Predictor::Prototypes(own) = &*model.model.predictor {
         Ok(own)
     } else {
         Err(model.is_not("centroid or medoid"))

@@ -74,8 +74,11 @@ records! {
     }
     TreeRequest { criterion: String, growth: Growth, pruning: Option<String>, ccp_alpha: Option<f64> }
     Split { column: u32, threshold: Option<f64>, codes: Option<Vec<u32>>, missing_left: bool, left: u32, right: u32 }
-    ClassNode { rows: u32, split: Option<Split>, totals: Vec<(u16, f64)>, winner: Option<u16> }
+    ClassNode { rows: u32, split: Option<Split>, totals: Vec<(u16, f64)>, kept: f64, winner: Option<u16> }
     ValueNode { rows: u32, split: Option<Split>, weight: f64, mean: f64, deviation: f64, value: f64 }
+
+    Threshold { positive: u16, threshold: f64 }
+    Costs { entries: Vec<(u16, u16, f64)> }
 
     Prototype {
         class_position: u16,
@@ -92,6 +95,12 @@ records! {
     CategoryEffect { by_category: Vec<Vec<f64>> }
     Side { winner: u16, shares: [f64; 2] }
     LinearFunctions { intercepts: Vec<f64>, effects: Vec<Effect>, sides: Option<[Side; 2]> }
+}
+
+#[derive(FromPyObject, IntoPyObject)]
+pub enum Decision {
+    Threshold(Threshold),
+    Costs(Costs),
 }
 
 #[derive(FromPyObject, IntoPyObject)]

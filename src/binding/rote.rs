@@ -13,7 +13,7 @@ use crate::model::{Model, Predictor};
 use crate::runtime::memory;
 
 fn rote(model: &PyModel) -> PyResult<&Rote<Model>> {
-    if let Predictor::Rote(rote) = &model.model.predictor { Ok(rote) } else { Err(model.is_not("rote")) }
+    if let Predictor::Rote(rote) = &*model.model.predictor { Ok(rote) } else { Err(model.is_not("rote")) }
 }
 
 /// With a fallback, the rows are read through its schema, so that one encoded row serves both.

@@ -132,7 +132,7 @@ impl TrainingSpec<'_> {
         self.read(typing, |training, context| {
             let (schema, task) = (training.schema.clone(), training.examples.target.task());
             let (predictor, report) = fit(training, context)?;
-            Ok((Model { schema, task, predictor }.into(), report))
+            Ok((Model::new(schema, task, predictor).into(), report))
         })
     }
 }

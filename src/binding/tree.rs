@@ -19,7 +19,7 @@ use crate::model::tree::{
 };
 use crate::model::{Model, Predictor};
 use crate::target::Task;
-use crate::tree::classes::ClassTotals;
+use crate::tree::classes::{ClassTotals, Probabilities};
 use crate::tree::values::Mean;
 use crate::tree::{Growth, Node, Shape, Split, Test, Tree, importances, pruning_path};
 
@@ -56,9 +56,13 @@ impl From<&Split> for records::Split {
     }
 }
 
-/// The model, and the alpha at which it was pruned.
+/// The model, the alpha at which it was pruned, and the strength of its smoothing.
 #[pyfunction]
-pub fn fit_tree_classifier(training: TrainingSpec, request: TreeRequest) -> PyResult<(PyModel, Option<f64>)> {
+pub fn fit_tree_classifier(
+    training: TrainingSpec,
+    request: TreeRequest,
+    smoothing: Option<f64>,
+) -> PyResult<(PyModel, (Option<f64>, f64))> {
     let pruning = match request.pruning.as_deref() {
         None => None,
         Some("auto") => Some(ClassifierPruning::Auto),
@@ -66,11 +70,15 @@ pub fn fit_tree_classifier(training: TrainingSpec, request: TreeRequest) -> PyRe
         Some("cost_complexity") => Some(ClassifierPruning::CostComplexity(request.ccp_alpha)),
         Some(other) => return Err(invalid!("{other:?} is not a pruning of classifiers").into()),
     };
-    let request =
-        TreeClassifierRequest { criterion: named(&request.criterion)?, pruning, growth: request.growth.into() };
+    let request = TreeClassifierRequest {
+        criterion: named(&request.criterion)?,
+        pruning,
+        smoothing,
+        growth: request.growth.into(),
+    };
     training.fit(Typing::PLAIN, |training, context| {
-        let (tree, alpha) = request.fit(training, context)?;
-        Ok((Predictor::TreeClassifier(tree), alpha))
+        let (tree, setting) = request.fit(training, context)?;
+        Ok((Predictor::TreeClassifier(tree), setting))
     })
 }
 
@@ -80,13 +88,16 @@ pub fn tree_classifier_from_nodes(
     class_count: usize,
     criterion: &str,
     nodes: Vec<ClassNode>,
+    had_gaps: Vec<bool>,
 ) -> PyResult<PyModel> {
-    let parts =
-        |node: ClassNode| (Node { rows: node.rows, split: node.split.map(Into::into) }, ClassTotals(node.totals));
-    let (nodes, totals) = nodes.into_iter().map(parts).unzip();
-    let tree = TreeClassifier::new(Tree::of_classes(nodes, totals, &schema.schema, class_count)?, named(criterion)?)?;
+    let parts = |ClassNode { rows, split, totals, kept, .. }| {
+        (Node { rows, split: split.map(Into::into) }, (ClassTotals(totals), kept))
+    };
+    let (nodes, (totals, kept)) = nodes.into_iter().map(parts).unzip();
+    let (tree, probabilities) = Probabilities::of_nodes((nodes, totals), Some(kept), &schema.schema, class_count)?;
+    let tree = TreeClassifier::new(tree, probabilities, named(criterion)?, had_gaps)?;
     let predictor = Predictor::TreeClassifier(tree);
-    Ok(Model { schema: schema.schema.clone(), task: Task::Classification { class_count }, predictor }.into())
+    Ok(Model::new(schema.schema.clone(), Task::Classification { class_count }, predictor).into())
 }
 
 /// The model, the alpha at which it was pruned, and the strength of its smoothing.
@@ -115,14 +126,18 @@ pub fn fit_tree_regressor(
 }
 
 #[pyfunction]
-pub fn tree_regressor_from_nodes(schema: &PySchema, criterion: &str, nodes: Vec<ValueNode>) -> PyResult<PyModel> {
+pub fn tree_regressor_from_nodes(
+    schema: &PySchema,
+    criterion: &str,
+    nodes: Vec<ValueNode>,
+    had_gaps: Vec<bool>,
+) -> PyResult<PyModel> {
     let parts = |ValueNode { rows, split, weight, mean, deviation, value }| {
         (Node { rows, split: split.map(Into::into) }, Mean { weight, mean, deviation, value })
     };
     let (nodes, means) = nodes.into_iter().map(parts).unzip();
-    let tree = TreeRegressor::new(Tree::of_values(nodes, means, &schema.schema)?, named(criterion)?)?;
-    Ok(Model { schema: schema.schema.clone(), task: Task::Regression, predictor: Predictor::TreeRegressor(tree) }
-        .into())
+    let tree = TreeRegressor::new(Tree::of_values(nodes, means, &schema.schema)?, named(criterion)?, had_gaps)?;
+    Ok(Model::new(schema.schema.clone(), Task::Regression, Predictor::TreeRegressor(tree)).into())
 }
 
 /// A model as a tree.
@@ -139,7 +154,7 @@ enum AnyTree<'a> {
 
 impl PyTree {
     fn tree(&self) -> AnyTree<'_> {
-        match &self.model.predictor {
+        match &*self.model.predictor {
             Predictor::TreeClassifier(tree) => AnyTree::Classifier(tree),
             Predictor::TreeRegressor(tree) => AnyTree::Regressor(tree),
             _ => unreachable!("the constructor takes only trees"),
@@ -158,8 +173,9 @@ impl PyTree {
         let (rows, split) = (node.rows, node.split.as_ref().map(Into::into));
         match self.tree() {
             AnyTree::Classifier(model) => {
-                let (totals, winner) = (model.tree.outputs()[at].0.clone(), Some(model.winners[at]));
-                ClassNode { rows, split, totals, winner }.into_bound_py_any(py)
+                let (totals, winner) = (model.tree.outputs()[at].0.clone(), Some(self.model.node_classes(model)[at]));
+                let kept = model.probabilities.kept().map_or(1.0, |kept| kept[at]);
+                ClassNode { rows, split, totals, kept, winner }.into_bound_py_any(py)
             }
             AnyTree::Regressor(model) => {
                 let Mean { weight, mean, deviation, value } = model.tree.outputs()[at];
@@ -173,7 +189,7 @@ impl PyTree {
 impl PyTree {
     #[new]
     fn new(model: &PyModel) -> PyResult<Self> {
-        if !matches!(model.model.predictor, Predictor::TreeClassifier(_) | Predictor::TreeRegressor(_)) {
+        if !matches!(*model.model.predictor, Predictor::TreeClassifier(_) | Predictor::TreeRegressor(_)) {
             return Err(model.is_not("tree"));
         }
         Ok(Self { model: model.model.clone(), schema: model.schema.clone() })
@@ -185,6 +201,27 @@ impl PyTree {
             AnyTree::Classifier(model) => model.criterion.to_string(),
             AnyTree::Regressor(model) => model.criterion.to_string(),
         }
+    }
+
+    /// For each column, whether training had a gap there, or may have had.
+    #[getter]
+    fn had_gaps(&self) -> Vec<bool> {
+        match self.tree() {
+            AnyTree::Classifier(model) => model.had_gaps.clone(),
+            AnyTree::Regressor(model) => model.had_gaps.clone(),
+        }
+    }
+
+    /// What `predict_proba` would give if the node were a leaf.
+    fn probabilities(&self, node: usize) -> PyResult<Vec<f64>> {
+        let AnyTree::Classifier(model) = self.tree() else { return Err(invalid!("a regressor has no classes").into()) };
+        ensure!(node < self.shape().nodes().len(), "the tree has no node {node}");
+        Ok(model.node_probabilities(node)?)
+    }
+
+    fn probability(&self, node: usize, class_position: usize) -> PyResult<f64> {
+        let probability = self.probabilities(node)?.get(class_position).copied();
+        Ok(probability.ok_or_else(|| invalid!("the tree has no class {class_position}"))?)
     }
 
     /// In preorder.

@@ -6,22 +6,30 @@ use std::sync::Arc;
 
 use super::answers::Answers;
 use super::batches::{Predict, for_each_batch};
+use super::decision::Decision;
 use super::knn::Knn;
 use super::linear::Linear;
 use super::prototypes::Prototypes;
 use super::rote::Rote;
 use super::tree::{TreeClassifier, TreeRegressor};
 use crate::error::{Result, ensure};
-use crate::runtime::Context;
+use crate::runtime::{Context, memory, ranges};
 use crate::table::{Cells, Matrix, Rows, Schema};
 use crate::target::{Examples, Task};
 use crate::transform::FittedColumn;
 use crate::tree::Shape;
 
+/// A decision reads this many probabilities at a time, at most, or else one row's.
+const DECIDED_CELLS: usize = 1 << 18;
+
 pub struct Model {
     pub schema: Arc<Schema>,
     pub task: Task,
-    pub predictor: Predictor,
+    /// Shared with the copies that differ in their decision.
+    pub predictor: Arc<Predictor>,
+    decision: Option<Decision>,
+    /// The class of each node of a tree under the decision, which so takes no time when scoring.
+    decided_nodes: Option<Vec<u16>>,
 }
 
 #[allow(clippy::large_enum_variant, reason = "a model has one predictor, so a box would save nothing")]
@@ -35,9 +43,33 @@ pub enum Predictor {
 }
 
 impl Model {
+    pub fn new(schema: Arc<Schema>, task: Task, predictor: Predictor) -> Self {
+        Self { schema, task, predictor: Arc::new(predictor), decision: None, decided_nodes: None }
+    }
+
+    /// The same classifier under another decision, or under none.
+    pub fn with_decision(&self, decision: Option<Decision>, context: &Context) -> Result<Self> {
+        let decision = decision.map(|decision| decision.checked(self.task.class_count()?)).transpose()?;
+        let decided_nodes = match (&*self.predictor, &decision) {
+            (Predictor::TreeClassifier(tree), Some(decision)) => Some(tree.decided_nodes(decision, context)?),
+            _ => None,
+        };
+        let (schema, predictor) = (self.schema.clone(), self.predictor.clone());
+        Ok(Self { schema, task: self.task, predictor, decision, decided_nodes })
+    }
+
+    pub fn decision(&self) -> Option<&Decision> {
+        self.decision.as_ref()
+    }
+
+    /// The class that each node of this model's `tree` predicts.
+    pub fn node_classes<'a>(&'a self, tree: &'a TreeClassifier) -> &'a [u16] {
+        self.decided_nodes.as_deref().unwrap_or(tree.probabilities.winners())
+    }
+
     /// The name of its kind, in the model file and in Python.
     pub fn kind(&self) -> &'static str {
-        match &self.predictor {
+        match &*self.predictor {
             Predictor::Knn(_) if self.task == Task::Regression => "knn_regressor",
             Predictor::Knn(_) => "knn",
             Predictor::TreeClassifier(_) => "tree",
@@ -54,12 +86,12 @@ impl Model {
         let task = rote.examples.target.task();
         let agrees = |fallback: &Arc<Self>| fallback.task == task && fallback.schema == schema;
         ensure!(rote.fallback.iter().all(agrees), "the fallback was fitted on other data");
-        Ok(Self { schema, task, predictor: Predictor::Rote(rote) })
+        Ok(Self::new(schema, task, Predictor::Rote(rote)))
     }
 
     /// The training rows that the model keeps, in their first order.
     pub fn stored(&self) -> Result<Option<(Cow<'_, Matrix>, &Examples)>> {
-        Ok(match &self.predictor {
+        Ok(match &*self.predictor {
             Predictor::Knn(knn) => Some((Cow::Owned(knn.index.rows()?), &knn.examples)),
             Predictor::Rote(rote) => Some((Cow::Borrowed(&rote.rows), &rote.examples)),
             _ => None,
@@ -72,7 +104,7 @@ impl Model {
         let split_on = |tree: &Shape| {
             self.schema.needed(tree.nodes().iter().flat_map(|node| &node.split).map(|split| split.column as usize))
         };
-        match &self.predictor {
+        match &*self.predictor {
             Predictor::Knn(knn) => measured(&knn.columns),
             Predictor::Prototypes(prototypes) => measured(&prototypes.set.columns),
             Predictor::TreeClassifier(model) => split_on(model.tree.shape()),
@@ -82,7 +114,7 @@ impl Model {
     }
 
     fn as_predict(&self) -> &dyn Predict {
-        match &self.predictor {
+        match &*self.predictor {
             Predictor::Knn(knn) => knn,
             Predictor::TreeClassifier(tree) => tree,
             Predictor::TreeRegressor(tree) => tree,
@@ -102,15 +134,15 @@ impl Model {
 
     /// Whether one row takes so little time that it needs no context.
     pub fn answers_at_once(&self) -> bool {
-        matches!(self.predictor, Predictor::TreeClassifier(_) | Predictor::TreeRegressor(_))
+        matches!(*self.predictor, Predictor::TreeClassifier(_) | Predictor::TreeRegressor(_))
     }
 
     /// [`Self::answer`] for one encoded row.
     #[inline]
     pub fn answer_one(&self, row: Vec<f64>, mut answers: Answers, context: Option<&Context>) -> Result<()> {
         debug_assert!(answers.suit(self.task) && row.len() == self.schema.width());
-        match &self.predictor {
-            Predictor::TreeClassifier(tree) => tree.answer_one(&row, &mut answers),
+        match &*self.predictor {
+            Predictor::TreeClassifier(tree) => tree.answer_one(self.node_classes(tree), &row, &mut answers),
             Predictor::TreeRegressor(tree) => tree.answer_one(&row, &mut answers),
             _ => {
                 let row = Matrix { width: row.len(), cells: Cells::Wide(row) };
@@ -127,6 +159,30 @@ impl Predict for Model {
     }
 
     fn answer_batch(&self, rows: &dyn Rows, batch: Range<usize>, answers: Answers, context: &Context) -> Result<()> {
-        self.as_predict().answer_batch(rows, batch, answers, context)
+        let predictor = self.as_predict();
+        match (answers, &self.decision, &*self.predictor) {
+            (Answers::Classes(out), Some(_), Predictor::TreeClassifier(tree)) => {
+                tree.classify(self.node_classes(tree), rows, batch, out, context)
+            }
+            (Answers::Classes(out), Some(decision), _) => {
+                let class_count = self.task.class_count()?;
+                let step = (DECIDED_CELLS / class_count).max(1);
+                for (part, out) in ranges(batch.len(), step).zip(out.chunks_mut(step)) {
+                    let mut cells = memory::zeroed_grid(part.len(), class_count)?;
+                    let part = batch.start + part.start..batch.start + part.end;
+                    predictor.answer_batch(
+                        rows,
+                        part,
+                        Answers::Probabilities { cells: &mut cells, class_count },
+                        context,
+                    )?;
+                    out.iter_mut()
+                        .zip(cells.chunks_exact(class_count))
+                        .for_each(|(out, row)| *out = decision.class(row));
+                }
+                Ok(())
+            }
+            (answers, ..) => predictor.answer_batch(rows, batch, answers, context),
+        }
     }
 }

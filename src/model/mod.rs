@@ -3,6 +3,7 @@
 mod answers;
 mod batches;
 mod column_shares;
+mod decision;
 mod fitted;
 mod index;
 pub mod knn;
@@ -15,6 +16,7 @@ pub mod tree;
 pub mod tuning;
 
 pub use answers::Answers;
+pub use decision::Decision;
 pub use fitted::{Model, Predictor};
 pub use index::FittedIndex;
 pub use outliers::outlier_scores;

@@ -32,6 +32,7 @@ enum Prepared {
 pub struct Column {
     pub source: usize,
     pub categorical: bool,
+    has_gaps: bool,
     pub storage: Storage,
 }
 
@@ -69,15 +70,16 @@ impl<'a> TreeData<'a> {
         let is_categorical = |source: usize| fields[source].vocabulary().is_some();
         let prepared =
             map_columns(sources.len(), columns, context, read, |source, values, spare: &mut Vec<Record>| {
-                Ok(match if may_bin { bin(values)? } else { None } {
+                let prepared = match if may_bin { bin(values)? } else { None } {
                     Some((bins, values)) => Prepared::Binned(bins, values),
                     None if is_categorical(source) => Prepared::Sorted(sort_codes(values, spare, context)?),
                     None => Prepared::Sorted(sort_numbers(values, spare, context)?),
-                })
+                };
+                Ok((prepared, values.iter().fold(false, |found, value| found | value.is_nan())))
             })?;
 
         let (mut columns, mut all_bins, mut all_records) = (Vec::new(), Vec::new(), Vec::new());
-        for (source, prepared) in in_use.into_iter().zip(prepared) {
+        for (source, (prepared, has_gaps)) in in_use.into_iter().zip(prepared) {
             let storage = match prepared {
                 Prepared::Binned(bins, values) => {
                     all_bins.push(bins);
@@ -88,11 +90,18 @@ impl<'a> TreeData<'a> {
                     Storage::Sorted(all_records.len() - 1)
                 }
             };
-            columns.push(Column { source, categorical: is_categorical(source), storage });
+            columns.push(Column { source, categorical: is_categorical(source), has_gaps, storage });
         }
         let strips = context.map(all_bins.chunks_mut(STRIP), interleave)?;
         let sample = Sample { rows: memory::collect(0..sources.len() as u32)?, records: all_records };
         Ok((Self { encoder, examples: examples.take(&sources)?, sources, columns, strips }, sample))
+    }
+
+    /// For each column of the schema, whether it is read and has a gap.
+    pub fn had_gaps(&self) -> Vec<bool> {
+        let mut had_gaps = vec![false; self.encoder.schema().width()];
+        self.columns.iter().for_each(|column| had_gaps[column.source] = column.has_gaps);
+        had_gaps
     }
 
     pub(super) fn encoder(&self) -> &'a Encoder<'a> {

@@ -1,11 +1,15 @@
 """scikit-learn's protocols for classifiers and for regressors."""
 
+import copy
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
 
+from nearwood import _core
+from nearwood._decision import arguments_of, checked_decision, decision_of
 from nearwood._errors import InputError
 from nearwood._input.alignment import check_alignment
 from nearwood._input.containers import read_table
@@ -15,6 +19,7 @@ from nearwood._input.targets import target_column, target_values
 from nearwood._input.weights import checked_weights
 from nearwood._options.checks import jobs
 from nearwood._progress import progress
+from nearwood._records import Training
 from nearwood._residuals import r_squared, weighed_rows
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._training import warn_of_marked_targets
@@ -24,6 +29,8 @@ from nearwood.scorer import labels_of
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     classes_: NDArray[Any]
     class_weight: Any
+    # An estimator from a version 1 pickle has no value of its own.
+    decision: Mapping[str, Any] | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a table and its labels. A fit that fails or is interrupted leaves the model as it was.
@@ -36,8 +43,44 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         warn_of_a_quantity(classes, len(codes))
         return self._learn(table, codes, classes, sample_weight)
 
+    def _fit(self, training: Training, classes: NDArray[Any] | None) -> Self:
+        decision = decision_of(plain_labels(classes), self.decision) if self.decision is not None else None
+        model, attributes = self._fit_classes(training, classes)
+        self._adopt(model.with_decision(decision), classes, attributes, has_text_names=training.table.has_text_names)
+        return self
+
+    def _fit_classes(self, training: Training, classes: NDArray[Any] | None) -> tuple[_core.Model, dict[str, Any]]:
+        """`_fit_model`, for a kind that needs the labels."""
+        return self._fit_model(training)
+
+    def with_decision(self, *, threshold: float | None = None, positive: Any = None, costs: Any = None) -> Self:
+        """Return a fitted copy whose `predict` follows a threshold or costs. Its probabilities are the same.
+
+        With no argument, the copy has no decision, and predicts the most probable class.
+
+        Parameters
+        ----------
+        threshold : float, optional
+            Predict `positive` from this probability on, and below it the most probable of the other classes.
+        positive : label, optional
+            The class of the threshold. It may be left out for labels 0 and 1, -1 and 1, or booleans, where it is 1.
+        costs : dict or table, optional
+            Predict the class of least expected cost. In `{(actual, assigned): cost}`, other errors cost 1 and right
+            answers 0. A table has a row for each actual class and a column for each assigned one.
+        """
+        model, labels = self._fitted(), self._labels()
+        decision = checked_decision(labels, threshold, positive, costs)
+        fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        decided: Self = clone(self)
+        # A fitted fallback is shared, since to copy it would build its index again.
+        decided.__dict__.update(
+            {name: own if isinstance(own, Estimator) else copy.copy(own) for name, own in fitted.items()}
+        )
+        decided.decision, decided._model = arguments_of(labels, decision), model.with_decision(decision)
+        return decided
+
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return each row's class: always the argmax of `predict_proba`."""
+        """Return each row's class: the argmax of `predict_proba`, unless the model has a decision."""
         return labels_of(self._predict(X), self.classes_)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

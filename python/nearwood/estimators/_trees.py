@@ -27,6 +27,8 @@ _FEATURES = "_features_"
 class TreeEstimator(Estimator):
     pruning: str | None
     ccp_alpha: float | None
+    # An estimator from a version 1 pickle has no value of its own.
+    smoothing: float | str = "auto"
     max_depth: int | None
     max_leaf_nodes: int | None
     min_samples_leaf: float | str
@@ -50,6 +52,9 @@ class TreeEstimator(Estimator):
         if alpha and pruning != "cost_complexity":
             raise ValueError(f"ccp_alpha is for cost-complexity pruning, but pruning is {pruning!r}")
         return TreeRequest(criterion, growth, pruning, alpha)
+
+    def _given_smoothing(self) -> float | None:
+        return None if is_auto(self.smoothing) else number("smoothing", self.smoothing)
 
     def apply(self, X: Any) -> NDArray[np.int64]:
         """Return each row's leaf, as its position among the nodes of `to_dict`."""
@@ -97,7 +102,7 @@ class TreeEstimator(Estimator):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the tree as plain data, with its nodes in a flat list."""
-        return to_dict.to_dict(self._structure())
+        return to_dict.to_dict(self._fitted(), self._labels())
 
     def _explain(self, question: Question) -> PathExplanation:
         return PathExplanation.of(question)
@@ -134,11 +139,12 @@ def _row_count(name: str, value: object, least: int, rows: int) -> int:
     return integer(name, value, least)
 
 
-def params_in_use(request: TreeRequest, alpha: float | None) -> dict[str, Any]:
+def params_in_use(request: TreeRequest, alpha: float | None, smoothing: float) -> dict[str, Any]:
     leaf_rows = request.growth.min_samples_leaf
     return {
         "criterion": request.criterion,
         "min_samples_leaf": leaf_rows,
         "pruning": request.pruning,
         "ccp_alpha": alpha,
+        "smoothing": smoothing,
     }

@@ -36,6 +36,8 @@ class KNNClassifier(NeighborsEstimator, Classifier):
         Further cells of `X` that mean a gap, such as `[-200, "unknown"]`. The model keeps them.
     class_weight : dict or "balanced", optional
         Multiplies the weight of each class's rows. `"balanced"` gives all classes the same total.
+    decision : dict, optional
+        The arguments of `with_decision`, which sets this. So `clone` and a further fit keep a decision.
     n_jobs : int, optional
         The number of threads; by default every core, capped by `OMP_NUM_THREADS`.
     verbose : bool
@@ -75,6 +77,7 @@ class KNNClassifier(NeighborsEstimator, Classifier):
         missing: str = "impute",
         missing_values: Any = None,
         class_weight: Any = None,
+        decision: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -97,6 +100,7 @@ class KNNClassifier(NeighborsEstimator, Classifier):
             verbose=verbose,
         )
         self.class_weight = class_weight
+        self.decision = decision
 
 
 class KNNRegressor(NeighborsEstimator, Regressor):

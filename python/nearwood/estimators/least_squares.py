@@ -1,6 +1,7 @@
 """Classification by linear regression."""
 
 import math
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
@@ -31,7 +32,7 @@ class LeastSquaresClassifier(Classifier):
         A ridge penalty on the standardised columns.
     divide_on : name or position, optional
         By default, the last column of numbers, times or ordered levels.
-    categorical_features, ignore_features, missing, missing_values, class_weight, n_jobs, verbose
+    categorical_features, ignore_features, missing, missing_values, class_weight, decision, n_jobs, verbose
         As for `KNNClassifier`.
 
     Attributes
@@ -59,6 +60,7 @@ class LeastSquaresClassifier(Classifier):
         missing: str = "impute",
         missing_values: Any = None,
         class_weight: Any = None,
+        decision: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -70,6 +72,7 @@ class LeastSquaresClassifier(Classifier):
         self.missing = missing
         self.missing_values = missing_values
         self.class_weight = class_weight
+        self.decision = decision
         self.n_jobs = n_jobs
         self.verbose = verbose
 

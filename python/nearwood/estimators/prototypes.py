@@ -33,6 +33,7 @@ class _PrototypeClassifier(Classifier):
         missing: str = "impute",
         missing_values: Any = None,
         class_weight: Any = None,
+        decision: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -45,6 +46,7 @@ class _PrototypeClassifier(Classifier):
         self.missing = missing
         self.missing_values = missing_values
         self.class_weight = class_weight
+        self.decision = decision
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -83,7 +85,7 @@ class CentroidClassifier(_PrototypeClassifier):
         As for `NeighborIndex`.
     scale : {"auto", "standard", "range", "robust", "rank"} or None
         `"auto"` is `"standard"` for the Minkowski family, and otherwise None.
-    categorical_features, ignore_features, missing, missing_values, class_weight, n_jobs, verbose
+    categorical_features, ignore_features, missing, missing_values, class_weight, decision, n_jobs, verbose
         As for `KNNClassifier`.
 
     Attributes
@@ -119,7 +121,7 @@ class MedoidClassifier(_PrototypeClassifier):
     ----------
     metric, p, metric_params, scale
         As for `CentroidClassifier`.
-    categorical_features, ignore_features, missing, missing_values, class_weight, n_jobs, verbose
+    categorical_features, ignore_features, missing, missing_values, class_weight, decision, n_jobs, verbose
         As for `CentroidClassifier`.
 
     Attributes

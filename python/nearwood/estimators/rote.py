@@ -1,6 +1,7 @@
 """Classification by exact matches."""
 
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,7 @@ class RoteClassifier(Classifier):
     ----------
     fallback : another nearwood classifier, optional
         A copy of it is fitted on the same data. Without one, other rows get the class shares of all rows.
-    categorical_features, ignore_features, missing, missing_values, class_weight, n_jobs, verbose
+    categorical_features, ignore_features, missing, missing_values, class_weight, decision, n_jobs, verbose
         As for `KNNClassifier`.
 
     Attributes
@@ -43,6 +44,7 @@ class RoteClassifier(Classifier):
         missing: str = "impute",
         missing_values: Any = None,
         class_weight: Any = None,
+        decision: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -52,14 +54,17 @@ class RoteClassifier(Classifier):
         self.missing = missing
         self.missing_values = missing_values
         self.class_weight = class_weight
+        self.decision = decision
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _fit(self, training: Training, classes: NDArray[Any] | None) -> Self:
+    def _fit_classes(self, training: Training, classes: NDArray[Any] | None) -> tuple[_core.Model, dict[str, Any]]:
         fallback = None
         if self.fallback is not None:
             if not isinstance(self.fallback, Classifier) or isinstance(self.fallback, RoteClassifier):
                 raise ValueError(f"fallback must be a nearwood classifier of another kind, not {self.fallback!r}")
+            if self.fallback.decision is not None:
+                raise ValueError("the fallback has a decision; give it to the RoteClassifier, which decides every row")
             shared = ("categorical_features", "missing_values", "class_weight", "n_jobs")
             inherited = {name: getattr(self, name) for name in shared if getattr(self.fallback, name) is None}
             if is_auto(self.fallback.ignore_features):
@@ -68,9 +73,7 @@ class RoteClassifier(Classifier):
                 **inherited, **({"missing": "error"} if self.missing == "error" else {})
             )
             fallback._fit(fallback._training(training.table, training.target, classes, training.sample_weight), classes)
-        model = _core.fit_rote(training, None if fallback is None else fallback._model)
-        self._adopt(model, classes, {"fallback_": fallback}, has_text_names=training.table.has_text_names)
-        return self
+        return _core.fit_rote(training, None if fallback is None else fallback._model), {"fallback_": fallback}
 
     def _explain(self, question: Question) -> RoteExplanation:
         return RoteExplanation.of(question, None if self.fallback_ is None else self.fallback_._explain)

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from nearwood import _core
+from nearwood._decision import arguments_of
 from nearwood._input.labels import encode_labels
 from nearwood._input.plain import plain_labels
-from nearwood._options.checks import is_auto, number, one_of
+from nearwood._options.checks import one_of
 from nearwood._records import Training
 from nearwood.estimators._tasks import Classifier, Regressor
 from nearwood.estimators._trees import TreeEstimator, params_in_use
@@ -29,7 +30,7 @@ class TreeClassifier(TreeEstimator, Classifier):
         The alpha for cost-complexity pruning; cross-validated by default.
     max_depth, max_leaf_nodes, min_samples_leaf, min_samples_split, min_impurity_decrease
         As in scikit-learn.
-    categorical_features, ignore_features, missing, missing_values, class_weight, n_jobs, verbose
+    categorical_features, ignore_features, missing, missing_values, class_weight, decision, n_jobs, verbose
         As for `KNNClassifier`. A tree never imputes: each split learns where gaps go.
 
     Attributes
@@ -51,6 +52,7 @@ class TreeClassifier(TreeEstimator, Classifier):
         criterion: str = "auto",
         pruning: str | None = "auto",
         ccp_alpha: float | None = None,
+        smoothing: float | Literal["auto"] = "auto",
         max_depth: int | None = None,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float | Literal["auto"] = "auto",
@@ -61,12 +63,14 @@ class TreeClassifier(TreeEstimator, Classifier):
         missing: str = "impute",
         missing_values: Any = None,
         class_weight: Any = None,
+        decision: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.criterion = criterion
         self.pruning = pruning
         self.ccp_alpha = ccp_alpha
+        self.smoothing = smoothing
         self.max_depth = max_depth
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
@@ -77,6 +81,7 @@ class TreeClassifier(TreeEstimator, Classifier):
         self.missing = missing
         self.missing_values = missing_values
         self.class_weight = class_weight
+        self.decision = decision
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -84,14 +89,18 @@ class TreeClassifier(TreeEstimator, Classifier):
         criterion = one_of("criterion", self.criterion, ["auto", "gini", "entropy", "gain_ratio", "log_loss"])
         prunings = ["auto", "pessimistic", "cost_complexity", None]
         request = self._request(training, criterion.replace("log_loss", "entropy"), prunings)
-        model, alpha = _core.fit_tree_classifier(training, request)
-        return model, {"best_params_": params_in_use(request, alpha)}
+        model, (alpha, smoothing) = _core.fit_tree_classifier(training, request, self._given_smoothing())
+        return model, {"best_params_": params_in_use(request, alpha, smoothing)}
 
     @classmethod
     def from_dict(cls, description: Mapping[str, Any]) -> Self:
         """Return a fitted tree from what `to_dict` gives, or from one written by hand in that form."""
         classes, _ = encode_labels(from_dict.labels_of(description))
-        return cls._from_model(from_dict.classifier(description, plain_labels(classes)), classes)
+        labels = plain_labels(classes)
+        model = from_dict.classifier(description, labels)
+        tree = cls._from_model(model, classes)
+        tree.decision = arguments_of(labels, model.decision)
+        return tree
 
 
 class TreeRegressor(TreeEstimator, Regressor):
@@ -167,13 +176,12 @@ class TreeRegressor(TreeEstimator, Regressor):
         request = self._request(training, criterion, ["auto", "cost_complexity", None])
         if request.pruning != "auto":
             request = request._replace(criterion="squared_error")
-        given = None if is_auto(self.smoothing) else number("smoothing", self.smoothing)
-        model, (alpha, smoothing) = _core.fit_tree_regressor(training, request, given)
+        model, (alpha, smoothing) = _core.fit_tree_regressor(training, request, self._given_smoothing())
         is_chosen = request.pruning == "cost_complexity" and request.ccp_alpha is None
         if is_chosen or request.pruning == "auto":
             warn_of_wild_targets(training)
-        in_use = params_in_use(request, alpha if is_chosen else request.ccp_alpha)
-        return model, {"best_params_": in_use | {"smoothing": smoothing}}
+        in_use = params_in_use(request, alpha if is_chosen else request.ccp_alpha, smoothing)
+        return model, {"best_params_": in_use}
 
     @classmethod
     def from_dict(cls, description: Mapping[str, Any]) -> Self:

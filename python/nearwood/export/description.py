@@ -11,12 +11,12 @@ from typing import Any
 from nearwood import _core
 from nearwood._display import Category, Feature
 from nearwood._input.cells import simplify
-from nearwood._options.checks import integer, one_of
+from nearwood._options.checks import flag, integer, one_of
 from nearwood._records import Split
 
 _MOST_ROWS = 2**32 - 1
 _TOP_KEYS = {"nodes", "features", "criterion", "missing", "missing_values"}
-_FEATURE_KEYS = {"name", "type", "categories"}
+_FEATURE_KEYS = {"name", "type", "categories", "had_gaps"}
 _TEST_KEYS = ["threshold", "level", "categories"]
 _SPLIT_KEYS = {"feature", "missing", "left", "right", *_TEST_KEYS}
 
@@ -161,6 +161,9 @@ class Columns:
         missing = one_of("missing", description.get("missing", "impute"), ["impute", "ignore", "error"])
         with inside("missing_values"):
             marks = _listed("missing_values", description.get("missing_values", []), _mark)
+        with inside("the features"):
+            given = [flag("had_gaps", entry.get("had_gaps", True)) for entry in declared or []]
+        self.had_gaps = given or [True] * len(features)
         self.schema = _core.Schema(features, missing, marks)
         self.features = {feature.position: feature for feature in features} | {
             feature.key: feature for feature in features

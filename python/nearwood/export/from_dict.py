@@ -7,12 +7,12 @@ from numbers import Real
 from typing import Any
 
 from nearwood import _core
+from nearwood._decision import decision_of
 from nearwood._options.checks import number, one_of
-from nearwood._records import ClassNode, ValueNode
+from nearwood._records import ClassNode, Decision, ValueNode
 from nearwood.export.description import Columns, checked_nodes, inside, preorder, row_count
-from nearwood.export.structure import Structure
 
-_CLASS_KEYS = {"class", "counts"}
+_CLASS_KEYS = {"class", "counts", "kept"}
 _VALUE_KEYS = {"value", "mean", "deviation", "weight"}
 _LARGEST = sys.float_info.max
 
@@ -27,7 +27,7 @@ def _refuse_other_kind(description: Any, own_key: str, other_key: str, reader: s
 def labels_of(description: Mapping[str, Any]) -> list[Any]:
     """Check the outline of a classifier's description, and return every label that it names."""
     _refuse_other_kind(description, "class", "value", "TreeRegressor")
-    nodes = checked_nodes(description, {"classes"}, {"counts"}, _CLASS_KEYS)
+    nodes = checked_nodes(description, {"classes", "decision"}, {"counts", "kept"}, _CLASS_KEYS)
     with inside("the tree"):
         labels = list(description.get("classes", []))
     for at, node in enumerate(nodes):
@@ -50,11 +50,20 @@ def classifier(description: Mapping[str, Any], classes: Sequence[Any]) -> _core.
         with inside(f"node {at}"):
             core_nodes.append(_class_node(node, columns, positions))
     criterion = one_of("criterion", description.get("criterion", "gini"), ["auto", "gini", "entropy", "gain_ratio"])
-    model = _core.tree_classifier_from_nodes(columns.schema, len(classes), criterion, core_nodes)
-    for at, built in zip(preorder(nodes), Structure(model, classes).nodes, strict=True):
-        if (label := nodes[at].get("class", built.prediction)) != built.prediction:
-            raise ValueError(f"node {at}: its class is {label!r}, but its counts give {built.prediction!r}")
+    model = _core.tree_classifier_from_nodes(columns.schema, len(classes), criterion, core_nodes, columns.had_gaps)
+    with inside("the decision"):
+        model = model.with_decision(_decision(description.get("decision"), classes))
+    for at, built in zip(preorder(nodes), _core.Tree(model).nodes(), strict=True):
+        assert isinstance(built, ClassNode)
+        if (label := nodes[at].get("class", winner := classes[built.winner or 0])) != winner:
+            raise ValueError(f"node {at}: its class is {label!r}, but its counts give {winner!r}")
     return model
+
+
+def _decision(given: Any, classes: Sequence[Any]) -> Decision | None:
+    if isinstance(given, Mapping) and isinstance(given.get("costs"), list):
+        given = {**given, "costs": {(actual, assigned): cost for actual, assigned, cost in given["costs"]}}
+    return decision_of(classes, given)
 
 
 def _class_node(node: Mapping[str, Any], columns: Columns, positions: dict[Any, int]) -> ClassNode:
@@ -65,7 +74,7 @@ def _class_node(node: Mapping[str, Any], columns: Columns, positions: dict[Any, 
     if "feature" not in node and not counts:
         counts = {node["class"]: max(rows, 1)}
     totals = sorted((positions[label], weight) for label, weight in counts.items() if weight > 0)
-    return ClassNode(rows, columns.split(node), totals)
+    return ClassNode(rows, columns.split(node), totals, number("kept", node.get("kept", 1)))
 
 
 def regressor(description: Mapping[str, Any]) -> _core.Model:
@@ -77,11 +86,11 @@ def regressor(description: Mapping[str, Any]) -> _core.Model:
         with inside(f"node {at}"):
             core_nodes.append(_value_node(node, columns))
     # The core checks the links, before they are followed to fill in what the splits leave out.
-    _core.tree_regressor_from_nodes(columns.schema, criterion, core_nodes)
+    _core.tree_regressor_from_nodes(columns.schema, criterion, core_nodes, columns.had_gaps)
     for at in reversed(list(preorder(nodes))):
         if split := core_nodes[at].split:
             core_nodes[at] = _completed(core_nodes[at], nodes[at], core_nodes[split.left], core_nodes[split.right])
-    return _core.tree_regressor_from_nodes(columns.schema, criterion, core_nodes)
+    return _core.tree_regressor_from_nodes(columns.schema, criterion, core_nodes, columns.had_gaps)
 
 
 def _value_node(node: Mapping[str, Any], columns: Columns) -> ValueNode:

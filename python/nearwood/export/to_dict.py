@@ -1,20 +1,25 @@
 """A tree as plain data."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from nearwood._display import Category, Feature
-from nearwood.export.structure import LabelNode, Node, NumberNode, Structure
+from nearwood import _core
+from nearwood._decision import arguments_of
+from nearwood._display import Category, Feature, features_of
+from nearwood._records import ClassNode, Costs, Decision, ValueNode
 
 
-def to_dict(tree: Structure) -> dict[str, Any]:
-    marks = list(map(_category, tree.schema.missing_values))
+def to_dict(model: _core.Model, classes: Sequence[Any]) -> dict[str, Any]:
+    tree, features = _core.Tree(model), features_of(model.schema)
+    marks = list(map(_category, model.schema.missing_values))
     return {
-        "features": [_feature(feature) for feature in tree.features],
-        **({} if tree.is_regression else {"classes": list(tree.classes)}),
+        "features": list(map(_feature, features, tree.had_gaps)),
+        **({} if model.class_count is None else {"classes": list(classes)}),
         "criterion": tree.criterion,
-        "missing": "impute" if tree.allows_gaps else "error",
+        "missing": "error" if model.schema.missing == "error" else "impute",
         **({"missing_values": marks} if marks else {}),
-        "nodes": [_node(node) for node in tree.nodes],
+        **({} if model.decision is None else {"decision": _decision(model.decision, classes)}),
+        "nodes": [_node(node, features, classes) for node in tree.nodes()],
     }
 
 
@@ -22,27 +27,37 @@ def _category(category: Category) -> Any:
     return {"time": category[0]} if isinstance(category, tuple) else category
 
 
-def _feature(feature: Feature) -> dict[str, Any]:
+def _feature(feature: Feature, had_gaps: bool) -> dict[str, Any]:
     categories = {"categories": list(map(_category, feature.categories))} if feature.is_coded else {}
-    return {"name": feature.name, "type": feature.kind, **categories}
+    return {"name": feature.name, "type": feature.kind, **categories, "had_gaps": had_gaps}
 
 
-def _outcome(node: Node) -> dict[str, Any]:
-    if isinstance(node, NumberNode):
-        return {"value": node.prediction, "mean": node.mean, "deviation": node.deviation, "weight": node.weight}
-    assert isinstance(node, LabelNode)
-    counts = {"counts": [[label, weight] for label, weight in node.counts.items()]}
-    return counts if node.split else {"class": node.prediction, **counts}
+def _decision(decision: Decision, classes: Sequence[Any]) -> dict[str, Any] | None:
+    if isinstance(decision, Costs):
+        # JSON has no pairs for keys.
+        return {"costs": [[classes[actual], classes[assigned], cost] for actual, assigned, cost in decision.entries]}
+    return arguments_of(classes, decision)
 
 
-def _node(node: Node) -> dict[str, Any]:
-    support = {**_outcome(node), "rows": node.rows}
+def _outcome(node: ClassNode | ValueNode, classes: Sequence[Any]) -> dict[str, Any]:
+    if isinstance(node, ValueNode):
+        return {"value": node.value, "mean": node.mean, "deviation": node.deviation, "weight": node.weight}
+    return {
+        **({} if node.split else {"class": classes[node.winner or 0]}),
+        "counts": [[classes[at], weight] for at, weight in node.totals],
+        **({} if node.kept == 1 else {"kept": node.kept}),
+    }
+
+
+def _node(node: ClassNode | ValueNode, features: list[Feature], classes: Sequence[Any]) -> dict[str, Any]:
+    support = {**_outcome(node, classes), "rows": node.rows}
     if (split := node.split) is None:
         return support
+    feature = features[split.column]
     test: dict[str, Any] = {}
     if split.threshold is not None:
         test["threshold"] = split.threshold
     elif split.codes is not None:
-        test["categories"] = [_category(split.feature.categories[code]) for code in split.codes]
+        test["categories"] = [_category(feature.categories[code]) for code in split.codes]
     links = {"missing": "left" if split.missing_left else "right", "left": split.left, "right": split.right}
-    return {"feature": split.feature.key, **test, **links, **support}
+    return {"feature": feature.key, **test, **links, **support}

@@ -48,7 +48,7 @@ class Shape:
         self.nodes: list[Node] = tree["nodes"]
         self.types: list[str] = [feature["type"] for feature in tree["features"]]
         self.positions = {f["name"]: j for j, f in enumerate(tree["features"]) if f.get("name") is not None}
-        self.parents = {n[side]: n for n in self.nodes if not is_leaf(n) for side in ("left", "right")}
+        self.parents = {n[side]: i for i, n in enumerate(self.nodes) if not is_leaf(n) for side in ("left", "right")}
         fields = [Field(feature["type"], values(feature.get("categories"))) for feature in tree["features"]]
         self.schema = Schema(fields, values(tree.get("missing_values")))
         self.columns = self.schema.filled
@@ -89,20 +89,37 @@ class Tree(Shape):
     def __init__(self, tree: TreeDict) -> None:
         super().__init__(tree)
         self.classes: list[Any] = tree["classes"]
+        self.is_smoothed = any(node.get("kept", 1) != 1 for node in self.nodes)
+
+    def shares(self, i: int) -> list[float]:
+        weights = counts(self.nodes[i]) or {self.nodes[i]["class"]: 1.0}
+        total = math.fsum(weights.values())
+        return [weights.get(c, 0) / total for c in self.classes]
+
+    def mixture(self, i: int) -> list[float]:
+        """The shares on the way to a node, from the root on, each times what it keeps less what the next one does."""
+        path = [i]
+        while self.is_smoothed and path[0] in self.parents:
+            path.insert(0, self.parents[path[0]])
+        kept = [self.nodes[at].get("kept", 1.0) for at in path]
+        sums = [0.0] * len(self.classes)
+        for at, own, following in zip(path, kept, [*kept[1:], 0.0], strict=True):
+            sums = [total + (own - following) * share for total, share in zip(sums, self.shares(at), strict=True)]
+        return sums
 
     def majority(self, i: int) -> Any:
-        """The heaviest class at a node; on a tie the heavier in the parent, then the first."""
-        here, above = counts(self.nodes[i]), counts(self.parents.get(i, {}))
-        return max(self.classes, key=lambda c: (here.get(c, 0), above.get(c, 0)))
+        """The most probable class at a node; on a tie the heavier in the parent, if not smoothed, then the first."""
+        if self.is_smoothed:
+            sums = self.mixture(i)
+            return self.classes[sums.index(max(sums))]
+        here, above = counts(self.nodes[i]), counts(self.nodes[self.parents[i]]) if i in self.parents else {}
+        return max(self.classes, key=lambda c: (here.get(c, 0), above.get(c, 0))) if here else self.nodes[i]["class"]
 
     def label(self, i: int) -> Any:
         return self.nodes[i]["class"] if "class" in self.nodes[i] else self.majority(i)
 
     def probabilities(self, i: int) -> list[float]:
-        weights = counts(self.nodes[i]) or {self.label(i): 1.0}
-        total = math.fsum(weights.values())
-        shares = [weights.get(c, 0) / total for c in self.classes]
-        return lift(shares, self.classes.index(self.label(i)))
+        return lift(self.mixture(i), self.classes.index(self.majority(i)))
 
     def predict(self, rows: Table) -> list[Any]:
         return [self.label(i) for i in self.apply(rows)]

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nearwood import reference
-from nearwood.export.structure import Structure
 from nearwood.export.to_dict import to_dict
 from nearwood.reference.schema import Row
 from nearwood.reference.shrinkage import STRENGTHS, shrunk_values
@@ -20,7 +19,7 @@ class SplitCheck(Check[Answer]):
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        self.tree = to_dict(Structure(subject.model, subject.classes))
+        self.tree = to_dict(subject.model, subject.classes)
         # Training rows come as they were read: times and levels as numbers, and without the user's gap marks.
         self.tree.pop("missing_values", None)
         for feature in self.tree["features"]:

@@ -283,14 +283,14 @@ impl Functions {
             Effect::Number { centre, fill, slopes } => linear::Effect::Number { centre, fill, slopes },
             Effect::Category(lists) => linear::Effect::Category(lists),
         };
-        let decision = match self.decision {
-            Decision::Memberships => linear::Decision::Memberships,
-            Decision::Sides(sides) => linear::Decision::Sides(sides),
+        let method = match self.decision {
+            Decision::Memberships => linear::Method::Memberships,
+            Decision::Sides(sides) => linear::Method::Sides(sides),
         };
         linear::Functions {
             intercepts: self.intercepts,
             effects: self.effects.into_iter().map(effect).collect(),
-            decision,
+            method,
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::model::rote::Rote;
 use crate::model::tree::TreeClassifier;
 use crate::model::{Model, Predictor};
 use crate::runtime::Context;
-use crate::tree::Tree;
+use crate::tree::classes::Probabilities;
 
 pub fn read_model(reader: &Reader, context: &Context) -> Result<Model> {
     let Description { schema, class_count, predictor } = reader.json("description")?;
@@ -32,10 +32,9 @@ pub fn read_model(reader: &Reader, context: &Context) -> Result<Model> {
         description::Predictor::Tree { criterion, nodes } => {
             ensure!(nodes.iter().all(|node| !node.totals.is_empty()), "a node has no class counts");
             let (nodes, totals) = nodes.into_iter().map(description::Node::migrate).unzip();
-            Predictor::TreeClassifier(TreeClassifier::new(
-                Tree::of_classes(nodes, totals, &schema, class_count)?,
-                named(&criterion)?,
-            )?)
+            let (tree, probabilities) = Probabilities::of_nodes((nodes, totals), None, &schema, class_count)?;
+            let had_gaps = vec![true; schema.width()];
+            Predictor::TreeClassifier(TreeClassifier::new(tree, probabilities, named(&criterion)?, had_gaps)?)
         }
         description::Predictor::Centroid(set) => prototypes(set, false)?,
         description::Predictor::Medoid(set) => prototypes(set, true)?,
@@ -48,7 +47,7 @@ pub fn read_model(reader: &Reader, context: &Context) -> Result<Model> {
             return Model::rote(schema, Rote::new(rows, examples, fallback.map(Arc::new), context)?);
         }
     };
-    Ok(Model { schema, task, predictor })
+    Ok(Model::new(schema, task, predictor))
 }
 
 /// A fallback is a whole file inside the file.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Result, invalid, named};
 use crate::file::category::Category;
 use crate::file::container::Writer;
+use crate::model;
 use crate::table::{self, Field, Kind};
 
 pub const VERSION: u64 = 2;
@@ -15,6 +16,37 @@ pub struct Description {
     /// Absent for a regressor.
     pub class_count: Option<usize>,
     pub predictor: Predictor,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decision>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Threshold {
+        positive: u16,
+        threshold: f64,
+    },
+    /// The actual class, the assigned one, and the cost.
+    Costs(Vec<(u16, u16, f64)>),
+}
+
+impl From<&model::Decision> for Decision {
+    fn from(decision: &model::Decision) -> Self {
+        match decision {
+            &model::Decision::Threshold { positive, threshold } => Self::Threshold { positive, threshold },
+            model::Decision::Costs(costs) => Self::Costs(costs.clone()),
+        }
+    }
+}
+
+impl From<Decision> for model::Decision {
+    fn from(decision: Decision) -> Self {
+        match decision {
+            Decision::Threshold { positive, threshold } => Self::Threshold { positive, threshold },
+            Decision::Costs(costs) => Self::Costs(costs),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,9 +62,7 @@ pub enum Predictor {
         /// Absent from the files that were written under the first rules.
         legacy: Option<bool>,
     },
-    Tree {
-        criterion: String,
-    },
+    Tree(Tree),
     Centroid {
         metric: Metric,
     },
@@ -45,6 +75,15 @@ pub enum Predictor {
     LeastSquares {
         divides: bool,
     },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Tree {
+    pub criterion: String,
+    pub had_gaps: Option<Vec<bool>>,
+    /// Whether a classifier's nodes keep only a part of their own shares.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub smoothed: bool,
 }
 
 #[derive(Serialize, Deserialize)]

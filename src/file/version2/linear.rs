@@ -2,13 +2,13 @@
 
 use crate::error::{Result, ensure};
 use crate::file::container::{Reader, Writer};
-use crate::model::linear::{Decision, Effect, Functions};
+use crate::model::linear::{Effect, Functions, Method};
 use crate::runtime::memory;
 use crate::table::{Field, Schema};
 
 pub fn write_functions<'a>(
     writer: &mut Writer<'a>,
-    Functions { intercepts, effects, decision }: &'a Functions,
+    Functions { intercepts, effects, method }: &'a Functions,
 ) -> Result<()> {
     fn numbers(effect: &Effect) -> Vec<f64> {
         match effect {
@@ -18,7 +18,7 @@ pub fn write_functions<'a>(
     }
     writer.add("intercepts", intercepts);
     writer.lists("effects", effects.iter().map(numbers))?;
-    let Decision::Sides(sides) = decision else { return Ok(()) };
+    let Method::Sides(sides) = method else { return Ok(()) };
     writer.collect("sides.winner", sides.map(|(winner, _)| winner))?;
     writer.collect("sides.shares", sides.iter().flat_map(|&(_, shares)| shares))
 }
@@ -35,11 +35,11 @@ pub fn read_functions(reader: &Reader, schema: &Schema, divides: bool) -> Result
     };
     let effects =
         memory::try_collect(reader.lists("effects", schema.width())?.into_iter().zip(&schema.fields).map(effect))?;
-    let decision = if divides {
+    let method = if divides {
         let (winners, shares) = (reader.exactly::<u16>("sides.winner", 2)?, reader.exactly::<f64>("sides.shares", 4)?);
-        Decision::Sides([0, 1].map(|side| (winners[side], [shares[2 * side], shares[2 * side + 1]])))
+        Method::Sides([0, 1].map(|side| (winners[side], [shares[2 * side], shares[2 * side + 1]])))
     } else {
-        Decision::Memberships
+        Method::Memberships
     };
-    Ok(Functions { intercepts, effects, decision })
+    Ok(Functions { intercepts, effects, method })
 }

@@ -14,10 +14,9 @@ use crate::file::container::{Reader, Writer};
 use crate::file::rows::{classification, read_examples, write_examples, write_rows};
 use crate::metric::{Covariance, Metric, Preparation};
 use crate::model::knn::{Knn, KnnOptions};
-use crate::model::linear::{Decision, Linear};
+use crate::model::linear::{Linear, Method};
 use crate::model::prototypes::{PrototypeSet, Prototypes};
 use crate::model::rote::Rote;
-use crate::model::tree::{TreeClassifier, TreeRegressor};
 use crate::model::{Model, Predictor};
 use crate::runtime::Context;
 use crate::table::{Matrix, Schema};
@@ -32,12 +31,13 @@ pub fn write_model(model: &Model, estimator: &str) -> Result<Vec<u8>> {
     writer.add("estimator", estimator.as_bytes());
     let predictor = write_predictor(&mut writer, model, knn_rows.as_ref())?;
     let class_count = model.task.class_count().ok();
-    finish(writer, &Description { schema: description::Schema::of(&model.schema), class_count, predictor })
+    let (schema, decision) = (description::Schema::of(&model.schema), model.decision().map(Into::into));
+    finish(writer, &Description { schema, class_count, predictor, decision })
 }
 
 /// The model's own neighbours, or its fallback's.
 fn knn_of(model: &Model) -> Option<&Knn> {
-    match &model.predictor {
+    match &*model.predictor {
         Predictor::Knn(knn) => Some(knn),
         Predictor::Rote(rote) => knn_of(rote.fallback.as_ref()?),
         _ => None,
@@ -49,7 +49,7 @@ fn write_predictor<'a>(
     model: &'a Model,
     knn_rows: Option<&'a Matrix>,
 ) -> Result<description::Predictor> {
-    Ok(match &model.predictor {
+    Ok(match &*model.predictor {
         Predictor::Knn(knn) => {
             let KnnOptions { n_neighbors, weighting, ref preparation, algorithm, is_legacy } = knn.options;
             knn_rows.into_iter().for_each(|rows| write_rows(writer, rows));
@@ -67,14 +67,8 @@ fn write_predictor<'a>(
                 legacy: Some(is_legacy),
             }
         }
-        Predictor::TreeClassifier(model) => {
-            write_class_tree(writer, &model.tree)?;
-            description::Predictor::Tree { criterion: model.criterion.to_string() }
-        }
-        Predictor::TreeRegressor(model) => {
-            write_value_tree(writer, &model.tree)?;
-            description::Predictor::Tree { criterion: model.criterion.to_string() }
-        }
+        Predictor::TreeClassifier(model) => description::Predictor::Tree(write_class_tree(writer, model)?),
+        Predictor::TreeRegressor(model) => description::Predictor::Tree(write_value_tree(writer, model)?),
         Predictor::Prototypes(Prototypes { set, is_medoid, .. }) => {
             write_columns(writer, &set.columns)?;
             write_prototypes(writer, &set.prototypes, *is_medoid)?;
@@ -96,15 +90,16 @@ fn write_predictor<'a>(
         }
         Predictor::Linear(linear) => {
             write_functions(writer, &linear.functions)?;
-            description::Predictor::LeastSquares { divides: matches!(linear.functions.decision, Decision::Sides(_)) }
+            description::Predictor::LeastSquares { divides: matches!(linear.functions.method, Method::Sides(_)) }
         }
     })
 }
 
 pub fn read_model(reader: &Reader, context: &Context) -> Result<Model> {
-    let Description { schema, class_count, predictor } = reader.json("description")?;
+    let Description { schema, class_count, predictor, decision } = reader.json("description")?;
     let task = class_count.map_or(Ok(Task::Regression), classification)?;
-    read_predictor(reader, predictor, Arc::new(schema.restore()?), task, context)
+    read_predictor(reader, predictor, Arc::new(schema.restore()?), task, context)?
+        .with_decision(decision.map(Into::into), context)
 }
 
 fn read_predictor(
@@ -142,12 +137,11 @@ fn read_predictor(
             };
             Predictor::Knn(read_knn(reader, options, schema.clone(), task, context)?)
         }
-        description::Predictor::Tree { criterion } if task == Task::Regression => {
-            Predictor::TreeRegressor(TreeRegressor::new(read_value_tree(reader, &schema)?, named(&criterion)?)?)
+        description::Predictor::Tree(tree) if task == Task::Regression => {
+            Predictor::TreeRegressor(read_value_tree(reader, &schema, tree)?)
         }
-        description::Predictor::Tree { criterion } => {
-            let tree = read_class_tree(reader, &schema, task.class_count()?)?;
-            Predictor::TreeClassifier(TreeClassifier::new(tree, named(&criterion)?)?)
+        description::Predictor::Tree(tree) => {
+            Predictor::TreeClassifier(read_class_tree(reader, &schema, task.class_count()?, tree)?)
         }
         description::Predictor::Centroid { metric } => prototypes(metric, false)?,
         description::Predictor::Medoid { metric } => prototypes(metric, true)?,
@@ -167,7 +161,7 @@ fn read_predictor(
             return Model::rote(schema, Rote::new(rows, examples, fallback.transpose()?.map(Arc::new), context)?);
         }
     };
-    Ok(Model { schema, task, predictor })
+    Ok(Model::new(schema, task, predictor))
 }
 
 fn read_knn(reader: &Reader, options: KnnOptions, schema: Arc<Schema>, task: Task, context: &Context) -> Result<Knn> {

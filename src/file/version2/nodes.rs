@@ -1,10 +1,12 @@
 //! A tree as tensors. Nodes are in preorder, so a left child follows its parent.
 
-use crate::error::{Result, ensure, invalid};
+use super::description;
+use crate::error::{Result, ensure, invalid, named};
 use crate::file::container::{Reader, Writer};
+use crate::model::tree::{TreeClassifier, TreeRegressor};
 use crate::runtime::memory;
 use crate::table::Schema;
-use crate::tree::classes::ClassTotals;
+use crate::tree::classes::{ClassTotals, Probabilities};
 use crate::tree::values::Mean;
 use crate::tree::{Node, Shape, Split, Test, Tree};
 
@@ -61,33 +63,60 @@ fn read_shape(reader: &Reader) -> Result<Vec<Node>> {
     }))
 }
 
-pub fn write_class_tree(writer: &mut Writer, tree: &Tree<ClassTotals>) -> Result<()> {
-    write_shape(writer, tree.shape())?;
-    writer.lists("nodes.classes", tree.outputs().iter().map(|totals| totals.0.iter().map(|&(class, _)| class)))?;
-    writer.collect("nodes.class_weights", tree.outputs().iter().flat_map(|totals| &totals.0).map(|&(_, total)| total))
+/// Where the file does not say, any column may have had gaps.
+fn read_gaps(had_gaps: Option<Vec<bool>>, schema: &Schema) -> Result<Vec<bool>> {
+    let had_gaps = had_gaps.unwrap_or_else(|| vec![true; schema.width()]);
+    ensure!(had_gaps.len() == schema.width(), "had_gaps does not have one entry a column");
+    Ok(had_gaps)
 }
 
-pub fn read_class_tree(reader: &Reader, schema: &Schema, class_count: usize) -> Result<Tree<ClassTotals>> {
+pub fn write_class_tree<'a>(writer: &mut Writer<'a>, model: &'a TreeClassifier) -> Result<description::Tree> {
+    let totals = model.tree.outputs();
+    write_shape(writer, model.tree.shape())?;
+    model.probabilities.kept().into_iter().for_each(|kept| writer.add("nodes.kept", kept));
+    writer.lists("nodes.classes", totals.iter().map(|totals| totals.0.iter().map(|&(class, _)| class)))?;
+    writer.collect("nodes.class_weights", totals.iter().flat_map(|totals| &totals.0).map(|&(_, total)| total))?;
+    let smoothed = model.probabilities.kept().is_some();
+    Ok(description::Tree { criterion: model.criterion.to_string(), had_gaps: Some(model.had_gaps.clone()), smoothed })
+}
+
+pub fn read_class_tree(
+    reader: &Reader,
+    schema: &Schema,
+    class_count: usize,
+    described: description::Tree,
+) -> Result<TreeClassifier> {
+    let description::Tree { criterion, had_gaps, smoothed } = described;
     let nodes = read_shape(reader)?;
     let totals = reader.paired_lists("nodes.classes", "nodes.class_weights", nodes.len())?;
     ensure!(totals.iter().all(|totals| !totals.is_empty()), "a node has no class counts");
-    Tree::of_classes(nodes, memory::collect(totals.into_iter().map(ClassTotals))?, schema, class_count)
+    let totals = memory::collect(totals.into_iter().map(ClassTotals))?;
+    let kept = smoothed.then(|| reader.exactly("nodes.kept", nodes.len())).transpose()?;
+    let (tree, probabilities) = Probabilities::of_nodes((nodes, totals), kept, schema, class_count)?;
+    TreeClassifier::new(tree, probabilities, named(&criterion)?, read_gaps(had_gaps, schema)?)
 }
 
-pub fn write_value_tree(writer: &mut Writer, tree: &Tree<Mean>) -> Result<()> {
-    write_shape(writer, tree.shape())?;
-    writer.collect("nodes.weight", tree.outputs().iter().map(|node| node.weight))?;
-    writer.collect("nodes.mean", tree.outputs().iter().map(|node| node.mean))?;
-    writer.collect("nodes.deviation", tree.outputs().iter().map(|node| node.deviation))?;
-    writer.collect("nodes.value", tree.outputs().iter().map(|node| node.value))
+pub fn write_value_tree(writer: &mut Writer, model: &TreeRegressor) -> Result<description::Tree> {
+    let means = model.tree.outputs();
+    write_shape(writer, model.tree.shape())?;
+    writer.collect("nodes.weight", means.iter().map(|node| node.weight))?;
+    writer.collect("nodes.mean", means.iter().map(|node| node.mean))?;
+    writer.collect("nodes.deviation", means.iter().map(|node| node.deviation))?;
+    writer.collect("nodes.value", means.iter().map(|node| node.value))?;
+    Ok(description::Tree {
+        criterion: model.criterion.to_string(),
+        had_gaps: Some(model.had_gaps.clone()),
+        smoothed: false,
+    })
 }
 
-pub fn read_value_tree(reader: &Reader, schema: &Schema) -> Result<Tree<Mean>> {
+pub fn read_value_tree(reader: &Reader, schema: &Schema, described: description::Tree) -> Result<TreeRegressor> {
+    let description::Tree { criterion, had_gaps, .. } = described;
     let nodes = read_shape(reader)?;
     let numbers = |name| reader.exactly::<f64>(name, nodes.len());
     let (weights, means) = (numbers("nodes.weight")?, numbers("nodes.mean")?);
     let (deviations, values) = (numbers("nodes.deviation")?, numbers("nodes.value")?);
     let node = |at: usize| Mean { weight: weights[at], mean: means[at], deviation: deviations[at], value: values[at] };
     let outputs = memory::collect((0..nodes.len()).map(node))?;
-    Tree::of_values(nodes, outputs, schema)
+    TreeRegressor::new(Tree::of_values(nodes, outputs, schema)?, named(&criterion)?, read_gaps(had_gaps, schema)?)
 }

@@ -3,5 +3,5 @@
 mod predictor;
 mod standardise;
 
-pub use predictor::{Decision, Effect, Functions, Linear};
+pub use predictor::{Effect, Functions, Linear, Method};
 pub use standardise::{Standard, standardise};

@@ -20,7 +20,7 @@ pub enum Effect {
 }
 
 #[derive(Clone, Debug)]
-pub enum Decision {
+pub enum Method {
     /// Each function is a class's membership; with two classes, the one function is the second's.
     Memberships,
     /// The one function is a row's height above a surface. Below and above, the winner and the class shares.
@@ -32,7 +32,7 @@ pub enum Decision {
 pub struct Functions {
     pub intercepts: Vec<f64>,
     pub effects: Vec<Effect>,
-    pub decision: Decision,
+    pub method: Method,
 }
 
 pub struct Linear {
@@ -50,9 +50,9 @@ impl Linear {
     /// Checks the functions, which come from outside.
     pub fn new(functions: Functions, schema: Arc<Schema>, class_count: usize) -> Result<Self> {
         let count = functions.intercepts.len();
-        let decides = match &functions.decision {
-            Decision::Memberships => count == if class_count == 2 { 1 } else { class_count },
-            Decision::Sides(sides) => {
+        let decides = match &functions.method {
+            Method::Memberships => count == if class_count == 2 { 1 } else { class_count },
+            Method::Sides(sides) => {
                 let is_valid = |&(winner, shares): &(u16, [f64; 2])| {
                     winner < 2
                         && shares[usize::from(winner)] >= shares[0].max(shares[1])
@@ -174,16 +174,16 @@ impl Predict for Linear {
     ) -> Result<()> {
         context.advance(batch.len());
         let listed = |shares: [f64; 2]| (0..).zip(shares).map(|(class, probability)| Share { class, probability });
-        self.evaluate(rows, batch, |row, values| match &self.functions.decision {
-            Decision::Sides(sides) => {
+        self.evaluate(rows, batch, |row, values| match &self.functions.method {
+            Method::Sides(sides) => {
                 let (winner, shares) = sides[usize::from(values[0] > 0.0)];
                 answers.write(row, winner, || listed(shares));
             }
-            Decision::Memberships if self.class_count == 2 => {
+            Method::Memberships if self.class_count == 2 => {
                 let second = values[0].clamp(0.0, 1.0);
                 answers.write(row, u16::from(second > 0.5), || listed([1.0 - second, second]));
             }
-            Decision::Memberships => {
+            Method::Memberships => {
                 let better = |best: (usize, f64), next: (usize, f64)| {
                     std::hint::select_unpredictable(next.1 > best.1, next, best)
                 };

@@ -6,10 +6,11 @@ use super::walking;
 use crate::error::Result;
 use crate::model::answers::{Answers, Share};
 use crate::model::batches::Predict;
+use crate::model::decision::Decision;
 use crate::model::training::Training;
-use crate::runtime::Context;
+use crate::runtime::{Context, memory};
 use crate::table::Rows;
-use crate::tree::classes::{self, ClassTotals, Criterion};
+use crate::tree::classes::{self, ClassTotals, Criterion, NodeProbabilities, Probabilities};
 use crate::tree::{Growth, Tree, TreeData, Walker, pruned_at};
 
 #[derive(Clone, Copy, Debug)]
@@ -26,13 +27,15 @@ pub struct TreeClassifierRequest {
     pub criterion: Criterion,
     pub growth: Growth,
     pub pruning: Option<ClassifierPruning>,
+    /// The strength of smoothing. Without one, automatic pruning chooses it, and any other has none.
+    pub smoothing: Option<f64>,
 }
 
 impl TreeClassifierRequest {
-    /// The model, and the alpha at which it was pruned.
-    pub fn fit(&self, training: Training, context: &Context) -> Result<(TreeClassifier, Option<f64>)> {
+    /// The model, the alpha at which it was pruned, and the strength in use.
+    pub fn fit(&self, training: Training, context: &Context) -> Result<(TreeClassifier, (Option<f64>, f64))> {
         let Training { encoder, examples, .. } = training;
-        let Self { criterion, ref growth, pruning } = *self;
+        let Self { criterion, ref growth, pruning, smoothing } = *self;
         context.expect(encoder.rows());
         let (data, all) = TreeData::prepare(encoder, &examples, context)?;
         let grow = |all| classes::grow(&data, all, criterion, growth, context);
@@ -49,35 +52,83 @@ impl TreeClassifierRequest {
                 (pruned_at(full, &risks, alpha)?, Some(alpha))
             }
         };
-        Ok((TreeClassifier::new(tree, criterion)?, alpha))
+        let strength = smoothing.unwrap_or(0.0);
+        let probabilities = Probabilities::new(&tree, Some(tree.kept(strength)?), examples.target.classes()?.count)?;
+        Ok((TreeClassifier::new(tree, probabilities, criterion, data.had_gaps())?, (alpha, strength)))
     }
 }
 
 pub struct TreeClassifier {
     pub tree: Tree<ClassTotals>,
+    pub probabilities: Probabilities,
     pub criterion: Criterion,
-    pub winners: Vec<u16>,
-    weights: Vec<f64>,
+    /// For each column, whether training had a gap there, or may have had.
+    pub had_gaps: Vec<bool>,
     pub walker: Walker,
 }
 
 impl TreeClassifier {
-    pub fn new(tree: Tree<ClassTotals>, criterion: Criterion) -> Result<Self> {
-        let weights = tree.weights()?;
-        Ok(Self { winners: tree.winners()?, walker: Walker::new(tree.shape())?, weights, tree, criterion })
+    pub fn new(
+        tree: Tree<ClassTotals>,
+        probabilities: Probabilities,
+        criterion: Criterion,
+        had_gaps: Vec<bool>,
+    ) -> Result<Self> {
+        Ok(Self { walker: Walker::new(tree.shape())?, tree, probabilities, criterion, had_gaps })
     }
 
+    /// One a class.
+    pub fn node_probabilities(&self, at: usize) -> Result<Vec<f64>> {
+        let class_count = self.probabilities.class_count();
+        let mut cells = memory::zeroed(class_count)?;
+        self.write(at, 0, &mut Answers::Probabilities { cells: &mut cells, class_count });
+        Ok(cells)
+    }
+
+    /// The class of each node under a decision.
+    pub(in crate::model) fn decided_nodes(&self, decision: &Decision, context: &Context) -> Result<Vec<u16>> {
+        memory::try_collect((0..self.tree.outputs().len()).map(|at| {
+            context.check_now_and_then(at)?;
+            Ok(decision.class(&self.node_probabilities(at)?))
+        }))
+    }
+
+    /// `classes` has the class of each node.
     #[inline]
-    pub fn answer_one(&self, row: &[f64], answers: &mut Answers) {
-        self.write(self.walker.leaf(row), 0, answers);
+    pub fn answer_one(&self, classes: &[u16], row: &[f64], answers: &mut Answers) {
+        let leaf = self.walker.leaf(row);
+        match answers {
+            Answers::Classes(out) => out[0] = classes[leaf],
+            answers => self.write(leaf, 0, answers),
+        }
+    }
+
+    /// Gives each row of the batch its leaf's entry in `classes`.
+    pub(in crate::model) fn classify(
+        &self,
+        classes: &[u16],
+        rows: &dyn Rows,
+        batch: Range<usize>,
+        out: &mut [u16],
+        context: &Context,
+    ) -> Result<()> {
+        context.advance(batch.len());
+        walking::walk(&self.walker, rows, batch, |first, leaves| {
+            out[first..].iter_mut().zip(leaves).for_each(|(class, &leaf)| *class = classes[leaf as usize]);
+        })
     }
 
     #[inline(always)]
-    fn write(&self, leaf: usize, row: usize, answers: &mut Answers) {
-        answers.write(row, self.winners[leaf], || {
-            let totals = self.tree.outputs()[leaf].0.iter();
-            totals.map(|&(class, total)| Share { class, probability: total / self.weights[leaf] })
-        });
+    fn write(&self, at: usize, row: usize, answers: &mut Answers) {
+        let winner = self.probabilities.winners()[at];
+        match self.probabilities.of(&self.tree, at) {
+            NodeProbabilities::Shares { totals, weight } => answers.write(row, winner, || {
+                totals.iter().map(|&(class, total)| Share { class, probability: total / weight })
+            }),
+            NodeProbabilities::Smoothed(all) => answers.write(row, winner, || {
+                all.iter().enumerate().map(|(class, &probability)| Share { class: class as u16, probability })
+            }),
+        }
     }
 }
 
@@ -93,12 +144,12 @@ impl Predict for TreeClassifier {
         mut answers: Answers,
         context: &Context,
     ) -> Result<()> {
+        if let Answers::Classes(out) = answers {
+            return self.classify(self.probabilities.winners(), rows, batch, out, context);
+        }
         context.advance(batch.len());
-        walking::walk(&self.walker, rows, batch, |first, leaves| match &mut answers {
-            Answers::Classes(classes) => {
-                classes[first..].iter_mut().zip(leaves).for_each(|(class, &leaf)| *class = self.winners[leaf as usize]);
-            }
-            answers => (first..).zip(leaves).for_each(|(row, &leaf)| self.write(leaf as usize, row, answers)),
+        walking::walk(&self.walker, rows, batch, |first, leaves| {
+            (first..).zip(leaves).for_each(|(row, &leaf)| self.write(leaf as usize, row, &mut answers));
         })
     }
 }

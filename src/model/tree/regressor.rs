@@ -65,22 +65,24 @@ impl TreeRegressorRequest {
         }
         tree.shrink(setting.strength)?;
         let alpha = Some(unit.to_users(setting.alpha)).filter(|alpha| unit.of_users(*alpha) == setting.alpha);
-        Ok((TreeRegressor::new(tree, criterion)?, (alpha, setting.strength)))
+        Ok((TreeRegressor::new(tree, criterion, data.had_gaps())?, (alpha, setting.strength)))
     }
 }
 
 pub struct TreeRegressor {
     pub tree: Tree<Mean>,
     pub criterion: Criterion,
+    /// For each column, whether training had a gap there, or may have had.
+    pub had_gaps: Vec<bool>,
     pub walker: Walker,
     /// Each node's value again, side by side, so that scoring touches fewer cache lines.
     values: Vec<f64>,
 }
 
 impl TreeRegressor {
-    pub fn new(tree: Tree<Mean>, criterion: Criterion) -> Result<Self> {
+    pub fn new(tree: Tree<Mean>, criterion: Criterion, had_gaps: Vec<bool>) -> Result<Self> {
         let values = memory::collect(tree.outputs().iter().map(|node| node.value))?;
-        Ok(Self { walker: Walker::new(tree.shape())?, values, tree, criterion })
+        Ok(Self { walker: Walker::new(tree.shape())?, values, tree, criterion, had_gaps })
     }
 
     #[inline]

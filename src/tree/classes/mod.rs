@@ -3,10 +3,12 @@
 mod categories;
 mod choice;
 mod cross_validation;
+mod evidence;
 mod histogram;
 mod measure;
 mod objective;
 mod pessimistic;
+mod probabilities;
 mod scope;
 mod sweep;
 mod totals;
@@ -14,4 +16,5 @@ mod totals;
 pub use cross_validation::grow_and_choose_alpha;
 pub use objective::grow;
 pub use pessimistic::{prune_noise, prune_pessimistically};
+pub use probabilities::{NodeProbabilities, Probabilities};
 pub use totals::{ClassTotals, Criterion};

@@ -49,7 +49,12 @@ impl ClassTotals {
 
 impl Tree<ClassTotals> {
     /// A tree from outside, in any order with the root first. A split without totals gets those of its children.
-    pub fn of_classes(nodes: Vec<Node>, totals: Vec<ClassTotals>, schema: &Schema, class_count: usize) -> Result<Self> {
+    pub(super) fn of_classes(
+        nodes: Vec<Node>,
+        totals: Vec<ClassTotals>,
+        schema: &Schema,
+        class_count: usize,
+    ) -> Result<Self> {
         for (at, (node, totals)) in nodes.iter().zip(&totals).enumerate() {
             let in_order = totals.0.is_sorted_by(|a, b| a.0 < b.0);
             let valid = totals.0.iter().all(|&(class, total)| usize::from(class) < class_count && total > 0.0);
@@ -70,7 +75,7 @@ impl Tree<ClassTotals> {
     }
 
     /// The class of each node: the heaviest; on a tie the one that is heavier in the parent, then the first.
-    pub fn winners(&self) -> Result<Vec<u16>> {
+    pub(super) fn winners(&self) -> Result<Vec<u16>> {
         let winner = |at: usize, parent: usize| {
             let rank =
                 |&&(class, total): &&(u16, f64)| (total.to_bits(), self.outputs[parent].of(class).to_bits(), !class);
@@ -79,7 +84,7 @@ impl Tree<ClassTotals> {
         self.shape.downward(winner(0, 0), |parent, _, at| winner(at, parent))
     }
 
-    pub fn weights(&self) -> Result<Vec<f64>> {
+    pub(super) fn weights(&self) -> Result<Vec<f64>> {
         memory::collect(self.outputs.iter().map(Output::weight))
     }
 
