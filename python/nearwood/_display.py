@@ -6,11 +6,13 @@ import math
 import re
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, TypeAlias
 
 from nearwood import _core
 from nearwood._input.plain import standard_time
+from nearwood._records import Costs, Threshold
 
 Category: TypeAlias = str | int | float | tuple[float]
 """A time is a tuple of its UTC seconds."""
@@ -20,6 +22,11 @@ _KEYWORDS = {"and", "or", "in", "is", "then"}
 _FEWEST_DIGITS = 4
 # Decimals of this many digits survive being a double, and the second many tell all doubles apart.
 _FAITHFUL_DIGITS, _ALL_DIGITS = 15, 17
+_FEWEST_PERCENT_DIGITS = 3
+# Probabilities that agree this far differ only by rounding, or by the last bit that breaks a tie.
+_SAME_PROBABILITY_DIGITS = 12
+# Below this percentage, an exponent is shorter than the zeros.
+_LEAST_PLAIN_PERCENT = Decimal("1e-5")
 
 
 @dataclass(frozen=True)
@@ -143,15 +150,45 @@ def show_apart(values: Iterable[float]) -> dict[float, str]:
     """Return a short text for each value, with enough digits that no two read alike."""
     ordered = sorted(set(values))
     spread = ordered[-1] - ordered[0]
-    shown = {}
-    for at, value in enumerate(ordered):
-        beside = ordered[max(at - 1, 0) : at] + ordered[at + 1 : at + 2]
-        for digits in range(_least_digits(value, spread), _ALL_DIGITS + 1):
-            rounded = _rounded(value, digits)
-            if math.isfinite(rounded) and all(rounded != _rounded(other, digits) for other in beside):
-                break
-        shown[value] = show_number(rounded)
-    return shown
+    return {
+        value: show_number(_rounded_apart(value, _beside(ordered, at), _least_digits(value, spread)))
+        for at, value in enumerate(ordered)
+    }
+
+
+def show_percents(probabilities: Iterable[float], landmarks: Iterable[float] = ()) -> dict[float, str]:
+    """Return a percentage for each probability, with enough digits that no two read alike.
+
+    None reads as 0, 1 or one of the `landmarks`, such as a threshold, unless it is just that.
+    """
+    groups = {probability: _rounded(probability, _SAME_PROBABILITY_DIGITS) for probability in probabilities}
+    ordered, fixed = sorted(set(groups.values())), {0.0, 1.0, *landmarks}
+    beside = {group: _beside(ordered, at) for at, group in enumerate(ordered)}
+    return {
+        value: _percent(_rounded_apart(value, [*beside[group], *(fixed - {value})], _FEWEST_PERCENT_DIGITS))
+        for value, group in groups.items()
+    }
+
+
+def same_probability(first: float, second: float) -> bool:
+    return math.isclose(first, second, rel_tol=10**-_SAME_PROBABILITY_DIGITS)
+
+
+def _percent(share: float) -> str:
+    percent = Decimal(repr(share)).scaleb(2).normalize()
+    return f"{percent:e}%" if 0 < percent < _LEAST_PLAIN_PERCENT else f"{percent:f}%"
+
+
+def _beside(ordered: list[float], at: int) -> list[float]:
+    return ordered[max(at - 1, 0) : at] + ordered[at + 1 : at + 2]
+
+
+def _rounded_apart(value: float, others: list[float], least_digits: int) -> float:
+    for digits in range(least_digits, _ALL_DIGITS):
+        rounded = _rounded(value, digits)
+        if math.isfinite(rounded) and all(rounded != _rounded(other, digits) for other in others):
+            return rounded
+    return value
 
 
 def _least_digits(value: float, spread: float) -> int:
@@ -193,6 +230,19 @@ def show_category(category: Category) -> str:
 def show_label(label: Any) -> str:
     text = str(standard_time(label))
     return text if text.isprintable() and text == text.strip() else repr(text)
+
+
+def show_decision(decision: Threshold | Costs, classes: Sequence[Any]) -> str:
+    if isinstance(decision, Threshold):
+        positive = show_label(classes[decision.positive])
+        return f"{positive} from P({positive}) >= {_percent(decision.threshold)}"
+
+    def show_cost(entry: tuple[int, int, float]) -> str:
+        actual, assigned, cost = entry
+        return f"{show_label(classes[actual])} taken for {show_label(classes[assigned])} costs {show_number(cost)}"
+
+    costs = f", where {first_few(decision.entries, 4, show_cost)}" if decision.entries else ""
+    return f"the least expected cost{costs}"
 
 
 def first_few(items: Sequence[Any], limit: int = 10, show: Callable[[Any], str] = str) -> str:

@@ -62,10 +62,7 @@ def test_the_path_ends_in_the_rows_leaf():
     tree = nw.TreeClassifier(pruning=None, criterion="gini").fit(X, Y)
     assert [tree.explain(record).leaf for record in RECORDS] == tree.apply(QUERIES).tolist()
     grades = nw.TreeClassifier().fit({"points": range(41)}, ["U"] * 18 + ["G"] * 10 + ["VG"] * 13)
-    assert [step.condition for step in grades.explain([20]).path] == [
-        "points > 17.5 or missing",
-        "17.5 < points <= 27.5",
-    ]
+    assert [step.condition for step in grades.explain([20]).path] == ["points > 17.5", "17.5 < points <= 27.5"]
 
 
 def test_a_centroids_categories_have_their_share_of_the_distance():

@@ -30,7 +30,7 @@ def stump(features=FEATURES, **test):
 
 def test_every_form_names_levels():
     tree = cart(missing="error").fit(SIZES, STAIRS)
-    assert list(map(str, tree.rules())) == [
+    assert list(map(str, tree.rules(merge=True))) == [
         "if size <= 'low' then a (1 of 1)",
         "if 'low' < size <= 'high' then b (2 of 2)",
         "if size > 'high' then c (1 of 1)",

@@ -111,7 +111,8 @@ def test_a_deep_tree_is_cut_visibly(max_depth, depth, ax):
 
 
 def test_a_tree_of_one_leaf(ax):
-    assert texts(plot.tree(nw.TreeClassifier().fit([[1], [2]], ["a", "a"]), ax=ax)) == ["all rows", "a (2 of 2)"]
+    plot.tree(nw.TreeClassifier().fit([[1], [2]], ["a", "a"]), ax=ax)
+    assert texts(ax) == ["all rows", "a (P = 100%, 2 rows)"]
 
 
 @pytest.mark.parametrize("model", [nw.TreeClassifier(), LogisticRegression(C=1000)])

@@ -52,15 +52,16 @@ def test_a_path_has_the_value_of_each_node():
 
 
 @pytest.mark.parametrize(
-    ("smoothing", "value", "remark"), [(0, "8", ""), (4, "6", ", shrunk from the leaf's mean of 8")]
+    ("smoothing", "value", "effect", "remark"),
+    [(0, "8", "+4", ""), (4, "6", "+2", ", shrunk from the leaf's mean of 8")],
 )
-def test_the_text_of_a_path_says_when_the_leaf_is_shrunk(smoothing, value, remark):
+def test_the_text_of_a_path_says_when_the_leaf_is_shrunk(smoothing, value, effect, remark):
     tree = nw.TreeRegressor(pruning=None, smoothing=smoothing, missing="error").fit({"x": [0, 0, 1, 1]}, [0, 0, 8, 8])
     assert str(tree.explain({"x": 3})).splitlines() == [
         f"{value}, the value of the row's leaf",
         "Path through the tree:",
-        "  4  all rows",
-        f"  {value}  x is 3:   x > 0.5",
+        "  4   all rows",
+        f"  {effect}  x is 3:   x > 0.5",
         f"  then {value} (2 rows){remark}",
     ]
 

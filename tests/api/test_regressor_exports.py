@@ -136,11 +136,20 @@ def test_the_printed_forms():
         ([1 / 3, 1, math.nextafter(1, 2)], ["0.3333", "1", "1.0000000000000002"]),
         ([5e-324, 1e200 / 3], ["5e-324", "3.333e+199"]),
         ([-LARGEST, LARGEST], ["-1.79769e+308", "1.79769e+308"]),
-        ([2.5, 2.5], ["always 2.5"]),
+        ([2.5, 2.5], ["2.5", "2.5"]),
     ],
 )
 def test_values_print_short_but_apart(values, texts):
     assert [str(rule).split(" then ")[-1] for rule in one_leaf_a_value(values).rules()] == texts
+
+
+def test_leaves_of_one_value_merge_on_request():
+    tree = one_leaf_a_value([2.5, 2.5])
+    assert [(rule.leaf, rule.value) for rule in tree.rules()] == [(1, 2.5), (2, 2.5)]
+    assert [(rule.leaf, str(rule)) for rule in tree.rules(merge=True)] == [(None, "always 2.5")]
+    assert tree.export_text(merge=True) == "2.5\n"
+    assert "->" not in tree.to_graphviz(merge=True)
+    assert len(nw.plot.tree(tree, merge=True, ax=Figure().add_subplot()).texts) == 2
 
 
 @databases

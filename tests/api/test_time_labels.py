@@ -13,7 +13,7 @@ from matplotlib.text import Text
 
 import nearwood as nw
 from nearwood.cli import main
-from tree_support import cart
+from tree_support import cart, printed
 
 X = {"a": [0.0, 1.0, 2.0, 7.0, 8.0, 9.0], "b": [1.0, 0.0, 2.0, 8.0, 9.0, 7.0]}
 FIRST, LAST = {"a": 0.0, "b": 1.0}, {"a": 9.0, "b": 7.0}
@@ -57,7 +57,9 @@ def test_explain_predict_one_and_verify(name, classes, texts):
 def test_a_trees_exports(classes, texts):
     tree = tree_of(classes)
     assert_same([rule.label for rule in tree.rules()], classes)
-    for export in ("\n".join(map(str, tree.rules())), tree.export_text(), tree.to_graphviz()):
+    for export in printed(tree):
+        assert all(f"{text} (P(" in export.replace("\\n", " ") for text in texts)
+    for export in printed(tree, merge=True):
         assert all(f"{text} (3 of 3)" in export for text in texts)
     assert_same(tree.to_dict()["classes"], classes)
     rebuilt = nw.TreeClassifier.from_dict(tree.to_dict())

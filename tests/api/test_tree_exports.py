@@ -54,14 +54,14 @@ def test_rules_match_text_as_predict_does():
 def test_conditions_on_one_column_are_merged():
     tree = cart().fit({"x": range(8)}, list("aabbccdd"))
     assert [len(rule.conditions) for rule in tree.rules()] == [1] * 4
-    assert "if 1.5 < x <= 3.5 then b (2 of 2)" in map(str, tree.rules())
+    assert "if 1.5 < x <= 3.5 then b (P = 100%, 2 rows)" in map(str, tree.rules())
 
 
-def test_a_branch_of_one_class_is_printed_as_a_leaf():
+def test_a_branch_of_one_class_merges_into_a_leaf():
     tree = cart().fit({"x": [1, 1, 1, 2, 2, 2, 9, 9, 9]}, list("aaaaabccc"))
     assert tree.get_n_leaves() == 3
-    assert [(rule.label, rule.rows) for rule in tree.rules()] == [("a", 6), ("c", 3)]
-    for text in printed(tree):
+    assert [(rule.label, rule.rows) for rule in tree.rules(merge=True)] == [("a", 6), ("c", 3)]
+    for text in printed(tree, merge=True):
         assert "5.5" in text
         assert "1.5" not in text
 

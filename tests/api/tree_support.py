@@ -14,9 +14,9 @@ def thresholds(tree):
     return sorted(node["threshold"] for node in tree.to_dict()["nodes"] if "threshold" in node)
 
 
-def printed(tree):
+def printed(tree, merge=False):
     """Each form that is meant for reading."""
-    return ["\n".join(map(str, tree.rules())), tree.export_text(), tree.to_graphviz()]
+    return [str(tree.rules(merge)), tree.export_text(merge), tree.to_graphviz(merge)]
 
 
 def mixed_table(n_rows, seed=0):

@@ -78,27 +78,33 @@ class TreeEstimator(Estimator):
         alphas, impurities = np.array(path).T
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
-    def rules(self) -> list[Any]:
-        """Return one rule a leaf, with the conditions on each column merged. Every row matches exactly one.
+    def rules(self, merge: bool = False) -> list[Any]:
+        """Return one rule a leaf, with one condition a column. Every row matches exactly one.
 
-        A classifier's rule has a `label` and `counts`, and a regressor's a `value`.
+        A classifier's rule has a `label`, `probabilities` and `counts`, and a regressor's a `value`. With `merge`, a
+        branch whose leaves all predict the same is one rule.
         """
-        return rules(self._structure())
+        return rules(self._structure(), merge=merge)
 
-    def export_text(self) -> str:
-        """Return the tree as indented text."""
-        return printing.export_text(self._structure())
+    def export_text(self, merge: bool = False) -> str:
+        """Return the tree as indented text. With `merge`, a branch whose leaves all predict the same is one line."""
+        return printing.export_text(self._structure(), merge=merge)
 
-    def to_graphviz(self) -> str:
-        """Return the tree as DOT source."""
-        return printing.to_graphviz(self._structure())
+    def to_graphviz(self, merge: bool = False) -> str:
+        """Return the tree as DOT source. With `merge`, a branch whose leaves all predict the same is one node."""
+        return printing.to_graphviz(self._structure(), merge=merge)
 
-    def to_sql(self, table: str | None = None, *, numbers_as_text: bool = False) -> str:
-        """Return one SQL expression that gives each row's prediction. `table` qualifies the columns' names.
+    def to_sql(
+        self, table: str | None = None, *, output: str = "label", label: Any = None, numbers_as_text: bool = False
+    ) -> str:
+        """Return one SQL expression that scores each row. `table` qualifies the columns' names.
+
+        `output="label"` gives what `predict` does, `"leaf"` what `apply` does, and `"probability"` the column of
+        `predict_proba` for `label`. That defaults to a threshold's positive class, or to 1 for the labels 0 and 1.
 
         `numbers_as_text` is for number columns that DuckDB holds as text. It makes the SQL longer and slower.
         """
-        return to_sql(self._structure(), table, numbers_as_text=numbers_as_text)
+        return to_sql(self._structure(), table, output=output, label=label, numbers_as_text=numbers_as_text)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the tree as plain data, with its nodes in a flat list."""

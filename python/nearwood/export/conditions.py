@@ -1,12 +1,15 @@
 """What a row must be like to reach a node."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from nearwood._display import Category, Feature, show_category
 from nearwood.export.structure import Node, Split, Structure
+
+_GAP_SIGN = "*"
+_GAP_NOTE = f"{_GAP_SIGN} Also met by a missing value. Training had none in that column."
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,8 @@ class Condition:
     """All that the path to a node asks of one column.
 
     A number passes if `low < x <= high`, and a known category or level if it is among `categories`. `unseen` and
-    `missing` say whether an unseen category and a gap pass. An unseen level is a gap.
+    `missing` say whether an unseen category and a gap pass. An unseen level is a gap. The text speaks of gaps
+    only where `expects_gaps`.
     """
 
     feature: Feature
@@ -23,10 +27,11 @@ class Condition:
     high: float = math.inf
     codes: frozenset[int] = frozenset()
     unseen: bool = False
+    expects_gaps: bool = True
 
     @classmethod
-    def anything(cls, feature: Feature, *, missing: bool) -> Self:
-        return cls(feature, missing, codes=feature.codes, unseen=feature.is_category)
+    def anything(cls, feature: Feature, *, missing: bool, expects_gaps: bool) -> Self:
+        return cls(feature, missing, codes=feature.codes, unseen=feature.is_category, expects_gaps=expects_gaps)
 
     @property
     def column(self) -> str | int:
@@ -58,10 +63,19 @@ class Condition:
         return self.low < encoded <= self.high
 
     def __str__(self) -> str:
-        others = [word for word, passes in [("unseen", self.unseen), ("missing", self.missing)] if passes]
+        others = [word for word, passes in [("unseen", self.unseen), ("missing", self._names_gaps)] if passes]
         if not self._has_values:
             return f"{self.feature} is {' or '.join(others) or 'impossible'}"
         return " or ".join([self._values_text(), *others])
+
+    @property
+    def sign(self) -> str:
+        """What follows the text where a gap passes and the text does not say so. `gap_notes` explains it."""
+        return _GAP_SIGN if self.missing and not self._names_gaps else ""
+
+    @property
+    def _names_gaps(self) -> bool:
+        return self.missing and (self.expects_gaps or not (self._has_values or self.unseen))
 
     def _values_text(self) -> str:
         feature = self.feature
@@ -90,13 +104,17 @@ class Condition:
 
     @property
     def has_alternatives(self) -> bool:
-        return self._has_values + self.unseen + self.missing > 1
+        return self._has_values + self.unseen + self._names_gaps > 1
+
+
+def gap_notes(conditions: Iterable[Condition | None]) -> list[str]:
+    """Return the line that explains the conditions' signs, if any has one."""
+    return [_GAP_NOTE] if any(condition and condition.sign for condition in conditions) else []
 
 
 class Visit(NamedTuple):
     """A node, with the way to it. `last` is the condition that its parent's split narrowed."""
 
-    at: int
     node: Node
     parent: int | None
     depth: int
@@ -105,22 +123,23 @@ class Visit(NamedTuple):
 
 
 def root_visit(root: Node) -> Visit:
-    return Visit(0, root, None, 0, {}, None)
+    return Visit(root, None, 0, {}, None)
 
 
-def descend(tree: Structure, visit: Visit, split: Split, child: int, node: Node) -> Visit:
+def descend(tree: Structure, visit: Visit, split: Split, child: Node) -> Visit:
     column = split.feature.position
-    known = visit.conditions.get(column) or Condition.anything(split.feature, missing=tree.allows_gaps)
-    last = known.narrowed(split, left=child == split.left)
-    return Visit(child, node, visit.at, visit.depth + 1, visit.conditions | {column: last}, last)
+    known = visit.conditions.get(column) or Condition.anything(
+        split.feature, missing=tree.allows_gaps, expects_gaps=tree.had_gaps[column]
+    )
+    last = known.narrowed(split, left=child.at == split.left)
+    return Visit(child, visit.node.at, visit.depth + 1, visit.conditions | {column: last}, last)
 
 
-def walk(tree: Structure) -> Iterator[Visit]:
-    """Visit the merged tree in preorder."""
-    nodes = tree.merged()
+def walk(tree: Structure, nodes: list[Node]) -> Iterator[Visit]:
+    """Visit a tree's own nodes, or its merged ones, in preorder."""
     pending = [root_visit(nodes[0])]
     while pending:
         visit = pending.pop()
         yield visit
         if split := visit.node.split:
-            pending += [descend(tree, visit, split, child, nodes[child]) for child in (split.right, split.left)]
+            pending += [descend(tree, visit, split, nodes[child]) for child in (split.right, split.left)]

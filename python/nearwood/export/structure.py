@@ -1,13 +1,14 @@
 """A fitted tree as Python objects."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from nearwood import _core
-from nearwood._display import Feature, features_of, show_apart, show_label, show_weight
+from nearwood._display import Feature, features_of
 from nearwood._records import ClassNode, ValueNode
 
 
@@ -32,8 +33,12 @@ class Split:
 
 @dataclass(frozen=True)
 class Node:
+    """The node at the position `at`, with the `rows` of training there and their `weight`."""
+
+    at: int
     prediction: Any
     rows: int
+    weight: float
     split: Split | None
 
 
@@ -46,67 +51,52 @@ class LabelNode(Node):
 class NumberNode(Node):
     mean: float
     deviation: float
-    weight: float
-
-
-def class_support(label: Any, counts: dict[Any, float], rows: int) -> str:
-    """Return what follows a class. A tree written by hand has no rows to show."""
-    return f" ({show_weight(counts.get(label, 0.0))} of {show_weight(math.fsum(counts.values()))})" if rows else ""
-
-
-def value_support(rows: int) -> str:
-    return f" ({rows} {'row' if rows == 1 else 'rows'})" if rows else ""
-
-
-def support(node: Node) -> str:
-    if isinstance(node, LabelNode):
-        return class_support(node.prediction, node.counts, node.rows)
-    return value_support(node.rows)
 
 
 class Structure:
     """The nodes of a tree. They are made when they are asked for, since one path needs few of them."""
 
     def __init__(self, model: _core.Model, classes: Sequence[Any], features: list[Feature] | None = None) -> None:
-        self.schema = model.schema
+        self.model, self.schema = model, model.schema
         self.features = features or features_of(model.schema)
         self.classes = classes
         self.is_regression = model.class_count is None
         self._tree = _core.Tree(model)
-        self.criterion = self._tree.criterion
         self.allows_gaps = model.schema.missing != "error"
+        self.had_gaps = self._tree.had_gaps
 
     @cached_property
     def nodes(self) -> list[Node]:
         """All nodes, in preorder."""
-        return [self._node(node) for node in self._tree.nodes()]
+        return [self._node(at, node) for at, node in enumerate(self._tree.nodes())]
 
-    def path(self, encoded: list[float]) -> list[tuple[int, Node]]:
-        """Return the nodes from the root to a row's leaf, each with its position."""
-        return [(at, self._node(node)) for at, node in self._tree.path(encoded)]
+    def path(self, encoded: list[float]) -> list[Node]:
+        """Return the nodes from the root to a row's leaf."""
+        return [self._node(at, node) for at, node in self._tree.path(encoded)]
 
-    def _node(self, node: ClassNode | ValueNode) -> Node:
+    def _node(self, at: int, node: ClassNode | ValueNode) -> Node:
         split = node.split and Split(self.features[node.split.column], *node.split[1:])
         if isinstance(node, ValueNode):
-            return NumberNode(node.value, node.rows, split, node.mean, node.deviation, node.weight)
-        counts = {self.classes[at]: total for at, total in node.totals}
-        return LabelNode(self.classes[node.winner or 0], node.rows, split, counts)
-
-    def merged(self) -> list[Node]:
-        """Return the nodes, with each branch whose leaves all predict the same made a leaf."""
-        nodes = list(self.nodes)
-        for at in reversed(range(len(nodes))):
-            if split := nodes[at].split:
-                left, right = nodes[split.left], nodes[split.right]
-                if left.split is None and right.split is None and left.prediction == right.prediction:
-                    nodes[at] = replace(nodes[at], prediction=left.prediction, split=None)
-        return nodes
-
-    def verdict(self, leaf: Node) -> str:
-        """Return what a leaf predicts, with its support."""
-        text = self._shown_values[leaf.prediction] if self.is_regression else show_label(leaf.prediction)
-        return text + support(leaf)
+            return NumberNode(at, node.value, node.rows, node.weight, split, node.mean, node.deviation)
+        counts = {self.classes[position]: total for position, total in node.totals}
+        return LabelNode(at, self.classes[node.winner or 0], node.rows, math.fsum(counts.values()), split, counts)
 
     @cached_property
-    def _shown_values(self) -> dict[float, str]:
-        return show_apart(node.prediction for node in self.nodes if node.split is None)
+    def positions(self) -> dict[Any, int]:
+        """Each label's position among the classes."""
+        return {label: position for position, label in enumerate(self.classes)}
+
+    def probability(self, node: Node, class_position: int) -> float:
+        return self._tree.probability(node.at, class_position)
+
+    def merged(self, outcome: Callable[[Node], Any] = attrgetter("prediction")) -> list[Node]:
+        """Return the nodes, with each branch whose leaves all have one outcome made a leaf that predicts that."""
+        nodes = list(self.nodes)
+        for node in reversed(self.nodes):
+            if node.split is None:
+                nodes[node.at] = replace(node, prediction=outcome(node))
+                continue
+            left, right = nodes[node.split.left], nodes[node.split.right]
+            if left.split is None and right.split is None and left.prediction == right.prediction:
+                nodes[node.at] = replace(node, prediction=left.prediction, split=None)
+        return nodes

@@ -3,7 +3,6 @@
 import textwrap
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, NamedTuple
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -12,21 +11,19 @@ from matplotlib.collections import LineCollection
 from matplotlib.text import Text
 from matplotlib.typing import ColorType
 
-from nearwood._display import show_apart, show_category
-from nearwood._options.checks import integer
+from nearwood._display import show_category
+from nearwood._options.checks import flag, integer
 from nearwood.estimators.tree import TreeClassifier, TreeRegressor
-from nearwood.export.conditions import Condition, Visit, descend, root_visit
-from nearwood.export.structure import Node, Structure, support
+from nearwood.export.conditions import Condition, Visit, descend, gap_notes, root_visit
+from nearwood.export.structure import Node, Structure
+from nearwood.export.verdicts import Verdicts, decision_notes
 from nearwood.plot import _style
 
 _MOST_LEAVES = 40
 _FONT, _LINE, _GAP = 9, 11, 20  # In points, as the whole layout is.
 _DARKEST = 0.6  # Black text is hard to read further along the colour map.
-
-
-class _Look(NamedTuple):
-    name: str
-    fill: ColorType
+_TITLE_FONT, _TITLE_LINE = 10, 13
+_NARROWEST_CAPTION = 400  # The note on gaps fits in one line.
 
 
 @dataclass
@@ -52,8 +49,13 @@ class _Label(Text):
         super().draw(renderer)
 
 
-def tree(model: TreeClassifier | TreeRegressor, *, max_depth: int | None = None, ax: Axes | None = None) -> Axes:
-    """Draw a tree, with branches that all predict the same merged, as in `rules`. A greater value is darker.
+def tree(
+    model: TreeClassifier | TreeRegressor, *, max_depth: int | None = None, merge: bool = False, ax: Axes | None = None
+) -> Axes:
+    """Draw a tree's leaves, as `rules` words them. With `merge`, a branch whose leaves all predict the same is one.
+
+    A leaf is darker for a greater value, or a greater probability of the positive or the rarer class. Among more
+    classes without a threshold, and with `merge`, it has its class's colour.
 
     A branch cut by `max_depth` is dashed, and says how many leaves it hides. By default the cut is at the greatest
     depth that leaves at most 40 ends.
@@ -61,16 +63,14 @@ def tree(model: TreeClassifier | TreeRegressor, *, max_depth: int | None = None,
     if not isinstance(model, TreeClassifier | TreeRegressor):
         raise TypeError(f"model must be a nearwood TreeClassifier or TreeRegressor, not {type(model).__name__}")
     structure = model._structure()
-    nodes = structure.merged()
+    nodes = structure.merged() if flag("merge", merge) else structure.nodes
     depth = _default_depth(nodes) if max_depth is None else integer("max_depth", max_depth, 1)
     boxes, leaves = _boxes(structure, nodes, depth), _leaf_counts(nodes)
     last = [box for box in boxes if not box.children]
-    looks = (
-        _value_looks([box.visit.node.prediction for box in last])
-        if structure.is_regression
-        else _class_looks(structure)
-    )
-    ends = [(box, _outcome(box.visit.node, looks, leaves[box.visit.at])) for box in last]
+    end_nodes = [box.visit.node for box in last]
+    names = dict(zip(structure.classes, _style.distinct(structure.classes), strict=True))
+    verdicts = Verdicts(structure, end_nodes, short=merge, name=names.__getitem__)
+    ends = [(box, _outcome(node, verdicts, leaves[node.at])) for box, node in zip(last, end_nodes, strict=True)]
     pitch = _LINE * max(box.text.count("\n") + 1 for box in boxes) + 11
     for row, (box, _) in enumerate(ends):
         box.y = (row + 0.5) * pitch
@@ -79,9 +79,15 @@ def tree(model: TreeClassifier | TreeRegressor, *, max_depth: int | None = None,
             box.y = (box.children[0].y + box.children[1].y) / 2
     width = max(box.x + box.width + _GAP + _width(text) for box, text in ends) + 12
     height = pitch * len(ends)
+    above, below = decision_notes(structure), gap_notes(box.visit.last for box in boxes)
+    if any(node.split for node in end_nodes):
+        above.append(f"cut at depth {depth}: the whole tree has {leaves[0]:,} leaves")
+    if above or below:
+        width = max(width, _NARROWEST_CAPTION)
+    captions = _TITLE_LINE * len(_wrapped(above + below, width))
 
     # Beyond this many inches a figure would take gigabytes, so the text shrinks.
-    is_own, ax = ax is None, _style.axes(ax, min(width / 72 + 0.1, 60), min(height / 72 + 0.4, 60))
+    is_own, ax = ax is None, _style.axes(ax, min(width / 72 + 0.1, 60), min((height + captions) / 72 + 0.4, 60))
     room = _style.size_in_points(ax)
     scale = min(1, 4300 / max(width, height)) if is_own else min(1.3, room[0] / width, room[1] / height)
     links = []
@@ -89,17 +95,25 @@ def tree(model: TreeClassifier | TreeRegressor, *, max_depth: int | None = None,
         _write(ax, box.x, box.y, box.text, scale, (width, height), facecolor="white")
         fork = box.x + box.width + _GAP / 2
         links += [[(box.x, box.y), (fork, box.y), (fork, child.y), (child.x, child.y)] for child in box.children]
-    for box, text in ends:
+    for (box, text), fill in zip(ends, _fills(structure, end_nodes, verdicts), strict=True):
         node, x = box.visit.node, box.x + box.width + _GAP
         links.append([(box.x, box.y), (x, box.y)])
-        fill = looks[node.prediction].fill
         _write(ax, x, box.y, text, scale, (width, height), facecolor=fill, linestyle="--" if node.split else "-")
     ax.add_collection(LineCollection(links, colors="#666666", linewidths=0.9 * scale))
-    ax.set(xlim=(-6, width - 6), ylim=(height, 0))
-    ax.set_axis_off()
-    if any(box.visit.node.split for box, _ in ends):
-        ax.set_title(f"cut at depth {depth}: the whole tree has {leaves[0]:,} leaves", fontsize=10, loc="left")
+    ax.set(xlim=(-6, width - 6), ylim=(height, 0), xticks=[], yticks=[], frame_on=False)
+    caption_width = width if is_own else room[0]
+    ax.set_title("\n".join(_wrapped(above, caption_width)), fontsize=_TITLE_FONT, loc="left", **_style.LITERAL)
+    ax.set_xlabel("\n".join(_wrapped(below, caption_width)), fontsize=_FONT, loc="left", **_style.LITERAL)
     return ax
+
+
+def _wrapped(notes: list[str], width: float) -> list[str]:
+    """Return the notes in lines of about this many points at most."""
+    lines = []
+    for note in notes:
+        fitting = int(len(note) * width / _width(note, _TITLE_FONT))
+        lines += textwrap.wrap(note, max(fitting, 1), break_long_words=False, break_on_hyphens=False)
+    return lines
 
 
 def _default_depth(nodes: list[Node]) -> int:
@@ -129,7 +143,7 @@ def _boxes(structure: Structure, nodes: list[Node], depth: int) -> list[_Box]:
         boxes.append(box := pending.pop())
         if (split := box.visit.node.split) and box.visit.depth < depth:
             for child in (split.left, split.right):
-                visit = descend(structure, box.visit, split, child, nodes[child])
+                visit = descend(structure, box.visit, split, nodes[child])
                 text = _condition(visit.conditions[split.feature.position], titles[split.feature.position])
                 box.children.append(_Box(visit, text, box.x + box.width + _GAP, _width(text)))
             pending += reversed(box.children)
@@ -155,31 +169,26 @@ def _condition(condition: Condition, title: str) -> str:
     lines = textwrap.wrap(
         text, max(30 if is_list else 18, len(text) // 3 + 4), break_long_words=False, break_on_hyphens=False
     )
-    return "\n".join(lines).replace("\xa0", " ")
+    return "\n".join(lines).replace("\xa0", " ") + condition.sign
 
 
-def _class_looks(structure: Structure) -> dict[Any, _Look]:
-    names = _style.distinct(structure.classes)
-    return {label: _Look(names[at], _style.tint(at)) for at, label in enumerate(structure.classes)}
-
-
-def _value_looks(values: list[float]) -> dict[Any, _Look]:
+def _fills(structure: Structure, ends: list[Node], verdicts: Verdicts) -> list[ColorType]:
+    if not structure.is_regression:
+        return [verdicts.fill(end) or _style.tint(structure.positions[end.prediction]) for end in ends]
     # Fractions neither overflow nor underflow.
-    low, high = Fraction(min(values)), Fraction(max(values))
-    return {
-        value: _Look(text, colormaps["Blues"](_DARKEST * float((Fraction(value) - low) / (high - low or 1))))
-        for value, text in show_apart(values).items()
-    }
+    values = [Fraction(end.prediction) for end in ends]
+    low, high = min(values), max(values)
+    return [colormaps["Blues"](_DARKEST * float((value - low) / (high - low or 1))) for value in values]
 
 
-def _outcome(node: Node, looks: dict[Any, _Look], leaves: int) -> str:
-    text = looks[node.prediction].name + support(node)
+def _outcome(node: Node, verdicts: Verdicts, leaves: int) -> str:
+    text = verdicts.text(node)
     return f"{text} … {leaves:,} leaves" if node.split else text
 
 
-def _width(text: str) -> float:
+def _width(text: str, size: float = _FONT) -> float:
     # Hinting makes drawn text a little wider than its outline.
-    return 1.05 * _style.text_width(text, _FONT)
+    return 1.08 * _style.text_width(text, size)
 
 
 def _write(ax: Axes, x: float, y: float, text: str, scale: float, extent: tuple[float, float], **box: object) -> None:

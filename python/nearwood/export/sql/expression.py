@@ -1,11 +1,12 @@
 """A tree as one SQL expression."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nearwood._display import Feature
 from nearwood.export.sql.columns import Column
 from nearwood.export.sql.literals import literal
 from nearwood.export.sql.numbers import Numbers, NumbersAsText
+from nearwood.export.sql.outputs import output_nodes
 from nearwood.export.sql.spellings import Marks
 from nearwood.export.sql.times import Times
 from nearwood.export.sql.words import Words
@@ -24,8 +25,8 @@ class _Branch(NamedTuple):
     gapless: frozenset[int]
 
 
-def to_sql(tree: Structure, table: str | None, *, numbers_as_text: bool) -> str:
-    nodes = tree.merged()
+def to_sql(tree: Structure, table: str | None, *, output: str, label: Any, numbers_as_text: bool) -> str:
+    nodes = output_nodes(tree, output, label)
     nesting, depth = [0] * len(nodes), [0] * len(nodes)
     for at in reversed(range(len(nodes))):
         if split := nodes[at].split:
