@@ -99,7 +99,8 @@ def test_a_round_trip_keeps_levels_marks_and_what_is_left_out(kind):
     tree.fit(pd.concat([X] * 20), [1, 2, 3, 4] * 20)
     twin = through_json(tree)
     assert twin.to_dict() == tree.to_dict()
-    assert twin.to_dict()["features"][:2] == [*FEATURES, {"name": "secret", "type": "ignored"}]
+    features = [*FEATURES, {"name": "secret", "type": "ignored"}]
+    assert twin.to_dict()["features"][:2] == [feature | {"had_gaps": False} for feature in features]
     assert twin.ignored_features_ == ["secret"]
     assert printed(twin) == printed(tree)
     assert twin.predict(X.drop(columns="secret")).tolist() == [1, 2, 3, 4]
