@@ -23,6 +23,7 @@ class Scorer(_core.RowScorer):
     ----------
     classes_ : ndarray, or None for a regressor
     feature_names : list of str, or None where the columns have no names
+    decision : dict of the arguments of `with_decision`, or None
     """
 
     def __new__(cls, model: _core.Model, classes: NDArray[Any] | None, n_jobs: int | None = None) -> Self:
@@ -39,6 +40,24 @@ class Scorer(_core.RowScorer):
         saved = Saved.load(path, jobs(n_jobs))
         return cls(saved.model, saved.classes, n_jobs)
 
+    @property
+    def decision(self) -> dict[str, Any] | None:
+        from nearwood._decision import arguments_of  # Importing it above would slow a cold start.
+
+        return None if self.classes_ is None else arguments_of(plain_labels(self.classes_), self._model.decision)
+
+    def with_decision(self, *, threshold: float | None = None, positive: Any = None, costs: Any = None) -> Self:
+        """Return a scorer of the same probabilities whose labels follow a threshold or costs, as a classifier's does.
+
+        With no argument, it has no decision, and predicts the most probable class.
+        """
+        from nearwood._decision import checked_decision
+
+        if self.classes_ is None:
+            raise ValueError("a regressor has no classes to decide between")
+        decision = checked_decision(plain_labels(self.classes_), threshold, positive, costs)
+        return type(self)(self._model.with_decision(decision), self.classes_, self.n_jobs)
+
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the label or the value of each row of a table."""
         answers = self._model.predict(self._read(X), self.n_jobs)
@@ -53,6 +72,15 @@ class Scorer(_core.RowScorer):
 
     def __reduce__(self) -> tuple[Callable[..., "Scorer"], tuple[Any, ...]]:
         return _unpickle, (self._model.to_bytes("null"), self.classes_, self.n_jobs)
+
+
+def classes_and_probabilities(
+    model: _core.Model, table: Table, n_jobs: int | None
+) -> tuple[NDArray[Any], NDArray[np.float64]]:
+    """Return the position of each row's predicted class, and its probabilities."""
+    probabilities = model.predict_proba(table, n_jobs)
+    # Without a decision the class is the argmax, which saves a second search.
+    return probabilities.argmax(axis=1) if model.decision is None else model.predict(table, n_jobs), probabilities
 
 
 def labels_of(codes: NDArray[np.uint16], classes: NDArray[Any]) -> NDArray[Any]:

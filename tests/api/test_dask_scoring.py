@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -132,3 +133,15 @@ def test_only_the_needed_columns_are_loaded(labels):
     for frame in [dd.from_pandas(FRAME[["a"]], npartitions=4), dd.from_map(load, [0, 20], meta=FRAME[:0])]:
         assert predict(model, frame).compute().tolist() == labels.tolist()
     assert loaded == [["a"], ["a"]]
+
+
+@pytest.mark.parametrize("decision", [{"threshold": 0.3, "positive": 2}, {"costs": {(0, 1): 9}}], ids=str)
+def test_a_decision_travels_to_the_tasks(decision):
+    strict = MODEL.with_decision(**decision)
+    for lazy in (da.from_array(X, chunks=(15, 3)), dd.from_pandas(pd.DataFrame(X), npartitions=3)):
+        # In one graph, where models that differ only in their decision must not share a task.
+        models = (MODEL, strict, MODEL.scorer().with_decision(**decision))
+        plain, *decided = (labels.tolist() for labels in dask.compute(*(predict(model, lazy) for model in models)))
+        assert plain == MODEL.predict(X).tolist() != strict.predict(X).tolist()
+        assert decided == [strict.predict(X).tolist()] * 2
+        assert np.array_equal(predict_proba(strict, lazy).compute(), MODEL.predict_proba(X))

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 from sklearn.exceptions import NotFittedError
 
 import nearwood as nw
-from api_support import every_table, records, refused, run_python
+from api_support import NAMED_TABLES, STREAMS, every_table, records, refused, run_python
 
 RNG = np.random.default_rng(0)
 ROWS = 60
@@ -240,3 +240,74 @@ def test_scoring_imports_no_heavy_library(model, tmp_path):
         print(scorer.predict_one(record), *scorer.predict([record]), *heavy.intersection(sys.modules))
     """)
     assert printed.split() == [model.predict(COLUMNS)[1]] * 2
+
+
+DECISIONS = {
+    "threshold": {"threshold": 0.0, "positive": "mid"},
+    "costs": {"costs": {("high", "low"): 40.0, ("low", "low"): 7.0, ("mid", "high"): 3.0}},
+}
+every_decision = pytest.mark.parametrize("decision", DECISIONS.values(), ids=DECISIONS)
+
+
+@every_decision
+def test_a_scorer_takes_a_decision_as_its_classifier_does(model, decision, tmp_path):
+    plain, strict = model.scorer(), model.with_decision(**decision)
+    expected = strict.predict(COLUMNS).tolist()
+    strict.save(tmp_path / "strict.nearwood")
+    given = plain.with_decision(**decision)
+
+    for scorer in (
+        given,
+        pickle.loads(pickle.dumps(given)),
+        strict.scorer(),
+        nw.Scorer.load(tmp_path / "strict.nearwood"),
+    ):
+        assert scorer.decision == decision
+        assert scorer.predict(COLUMNS).tolist() == expected
+        for form in (dict, OrderedDict, lambda record: Row(**record), lambda record: list(record.values()), pd.Series):
+            assert [scorer.predict_one(form(record)) for record in RECORDS] == expected
+        assert_array_equal(scorer.predict_proba(COLUMNS), plain.predict_proba(COLUMNS))
+        assert_array_equal(scorer.predict_proba_one(RECORDS[0]), plain.predict_proba_one(RECORDS[0]))
+    assert plain.decision is given.with_decision().decision is None
+    assert given.with_decision().predict(COLUMNS).tolist() == plain.predict(COLUMNS).tolist() != expected
+
+
+@pytest.mark.parametrize("table", (NAMED_TABLES | STREAMS).values(), ids=NAMED_TABLES | STREAMS)
+def test_a_decision_holds_in_every_container(model, table):
+    decision = DECISIONS["costs"]
+    expected = model.with_decision(**decision).predict(COLUMNS)
+    assert_array_equal(model.scorer().with_decision(**decision).predict(table(COLUMNS)), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int64])
+def test_a_decision_holds_for_arrays(numeric_model, dtype):
+    decision = DECISIONS["costs"]
+    expected = numeric_model.with_decision(**decision).predict(MATRIX).tolist()
+    scorer = numeric_model.scorer().with_decision(**decision)
+    assert [scorer.predict_one(row) for row in MATRIX.astype(dtype)] == expected
+    assert scorer.predict(MATRIX.astype(dtype)).tolist() == expected
+
+
+def test_a_decision_keeps_the_threads_and_imports_no_heavy_library(tmp_path):
+    nw.KNNClassifier(4, tune=False).fit([[0], [1], [2], [3]], [0, 0, 0, 1]).save(path := tmp_path / "model.nearwood")
+    printed = run_python(f"""
+        import sys
+        import nearwood as nw
+
+        scorer = nw.Scorer.load({str(path)!r}, n_jobs=1).with_decision(threshold=0.25)
+        print(scorer.predict_one([0]), scorer.n_jobs, scorer.decision, *{{"sklearn", "pandas"}} & sys.modules.keys())
+    """)
+    assert printed == "1 1 {'threshold': 0.25, 'positive': 1}"
+
+
+def test_a_scorer_refuses_a_wrong_decision():
+    scorer, regressor = nw.RoteClassifier().fit(MATRIX, LABELS).scorer(), nw.TreeRegressor().fit(MATRIX, MATRIX[:, 0])
+    with refused("'Low'", "not among the classes"):
+        scorer.with_decision(threshold=0.1, positive="Low")
+    with refused("from 0 to 1"):
+        scorer.with_decision(threshold=10, positive="low")
+    with refused("regressor"):
+        regressor.scorer().with_decision(threshold=0.1)
+    with pytest.raises(AttributeError):
+        scorer.decision = DECISIONS["threshold"]
+    assert regressor.scorer().decision is None

@@ -20,11 +20,13 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="gunicorn needs fork"
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LOANS = {"age": list(range(20, 80)), "job": ["nurse", "clerk", "judge", None] * 15}
 LABELS = ["yes" if row["age"] > 60 or row["job"] == "judge" else "no" for row in records(LOANS)]
+ALWAYS = {"threshold": 0, "positive": "yes"}
 
 
-@pytest.fixture(scope="module", params=[nw.TreeClassifier, nw.KNNClassifier])
+# A threshold of 0 overrules the more probable class in every row that is "no".
+@pytest.fixture(scope="module", params=[nw.TreeClassifier(), nw.KNNClassifier(), nw.TreeClassifier(decision=ALWAYS)])
 def model(request):
-    return request.param().fit(LOANS, LABELS)
+    return request.param.fit(LOANS, LABELS)
 
 
 @pytest.fixture(scope="module")
