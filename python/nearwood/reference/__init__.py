@@ -9,6 +9,7 @@ refuse a likely mistake, are left to the real library.
 from .cells import Time
 from .class_checks import check_splits
 from .column_types import Heading
+from .decision import class_by_costs, class_by_threshold, expected_costs
 from .growth import grow, grow_regression
 from .knn import KNNClassifier, KNNRegressor
 from .least_squares import LeastSquaresClassifier
@@ -35,7 +36,10 @@ __all__ = [
     "Tree",
     "check_regression_splits",
     "check_splits",
+    "class_by_costs",
+    "class_by_threshold",
     "cost_complexity_path",
+    "expected_costs",
     "grow",
     "grow_regression",
     "outlier_scores",

@@ -39,12 +39,15 @@ class Training(NamedTuple):
 
 
 class Expected(NamedTuple):
-    """The reference's answer for one row, and any disagreement that was met on the way to it."""
+    """The reference's answer for one row, before any decision, and any disagreement that was met on the way to it."""
 
     winner: int
     probabilities: list[float]
     mismatches: Sequence[Mismatch] = ()
     tolerance: float = 0.0
+
+    def allows(self, probabilities: Sequence[float]) -> bool:
+        return all(abs(a - b) <= self.tolerance for a, b in zip(probabilities, self.probabilities, strict=True))
 
 
 class ExpectedValue(NamedTuple):

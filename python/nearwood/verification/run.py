@@ -10,6 +10,7 @@ from nearwood._options.checks import jobs
 from nearwood._warnings import ColumnWarning, UnseenCategoryWarning
 from nearwood.reference.schema import Row
 from nearwood.verification.check import Check, Expected, ExpectedValue, Subject
+from nearwood.verification.decision import Rule, rule_of
 from nearwood.verification.fields import fitted_columns, plain_rows, schema_of
 from nearwood.verification.knn import KnnCheck, KnnRegressorCheck
 from nearwood.verification.least_squares import LeastSquaresCheck
@@ -119,13 +120,16 @@ def _check_answers(check: Check[Any], model: Any, X: Any, predictions: Any) -> I
     if refusals or len(rows) != len(predictions):
         yield from refusals or [Mismatch(None, "rows of X", len(rows), len(predictions))]
         return
-    probabilities = [] if subject.is_regressor else model.predict_proba(X)
+    probabilities, rule = ([], None) if subject.is_regressor else (model.predict_proba(X), rule_of(model))
     scorer = model if hasattr(model, "predict_one") else model.scorer()
     answers: Iterator[Expected | ExpectedValue] = check.answers(rows, model._read(X))
     for at, (cells, expected) in enumerate(zip(given, answers, strict=True)):
         yield from expected.mismatches
         row = cells if features[0].name is None else {f.name: cell for f, cell in zip(features, cells, strict=True)}
-        right = expected.value if isinstance(expected, ExpectedValue) else subject.classes[expected.winner]
+        if isinstance(expected, ExpectedValue):
+            right = expected.value
+        else:
+            right = subject.classes[_right_class(expected, rule, probabilities[at].tolist())]
         for what, prediction in [("predict", predictions[at]), ("predict_one", scorer.predict_one(row))]:
             if label_key(prediction) != label_key(right):
                 yield Mismatch(at, what, right, python_label(prediction))
@@ -134,6 +138,13 @@ def _check_answers(check: Check[Any], model: Any, X: Any, predictions: Any) -> I
             yield from _check_shares(at, "predict_proba_one", expected, scorer.predict_proba_one(row).tolist())
 
 
+def _right_class(expected: Expected, rule: Rule | None, shares: list[float]) -> int:
+    if rule is None:
+        return expected.winner
+    # Within the tolerance the last digits decide a row at the threshold, so the rule is held on the model's own.
+    return rule(shares if expected.allows(shares) else expected.probabilities)
+
+
 def _check_shares(row: int, what: str, expected: Expected, shares: list[float]) -> Iterator[Mismatch]:
-    if not all(abs(a - b) <= expected.tolerance for a, b in zip(shares, expected.probabilities, strict=True)):
+    if not expected.allows(shares):
         yield Mismatch(row, what, expected.probabilities, shares)

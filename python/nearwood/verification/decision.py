@@ -1,0 +1,22 @@
+"""Checking the label of a classifier that has a decision."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from nearwood._decision import decision_of
+from nearwood._input.plain import plain_labels
+from nearwood._records import Threshold
+from nearwood.reference.decision import class_by_costs, class_by_threshold
+
+Rule = Callable[[list[float]], int]
+"""Gives the position of a class for a row's probabilities."""
+
+
+def rule_of(classifier: Any) -> Rule | None:
+    """Return the reference's rule for the decision that a classifier or a scorer states, whatever its core holds."""
+    if (decision := decision_of(plain_labels(classifier.classes_), classifier.decision)) is None:
+        return None
+    if isinstance(decision, Threshold):
+        return partial(class_by_threshold, positive=decision.positive, threshold=decision.threshold)
+    return partial(class_by_costs, costs={(actual, assigned): cost for actual, assigned, cost in decision.entries})
