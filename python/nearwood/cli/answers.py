@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from nearwood.cli.arrays import flags, numbers, texts
+from nearwood.cli.labels import spelt
 
 _WIDEST_TYPES = {"i": np.int64, "u": np.uint64, "f": np.float64}
 
@@ -22,17 +23,13 @@ class Added:
     """The names of the new columns, and a classifier's labels both as text and with their type."""
 
     def __init__(self, column: str, classes: NDArray[Any] | None, *, has_probabilities: bool) -> None:
-        spelt = [] if classes is None else list(map(_spelt, classes))
-        self.names = [column, *(f"{column}_{label}" for label in spelt if has_probabilities)]
-        self.label_texts = self.labels = None if classes is None else texts(spelt)
+        written = [] if classes is None else list(map(spelt, classes))
+        self.names = [column, *(f"{column}_{label}" for label in written if has_probabilities)]
+        self.label_texts = self.labels = None if classes is None else texts(written)
         if classes is not None and classes.dtype.kind == "b":
             self.labels = flags(classes)
         elif classes is not None and classes.dtype.kind in _WIDEST_TYPES:
             self.labels = numbers(classes.astype(_WIDEST_TYPES[classes.dtype.kind]))
-
-
-def _spelt(label: Any) -> str:
-    return label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label)
 
 
 def split(cells: pa.Array, rows: int) -> list[pa.Array]:

@@ -1,11 +1,14 @@
 """The commands and their options."""
 
 import argparse
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 from nearwood._core import VERSION
+from nearwood._input.spelling import Spelling
 
 # Spelt out because the classes import scikit-learn.
 CLASSIFIERS = ("knn", "tree", "centroid", "medoid", "rote", "least-squares")
@@ -13,6 +16,7 @@ REGRESSORS = ("knn-regressor", "tree-regressor")
 MODELS = CLASSIFIERS + REGRESSORS
 _DEFAULT_MODEL = "knn"
 _DEFAULT_FOLDS = 5
+_REPLACES = "A threshold or costs replace a saved model's own decision."
 
 
 class UsageError(Exception):
@@ -36,7 +40,23 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         _settle_evaluation(args)
     if args.command != "show":
         _settle_marks(args)
+    _settle_decision(args)
     return args
+
+
+def decision_options(args: argparse.Namespace) -> list[str]:
+    """Return those that were given of the options that only a classifier takes."""
+    return [f"--{name}" for name in ("threshold", "cost", "positive") if getattr(args, name) is not None]
+
+
+def _settle_decision(args: argparse.Namespace) -> None:
+    """Refuse what is wrong whatever the classes are."""
+    if args.command in ("fit", "evaluate") and args.model in REGRESSORS and (options := decision_options(args)):
+        raise UsageError(f"{args.model} has no classes; leave out {options[0]}")
+    if args.positive is not None and args.threshold is None and args.command != "evaluate":
+        raise UsageError("--positive names the class of a threshold, but there is no --threshold")
+    if args.cost is not None:
+        args.cost = [(actual, assigned, _cost(text)) for actual, assigned, text in args.cost]
 
 
 def _settle_evaluation(args: argparse.Namespace) -> None:
@@ -58,6 +78,7 @@ def _settle_marks(args: argparse.Namespace) -> None:
         args.decimal = ","
     if args.thousands == (args.decimal or "."):
         raise UsageError("--decimal and --thousands must differ")
+    args.spelling = Spelling(args.decimal, args.thousands, args.date_format)
 
 
 def _separator(text: str) -> str:
@@ -84,6 +105,20 @@ def _line_count(text: str) -> int:
     return int(text)
 
 
+def _probability(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a probability from 0 to 1, such as 0.1, not {text!r}")
+
+
+def _cost(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(float(text)):
+            return float(text)
+    raise UsageError(f"--cost takes the actual class, the assigned one and then a finite number, not {text!r}")
+
+
 def _parser() -> argparse.ArgumentParser:
     top = _Parser(prog="nearwood", description="Fit, evaluate and apply models on CSV, TSV and Parquet files.")
     top.add_argument("--version", action="version", version=f"nearwood {VERSION}")
@@ -92,12 +127,14 @@ def _parser() -> argparse.ArgumentParser:
     fit = commands.add_parser("fit", help="fit a model and save it")
     fit.add_argument("--model", choices=MODELS, default=_DEFAULT_MODEL, help="the kind of model (default: knn)")
     _add_training(fit)
+    _add_decision(fit, "The model keeps the decision.")
     fit.add_argument("-o", "--output", required=True, metavar="PATH", help="the model file to write")
 
     evaluate = commands.add_parser("evaluate", help="cross-validate a model, or test a saved one, and print a report")
     evaluate.add_argument("saved", nargs="?", metavar="model", help="a model file, to test on the data as it is")
     evaluate.add_argument("--model", help=f"{', '.join(MODELS)} (default: knn), or a model file")
     _add_training(evaluate)
+    _add_decision(evaluate, f"{_REPLACES} --positive is also the class that the report centres on.")
     evaluate.add_argument("--cv", type=int, metavar="N", help="the number of folds (default: 5)")
     evaluate.add_argument("--groups", metavar="COLUMN", help="rows that agree in this column stay in one fold")
     evaluate.add_argument("--seed", type=int, default=0, metavar="N", help="shuffles the folds (default: 0)")
@@ -106,6 +143,7 @@ def _parser() -> argparse.ArgumentParser:
     predict = commands.add_parser("predict", help="copy a table, adding a saved model's predictions")
     predict.add_argument("model", help="a model file")
     _add_reading(predict)
+    _add_decision(predict, _REPLACES)
     predict.add_argument("-o", "--output", metavar="PATH", help="a CSV, TSV or Parquet file (default: print CSV)")
     predict.add_argument("--proba", action="store_true", help="add each class's probability (classifiers)")
     predict.add_argument("--column", default="prediction", metavar="NAME", help="the new column (default: prediction)")
@@ -114,6 +152,8 @@ def _parser() -> argparse.ArgumentParser:
 
     show = commands.add_parser("show", help="describe a saved model")
     show.add_argument("model", help="a model file")
+    _add_decision(show, _REPLACES)
+    show.set_defaults(spelling=Spelling())
     return top
 
 
@@ -126,6 +166,20 @@ def _add_training(command: argparse.ArgumentParser) -> None:
     ]:
         command.add_argument(flag, action="append", default=[], metavar=metavar, help=f"{purpose}; can be repeated")
     _add_reading(command)
+
+
+def _add_decision(command: argparse.ArgumentParser, description: str) -> None:
+    group = command.add_argument_group("deciding a classifier's label", description)
+    group.add_argument("--positive", metavar="LABEL", help="the class of the threshold")
+    either = group.add_mutually_exclusive_group()
+    either.add_argument("--threshold", type=_probability, metavar="P", help="predict that class from probability P on")
+    either.add_argument(
+        "--cost",
+        nargs=3,
+        action="append",
+        metavar=("ACTUAL", "ASSIGNED", "N"),
+        help="predict the class of least expected cost, where other errors cost 1; can be repeated",
+    )
 
 
 def _add_reading(command: argparse.ArgumentParser) -> None:

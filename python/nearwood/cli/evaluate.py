@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 from nearwood._input.spelling import Spelt
 from nearwood.cli.advice import explaining
+from nearwood.cli.decision import decided
 from nearwood.cli.destination import check_destination
 from nearwood.cli.messages import printable
 from nearwood.cli.models import build, given_marks
@@ -19,16 +20,20 @@ def run(args: Namespace) -> None:
         check_destination(args.html, *filter(None, [args.data, args.saved]))
         if find_spec("matplotlib") is None:
             raise ValueError("--html needs Matplotlib: pip install matplotlib")
-    model = build(args.model, args.param, given_marks(args)) if args.saved is None else load(args.saved)
+    if args.saved is None:
+        model = build(args.model, args.param, given_marks(args))
+    else:
+        model = decided(load(args.saved), args.saved, args)
     with opened(args) as source:
         if args.saved is None:
             schema, cv = None, args.cv
-            X, y, groups = training_examples(source, args, model)
+            X, y, groups, positive = training_examples(source, args, model)
         else:
             schema, cv = model._fitted().schema, None
-            X, y, groups = held_out_examples(source, args, schema, model._classes())
+            X, y, groups, positive = held_out_examples(source, args, schema, model._classes())
         with explaining(source, X, schema=schema):
-            report = evaluate(model, Spelt(X, source.spelling), y, cv=cv, groups=groups, random_state=args.seed)
+            table = Spelt(X, source.spelling)
+            report = evaluate(model, table, y, cv=cv, positive=positive, groups=groups, random_state=args.seed)
     if args.html is not None:
         report.save_html(args.html)
     print(printable(str(report)))

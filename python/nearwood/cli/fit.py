@@ -18,7 +18,7 @@ def run(args: Namespace) -> None:
     check_destination(args.output, args.data)
     model = build(args.model, args.param, given_marks(args))
     with opened(args) as source:
-        X, y, _ = training_examples(source, args, model)
+        X, y, _, _ = training_examples(source, args, model)
         with explaining(source, X), progress(sys.stderr.isatty(), "fit"):
             model.fit(Spelt(X, source.spelling), y)
     model.save(args.output)

@@ -7,7 +7,6 @@ from typing import Any
 
 from nearwood._core import spelt_value
 from nearwood._display import show_time
-from nearwood._input.spelling import Spelling
 from nearwood.cli.arguments import MODELS, UsageError
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._loading import ESTIMATORS
@@ -38,8 +37,7 @@ def build(kind: str, params: Sequence[str], gap_marks: Sequence[Any] = ()) -> Es
 
 def given_marks(args: Namespace) -> list[Any]:
     """Return `--na` so that it means the same in a file of any spelling: `-99,9` is kept as the number."""
-    spelling = Spelling(args.decimal, args.thousands, args.date_format)
-    values = {text: spelt_value(text, spelling) for text in args.na}
+    values = {text: spelt_value(text, args.spelling) for text in args.na}
     return [
         text if value == spelt_value(text) else show_time(value[0]) if isinstance(value, tuple) else value
         for text, value in values.items()

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nearwood._input.spelling import Spelling
 from nearwood.cli.delimited import DelimitedSource
 from nearwood.cli.source import Source, is_parquet
 
@@ -40,7 +39,7 @@ def opened(args: Namespace) -> Iterator[Source]:
         raise ValueError(
             f"{args.data} is named as {other}, which is not CSV, TSV or Parquet; give the table as one of those"
         )
-    spelling = Spelling(args.decimal, args.thousands, args.date_format, tuple(args.na))
+    spelling = args.spelling._replace(gaps=tuple(args.na))
     if is_parquet(args.data):
         from nearwood.cli.parquet import ParquetSource  # Slow to import.
 

@@ -8,12 +8,13 @@ from tqdm import tqdm
 from nearwood._input.spelling import Spelt
 from nearwood.cli.advice import explaining
 from nearwood.cli.answers import Added, Answers
+from nearwood.cli.decision import decided
 from nearwood.cli.destination import check_destination
 from nearwood.cli.opening import opened
 from nearwood.cli.output import writing
 from nearwood.cli.scoring import needed_columns
 from nearwood.cli.source import Source
-from nearwood.scorer import Scorer
+from nearwood.scorer import Scorer, classes_and_probabilities
 
 # A batch is cut short so that it has no more probabilities than this, whatever the classes.
 _BATCH_ANSWERS = 1 << 20
@@ -22,7 +23,7 @@ _BATCH_ANSWERS = 1 << 20
 def run(args: Namespace) -> None:
     if args.output is not None:
         check_destination(args.output, args.data, args.model)
-    scorer = Scorer.load(args.model, n_jobs=args.jobs)
+    scorer = decided(Scorer.load(args.model, n_jobs=args.jobs), args.model, args)
     if args.proba and scorer.classes_ is None:
         raise ValueError(f"{args.model} is a regressor, which has no probabilities; leave out --proba")
     with opened(args) as source:
@@ -52,7 +53,6 @@ def _score(source: Source, scorer: Scorer, args: Namespace) -> None:
 
 
 def _answers(scorer: Scorer, X: Spelt, *, with_probabilities: bool) -> Answers:
-    if not with_probabilities:
-        return Answers(scorer._model.predict(scorer._read(X), scorer.n_jobs))
-    probabilities = scorer.predict_proba(X)
-    return Answers(probabilities.argmax(axis=1), probabilities)
+    if with_probabilities:
+        return Answers(*classes_and_probabilities(scorer._model, scorer._read(X), scorer.n_jobs))
+    return Answers(scorer._model.predict(scorer._read(X), scorer.n_jobs))

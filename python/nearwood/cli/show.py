@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from nearwood._display import show_time
+from nearwood.cli.decision import decided
 from nearwood.cli.messages import listing, printable
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._loading import load
@@ -12,7 +13,7 @@ from nearwood.estimators._trees import TreeEstimator
 
 
 def run(args: Namespace) -> None:
-    model = load(args.model)
+    model = decided(load(args.model), args.model, args)
     print(printable(summary(model)))
     if isinstance(model, TreeEstimator):
         print(printable(f"\n{model.export_text()}"))

@@ -13,11 +13,11 @@ from nearwood._display import Feature
 from nearwood._errors import InputError, column_title
 from nearwood._input.containers import read_table
 from nearwood._input.labels import label_array, warn_of_a_quantity
-from nearwood._input.plain import plain_labels
 from nearwood._input.spelling import Spelling, Spelt
 from nearwood._warnings import warn
 from nearwood.cli.advice import has_figures, not_a_number, text_of
 from nearwood.cli.as_text import as_text, is_period
+from nearwood.cli.labels import ClassNames
 from nearwood.cli.messages import REGRESSOR_OPTIONS, listing, quoted
 from nearwood.cli.source import Source
 
@@ -123,18 +123,17 @@ class Target:
     def labels_among(self, classes: NDArray[Any]) -> NDArray[Any]:
         """Return the labels as a fitted model has them, however the file spells them."""
         labels, codes = self._distinct()
-        known = plain_labels(classes)
-        exact, by_value = {label: label for label in known}, {self._meaning(label): label for label in known}
-        are_text = isinstance(known[0], str)
+        names = ClassNames(classes, self._source.spelling)
+        are_text = isinstance(names.labels[0], str)
         named = []
         for code, label in enumerate(labels):
-            meaning = self._meaning(label)
-            if label in exact or meaning in by_value:
-                named.append(exact[label] if label in exact else by_value[meaning])
+            meaning = names.meaning(label)
+            if (known := names.find(label)) is not None:
+                named.append(known)
             elif are_text or (classes.dtype.kind in "iuf" and type(meaning) in (int, float)):
                 named.append(str(label) if are_text else meaning)
             else:
-                cause = f"{quoted(label)} is unlike the model's classes, {listing(known)}"
+                cause = f"{quoted(label)} is unlike the model's classes, {listing(names.labels)}"
                 raise self._error(int(np.argmax(codes == code)), cause)
         return np.array(named, dtype=object if are_text else None)[codes]
 
@@ -148,12 +147,6 @@ class Target:
         coded = pc.dictionary_encode(cells).combine_chunks()
         labels = [_core.clean_text(cell) if isinstance(cell, str) else cell for cell in coded.dictionary.to_pylist()]
         return labels, coded.indices.to_numpy()
-
-    def _meaning(self, label: Any) -> Any:
-        if isinstance(label, int | float):
-            return label
-        value = _core.spelt_value(str(label), self._source.spelling)
-        return label if value is None else value
 
     def _spelt(self, texts: list[str]) -> list[Any]:
         """Return what the texts spell, and None for a gap mark among words. Among other values that is an error."""

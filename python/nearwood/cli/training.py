@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from nearwood import _core
+from nearwood._input.labels import encode_labels
 from nearwood._warnings import warn
-from nearwood.cli.arguments import REGRESSORS
+from nearwood.cli.arguments import REGRESSORS, decision_options
 from nearwood.cli.arrays import content
+from nearwood.cli.decision import given_decision, named_class
+from nearwood.cli.labels import ClassNames
 from nearwood.cli.scoring import needed_columns
 from nearwood.cli.source import Source
 from nearwood.cli.target import Target
@@ -20,10 +23,12 @@ class Examples(NamedTuple):
     X: pa.Table
     y: Any
     groups: Any
+    positive: Any
+    """The class that `--positive` names, or None."""
 
 
 def training_examples(source: Source, args: Namespace, model: Estimator) -> Examples:
-    """Read the rows to learn from, and tell the `model` which of their columns hold categories."""
+    """Read the rows to learn from, and tell the `model` its columns of categories and its decision."""
     apart = _apart(source, args)
     dropped, categorical = _chosen(source, args.drop), _chosen(source, args.categorical)
     features = [at for at in range(len(source.names)) if at not in dropped and at not in apart]
@@ -43,17 +48,27 @@ def training_examples(source: Source, args: Namespace, model: Estimator) -> Exam
     if not learnt:
         raise ValueError(f"{source.path} has no column to learn from besides {source.names[apart[0]]!r}{source.hint()}")
     model.set_params(categorical_features=[source.names[at] for at in learnt if at in categorical] or None)
-    return Examples(X.select(list(kept.values())), y, groups)
+    return Examples(X.select(list(kept.values())), y, groups, _set_decision(model, y, args))
+
+
+def _set_decision(model: Estimator, y: Any, args: Namespace) -> Any:
+    """Return the positive class. Options can name a class only now that the labels are read."""
+    if not decision_options(args):
+        return None
+    names = ClassNames(encode_labels(y)[0], args.spelling)
+    if (decision := given_decision(args, names, model.get_params()["decision"])) is not None:
+        model.set_params(decision=decision)
+    return named_class("--positive", args.positive, names)
 
 
 def held_out_examples(source: Source, args: Namespace, schema: _core.Schema, classes: Any) -> Examples:
     """Read what a fitted model needs. A regressor has None for `classes`."""
+    positive = None if classes is None else named_class("--positive", args.positive, ClassNames(classes, args.spelling))
     apart = _apart(source, args)
     needed = needed_columns(source, schema, frozenset(apart))
     X, target, groups = _read(source, needed.positions, apart, "target" if classes is None else "label")
-    return Examples(
-        X.rename_columns(needed.names), target.values() if classes is None else target.labels_among(classes), groups
-    )
+    y = target.values() if classes is None else target.labels_among(classes)
+    return Examples(X.rename_columns(needed.names), y, groups, positive)
 
 
 def _apart(source: Source, args: Namespace) -> list[int]:
