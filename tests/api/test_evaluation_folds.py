@@ -191,7 +191,7 @@ def test_a_comparison_is_saved_with_its_reports(tmp_path):
     nw.compare({"<knn>": knn()}, X, y, cv=2).save_html(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "&lt;knn&gt; on 60 rows in 2 folds" in page
-    assert page.count("<img") == 4
+    assert page.count("<img") == 5
 
 
 def test_a_bare_split_and_a_column_name_are_told_their_cure():

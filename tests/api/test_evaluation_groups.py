@@ -55,6 +55,7 @@ TABLES = {name: table(COLUMNS) for name, table in NAMED_TABLES.items()} | {
     "free text": pd.DataFrame({"text": [f"the case {case}" for case in CASES]}),
     "images": X.reshape(400, 2, 1),
     "infinite": np.column_stack([X, np.full(400, np.inf), np.full(400, np.nan)]),
+    "infinite records": pd.DataFrame(X).assign(far=np.inf).to_records(index=False),
     "signed zeros": np.column_stack([X, np.tile([0.0, -0.0], 200), np.tile([np.nan, -np.nan], 200)]),
     "nested records": [{"cells": row, "gap": float("nan")} for row in X.tolist()],
     **{

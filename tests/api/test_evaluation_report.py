@@ -102,7 +102,7 @@ def test_the_page_is_self_contained_and_labels_stay_text(tmp_path):
     sources = re.findall(r'(?:src|href)="([^"]*)"', page)
     assert [base64.b64decode(source.removeprefix("data:image/png;base64,"))[:4] for source in sources] == [
         b"\x89PNG"
-    ] * 4
+    ] * 5
 
 
 def test_without_matplotlib_the_extra_is_named_and_the_old_page_stays(tmp_path, monkeypatch):

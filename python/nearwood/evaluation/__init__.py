@@ -7,6 +7,7 @@ from nearwood.evaluation.curves import Curve
 from nearwood.evaluation.regression_report import Figures, RegressionReport
 from nearwood.evaluation.report import Report
 from nearwood.evaluation.run import evaluate
+from nearwood.evaluation.thresholds import Thresholds
 from nearwood.evaluation.uncertainty import Gap
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Gap",
     "RegressionReport",
     "Report",
+    "Thresholds",
     "compare",
     "evaluate",
 ]

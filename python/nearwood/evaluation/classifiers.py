@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from nearwood._input.labels import check_shared_labels
 from nearwood._input.plain import as_classes, plain_labels
+from nearwood.evaluation.decisions import decision_under
 from nearwood.evaluation.folds import Fold, Plan
 from nearwood.evaluation.models import Answers, ask
 from nearwood.evaluation.notes import notes_on
@@ -20,13 +21,14 @@ Assessment: TypeAlias = tuple[Report, Outcomes]
 
 
 def assess(model: Any, plan: Plan[Labels], name: str, positive: Any) -> Assessment:
-    if plan.folds[0].train is not None:  # A fitted model may know more labels, and costs no fits to ask.
+    if plan.refits:  # A fitted model may know more labels, and costs no fits to ask.
         position_of_positive(positive, all_labels(plain_labels(plan.target.classes)))
     trials = run_trials(model, plan, name, partial(_ask, plan.target))
     outcomes = _pool(plan, trials.answers, positive)
     report = Report(
         outcomes,
         f"{name} on {plan.describe()}",
+        decision=decision_under(plan, model),
         fold_accuracies=[float(np.average(hits, weights=weights)) for hits, weights in plan.by_fold(outcomes.hits)],
         fit_seconds=trials.fit_seconds,
         predict_seconds=trials.predict_seconds,

@@ -8,12 +8,13 @@ from typing import Any
 from nearwood._display import show_label
 from nearwood._options.checks import one_of
 from nearwood.evaluation import regression_summary
+from nearwood.evaluation.decisions import positive_of
 from nearwood.evaluation.folds import make_plan
 from nearwood.evaluation.layout import Grid, Ranking, Sheet, Shown, as_json, seconds
 from nearwood.evaluation.page import save_page, with_plots
 from nearwood.evaluation.ranking import ranking_of_classifiers
 from nearwood.evaluation.report import Report
-from nearwood.evaluation.scorings import SCORINGS, choose_scoring
+from nearwood.evaluation.scorings import SCORINGS, choose_scoring, decision_notes
 from nearwood.evaluation.tasks import CLASSIFICATION, REGRESSION, task_of
 from nearwood.evaluation.trials import each_warning_once
 from nearwood.evaluation.uncertainty import Gap
@@ -136,10 +137,12 @@ def compare(
     (task,) = names
     one_of("scoring" + (" of regressors" if task is REGRESSION else ""), scoring, ["auto", *task.scorings])
     plan = make_plan(X, y, task.read_target, cv, groups, sample_weight, random_state)
+    positive = positive_of(models.values(), plan) if positive is None else positive
     with each_warning_once():
         results = {name: task.assess(model, plan, show_label(name), positive) for name, model in models.items()}
     reports = {name: report for name, (report, _) in results.items()}
     chosen, notes = choose_scoring(scoring, reports)
+    notes += decision_notes(chosen, reports)
     rule = SCORINGS[chosen]
     ranked = sorted(reports, key=lambda name: rule.sign * getattr(reports[name], chosen))
     gaps = {name: rule.gap(plan, results[ranked[0]], results[name]) for name in ranked}

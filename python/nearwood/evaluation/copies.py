@@ -25,7 +25,7 @@ _FEW_VALUES, _ROWS_A_COMBINATION = 20, 10
 
 def copy_notes(model: Any, plan: Plan[Any]) -> list[str]:
     """Return a note if many test rows have a training row with the same cells and target, unless they must."""
-    if plan.folds[0].train is None:
+    if not plan.refits:
         return []
     used = plan.used
     X = plan.table(used)
@@ -103,6 +103,8 @@ def _sparse_keys(X: Any) -> Iterable[Hashable]:
 def _key(cell: Any) -> Hashable:
     if isinstance(cell, np.ndarray) and not cell.dtype.hasobject:
         return hash(cell.tobytes())
+    if isinstance(cell, np.generic):
+        cell = cell.item()
     if isinstance(cell, Mapping):
         return frozenset((name, _key(value)) for name, value in cell.items())
     if isinstance(cell, list | tuple | np.ndarray):

@@ -40,6 +40,10 @@ class Plan(Generic[Target]):
     notes: list[str]
 
     @property
+    def refits(self) -> bool:
+        return self.folds[0].train is not None
+
+    @property
     def tested(self) -> Rows:
         """The test rows of one fold after another."""
         return np.concatenate([fold.test for fold in self.folds])

@@ -87,7 +87,7 @@ def amount(value: float) -> str:
     """Return a figure in the target's unit, with four digits or more."""
     if math.isnan(value):
         return "-"
-    return f"{value:,.0f}" if value == 0 or 1e3 <= round(value, 1) < 1e9 else f"{value:#.4g}"
+    return f"{value:,.0f}" if value == 0 or 1e3 <= round(abs(value), 1) < 1e9 else f"{value:#.4g}"
 
 
 def span(ends: tuple[float, float], show: Callable[[float], str] = figure) -> str:

@@ -15,7 +15,7 @@ from nearwood._input.labels import encode_labels
 from nearwood._input.plain import plain_labels
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._tasks import Classifier
-from nearwood.scorer import Scorer
+from nearwood.scorer import Scorer, classes_and_probabilities
 
 
 class Answers(NamedTuple):
@@ -56,7 +56,7 @@ def fit_copy(
     model: Any, X: Any, y: NDArray[Any], weights: NDArray[np.float64] | None, groups: NDArray[Any] | None
 ) -> Any:
     copy = clone(model, safe=False)
-    prefix, last = _last_step(copy)
+    prefix, last = _addressee(copy)
     options = {} if weights is None else {f"{prefix}sample_weight": weights}
     if groups is not None and _takes_groups(last):
         options[f"{prefix}groups"] = groups
@@ -64,12 +64,12 @@ def fit_copy(
     return copy
 
 
-def _last_step(model: Any) -> tuple[str, Any]:
+def _addressee(model: Any) -> tuple[str, Any]:
     """Return the prefix of the keywords of `fit`, and the model that they are for. Routing needs no prefix."""
     if not isinstance(model, Pipeline) or get_config()["enable_metadata_routing"]:
         return "", model
     name, step = model.steps[-1]
-    prefix, last = _last_step(step)
+    prefix, last = _addressee(step)
     return f"{name}__{prefix}", last
 
 
@@ -83,10 +83,10 @@ def _takes_groups(model: Any) -> bool:
 
 
 def ask(model: Any, X: Any) -> Answers:
-    if getattr(type(model), "predict", None) in (Classifier.predict, Scorer.predict):
-        # These predict the argmax, so one search gives both answers.
-        shares = model.predict_proba(X)
-        return Answers(plain_labels(model.classes_), shares.argmax(axis=1), shares, True)
+    if _answers_from_the_core(model):
+        scorer = model if isinstance(model, Scorer) else model.scorer()
+        assigned, shares = classes_and_probabilities(scorer._model, scorer._read(X), scorer.n_jobs)
+        return Answers(plain_labels(model.classes_), assigned.astype(np.intp), shares, True)
 
     predicted, codes = encode_labels(model.predict(X))
     known = plain_labels(getattr(model, "classes_", []))
@@ -96,6 +96,12 @@ def ask(model: Any, X: Any) -> Answers:
     if scores is not None and (scores.shape != (len(assigned), len(known)) or np.isnan(scores).any()):
         scores = None
     return Answers(list(position), assigned, scores, scores is not None and hasattr(model, "predict_proba"))
+
+
+def _answers_from_the_core(model: Any) -> bool:
+    """Tell whether one search can give both labels and probabilities. A subclass may have its own way to either."""
+    methods = [getattr(type(model), name, None) for name in ("predict", "predict_proba")]
+    return methods in ([Classifier.predict, Classifier.predict_proba], [Scorer.predict, Scorer.predict_proba])
 
 
 def _scores(model: Any, X: Any) -> NDArray[np.float64] | None:

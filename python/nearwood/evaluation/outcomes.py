@@ -1,7 +1,7 @@
 """Checked labels, assignments and scores, one entry for each tested row."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._decision import class_positions
 from nearwood._errors import InputError
 from nearwood._input.labels import check_shared_labels, encode_labels
 from nearwood._input.plain import as_classes, plain_label, plain_labels
@@ -73,11 +74,7 @@ def positions(classes: list[Any], labels: list[Any]) -> NDArray[np.intp]:
 
 
 def position_of_positive(positive: Any, labels: list[Any]) -> int | None:
-    if positive is None:
-        return None
-    if not isinstance(positive, Hashable) or (label := as_classes([plain_label(positive)], labels)[0]) not in labels:
-        raise ValueError(f"positive is {positive!r}, which is not among the labels {labels[:10]}")
-    return labels.index(label)
+    return None if positive is None else class_positions("positive", [positive], labels)[0]
 
 
 def class_shares(classes: NDArray[np.intp], weights: NDArray[np.float64] | None, size: int) -> NDArray[np.float64]:

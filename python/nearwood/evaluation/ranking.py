@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from nearwood._display import show_label
-from nearwood.evaluation.layout import Ranking, figure, figures_for, span
+from nearwood.evaluation.layout import Ranking, amount, figure, figures_for, span
 from nearwood.evaluation.report import Report
 from nearwood.evaluation.summary import majority_baseline
 
@@ -30,6 +30,8 @@ def ranking_of_classifiers(reports: list[Report], scoring: str) -> Ranking:
         if score == scoring:
             columns = {title: columns[title]} | columns
             show_gap = show
+    if any(report.cost is not None for report in reports):
+        columns["mean cost"] = ["-" if report.cost is None else amount(report.cost) for report in reports]
     baselines = [majority_baseline(reports[0])]
     if base_rates:
         baselines.append(["base rates", ", ".join(base_rates)])

@@ -8,15 +8,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._decision import checked_decision, decision_of
 from nearwood._input.plain import as_classes
+from nearwood._records import Costs
 from nearwood._residuals import average
 from nearwood.evaluation import curves, page, summary
 from nearwood.evaluation.calibration import calibration_of
+from nearwood.evaluation.costs import constant_costs, costs_of
 from nearwood.evaluation.counts import Confusion, Counts
 from nearwood.evaluation.layout import Sheet, Shown
 from nearwood.evaluation.losses import Forecasts, mean_losses
 from nearwood.evaluation.notes import notes_on
 from nearwood.evaluation.outcomes import Outcomes, read_outcomes
+from nearwood.evaluation.thresholds import Candidates, Thresholds
 from nearwood.evaluation.uncertainty import share_interval
 
 # On a page, more classes than this would get under five pixels each.
@@ -38,6 +42,10 @@ class Report(Shown):
         The same for always answering the base rates: of each fold's training rows, or else of the tested rows.
     calibration : Calibration, or None without probabilities
         Bins of the positive class's probability. Without one, of that of each row's most probable class.
+    decision : dict or None
+        The arguments of the model's `with_decision`.
+    cost, baseline_cost : float, or None unless the decision is by costs
+        The mean cost of a row, and that of always answering `cheapest_label`, the best constant answer.
     accuracy : float
     accuracy_interval : (float, float)
         A 95% confidence interval.
@@ -62,6 +70,7 @@ class Report(Shown):
         outcomes: Outcomes,
         title: str,
         *,
+        decision: dict[str, Any] | None = None,
         fold_accuracies: Sequence[float] = (),
         fit_seconds: float | None = None,
         predict_seconds: float | None = None,
@@ -96,6 +105,16 @@ class Report(Shown):
         self.brier, self.baseline_brier = mean_losses(outcomes, Forecasts.brier)
         self.log_loss, self.baseline_log_loss = mean_losses(outcomes, Forecasts.log_loss)
         self.calibration = calibration_of(outcomes)
+        self._candidates = Candidates.of(outcomes)
+
+        self.decision, self._decision = decision, decision_of(self.labels, decision)
+        self.cost: float | None = None
+        self.baseline_cost: float | None = None
+        self.cheapest_label: Any = None
+        if isinstance(self._decision, Costs):
+            self.cost = average(costs_of(outcomes.actual, outcomes.assigned, self._decision), outcomes.weights)
+            constants = constant_costs(shares, self._decision)
+            self.baseline_cost, self.cheapest_label = float(constants.min()), self.labels[constants.argmin()]
 
     @classmethod
     def from_predictions(
@@ -137,6 +156,18 @@ class Report(Shown):
             raise ValueError(f"{label!r} is not among the labels {self.labels[:10]}")
         return self._counts[named]
 
+    def thresholds(self, costs: Any = None) -> Thresholds:
+        """Return the cost, precision and recall of each threshold on the positive class, and the `cheapest` one.
+
+        `costs` are as in `with_decision`. By default they are the model's own, or else each error costs 1.
+        """
+        if self.brier is None:
+            raise ValueError("the report has no thresholds: they need a model that gives probabilities")
+        if self._candidates is None:
+            raise ValueError("a threshold sets one class against others: pass positive to evaluate or from_predictions")
+        decision = self._decision if costs is None else checked_decision(self.labels, costs=costs)
+        return self._candidates.thresholds(decision if isinstance(decision, Costs) else Costs([]))
+
     def to_dict(self) -> dict[str, Any]:
         """Return everything as data that `json.dumps` takes. An undefined figure is None."""
         return summary.as_dict(self)
@@ -158,6 +189,8 @@ class Report(Shown):
             ]
         if self.calibration is not None:
             drawings.append(page.Drawing("Calibration", "calibration", 5))
+        if self._candidates is not None:
+            drawings.append(page.Drawing("Thresholds", "thresholds", 5))
         return drawings
 
 

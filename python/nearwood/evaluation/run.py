@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from nearwood.evaluation.decisions import positive_of
 from nearwood.evaluation.folds import make_plan
 from nearwood.evaluation.tasks import task_of
 
@@ -41,4 +42,5 @@ def evaluate(
     """
     task = task_of(model, needs_fit=cv is not None)
     plan = make_plan(X, y, task.read_target, cv, groups, sample_weight, random_state)
+    positive = positive_of([model], plan) if positive is None else positive
     return task.assess(model, plan, type(model).__name__, positive)[0]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearwood._display import first_few
+from nearwood._display import first_few, show_decision, show_label
 from nearwood._residuals import Floats, average
 from nearwood.evaluation import curves
 from nearwood.evaluation.classifiers import Assessment
@@ -60,6 +60,18 @@ def choose_scoring(asked: str, reports: Mapping[str, Any]) -> tuple[str, list[st
         needs = "scores, and tested rows both in and out of the positive class" if asked == "auc" else "predict_proba"
         raise ValueError(f"scoring={asked!r} cannot rank {names}: it needs {needs}")
     return asked, []
+
+
+def decision_notes(scoring: str, reports: Mapping[str, Any]) -> list[str]:
+    """Name each model's decision, and say so if the ranking is blind to them."""
+    notes = [
+        f"{show_label(name)} has the decision: {show_decision(report._decision, report.labels)}"
+        for name, report in reports.items()
+        if isinstance(report, Report) and report._decision is not None
+    ]
+    if notes and scoring != "accuracy":
+        notes.append(f"a decision changes no probability, and so no {SCORINGS[scoring].title}")
+    return notes
 
 
 def _automatic(first: Report, reports: Mapping[str, Report]) -> tuple[str, list[str]]:

@@ -3,11 +3,11 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-from nearwood._display import show_label, show_weight
+from nearwood._display import show_decision, show_label, show_weight
 from nearwood.evaluation.calibration import Calibration
 from nearwood.evaluation.confusion_table import confusion_grid
 from nearwood.evaluation.curves import Curve
-from nearwood.evaluation.layout import Grid, Sheet, as_json, figure, figures_for, span, timings
+from nearwood.evaluation.layout import Grid, Sheet, amount, as_json, figure, figures_for, span, timings
 
 if TYPE_CHECKING:
     from nearwood.evaluation.report import Report
@@ -39,8 +39,17 @@ def _scores(report: "Report") -> Grid | None:
     return Grid(caption, ["", "model", "base rates"], rows) if rows else None
 
 
+def _decision(report: "Report") -> list[list[str]]:
+    rows = [] if report._decision is None else [["decision", show_decision(report._decision, report.labels)]]
+    if report.cost is not None and report.baseline_cost is not None:
+        constant = f"{amount(report.baseline_cost)} (always {show_label(report.cheapest_label)})"
+        rows += [["mean cost", amount(report.cost)], ["cheapest constant", constant]]
+    return rows
+
+
 def _overall(report: "Report") -> Grid:
     rows = [
+        *_decision(report),
         ["accuracy", f"{figure(report.accuracy)} (95% interval {span(report.accuracy_interval)})"],
         majority_baseline(report),
         ["balanced accuracy", figure(report.balanced_accuracy)],
@@ -100,15 +109,29 @@ def as_dict(report: "Report") -> dict[str, Any]:
         return None if found is None else {name: values.tolist() for name, values in found._asdict().items()}
 
     plain = ["title", "rows", "accuracy", "baseline", "majority_label", "balanced_accuracy", "positive"]
+    plain += ["cost", "baseline_cost", "cheapest_label"]
     plain += [name for score in _SCORES for name in (score, f"baseline_{score}")]
     return {
         **{name: as_json(getattr(report, name)) for name in [*plain, "fit_seconds", "predict_seconds"]},
         "accuracy_interval": list(report.accuracy_interval),
         "fold_accuracies": list(report.fold_accuracies),
+        "decision": _decision_as_dict(report.decision),
         "fold_aucs": list(map(as_json, report.fold_aucs)),
         "calibration": bins(report.calibration),
         "labels": [as_json(label) for label in report.labels],
         "confusion_matrix": report.confusion_matrix.tolist(),
         "classes": [one_class(label) for label in report.labels],
         "notes": list(report.notes),
+    }
+
+
+def _decision_as_dict(decision: dict[str, Any] | None) -> dict[str, Any] | None:
+    if decision is None or "costs" not in decision:
+        return decision and {name: as_json(value) for name, value in decision.items()}
+    # JSON has no pairs for keys.
+    return {
+        "costs": [
+            {"actual": as_json(actual), "assigned": as_json(assigned), "cost": cost}
+            for (actual, assigned), cost in decision["costs"].items()
+        ]
     }

@@ -17,6 +17,7 @@ from nearwood._warnings import ColumnWarning, QuantityWarning, UnseenCategoryWar
 from nearwood.estimators._estimator import Estimator
 from nearwood.evaluation.columns import with_fixed_types
 from nearwood.evaluation.copies import copy_notes
+from nearwood.evaluation.decisions import for_training_rows
 from nearwood.evaluation.folds import Fold, Plan
 from nearwood.evaluation.models import fit_copy, keeps_rows, takes_pairs
 from nearwood.evaluation.rows import take_rows
@@ -73,7 +74,7 @@ def run_trials(model: Any, plan: Plan[Any], name: str, ask: Question[Answer]) ->
 
 
 def _for_all_folds(model: Any, plan: Plan[Any]) -> Any:
-    if not isinstance(model, Estimator) or plan.folds[0].train is None:
+    if not isinstance(model, Estimator) or not plan.refits:
         return model
     used = plan.used
     with _naming_rows(model, plan, used, used):
@@ -90,6 +91,7 @@ def _run(
         X_train, y_train = take_rows(plan.X, train), plan.target.take(train)
         if takes_pairs(model):
             X_train, X_test = (take_rows(part.T, train).T for part in map(_matrix, [X_train, X_test]))
+        model = for_training_rows(model, plan, train)
         start = perf_counter()
         with _naming_rows(model, plan, train, train):
             model = fit_copy(model, X_train, y_train, plan.weights_of(train), plan.groups_of(train))

@@ -14,6 +14,7 @@ from nearwood.plot._neighbors import neighbors
 from nearwood.plot._regions import decision_regions
 from nearwood.plot._regression import regression
 from nearwood.plot._residuals import residuals
+from nearwood.plot._thresholds import thresholds
 from nearwood.plot._tree import tree
 from nearwood.plot._voronoi import voronoi
 
@@ -28,6 +29,7 @@ __all__ = [
     "regression",
     "residuals",
     "roc",
+    "thresholds",
     "tree",
     "voronoi",
 ]

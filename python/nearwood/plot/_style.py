@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
+from matplotlib.transforms import ScaledTranslation
 
 from nearwood._display import show_label
 
@@ -72,10 +73,10 @@ def axes(ax: Axes | None, width: float = 6.4, height: float = 4.8) -> Axes:
     return ax
 
 
-def axes_with_legend(ax: Axes | None, names: Sequence[str]) -> Axes:
-    """Return `ax`, or new axes with room for a legend of these names beside them."""
+def axes_with_legend(ax: Axes | None, names: Sequence[str], gap: float = 0) -> Axes:
+    """Return `ax`, or new axes with room for a legend of these names, `gap` points beside them."""
     column = max((text_width(name, 9) for name in names), default=0) / 72 + 0.7
-    return axes(ax, 5.6 + column * math.ceil(len(names) / _LEGEND_ROWS), 4.6 if len(names) < 19 else 5.8)
+    return axes(ax, 5.6 + gap / 72 + column * math.ceil(len(names) / _LEGEND_ROWS), 4.6 if len(names) < 19 else 5.8)
 
 
 def size_in_points(ax: Axes) -> tuple[float, float]:
@@ -87,14 +88,15 @@ def name_axes(ax: Axes, x: str, y: str) -> None:
     ax.set_ylabel(short(y, 50), **LITERAL)
 
 
-def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
-    """Put a legend beside the axes, where it hides nothing."""
+def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], gap: float = 0) -> None:
+    """Put a legend `gap` points beside the axes, where it hides nothing."""
     # Matplotlib drops a name that starts with an underscore, so the names go in afterwards.
     box = ax.legend(
         handles,
         ["?"] * len(names),
         loc="upper left",
         bbox_to_anchor=(1.01, 1),
+        bbox_transform=ax.transAxes + ScaledTranslation(gap / 72, 0, ax.figure.dpi_scale_trans),
         borderaxespad=0,
         frameon=False,
         fontsize=9,
