@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from nearwood import _core
 from nearwood._display import Feature, category_value, features_of, show_label
 from nearwood._input.containers import Table
+from nearwood.explanations.decision import ByCosts, ByThreshold, account_of
+from nearwood.scorer import classes_and_probabilities
 
 
 class Question(NamedTuple):
@@ -21,12 +23,18 @@ class Question(NamedTuple):
     values: dict[str | int, Any]
     outputs: list[float]
     """The probability of each class, or the one value that a regressor predicts."""
+    winner: int
+    """The position of the class that is predicted, or 0 for a regressor."""
 
     @classmethod
     def ask(cls, model: _core.Model, classes: list[Any], features: list[Feature], table: Table) -> "Question":
-        predict = model.predict if model.class_count is None else model.predict_proba
-        outputs = predict(table, 1).ravel().tolist()
-        return cls(model, classes, features, table, *_read(model.schema, features, table), outputs)
+        if model.class_count is None:
+            winner, outputs = 0, model.predict(table, 1)
+        else:
+            [winner], [outputs] = classes_and_probabilities(model, table, 1)
+        return cls(
+            model, classes, features, table, *_read(model.schema, features, table), outputs.tolist(), int(winner)
+        )
 
     def put_to(self, model: _core.Model) -> "Question":
         """Return the question for a model that gave the same answer, but may read the columns in its own way."""
@@ -34,12 +42,10 @@ class Question(NamedTuple):
         encoded, values = _read(model.schema, features, self.table)
         return self._replace(model=model, features=features, encoded=encoded, values=values)
 
-    @property
-    def winner(self) -> int:
-        return self.outputs.index(max(self.outputs))
-
-    def answer(self) -> tuple[Any, dict[Any, float], dict[str | int, Any]]:
-        return self.classes[self.winner], dict(zip(self.classes, self.outputs, strict=True)), self.values
+    def answer(self) -> tuple[Any, dict[Any, float], dict[str | int, Any], ByThreshold | ByCosts | None]:
+        probabilities = dict(zip(self.classes, self.outputs, strict=True))
+        decision = account_of(self.model.decision, self.classes, self.outputs)
+        return self.classes[self.winner], probabilities, self.values, decision
 
     def predicted_value(self) -> tuple[float, dict[str | int, Any]]:
         return self.outputs[0], self.values
@@ -74,16 +80,22 @@ class _Account:
 
 @dataclass(frozen=True, repr=False)
 class Explanation(_Account):
-    """The `label` that `predict` gives, the `probabilities` by class, and the row's `values` as the model read them."""
+    """The `label` that `predict` gives, the `probabilities` by class, and the row's `values` as the model read them.
+
+    `decision` tells how a threshold or costs chose the label. It is None where the model has neither.
+    """
 
     label: Any
     probabilities: dict[Any, float]
     values: dict[str | int, Any]
+    decision: ByThreshold | ByCosts | None
 
     def _reasons(self) -> list[str]:
         raise NotImplementedError
 
     def _lines(self) -> list[str]:
+        if self.decision is not None:
+            return [*self.decision._lines(self.label, self.probabilities), *self._reasons()]
         return [f"{show_label(self.label)}, with probability {self.probabilities[self.label]:.3g}", *self._reasons()]
 
 

@@ -19,7 +19,10 @@ class RoteExplanation(Explanation):
     @classmethod
     def of(cls, question: Question, fallback: Callable[[Question], Explanation] | None) -> Self:
         matches, model = _core.rote_evidence(question.model, question.table), _core.rote_fallback(question.model)
-        reasons = fallback(question.put_to(model)) if fallback and model and not matches else None
+        reasons = None
+        if fallback and model and not matches:
+            # The fallback has no decision of its own, but its reasons must lead to this label.
+            reasons = fallback(question.put_to(model.with_decision(question.model.decision)))
         return cls(*question.answer(), matches, reasons)
 
     def _reasons(self) -> list[str]:
