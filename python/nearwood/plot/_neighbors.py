@@ -16,6 +16,7 @@ from nearwood._input.targets import target_values
 from nearwood._options.checks import jobs
 from nearwood.estimators.knn import KNNClassifier, KNNRegressor
 from nearwood.plot import _columns, _data, _style
+from nearwood.plot._caption import state_decision
 from nearwood.plot._points import class_handles, scatter
 from nearwood.plot._scales import show_among
 
@@ -68,6 +69,7 @@ def neighbors(
         steps = np.array([np.ptp(_data.limits(values)) for values in np.vstack([points, spot]).T]) / 10
         _set_aspect(ax, _lengths(model, own[shown][0], nearest[shown][0], len(cells), pair, steps), steps)
     _style.name_axes(ax, features[pair[0]].title, features[pair[1]].title)
+    state_decision(ax, model)
     _style.legend(ax, [*class_handles(len(classes)), *rings, *star], names)
     return ax
 

@@ -30,7 +30,9 @@ def scatter(ax: Axes, points: Floats, targets: Codes | Floats | None) -> None:
     else:
         for code in np.unique(targets[shown]):
             own = points[shown & (targets == code)]
-            ax.scatter(own[:, 0], own[:, 1], color=colour(code), marker=marker(code), **style)
+            # A rarer class lies higher, or the common one would bury it.
+            height = {"zorder": style["zorder"] + (1 - len(own) / len(points))}
+            ax.scatter(own[:, 0], own[:, 1], color=colour(code), marker=marker(code), **style | height)
     if not shown.all():
         note = f"not drawn, for gaps: {np.count_nonzero(~shown):,} of {len(points):,} rows"
         ax.text(0.99, 0.01, note, transform=ax.transAxes, ha="right", va="bottom", fontsize=8, zorder=6)

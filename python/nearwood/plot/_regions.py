@@ -13,6 +13,7 @@ from nearwood._input.alignment import check_alignment
 from nearwood._input.plain import plain_labels
 from nearwood.evaluation.models import predicts_values
 from nearwood.plot import _data, _style
+from nearwood.plot._caption import state_decision
 from nearwood.plot._points import class_handles, scatter
 from nearwood.plot._slices import slice_of
 
@@ -58,6 +59,7 @@ def decision_regions(
     _style.name_axes(ax, *plane.titles)
     if plane.holds_others:
         ax.set_title("other columns at their median or commonest value", fontsize=9)
+    state_decision(ax, model)
     _style.legend(ax, class_handles(len(classes)), names)
     return ax
 
