@@ -38,7 +38,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         top.error(f"unrecognized arguments: {' '.join(others)}")
     if args.command == "evaluate":
         _settle_evaluation(args)
-    if args.command != "show":
+    if args.command == "show":
+        _check_format(args)
+    else:
         _settle_marks(args)
     _settle_decision(args)
     return args
@@ -71,6 +73,16 @@ def _settle_evaluation(args: argparse.Namespace) -> None:
     for option in ("model", "param", "drop", "categorical", "cv"):
         if getattr(args, option) not in (None, []):
             raise UsageError(f"{args.saved} is already fitted, and is tested as it is; leave out --{option}")
+
+
+def _check_format(args: argparse.Namespace) -> None:
+    for option in ("returns", "label", "table", "numbers_as_text"):
+        if args.format != "sql" and getattr(args, option) not in (None, False):
+            raise UsageError(f"--{option.replace('_', '-')} is for --format sql")
+    if args.format == "sql" and args.merge:
+        raise UsageError("--merge is not for --format sql")
+    if args.label is not None and args.returns != "probability":
+        raise UsageError("--label is for --returns probability")
 
 
 def _settle_marks(args: argparse.Namespace) -> None:
@@ -150,8 +162,9 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--raw-cells", action="store_true", help="do not guard the input's cells against formulas")
     predict.add_argument("--jobs", type=int, metavar="N", help="threads for scoring (default: every core)")
 
-    show = commands.add_parser("show", help="describe a saved model")
+    show = commands.add_parser("show", help="describe a saved model, or export a tree")
     show.add_argument("model", help="a model file")
+    _add_tree_formats(show)
     _add_decision(show, _REPLACES)
     show.set_defaults(spelling=Spelling())
     return top
@@ -166,6 +179,17 @@ def _add_training(command: argparse.ArgumentParser) -> None:
     ]:
         command.add_argument(flag, action="append", default=[], metavar=metavar, help=f"{purpose}; can be repeated")
     _add_reading(command)
+
+
+def _add_tree_formats(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("a tree")
+    formats = ["text", "rules", "dot", "sql"]
+    group.add_argument("--format", choices=formats, default="text", help="any but text (default) prints the tree alone")
+    group.add_argument("--merge", action="store_true", help="show a branch whose leaves predict the same as one leaf")
+    group.add_argument("--returns", choices=["label", "probability", "leaf"], help="what SQL gives (default: label)")
+    group.add_argument("--label", metavar="LABEL", help="the class of that probability (default: the positive one)")
+    group.add_argument("--table", metavar="NAME", help="qualifies the columns' names in SQL")
+    group.add_argument("--numbers-as-text", action="store_true", help="SQL for number columns that DuckDB has as text")
 
 
 def _add_decision(command: argparse.ArgumentParser, description: str) -> None:

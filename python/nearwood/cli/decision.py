@@ -30,15 +30,22 @@ def given_decision(args: Namespace, names: ClassNames, own: Any) -> dict[str, An
         return {"costs": _costs(args, names)}
     if args.threshold is None:
         return None
-    positive = named_class("--positive", args.positive, names)
-    if positive is None and isinstance(own, Mapping):
-        positive = own.get("positive")
+    return {
+        "threshold": args.threshold,
+        "positive": positive_class("--threshold", "--positive", args.positive, names, own),
+    }
+
+
+def positive_class(purpose: str, option: str, text: str | None, names: ClassNames, own: Any) -> Any:
+    """Return the class that an option names, or else that of the model's `own` threshold, or else 1 or true."""
+    if text is not None:
+        return named_class(option, text, names)
+    if isinstance(own, Mapping) and own.get("positive") is not None:
+        return own["positive"]
     # By their meanings, since a file's true and false are classes of text.
-    if positive is None and (usual := usual_positive(list(map(names.meaning, names.labels)))) is not None:
-        positive = names.find(usual)
-    if positive is None:
-        raise ValueError(f"--threshold needs --positive, the class that it is for: one of {listing(names.labels)}")
-    return {"threshold": args.threshold, "positive": positive}
+    if (usual := usual_positive(list(map(names.meaning, names.labels)))) is None:
+        raise ValueError(f"{purpose} needs {option}, the class that it is for: one of {listing(names.labels)}")
+    return names.find(usual)
 
 
 def named_class(option: str, text: str | None, names: ClassNames) -> Any:

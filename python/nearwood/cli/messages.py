@@ -1,5 +1,6 @@
 """Errors and warnings as single lines, in the command line's terms."""
 
+import io
 import re
 import sys
 from collections.abc import Sequence
@@ -33,6 +34,12 @@ def say(level: str, message: str) -> None:
 def printable(text: str) -> str:
     """Escape the control characters that a file's cells could send to the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def print_as_utf8() -> None:
+    """Make standard output a file for other programs: UTF-8, with its line ends as they are written."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
 
 
 def describe(error: Exception) -> str:

@@ -1,6 +1,5 @@
 """Writing the input's rows with their predictions."""
 
-import io
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ import pyarrow as pa
 
 from nearwood._saving.atomic import replacing
 from nearwood.cli.answers import Added, Answers
+from nearwood.cli.messages import print_as_utf8
 from nearwood.cli.source import Source, is_parquet, is_tsv
 from nearwood.cli.text_output import TextWriter
 
@@ -63,8 +63,7 @@ def writing(args: Namespace, source: Source, added: Added) -> Iterator[Callable[
 
 def _writer(stack: ExitStack, args: Namespace, source: Source, added: Added) -> _Writer:
     if args.output is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        print_as_utf8()
         return TextWriter(_print, ",", source, added, guards_cells=not args.raw_cells)
     if Path(args.output).suffix.lower() in _OTHER_SUFFIXES:
         raise ValueError(f"{args.output}: the output can be CSV, TSV or Parquet")

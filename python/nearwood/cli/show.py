@@ -1,12 +1,14 @@
 """`nearwood show`."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from nearwood._display import show_time
-from nearwood.cli.decision import decided
-from nearwood.cli.messages import listing, printable
+from nearwood._display import show_decision, show_time
+from nearwood.cli.decision import decided, positive_class
+from nearwood.cli.labels import ClassNames
+from nearwood.cli.messages import listing, print_as_utf8, printable
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._loading import load
 from nearwood.estimators._trees import TreeEstimator
@@ -14,15 +16,42 @@ from nearwood.estimators._trees import TreeEstimator
 
 def run(args: Namespace) -> None:
     model = decided(load(args.model), args.model, args)
-    print(printable(summary(model)))
-    if isinstance(model, TreeEstimator):
-        print(printable(f"\n{model.export_text()}"))
+    if not isinstance(model, TreeEstimator):
+        if args.format != "text" or args.merge:
+            option = "--merge" if args.format == "text" else "--format"
+            raise ValueError(f"{args.model} is a {type(model).__name__}, not a tree; leave out {option}")
+        print(printable(summary(model)))
+    elif args.format == "text":
+        # The tree's own text states its decision.
+        print(printable(f"{summary(model, with_decision=False)}\n\n{model.export_text(args.merge)}"))
+    elif args.format == "rules":
+        print(printable(str(model.rules(args.merge))))
+    else:
+        _print_source(model.to_graphviz(args.merge) if args.format == "dot" else _sql(model, args))
 
 
-def summary(model: Estimator) -> str:
+def _sql(tree: TreeEstimator, args: Namespace) -> str:
+    output, label, classes = args.returns or "label", None, tree._classes()
+    if output == "probability":
+        if classes is None:
+            raise ValueError(f"{args.model} is a regressor, which has no probabilities; leave out --returns")
+        names = ClassNames(classes, args.spelling)
+        label = positive_class("--returns probability", "--label", args.label, names, tree.get_params()["decision"])
+    return tree.to_sql(args.table, output=output, label=label, numbers_as_text=args.numbers_as_text)
+
+
+def _print_source(text: str) -> None:
+    """Another program reads this, and an escaped character would name another column or category."""
+    print_as_utf8()
+    print(printable(text) if sys.stdout.isatty() else text)
+
+
+def summary(model: Estimator, *, with_decision: bool = True) -> str:
     lines = [f"Model: {' '.join(repr(model).split())}"]
     if labels := model._labels():
         lines.append(f"Classes: {listing(labels, 30)}")
+    if with_decision and (decision := model._fitted().decision) is not None:
+        lines.append(f"Decision: {show_decision(decision, labels)}")
     if chosen := getattr(model, "best_params_", None):
         lines.append("Tuned: " + ", ".join(f"{name}={value!r}" for name, value in chosen.items()))
     schema = model._fitted().schema
