@@ -79,8 +79,8 @@ def classes_and_probabilities(
 ) -> tuple[NDArray[Any], NDArray[np.float64]]:
     """Return the position of each row's predicted class, and its probabilities."""
     probabilities = model.predict_proba(table, n_jobs)
-    # Without a decision the class is the argmax, which saves a second search.
-    return probabilities.argmax(axis=1) if model.decision is None else model.predict(table, n_jobs), probabilities
+    # The class follows from the probabilities, which saves a second search.
+    return probabilities.argmax(axis=1) if model.decision is None else model.decide(probabilities), probabilities
 
 
 def labels_of(codes: NDArray[np.uint16], classes: NDArray[Any]) -> NDArray[Any]:

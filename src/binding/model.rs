@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use numpy::{Ix1, PyArray1, PyArray2};
+use numpy::{Ix1, PyArray1, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -10,7 +10,7 @@ use super::call::{bytes, filled, run};
 use super::records::{self, Costs, Threshold};
 use super::schema::PySchema;
 use super::table::TableSpec;
-use crate::error::invalid;
+use crate::error::{ensure, invalid};
 use crate::file;
 use crate::model::{Answers, Decision, Model};
 use crate::table::Rows;
@@ -83,6 +83,27 @@ impl PyModel {
             records::Decision::Costs(Costs { entries }) => Decision::Costs(entries),
         });
         Ok(run(py, Some(1), |context| self.model.with_decision(decision, context))?.into())
+    }
+
+    /// The position of the class that the decision gives each row of `predict_proba`.
+    fn decide<'py>(
+        &self,
+        py: Python<'py>,
+        probabilities: PyReadonlyArray2<f64>,
+    ) -> PyResult<Bound<'py, PyArray1<u16>>> {
+        let (cells, class_count) = (probabilities.as_slice()?, self.model.task.class_count()?);
+        ensure!(
+            probabilities.is_c_contiguous() && probabilities.shape()[1] == class_count,
+            "these are no probabilities of this model"
+        );
+        let decision = self.model.decision().ok_or_else(|| invalid!("the model has no decision"))?;
+        filled(py, &[cells.len() / class_count], |classes| {
+            classes
+                .iter_mut()
+                .zip(cells.chunks_exact(class_count))
+                .for_each(|(class, row)| *class = decision.class(row));
+            Ok(())
+        })
     }
 
     /// Each row's value, or the position of its class.

@@ -168,6 +168,12 @@ impl PyTree {
         }
     }
 
+    fn classifier_with(&self, node: usize) -> PyResult<&TreeClassifier> {
+        let AnyTree::Classifier(model) = self.tree() else { return Err(invalid!("a regressor has no classes").into()) };
+        ensure!(node < self.shape().nodes().len(), "the tree has no node {node}");
+        Ok(model)
+    }
+
     fn node<'py>(&self, py: Python<'py>, at: usize) -> PyResult<Bound<'py, PyAny>> {
         let node = &self.shape().nodes()[at];
         let (rows, split) = (node.rows, node.split.as_ref().map(Into::into));
@@ -214,14 +220,13 @@ impl PyTree {
 
     /// What `predict_proba` would give if the node were a leaf.
     fn probabilities(&self, node: usize) -> PyResult<Vec<f64>> {
-        let AnyTree::Classifier(model) = self.tree() else { return Err(invalid!("a regressor has no classes").into()) };
-        ensure!(node < self.shape().nodes().len(), "the tree has no node {node}");
-        Ok(model.node_probabilities(node)?)
+        Ok(self.classifier_with(node)?.node_probabilities(node)?)
     }
 
-    fn probability(&self, node: usize, class_position: usize) -> PyResult<f64> {
-        let probability = self.probabilities(node)?.get(class_position).copied();
-        Ok(probability.ok_or_else(|| invalid!("the tree has no class {class_position}"))?)
+    fn probability(&self, node: usize, class_position: u16) -> PyResult<f64> {
+        let TreeClassifier { tree, probabilities, .. } = self.classifier_with(node)?;
+        ensure!(usize::from(class_position) < probabilities.class_count(), "the tree has no class {class_position}");
+        Ok(probabilities.of_class(tree, node, class_position))
     }
 
     /// In preorder.

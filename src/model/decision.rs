@@ -42,7 +42,7 @@ impl Decision {
         Ok(self)
     }
 
-    pub(super) fn class(&self, probabilities: &[f64]) -> u16 {
+    pub fn class(&self, probabilities: &[f64]) -> u16 {
         let classes = (0..=u16::MAX).zip(probabilities.iter().copied());
         let compare = |a: f64, b: f64| a.partial_cmp(&b).unwrap_or(Ordering::Equal);
         // `min_by` gives the first of equals.

@@ -39,7 +39,7 @@ const PROBED_ROWS: usize = 500;
 /// With more values than this, a column is too varied to be a mere count or grade.
 const MOST_GRADES: usize = 100;
 /// A table with no more different rows than this may list every case of a rule, repeated so that it is learnt by heart.
-const MOST_CASES: usize = 100;
+pub(super) const MOST_CASES: usize = 100;
 
 /// Drops from a sorted `order` the repeats that chance cannot explain: all of them if some column is a measurement, or
 /// else those of a table that stands there several times over. Such copies come from joins or oversampling, and each
@@ -63,6 +63,15 @@ pub fn without_copies(
     if (order.len() - distinct.len()) * ROWS_PER_HARMLESS_COPY < order.len() {
         return Ok(order);
     }
+    if has_measurement(schema, rows, &distinct) {
+        return Ok(distinct);
+    }
+    let step = if distinct.len() > MOST_CASES { times_over } else { 1 };
+    memory::collect(order.into_iter().step_by(step))
+}
+
+/// Whether most values of some numeric column differ. `distinct` are different rows, in content order.
+pub(super) fn has_measurement(schema: &Schema, rows: &impl Grid, distinct: &[u32]) -> bool {
     let probe = distinct.iter().step_by(distinct.len().div_ceil(PROBED_ROWS));
     let is_measurement = |column: usize| {
         let mut values: Vec<f64> = probe.clone().map(|&row| rows.cell(row as usize, column)).collect();
@@ -70,11 +79,7 @@ pub fn without_copies(
         values.dedup_by(|a, b| compare_cells(*a, *b).is_eq());
         schema.fields[column].vocabulary().is_none() && values.len() * 2 > probe.len() && values.len() > MOST_GRADES
     };
-    if (0..rows.width()).any(is_measurement) {
-        return Ok(distinct);
-    }
-    let step = if distinct.len() > MOST_CASES { times_over } else { 1 };
-    memory::collect(order.into_iter().step_by(step))
+    (0..rows.width()).any(is_measurement)
 }
 
 fn greatest_common_divisor(a: usize, b: usize) -> usize {

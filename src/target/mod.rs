@@ -3,7 +3,9 @@
 mod content_order;
 mod examples;
 mod kinds;
+mod observations;
 
 pub use content_order::{scrambled, sorted_by_content, without_copies};
 pub use examples::{ClassWeight, Examples};
 pub use kinds::{Classes, MAX_CLASSES, Target, Task};
+pub use observations::observations;

@@ -43,6 +43,8 @@ pub struct TreeData<'a> {
     pub(super) sources: Vec<u32>,
     /// In the order of `sources`.
     pub(super) examples: Examples,
+    /// In that order too. Without them, each row is one observation.
+    pub(super) observations: Option<Vec<f64>>,
     pub(super) columns: Vec<Column>,
     pub(super) strips: Vec<Vec<[u8; STRIP]>>,
 }
@@ -94,7 +96,18 @@ impl<'a> TreeData<'a> {
         }
         let strips = context.map(all_bins.chunks_mut(STRIP), interleave)?;
         let sample = Sample { rows: memory::collect(0..sources.len() as u32)?, records: all_records };
-        Ok((Self { encoder, examples: examples.take(&sources)?, sources, columns, strips }, sample))
+        Ok((Self { encoder, examples: examples.take(&sources)?, observations: None, sources, columns, strips }, sample))
+    }
+
+    /// Lets each row stand for some number of observations. They are in the encoder's order.
+    pub fn observe(&mut self, observations: &[f64]) -> Result<()> {
+        self.observations = Some(memory::gather(observations, &self.sources)?);
+        Ok(())
+    }
+
+    pub(super) fn observations_in(&self, rows: &[u32]) -> f64 {
+        let sum = |observations: &Vec<f64>| rows.iter().map(|&row| observations[row as usize]).sum();
+        self.observations.as_ref().map_or(rows.len() as f64, sum)
     }
 
     /// For each column of the schema, whether it is read and has a gap.

@@ -87,6 +87,13 @@ def test_a_decision_outlives_saving_cloning_and_fitting_again(model, decision, t
     assert strict.fit(X, y).predict(later).tolist() == expected
 
 
+def test_a_labelled_table_of_costs_is_saved_with_its_labels(tmp_path):
+    costs = pd.DataFrame([[0, 1], [7, 0]], ["good", "bad"], ["good", "bad"])
+    nw.TreeClassifier(decision={"costs": costs}).fit(*loans(50)).save(tmp_path / "strict.nearwood")
+
+    assert nw.load(tmp_path / "strict.nearwood").decision["costs"]["bad", "good"] == 7
+
+
 def test_cross_validation_follows_the_decision():
     X, y = loans(400)
     always = nw.TreeClassifier().fit(X, y).with_decision(threshold=0, positive="bad")

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import nearwood as nw
 from nearwood import _core, reference
+from nearwood.reference.observations import observations
 from nearwood.reference.tree import counts, is_leaf
-from nearwood.reference.vote import row_weights
+from nearwood.reference.vote import class_weights, row_weights
 from property_tables import KINDS, VALUES, any_float, pick, random_values, seeds
 
 CRITERIA = ("gini", "entropy", "gain_ratio", "auto")
@@ -38,7 +39,18 @@ class Training:
 
     def problems(self, model, *, fully_grown=False):
         options = {name: model.best_params_[name] for name in ("criterion", "min_samples_leaf")}
-        return reference.check_splits(model.to_dict(), self.X, self.y, self.weights, fully_grown=fully_grown, **options)
+        tree = model.to_dict()
+        if model.best_params_["pruning"] == "auto":
+            observed = iter(self.counted(tree)[2])
+            options["observations"] = [next(observed) if weight > 0 else 0 for weight in self.weights]
+        return reference.check_splits(tree, self.X, self.y, self.weights, fully_grown=fully_grown, **options)
+
+    def counted(self, tree):
+        """The rows that weigh something, their labels, and their observations under automatic pruning."""
+        shape, kept = reference.Tree(tree), [at for at, weight in enumerate(self.weights) if weight > 0]
+        X, y, weights = ([part[at] for at in kept] for part in (self.X, self.y, self.weights))
+        by_class = class_weights(self.y, self.sample_weight or [1.0] * len(self.y), self.class_weight)
+        return X, y, observations(shape.read(X), y, weights, shape.schema.categories, by_class)
 
     def shuffled(self):
         order = self.rng.permutation(len(self.y))

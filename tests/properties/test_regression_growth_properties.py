@@ -167,7 +167,7 @@ def test_a_split_gets_only_the_documented_tolerance(lead, is_allowed):
         (choice, "CREDIT_BITS", 4, "higher net gain"),
         (choice, "MEMORY", 0.6, "higher net gain"),
         (choice, "LARGE_SHARE", 0, "too small or too deep for a try"),
-        (value_choice, "TRIED_LEVELS", 0, "should have been split"),
+        (choice, "TRIED_LEVELS", 0, "should have been split"),
     ],
 )
 def test_the_check_notices_a_tree_that_was_grown_by_other_rules(module, name, value, complaint, monkeypatch):

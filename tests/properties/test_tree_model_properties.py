@@ -52,14 +52,11 @@ def test_traversal_rules_and_a_reloaded_tree_agree_with_the_reference(case, opti
             assert [rule.label for rule in rules if rule.matches(row)] == [label]
 
 
-@pytest.mark.parametrize(
-    ("pruning", "prune"), [("pessimistic", reference.prune_pessimistic), ("auto", reference.prune_auto)]
-)
 @effort(3)
 @given(case=trainings() | seeds.map(many_rows), criterion=criteria)
-def test_pruning_on_errors_agrees_with_the_reference(pruning, prune, case, criterion):
-    grown = case.fit(criterion=criterion).to_dict()
-    assert outline(case.fit(criterion=criterion, pruning=pruning).to_dict()) == outline(prune(grown))
+def test_pessimistic_pruning_agrees_with_the_reference(case, criterion):
+    expected = reference.prune_pessimistic(case.fit(criterion=criterion).to_dict())
+    assert outline(case.fit(criterion=criterion, pruning="pessimistic").to_dict()) == outline(expected)
 
 
 def corners(alphas, impurities):

@@ -79,6 +79,13 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         decided.decision, decided._model = arguments_of(labels, decision), model.with_decision(decision)
         return decided
 
+    def _describe(self) -> dict[str, Any]:
+        description = super()._describe()
+        if self.__sklearn_is_fitted__():
+            # A labelled table of costs would be saved without its labels.
+            description["params"]["decision"] = arguments_of(self._labels(), self._model.decision)
+        return description
+
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's class: the argmax of `predict_proba`, unless the model has a decision."""
         return labels_of(self._predict(X), self.classes_)

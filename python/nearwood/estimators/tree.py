@@ -25,9 +25,12 @@ class TreeClassifier(TreeEstimator, Classifier):
     criterion : {"auto", "gini", "entropy", "gain_ratio"}
         `"auto"` is gain ratio, with each split charged for the bits that it takes to describe.
     pruning : {"auto", "pessimistic", "cost_complexity"} or None
-        `"auto"` is pessimistic and stricter on noisy data, or cost-complexity where `ccp_alpha` is given.
+        `"auto"` goes by log loss and is stricter on noisy data, or is cost-complexity where `ccp_alpha` is given.
     ccp_alpha : float, optional
         The alpha for cost-complexity pruning; cross-validated by default.
+    smoothing : float or "auto"
+        How strongly a leaf's probabilities are pulled toward its ancestors' class shares, in rows; 0 gives its own.
+        `"auto"` follows the table's noise under automatic pruning, and is 0 under any other.
     max_depth, max_leaf_nodes, min_samples_leaf, min_samples_split, min_impurity_decrease
         As in scikit-learn.
     categorical_features, ignore_features, missing, missing_values, class_weight, decision, n_jobs, verbose
@@ -37,7 +40,7 @@ class TreeClassifier(TreeEstimator, Classifier):
     ----------
     classes_ : ndarray
     best_params_ : dict
-        The criterion, pruning, alpha and leaf size in use.
+        The criterion, pruning, alpha, smoothing and leaf size in use.
     feature_importances_ : ndarray
         Each column's share of the fall in impurity.
     ignored_features_ : list

@@ -6,6 +6,7 @@ position, and a `Heading` gives one a name or a categorical dtype. Warnings, and
 refuse a likely mistake, are left to the real library.
 """
 
+from .automatic_pruning import prune_auto
 from .cells import Time
 from .class_checks import check_splits
 from .column_types import Heading
@@ -15,7 +16,7 @@ from .knn import KNNClassifier, KNNRegressor
 from .least_squares import LeastSquaresClassifier
 from .outliers import outlier_scores
 from .prototypes import CentroidClassifier, MedoidClassifier
-from .pruning import cost_complexity_path, prune_auto, prune_cost_complexity, prune_pessimistic
+from .pruning import cost_complexity_path, prune_cost_complexity, prune_pessimistic
 from .rote import RoteClassifier
 from .search import NeighborIndex, pairwise_distances
 from .shrinkage import shrink

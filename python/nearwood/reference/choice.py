@@ -1,11 +1,11 @@
-"""Choosing among the columns' best splits of classes. Gains are in bits a row."""
+"""Choosing among the columns' best splits of classes. Gains are in bits a row, and rows are counted as observations."""
 
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from .schema import column, numbers
-from .splits import Sample, Split, group, impurity, weight_of
+from .splits import Sample, Split, effective_observations, group, impurity, observations_of, weight_of
 
 LEAST_GAIN = 1e-12
 """A smaller gain is taken for rounding, and so is not positive."""
@@ -18,6 +18,7 @@ MOST_EXTRA_BITS = 4
 CREDIT_BITS = 8
 MEMORY = 0.8
 LARGE_SHARE = 0.25
+TRIED_LEVELS = 32
 
 TrackRecord = Mapping[int, float]
 """How well each column did at the nodes above, from 0 to 1."""
@@ -31,7 +32,7 @@ def price(split: Split, samples: Sequence[Sample], j: int) -> float:
     """The bits that it takes to say which of its column's splits this is."""
     if split.categories is not None:
         return division_price(len(group(samples, j)))
-    any_row = math.log2(len(samples))
+    any_row = math.log2(max(effective_observations(samples), 1))
     if split.between is None:
         return any_row
     values = numbers(column([sample.row for sample in samples], j))
@@ -41,14 +42,16 @@ def price(split: Split, samples: Sequence[Sample], j: int) -> float:
 
 
 def net_gain(split: Split, samples: Sequence[Sample], j: int, criterion: str) -> float:
-    return float(split.gain) - (price(split, samples, j) / len(samples) if criterion == "auto" else 0)
+    return float(split.gain) - (
+        price(split, samples, j) / effective_observations(samples) if criterion == "auto" else 0
+    )
 
 
 def split_information(split: Split, samples: Sequence[Sample]) -> float:
     return float(impurity([split.left_weight, weight_of(samples) - split.left_weight], "entropy"))
 
 
-def credit(record: float, rows: int, criterion: str) -> float:
+def credit(record: float, rows: float, criterion: str) -> float:
     return CREDIT_BITS * record / rows if criterion == "auto" else 0
 
 
@@ -61,9 +64,9 @@ def next_records(record: TrackRecord, gains: Mapping[int, float], least_gain: fl
     return {j: next_record(record[j], gains.get(j, 0), [gains[k] for k in gains if k != j], least_gain) for j in record}
 
 
-def is_large(rows: int, all_rows: int) -> bool:
+def may_try(rows: float, all_rows: float, depth: int) -> bool:
     """Whether "auto" splits a node even without a positive net gain."""
-    return rows > LARGE_SHARE * all_rows
+    return depth < TRIED_LEVELS and rows > LARGE_SHARE * all_rows
 
 
 def highest_gain(best: Mapping[int, Split]) -> int | None:
@@ -75,20 +78,20 @@ def choose(
     samples: Sequence[Sample],
     record: TrackRecord,
     criterion: str,
-    all_rows: int,
-    _depth: int,
+    all_rows: float,
+    depth: int,
 ) -> tuple[int | None, TrackRecord]:
     """The column to split on, if any, and the children's record. The first of equals wins."""
     if criterion in ("gini", "entropy"):
         return highest_gain(best), record
     gains = {j: net_gain(split, samples, j, criterion) for j, split in best.items()}
-    inherited = next_records(record, gains, LEAST_GAIN)
-    credited = {j: gain + credit(record[j], len(samples), criterion) for j, gain in gains.items() if gain > LEAST_GAIN}
+    rows, inherited = effective_observations(samples), next_records(record, gains, LEAST_GAIN)
+    credited = {j: gain + credit(record[j], rows, criterion) for j, gain in gains.items() if gain > LEAST_GAIN}
     if credited:
         mean = math.fsum(credited.values()) / len(credited)
         good_enough = [j for j in credited if credited[j] >= mean * NEARLY]
         return max(good_enough, key=lambda j: credited[j] / split_information(best[j], samples)), inherited
     if criterion == "gain_ratio":
         return min(gains, default=None), inherited
-    tried = gains if is_large(len(samples), all_rows) else {}
+    tried = gains if may_try(observations_of(samples), all_rows, depth) else {}
     return max(tried, key=lambda j: gains[j], default=None), inherited

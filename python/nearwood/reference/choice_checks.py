@@ -9,8 +9,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .choice import LEAST_GAIN, NEARLY, credit, division_price, is_large, net_gain, next_record, split_information
-from .splits import TOLERANCE, Sample, Split, group, impurity, tally
+from .choice import LEAST_GAIN, NEARLY, credit, division_price, net_gain, next_record, split_information
+from .splits import TOLERANCE, Sample, Split, effective_observations, group, impurity, tally
 
 
 class Bounds(NamedTuple):
@@ -62,7 +62,7 @@ def heuristic_offer(samples: Sequence[Sample], j: int, criterion: str) -> Offer:
     whole, branches = tally(samples), [tally(members) for members in group(samples, j).values()]
     below = math.fsum(branch.total() / whole.total() * impurity(branch.values(), "entropy") for branch in branches)
     most = min(1, impurity(whole.values(), "entropy") - below)
-    price = division_price(len(branches)) / len(samples) if criterion == "auto" else 0
+    price = division_price(len(branches)) / effective_observations(samples) if criterion == "auto" else 0
     return Offer(Bounds(-math.inf, most - price + TOLERANCE), Bounds(0, 1))
 
 
@@ -87,8 +87,8 @@ class Contest(NamedTuple):
     offers: Mapping[int, Offer]
     record: Record
     criterion: str
-    rows: int
-    all_rows: int
+    rows: float
+    may_try: bool
 
     def inherited(self) -> Record:
         return next_bounds(self.record, {j: offer.gain for j, offer in self.offers.items()}, LEAST_GAIN)
@@ -137,12 +137,12 @@ class Contest(NamedTuple):
         if self.criterion == "gain_ratio":
             if any(j < chosen and offer.gain.least > -math.inf for j, offer in self.offers.items()):
                 yield "no column gains anything, so the first should be split"
-        elif not is_large(self.rows, self.all_rows):
-            yield "it has no positive net gain, and too few rows for a try"
+        elif not self.may_try:
+            yield "it has no positive net gain, and too few rows for a try, or too many levels above it"
         else:
             better = [j for j, offer in self.offers.items() if offer.gain.least > self.offers[chosen].gain.most]
             yield from (f"column {j} has a higher net gain" for j in better)
 
     def must_split(self) -> bool:
         """Whether "auto" splits this node, given that it has a split."""
-        return bool(self.surely_positive()) or is_large(self.rows, self.all_rows)
+        return bool(self.surely_positive()) or self.may_try

@@ -9,11 +9,23 @@ from .column_types import TypeRules
 from .content_order import cell_key
 from .schema import Schema, Table
 from .shrinkage import shrink
-from .splits import ClassImpurity, Objective, Sample, Split, group, splits, tally, threshold, weigh, weight_of
+from .splits import (
+    ClassImpurity,
+    Objective,
+    Sample,
+    Split,
+    group,
+    observations_of,
+    splits,
+    tally,
+    threshold,
+    weigh,
+    weight_of,
+)
 from .squared_error import SquaredError, summary
 from .tree import Node, goes_left
 
-Choose = Callable[[Mapping[int, Split], Sequence[Sample], TrackRecord, str, int, int], tuple[int | None, TrackRecord]]
+Choose = Callable[[Mapping[int, Split], Sequence[Sample], TrackRecord, str, float, int], tuple[int | None, TrackRecord]]
 
 
 def describe(split: Split, samples: Sequence[Sample], j: int) -> Node:
@@ -63,7 +75,7 @@ class Grower(NamedTuple):
             if len(tally(samples)) == 1 or depth == self.max_depth or len(samples) < self.min_samples_split:
                 continue
             best = best_splits(samples, schema, self.objective, self.min_samples_leaf)
-            j, record = self.choose(best, samples, record, self.criterion, len(everything), depth)
+            j, record = self.choose(best, samples, record, self.criterion, observations_of(everything), depth)
             if j is not None:
                 node.update(describe(best[j], samples, j))
                 for side in ("right", "left"):

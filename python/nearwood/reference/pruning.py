@@ -138,12 +138,3 @@ def prune_pessimistic(tree: TreeDict) -> dict[str, Any]:
             else:
                 branches.add(i)
     return collapse(tree, branches)
-
-
-def prune_auto(tree: TreeDict) -> dict[str, Any]:
-    """Pessimistic pruning, after which each leaf must save as many errors as the tree makes on 30 rows."""
-    tree = prune_pessimistic(tree)
-    nodes = tree["nodes"]
-    alpha = sum(map(wrong_weight, filter(is_leaf, nodes))) * min(Fraction(30, nodes[0]["rows"]), Fraction(1, 5))
-    alpha *= 1 + Fraction(1, 10**9)  # so that rounding in the weights decides no tie
-    return cheapest(tree, [wrong_weight(node) + alpha for node in nodes])

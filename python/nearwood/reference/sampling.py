@@ -22,15 +22,20 @@ FOLDS = 5
 """No fold holds out more than one row of the sample in this many."""
 
 
+def has_measurement(distinct: Sequence[Example], categorical: Collection[int]) -> bool:
+    """Whether most values of a numeric column differ, among different rows in content order."""
+    probe = [example.row for example in distinct[:: math.ceil(len(distinct) / PROBED_ROWS)]]
+    values = [len({row[j] for row in probe}) for j in range(len(probe[0])) if j not in categorical]
+    return any(count > len(probe) / 2 and count > MOST_GRADES for count in values)
+
+
 def without_copies(ordered: Sequence[Example], categorical: Collection[int]) -> Sequence[Example]:
     """Each row once if many repeat although some column is a measurement; else the table once if it is all repeated."""
     runs = [list(copies) for _, copies in groupby(ordered, key=lambda example: (example.target, example.row))]
     distinct = [copies[0] for copies in runs]
     if 100 * (len(ordered) - len(distinct)) < LEAST_COPIES_PERCENT * len(ordered):
         return ordered
-    probe = [example.row for example in distinct[:: math.ceil(len(distinct) / PROBED_ROWS)]]
-    values = [len({row[j] for row in probe}) for j in range(len(probe[0])) if j not in categorical]
-    if any(count > len(probe) / 2 and count > MOST_GRADES for count in values):
+    if has_measurement(distinct, categorical):
         return distinct
     return ordered[:: math.gcd(*map(len, runs))] if len(distinct) > MOST_CASES else ordered
 

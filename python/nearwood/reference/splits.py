@@ -20,13 +20,18 @@ class Sample(NamedTuple):
     row: Row
     target: Any
     weight: int  # in a unit that all rows share, so that sums are exact
+    observations: float | None = None
 
 
-def weigh(rows: Table, targets: Sequence[Any], weights: Sequence[float] | None) -> tuple[list[Sample], int]:
+def weigh(
+    rows: Table, targets: Sequence[Any], weights: Sequence[float] | None, observations: Sequence[float] | None = None
+) -> tuple[list[Sample], int]:
     """The rows that weigh more than 0, and the integer that stands for a weight of 1."""
     exact = [Fraction(w) for w in ([1.0] * len(rows) if weights is None else weights)]
     one = max(w.denominator for w in exact)
-    return [Sample(r, c, int(w * one)) for r, c, w in zip(rows, targets, exact, strict=True) if w > 0], one
+    counted: Sequence[float | None] = [None] * len(rows) if observations is None else observations
+    given = zip(rows, targets, exact, counted, strict=True)
+    return [Sample(r, c, int(w * one), n) for r, c, w, n in given if w > 0], one
 
 
 def tally(samples: Iterable[Sample]) -> Counter[Any]:
@@ -38,6 +43,19 @@ def tally(samples: Iterable[Sample]) -> Counter[Any]:
 
 def weight_of(samples: Iterable[Sample]) -> int:
     return sum(sample.weight for sample in samples)
+
+
+def effective_observations(samples: Sequence[Sample]) -> float:
+    """Kish's effective size over the classes, or just the rows where their observations are not known."""
+    if samples[0].observations is None:
+        return len(samples)
+    totals = tally(samples)
+    observed = {c: observations_of(sample for sample in samples if sample.target == c) for c in totals}
+    return 1 / math.fsum((total / totals.total()) ** 2 / observed[c] for c, total in totals.items())
+
+
+def observations_of(samples: Iterable[Sample]) -> float:
+    return sum(1 if sample.observations is None else sample.observations for sample in samples)
 
 
 class Objective(Protocol):

@@ -20,7 +20,7 @@ class SquaredError:
 
     def totals(self, samples: Sequence[Sample]) -> Counter[str]:
         totals: Counter[str] = Counter()
-        for _, target, weight in samples:
+        for _, target, weight, _ in samples:
             totals["weight"] += weight
             totals["sum"] += weight * self.integers[target]
             totals["squares"] += weight * self.integers[target] ** 2

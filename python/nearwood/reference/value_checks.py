@@ -7,14 +7,14 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from .choice import division_price
+from .choice import division_price, may_try
 from .choice_checks import Bounds, Record, nearly_best, next_bounds
 from .schema import Table
 from .splits import TOLERANCE, Sample, Split, group, weigh, weight_of
 from .squared_error import SquaredError, summary
 from .tree import RegressionTree, TreeDict
 from .tree_checks import Ancestry, Found, GrowthRules, check_gain
-from .value_choice import LEAST_BITS, credited, may_try, net_bits, net_gain
+from .value_choice import LEAST_BITS, credited, net_bits, net_gain
 
 ROUNDING_BITS = 1e-12
 """What the logarithm in a price may be off by."""

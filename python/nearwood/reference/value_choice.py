@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from .choice import TrackRecord, credit, highest_gain, is_large, next_records, price
+from .choice import TrackRecord, credit, highest_gain, may_try, next_records, price
 from .splits import Sample, Split, group
 
 PRICE_SHARE = 0.5
@@ -11,13 +11,6 @@ LEAST_UNEXPLAINED = 1e-9
 
 LEAST_BITS = 1e-9
 """A smaller net gain is taken for rounding, and so is not positive."""
-
-TRIED_LEVELS = 32
-
-
-def may_try(rows: int, all_rows: int, depth: int) -> bool:
-    """Whether a node is split even without a positive net gain."""
-    return depth < TRIED_LEVELS and is_large(rows, all_rows)
 
 
 def net_bits(explained: float, rows: int, groups: int, full_price: float) -> float:
@@ -34,7 +27,12 @@ def credited(gain: float, record: float) -> float:
 
 
 def choose(
-    best: Mapping[int, Split], samples: Sequence[Sample], record: TrackRecord, criterion: str, all_rows: int, depth: int
+    best: Mapping[int, Split],
+    samples: Sequence[Sample],
+    record: TrackRecord,
+    criterion: str,
+    all_rows: float,
+    depth: int,
 ) -> tuple[int | None, TrackRecord]:
     """The column to split on, if any, and the children's record. The first of equals wins."""
     if criterion == "squared_error":

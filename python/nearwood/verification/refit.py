@@ -1,7 +1,7 @@
 """Setting up the reference with a model's columns, classes and metric."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from nearwood._records import Metric
 from nearwood.reference.classifier import Classifier
@@ -10,7 +10,8 @@ from nearwood.reference.knn import KNNRegressor
 from nearwood.reference.schema import Schema
 from nearwood.verification.check import Subject, Training
 from nearwood.verification.fields import fields_of
-from nearwood.verification.report import Mismatch
+
+_Fault = TypeVar("_Fault")
 
 INEXACT = ("minkowski", "haversine")
 TOLERANCE = 1e-12
@@ -49,7 +50,7 @@ def refit(model: Classifier, subject: Subject, training: Training) -> None:
     )
 
 
-def closest(attempts: Iterable[Iterable[Mismatch]]) -> list[Mismatch]:
+def closest(attempts: Iterable[Iterable[_Fault]]) -> list[_Fault]:
     """Return the mismatches of the best attempt. A scorer does not know its options, so each possible one is tried."""
     failures = []
     for attempt in attempts:

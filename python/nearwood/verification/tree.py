@@ -6,6 +6,8 @@ from typing import Any
 
 from nearwood import reference
 from nearwood.export.to_dict import to_dict
+from nearwood.reference import automatic_pruning
+from nearwood.reference.observations import observations
 from nearwood.reference.schema import Row
 from nearwood.reference.shrinkage import STRENGTHS, shrunk_values
 from nearwood.reference.tree import Shape, values
@@ -56,9 +58,34 @@ class TreeCheck(SplitCheck[Expected]):
             yield Expected(tree.classes.index(tree.label(leaf)), tree.probabilities(leaf))
 
     def problems(self, training: Training, leaf_rows: int) -> list[str]:
-        return reference.check_splits(
-            self.tree, training.rows, training.targets, training.weights, min_samples_leaf=leaf_rows
+        attempts = (self._problems(training, leaf_rows, observed) for observed in self._observations(training))
+        return closest(attempts)
+
+    def _observations(self, training: Training) -> Iterator[list[float] | None]:
+        """Yield what each row may count as, or None for one. A scorer does not know its pruning."""
+        pruning = self.subject.params.get("pruning", "auto")
+        if pruning == "auto":
+            categorical = Shape(self.tree).schema.categories
+            yield observations(training.rows, training.targets, training.weights, categorical, training.class_weights)
+        if pruning != "auto" or not self.subject.params:
+            yield None
+
+    def _problems(self, training: Training, leaf_rows: int, observed: list[float] | None) -> Iterator[str]:
+        rows, labels = training.rows, training.targets
+        yield from reference.check_splits(
+            self.tree, rows, labels, training.weights, min_samples_leaf=leaf_rows, observations=observed
         )
+        counts = automatic_pruning.observed(self.tree, rows, labels, observed or [1.0] * len(rows))
+        sizes = [sum(own.values()) for own in counts]
+        given = self.subject.params.get("smoothing", "auto")
+        strengths = automatic_pruning.STRENGTHS if given == "auto" else [given]
+        yield from closest(self._compare_kept(sizes, strength) for strength in strengths)
+
+    def _compare_kept(self, sizes: list[float], strength: float) -> Iterator[str]:
+        smoothed = automatic_pruning.smooth(self.tree, sizes, strength)
+        for at, (node, right) in enumerate(zip(self.tree["nodes"], smoothed["nodes"], strict=True)):
+            if (kept := node.get("kept", 1.0)) != right["kept"]:
+                yield f"node {at}: it keeps {kept!r}, not {right['kept']!r} at a smoothing of {strength:g}"
 
 
 class TreeRegressorCheck(SplitCheck[ExpectedValue]):

@@ -10,12 +10,13 @@ use crate::model::decision::Decision;
 use crate::model::training::Training;
 use crate::runtime::{Context, memory};
 use crate::table::Rows;
-use crate::tree::classes::{self, ClassTotals, Criterion, NodeProbabilities, Probabilities};
+use crate::target::observations;
+use crate::tree::classes::{self, ClassTotals, Criterion, NodeProbabilities, Probabilities, Pruned};
 use crate::tree::{Growth, Tree, TreeData, Walker, pruned_at};
 
 #[derive(Clone, Copy, Debug)]
 pub enum ClassifierPruning {
-    /// Pessimistic, and then against the noise that remains.
+    /// By log loss, at a price that follows the noise.
     Auto,
     Pessimistic,
     /// At this alpha, or else at a cross-validated one.
@@ -37,23 +38,31 @@ impl TreeClassifierRequest {
         let Training { encoder, examples, .. } = training;
         let Self { criterion, ref growth, pruning, smoothing } = *self;
         context.expect(encoder.rows());
-        let (data, all) = TreeData::prepare(encoder, &examples, context)?;
+        let is_automatic = matches!(pruning, Some(ClassifierPruning::Auto));
+        let observed = is_automatic.then(|| observations(encoder.schema(), encoder, &examples, context)).transpose()?;
+        let (mut data, all) = TreeData::prepare(encoder, &examples, context)?;
+        observed.flatten().map(|observed| data.observe(&observed)).transpose()?;
         let grow = |all| classes::grow(&data, all, criterion, growth, context);
-        let (tree, alpha) = match pruning {
-            None => (grow(all)?, None),
-            Some(ClassifierPruning::Auto) => (classes::prune_noise(classes::prune_pessimistically(grow(all)?)?)?, None),
-            Some(ClassifierPruning::Pessimistic) => (classes::prune_pessimistically(grow(all)?)?, None),
+        let by_rows = |tree: Tree<ClassTotals>| {
+            let observations = memory::collect(tree.shape().nodes().iter().map(|node| f64::from(node.rows)))?;
+            Result::Ok(Pruned { tree, observations, strength: 0.0 })
+        };
+        let (Pruned { tree, observations, strength }, alpha) = match pruning {
+            None => (by_rows(grow(all)?)?, None),
+            Some(ClassifierPruning::Auto) => (classes::prune_automatically(grow(all)?, &data, context)?, None),
+            Some(ClassifierPruning::Pessimistic) => (by_rows(classes::prune_pessimistically(grow(all)?)?)?, None),
             Some(ClassifierPruning::CostComplexity(given)) => {
                 let (full, alpha) = match given {
                     Some(alpha) => (grow(all)?, alpha),
                     None => classes::grow_and_choose_alpha((&data, all), &examples, criterion, growth, context)?,
                 };
                 let risks = full.risks(criterion)?;
-                (pruned_at(full, &risks, alpha)?, Some(alpha))
+                (by_rows(pruned_at(full, &risks, alpha)?)?, Some(alpha))
             }
         };
-        let strength = smoothing.unwrap_or(0.0);
-        let probabilities = Probabilities::new(&tree, Some(tree.kept(strength)?), examples.target.classes()?.count)?;
+        let strength = smoothing.unwrap_or(strength);
+        let kept = classes::kept_shares(&observations, strength)?;
+        let probabilities = Probabilities::new(&tree, Some(kept), examples.target.classes()?.count)?;
         Ok((TreeClassifier::new(tree, probabilities, criterion, data.had_gaps())?, (alpha, strength)))
     }
 }

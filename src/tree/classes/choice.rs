@@ -4,19 +4,20 @@ use super::measure::Measure;
 use super::scope::Scope;
 use super::totals::Criterion;
 use crate::tree::candidate::{Candidate, first_best, float};
-use crate::tree::penalty::{TrackRecord, is_worth_a_try, penalty_bits};
+use crate::tree::penalty::{Ancestry, penalty_bits};
 
 /// A gain below this, in bits a row, is taken for rounding.
 const LEAST_GAIN: f64 = 1e-12;
-/// The split to make, and the record that the children inherit. `candidates` are in column order.
+
+/// The split to make, and what the children inherit. `candidates` are in column order.
 pub fn choose<M: Measure>(
     scope: &Scope<M>,
     criterion: Criterion,
     candidates: Vec<Candidate>,
-    record: &TrackRecord,
-    root_rows: usize,
-) -> Option<(Candidate, TrackRecord)> {
-    let mut inherited = TrackRecord::default();
+    ancestry: &Ancestry,
+    root_observations: f64,
+) -> Option<(Candidate, Ancestry)> {
+    let mut inherited = Ancestry::default();
     let best = match criterion {
         Criterion::Gini | Criterion::Entropy => first_best(candidates.len(), |at| candidates[at].score),
         Criterion::GainRatio => {
@@ -24,16 +25,17 @@ pub fn choose<M: Measure>(
             best_ratio(scope, &candidates, &gains, |_| 0.0).or(Some(0))
         }
         Criterion::Auto => {
-            let rows = scope.rows.len() as f64;
+            let observations = scope.effective_observations();
             let gains: Vec<f64> = candidates
                 .iter()
                 .map(|candidate| {
-                    scope.gain(candidate.score) - penalty_bits(scope.data, scope.rows.len(), candidate) / rows
+                    scope.gain(candidate.score) - penalty_bits(scope.data, observations, candidate) / observations
                 })
                 .collect();
-            inherited = record.updated(scope.data, &candidates, &gains, LEAST_GAIN);
-            best_ratio(scope, &candidates, &gains, |column| record.credit_bits(column) / rows).or_else(|| {
-                first_best(gains.len(), |at| gains[at]).filter(|_| is_worth_a_try(scope.rows.len(), root_rows))
+            inherited = ancestry.below(scope.data, &candidates, &gains, LEAST_GAIN);
+            best_ratio(scope, &candidates, &gains, |column| ancestry.credit_bits(column) / observations).or_else(|| {
+                first_best(gains.len(), |at| gains[at])
+                    .filter(|_| ancestry.allows_a_try(scope.data.observations_in(scope.rows), root_observations))
             })
         }
     };

@@ -18,7 +18,7 @@ use crate::tree::data::{Column, Sample, Storage, TreeData};
 use crate::tree::growth::Growth;
 use crate::tree::nodes::Tree;
 use crate::tree::objective::{Choice, Objective, Output};
-use crate::tree::penalty::TrackRecord;
+use crate::tree::penalty::Ancestry;
 use crate::tree::sorting::Record;
 
 /// The unpruned tree of a sample.
@@ -30,10 +30,11 @@ pub fn grow(
     context: &Context,
 ) -> Result<Tree<ClassTotals>> {
     let (classes, root_rows) = (data.examples.target.classes()?, sample.rows.len());
+    let root_observations = data.observations_in(&sample.rows);
     macro_rules! grow_by {
         ($measure:expr) => {
             growth.grow(
-                &ClassObjective { measure: $measure, criterion, data, classes, root_rows },
+                &ClassObjective { measure: $measure, criterion, data, classes, root_observations },
                 data,
                 sample,
                 context,
@@ -54,7 +55,7 @@ struct ClassObjective<'a, M> {
     criterion: Criterion,
     data: &'a TreeData<'a>,
     classes: &'a Classes,
-    root_rows: usize,
+    root_observations: f64,
 }
 
 #[derive(Default)]
@@ -73,7 +74,7 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
     where
         Self: 'a;
     type Scratch = Scratch;
-    type History = TrackRecord;
+    type History = Ancestry;
 
     fn output(&self, rows: &[u32]) -> ClassTotals {
         let total = |run: Range<usize>| {
@@ -138,8 +139,8 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
         matches!(self.criterion, Criterion::Gini | Criterion::Entropy)
     }
 
-    fn choose(&self, scope: &Scope<M>, candidates: Vec<Candidate>, record: &TrackRecord) -> Option<Choice<Self>> {
-        let (candidate, history) = choose(scope, self.criterion, candidates, record, self.root_rows)?;
+    fn choose(&self, scope: &Scope<M>, candidates: Vec<Candidate>, ancestry: &Ancestry) -> Option<Choice<Self>> {
+        let (candidate, history) = choose(scope, self.criterion, candidates, ancestry, self.root_observations)?;
         Some(Choice { gain: scope.gain(candidate.score), node_weight: scope.weight, candidate, history })
     }
 

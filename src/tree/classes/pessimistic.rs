@@ -2,9 +2,7 @@
 
 use super::totals::ClassTotals;
 use crate::error::Result;
-use crate::numeric::fsum;
 use crate::runtime::memory;
-use crate::tree::complexity::collapse_alphas;
 use crate::tree::nodes::Tree;
 use crate::tree::objective::Output;
 
@@ -13,8 +11,6 @@ const RISK: f64 = 0.25;
 const DEVIATE: f64 = 0.674_489_750_196_081_7;
 /// A subtree must beat the leaf by this many rows.
 const MARGIN: f64 = 0.1;
-/// Each leaf must save as many errors as the whole tree makes on this many rows.
-const ROWS_PER_LEAF: f64 = 30.0;
 
 /// The errors that a leaf with `errors` among `rows` may be expected to make, at worst.
 fn error_bound(rows: f64, errors: f64) -> f64 {
@@ -32,11 +28,6 @@ fn error_bound(rows: f64, errors: f64) -> f64 {
     flawless + errors * (wilson(1.0) - flawless)
 }
 
-/// The weight that a node would get wrong as a leaf.
-fn errors(totals: &ClassTotals) -> f64 {
-    totals.weight() - totals.0.iter().map(|&(_, total)| total).fold(0.0, f64::max)
-}
-
 /// A subtree stays only if it beats one leaf on an upper confidence bound of the errors.
 pub fn prune_pessimistically(tree: Tree<ClassTotals>) -> Result<Tree<ClassTotals>> {
     let (nodes, totals) = (tree.shape().nodes(), tree.outputs());
@@ -45,7 +36,7 @@ pub fn prune_pessimistically(tree: Tree<ClassTotals>) -> Result<Tree<ClassTotals
     for (at, node) in nodes.iter().enumerate().rev() {
         // Weights decide the error rate, and rows the confidence in it.
         let row_weight = totals[at].weight() / f64::from(node.rows);
-        bounds[at] = error_bound(node.rows.into(), errors(&totals[at]) / row_weight) * row_weight;
+        bounds[at] = error_bound(node.rows.into(), totals[at].errors() / row_weight) * row_weight;
         if let Some([left, right]) = node.children() {
             is_pruned[at] = bounds[at] <= bounds[left] + bounds[right] + MARGIN * row_weight;
             if !is_pruned[at] {
@@ -54,17 +45,4 @@ pub fn prune_pessimistically(tree: Tree<ClassTotals>) -> Result<Tree<ClassTotals
         }
     }
     tree.pruned(|at| is_pruned[at])
-}
-
-/// Removes the branches whose savings are small beside the noise that the tree's own error rate shows.
-pub fn prune_noise(tree: Tree<ClassTotals>) -> Result<Tree<ClassTotals>> {
-    let (shape, totals) = (tree.shape(), tree.outputs());
-    let root_weight = totals[0].weight();
-    let error_rate = fsum(shape.leaves().map(|leaf| errors(&totals[leaf]))) / root_weight;
-    // On a small table those rows would be most of it, and no split could pay.
-    let rows = f64::from(shape.nodes()[0].rows);
-    let alpha = error_rate * (ROWS_PER_LEAF / rows).min(0.2);
-    let alphas = collapse_alphas(shape, &memory::collect(totals.iter().map(|totals| errors(totals) / root_weight))?)?;
-    // Savings that equal alpha are common, and rounding must not decide them.
-    tree.pruned(|at| alphas[at] <= alpha * (1.0 + 1e-9))
 }

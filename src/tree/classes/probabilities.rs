@@ -5,7 +5,6 @@
 //! from the root down. Time and memory follow the nodes' totals, which can be far fewer than nodes times classes.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
 
 use super::totals::ClassTotals;
 use crate::error::{Result, ensure};
@@ -15,6 +14,16 @@ use crate::tree::nodes::{Node, Tree};
 
 /// Every node's probabilities are stored if that takes at most this many for each total that the tree has.
 const STORED_PER_TOTAL: usize = 8;
+/// A node keeps as much as if it had this many more observations. Without them, a small pure leaf would too often lose
+/// its class to its parent's.
+const GRANTED_OBSERVATIONS: f64 = 2.0;
+
+/// What each node keeps, from its observations and the strength of smoothing.
+pub fn kept_shares(observations: &[f64], strength: f64) -> Result<Vec<f64>> {
+    // Each step rounds monotonically, so no child keeps more than its parent.
+    let kept = |own: &f64| 1.0 / (1.0 + strength / (own + GRANTED_OBSERVATIONS));
+    memory::collect([1.0].into_iter().chain(observations[1..].iter().map(kept)))
+}
 
 pub struct Probabilities {
     class_count: usize,
@@ -27,8 +36,41 @@ pub struct Probabilities {
 struct Smoothing {
     kept: Vec<f64>,
     parents: Vec<u32>,
+    /// For each node, whether another class is as probable as its winner.
+    is_tied: Vec<bool>,
     /// Node by node. Empty where they would be too many, and are added up along the path when they are asked for.
     stored: Vec<f64>,
+}
+
+/// The first of the most probable classes, while their sums grow.
+#[derive(Clone, Copy, Default)]
+struct Leader {
+    class: u16,
+    sum: f64,
+    is_tied: bool,
+}
+
+impl Leader {
+    fn raised(self, class: u16, sum: f64) -> Self {
+        if sum > self.sum {
+            Self { class, sum, is_tied: false }
+        } else if sum == self.sum && class != self.class {
+            Self { class: class.min(self.class), sum, is_tied: true }
+        } else {
+            self
+        }
+    }
+}
+
+impl Smoothing {
+    /// The nodes from the root to this one, each with the part that its shares have in this one's probabilities.
+    fn mixture(&self, at: usize) -> impl Iterator<Item = (usize, f64)> {
+        let upward = |&(node, _): &(usize, f64)| {
+            let parent = self.parents[node] as usize;
+            (node > 0).then(|| (parent, self.kept[parent] - self.kept[node]))
+        };
+        std::iter::successors(Some((at, self.kept[at])), upward).collect::<Vec<_>>().into_iter().rev()
+    }
 }
 
 impl Probabilities {
@@ -68,36 +110,35 @@ impl Probabilities {
         let totals: usize = tree.outputs.iter().map(|totals| totals.0.len()).sum();
         let stored_nodes = if nodes * class_count <= STORED_PER_TOTAL * totals { nodes } else { 0 };
         let mut stored = memory::zeroed_grid(stored_nodes, class_count)?;
-        let mut winners = memory::with_capacity(nodes)?;
+        let (mut winners, mut is_tied) = (memory::with_capacity(nodes)?, memory::with_capacity(nodes)?);
 
-        // Floats that are not negative order as their bits do.
-        let rank = |class: u16, probability: f64| (probability.to_bits(), Reverse(class));
         // What the ancestors of the current node give each class, and the sums to go back to on the way up.
         let (mut above, mut earlier) = (memory::zeroed::<f64>(class_count)?, Vec::<(u16, f64)>::new());
-        // Each node on the way to the current one, with the length of `earlier` and the best of `above` there.
-        let mut path = vec![(0, 0, rank(0, 0.0))];
+        // Each node on the way to the current one, with the length of `earlier` and the leader of `above` there.
+        let mut path = vec![(0, 0, Leader::default())];
         for at in 0..nodes {
             let parent = parents[at] as usize;
             while path.pop_if(|(node, ..)| *node != parent).is_some() {}
-            let (_, changes, mut best) = path[path.len() - 1];
+            let (_, changes, mut leader) = path[path.len() - 1];
             earlier.drain(changes..).rev().for_each(|(class, sum)| above[usize::from(class)] = sum);
             for (class, term) in self.terms(tree, parent, kept[parent] - kept[at]) {
                 let sum = &mut above[usize::from(class)];
                 memory::push(&mut earlier, (class, *sum))?;
                 *sum += term;
-                best = best.max(rank(class, *sum));
+                leader = leader.raised(class, *sum);
             }
-            memory::push(&mut path, (at, earlier.len(), best))?;
+            memory::push(&mut path, (at, earlier.len(), leader))?;
 
             let own = || self.terms(tree, at, kept[at]).map(|(class, term)| (class, above[usize::from(class)] + term));
-            let (_, Reverse(winner)) = own().map(|(class, sum)| rank(class, sum)).fold(best, Ord::max);
-            winners.push(winner);
+            let leader = own().fold(leader, |leader, (class, sum)| leader.raised(class, sum));
+            winners.push(leader.class);
+            is_tied.push(leader.is_tied);
             if let Some(row) = stored.get_mut(at * class_count..(at + 1) * class_count) {
                 row.copy_from_slice(&above);
                 own().for_each(|(class, sum)| row[usize::from(class)] = sum);
             }
         }
-        (self.winners, self.smoothing) = (winners, Some(Smoothing { kept, parents, stored }));
+        (self.winners, self.smoothing) = (winners, Some(Smoothing { kept, parents, is_tied, stored }));
         Ok(())
     }
 
@@ -140,14 +181,27 @@ impl Probabilities {
         }
     }
 
-    fn add_up(&self, tree: &Tree<ClassTotals>, Smoothing { kept, parents, .. }: &Smoothing, at: usize) -> Vec<f64> {
-        let upward = |&(node, _): &(usize, f64)| {
-            let parent = parents[node] as usize;
-            (node > 0).then(|| (parent, kept[parent] - kept[node]))
+    /// One class's probability at a node, in a time that does not grow with the classes of the table. A winner that
+    /// ties gets the next float up, as in every answer.
+    pub fn of_class(&self, tree: &Tree<ClassTotals>, at: usize, class: u16) -> f64 {
+        let share = |node: usize, class: u16| tree.outputs[node].of(class) / self.weights[node];
+        let (probability, is_tied) = match &self.smoothing {
+            None => {
+                let is_rival = |&(other, _): &(u16, f64)| other != class && share(at, other) == share(at, class);
+                (share(at, class), tree.outputs[at].0.iter().any(is_rival))
+            }
+            Some(smoothing) => {
+                let add_up = || smoothing.mixture(at).fold(0.0, |sum, (node, part)| sum + part * share(node, class));
+                let stored = smoothing.stored.get(at * self.class_count + usize::from(class));
+                (stored.copied().unwrap_or_else(add_up), smoothing.is_tied[at])
+            }
         };
-        let mixture: Vec<(usize, f64)> = std::iter::successors(Some((at, kept[at])), upward).collect();
+        if is_tied && class == self.winners[at] { probability.next_up() } else { probability }
+    }
+
+    fn add_up(&self, tree: &Tree<ClassTotals>, smoothing: &Smoothing, at: usize) -> Vec<f64> {
         let mut sums = vec![0.0; self.class_count];
-        for (node, part) in mixture.into_iter().rev() {
+        for (node, part) in smoothing.mixture(at) {
             self.terms(tree, node, part).for_each(|(class, term)| sums[usize::from(class)] += term);
         }
         sums

@@ -60,6 +60,19 @@ impl<'a, M: Measure> Scope<'a, M> {
         if M::WEIGHTED { self.weights.of(row) } else { 1 }
     }
 
+    /// The observations of equal weight that would give class shares as reliable as the node's (Kish's formula). They are
+    /// fewer than its own where some classes weigh more than others, and a gain is then more likely to be chance.
+    pub fn effective_observations(&self) -> f64 {
+        if self.data.observations.is_none() {
+            return self.rows.len() as f64;
+        }
+        let variance = |(run, &total): (&Range<usize>, &u64)| {
+            let share = float(total) / float(self.weight);
+            share * share / self.data.observations_in(&self.rows[run.clone()])
+        };
+        1.0 / self.runs.iter().zip(&self.totals).map(variance).sum::<f64>()
+    }
+
     /// The fall in impurity from the node to its children.
     pub fn gain(&self, score: f64) -> f64 {
         (score - self.unsplit) / self.measure.unit() / float(self.weight)

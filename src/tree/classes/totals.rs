@@ -31,8 +31,17 @@ impl Output for ClassTotals {
 }
 
 impl ClassTotals {
-    fn of(&self, class: u16) -> f64 {
-        self.0.binary_search_by_key(&class, |&(class, _)| class).map_or(0.0, |at| self.0[at].1)
+    pub(super) fn position(&self, class: u16) -> Option<usize> {
+        self.0.binary_search_by_key(&class, |&(class, _)| class).ok()
+    }
+
+    pub(super) fn of(&self, class: u16) -> f64 {
+        self.position(class).map_or(0.0, |at| self.0[at].1)
+    }
+
+    /// The weight of all but the heaviest class.
+    pub(super) fn errors(&self) -> f64 {
+        self.weight() - self.0.iter().map(|&(_, total)| total).fold(0.0, f64::max)
     }
 
     /// The impurity times the weight; entropy is in bits.

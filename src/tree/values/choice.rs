@@ -5,7 +5,7 @@
 
 use super::scope::Scope;
 use crate::tree::candidate::{Candidate, first_best};
-use crate::tree::penalty::{TrackRecord, is_worth_a_try, penalty_bits};
+use crate::tree::penalty::{Ancestry, penalty_bits};
 
 /// Shrinkage softens a wrong split, so a split pays only this share of what it does with classes. On the tables of
 /// `make accuracy`, the whole penalty costs accuracy; with none, columns of many categories win by chance.
@@ -14,33 +14,24 @@ const PENALTY_SHARE: f64 = 0.5;
 const LEAST_UNEXPLAINED: f64 = 1e-9;
 /// A net gain below this many bits is rounding.
 const LEAST_GAIN: f64 = 1e-9;
-/// No split is a mere try from this depth on. On a periodic target each try parts one row from the rest, for ever.
-const TRIED_LEVELS: usize = 32;
-
-/// What a node knows of those above it.
-#[derive(Clone, Debug, Default)]
-pub struct Ancestry {
-    record: TrackRecord,
-    depth: usize,
-}
 
 /// The position of the split to make, and what the children inherit.
 pub fn choose<const WEIGHTED: bool>(
     scope: &Scope<WEIGHTED>,
     candidates: &[Candidate],
-    Ancestry { record, depth }: &Ancestry,
+    ancestry: &Ancestry,
     root_rows: usize,
 ) -> Option<(usize, Ancestry)> {
     let rows = scope.rows.len();
     let net_gain = |candidate: &Candidate| {
         let bits_a_row = -libm::log2((1.0 - scope.explained(candidate.score)).max(LEAST_UNEXPLAINED)) / 2.0;
         let groups = candidate.categories.max(2);
-        bits_a_row * (rows - groups) as f64 - PENALTY_SHARE * penalty_bits(scope.data, rows, candidate)
+        bits_a_row * (rows - groups) as f64 - PENALTY_SHARE * penalty_bits(scope.data, rows as f64, candidate)
     };
     let gains: Vec<f64> = candidates.iter().map(net_gain).collect();
     let credited =
-        |at: usize| gains[at] + if gains[at] > LEAST_GAIN { record.credit_bits(candidates[at].column) } else { 0.0 };
-    let may_try = *depth < TRIED_LEVELS && is_worth_a_try(rows, root_rows);
+        |at: usize| gains[at] + if gains[at] > LEAST_GAIN { ancestry.credit_bits(candidates[at].column) } else { 0.0 };
+    let may_try = ancestry.allows_a_try(rows as f64, root_rows as f64);
     let best = first_best(gains.len(), credited).filter(|&at| gains[at] > LEAST_GAIN || may_try)?;
-    Some((best, Ancestry { record: record.updated(scope.data, candidates, &gains, LEAST_GAIN), depth: depth + 1 }))
+    Some((best, ancestry.below(scope.data, candidates, &gains, LEAST_GAIN)))
 }

@@ -1,6 +1,6 @@
 //! Values as an objective of growth.
 
-use super::choice::{self, Ancestry};
+use super::choice;
 use super::histogram::Histogram;
 use super::mean::{Mean, RiskUnit};
 use super::scope::{Amounts, Scope, Sums};
@@ -13,6 +13,7 @@ use crate::tree::data::{Column, Sample, Storage, TreeData};
 use crate::tree::growth::Growth;
 use crate::tree::nodes::Tree;
 use crate::tree::objective::{Choice, Objective};
+use crate::tree::penalty::Ancestry;
 use crate::tree::sorting::Record;
 
 /// A fall in impurity may miss `min_impurity_decrease` by this share, for rounding.
