@@ -72,3 +72,12 @@ def test_only_probabilities_within_the_tolerance_settle_a_row_at_the_threshold(e
     result = nw.verify(model.with_decision(threshold=model.predict_proba(row)[0, 1]), row)
 
     assert ((0, "predict") in found(result), result.ok) == (is_caught, not is_caught)
+
+
+@pytest.mark.parametrize("dtype", ["M8[D]", "M8[ns]", "m8[s]", "m8[ns]", "S", "bool"])
+def test_a_decision_names_classes_of_any_type(dtype):
+    rows, labels = [[0], [1], [2], [3]], np.array([0, 1, 1, 1]).astype(dtype)
+    strict = nw.KNNClassifier(4, tune=False).fit(rows, labels).with_decision(threshold=0.25, positive=labels[0])
+
+    assert (strict.predict(rows) == labels[0]).all()
+    assert found(nw.verify(strict, rows)) == found(nw.verify(strict.scorer(), rows)) == []

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from nearwood._decision import decision_of
-from nearwood._input.plain import plain_labels
 from nearwood._records import Threshold
 from nearwood.reference.decision import class_by_costs, class_by_threshold
 
@@ -13,9 +12,9 @@ Rule = Callable[[list[float]], int]
 """Gives the position of a class for a row's probabilities."""
 
 
-def rule_of(classifier: Any) -> Rule | None:
+def rule_of(classifier: Any, classes: list[Any]) -> Rule | None:
     """Return the reference's rule for the decision that a classifier or a scorer states, whatever its core holds."""
-    if (decision := decision_of(plain_labels(classifier.classes_), classifier.decision)) is None:
+    if (decision := decision_of(classes, classifier.decision)) is None:
         return None
     if isinstance(decision, Threshold):
         return partial(class_by_threshold, positive=decision.positive, threshold=decision.threshold)

@@ -120,7 +120,9 @@ def _check_answers(check: Check[Any], model: Any, X: Any, predictions: Any) -> I
     if refusals or len(rows) != len(predictions):
         yield from refusals or [Mismatch(None, "rows of X", len(rows), len(predictions))]
         return
-    probabilities, rule = ([], None) if subject.is_regressor else (model.predict_proba(X), rule_of(model))
+    probabilities, rule = (
+        ([], None) if subject.is_regressor else (model.predict_proba(X), rule_of(model, subject.classes))
+    )
     scorer = model if hasattr(model, "predict_one") else model.scorer()
     answers: Iterator[Expected | ExpectedValue] = check.answers(rows, model._read(X))
     for at, (cells, expected) in enumerate(zip(given, answers, strict=True)):
