@@ -31,6 +31,7 @@ class Training(NamedTuple):
     reading: Reading
     class_weight: str | list[float] | None
     n_jobs: int | None
+    groups: NDArray[np.uint32] | None = None
 
 
 class StoredRows(NamedTuple):
@@ -76,6 +77,7 @@ class FittedColumn(NamedTuple):
 class KnnOptions(NamedTuple):
     n_neighbors: int
     weighting: str
+    smoothing: float
     preparation: Preparation
     algorithm: str
     is_legacy: bool
@@ -86,6 +88,7 @@ class Free(NamedTuple):
 
     n_neighbors: bool = False
     weighting: bool = False
+    smoothing: bool = False
     metric: bool = False
     scale: bool = False
     vdm: bool = False
@@ -97,6 +100,7 @@ class KnnRequest(NamedTuple):
 
     n_neighbors: int | None
     weighting: str
+    smoothing: float
     preparation: Preparation
     informed: bool
     algorithm: str
@@ -115,10 +119,15 @@ class TuningScores(NamedTuple):
     ks: list[int]
     squared_error: list[float]
     error_rate: list[float]
+    balanced_brier: list[float]
+    loss: list[float]
 
 
 class TuningReport(NamedTuple):
+    """With `lacks_groups` nothing was tuned, because too few rows lie outside one of the groups."""
+
     is_informed: bool
+    lacks_groups: bool
     scores: list[TuningScores]
 
 

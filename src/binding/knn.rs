@@ -9,7 +9,7 @@ use super::table::TableSpec;
 use super::training::{TrainingSpec, Typing};
 use crate::error::{ensure_input, named};
 use crate::model::Predictor;
-use crate::model::knn::{Knn, KnnOptions, Voter};
+use crate::model::knn::{Knn, KnnOptions, Voter, Voters};
 use crate::model::tuning::{Free, KnnRequest, Scores};
 
 fn knn(model: &PyModel) -> PyResult<&Knn> {
@@ -18,25 +18,34 @@ fn knn(model: &PyModel) -> PyResult<&Knn> {
 
 #[pyfunction]
 pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult<(PyModel, records::TuningReport)> {
-    let records::Free { n_neighbors, weighting, metric, scale, vdm, informed } = request.free;
+    let records::Free { n_neighbors, weighting, smoothing, metric, scale, vdm, informed } = request.free;
     let request = KnnRequest {
         n_neighbors: request.n_neighbors,
         weighting: named(&request.weighting)?,
+        smoothing: request.smoothing,
         preparation: request.preparation.try_into()?,
         informed: request.informed,
         algorithm: named(&request.algorithm)?,
-        free: Free { n_neighbors, weighting, metric, scale, vdm, informed },
+        free: Free { n_neighbors, weighting, smoothing, metric, scale, vdm, informed },
+        groups: training.groups()?,
     };
     let typing = Typing::Inferred { booleans_are_numbers: request.preparation.metric.takes_booleans_for_numbers() };
     training.fit(typing, |training, context| {
         let (knn, report) = request.fit(training, context)?;
         let scores = report.scores.into_iter().map(Into::into).collect();
-        Ok((Predictor::Knn(knn), records::TuningReport { is_informed: report.information.is_some(), scores }))
+        Ok((
+            Predictor::Knn(knn),
+            records::TuningReport {
+                is_informed: report.information.is_some(),
+                lacks_groups: report.lacks_groups,
+                scores,
+            },
+        ))
     })
 }
 
 impl From<Scores> for records::TuningScores {
-    fn from(Scores { stage, distance, settings, squared_error, error_rate }: Scores) -> Self {
+    fn from(Scores { stage, distance, settings, means }: Scores) -> Self {
         Self {
             stage: stage.to_owned(),
             metric: distance.metric.name().to_owned(),
@@ -45,18 +54,21 @@ impl From<Scores> for records::TuningScores {
             informed: distance.informed,
             weightings: settings.weightings.into_iter().map(|option| option.to_string()).collect(),
             ks: settings.ks,
-            squared_error,
-            error_rate,
+            squared_error: means.iter().map(|mean| mean.squared_error).collect(),
+            error_rate: means.iter().map(|mean| mean.error_rate).collect(),
+            balanced_brier: means.iter().map(|mean| mean.balanced_brier).collect(),
+            loss: means.iter().map(|mean| mean.total()).collect(),
         }
     }
 }
 
 #[pyfunction]
 pub fn knn_options(model: &PyModel) -> PyResult<records::KnnOptions> {
-    let &KnnOptions { n_neighbors, weighting, ref preparation, algorithm, is_legacy } = &knn(model)?.options;
+    let &KnnOptions { n_neighbors, weighting, smoothing, ref preparation, algorithm, is_legacy } = &knn(model)?.options;
     Ok(records::KnnOptions {
         n_neighbors,
         weighting: weighting.to_string(),
+        smoothing,
         preparation: preparation.into(),
         algorithm: algorithm.to_string(),
         is_legacy,
@@ -79,12 +91,13 @@ pub fn knn_neighbors<'py>(
     })
 }
 
-/// The voters for one row, and how many they are in all.
+/// The voters for one row, how many they are in all, and what smoothing gave each class.
 #[pyfunction]
-pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<(Vec<records::Voter>, usize)> {
+pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<(Vec<records::Voter>, usize, Vec<f64>)> {
     ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
     let knn = knn(model)?;
-    let (voters, count) = model.schema.read(&row, Some(1), |rows, context| knn.voters(rows, context))?;
+    let Voters { listed, count, smoothing } =
+        model.schema.read(&row, Some(1), |rows, context| knn.voters(rows, context))?;
     let record = |Voter { row, target, distance, vote, cells, column_shares }| records::Voter {
         row,
         target,
@@ -93,5 +106,5 @@ pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<(Vec<records::Vot
         cells,
         column_shares,
     };
-    Ok((voters.into_iter().map(record).collect(), count))
+    Ok((listed.into_iter().map(record).collect(), count, smoothing))
 }

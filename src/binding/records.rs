@@ -41,11 +41,19 @@ records! {
         range: f64,
     }
 
-    KnnOptions { n_neighbors: usize, weighting: String, preparation: Preparation, algorithm: String, is_legacy: bool }
-    Free { n_neighbors: bool, weighting: bool, metric: bool, scale: bool, vdm: bool, informed: bool }
+    KnnOptions {
+        n_neighbors: usize,
+        weighting: String,
+        smoothing: f64,
+        preparation: Preparation,
+        algorithm: String,
+        is_legacy: bool,
+    }
+    Free { n_neighbors: bool, weighting: bool, smoothing: bool, metric: bool, scale: bool, vdm: bool, informed: bool }
     KnnRequest {
         n_neighbors: Option<usize>,
         weighting: String,
+        smoothing: f64,
         preparation: Preparation,
         informed: bool,
         algorithm: String,
@@ -61,8 +69,10 @@ records! {
         ks: Vec<usize>,
         squared_error: Vec<f64>,
         error_rate: Vec<f64>,
+        balanced_brier: Vec<f64>,
+        loss: Vec<f64>,
     }
-    TuningReport { is_informed: bool, scores: Vec<TuningScores> }
+    TuningReport { is_informed: bool, lacks_groups: bool, scores: Vec<TuningScores> }
     Voter { row: u32, target: f64, distance: f64, vote: f64, cells: Vec<f64>, column_shares: Vec<f64> }
 
     Growth {

@@ -31,6 +31,7 @@ pub struct TrainingSpec<'py> {
     reading: ReadingSpec<'py>,
     class_weight: Option<ClassWeightSpec>,
     n_jobs: Option<i64>,
+    groups: Option<PyReadonlyArray1<'py, u32>>,
 }
 
 /// How the columns of a training table get their types.
@@ -65,6 +66,13 @@ impl TrainingSpec<'_> {
             target.rows()
         );
         Ok(target)
+    }
+
+    /// Each row's group, for the models that heed them.
+    pub fn groups(&self) -> Result<Option<Vec<u32>>> {
+        let groups = self.groups.as_ref().map(copy).transpose()?;
+        ensure!(groups.iter().all(|groups| groups.len() == self.table.rows), "each row needs one group");
+        Ok(groups)
     }
 
     fn class_weight(&self) -> Result<Option<ClassWeight>> {

@@ -45,7 +45,7 @@ impl<Fallback: Predict> Rote<Fallback> {
         let groups = Groups::of(&rows, context)?;
         let classes = examples.target.classes()?;
         let (vote, class_totals) =
-            (ClassVote::new(&groups, &examples, classes, context)?, examples.class_totals(classes));
+            (ClassVote::new(&groups, (&examples, classes), None, context)?, examples.class_totals(classes));
         let slots = memory::filled(NO_MATCH, (2 * groups.count()).next_power_of_two())?;
         let mut rote = Self { rows, examples, fallback, groups, vote, class_totals, hasher: Default::default(), slots };
         let (mut row, mut stored) = (vec![0.0; rote.rows.width], vec![0.0; rote.rows.width]);

@@ -123,6 +123,12 @@ impl Examples {
         totals.iter().map(ExactSum::total).collect()
     }
 
+    /// Each class's share of the weight.
+    pub fn priors(&self, classes: &Classes) -> Vec<f64> {
+        let all = self.total_weight();
+        self.class_totals(classes).iter().map(|total| total / all).collect()
+    }
+
     /// The moments of the target's `values` over some rows.
     pub fn moments(&self, values: &[f64], rows: impl Iterator<Item = usize> + Clone) -> Moments {
         Moments::of(rows.map(|row| (values[row], self.weight(row))))

@@ -2,10 +2,12 @@
 
 mod content_order;
 mod examples;
+mod group_order;
 mod kinds;
 mod observations;
 
 pub use content_order::{scrambled, sorted_by_content, without_copies};
 pub use examples::{ClassWeight, Examples};
+pub use group_order::groups_by_content;
 pub use kinds::{Classes, MAX_CLASSES, Target, Task};
 pub use observations::observations;

@@ -45,7 +45,8 @@ def test_the_neighbours_votes_add_up_to_the_probabilities(name):
         ]
         if why.voters == len(why.neighbors):
             votes = {label: sum(n.vote for n in why.neighbors if n.label == label) for label in why.probabilities}
-            assert votes == pytest.approx(why.probabilities)
+            smoothed = {label: vote + why.smoothing.get(label, 0) for label, vote in votes.items()}
+            assert smoothed == pytest.approx(why.probabilities)
 
 
 def test_neighbours_are_shown_in_the_users_terms():

@@ -116,6 +116,7 @@ EDITS = [
     ([*NEIGHBORS, "rote"], "row_numbers/0", [1], "row numbers"),
     (["knn", "rote"], "classes/0", [3], "class"),
     (NEIGHBORS, f"{KNN}/n_neighbors", [0, 9, 2**62], "n_neighbors"),
+    (NEIGHBORS, f"{KNN}/smoothing", [-1], "smoothing"),
     *[(NEIGHBORS, f"{KNN}/{key}", ["unheard of"], "unheard of") for key in ("weighting", "algorithm", "scale")],
     (NEIGHBORS, f"{KNN}/metric/name", ["unheard of"], "unheard of"),
     (NEIGHBORS, f"{KNN}/metric/name", ["cosine"], "metric 'cosine'"),

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import nearwood as nw
 
@@ -41,7 +41,7 @@ def results(model):
 
 def test_tuning_beats_the_plain_values(tuned):
     plain = nw.KNNClassifier(tune=False).fit(X, Y)
-    assert (plain.best_params_, plain.tuning_results_) == (PLAIN, {})
+    assert (plain.best_params_, plain.tuning_results_) == (PLAIN | {"smoothing": 0}, {})
     assert tuned.score(Q, TRUTH) > plain.score(Q, TRUTH) + 0.02
 
 
@@ -89,10 +89,10 @@ def test_tuning_leaves_the_parameters_alone(tuned):
 
 def test_the_results_hold_every_candidate_k_and_vote(tuned):
     table = results(tuned)
-    assert set(table) == {"stage", *PLAIN, "loss", "error", "brier"}
-    assert_array_equal(table["loss"], table["error"] + table["brier"])
+    assert set(table) == {"stage", *PLAIN, "loss", "error", "brier", "balanced_brier"}
+    assert_allclose(table["loss"], table["error"] + 0.75 * table["brier"] + 0.25 * table["balanced_brier"], 1e-14)
     options = table[table["stage"] == "options"]
-    counts = {"n_neighbors": 45, "weights": 3, "metric": 2, "scale": 3, "categorical_distance": 2, "feature_weights": 2}
+    counts = {"n_neighbors": 16, "weights": 3, "metric": 2, "scale": 3, "categorical_distance": 2, "feature_weights": 2}
     assert options[list(counts)].nunique(dropna=False).to_dict() == counts
     assert len(options) == len(options.drop_duplicates(list(counts))) == np.prod(list(counts.values()))
 
@@ -139,7 +139,7 @@ def test_random_labels_score_at_chance(categories):
 
 def test_a_table_of_under_30_rows_stays_plain():
     small = nw.KNNClassifier().fit(X[:29], Y[:29])
-    assert (small.best_params_, small.tuning_results_) == (PLAIN, {})
+    assert (small.best_params_, small.tuning_results_) == (PLAIN | {"smoothing": 1}, {})
     assert nw.KNNClassifier().fit(X[:30], Y[:30]).tuning_results_
 
 
@@ -147,7 +147,7 @@ def test_plain_values_stay_where_nothing_is_better():
     y = np.arange(40) % 2
     model = nw.KNNClassifier().fit(np.random.default_rng(0).normal(size=(40, 2)) + 100 * y[:, None], y)
     assert model.tuning_results_
-    assert model.best_params_ == PLAIN
+    assert model.best_params_ == PLAIN | {"smoothing": 1 / 256}
 
 
 def test_class_weights_count_in_the_score():

@@ -47,7 +47,7 @@ def test_tuning_gives_them_no_vote(estimator):
     groups = np.arange(40) // 5
     table = np.where(groups[:, None] == np.arange(8), np.arange(40.0)[:, None], np.nan)
     results = estimator(missing="ignore").fit(table, groups).tuning_results_
-    assert max(results["n_neighbors"]) == 20
+    assert max(results["n_neighbors"]) == 17
     assert max(results["loss"]) < 1e-12
 
 

@@ -69,9 +69,9 @@ def assert_classifier_matches(case, y, sample_weight, options):
 
 
 def assert_regressor_matches(case, y, sample_weight, options):
-    """Values take the place of the labels, and the class weights go."""
+    """Values take the place of the labels, and the class weights and the smoothing go."""
     y = random_values(case.rng, case.rng.normal(size=len(y)))
-    options = {name: value for name, value in options.items() if name != "class_weight"}
+    options = {name: value for name, value in options.items() if name not in ("class_weight", "smoothing")}
     note(f"y={y}, sample_weight={cells(sample_weight)}, options={options}")
 
     def answers(model, read):
@@ -103,6 +103,7 @@ def weighted_problem(case, **options):
         "weights": pick(rng, VOTES),
         "scale": pick(rng, ("auto", *SCALES)),
         "class_weight": class_weight,
+        "smoothing": pick(rng, ("auto", "auto", 0, 1e-320, 0.3, 1, 50, 1e308)),
         **options,
     }
     if "w" in options.get("metric_params", {}) and rng.random() < 0.7:
@@ -228,7 +229,7 @@ def test_inexact_metrics_vote_by_their_own_distances(metric, data):
 def test_inexact_metrics_average_by_their_own_distances(metric, data):
     case = data.draw(numeric_cases(metric, ORDINARY, ROWS))
     _, _, options = weighted_problem(case, scale=None, n_neighbors=case.some_k(len(case.X)))
-    del options["class_weight"]
+    del options["class_weight"], options["smoothing"]
     y = random_values(case.rng, case.rng.normal(size=len(case.X)))
     model = reference.KNNRegressor(**plain(options)).fit(cells(case.X), y)
     ours = nw.KNNRegressor(tune=False, algorithm=pick(case.rng, ALGORITHMS), **options).fit(case.X, y)

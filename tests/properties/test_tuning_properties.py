@@ -9,6 +9,7 @@ from hypothesis import given, note
 import nearwood as nw
 from nearwood import reference
 from nearwood.reference.leave_one_out import SINGLE_PRECISION, Setting
+from nearwood.reference.stages import Stages
 from nearwood.reference.tuning import Candidate, Trial
 from property_checks import effort
 from property_tables import (
@@ -42,14 +43,15 @@ class Problem:
     y: list = field(repr=False)
     sample_weight: list | None = field(default=None, repr=False)
     estimator: str = "KNNClassifier"
+    groups: list | None = field(default=None, repr=False)
 
     def fit(self, **options):
-        return getattr(nw, self.estimator)(**options).fit(self.X, self.y, self.sample_weight)
+        return getattr(nw, self.estimator)(**options).fit(self.X, self.y, self.sample_weight, self.groups)
 
     def tuning(self, feature_weights="auto", **options):
         given, named = (feature_weights, None) if isinstance(feature_weights, list) else (None, feature_weights)
         model = getattr(reference, self.estimator)(feature_weights=given, **options)
-        return model.fit(self.X, self.y, self.sample_weight).tuning(named)
+        return model.fit(self.X, self.y, self.sample_weight).tuning(named, self.groups)
 
     def with_copies(self, rng, count):
         """Some rows again, each with its label but not its weight."""
@@ -63,6 +65,16 @@ class Problem:
         scores = np.array(self.y) - 0.5 + rng.normal(0, noise, len(self.y))
         return replace(self, y=random_values(rng, scores, kinds), estimator="KNNRegressor")
 
+    def with_groups(self, rng):
+        """Few or many, even or not, and at random or by label."""
+        rows = len(self.y)
+        even, uneven = rng.integers(pick(rng, (2, 3, 8, rows)), size=rows), rng.geometric(0.4, rows)
+        by_target = np.argsort(np.argsort(self.y)) // 4
+        return replace(self, groups=pick(rng, (even, even, uneven, by_target, np.arange(rows))).tolist())
+
+    def smoothing(self, rng):
+        return {"smoothing": pick(rng, ("auto", "auto", 0, 3))} if self.estimator == "KNNClassifier" else {}
+
     def class_weights(self, rng, choices):
         return {"class_weight": pick(rng, choices)} if self.estimator == "KNNClassifier" else {}
 
@@ -70,6 +82,7 @@ class Problem:
 both_tasks = pytest.mark.parametrize(
     "for_task", [lambda problem, *_, **__: problem, Problem.with_values], ids=["classes", "values"]
 )
+too_few_groups_allowed = pytest.mark.filterwarnings("ignore:nothing was tuned")
 
 
 def random_column(rng, y, sort):
@@ -107,6 +120,7 @@ def random_options(rng, problem):
     w = rng.choice([0, 0.5, 1, 3], len(problem.X[0])).tolist()
     gower = {"metric": "gower", "categorical_distance": "auto"}
     options |= pick(rng, ({}, {}, {}, {}, gower, {"metric": "minkowski", "p": 3}, {"feature_weights": [1.0, *w[1:]]}))
+    options |= problem.smoothing(rng)
     return options | {"missing": pick(rng, ("impute", "ignore"))} | problem.class_weights(rng, (None, None, "balanced"))
 
 
@@ -129,15 +143,17 @@ def assert_tuning_matches(model, tuning):
         dict(zip(model.tuning_results_, row, strict=True)) for row in zip(*model.tuning_results_.values(), strict=True)
     ]
     trials = [Trial(row["stage"], *choice_in(row)) for row in rows]
-    expected = tuning.results(candidate)
-    assert trials == list(expected), "the trials differ"
+    stages = Stages(tuning, {trial: row["loss"] for trial, row in zip(trials, rows, strict=True)})
+    choice = (candidate, setting, model.best_params_.get("smoothing"))
+    outcomes = [outcome for outcome in stages.outcomes() if outcome[:3] == choice]
+    assert outcomes, "the choice differs"
+    expected = next((results for results in map(stages.results, outcomes) if list(results) == trials), None)
+    assert expected is not None, "the trials differ"
     for row, (trial, loss) in zip(rows, expected.items(), strict=True):
         for name, term in loss.terms.items():
             assert abs(row[name] - term) <= loss.doubts[name] + SINGLE_PRECISION, f"{name} of {trial}"
-        assert row["loss"] == sum(row[name] for name in loss.terms)
+        assert row["loss"] == pytest.approx(loss._replace(terms={name: row[name] for name in loss.terms}).total, 1e-14)
         assert "brier" in row or row["r2"] == 1 - row["loss"]
-    reported = {trial: row["loss"] for trial, row in zip(trials, rows, strict=True)}
-    assert (candidate, setting) in list(tuning.choices(reported)), "the choice differs"
     assert_weights_match(model, tuning)
 
 
@@ -147,8 +163,9 @@ def checked_fit(problem, **options):
     return model
 
 
-def assert_random_options_match(rng, problem):
+def assert_random_options_match(rng, problem, has_groups=False):
     problem = problem.with_copies(rng, pick(rng, (0, 0, 8)))
+    problem = problem.with_groups(rng) if has_groups else problem
     options = random_options(rng, problem)
     note(options)
     tuning = problem.tuning(**options)
@@ -167,6 +184,32 @@ def test_scores_and_choices_of_a_classifier_match_the_reference(seed):
 def test_scores_and_choices_of_a_regressor_match_the_reference(seed):
     rng = np.random.default_rng(seed)
     assert_random_options_match(rng, random_problem(rng, pick(rng, (29, 30, 36, 36))).with_values(rng))
+
+
+@both_tasks
+@too_few_groups_allowed
+@effort(0.6)
+@given(seed=seeds)
+def test_scores_and_choices_with_groups_match_the_reference(for_task, seed):
+    rng = np.random.default_rng(seed)
+    assert_random_options_match(rng, for_task(random_problem(rng, pick(rng, (30, 36, 44))), rng), has_groups=True)
+
+
+@both_tasks
+@too_few_groups_allowed
+@effort(1)
+@given(seed=seeds)
+def test_neither_the_names_of_the_groups_nor_the_order_of_the_rows_matter(for_task, seed):
+    rng = np.random.default_rng(seed)
+    # Identical rows in different groups have no order of their own.
+    problem = for_task(random_problem(rng, 40, ("text", "boolean", "text")), rng, ["whole"]).with_copies(rng, 40)
+    problem, order = problem.with_groups(rng), rng.permutation(80)
+    names = rng.permutation(1000)
+    X, y, groups = ([part[i] for i in order] for part in (problem.X, problem.y, problem.groups))
+    weights = problem.sample_weight and [problem.sample_weight[i] for i in order]
+    shuffled = Problem(X, y, weights, problem.estimator, [f"subject {names[group]}" for group in groups])
+    model, again = problem.fit(), shuffled.fit(n_jobs=1)
+    assert (again.tuning_results_, again.best_params_) == (model.tuning_results_, model.best_params_)
 
 
 @both_tasks
@@ -247,9 +290,15 @@ def test_rows_with_other_values_are_no_copies(noise, rows):
     checked_fit(problem, **options)
 
 
-def test_k_goes_up_to_45():
-    problem = random_problem(np.random.default_rng(0), 120, ("measurement", "text"))
-    assert max(checked_fit(problem, **PLAIN | {"n_neighbors": "auto"}).tuning_results_["n_neighbors"]) == 45
+@both_tasks
+@pytest.mark.parametrize(("stripe", "groups", "largest"), [(10, None, 41), (1, None, 123), (1, 11, 123)])
+def test_k_goes_beyond_45_only_where_the_loss_is_falling(for_task, stripe, groups, largest):
+    # Where stripes are one row wide, each row differs from its nearest, so only a wide vote does no harm.
+    rng, rows = np.random.default_rng(1), np.arange(250)
+    X, y = (rows + rng.random(250) / 10)[:, None].tolist(), (rows // stripe % 2).tolist()
+    problem = for_task(Problem(X, y, groups=groups and (rows % groups).tolist()), rng, ["plain"], noise=0.01)
+    model = checked_fit(problem, **PLAIN | {"n_neighbors": "auto", "weights": "distance"})
+    assert max(model.tuning_results_["n_neighbors"]) == largest
 
 
 @pytest.mark.parametrize(("k", "is_tuned"), [(39, True), (40, False)])
@@ -286,6 +335,12 @@ def large_problem(n, width=2):
 )
 def test_samples_match_the_reference(n, width, options, stages):
     assert set(checked_fit(large_problem(n, width), **PLAIN | options).tuning_results_["stage"]) == stages
+
+
+def test_samples_with_groups_match_the_reference():
+    problem = replace(large_problem(4400), groups=[row % 700 for row in range(4400)])
+    options = {"categorical_distance": "vdm", "n_neighbors": 30}
+    assert set(checked_fit(problem, **PLAIN | options).tuning_results_["stage"]) == {"options", "neighbors"}
 
 
 def test_the_samples_of_a_regressor_match_the_reference():

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from nearwood import _core
 from nearwood._display import Feature, features_of
 from nearwood._input.containers import Table, read_row, read_table
+from nearwood._input.groups import numbered, read_groups
 from nearwood._input.plain import plain_labels
 from nearwood._input.weights import sample_weights
 from nearwood._options.checks import jobs
@@ -61,9 +62,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _class_weight(self) -> Any:
         return getattr(self, "class_weight", None)
 
-    def _learn(self, table: Table, target: NDArray[Any], classes: NDArray[Any] | None, sample_weight: Any) -> Self:
+    def _read_and_learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
+        """Do what `fit` says, for this kind of target."""
+        raise NotImplementedError
+
+    def _learn(
+        self, table: Table, target: NDArray[Any], classes: NDArray[Any] | None, sample_weight: Any, groups: Any
+    ) -> Self:
+        training = self._training(table, target, classes, sample_weights(sample_weight, table.rows))
+        if groups is not None:
+            training = training._replace(groups=numbered(read_groups(groups, table.rows).tolist()).astype(np.uint32))
         with progress(self.verbose, "fit"):
-            return self._fit(self._training(table, target, classes, sample_weights(sample_weight, table.rows)), classes)
+            return self._fit(training, classes)
 
     def _fit(self, training: Training, classes: NDArray[Any] | None) -> Self:
         model, attributes = self._fit_model(training)

@@ -12,15 +12,19 @@ from nearwood._options.checks import flag, integer, is_auto, jobs, one_of
 from nearwood._options.metrics import column_weights, resolve, scale_in_use
 from nearwood._progress import progress
 from nearwood._records import Free, KnnRequest, Preparation, Training
-from nearwood.estimators._estimator import Estimator
+from nearwood._warnings import warn
+from nearwood.estimators._grouped import GroupedEstimator
 from nearwood.estimators._tuning import distance_params, tuning_results
 from nearwood.estimators._wild_targets import warn_of_wild_targets
 from nearwood.explanations.base import Question
 from nearwood.explanations.neighbors import NeighborsExplanation
 from nearwood.index import ALGORITHMS
 
+# Where a table cannot be tuned: one imaginary row, as much as is usual for a prior that claims little.
+_UNTUNED_SMOOTHING = 1.0
 
-class NeighborsEstimator(Estimator):
+
+class NeighborsEstimator(GroupedEstimator):
     _saved_attributes = ("best_params_", "tuning_results_", "feature_weights_")
 
     def __init__(
@@ -60,6 +64,10 @@ class NeighborsEstimator(Estimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    def _smoothing(self) -> float | None:
+        """Return None where it is left to tuning."""
+        return 0.0
+
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
         weighting = one_of("weights", self.weights, ["auto", "uniform", "distance", "inverse_square"])
         vdm = one_of("categorical_distance", self.categorical_distance, ["auto", "overlap", "vdm"]) == "vdm"
@@ -73,9 +81,11 @@ class NeighborsEstimator(Estimator):
         )
         own_weights = None if is_named else as_record(self.feature_weights)
         weights = _column_weights(own_weights, metric.weights, training.table)
+        smoothing = self._smoothing()
         free = Free(
             n_neighbors=is_auto(self.n_neighbors),
             weighting=weighting == "auto",
+            smoothing=smoothing is None,
             metric=is_auto(self.metric) and self.p is None,
             scale=is_auto(self.scale),
             vdm=is_auto(self.categorical_distance),
@@ -84,6 +94,7 @@ class NeighborsEstimator(Estimator):
         request = KnnRequest(
             n_neighbors=None if free.n_neighbors else integer("n_neighbors", self.n_neighbors, 1),
             weighting="uniform" if free.weighting else weighting,
+            smoothing=_UNTUNED_SMOOTHING if smoothing is None else smoothing,
             preparation=Preparation(metric.core, weights, scale_in_use(self.scale, metric), vdm),
             informed=informed,
             algorithm=one_of("algorithm", self.algorithm, ALGORITHMS),
@@ -91,6 +102,8 @@ class NeighborsEstimator(Estimator):
         )
         model, report = _core.fit_knn(training, request)
         is_regression = training.class_count is None
+        if report.lacks_groups:
+            warn("nothing was tuned, because too few rows lie outside the largest group: give more groups, or none")
         if is_regression and report.scores:
             warn_of_wild_targets(training)
         options = _core.knn_options(model)
@@ -99,6 +112,7 @@ class NeighborsEstimator(Estimator):
         params = {
             "n_neighbors": options.n_neighbors,
             "weights": options.weighting,
+            **({} if is_regression else {"smoothing": options.smoothing}),
             **distance_params(in_use.metric.name, in_use.scale, vdm=in_use.vdm, informed=report.is_informed),
             **given,
         }

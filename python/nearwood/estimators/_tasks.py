@@ -37,11 +37,14 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
         A `sample_weight` multiplies a row's vote or count, and 0 removes the row.
         """
-        _check_alignments(X, y, sample_weight)
+        return self._read_and_learn(X, y, sample_weight, None)
+
+    def _read_and_learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
+        _check_alignments(X, y, sample_weight, groups)
         table = read_table(X)
         classes, codes = encode_labels(y)
         warn_of_a_quantity(classes, len(codes))
-        return self._learn(table, codes, classes, sample_weight)
+        return self._learn(table, codes, classes, sample_weight, groups)
 
     def _fit(self, training: Training, classes: NDArray[Any] | None) -> Self:
         decision = decision_of(plain_labels(classes), self.decision) if self.decision is not None else None
@@ -117,10 +120,13 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
         A `sample_weight` multiplies a row's part in each mean, and 0 removes the row.
         """
-        _check_alignments(X, y, sample_weight)
+        return self._read_and_learn(X, y, sample_weight, None)
+
+    def _read_and_learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
+        _check_alignments(X, y, sample_weight, groups)
         table, targets = read_table(X), target_values(y)
         warn_of_marked_targets(targets, self.missing_values)
-        return self._learn(table, targets, None, sample_weight)
+        return self._learn(table, targets, None, sample_weight, groups)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """Return each row's predicted value."""
@@ -141,9 +147,10 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return float(np.array_equal(actual[kept], predicted[kept])) if np.isnan(r2) and len(actual) > 1 else r2
 
 
-def _check_alignments(X: Any, y: Any, sample_weight: Any) -> None:
+def _check_alignments(X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
     check_alignment(X, y, "y")
     check_alignment(X, sample_weight, "sample_weight")
+    check_alignment(X, groups, "groups")
 
 
 def _check_lengths(rows: int, targets: int) -> None:

@@ -30,8 +30,12 @@ def tuning_results(scores: list[TuningScores], given: dict[str, Any], *, is_regr
 
 
 def _class_scores(candidate: TuningScores) -> dict[str, list[float]]:
-    brier, error = candidate.squared_error, candidate.error_rate
-    return {"loss": [a + b for a, b in zip(brier, error, strict=True)], "error": error, "brier": brier}
+    return {
+        "loss": candidate.loss,
+        "error": candidate.error_rate,
+        "brier": candidate.squared_error,
+        "balanced_brier": candidate.balanced_brier,
+    }
 
 
 def _value_scores(candidate: TuningScores) -> dict[str, list[float]]:

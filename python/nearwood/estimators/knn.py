@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from nearwood._options.checks import flag, is_auto, number
 from nearwood.estimators._neighbors import NeighborsEstimator
 from nearwood.estimators._tasks import Classifier, Regressor
 
@@ -18,6 +19,9 @@ class KNNClassifier(NeighborsEstimator, Classifier):
         Whether the options left at `"auto"` are chosen by leave-one-out. If not, they take their plain values.
     weights : {"auto", "uniform", "distance", "inverse_square"}
         A neighbour's vote is 1, 1/d or 1/d².
+    smoothing : float or "auto"
+        How many imaginary rows vote as the whole table does, so that no class has probability 0. They never change the
+        predicted class. 0 gives the neighbours' raw shares, as `"auto"` does with `tune=False`.
     metric, p, metric_params, algorithm
         As for `NeighborIndex`.
     scale : {"auto", "standard", "range", "robust", "rank"} or None
@@ -50,7 +54,7 @@ class KNNClassifier(NeighborsEstimator, Classifier):
     best_params_ : dict
         The value in use of each option that can be `"auto"`.
     tuning_results_ : dict of lists
-        The score of each candidate, vote and k.
+        The scores of each candidate, vote and k.
     feature_weights_ : ndarray or None
         The weight of each column in the distance.
     ignored_features_ : list
@@ -58,6 +62,8 @@ class KNNClassifier(NeighborsEstimator, Classifier):
     """
 
     _kind = "knn"
+    # An estimator from a version 1 pickle has no value of its own.
+    smoothing: float | Literal["auto"] = "auto"
 
     def __init__(
         self,
@@ -65,6 +71,7 @@ class KNNClassifier(NeighborsEstimator, Classifier):
         *,
         tune: bool = True,
         weights: str = "auto",
+        smoothing: float | Literal["auto"] = "auto",
         metric: str = "auto",
         p: float | None = None,
         metric_params: Mapping[str, Any] | None = None,
@@ -99,8 +106,14 @@ class KNNClassifier(NeighborsEstimator, Classifier):
             n_jobs=n_jobs,
             verbose=verbose,
         )
+        self.smoothing = smoothing
         self.class_weight = class_weight
         self.decision = decision
+
+    def _smoothing(self) -> float | None:
+        if is_auto(self.smoothing):
+            return None if flag("tune", self.tune) else 0.0
+        return number("smoothing", self.smoothing)
 
 
 class KNNRegressor(NeighborsEstimator, Regressor):

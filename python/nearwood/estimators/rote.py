@@ -10,18 +10,19 @@ from sklearn.base import clone
 from nearwood import _core
 from nearwood._options.checks import is_auto, jobs
 from nearwood._records import Training
+from nearwood.estimators._grouped import GroupedEstimator
 from nearwood.estimators._tasks import Classifier
 from nearwood.explanations.base import Question
 from nearwood.explanations.rote import RoteExplanation
 
 
-class RoteClassifier(Classifier):
+class RoteClassifier(GroupedEstimator, Classifier):
     """Where training rows match exactly, gaps included, their class shares; elsewhere a fallback's answer.
 
     Parameters
     ----------
     fallback : another nearwood classifier, optional
-        A copy of it is fitted on the same data. Without one, other rows get the class shares of all rows.
+        A copy of it is fitted on the same data and groups. Without one, other rows get the class shares of all rows.
     categorical_features, ignore_features, missing, missing_values, class_weight, decision, n_jobs, verbose
         As for `KNNClassifier`.
 
@@ -72,7 +73,8 @@ class RoteClassifier(Classifier):
             fallback = clone(self.fallback).set_params(
                 **inherited, **({"missing": "error"} if self.missing == "error" else {})
             )
-            fallback._fit(fallback._training(training.table, training.target, classes, training.sample_weight), classes)
+            own = fallback._training(training.table, training.target, classes, training.sample_weight)
+            fallback._fit(own._replace(groups=training.groups), classes)
         return _core.fit_rote(training, None if fallback is None else fallback._model), {"fallback_": fallback}
 
     def _explain(self, question: Question) -> RoteExplanation:

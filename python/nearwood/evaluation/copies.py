@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from nearwood._input.containers import read_table
+from nearwood._input.groups import numbered
 from nearwood._residuals import Floats
 from nearwood.estimators._estimator import Estimator
 from nearwood.evaluation.columns import reading_options, schema_of
-from nearwood.evaluation.folds import Plan, numbered
+from nearwood.evaluation.folds import Plan
 from nearwood.evaluation.targets import Rows
 
 # Copies can lift accuracy by their share at most, and many a clean table has one or two.

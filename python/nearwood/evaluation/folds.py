@@ -1,6 +1,6 @@
 """The data of an evaluation, and which rows train and which test."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Number
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nearwood._collecting import collected
 from nearwood._errors import InputError
 from nearwood._input.alignment import check_alignment
-from nearwood._input.labels import label_array
+from nearwood._input.groups import numbered, read_groups
 from nearwood._input.weights import checked_weights
 from nearwood._options.checks import integer
 from nearwood.evaluation.rows import count_rows, take_rows
@@ -95,7 +95,7 @@ def make_plan(
     if not rows:
         raise InputError("there are no rows to evaluate", kind="shape")
     weights = checked_weights(sample_weight, rows)
-    groups = None if groups is None else _read_groups(groups, rows)
+    groups = None if groups is None else read_groups(groups, rows)
     units = np.arange(rows) if groups is None else numbered(groups.tolist())
     notes = []
     if cv is None:
@@ -114,25 +114,6 @@ def make_plan(
     if not folds:
         raise ValueError("cv gives no rows to test")
     return Plan(X, target, weights, groups, units, folds, notes)
-
-
-def _read_groups(groups: Any, rows: int) -> NDArray[Any]:
-    if isinstance(groups, str):
-        raise ValueError(f"groups takes one value a row, not a column's name: pass X[{groups!r}]")
-    try:
-        names = label_array(groups)
-    except InputError as error:
-        cause = f"groups must name one group a row, without gaps, as labels do: {error.cause}"
-        raise type(error)(cause, kind=error.kind, row=error.row, argument="groups") from None
-    if len(names) != rows:
-        raise InputError(f"X has {rows} rows, but groups has {len(names)}", kind="shape")
-    return names
-
-
-def numbered(keys: Iterable[Hashable]) -> Rows:
-    """Give equal keys one number, in the order of their first sight."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
 
 
 def _given(cv: Any, X: Any, y: NDArray[Any], groups: NDArray[Any] | None) -> list[Fold]:

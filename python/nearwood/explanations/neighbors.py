@@ -19,6 +19,7 @@ from nearwood.explanations.base import (
 
 _MOST_LINES = 10
 _MOST_COLUMNS = 3
+_MOST_CLASSES = 4
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,9 @@ def _classes(neighbors: list[Neighbor]) -> list[str]:
 
 def _vote(
     question: Question, kind: type[_AnyNeighbor], outcome: Callable[[float], Any]
-) -> tuple[list[_AnyNeighbor], int, dict[str | int, float]]:
-    """Return the listed voters, the number of all, and each column's share of their distances."""
-    voters, count = _core.knn_voters(question.model, question.table)
+) -> tuple[list[_AnyNeighbor], int, dict[str | int, float], dict[Any, float]]:
+    """Return the listed voters, the number of all, each column's share of their distances, and the smoothing."""
+    voters, count, smoothing = _core.knn_voters(question.model, question.table)
     neighbors = [
         kind(
             voter.row,
@@ -104,14 +105,24 @@ def _vote(
     ]
     shares = [math.fsum(voter.vote * voter.column_shares[f.position] for voter in voters) for f in question.features]
     total = math.fsum(shares) or 1
-    return neighbors, count, _differences(question, [share / total for share in shares])
+    smoothed = {question.classes[at]: share for at, share in enumerate(smoothing)}
+    return neighbors, count, _differences(question, [share / total for share in shares]), smoothed
 
 
-def _vote_lines(why: "NeighborsExplanation | ValueNeighborsExplanation", outcomes: list[str]) -> list[str]:
+def _smoothing_lines(smoothing: dict[Any, float]) -> list[str]:
+    ranked = sorted(smoothing, key=smoothing.__getitem__, reverse=True)
+    parts = [f"{show_label(label)} {100 * smoothing[label]:.3g}%" for label in ranked[:_MOST_CLASSES]]
+    rest = [f"and {len(ranked) - _MOST_CLASSES} more"] if len(ranked) > _MOST_CLASSES else []
+    return [f"Smoothing toward the classes' overall shares adds: {', '.join(parts + rest)}"] if ranked else []
+
+
+def _vote_lines(
+    why: "NeighborsExplanation | ValueNeighborsExplanation", outcomes: list[str], smoothing: Sequence[str] = ()
+) -> list[str]:
     columns = ", ".join(f"{show_column(key)} {share:.0%}" for key, share in list(why.columns.items())[:5])
     weighing = [f"Columns that weigh most in these distances: {columns}"] if columns else []
     table = _table(why.neighbors, outcomes, why.values, why.voters)
-    return [f"Nearest training rows ({why.voters}):", *table, *weighing]
+    return [f"Nearest training rows ({why.voters}):", *table, *smoothing, *weighing]
 
 
 @dataclass(frozen=True, repr=False)
@@ -119,19 +130,29 @@ class NeighborsExplanation(Explanation):
     """The `neighbors` that voted, nearest first.
 
     Ties can make the `voters` more than k; at most k + 100 are listed. `columns` gives each column's share of their
-    distances, averaged by vote, largest first.
+    distances, averaged by vote, largest first. A class's probability is its voters' `vote` plus its share in
+    `smoothing`, which is empty where the model has none.
     """
 
     neighbors: list[Neighbor]
     voters: int
     columns: dict[str | int, float]
+    smoothing: dict[Any, float]
 
     @classmethod
     def of(cls, question: Question) -> Self:
         return cls(*question.answer(), *_vote(question, Neighbor, lambda target: question.classes[int(target)]))
 
     def _reasons(self) -> list[str]:
-        return _vote_lines(self, _classes(self.neighbors))
+        return _vote_lines(self, _classes(self.neighbors), self._own_voter_lines() + _smoothing_lines(self.smoothing))
+
+    def _own_voter_lines(self) -> list[str]:
+        """With a large k or under a decision, the table may show none of the label's voters."""
+        place = next((at for at, neighbor in enumerate(self.neighbors) if neighbor.label == self.label), 0)
+        if place < _MOST_LINES:
+            return []
+        own = self.neighbors[place]
+        return [f"The nearest voter for {show_label(self.label)} is row {own.row}, at {own.distance:.4g}"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -144,7 +165,7 @@ class ValueNeighborsExplanation(ValueExplanation):
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        neighbors, count, columns = _vote(question, ValueNeighbor, float)
+        neighbors, count, columns, _ = _vote(question, ValueNeighbor, float)
         return cls(*question.predicted_value(), neighbors, count, columns)
 
     def _lines(self) -> list[str]:

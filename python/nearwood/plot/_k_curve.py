@@ -1,7 +1,7 @@
 """Leave-one-out accuracy or R² against k."""
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from nearwood.estimators.knn import KNNClassifier, KNNRegressor
 from nearwood.plot._data import fitted
@@ -26,13 +26,15 @@ def k_curve(model: KNNClassifier | KNNRegressor, *, ax: Axes | None = None) -> A
         curves.setdefault(row["weights"], {})[row["n_neighbors"]] = row["r2"] if is_regressor else 1 - row["error"]
 
     k, vote = best["n_neighbors"], best["weights"]
-    names = [*curves, f"chosen: k = {k}" if is_regressor else f"chosen: k = {k}\n(by error + Brier score)"]
+    names = [*curves, f"chosen: k = {k}" if is_regressor else f"chosen: k = {k}\n(by error + Brier scores)"]
     ax = axes_with_legend(ax, names)
     lines = []
     for at, curve in enumerate(curves.values()):
         lines += ax.plot(list(curve), list(curve.values()), color=colour(at), marker=marker(at), markersize=4)
     lines += ax.plot([k], [curves[vote][k]], "o", color="black", fillstyle="none", markersize=13, markeredgewidth=1.5)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    # The values of k that are tried grow geometrically.
+    ax.set_xscale("log")
+    ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_locator=NullLocator())
     ax.set(xlabel="k", ylabel="leave-one-out R²" if is_regressor else "leave-one-out accuracy")
     legend(ax, lines, names)
     return ax

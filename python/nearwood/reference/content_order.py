@@ -19,6 +19,7 @@ class Example(NamedTuple):
     target: Any
     weight: float
     stratum: Any  # samples and folds keep each one's share: the class, or the same for all rows
+    group: Any = None  # in tuning, the rows of a group tell nothing of each other
 
 
 def cell_key(cell: Cell) -> tuple[int, float | str]:
@@ -30,9 +31,23 @@ def cell_key(cell: Cell) -> tuple[int, float | str]:
     return (2, cell) if isinstance(cell, str) else (0, cell)
 
 
+def content(example: Example) -> tuple[Any, ...]:
+    return example.stratum, [*map(cell_key, example.row)], example.target, example.weight
+
+
 def by_content(examples: Sequence[Example]) -> list[Example]:
     """By stratum, then cell by cell, then by target and by weight."""
-    return sorted(examples, key=lambda e: (e.stratum, [*map(cell_key, e.row)], e.target, e.weight))
+    return sorted(examples, key=content)
+
+
+def by_group_content(examples: Sequence[Example]) -> list[Example]:
+    """One group after another, ordered by what their rows hold. Groups of one row each are as good as none."""
+    members: dict[Any, list[Example]] = {}
+    for example in by_content(examples):
+        members.setdefault(example.group, []).append(example)
+    if len(members) == len(examples):
+        return [example._replace(group=None) for example in examples]
+    return [example for group in sorted(members.values(), key=lambda own: [*map(content, own)]) for example in group]
 
 
 def strata(examples: Sequence[Example]) -> list[list[Example]]:

@@ -17,7 +17,7 @@ from .space import Encoding, SpaceOptions
 from .tuning import PLAIN_NEIGHBORS
 from .value_tuning import ValueTuning
 from .vdm import ValueDifference
-from .vote import Voter, mean_vote, vote, with_a_vote
+from .vote import Smoothing, Voter, class_priors, mean_vote, vote, with_a_vote
 
 
 @dataclass
@@ -54,12 +54,15 @@ class NeighborEstimator(DistanceEstimator):
         self.weights_ = "uniform" if self.weights == "auto" else self.weights
         self.fit_distance(X, self.feature_weights, fit_encoding if self.categorical_distance == "vdm" else None)
 
-    def to_tune(self, strata: Sequence[int], feature_weights: str | None) -> dict[str, Any]:
+    def to_tune(
+        self, strata: Sequence[int], feature_weights: str | None, groups: Sequence[Any] | None
+    ) -> dict[str, Any]:
         """The fields of a `Tuning`. `feature_weights` is "auto", "mutual_info", or None for the model's own."""
         rows = [[None if j in self.ignored_features_ else cell for j, cell in enumerate(row)] for row in self.cells_]
         level_rows = levelled(rows, self.schema_.categories)
+        kept_groups = [None if groups is None else groups[number] for number in self.row_numbers_]
         return {
-            "examples": list(map(Example, level_rows, self.targets(), self.row_weights_, strata)),
+            "examples": list(map(Example, level_rows, self.targets(), self.row_weights_, strata, kept_groups)),
             "schema": self.schema_,
             "encode": self.encode,
             "space": self.space_options(self.feature_weights),
@@ -88,6 +91,16 @@ class NeighborEstimator(DistanceEstimator):
 class KNNClassifier(NeighborEstimator, Classifier):
     """The reference for `nearwood.KNNClassifier`."""
 
+    _: KW_ONLY
+    smoothing: float | str = "auto"
+
+    def fit_rows(self, X: Table) -> None:
+        super().fit_rows(X)
+        self.smoothing_ = None
+        if self.smoothing not in ("auto", 0):
+            priors = class_priors(self.labels_, self.row_weights_, len(self.classes_))
+            self.smoothing_ = Smoothing(float(self.smoothing), self.n_neighbors_, priors)
+
     def targets(self) -> Sequence[int]:
         return self.labels_
 
@@ -96,12 +109,13 @@ class KNNClassifier(NeighborEstimator, Classifier):
     ) -> ValueDifference:
         return ValueDifference(rows, categorical, targets, weights, len(self.classes_))
 
-    def tuning(self, feature_weights: str | None = "auto") -> ClassTuning:
+    def tuning(self, feature_weights: str | None = "auto", groups: Sequence[Any] | None = None) -> ClassTuning:
         """How the library tunes the options of this fitted model that are "auto"."""
-        return ClassTuning(class_count=len(self.classes_), **self.to_tune(self.labels_, feature_weights))
+        fields = self.to_tune(self.labels_, feature_weights, groups)
+        return ClassTuning(class_count=len(self.classes_), smoothing=self.smoothing, **fields)
 
     def vote_among(self, candidates: Sequence[Neighbor]) -> list[float]:
-        return vote(*self.voters(candidates), self.weights_, self.class_sizes_)
+        return vote(*self.voters(candidates), self.weights_, self.class_sizes_, self.smoothing_)
 
     def predict_proba(self, X: Table) -> list[list[float]]:
         return [self.vote_among(candidates) for candidates in self.candidates(X)]
@@ -127,9 +141,9 @@ class KNNRegressor(NeighborEstimator):
     ) -> MeanEncoding:
         return MeanEncoding(rows, categorical, targets, weights)
 
-    def tuning(self, feature_weights: str | None = "auto") -> ValueTuning:
+    def tuning(self, feature_weights: str | None = "auto", groups: Sequence[Any] | None = None) -> ValueTuning:
         """How the library tunes the options of this fitted model that are "auto". All rows are one stratum."""
-        return ValueTuning(**self.to_tune([0] * len(self.values_), feature_weights))
+        return ValueTuning(**self.to_tune([0] * len(self.values_), feature_weights, groups))
 
     def vote_among(self, candidates: Sequence[Neighbor]) -> float:
         return mean_vote(*self.voters(candidates), self.weights_)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -20,6 +20,9 @@ LEAST_IMPROVEMENT = 1e-6
 
 SINGLE_PRECISION = 5e-7
 """The library keeps each row's loss as a float32."""
+
+PARTS = {"loss": 1.0, "error": 1.0, "brier": 0.75, "balanced_brier": 0.25}
+"""What each term counts in a loss."""
 
 
 class Setting(NamedTuple):
@@ -40,10 +43,15 @@ class Loss(NamedTuple):
 
     terms: Mapping[str, float]
     doubts: Mapping[str, float]
+    right_share: float | None = None  # of the vote, for a row with a class; None where rounding decides
 
     @property
     def total(self) -> float:
-        return math.fsum(self.terms.values())
+        return math.fsum(PARTS[name] * term for name, term in self.terms.items())
+
+    @property
+    def doubt(self) -> float:
+        return math.fsum(PARTS[name] * doubt for name, doubt in self.doubts.items())
 
 
 LossOf = Callable[[Neighborhood, Any], Loss]
@@ -71,11 +79,16 @@ def leave_one_out(
     loss_of: LossOf,
     *,
     is_exact: bool,
+    absent: Collection[int],
 ) -> dict[int, dict[Setting, Loss]]:
-    """The losses of each scored example. `is_exact` says that the library's distances have the same bits."""
+    """The losses of each scored example, for which neither itself nor the `absent` ones vote.
+
+    `is_exact` says that the library's distances have the same bits.
+    """
     places = defaultdict(list)
     for i, row in enumerate(space.rows):
-        places[tuple(row)].append(i)
+        if i not in absent:
+            places[tuple(row)].append(i)
 
     @cache
     def nearby(place: Row) -> list[Neighbor]:
@@ -137,7 +150,7 @@ def is_clearly_better(score: Score, plain: Score) -> set[bool]:
     standard_error = math.hypot(*((gain - mean) * share for gain, share in gains))
     margin = mean - standard_error - LEAST_IMPROVEMENT
 
-    doubts = [math.fsum([*ours.doubts.values(), *theirs.doubts.values()]) * share for ours, theirs, share in rows]
+    doubts = [(ours.doubt + theirs.doubt) * share for ours, theirs, share in rows]
     in_mean = math.fsum(doubts)
     in_standard_error = math.hypot(*doubts) + in_mean * math.hypot(*score.shares)
     doubt = in_mean + in_standard_error + SINGLE_PRECISION

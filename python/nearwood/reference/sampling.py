@@ -1,14 +1,15 @@
 """The rows that tuning works on."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from .content_order import Example, by_content, deal, scrambled, strata
+from .content_order import Example, by_content, by_group_content, deal, scrambled, strata
 
 FEWEST_ROWS = 30
-"""A smaller table is not tuned, and a stratum keeps this many rows in a sample that has room."""
+"""A smaller table is not tuned, and a stratum keeps this many rows in the large sample, if that has room."""
 
 LEAST_COPIES_PERCENT = 5
 PROBED_ROWS = 500
@@ -41,14 +42,14 @@ def without_copies(ordered: Sequence[Example], categorical: Collection[int]) -> 
 
 
 def tuning_order(examples: Sequence[Example], categorical: Collection[int]) -> list[Example]:
-    """The rows that samples are drawn from."""
-    return scrambled(without_copies(by_content(examples), categorical))
+    """The rows that samples are drawn from. Identical ones are in the order of their groups."""
+    return scrambled(without_copies(by_content(by_group_content(examples)), categorical))
 
 
-def stratified(examples: Sequence[Example], most: int) -> dict[int, float]:
+def stratified(examples: Sequence[Example], most: int, most_of_rare: int) -> dict[int, float]:
     """About `most` positions, evenly spaced within each stratum, with the weight that each then has."""
     n, groups = len(examples), strata(examples)
-    fewest = min(FEWEST_ROWS, most // 4 // len(groups))  # a quarter of the sample, at most, goes to rare strata
+    fewest = min(most_of_rare, most // 4 // len(groups))  # a quarter of the sample, at most, goes to rare strata
     taken, start = {}, 0
     for size in map(len, groups):
         fair_share = (start + size) * min(most, n) // n - start * min(most, n) // n
@@ -65,23 +66,39 @@ class TuningSample(NamedTuple):
     examples: list[Example]
     shares: dict[int, float]  # the positions of the examples that are scored, with their shares of the score
 
+    @property
+    def has_groups(self) -> bool:
+        return self.examples[0].group is not None
+
     def folds(self) -> list[Sequence[int]]:
-        """The scored examples, in groups that are held out together from whatever learns from targets."""
-        return deal(list(self.shares), max(2, math.ceil(FOLDS * len(self.shares) / len(self.examples))))
+        """The examples that are held out together from whatever learns from targets: scored ones, or whole groups."""
+        if not self.has_groups:
+            return deal(list(self.shares), max(2, math.ceil(FOLDS * len(self.shares) / len(self.examples))))
+        sizes, fold_of = [0] * FOLDS, {}
+        for group, rows in Counter(example.group for example in self.examples).items():
+            fold_of[group] = sizes.index(min(sizes))
+            sizes[fold_of[group]] += rows
+        return [[i for i, e in enumerate(self.examples) if fold_of[e.group] == fold] for fold in range(FOLDS)]
+
+    def fewest_voters(self) -> int:
+        """How many rows may vote for a held-out one, at the least."""
+        return len(self.examples) - (max(map(len, self.folds())) if self.has_groups else 1)
 
 
-def draw(ordered: Sequence[Example], most_rows: int, most_scored: int) -> TuningSample:
-    examples = [ordered[i]._replace(weight=weight) for i, weight in stratified(ordered, most_rows).items()]
-    scored = stratified(examples, most_scored)
+def draw(ordered: Sequence[Example], most_rows: int, most_scored: int, most_of_rare: int) -> TuningSample:
+    taken = stratified(ordered, most_rows, most_of_rare)
+    examples = [ordered[i]._replace(weight=weight) for i, weight in taken.items()]
+    scored = stratified(examples, most_scored, most_scored)
     total = math.fsum(scored.values())
     return TuningSample(examples, {i: weight / total for i, weight in scored.items()})
 
 
 def small_sample(ordered: Sequence[Example]) -> TuningSample:
     """For the options: a million cells, but from 1,000 to 4,000 rows."""
-    return draw(ordered, min(max(1_000_000 // len(ordered[0].row), 1000), 4000), most_scored=2000)
+    return draw(ordered, min(max(1_000_000 // len(ordered[0].row), 1000), 4000), most_scored=2000, most_of_rare=4000)
 
 
 def large_sample(ordered: Sequence[Example]) -> TuningSample:
     """For k, the vote and the final column weights: eight million cells, but from 4,000 to 50,000 rows."""
-    return draw(ordered, min(max(8_000_000 // len(ordered[0].row), 4000), 50_000), most_scored=4000)
+    rows = min(max(8_000_000 // len(ordered[0].row), 4000), 50_000)
+    return draw(ordered, rows, most_scored=4000, most_of_rare=FEWEST_ROWS)

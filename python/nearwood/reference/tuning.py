@@ -1,7 +1,7 @@
-"""Choosing the options of a nearest-neighbour model, whatever it predicts."""
+"""The options that a nearest-neighbour model may choose among, whatever it predicts, and their scores."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 from .content_order import Example, without
 from .distances import MINKOWSKI_FAMILY
 from .information import relative_weights
-from .leave_one_out import Loss, Neighborhood, Score, Setting, is_clearly_better, leave_one_out
-from .sampling import FEWEST_ROWS, large_sample, small_sample, tuning_order
+from .leave_one_out import Loss, LossOf, Score, Setting, leave_one_out
+from .sampling import FEWEST_ROWS, TuningSample, large_sample, small_sample, tuning_order
 from .schema import Schema, Table
 from .space import Encoding, FitEncoding, Space, SpaceOptions
 
 PLAIN_NEIGHBORS = 5
-MOST_NEIGHBORS = 45
+DEPTHS = (45, 125, 375, 1000)
+"""The most neighbours of one search after another. Up to the first, k costs little time."""
+
 VOTES = ("uniform", "distance", "inverse_square")
 
 Encode = Callable[[Table, Collection[int], Sequence[Any], Sequence[float]], Encoding]
@@ -37,6 +39,22 @@ class Trial(NamedTuple):
     setting: Setting
 
 
+class Search(NamedTuple):
+    """One search for each scored row, which scores every setting of up to `DEPTHS[depth]` neighbours."""
+
+    stage: str
+    candidate: Candidate
+    depth: int = 0
+
+
+def neighbor_counts(most: int) -> list[int]:
+    """Every k up to 9, and then odd ones, each about a quarter above the last."""
+    ks = list(range(1, 10))
+    while ks[-1] <= most:
+        ks.append((ks[-1] + ks[-1] // 4) | 1)
+    return [k for k in ks if k <= most]
+
+
 @dataclass(kw_only=True)
 class Tuning(ABC):
     """One table and a model's options. "auto", or None for a flag, leaves an option free."""
@@ -56,7 +74,7 @@ class Tuning(ABC):
         self.samples = {"options": small_sample(self.ordered), "neighbors": large_sample(self.ordered)}
 
     @abstractmethod
-    def loss(self, neighborhood: Neighborhood, target: Any) -> Loss: ...
+    def loss_on(self, sample: TuningSample) -> LossOf: ...
 
     @abstractmethod
     def information(self, examples: Sequence[Example]) -> list[float]:
@@ -72,10 +90,11 @@ class Tuning(ABC):
         k = min(PLAIN_NEIGHBORS, len(self.examples)) if self.n_neighbors == "auto" else int(self.n_neighbors)
         return Setting(k, VOTES[0] if self.weights == "auto" else self.weights)
 
-    def settings(self) -> list[Setting]:
+    def settings(self, search: Search) -> list[Setting]:
         """In the order that wins ties."""
-        plain, most = self.plain_setting(), min(MOST_NEIGHBORS, len(self.ordered) // 2)
-        ks = range(1, most + 1) if self.n_neighbors == "auto" else [plain.n_neighbors]
+        plain, sample = self.plain_setting(), self.samples[search.stage]
+        most = min(DEPTHS[search.depth], len(sample.examples) // 2, sample.fewest_voters())
+        ks = neighbor_counts(most) if self.n_neighbors == "auto" else [plain.n_neighbors]
         return [Setting(k, vote) for vote in (VOTES if self.weights == "auto" else [plain.weights]) for k in ks]
 
     def candidates(self) -> list[Candidate]:
@@ -101,21 +120,25 @@ class Tuning(ABC):
     def is_metric_free(self) -> bool:
         return self.space.metric == "auto" and self.space.p is None
 
+    def is_smoothing_free(self) -> bool:
+        return False
+
+    def smoothings(self, chosen: Trial | None) -> set[float | None]:
+        """The smoothing that goes with the chosen trial, or several where rounding may decide."""
+        return {None}
+
     def tries_encoding(self) -> bool:
         return True
 
     def is_tuned(self) -> bool:
         is_free = (
             self.is_metric_free()
+            or self.is_smoothing_free()
             or "auto" in (self.n_neighbors, self.weights, self.space.scale)
             or None in (self.encodes_categories, self.weighs_columns)
         )
-        has_room = self.plain_setting().n_neighbors < len(self.samples["options"].examples)
+        has_room = all(self.plain_setting().n_neighbors <= sample.fewest_voters() for sample in self.samples.values())
         return is_free and len(self.examples) >= FEWEST_ROWS and has_room
-
-    def last_stage(self) -> str:
-        saw_all = len(self.samples["options"].examples) == len(self.ordered)
-        return "options" if saw_all or len(self.settings()) == 1 else "neighbors"
 
     def weights_in_use(self, candidate: Candidate, learnt_from: Sequence[Example]) -> list[float] | None:
         given = self.space.params.get("w")
@@ -136,49 +159,23 @@ class Tuning(ABC):
         encoding = self.encoding(examples, set(held_out)) if candidate.encodes_categories else None
         return Space(self.schema, [example.row for example in examples], (), options, encoding)
 
-    def scores(self, stage: str, candidate: Candidate) -> dict[Trial, Score]:
-        settings = self.settings()
-        trials = [Trial(stage, candidate, setting) for setting in settings]
-        if trials[0] not in self.known_scores:
-            sample = self.samples[stage]
-            learns = candidate.encodes_categories or candidate.weighs_columns
+    def trials(self, search: Search) -> list[Trial]:
+        """Scores them, if that has not been done."""
+        settings, sample, candidate = self.settings(search), self.samples[search.stage], search.candidate
+        trials = [Trial(search.stage, candidate, setting) for setting in settings]
+        if trials[-1] not in self.known_scores:
+            needs_folds = candidate.encodes_categories or candidate.weighs_columns or sample.has_groups
             is_exact = not candidate.weighs_columns and candidate.metric not in ("minkowski", "haversine")
             losses: dict[int, dict[Setting, Loss]] = {}
-            for fold in sample.folds() if learns else [list(sample.shares)]:
-                space = self.fold_space(candidate, sample.examples, fold)
-                losses |= leave_one_out(space, sample.examples, fold, settings, self.loss, is_exact=is_exact)
+            for fold in sample.folds() if needs_folds else [list(sample.shares)]:
+                space, absent = (
+                    self.fold_space(candidate, sample.examples, fold),
+                    set(fold if sample.has_groups else ()),
+                )
+                scored, loss_of = [i for i in fold if i in sample.shares], self.loss_on(sample)
+                losses |= leave_one_out(
+                    space, sample.examples, scored, settings, loss_of, is_exact=is_exact, absent=absent
+                )
             shares = list(sample.shares.values())
             self.known_scores |= {t: Score([losses[i][t.setting] for i in sample.shares], shares) for t in trials}
-        return {trial: self.known_scores[trial] for trial in trials}
-
-    def results(self, chosen: Candidate) -> dict[Trial, Loss]:
-        """The mean loss of each trial that leads to this candidate, in the order of `tuning_results_`."""
-        if not self.is_tuned():
-            return {}
-        runs = [*(("options", candidate) for candidate in self.candidates()), (self.last_stage(), chosen)]
-        return {trial: score.mean() for run in dict.fromkeys(runs) for trial, score in self.scores(*run).items()}
-
-    def choices(self, reported: Mapping[Trial, float] | None = None) -> Iterator[tuple[Candidate, Setting]]:
-        """The choice, or several where rounding may decide the one-standard-error rule.
-
-        Many trials tie but for rounding. To have them ranked as the library did, pass the losses that it `reported`.
-        """
-        candidates = self.candidates()
-        if not self.is_tuned():
-            yield candidates[0], self.plain_setting()
-            return
-
-        def mean_loss(trial: Trial) -> float:
-            return reported[trial] if reported and trial in reported else self.known_scores[trial].mean().total
-
-        bests = [min(self.scores("options", candidate), key=mean_loss) for candidate in candidates]
-        for winner in self.settle(bests, bests[0], mean_loss):
-            trials = list(self.scores(self.last_stage(), winner.candidate))
-            plain = trials[0]._replace(setting=self.plain_setting())
-            yield from ((trial.candidate, trial.setting) for trial in self.settle(trials, plain, mean_loss))
-
-    def settle(self, trials: Sequence[Trial], plain: Trial, mean_loss: Callable[[Trial], float]) -> set[Trial]:
-        """The best trial if it is clearly better than the plain one, which otherwise stays."""
-        best = min(trials, key=mean_loss)
-        verdicts = is_clearly_better(self.known_scores[best], self.known_scores[plain])
-        return {best if is_better else plain for is_better in verdicts}
+        return trials

@@ -66,7 +66,7 @@ class Fold:
 
         @cache
         def error(row: int, i: int) -> float:
-            _, target, weight, _ = self.held_out[row]
+            _, target, weight, *_ = self.held_out[row]
             return weight * ((values[i] / 2 - float(target) / 2) / self.deviation * 2) ** 2
 
         def total(ends: list[list[int]]) -> Bounds:

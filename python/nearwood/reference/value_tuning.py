@@ -6,7 +6,7 @@ from typing import Any
 
 from .content_order import Example
 from .information import about_values, column_information
-from .leave_one_out import Loss, Neighborhood
+from .leave_one_out import Loss, LossOf, Neighborhood
 from .moments import standardised
 from .sampling import TuningSample
 from .tuning import Tuning
@@ -30,6 +30,9 @@ class ValueTuning(Tuning):
         self.samples = {stage: without_unit(sample) for stage, sample in self.samples.items()}
         z = [example.target for sample in self.samples.values() for example in sample.examples]
         self.extremes = min(z), max(z)
+
+    def loss_on(self, sample: TuningSample) -> LossOf:
+        return self.loss
 
     def loss(self, neighborhood: Neighborhood, target: Any) -> Loss:
         voters, (k, weights), is_certain = neighborhood

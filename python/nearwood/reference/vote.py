@@ -1,6 +1,7 @@
 """Row weights, and the vote of the nearest neighbours."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from operator import mul
@@ -96,7 +97,33 @@ class Count(NamedTuple):
         return math.fsum((math.fsum(group) * self.shares(d)) * self.strength(d) for d, group in groups.items())
 
 
-def vote(voters: Sequence[Voter], k: int, weights: str, class_sizes: Sequence[int]) -> list[float]:
+def blend(share: float, prior: float, k: int, smoothing: float) -> float:
+    """A class's share among k neighbours and `smoothing` imaginary rows, which vote for it as its `prior`."""
+    return k / (k + smoothing) * share + smoothing / (k + smoothing) * prior
+
+
+class Smoothing(NamedTuple):
+    strength: float
+    n_neighbors: int
+    priors: Sequence[float]
+
+    def probabilities(self, shares: Sequence[float], winner: int, class_sizes: Sequence[int]) -> list[float]:
+        """No class passes the winner, and none that has rows is rounded to 0."""
+        amounts = [blend(*pair, self.n_neighbors, self.strength) for pair in zip(shares, self.priors, strict=True)]
+        amounts = [min(amount, amounts[winner]) for amount in amounts]
+        total = math.fsum(amounts)
+        return [
+            max(a / total, sys.float_info.min if rows else 0.0) for a, rows in zip(amounts, class_sizes, strict=True)
+        ]
+
+
+def class_priors(labels: Sequence[int], weights: Sequence[float], class_count: int) -> list[float]:
+    return [total / math.fsum(weights) for total in class_totals(labels, weights, class_count)]
+
+
+def vote(
+    voters: Sequence[Voter], k: int, weights: str, class_sizes: Sequence[int], smoothing: Smoothing | None = None
+) -> list[float]:
     """The class probabilities, given every row that is no farther than the k-th."""
     count = Count.among(voters, k, weights)
     members = defaultdict(list)
@@ -104,7 +131,8 @@ def vote(voters: Sequence[Voter], k: int, weights: str, class_sizes: Sequence[in
         members[label].append((distance, weight))
     votes = [count.total(members[c]) if c in members else 0.0 for c in range(len(class_sizes))]
     winner = min(members, key=lambda c: (-votes[c], min(members[c])[0], -class_sizes[c], c))
-    return lift([v / math.fsum(votes) for v in votes], winner)
+    shares = [v / math.fsum(votes) for v in votes]
+    return lift(shares if smoothing is None else smoothing.probabilities(shares, winner, class_sizes), winner)
 
 
 def mean_vote(voters: Sequence[Voter], k: int, weights: str) -> float:

@@ -84,7 +84,7 @@ class KnnCheck(NeighborCheck[Expected]):
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        self.reference = KNNClassifier(**self.options)
+        self.reference = KNNClassifier(**self.options, smoothing=_core.knn_options(subject.model).smoothing)
         refit(self.reference, subject, self.stored)
 
     def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Expected]:

@@ -144,6 +144,7 @@ impl KnnOptions {
             weighting: named(&self.weighting)?,
             preparation: self.preparation.migrate()?,
             algorithm: named(&self.algorithm)?,
+            smoothing: 0.0,
             is_legacy: true,
         })
     }

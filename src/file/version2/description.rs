@@ -55,6 +55,8 @@ pub enum Predictor {
     Knn {
         n_neighbors: usize,
         weighting: String,
+        #[serde(default)]
+        smoothing: f64,
         algorithm: String,
         metric: Metric,
         scale: Option<String>,

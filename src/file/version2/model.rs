@@ -51,7 +51,7 @@ fn write_predictor<'a>(
 ) -> Result<description::Predictor> {
     Ok(match &*model.predictor {
         Predictor::Knn(knn) => {
-            let KnnOptions { n_neighbors, weighting, ref preparation, algorithm, is_legacy } = knn.options;
+            let KnnOptions { n_neighbors, weighting, smoothing, ref preparation, algorithm, is_legacy } = knn.options;
             knn_rows.into_iter().for_each(|rows| write_rows(writer, rows));
             write_examples(writer, &knn.examples);
             write_columns(writer, &knn.columns)?;
@@ -60,6 +60,7 @@ fn write_predictor<'a>(
             description::Predictor::Knn {
                 n_neighbors,
                 weighting: weighting.to_string(),
+                smoothing,
                 algorithm: algorithm.to_string(),
                 metric: write_metric(writer, &preparation.metric)?,
                 scale: preparation.scale.map(|scale| scale.to_string()),
@@ -120,7 +121,7 @@ fn read_predictor(
         Prototypes::new(set, schema.clone(), task.class_count()?, is_medoid, context).map(Predictor::Prototypes)
     };
     let predictor = match described {
-        description::Predictor::Knn { n_neighbors, weighting, algorithm, metric, scale, vdm, legacy } => {
+        description::Predictor::Knn { n_neighbors, weighting, smoothing, algorithm, metric, scale, vdm, legacy } => {
             let preparation = Preparation {
                 metric: read_metric(reader, metric)?,
                 weights: reader.optional_array("feature_weights")?,
@@ -131,6 +132,7 @@ fn read_predictor(
             let options = KnnOptions {
                 n_neighbors,
                 weighting: named(&weighting)?,
+                smoothing,
                 preparation,
                 algorithm: named(&algorithm)?,
                 is_legacy: legacy.unwrap_or(true),

@@ -2,12 +2,14 @@
 
 mod ballots;
 mod predictor;
+mod smoothing;
 mod voters;
 mod votes;
 mod weighting;
 
 pub(super) use ballots::{Ballots, Tally};
 pub use predictor::{Knn, KnnOptions};
-pub use voters::Voter;
-pub(super) use votes::{ClassVote, WEIGHTED_VALUE, value_marks};
+pub(super) use smoothing::Blend;
+pub use voters::{Voter, Voters};
+pub(super) use votes::{ClassVote, WEIGHTED_VALUE, class_marks, value_marks};
 pub use weighting::Weighting;

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::ballots::Tally;
+use super::smoothing::Blend;
 use super::votes::{ClassVote, ValueVote};
 use super::weighting::Weighting;
 use crate::error::{Error, Result, ensure};
@@ -21,6 +22,8 @@ use crate::transform::{FittedColumn, encode_categories};
 pub struct KnnOptions {
     pub n_neighbors: usize,
     pub weighting: Weighting,
+    /// How many imaginary rows vote for the classes as the training weight does. 0 for values.
+    pub smoothing: f64,
     pub preparation: Preparation,
     pub algorithm: Algorithm,
     /// It was saved under the first rules, and keeps their answers: rows that share no column with the query vote too,
@@ -34,10 +37,10 @@ pub struct Knn {
     pub columns: Vec<FittedColumn>,
     pub index: Index,
     pub examples: Examples,
-    vote: VoteOn,
+    pub(super) vote: VoteOn,
 }
 
-enum VoteOn {
+pub(super) enum VoteOn {
     Classes(ClassVote),
     Values(ValueVote),
 }
@@ -71,8 +74,11 @@ impl Knn {
         debug_assert_eq!(rows.rows(), examples.rows());
         let index =
             Index::new(Space::assemble(schema, metric, &columns, &rows, context)?, rows, options.algorithm, context)?;
+        let blend = (options.smoothing > 0.0).then(|| Blend::new(options.n_neighbors, options.smoothing));
         let vote = match &examples.target {
-            Target::Classes(classes) => VoteOn::Classes(ClassVote::new(index.groups(), &examples, classes, context)?),
+            Target::Classes(classes) => {
+                VoteOn::Classes(ClassVote::new(index.groups(), (&examples, classes), blend, context)?)
+            }
             Target::Values(values) => VoteOn::Values(ValueVote::new(index.groups(), &examples, values, context)?),
         };
         Ok(Self { options, columns, index, examples, vote })
@@ -133,6 +139,7 @@ impl KnnOptions {
             (1..=rows).contains(&k),
             "n_neighbors is {k}, but it must be from 1 to the number of rows, n_samples = {rows}"
         );
+        ensure!((0.0..f64::INFINITY).contains(&self.smoothing), "smoothing must be a finite number of 0 or more");
         Ok(())
     }
 }

@@ -1,9 +1,12 @@
 //! The rows behind one prediction. The Python layer puts them in the user's terms.
 
-use super::predictor::Knn;
+use super::ballots::Tally;
+use super::predictor::{Knn, VoteOn};
+use super::votes::ClassVote;
 use crate::error::Result;
 use crate::model::column_shares::column_shares;
 use crate::neighbors::{Hit, Queries, TieShare};
+use crate::numeric::fsum;
 use crate::runtime::{Context, memory};
 use crate::table::Rows;
 
@@ -24,9 +27,17 @@ pub struct Voter {
     pub column_shares: Vec<f64>,
 }
 
+pub struct Voters {
+    /// By (distance, row number).
+    pub listed: Vec<Voter>,
+    pub count: usize,
+    /// The share of the whole vote that smoothing gave each class. Empty without smoothing.
+    pub smoothing: Vec<f64>,
+}
+
 impl Knn {
-    /// The voters for the first row, by (distance, row number), and how many they are in all.
-    pub fn voters(&self, rows: &dyn Rows, context: &Context) -> Result<(Vec<Voter>, usize)> {
+    /// The vote on the first row.
+    pub fn voters(&self, rows: &dyn Rows, context: &Context) -> Result<Voters> {
         let (groups, queries) = (self.index.groups(), Queries::Rows(rows));
         let (mut hits, mut k) = (Vec::<Hit>::new(), 0);
         self.search(&queries, 0..1, context, |_, found, places| {
@@ -44,6 +55,7 @@ impl Knn {
                 * self.options.weighting.strength(distance, nearest)
         };
         let total: f64 = voters.iter().map(vote).sum();
+        let (voters_share, smoothing) = self.smoothed_shares(&hits, k)?;
         let query = self.index.coordinates(&queries, 0..1)?;
         let describe = |voter: &(Hit, u32)| {
             let (hit, row) = *voter;
@@ -52,11 +64,26 @@ impl Knn {
                 row: self.examples.row_number(row),
                 target: self.examples.target.as_number(row as usize),
                 distance: hit.distance,
-                vote: vote(voter) / total,
+                vote: vote(voter) / total * voters_share,
                 cells: self.index.row_of(hit.point)?,
                 column_shares: column_shares(self.index.space(), &query, &point, |_, _| None),
             })
         };
-        Ok((voters.iter().take(k + MOST_EXTRA_VOTERS).map(describe).collect::<Result<_>>()?, voters.len()))
+        let listed = voters.iter().take(k + MOST_EXTRA_VOTERS).map(describe).collect::<Result<_>>()?;
+        Ok(Voters { listed, count: voters.len(), smoothing })
+    }
+
+    /// The share of the whole vote that the voters have together, and the one that smoothing gives each class.
+    fn smoothed_shares(&self, hits: &[Hit], k: usize) -> Result<(f64, Vec<f64>)> {
+        let VoteOn::Classes(vote @ ClassVote { smoothing: Some(smoothing), .. }) = &self.vote else {
+            return Ok((1.0, Vec::new()));
+        };
+        let mut tally = Tally::default();
+        let votes = tally.count(hits, k, self.options.weighting, self.index.groups(), &vote.ballots)?;
+        let mut given = memory::collect(smoothing.amounts(votes, vote.winner(votes)))?;
+        let (all, cast) = (fsum(given.iter().copied()), fsum(votes.iter().map(|vote| vote.total)));
+        votes.iter().for_each(|vote| given[usize::from(vote.head)] -= smoothing.blend.of(vote.total / cast, 0.0));
+        given.iter_mut().for_each(|amount| *amount /= all);
+        Ok((smoothing.blend.neighbors / all, given))
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::ballots::{Ballots, Vote};
+use super::smoothing::{Blend, Smoothing};
 use crate::error::Result;
 use crate::model::answers::{Answers, Share};
 use crate::neighbors::Hit;
@@ -11,26 +12,53 @@ use crate::runtime::{Context, memory};
 use crate::table::Groups;
 use crate::target::{Classes, Examples};
 
+pub fn class_marks(class: u16, weight: f64) -> [(u16, f64); 1] {
+    [(class, weight)]
+}
+
 pub struct ClassVote {
     pub ballots: Ballots,
     pub class_sizes: Vec<u32>,
+    pub smoothing: Option<Smoothing>,
 }
 
 impl ClassVote {
-    pub fn new(groups: &Groups, examples: &Examples, classes: &Classes, context: &Context) -> Result<Self> {
-        let ballots = Ballots::new(groups, |row| [(classes.codes[row], examples.weight(row))], context)?;
-        Ok(Self { ballots, class_sizes: classes.sizes() })
+    pub fn new(
+        groups: &Groups,
+        (examples, classes): (&Examples, &Classes),
+        blend: Option<Blend>,
+        context: &Context,
+    ) -> Result<Self> {
+        let ballots = Ballots::new(groups, |row| class_marks(classes.codes[row], examples.weight(row)), context)?;
+        let smoothing = blend.map(|blend| Smoothing { blend, priors: examples.priors(classes) });
+        Ok(Self { ballots, class_sizes: classes.sizes(), smoothing })
     }
 
-    pub fn write(&self, votes: &[Vote], row: usize, answers: &mut Answers) {
+    pub fn winner<'a>(&self, votes: &'a [Vote]) -> &'a Vote {
         // Neither totals nor distances are negative, so they order as their bits do.
         let rank = |vote: &&Vote| {
             let rows = self.class_sizes[usize::from(vote.head)];
             (vote.total.to_bits(), Reverse(vote.nearest.to_bits()), rows, Reverse(vote.head))
         };
-        answers.write(row, votes.iter().max_by_key(rank).map_or(0, |vote| vote.head), || {
-            let all = fsum(votes.iter().map(|vote| vote.total));
-            votes.iter().map(move |vote| Share { class: vote.head, probability: vote.total / all })
+        votes.iter().max_by_key(rank).expect("a query has a voter")
+    }
+
+    pub fn write(&self, votes: &[Vote], row: usize, answers: &mut Answers) {
+        let winner = self.winner(votes);
+        let Some(smoothing) = &self.smoothing else {
+            return answers.write(row, winner.head, || {
+                let all = fsum(votes.iter().map(|vote| vote.total));
+                votes.iter().map(move |vote| Share { class: vote.head, probability: vote.total / all })
+            });
+        };
+        answers.write(row, winner.head, || {
+            let amounts = smoothing.amounts(votes, winner);
+            let all = fsum(amounts.clone());
+            amounts.zip(&self.class_sizes).enumerate().map(move |(class, (amount, &rows))| {
+                // Extreme weights or a tiny strength must not round a class down to impossible.
+                let least = if rows > 0 { f64::MIN_POSITIVE } else { 0.0 };
+                Share { class: class as u16, probability: (amount / all).max(least) }
+            })
         });
     }
 }

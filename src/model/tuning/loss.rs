@@ -17,18 +17,44 @@ impl Settings {
         self.ks.len() * self.weightings.len()
     }
 
+    pub fn largest_k(&self) -> usize {
+        self.ks[self.ks.len() - 1]
+    }
+
     pub fn at(&self, setting: usize) -> (usize, Weighting) {
         (self.ks[setting % self.ks.len()], self.weightings[setting / self.ks.len()])
     }
 }
 
-/// What tuning minimises is the sum of the two.
-#[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
-pub struct Loss {
+/// How much of the Brier score gives way to the balanced one. Where a class is rare, the Brier score is small and
+/// barely changes, so a quarter is enough to decide; with more, k outgrows what is best for the probabilities.
+const BALANCED_PART: f64 = 0.25;
+
+/// The scores of one row, or their means.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Zeroable)]
+pub struct Loss<T> {
     /// Of the class shares, which is the Brier score; or of the value, in units of the variance.
-    pub squared_error: f32,
+    pub squared_error: T,
+    /// The Brier score if every class had the same weight, in the vote and in the mean. For values, `squared_error`.
+    pub balanced_brier: T,
     /// 0 for values.
-    pub error_rate: f32,
+    pub error_rate: T,
+}
+
+impl<T: Copy + Into<f64>> Loss<T> {
+    /// What tuning minimises.
+    pub fn total(&self) -> f64 {
+        let squared_error = self.squared_error.into();
+        squared_error + BALANCED_PART * (self.balanced_brier.into() - squared_error) + self.error_rate.into()
+    }
+}
+
+/// How one setting did on one row.
+#[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
+pub struct Outcome {
+    pub loss: Loss<f32>,
+    /// The right class's share of the vote.
+    pub right_share: f32,
 }
 
 /// The right answer for a row.
@@ -41,7 +67,8 @@ pub enum Truth {
 
 /// The row that is scored, which must not vote for itself.
 pub struct HeldOut {
-    pub point: u32,
+    /// Absent where the row is not among those searched.
+    pub point: Option<u32>,
     pub truth: Truth,
     pub weight: f64,
 }
@@ -58,6 +85,8 @@ pub struct Shells {
     weights: Vec<f64>,
     tied: Vec<u32>,
     inner: Vec<f64>,
+    /// For each head of a vote on classes.
+    balance: Vec<f64>,
 }
 
 impl Shells {
@@ -83,7 +112,7 @@ impl Shells {
             let (start, mut rows) = (self.weights.len(), 0);
             self.weights.resize(start + width, 0.0);
             for &point in &self.tied {
-                let is_own = point == own.point;
+                let is_own = Some(point) == own.point;
                 rows += groups.size(point as usize) - usize::from(is_own);
                 let mut right = if is_own { -own.weight } else { 0.0 };
                 if let (true, Truth::Value(value)) = (is_own, own.truth) {
@@ -105,8 +134,14 @@ impl Shells {
         }
     }
 
-    /// Writes one loss a setting. The shells must hold as many rows as the largest k.
-    pub fn score(&mut self, truth: Truth, settings: &Settings, out: &mut [Loss]) {
+    /// Writes one outcome a setting. The shells must hold as many rows as the largest k.
+    ///
+    /// `balance` has the factor that evens out each class's weight.
+    pub fn score(&mut self, truth: Truth, balance: &[f64], settings: &Settings, out: &mut [Outcome]) {
+        self.balance.clear();
+        if let Truth::Class(right) = truth {
+            self.balance.extend([right].iter().chain(&self.heads).map(|&class| balance[usize::from(class)]));
+        }
         let width = 1 + self.heads.len();
         for (weighting, out) in settings.weightings.iter().zip(out.chunks_exact_mut(settings.ks.len())) {
             self.inner.clear();
@@ -114,13 +149,16 @@ impl Shells {
             let (mut nearer_rows, mut pending) = (0, settings.ks.iter().zip(out).peekable());
             for (&(distance, rows), weights) in self.shells.iter().zip(self.weights.chunks_exact(width)) {
                 let strength = weighting.strength(distance, self.shells[0].0);
-                while let Some((k, loss)) = pending.next_if(|(k, _)| **k <= nearer_rows + rows) {
+                while let Some((k, outcome)) = pending.next_if(|(k, _)| **k <= nearer_rows + rows) {
                     let share = strength * TieShare::new(*k, nearer_rows, rows, distance).fraction();
                     let votes = self.inner.iter().zip(weights).map(|(inner, weight)| inner + weight * share);
-                    *loss = match truth {
-                        Truth::Class(_) => class_loss(votes),
-                        Truth::Value(value) => value_loss(votes, value),
+                    *outcome = match truth {
+                        Truth::Class(_) => class_outcome(votes, &self.balance),
+                        Truth::Value(value) => value_outcome(votes, value),
                     };
+                }
+                if pending.peek().is_none() {
+                    break;
                 }
                 self.inner.iter_mut().zip(weights).for_each(|(inner, weight)| *inner += weight * strength);
                 nearer_rows += rows;
@@ -131,21 +169,42 @@ impl Shells {
 
 /// The first vote is the right class's. A tie for the lead counts as half an error.
 #[inline(always)]
-fn class_loss(votes: impl Iterator<Item = f64> + Clone) -> Loss {
-    let per_vote = 1.0 / votes.clone().sum::<f64>().max(f64::MIN_POSITIVE);
-    let mut shares = votes.map(|vote| vote * per_vote);
-    let right = shares.next().unwrap_or(0.0);
-    let (squares, rival) = shares.fold((0.0, 0.0), |(squares, rival), share| {
-        (squares + share * share, if share > rival { share } else { rival })
-    });
-    let error_rate = (f32::from(right <= rival) + f32::from(right < rival)) / 2.0;
-    Loss { squared_error: ((1.0 - right) * (1.0 - right) + squares) as f32, error_rate }
+fn class_outcome(votes: impl Iterator<Item = f64> + Clone, balance: &[f64]) -> Outcome {
+    let plain = Shares::of(votes.clone());
+    let balanced = Shares::of(votes.zip(balance).map(|(vote, factor)| vote * factor));
+    let loss = Loss {
+        squared_error: plain.brier as f32,
+        balanced_brier: (balance[0] * balanced.brier) as f32,
+        error_rate: (f32::from(plain.right <= plain.rival) + f32::from(plain.right < plain.rival)) / 2.0,
+    };
+    Outcome { loss, right_share: plain.right as f32 }
+}
+
+struct Shares {
+    right: f64,
+    /// The largest of the others.
+    rival: f64,
+    brier: f64,
+}
+
+impl Shares {
+    #[inline(always)]
+    fn of(votes: impl Iterator<Item = f64> + Clone) -> Self {
+        let per_vote = 1.0 / votes.clone().sum::<f64>().max(f64::MIN_POSITIVE);
+        let mut shares = votes.map(|vote| vote * per_vote);
+        let right = shares.next().unwrap_or(0.0);
+        let (squares, rival) = shares.fold((0.0, 0.0), |(squares, rival), share| {
+            (squares + share * share, if share > rival { share } else { rival })
+        });
+        Self { right, rival, brier: (1.0 - right) * (1.0 - right) + squares }
+    }
 }
 
 /// The votes are the weight and the weighted value.
 #[inline(always)]
-fn value_loss(mut votes: impl Iterator<Item = f64>, right: f64) -> Loss {
+fn value_outcome(mut votes: impl Iterator<Item = f64>, right: f64) -> Outcome {
     let (weight, sum) = (votes.next().unwrap_or(0.0), votes.next().unwrap_or(0.0));
     let mean = if weight > 0.0 { sum / weight } else { 0.0 };
-    Loss { squared_error: (((mean - right) * (mean - right)) as f32).min(f32::MAX), error_rate: 0.0 }
+    let squared_error = (((mean - right) * (mean - right)) as f32).min(f32::MAX);
+    Outcome { loss: Loss { squared_error, balanced_brier: squared_error, error_rate: 0.0 }, right_share: 0.0 }
 }

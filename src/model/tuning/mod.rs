@@ -1,8 +1,12 @@
 //! Choosing a nearest-neighbour model's free options by leave-one-out.
 
+mod choice;
+mod folds;
 mod loss;
 mod request;
 mod sample;
+mod stages;
 mod trial;
 
-pub use request::{Free, KnnRequest, Report, Scores};
+pub use request::{KnnRequest, Report};
+pub use stages::{Free, Scores};

@@ -2,15 +2,14 @@
 
 use std::ops::RangeInclusive;
 
+use super::folds::Folds;
 use super::loss::Truth;
 use crate::error::Result;
-use crate::model::knn::{Ballots, ClassVote, value_marks};
-use crate::runtime::Context;
+use crate::model::knn::{Ballots, class_marks, value_marks};
+use crate::runtime::{Context, memory};
 use crate::table::{Groups, Matrix};
 use crate::target::{Examples, Target};
 
-/// No fold holds out more than one row in this many.
-const FOLDS: usize = 5;
 /// Losses are kept as `f32`, so a smaller gain may be rounding.
 const ROUNDING: f64 = 1e-6;
 
@@ -19,6 +18,18 @@ pub struct Budget {
     pub cells: usize,
     pub rows: RangeInclusive<usize>,
     pub queries: usize,
+    /// How many rows a rare class keeps, if it has them and the sample has room.
+    pub rows_per_class: usize,
+}
+
+/// The table that samples are drawn from.
+pub struct Source<'a> {
+    pub rows: &'a Matrix,
+    pub examples: &'a Examples,
+    /// The rows in content order, without copies.
+    pub order: &'a [u32],
+    /// Each row's group.
+    pub groups: Option<&'a [u32]>,
 }
 
 /// Rows in an order that follows from their content, so that all that is computed from them does too.
@@ -30,18 +41,27 @@ pub struct Sample {
     pub queries: Vec<u32>,
     /// Each query's share of the score.
     pub shares: Vec<f64>,
-    /// Query `i` is in fold `i % folds`.
-    pub folds: usize,
+    pub folds: Folds,
+    /// Each class's share of the weight, and the factor that evens those out. Empty for values.
+    pub priors: Vec<f64>,
+    pub balance: Vec<f64>,
 }
 
-/// Each class keeps this many rows, if it has them and the sample has room.
-const FEWEST_PER_CLASS: usize = 30;
+/// Balancing lifts no class more than one of this many rows: the score would hang on the luck of a few.
+const FEWEST_BALANCED_ROWS: f64 = 30.0;
+
+/// The factors that give every class the same weight, and leave the total as it is.
+fn balancing_factors(priors: &[f64], rows: usize) -> Vec<f64> {
+    let least = FEWEST_BALANCED_ROWS / rows as f64;
+    let total: f64 = priors.iter().map(|prior| prior / prior.max(least)).sum();
+    priors.iter().map(|prior| 1.0 / (prior.max(least) * total)).collect()
+}
 
 /// About `most` positions among rows that are in class order, evenly spaced within each class. A rare class gets more
-/// than its share; the factor beside each position is what makes up for that.
-fn stratified(classes: &[u16], most: usize) -> Vec<(usize, f64)> {
+/// than its share, up to `per_class` and in all a quarter of `most`; the factor beside each position makes up for that.
+fn stratified(classes: &[u16], most: usize, per_class: usize) -> Vec<(usize, f64)> {
     let count = classes.len();
-    let floor = FEWEST_PER_CLASS.min(most / 4 / classes.chunk_by(|a, b| a == b).count());
+    let floor = per_class.min(most / 4 / classes.chunk_by(|a, b| a == b).count());
     let (mut taken, mut start) = (Vec::new(), 0);
     for size in classes.chunk_by(|a, b| a == b).map(<[u16]>::len) {
         let share = (start + size) * most.min(count) / count - start * most.min(count) / count;
@@ -58,30 +78,37 @@ fn strata(examples: &Examples, rows: impl Iterator<Item = usize>) -> Vec<u16> {
 }
 
 impl Sample {
-    pub fn draw(rows: &Matrix, examples: &Examples, order: &[u32], budget: Budget, context: &Context) -> Result<Self> {
+    pub fn draw(source: &Source, budget: Budget, context: &Context) -> Result<Self> {
+        let Source { rows, examples, order, groups } = *source;
         let most_rows = (budget.cells / rows.width).clamp(*budget.rows.start(), *budget.rows.end());
-        let taken = stratified(&strata(examples, order.iter().map(|&row| row as usize)), most_rows);
+        let taken =
+            stratified(&strata(examples, order.iter().map(|&row| row as usize)), most_rows, budget.rows_per_class);
         let numbers: Vec<u32> = taken.iter().map(|&(at, _)| order[at]).collect();
         let mut own = examples.take(&numbers)?;
         if taken.iter().any(|&(_, factor)| factor != 1.0) {
             own.weights = Some(taken.iter().enumerate().map(|(row, (_, factor))| own.weight(row) * factor).collect());
         }
-        let (queries, weights): (Vec<u32>, Vec<f64>) = stratified(&strata(&own, 0..own.rows()), budget.queries)
-            .into_iter()
-            .map(|(row, factor)| (row as u32, own.weight(row) * factor))
-            .unzip();
+        let (queries, weights): (Vec<u32>, Vec<f64>) =
+            stratified(&strata(&own, 0..own.rows()), budget.queries, usize::MAX)
+                .into_iter()
+                .map(|(row, factor)| (row as u32, own.weight(row) * factor))
+                .unzip();
         if let Target::Values(values) = &own.target {
             let moments = own.moments(values, 0..values.len());
             own.target = Target::Values(values.iter().map(|&value| moments.standardise(value)).collect());
         }
-        // With one fold, all of a rare class could be held out at once.
-        let folds = (FOLDS * queries.len()).div_ceil(numbers.len()).max(2);
+        let folds = match groups {
+            Some(groups) => Folds::of_groups(&memory::gather(groups, &numbers)?),
+            None => Folds::of_queries(&queries, numbers.len()),
+        };
+        let priors = own.target.classes().map(|classes| own.priors(classes)).unwrap_or_default();
+        let balance = balancing_factors(&priors, numbers.len());
         let total: f64 = weights.iter().sum();
         let shares = weights.iter().map(|weight| weight / total).collect();
         // Zeros of either sign sort as equals, so they must also be grouped as equals.
         let mut rows = rows.take(&numbers, context)?;
         rows.unify_equal_cells();
-        Ok(Self { rows, examples: own, queries, shares, folds })
+        Ok(Self { rows, examples: own, queries, shares, folds, priors, balance })
     }
 
     pub fn truth(&self, row: usize) -> Truth {
@@ -91,21 +118,17 @@ impl Sample {
         }
     }
 
-    /// `groups` are those of an index of these rows.
-    pub fn ballots(&self, groups: &Groups, context: &Context) -> Result<Ballots> {
-        match &self.examples.target {
-            Target::Classes(classes) => Ok(ClassVote::new(groups, &self.examples, classes, context)?.ballots),
+    /// `points` are those of an index of some `rows`.
+    pub fn ballots(&self, points: &Groups, rows: &[u32], context: &Context) -> Result<Ballots> {
+        let (examples, row) = (&self.examples, |at: usize| rows[at] as usize);
+        match &examples.target {
+            Target::Classes(classes) => {
+                Ballots::new(points, |at| class_marks(classes.codes[row(at)], examples.weight(row(at))), context)
+            }
             Target::Values(values) => {
-                Ballots::new(groups, |row| value_marks(values[row], self.examples.weight(row)), context)
+                Ballots::new(points, |at| value_marks(values[row(at)], examples.weight(row(at))), context)
             }
         }
-    }
-
-    /// The rows whose targets may be learnt from while the queries of `fold` are scored.
-    pub fn outside(&self, fold: usize) -> Vec<u32> {
-        let mut outside = vec![true; self.examples.rows()];
-        self.queries.iter().skip(fold).step_by(self.folds).for_each(|&row| outside[row as usize] = false);
-        (0..outside.len() as u32).filter(|&row| outside[row as usize]).collect()
     }
 
     /// Whether the mean of `losses` is below that of `others` by more than the standard error of the difference.

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::loss::{HeldOut, Loss, Settings, Shells};
+use super::choice::{Choice, Outcomes};
+use super::loss::{HeldOut, Loss, Outcome, Settings, Shells};
 use super::sample::Sample;
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::metric::{Metric, Preparation, Space};
 use crate::model::knn::Weighting;
 use crate::neighbors::{Algorithm, Index, Queries, Wanted};
 use crate::runtime::{Context, memory, ranges};
-use crate::table::{Rows, Schema};
+use crate::table::Schema;
 use crate::transform::{FittedColumn, Scale, encode_categories, information_weights};
 
 /// The options that shape distances.
@@ -33,19 +34,9 @@ impl Distance {
 
 pub struct Trial {
     pub distance: Distance,
-    /// The mean of each setting.
-    pub squared_error: Vec<f64>,
-    pub error_rate: Vec<f64>,
-    pub best: usize,
-    /// Each query's loss.
-    pub best_losses: Vec<f32>,
-    pub plain_losses: Vec<f32>,
-}
-
-impl Trial {
-    pub fn least_loss(&self) -> f64 {
-        self.squared_error[self.best] + self.error_rate[self.best]
-    }
+    /// For each setting.
+    pub means: Vec<Loss<f64>>,
+    pub choice: Choice,
 }
 
 pub struct Trials<'a> {
@@ -59,8 +50,8 @@ pub struct Trials<'a> {
 impl Trials<'_> {
     pub fn run(&self, distances: &[Distance], context: &Context) -> Result<Vec<Trial>> {
         let Self { schema, preparation, sample, .. } = *self;
-        ensure!(self.settings.ks.iter().all(|k| *k < sample.rows.rows()), "the sample is smaller than k");
-        let outside: Vec<Vec<u32>> = (0..sample.folds).map(|fold| sample.outside(fold)).collect();
+        debug_assert!(self.settings.ks.iter().all(|k| *k <= sample.folds.fewest_voters()));
+        let outside: Vec<Vec<u32>> = (0..sample.folds.count).map(|fold| sample.folds.outside(fold)).collect();
         let informed = outside.iter().filter(|_| distances.iter().any(|distance| distance.informed));
         let information = informed
             .map(|outside| information_weights(schema, (&sample.rows, &sample.examples), outside, context))
@@ -74,10 +65,11 @@ impl Trials<'_> {
             }
         }
 
+        let all: Vec<u32> = (0..sample.examples.rows() as u32).collect();
         let trial = |distance: &Distance, context: &Context| {
-            let folds = if distance.vdm || distance.informed { sample.folds } else { 1 };
-            let mut losses = memory::zeroed_grid::<Loss>(sample.queries.len(), self.settings.count())?;
-            for fold in 0..folds {
+            let needs_folds = distance.vdm || distance.informed || sample.folds.are_groups;
+            let mut outcomes = memory::zeroed_grid::<Outcome>(sample.queries.len(), self.settings.count())?;
+            for fold in 0..if needs_folds { sample.folds.count } else { 1 } {
                 let scaled = scalings.iter().filter(|(scale, _)| *scale == distance.scale);
                 let mut columns: Vec<FittedColumn> = scaled.flat_map(|(_, columns)| columns.clone()).collect();
                 if distance.informed {
@@ -88,10 +80,17 @@ impl Trials<'_> {
                         encode_categories(columns, schema, (&sample.rows, &sample.examples), &outside[fold], context)?;
                 }
                 let space = Space::assemble(schema.clone(), &distance.metric, &columns, &sample.rows, context)?;
-                let slots = sample.queries.iter().copied().zip(losses.chunks_exact_mut(self.settings.count()));
-                self.score(space, slots.skip(fold).step_by(folds).collect(), context)?;
+                let slots = sample.queries.iter().copied().zip(outcomes.chunks_exact_mut(self.settings.count()));
+                let slots = slots.filter(|&(row, _)| !needs_folds || sample.folds.holds(fold, row));
+                self.score(
+                    space,
+                    if sample.folds.are_groups { &outside[fold] } else { &all },
+                    slots.collect(),
+                    context,
+                )?;
             }
-            Ok(self.summarise(distance, &losses))
+            let outcomes = Outcomes::new(sample, self.settings, &outcomes);
+            Ok(Trial { distance: distance.clone(), choice: outcomes.choose(self.plain), means: outcomes.means })
         };
         match distances {
             [only] => Ok(vec![trial(only, context)?]),
@@ -99,53 +98,47 @@ impl Trials<'_> {
         }
     }
 
-    /// Fills in the losses of some rows, each left out in turn.
-    fn score(&self, space: Space, mut slots: Vec<(u32, &mut [Loss])>, context: &Context) -> Result<()> {
-        let index = Index::new(space, self.sample.rows.copy(context)?, Algorithm::Auto, context)?;
-        let (ballots, points) = (self.sample.ballots(index.groups(), context)?, index.groups().group_of_each_row()?);
-        let queries = Queries::Stored(slots.iter().map(|&(row, _)| points[row as usize]).collect());
-        let k = 1 + self.settings.ks[self.settings.ks.len() - 1];
+    /// Fills in the outcomes of some rows. The `voters` are all rows, of which each is left out in turn, or the rows
+    /// of other groups.
+    fn score(
+        &self,
+        space: Space,
+        voters: &[u32],
+        mut slots: Vec<(u32, &mut [Outcome])>,
+        context: &Context,
+    ) -> Result<()> {
+        if slots.is_empty() {
+            return Ok(());
+        }
+        let sample = self.sample;
+        let index = Index::new(space, sample.rows.take(voters, context)?, Algorithm::Auto, context)?;
+        let ballots = sample.ballots(index.groups(), voters, context)?;
+        let scored: Vec<u32> = slots.iter().map(|&(row, _)| row).collect();
+        let (held_out, points);
+        let queries = if sample.folds.are_groups {
+            (held_out, points) = (sample.rows.take(&scored, context)?, None);
+            Queries::Rows(&held_out)
+        } else {
+            let own = memory::gather(&index.groups().group_of_each_row()?, &scored)?;
+            points = Some(own.clone());
+            Queries::Stored(own)
+        };
+        let k = self.settings.largest_k() + usize::from(points.is_some());
         let step = index.batch_size(slots.len(), k, context);
         context.for_each(ranges(slots.len(), step).zip(slots.chunks_mut(step)), |(batch, slots)| {
             let mut shells = Shells::default();
             index.search(&queries, batch.clone(), &|_| Wanted::Nearest(k), context, &mut |query, hits| {
-                let (row, losses) = &mut slots[query - batch.start];
+                let (row, outcomes) = &mut slots[query - batch.start];
                 let row = *row as usize;
                 let own = HeldOut {
-                    point: points[row],
-                    truth: self.sample.truth(row),
-                    weight: self.sample.examples.weight(row),
+                    point: points.as_ref().map(|points| points[query]),
+                    truth: sample.truth(row),
+                    weight: sample.examples.weight(row),
                 };
                 shells.read(hits, &own, index.groups(), &ballots);
-                shells.score(own.truth, self.settings, losses);
+                shells.score(own.truth, &sample.balance, self.settings, outcomes);
                 Ok(())
             })
         })
-    }
-
-    fn summarise(&self, distance: &Distance, losses: &[Loss]) -> Trial {
-        let count = self.settings.count();
-        let (mut squared_error, mut error_rate) = (vec![0.0; count], vec![0.0; count]);
-        for (losses, share) in losses.chunks_exact(count).zip(&self.sample.shares) {
-            for ((squared_error, error_rate), loss) in squared_error.iter_mut().zip(&mut error_rate).zip(losses) {
-                *squared_error += share * f64::from(loss.squared_error);
-                *error_rate += share * f64::from(loss.error_rate);
-            }
-        }
-        let best = (0..count)
-            .min_by(|&a, &b| (squared_error[a] + error_rate[a]).total_cmp(&(squared_error[b] + error_rate[b])))
-            .unwrap_or(0);
-        let plain = (0..count).position(|setting| self.settings.at(setting) == self.plain).unwrap_or(0);
-        let of = |setting: usize| {
-            losses[setting..].iter().step_by(count).map(|loss| loss.squared_error + loss.error_rate).collect()
-        };
-        Trial {
-            distance: distance.clone(),
-            best_losses: of(best),
-            plain_losses: of(plain),
-            squared_error,
-            error_rate,
-            best,
-        }
     }
 }
