@@ -1,4 +1,4 @@
-"""Write the API reference to docs/api, and redraw the tutorial's pictures in docs/images."""
+"""Write the API reference to docs/api, and redraw the worked pages' pictures in docs/images."""
 
 import contextlib
 import io
@@ -17,6 +17,7 @@ DOCS = Path(__file__).resolve().parent
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # `reference` comes with the package, whose `__all__` lists it. The last two hold the types of results.
 MODULES = ["nearwood", "nearwood.plot", "nearwood.evaluation", "nearwood.explanations"]
+ILLUSTRATED = ["tutorial", "scores"]
 
 
 def adopt_inherited(cls: type) -> None:
@@ -39,19 +40,20 @@ def write_reference(folder: Path) -> None:
     pdoc.pdoc(*MODULES, output_directory=folder)
 
 
-def draw_pictures(folder: Path) -> None:
+def draw_pictures(page: str, folder: Path) -> None:
     matplotlib.use("Agg")
-    code = "\n".join(BLOCK.findall((DOCS / "tutorial.md").read_text("utf-8")))
+    code = "\n".join(BLOCK.findall((DOCS / f"{page}.md").read_text("utf-8")))
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         with contextlib.redirect_stdout(io.StringIO()):
-            exec(compile(code, "tutorial", "exec"), {"__name__": "__main__"})
+            exec(compile(code, page, "exec"), {"__name__": "__main__"})
         for path in Path(scratch).glob("*.png"):
             with Image.open(path) as picture:
                 # A palette keeps the files small enough to commit.
                 small = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
-            small.save(folder / f"tutorial-{path.name}", optimize=True)
+            small.save(folder / f"{page}-{path.name}", optimize=True)
 
 
 if __name__ == "__main__":
-    draw_pictures(DOCS / "images")
+    for page in ILLUSTRATED:
+        draw_pictures(page, DOCS / "images")
     write_reference(DOCS / "api")

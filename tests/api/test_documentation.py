@@ -43,11 +43,12 @@ def test_nothing_says_to_install_nearwood_by_name():
     assert (found.stdout, found.stderr) == ("", "")
 
 
-def test_the_tutorial_shows_the_pictures_that_it_draws():
-    text = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
-    drawn = {f"tutorial-{name}" for name in re.findall(r'savefig\("(.+?)"', text)}
+@pytest.mark.parametrize("page", ["tutorial", "scores"])
+def test_a_worked_page_shows_the_pictures_that_it_draws(page):
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    drawn = {f"{page}-{name}" for name in re.findall(r'savefig\("(.+?)"', text)}
     assert set(re.findall(r"\]\(images/(.+?)\)", text)) == drawn
-    assert {path.name for path in ROOT.glob("docs/images/tutorial-*")} == drawn
+    assert {path.name for path in ROOT.glob(f"docs/images/{page}-*")} == drawn
 
 
 def test_the_demo_classifies_penguins(capsys):
