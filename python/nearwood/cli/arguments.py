@@ -139,6 +139,9 @@ def _parser() -> argparse.ArgumentParser:
     fit = commands.add_parser("fit", help="fit a model and save it")
     fit.add_argument("--model", choices=MODELS, default=_DEFAULT_MODEL, help="the kind of model (default: knn)")
     _add_training(fit)
+    fit.add_argument(
+        "--groups", metavar="COLUMN", help="rows that agree here do not vouch for each other in kNN's tuning"
+    )
     _add_decision(fit, "The model keeps the decision.")
     fit.add_argument("-o", "--output", required=True, metavar="PATH", help="the model file to write")
 

@@ -73,7 +73,7 @@ def held_out_examples(source: Source, args: Namespace, schema: _core.Schema, cla
 
 def _apart(source: Source, args: Namespace) -> list[int]:
     """Return the position of the target, and then that of the groups if there are any."""
-    return [source.find(name) for name in (args.target, getattr(args, "groups", None)) if name is not None]
+    return [source.find(name) for name in (args.target, args.groups) if name is not None]
 
 
 def _read(source: Source, features: list[int], apart: list[int], noun: str) -> tuple[pa.Table, Target, Any]:
