@@ -1,11 +1,11 @@
-"""Five-fold accuracy or R² with default settings, on a folder of tables, as Markdown.
+"""Five-fold accuracy, Brier score, AUC or R² with default settings, on a folder of tables, as Markdown.
 
 A table is a parquet file with a column `target`. It is for regression if that column is float, or if it lies in
-a folder named `regression`, and the subfolder of that name is taken too.
+a folder named `regression`. Tables with a rare class lie in a folder named `rare`. Subfolders of these names are taken.
 
-If the folder has a `peer_accuracy.csv` (columns table, contestant, accuracy, leaves), that chooses the
-classification tables and gives the peers' figures. For a regression table they come from a `peer_scores.csv`
-(columns table, contestant, r2) in its folder or the one above.
+The peers' figures come from `peer_accuracy.csv` and `peer_scores.csv`, in a table's folder or the one above. Their
+columns are table, contestant, and any of accuracy, leaves, brier, auc and r2. The first also chooses the folder's
+classification tables.
 """
 
 import argparse
@@ -26,15 +26,19 @@ def main() -> None:
     # Its name and its parent matter, and "." has neither.
     folder = arguments.tables.resolve()
     reports = []
-    for task, peers in ((classification, tables.classification(folder)), (regression, tables.regression(folder))):
-        names = [name for name in arguments.models if name in task.MODELS]
+    for models, peers, sections in (
+        (classification.MODELS, tables.classification(folder), classification.sections),
+        (classification.MODELS, tables.rare(folder), classification.rare_sections),
+        (regression.MODELS, tables.regression(folder), regression.sections),
+    ):
+        names = [name for name in arguments.models if name in models]
         if names and peers:
-            reports.append(task.sections(names, peers))
+            reports.append(sections(names, peers))
     if not reports:
         parser.error(f"no tables in {arguments.tables} for {', '.join(arguments.models)}")
     try:
-        for sections in reports:
-            for section in sections:
+        for report in reports:
+            for section in report:
                 print(section, flush=True)
     except UnavailableError as error:
         sys.exit(str(error))

@@ -1,64 +1,73 @@
-"""The classifiers' accuracy, each beside one peer and against its goal."""
+"""The classifiers' accuracy, Brier score and AUC, beside their peers'."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from statistics import fmean
+from typing import Any
 
-from comparison import report
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from comparison.datasets import Data
 from comparison.workloads import truth
 
 from . import markdown
-from .markdown import Metric, PeerColumn
-from .measuring import Row, Score, mean_score, measure, rows_and_refusals
+from .markdown import PeerColumn
+from .measuring import Figures, Row, means, measure, rows_and_refusals
 from .tables import Peers
 
-ACCURACY = Metric("accuracy", ".2%")
-# On a table of this many rows or more, kNN may trail the grid search by this much at most.
+# On a table of this many rows or more, a gap of this size to the peer is hardly chance.
 LARGE_TABLE_ROWS = 200
-LARGEST_SHORTFALL = 0.02
+CLEAR_SHORTFALL = 0.02
+
+# Our rows, each with the peer's figures.
+Compared = list[tuple[Row, Figures]]
 
 
-# Our rows, each with the peer's score.
-Compared = list[tuple[Row, Score]]
+def judge(model: Any, data: Data) -> Figures:
+    """The Brier score is summed over the classes, of which training may have lacked some."""
+    probabilities = model.predict_proba(data["test"])
+    is_class = np.asarray(data["test_labels"])[:, None] == model.classes_
+    brier = ((probabilities - is_class) ** 2).sum(axis=1) + ~is_class.any(axis=1)
+    figures = {"accuracy": truth.accuracy(data)(model.predict(data["test"])), "brier": float(brier.mean())}
+    if len(model.classes_) == 2 and is_class.any(axis=0).all():
+        figures["auc"] = float(roc_auc_score(is_class[:, 1], probabilities[:, 1]))
+    return figures
+
+
+def leaves_remark(compared: Compared) -> str:
+    ours, theirs = means([row.figures for row, _ in compared]), means([peer for _, peer in compared])
+    ratio = f"{ours['leaves'] / theirs['leaves']:.2f} times C5.0's" if "leaves" in theirs else "no figures to compare"
+    return f"Leaves, geometric mean: {ratio}."
+
+
+def shortfall_remark(compared: Compared) -> str:
+    behind = [
+        row.table.stem
+        for row, peer in compared
+        if row.size >= LARGE_TABLE_ROWS and peer["accuracy"] - row.figures["accuracy"] > CLEAR_SHORTFALL
+    ]
+    return (
+        f"Tables of {LARGE_TABLE_ROWS} rows or more over {100 * CLEAR_SHORTFALL:g} points below the grid search: "
+        f"{', '.join(behind) or 'none'}."
+    )
 
 
 @dataclass(frozen=True)
-class Goal:
-    peer: PeerColumn
-    target: float
-    # The verdict on the model's other target.
-    second_target: Callable[[Compared], str]
+class Rival:
+    contestant: str
+    figures: tuple[str, ...]
+    remark: Callable[[Compared], str]
 
 
 @dataclass(frozen=True)
 class Model:
     estimator: str
-    goal: Goal | None = None
-
-
-def leaves_target(compared: Compared) -> str:
-    ours, theirs = mean_score(row.score for row, _ in compared), mean_score(peer for _, peer in compared)
-    if not (ours and ours.leaves and theirs and theirs.leaves):
-        return "Leaves: no figures to compare."
-    verdict = report.verdict(ours.leaves <= theirs.leaves)
-    return f"Leaves, geometric mean: {ours.leaves:.1f}; the limit is C5.0's {theirs.leaves:.1f} ({verdict})."
-
-
-def shortfall_target(compared: Compared) -> str:
-    behind = [
-        row.table.stem
-        for row, peer in compared
-        if row.size >= LARGE_TABLE_ROWS and peer.value - row.score.value > LARGEST_SHORTFALL
-    ]
-    return (
-        f"Tables of {LARGE_TABLE_ROWS} rows or more over {100 * LARGEST_SHORTFALL:g} points below the grid search: "
-        f"{', '.join(behind) or 'none'} ({report.verdict(not behind)})."
-    )
+    rival: Rival | None = None
 
 
 MODELS = {
-    "tree": Model("TreeClassifier", Goal(PeerColumn("c50", "C5.0", has_leaves=True), 0.883, leaves_target)),
-    "knn": Model("KNNClassifier", Goal(PeerColumn("sk_knn_tuned", "grid-searched kNN"), 0.895, shortfall_target)),
+    "tree": Model("TreeClassifier", Rival("c50", ("accuracy", "leaves"), leaves_remark)),
+    "knn": Model("KNNClassifier", Rival("sk_knn_tuned", ("accuracy",), shortfall_remark)),
     "centroid": Model("CentroidClassifier"),
     "medoid": Model("MedoidClassifier"),
     "rote": Model("RoteClassifier"),
@@ -66,21 +75,26 @@ MODELS = {
 }
 
 
-def verdicts(goal: Goal, rows: list[Row], peers: Peers) -> list[str]:
-    accuracy = fmean(row.score.value for row in rows)
-    verdict = report.verdict(accuracy >= goal.target)
-    lines = [f"Mean accuracy: {accuracy:.2%}; the target on the standard tables is {goal.target:.1%} ({verdict})."]
-    if compared := [(row, peer) for row in rows if (peer := peers[row.table].get(goal.peer.contestant))]:
-        lines.append(goal.second_target(compared))
-    return lines
-
-
 def sections(names: Iterable[str], peers: Peers) -> Iterator[str]:
     results = {}
     for model in map(MODELS.__getitem__, names):
-        outcomes = results[model.estimator] = [measure(model.estimator, table, truth.accuracy) for table in peers]
-        rows, _ = rows_and_refusals(outcomes)
-        columns = [model.goal.peer] if model.goal else []
-        notes = verdicts(model.goal, rows, peers) if model.goal and rows else []
-        yield markdown.scores(f"{model.estimator}()", ACCURACY, outcomes, peers, columns, notes)
-    yield markdown.summary("Summary", ACCURACY, results)
+        outcomes = results[model.estimator] = [measure(model.estimator, table, judge) for table in peers]
+        columns, remarks = [], []
+        if rival := model.rival:
+            rows, _ = rows_and_refusals(outcomes)
+            columns = [PeerColumn(rival.contestant, figure) for figure in rival.figures]
+            columns += markdown.peer_columns(peers, "brier")
+            compared = [(row, peer) for row in rows if (peer := peers[row.table].get(rival.contestant))]
+            remarks = [rival.remark(compared)] if compared else []
+        yield markdown.scores(f"{model.estimator}()", outcomes, peers, columns, remarks)
+    yield markdown.summary("Summary", ["accuracy", "brier"], results)
+
+
+def rare_sections(names: Iterable[str], peers: Peers) -> Iterator[str]:
+    """Where one class is rare, accuracy says little, so the peers show their AUC."""
+    results = {}
+    for model in map(MODELS.__getitem__, names):
+        outcomes = results[model.estimator] = [measure(model.estimator, table, judge) for table in peers]
+        columns = markdown.peer_columns(peers, "auc") if model.rival else []
+        yield markdown.scores(f"{model.estimator}(): rare classes", outcomes, peers, columns)
+    yield markdown.summary("Summary of rare classes", ["auc", "brier"], results)

@@ -1,69 +1,69 @@
-"""Scores as Markdown."""
+"""Figures as Markdown."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from comparison import report
 
-from .measuring import Outcomes, Row, Score, mean_score, rows_and_refusals
+from .measuring import Figures, Outcomes, Row, means, rows_and_refusals
 from .tables import Peers
 
+_TITLES_AND_FORMATS = {
+    "accuracy": ("accuracy", ".2%"),
+    "brier": ("Brier", ".4f"),
+    "auc": ("AUC", ".4f"),
+    "r2": ("R²", ".4f"),
+    "leaves": ("leaves", ".1f"),
+}
 
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    format_spec: str
 
-    def cell(self, score: Score | None) -> str:
-        return format(score.value, self.format_spec) if score else "-"
-
-
-@dataclass(frozen=True)
-class PeerColumn:
+class PeerColumn(NamedTuple):
     contestant: str
-    title: str
-    has_leaves: bool = False
+    figure: str
+
+
+def _title(figure: str) -> str:
+    return _TITLES_AND_FORMATS[figure][0]
+
+
+def _cell(figures: Figures, figure: str) -> str:
+    return format(figures[figure], _TITLES_AND_FORMATS[figure][1]) if figure in figures else "-"
+
+
+def peer_columns(peers: Peers, figure: str) -> list[PeerColumn]:
+    """One for each peer that has this figure."""
+    names = {name for by_peer in peers.values() for name, figures in by_peer.items() if figure in figures}
+    return [PeerColumn(name, figure) for name in sorted(names)]
 
 
 def scores(
-    title: str,
-    metric: Metric,
-    outcomes: Outcomes,
-    peers: Peers,
-    columns: Sequence[PeerColumn],
-    verdicts: Sequence[str] = (),
+    title: str, outcomes: Outcomes, peers: Peers, columns: Sequence[PeerColumn], remarks: Sequence[str] = ()
 ) -> str:
-    """A line for each table. The mean and the `verdicts` need all the tables."""
+    """A line for each table. The mean and the `remarks` need all the tables."""
     rows, refusals = rows_and_refusals(outcomes)
-    has_leaves = any(row.score.leaves for row in rows)
-    header = ["table", "rows", "nearwood", *["leaves"] * has_leaves]
-    for column in columns:
-        header += [column.title, *["leaves"] * column.has_leaves]
+    ours = [figure for figure in _TITLES_AND_FORMATS if any(figure in row.figures for row in rows)]
+    header = ["table", "rows", *map(_title, ours), *(f"{name}: {_title(figure)}" for name, figure in columns)]
 
-    def cells(score: Score | None, with_leaves: bool) -> list[str]:
-        leaves = f"{score.leaves:.1f}" if score and score.leaves else "-"
-        return [metric.cell(score), *[leaves] * with_leaves]
-
-    def means(chosen: list[Row]) -> list[str]:
-        line = cells(mean_score(row.score for row in chosen), has_leaves)
-        for column in columns:
-            line += cells(mean_score(peers[row.table].get(column.contestant) for row in chosen), column.has_leaves)
+    def cells(chosen: list[Row]) -> list[str]:
+        line = [_cell(means([row.figures for row in chosen]), figure) for figure in ours]
+        line += [_cell(means([peers[row.table].get(name, {}) for row in chosen]), figure) for name, figure in columns]
         return [*line, f"{fmean(row.seconds for row in chosen):.2f} s"]
 
-    body = [[o.table.stem, *([str(o.size), *means([o])] if isinstance(o, Row) else ["-", "refused"])] for o in outcomes]
+    body = [[o.table.stem, *([str(o.size), *cells([o])] if isinstance(o, Row) else ["-", "refused"])] for o in outcomes]
     if not refusals:
-        body.append(["mean (leaves: geometric)" if has_leaves else "mean", "-", *means(rows)])
-    notes = [f"Refused {refusal.table.stem}: {refusal.reason}" for refusal in refusals] or verdicts
+        body.append(["mean (leaves: geometric)" if "leaves" in ours else "mean", "-", *cells(rows)])
+    notes = [f"Refused {refusal.table.stem}: {refusal.reason}" for refusal in refusals] or remarks
     return report.table(title, [*header, "time, five folds"], body) + "".join(f"\n- {note}" for note in notes) + "\n"
 
 
-def summary(title: str, metric: Metric, results: Mapping[str, Outcomes]) -> str:
+def summary(title: str, figures: Sequence[str], results: Mapping[str, Outcomes]) -> str:
     body = []
     for estimator, outcomes in results.items():
         rows, refusals = rows_and_refusals(outcomes)
-        mean = metric.cell(mean_score(row.score for row in rows) if rows else None)
+        mean = [_cell(means([row.figures for row in rows]), figure) for figure in figures]
         seconds = f"{sum(row.seconds for row in rows):.2f} s"
         refused = ", ".join(refusal.table.stem for refusal in refusals) or "none"
-        body.append([f"{estimator}()", f"{len(rows)} of {len(outcomes)}", mean, seconds, refused])
-    return report.table(title, ["model", "tables", f"mean {metric.name}", "total time, five folds", "refused"], body)
+        body.append([f"{estimator}()", f"{len(rows)} of {len(outcomes)}", *mean, seconds, refused])
+    header = ["model", "tables", *(f"mean {_title(figure)}" for figure in figures), "total time, five folds", "refused"]
+    return report.table(title, header, body)

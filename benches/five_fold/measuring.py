@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, geometric_mean
@@ -11,14 +11,12 @@ from typing import Any
 import nearwood as nw
 from comparison import datasets
 from comparison.datasets import Data
-from comparison.workload import THREADS, Judge
+from comparison.workload import THREADS
 
-
-@dataclass(frozen=True)
-class Score:
-    # Accuracy or R².
-    value: float
-    leaves: float | None = None
+# By name: accuracy, brier, auc, r2 and leaves, as far as each has a meaning.
+Figures = dict[str, float]
+# Those of a fitted model, on a fold's test rows.
+Judge = Callable[[Any, Data], Figures]
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Row:
     table: Path
     size: int
     seconds: float
-    score: Score
+    figures: Figures
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Refusal:
 Outcomes = list[Row | Refusal]
 
 
-def measure(estimator: str, table: Path, judge: Callable[[Data], Judge]) -> Row | Refusal:
+def measure(estimator: str, table: Path, judge: Judge) -> Row | Refusal:
     frame = datasets.table(datasets.Sources(table.parent), table.stem)
     make = getattr(nw, estimator)
     start = time.perf_counter()
@@ -46,33 +44,33 @@ def measure(estimator: str, table: Path, judge: Callable[[Data], Judge]) -> Row 
         # Rare categories are bound to be unseen in some fold.
         warnings.simplefilter("ignore", UserWarning)
         try:
-            score = _cross_validate(make, frame, judge)
+            figures = _cross_validate(make, frame, judge)
         except ValueError as error:
             return Refusal(table, str(error))
-    return Row(table, len(frame), time.perf_counter() - start, score)
+    return Row(table, len(frame), time.perf_counter() - start, figures)
 
 
-def _cross_validate(estimator: Any, frame: Any, judge: Callable[[Data], Judge]) -> Score:
-    folds = datasets.folds(len(frame))
-    values, leaves = [], []
+def _cross_validate(estimator: Any, frame: Any, judge: Judge) -> Figures:
+    folds, by_fold = datasets.folds(len(frame)), []
     for fold in range(datasets.FOLDS):
         data = datasets.labelled(frame[folds != fold], frame[folds == fold])
         model = estimator(n_jobs=THREADS).fit(data["train"], data["train_labels"])
-        values.append(judge(data)(model.predict(data["test"])))
-        if hasattr(model, "get_n_leaves"):
-            leaves.append(model.get_n_leaves())
-    return Score(fmean(values), fmean(leaves) if leaves else None)
+        by_fold.append(
+            judge(model, data) | ({"leaves": model.get_n_leaves()} if hasattr(model, "get_n_leaves") else {})
+        )
+    return {name: fmean(own[name] for own in by_fold) for name in _shared_names(by_fold)}
 
 
-def mean_score(scores: Iterable[Score | None]) -> Score | None:
-    """Nothing if a score is absent: a mean over fewer tables would not be comparable."""
-    listed = list(scores)
-    present = [score for score in listed if score]
-    if len(present) < len(listed):
-        return None
-    leaves = [score.leaves for score in present if score.leaves]
-    value = fmean(score.value for score in present)
-    return Score(value, geometric_mean(leaves) if len(leaves) == len(present) else None)
+def means(by_table: Sequence[Figures]) -> Figures:
+    """Only the figures that every table has: a mean over fewer would not be comparable. Leaves' is geometric."""
+    return {
+        name: (geometric_mean if name == "leaves" else fmean)([own[name] for own in by_table])
+        for name in _shared_names(by_table)
+    }
+
+
+def _shared_names(figures: Sequence[Figures]) -> list[str]:
+    return [name for first in figures[:1] for name in first if all(name in own for own in figures)]
 
 
 def rows_and_refusals(outcomes: Outcomes) -> tuple[list[Row], list[Refusal]]:

@@ -1,22 +1,27 @@
 """The regressors' R², beside every peer that has figures."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
+from comparison.datasets import Data
 from comparison.workloads import truth
 
 from . import markdown
-from .markdown import Metric, PeerColumn
-from .measuring import measure
+from .measuring import Figures, measure
 from .tables import Peers
 
-R2 = Metric("R²", ".4f")
 MODELS = {"tree-regressor": "TreeRegressor", "knn-regressor": "KNNRegressor"}
 
 
+def judge(model: Any, data: Data) -> Figures:
+    return {"r2": truth.r2(data)(model.predict(data["test"]))}
+
+
 def sections(names: Iterable[str], peers: Peers) -> Iterator[str]:
-    columns = [PeerColumn(name, name) for name in sorted(set().union(*peers.values()))]
     results = {}
     for estimator in map(MODELS.__getitem__, names):
-        results[estimator] = [measure(estimator, table, truth.r2) for table in peers]
-        yield markdown.scores(f"{estimator}(): R²", R2, results[estimator], peers, columns)
-    yield markdown.summary("Summary of regression", R2, results)
+        results[estimator] = [measure(estimator, table, judge) for table in peers]
+        yield markdown.scores(
+            f"{estimator}(): regression", results[estimator], peers, markdown.peer_columns(peers, "r2")
+        )
+    yield markdown.summary("Summary of regression", ["r2"], results)

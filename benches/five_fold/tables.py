@@ -1,4 +1,4 @@
-"""Finds a folder's tables, and the peers' scores on them."""
+"""Finds a folder's tables, and the peers' figures on them."""
 
 import csv
 from pathlib import Path
@@ -6,39 +6,46 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .measuring import Score
+from .measuring import Figures
 
-# Each table's scores by contestant.
-Peers = dict[Path, dict[str, Score]]
+FIGURES = ("accuracy", "brier", "auc", "r2", "leaves")
+
+# Each table's figures by contestant.
+Peers = dict[Path, dict[str, Figures]]
 
 
 def classification(folder: Path) -> Peers:
-    path = folder / "peer_accuracy.csv"
-    if not path.is_file():
-        return {table: {} for table in sorted(folder.glob("*.parquet")) if not _is_regression(table)}
-    peers: Peers = {}
-    for line in _lines(path):
-        score = Score(float(line["accuracy"]), float(line["leaves"]) if line["leaves"] else None)
-        peers.setdefault(folder / f"{line['table']}.parquet", {})[line["contestant"]] = score
-    return peers
+    listed = {line["table"] for line in _lines(folder / "peer_accuracy.csv")}
+    tables = [table for table in _tables(folder) if not _is_regression(table) and folder.name != "rare"]
+    return {table: _peer_figures(table) for table in tables if table.stem in listed or not listed}
+
+
+def rare(folder: Path) -> Peers:
+    return {table: _peer_figures(table) for table in _tables(folder if folder.name == "rare" else folder / "rare")}
 
 
 def regression(folder: Path) -> Peers:
-    tables = sorted([*folder.glob("*.parquet"), *folder.glob("regression/*.parquet")])
-    return {table: _peer_r2(table) for table in tables if _is_regression(table)}
+    tables = _tables(folder) + _tables(folder / "regression")
+    return {table: _peer_figures(table) for table in tables if _is_regression(table)}
+
+
+def _tables(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.parquet"))
 
 
 def _is_regression(table: Path) -> bool:
     return table.parent.name == "regression" or pa.types.is_floating(pq.read_schema(table).field("target").type)
 
 
-def _peer_r2(table: Path) -> dict[str, Score]:
-    for folder in (table.parent, table.parent.parent):
-        if (path := folder / "peer_scores.csv").is_file():
-            lines = (line for line in _lines(path) if line["table"] == table.stem and line.get("r2"))
-            return {line["contestant"]: Score(float(line["r2"])) for line in lines}
-    return {}
+def _peer_figures(table: Path) -> dict[str, Figures]:
+    peers: dict[str, Figures] = {}
+    for folder in (table.parent.parent, table.parent):
+        for line in _lines(folder / "peer_scores.csv") + _lines(folder / "peer_accuracy.csv"):
+            if line["table"] == table.stem:
+                figures = {name: float(line[name]) for name in FIGURES if line.get(name)}
+                peers.setdefault(line["contestant"], {}).update(figures)
+    return peers
 
 
 def _lines(path: Path) -> list[dict[str, str]]:
-    return list(csv.DictReader(path.read_text().splitlines()))
+    return list(csv.DictReader(path.read_text().splitlines())) if path.is_file() else []
