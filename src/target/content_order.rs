@@ -60,7 +60,7 @@ pub fn without_copies(
         distinct.push(copies[0]);
         times_over = greatest_common_divisor(copies.len(), times_over);
     }
-    if (order.len() - distinct.len()) * ROWS_PER_HARMLESS_COPY < order.len() {
+    if are_few_copies(distinct.len(), order.len()) {
         return Ok(order);
     }
     if has_measurement(schema, rows, &distinct) {
@@ -68,6 +68,10 @@ pub fn without_copies(
     }
     let step = if distinct.len() > MOST_CASES { times_over } else { 1 };
     memory::collect(order.into_iter().step_by(step))
+}
+
+pub(super) fn are_few_copies(distinct: usize, rows: usize) -> bool {
+    (rows - distinct) * ROWS_PER_HARMLESS_COPY < rows
 }
 
 /// Whether most values of some numeric column differ. `distinct` are different rows, in content order.

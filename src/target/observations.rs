@@ -3,12 +3,12 @@
 //! A weight may count identical cases, and then a row is that many observations. Or it may say how much the row matters,
 //! as in a survey, and then a row is one at most. The table shows which: see [`are_counts`].
 
-use super::content_order::{MOST_CASES, has_measurement, sorted_by_content, without_copies};
+use super::content_order::{MOST_CASES, are_few_copies, has_measurement, without_copies};
 use super::{Classes, Examples};
 use crate::error::Result;
 use crate::numeric::fsum;
 use crate::runtime::{Context, memory};
-use crate::table::{Grid, Schema, compare_cells};
+use crate::table::{Grid, Groups, Matrix, Schema, compare_cells};
 
 /// Observations are whole multiples of one over this, so that their sums are exact in any order.
 const STEPS: f64 = 1024.0;
@@ -26,36 +26,66 @@ const MOST_GRID_VALUES: usize = 10;
 /// One number a row; or none, if there are neither weights nor copies.
 pub fn observations(
     schema: &Schema,
-    rows: &impl Grid,
+    mut rows: Matrix,
     examples: &Examples,
     context: &Context,
 ) -> Result<Option<Vec<f64>>> {
     let classes = examples.target.classes()?;
-    let order = sorted_by_content(rows, examples, context)?;
-    if let Some(counts) = whole_sample_weights(examples, classes)?
-        && are_counts(&counts, schema, (rows, classes), &order, context)?
-    {
-        return Ok(Some(counts));
+    rows.unify_equal_cells();
+    let (groups, counts) = (Groups::of(&rows, context)?, whole_sample_weights(examples, classes)?);
+    let counted = if counts.is_none() && are_few_copies(groups.count(), examples.rows()) {
+        memory::collect(0..examples.rows() as u32)?
+    } else {
+        let order = groups_sorted_by_content(&rows, &groups, examples, context)?;
+        if let Some(counts) = counts
+            && are_counts(&counts, schema, (&rows, &groups, classes), &order)?
+        {
+            return Ok(Some(counts));
+        }
+        without_copies(schema, &rows, &examples.target, order, context)?
+    };
+    if examples.weights.is_none() && counted.len() == examples.rows() {
+        return Ok(None);
     }
-    let full_weights = full_weights(examples, classes, &order)?;
+    let full_weights = full_weights(examples, classes, context)?;
     let mut observed = memory::zeroed::<f64>(examples.rows())?;
-    for row in without_copies(schema, rows, &examples.target, order, context)? {
-        let share = examples.weight(row as usize) / full_weights[usize::from(classes.codes[row as usize])];
-        observed[row as usize] = (share * STEPS).ceil().clamp(1.0, STEPS) / STEPS;
+    for row in counted.into_iter().map(|row| row as usize) {
+        let share = examples.weight(row) / full_weights[usize::from(classes.codes[row])];
+        observed[row] = (share * STEPS).ceil().clamp(1.0, STEPS) / STEPS;
     }
-    Ok(Some(observed).filter(|observed| examples.weights.is_some() || observed.contains(&0.0)))
+    Ok(Some(observed))
+}
+
+/// The order of `sorted_by_content` for classes, without comparing the cells of identical rows again and again.
+fn groups_sorted_by_content(
+    rows: &Matrix,
+    groups: &Groups,
+    examples: &Examples,
+    context: &Context,
+) -> Result<Vec<u32>> {
+    let mut sorted = memory::collect((0..groups.count()).map(|group| groups.rows(group)))?;
+    context.sort(&mut sorted, |a, b| rows.compare_rows(a[0] as usize, b[0] as usize))?;
+    let ranked = (0u32..).zip(sorted).flat_map(|(rank, members)| members.iter().map(move |&row| (rank, row)));
+    // Weights are positive, so they order as their bits do.
+    let key = |(rank, row): (u32, u32)| {
+        (examples.target.stratum(row as usize), rank, examples.weight(row as usize).to_bits(), row)
+    };
+    let mut keys = memory::collect(ranked.map(key))?;
+    context.sort(&mut keys, Ord::cmp)?;
+    memory::collect(keys.into_iter().map(|(.., row)| row))
 }
 
 /// For each class, the weight from which a row is a whole observation: half the mean, or half the ninth decile if that is
-/// less, since one huge weight must not make all others count for nothing. `order` has the classes in runs.
-fn full_weights(examples: &Examples, classes: &Classes, order: &[u32]) -> Result<Vec<f64>> {
-    let mut full = vec![0.5; classes.count];
-    let Some(weights) = &examples.weights else { return Ok(full) };
-    let class = |row: &u32| usize::from(classes.codes[*row as usize]);
-    for run in order.chunk_by(|a, b| class(a) == class(b)) {
-        let mut own = memory::gather(weights, run)?;
-        let mean = fsum(own.iter().copied()) / own.len() as f64;
-        full[class(&run[0])] = mean.min(*own.select_nth_unstable_by((run.len() - 1) * 9 / 10, f64::total_cmp).1) / 2.0;
+/// less, since one huge weight must not make all others count for nothing.
+fn full_weights(examples: &Examples, classes: &Classes, context: &Context) -> Result<Vec<f64>> {
+    let mut sorted =
+        memory::collect(classes.codes.iter().enumerate().map(|(row, &class)| (class, examples.weight(row))))?;
+    context.sort(&mut sorted, |a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
+    let mut full = vec![0.0; classes.count];
+    for own in sorted.chunk_by(|a, b| a.0 == b.0) {
+        let mean = fsum(own.iter().map(|(_, weight)| *weight)) / own.len() as f64;
+        let (class, decile) = own[(own.len() - 1) * 9 / 10];
+        full[usize::from(class)] = mean.min(decile) / 2.0;
     }
     Ok(full)
 }
@@ -76,14 +106,13 @@ fn whole_sample_weights(examples: &Examples, classes: &Classes) -> Result<Option
 fn are_counts(
     counts: &[f64],
     schema: &Schema,
-    (rows, classes): (&impl Grid, &Classes),
+    (rows, groups, classes): (&Matrix, &Groups, &Classes),
     order: &[u32],
-    context: &Context,
 ) -> Result<bool> {
     let compare = |a: &u32, b: &u32| rows.compare_rows(*a as usize, *b as usize);
     let are_copies =
         |a: &u32, b: &u32| classes.codes[*a as usize] == classes.codes[*b as usize] && compare(a, b).is_eq();
-    let mut distinct = memory::collect(order.chunk_by(are_copies).map(|copies| copies[0]))?;
+    let distinct = memory::collect(order.chunk_by(are_copies).map(|copies| copies[0]))?;
     let has_small_counts = if counts.len() <= MOST_CASES {
         counts.iter().any(|count| *count < SMALL_COUNT)
     } else {
@@ -95,8 +124,7 @@ fn are_counts(
     if distinct.len() < order.len() {
         return Ok(false);
     }
-    context.sort(&mut distinct, compare)?;
-    let sharing: usize = distinct.chunk_by(|a, b| compare(a, b).is_eq()).map(<[u32]>::len).filter(|run| *run > 1).sum();
+    let sharing: usize = (0..groups.count()).map(|group| groups.size(group)).filter(|size| *size > 1).sum();
     Ok(sharing * ROWS_PER_SHARED_CELLS >= order.len() || is_grid(rows, order.len()))
 }
 

@@ -22,7 +22,7 @@ def loans(rows, seed):
 def patients(rows, seed, *, measured=True):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, 6))
-    y = X[:, 0] + X[:, 1] * (X[:, 2] > 0) + rng.normal(size=rows) > 0
+    y = X[:, 0] + X[:, 1] * (X[:, 2] > 0) + rng.normal(0, 0.6, rows) > 0
     return (X if measured else X.round()), y
 
 
@@ -39,7 +39,7 @@ def test_a_risk_that_never_changes_the_class_is_ranked():
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(100, 3), (300, 60), (3000, 10)])
-@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.9, 0.1], [1 / 8] * 8])
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.9, 0.1], [1 / 8] * 8, [1 / 40] * 40])
 @pytest.mark.parametrize("weighting", ["none", "balanced", "survey"])
 def test_noise_gives_a_stump_or_nearly(rows, columns, shares, weighting):
     def leaves(seed):
@@ -49,7 +49,9 @@ def test_noise_gives_a_stump_or_nearly(rows, columns, shares, weighting):
         tree = nw.TreeClassifier(class_weight="balanced" if weighting == "balanced" else None)
         return tree.fit(X.rename(columns=str), rng.choice(len(shares), rows, p=shares), weights).get_n_leaves()
 
-    assert np.median([leaves(seed) for seed in range(9)]) == 1
+    sizes = [leaves(seed) for seed in range(9)]
+    assert np.median(sizes) == 1
+    assert max(sizes) <= 4
 
 
 def test_columns_that_matter_only_together_are_found():

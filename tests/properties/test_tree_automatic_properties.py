@@ -95,10 +95,11 @@ def test_each_node_has_the_references_probabilities(seed, classes, smoothing):
     [
         ("PRIOR_OBSERVATIONS", 4),
         ("CLEAR_BITS", 3),
+        ("CONVINCING_BITS", 60),
         ("TELLING_BITS", 1e9),
         ("TRUSTED_BITS", 1),
         ("ERROR_BITS", 0),
-        ("LEAST_PRICE", 2),
+        ("LEAST_PRICE", 1.5),
         ("COLUMN_SHARE", 1.5),
         ("SIZE_SHARE", 1 / 8),
         ("LEAST_SHARE_OF_GAIN", 0.2),

@@ -1,6 +1,7 @@
 """Pruning a tree of classes by log loss, and smoothing it. Its nodes are in preorder, and have their counts."""
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -11,14 +12,15 @@ from .tree import Node, Shape, Tree, TreeDict, is_leaf
 
 PRIOR_OBSERVATIONS = 2
 CLEAR_BITS = 6
-TELLING_BITS = 40
+CONVINCING_BITS = 6
+TELLING_BITS = 24
 TRUSTED_BITS = 8
 ERROR_BITS = 1
-LEAST_PRICE = 3
+LEAST_PRICE = 2.5
 COLUMN_SHARE = 1 / 2
 SIZE_SHARE = 1 / 48
 LEAST_SHARE_OF_GAIN = 0.002
-NOISE_STRENGTH = 20
+NOISE_STRENGTH = 16
 STRENGTH_STEP = 1 / 8
 EXACT_STRENGTH = 1
 GRANTED_OBSERVATIONS = 2
@@ -44,17 +46,28 @@ def observed(tree: TreeDict, rows: Table, labels: Sequence[Any], observations: S
     return [dict(+own) for own in counts]
 
 
-def losses(tree: TreeDict, counts: Sequence[Observed]) -> list[float]:
-    """The bits that each node takes to name the class of each observation, knowing the others and its parent's view."""
-    parents, predictions, bits = Shape(tree).parents, list[Observed](), []
+def losses(tree: TreeDict, counts: Sequence[Observed], *, strict: bool = False) -> list[float]:
+    """The bits that each node takes to name the class of each observation, knowing the others and its parent's view.
+
+    If `strict`, that view is without the observation too.
+    """
+    parents, views, bits = Shape(tree).parents, list[Observed](), []
     for i, own in enumerate(counts):
-        total = sum(own.values())
-        inherited = predictions[parents[i]] if i else {c: n / total for c, n in own.items()}
-        prior = {c: PRIOR_OBSERVATIONS * inherited[c] for c in own}
-        predictions.append({c: (n + prior[c]) / (total + PRIOR_OBSERVATIONS) for c, n in own.items()})
-        chances = {c: (n - min(n, 1) + prior[c]) / (total - min(n, 1) + PRIOR_OBSERVATIONS) for c, n in own.items()}
-        bits.append(math.fsum(-own[c] * math.log2(chance) for c, chance in chances.items()))
+        inherited = views[parents[i]] if i else dict.fromkeys(own, 1 / len(own))
+        left_out = chances(own, inherited, 1)
+        bits.append(math.fsum(-n * math.log2(left_out[c]) for c, n in own.items()))
+        views.append(left_out if strict else chances(own, inherited, 0))
     return bits
+
+
+def chances(own: Observed, inherited: Observed, left_out: int) -> Observed:
+    """Of each class, with up to this many of its observations left out."""
+    total, result = sum(own.values()), {}
+    for c, n in own.items():
+        fewer = min(n, left_out)
+        chance = (n - fewer + PRIOR_OBSERVATIONS * inherited[c]) / (total - fewer + PRIOR_OBSERVATIONS)
+        result[c] = max(chance, sys.float_info.min)
+    return result
 
 
 def cheapest_leaves(nodes: Sequence[Node], costs: Sequence[float], price: float) -> list[int]:
@@ -84,17 +97,19 @@ def prune_auto(
 ) -> Pruned:
     """Prune and smooth the tree that grew on these rows, and on these of their columns."""
     nodes, counts = tree["nodes"], observed(tree, rows, labels, observations)
-    bits, column_bits = losses(tree, counts), math.log2(1 + len(columns))
+    bits, column_bits = losses(tree, counts, strict=True), math.log2(1 + len(columns))
     leaves = cheapest_leaves(nodes, bits, column_bits + CLEAR_BITS)
     remaining = math.fsum(bits[i] for i in leaves)
+    saved = bits[0] - remaining - (column_bits + CLEAR_BITS) * (len(leaves) - 1)
     noise = remaining / (bits[0] + TRUSTED_BITS)
     strength = max(math.ceil(noise * NOISE_STRENGTH / STRENGTH_STEP), 1) * STRENGTH_STEP
 
     price = LEAST_PRICE * bits[0] / (bits[0] + TRUSTED_BITS)
     price += noise * (COLUMN_SHARE * column_bits + SIZE_SHARE * math.sqrt(remaining))
-    if leaves != [0] or bits[0] <= TELLING_BITS:
+    if saved > CONVINCING_BITS or bits[0] <= TELLING_BITS:
         errors = [sum(own.values()) - max(own.values()) for own in counts]
-        leaves = cheapest_leaves(nodes, [a + ERROR_BITS * b for a, b in zip(bits, errors, strict=True)], price)
+        costs = [a + ERROR_BITS * b for a, b in zip(losses(tree, counts), errors, strict=True)]
+        leaves = cheapest_leaves(nodes, costs, price)
     if all(len(counts[i]) == 1 for i in leaves):
         strength = min(strength, EXACT_STRENGTH)
     tree = collapse(smooth(tree, [sum(own.values()) for own in counts], strength), set(leaves))

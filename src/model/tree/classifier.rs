@@ -38,10 +38,16 @@ impl TreeClassifierRequest {
         let Training { encoder, examples, .. } = training;
         let Self { criterion, ref growth, pruning, smoothing } = *self;
         context.expect(encoder.rows());
-        let is_automatic = matches!(pruning, Some(ClassifierPruning::Auto));
-        let observed = is_automatic.then(|| observations(encoder.schema(), encoder, &examples, context)).transpose()?;
+        let observed = match pruning {
+            Some(ClassifierPruning::Auto) => {
+                observations(encoder.schema(), encoder.matrix(context)?, &examples, context)?
+            }
+            _ => None,
+        };
         let (mut data, all) = TreeData::prepare(encoder, &examples, context)?;
-        observed.flatten().map(|observed| data.observe(&observed)).transpose()?;
+        if let Some(observed) = observed {
+            data.observe(&observed)?;
+        }
         let grow = |all| classes::grow(&data, all, criterion, growth, context);
         let by_rows = |tree: Tree<ClassTotals>| {
             let observations = memory::collect(tree.shape().nodes().iter().map(|node| f64::from(node.rows)))?;

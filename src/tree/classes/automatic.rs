@@ -1,35 +1,32 @@
 //! Automatic pruning: a split must lower the log loss by more than a price that rises with the table's noise.
 //!
-//! A node's *loss* is in bits. It predicts each of its observations from the others, so a leaf gains nothing by having
-//! learnt a row by heart, and no second tree is grown. A first, strict pruning measures the *noise*: the share of the
-//! root's loss that no clear pattern removes. That sets the price of a split, and the strength of smoothing.
+//! A first, strict pruning measures the *noise*: the share of the root's loss that no clear pattern removes. That sets
+//! the price of a split, and the strength of smoothing.
 //!
 //! The constants were chosen on the tables of `make accuracy` and 32 others, over four deals of the folds. Accuracy
 //! moves by about a tenth of a point around them, which is as much as from one deal to the next.
 
-use std::borrow::Cow;
-
+use super::loss::{LeftOutOf, losses, observed_counts};
 use super::probabilities::{Probabilities, kept_shares};
 use super::totals::ClassTotals;
 use crate::error::Result;
 use crate::runtime::{Context, memory};
-use crate::table::Grid;
 use crate::tree::data::TreeData;
 use crate::tree::nodes::{Shape, Tree};
 use crate::tree::objective::Output;
 
-/// In a node's loss, its parent's prediction counts as this many observations.
-const PRIOR_OBSERVATIONS: f64 = 2.0;
 /// A clear pattern saves this many bits a split, beyond those that name its column.
 const CLEAR_BITS: f64 = 6.0;
-/// A table with a greater loss than this would show a clear pattern if it had any.
-const TELLING_BITS: f64 = 40.0;
+/// Noise seldom has clear patterns that save this much more than their price. A table without any gets only those.
+const CONVINCING_BITS: f64 = 6.0;
+/// That holds for a table with a greater loss than this, which would show such patterns if it had any.
+const TELLING_BITS: f64 = 24.0;
 /// Added to the root's loss, so that a handful of rows, which can show no clear pattern, still get their splits.
 const TRUSTED_BITS: f64 = 8.0;
 /// An error costs this much beside its loss, which favours the splits that change a class.
 const ERROR_BITS: f64 = 1.0;
 /// The price of a split without any noise.
-const LEAST_PRICE: f64 = 3.0;
+const LEAST_PRICE: f64 = 2.5;
 /// Noise adds this share of the bits that name a column. Growth has charged for the rest of the split's freedom.
 const COLUMN_SHARE: f64 = 0.5;
 /// It also adds the root of the loss that remains, times this, so that a large table keeps a readable tree.
@@ -37,7 +34,7 @@ const SIZE_SHARE: f64 = 1.0 / 48.0;
 /// A split that changes no class must also save this share of what the clear patterns do.
 const LEAST_SHARE_OF_GAIN: f64 = 0.002;
 /// The strength of smoothing for pure noise. It is rounded up to a step, so that no logarithm's last bit can change it.
-const NOISE_STRENGTH: f64 = 20.0;
+const NOISE_STRENGTH: f64 = 16.0;
 const STRENGTH_STEP: f64 = 0.125;
 /// The most for a tree that fits every row. On a small table the noise is overrated, and more would change its classes.
 const EXACT_STRENGTH: f64 = 1.0;
@@ -50,28 +47,46 @@ pub struct Pruned {
     pub strength: f64,
 }
 
+/// What the strict pruning finds.
+struct ClearPatterns {
+    is_leaf: Vec<bool>,
+    root_loss: f64,
+    /// That of its leaves.
+    remaining_loss: f64,
+    /// Whether the table may well be pure noise.
+    are_doubtful: bool,
+}
+
+impl ClearPatterns {
+    fn find(shape: &Shape, losses: &[f64], column_bits: f64) -> Result<Self> {
+        let ((is_leaf, cost), root_loss) = (cheapest_leaves(shape, losses, column_bits + CLEAR_BITS)?, losses[0]);
+        let remaining_loss = leaves(shape, &is_leaf)?.map(|leaf| losses[leaf]).sum();
+        let are_doubtful = root_loss - cost <= CONVINCING_BITS && root_loss > TELLING_BITS;
+        Ok(Self { is_leaf, root_loss, remaining_loss, are_doubtful })
+    }
+}
+
 pub fn prune_automatically(tree: Tree<ClassTotals>, data: &TreeData, context: &Context) -> Result<Pruned> {
     let (shape, counts) = (tree.shape(), observed_counts(&tree, data, context)?);
     let observations = memory::collect(counts.iter().map(Output::weight))?;
-    let losses = losses(shape, &counts, &observations)?;
     let column_bits = libm::log2((1 + data.columns.len()) as f64);
+    let ClearPatterns { is_leaf, root_loss, remaining_loss, are_doubtful } =
+        ClearPatterns::find(shape, &losses(shape, &counts, &observations, LeftOutOf::Path)?, column_bits)?;
+    let noise = remaining_loss / (root_loss + TRUSTED_BITS);
 
-    let clear = cheapest_leaves(shape, &losses, column_bits + CLEAR_BITS)?;
-    let remaining: f64 = leaves(shape, &clear)?.map(|leaf| losses[leaf]).sum();
-    let noise = remaining / (losses[0] + TRUSTED_BITS);
-
-    let price = LEAST_PRICE * losses[0] / (losses[0] + TRUSTED_BITS)
-        + noise * (COLUMN_SHARE * column_bits + SIZE_SHARE * remaining.sqrt());
+    let price = LEAST_PRICE * root_loss / (root_loss + TRUSTED_BITS)
+        + noise * (COLUMN_SHARE * column_bits + SIZE_SHARE * remaining_loss.sqrt());
+    let losses = losses(shape, &counts, &observations, LeftOutOf::Node)?;
     let costs = memory::collect(losses.iter().zip(&*counts).map(|(loss, own)| loss + ERROR_BITS * own.errors()))?;
-    let is_noise = clear[0] && losses[0] > TELLING_BITS;
-    let mut is_leaf = if is_noise { clear } else { cheapest_leaves(shape, &costs, price)? };
+    let mut is_leaf = if are_doubtful { is_leaf } else { cheapest_leaves(shape, &costs, price)?.0 };
 
     let is_exact = leaves(shape, &is_leaf)?.all(|leaf| counts[leaf].0.len() == 1);
     let strength = (noise * NOISE_STRENGTH / STRENGTH_STEP).ceil().max(1.0) * STRENGTH_STEP;
     let strength = if is_exact { strength.min(EXACT_STRENGTH) } else { strength };
+
     let class_count = data.examples.target.classes()?.count;
     let smoothed = Probabilities::new(&tree, Some(kept_shares(&observations, strength)?), class_count)?;
-    let idle_price = price.max(LEAST_SHARE_OF_GAIN * (losses[0] - remaining));
+    let idle_price = price.max(LEAST_SHARE_OF_GAIN * (root_loss - remaining_loss));
     prune_idle_splits(shape, (&losses, smoothed.winners()), idle_price, &mut is_leaf)?;
 
     let stays = staying(shape, &is_leaf)?;
@@ -81,49 +96,9 @@ pub fn prune_automatically(tree: Tree<ClassTotals>, data: &TreeData, context: &C
     Ok(Pruned { tree: tree.pruned(|at| is_leaf[at])?, observations, strength })
 }
 
-/// Each node's observations of each of its classes.
-fn observed_counts<'a>(
-    tree: &'a Tree<ClassTotals>,
-    data: &TreeData,
-    context: &Context,
-) -> Result<Cow<'a, [ClassTotals]>> {
-    let Some(observations) = &data.observations else { return Ok(tree.outputs().into()) };
-    let zeros = |totals: &ClassTotals| ClassTotals(totals.0.iter().map(|&(class, _)| (class, 0.0)).collect());
-    let mut counts = memory::collect(tree.outputs().iter().map(zeros))?;
-    let classes = &data.examples.target.classes()?.codes;
-    for (row, &source) in data.sources.iter().enumerate() {
-        context.check_now_and_then(row)?;
-        for at in tree.shape().path(|column| data.encoder().cell(source as usize, column)) {
-            if let Some(position) = counts[at].position(classes[row]) {
-                counts[at].0[position].1 += observations[row];
-            }
-        }
-    }
-    Ok(counts.into())
-}
-
-/// Each node's loss as a leaf. A class with less than one observation is left out whole.
-fn losses(shape: &Shape, counts: &[ClassTotals], observations: &[f64]) -> Result<Vec<f64>> {
-    let parents = shape.downward(0, |parent, _, _| parent)?;
-    // What each node predicts of its own classes, from all its observations.
-    let mut predictions: Vec<ClassTotals> = memory::with_capacity(counts.len())?;
-    let mut losses = memory::with_capacity(counts.len())?;
-    for (at, (own, &all)) in counts.iter().zip(observations).enumerate() {
-        let (mut loss, mut predicted) = (0.0, Vec::with_capacity(own.0.len()));
-        for &(class, count) in &own.0 {
-            let inherited = if at == 0 { count / all } else { predictions[parents[at]].of(class) };
-            let (prior, left_out) = (PRIOR_OBSERVATIONS * inherited, count.min(1.0));
-            loss -= count * libm::log2((count - left_out + prior) / (all - left_out + PRIOR_OBSERVATIONS));
-            predicted.push((class, (count + prior) / (all + PRIOR_OBSERVATIONS)));
-        }
-        losses.push(loss.max(0.0));
-        predictions.push(ClassTotals(predicted));
-    }
-    Ok(losses)
-}
-
 /// For each node, whether it costs no more as a leaf than the cheapest subtree below it, at this price a split.
-fn cheapest_leaves(shape: &Shape, leaf_costs: &[f64], price: f64) -> Result<Vec<bool>> {
+/// And the cost of the whole tree then.
+fn cheapest_leaves(shape: &Shape, leaf_costs: &[f64], price: f64) -> Result<(Vec<bool>, f64)> {
     let (mut costs, mut is_leaf) =
         (memory::collect(leaf_costs.iter().copied())?, memory::filled(true, leaf_costs.len())?);
     for (at, node) in shape.nodes().iter().enumerate().rev() {
@@ -132,7 +107,7 @@ fn cheapest_leaves(shape: &Shape, leaf_costs: &[f64], price: f64) -> Result<Vec<
             (is_leaf[at], costs[at]) = (costs[at] <= below, costs[at].min(below));
         }
     }
-    Ok(is_leaf)
+    Ok((is_leaf, costs[0]))
 }
 
 /// For each node, whether no leaf is above it.

@@ -5,6 +5,7 @@ mod categories;
 mod choice;
 mod cross_validation;
 mod histogram;
+mod loss;
 mod measure;
 mod objective;
 mod pessimistic;
