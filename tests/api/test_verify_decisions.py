@@ -45,13 +45,21 @@ def test_costs_pass_with_the_fit(model):
 @pytest.mark.parametrize(
     "decision", [{"threshold": 0, "positive": "mid"}, {"costs": {("low", "mid"): 9, ("high", "high"): 5}}]
 )
-def test_a_decision_that_is_ignored_is_caught(model, decision):
+def test_a_decision_that_is_ignored_is_caught(model, decision, monkeypatch):
     strict = model.with_decision(**decision)
     changed = np.flatnonzero(strict.predict(Q) != model.predict(Q)).tolist()
-    strict._model = model._model
+    strict.predict = model.predict
+    monkeypatch.setattr(nw.Scorer, "predict_one", staticmethod(model.scorer().predict_one))
 
     assert changed
     assert found(nw.verify(strict, Q)) == [(row, what) for row in changed for what in ("predict", "predict_one")]
+
+
+def test_a_decision_that_waits_for_the_next_fit_is_no_alarm(model):
+    decision = {"threshold": 0, "positive": "mid"}
+    assert (model.predict(Q) != "mid").any()
+    assert nw.verify(model.with_decision().set_params(decision=decision), Q).ok
+    assert nw.verify(model.with_decision(**decision).set_params(decision=None), Q).ok
 
 
 def test_a_threshold_that_is_one_bit_off_is_caught(model):

@@ -13,8 +13,9 @@ Rule = Callable[[list[float]], int]
 
 
 def rule_of(classifier: Any, classes: list[Any]) -> Rule | None:
-    """Return the reference's rule for the decision that a classifier or a scorer states, whatever its core holds."""
-    if (decision := decision_of(classes, classifier.decision)) is None:
+    """Return the reference's rule for the fitted decision. A classifier's parameter may be waiting for the next fit."""
+    scorer = classifier.scorer() if hasattr(classifier, "scorer") else classifier
+    if (decision := decision_of(classes, scorer.decision)) is None:
         return None
     if isinstance(decision, Threshold):
         return partial(class_by_threshold, positive=decision.positive, threshold=decision.threshold)
