@@ -42,7 +42,7 @@ def test_groups_reach_the_tuning_and_are_not_learnt(run, options, model):
 @pytest.mark.parametrize(
     ("options", "content", "status", "message"),
     [
-        ("--model tree --groups patient", CONTENT, 2, "tree has no use for --groups"),
+        ("--model tree --groups patient", CONTENT, 2, "tree takes no --groups, so it may learn"),
         ("--groups ward", CONTENT, 1, "no column 'ward'"),
         ("--groups patient", CONTENT.replace("p0", "", 1), 1, "column 'patient', line 2: the group is missing"),
     ],

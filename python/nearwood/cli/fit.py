@@ -21,7 +21,10 @@ def run(args: Namespace) -> None:
     check_destination(args.output, args.data)
     model = build(args.model, args.param, given_marks(args))
     if args.groups is not None and not has_fit_parameter(model, "groups"):
-        raise UsageError(f"{args.model} has no use for --groups; to leave the column out, name it in --drop")
+        raise UsageError(
+            f"{args.model} takes no --groups, so it may learn a group's near-copies by heart. Leave the column out "
+            "with --drop, and test the model with nearwood evaluate --groups"
+        )
     with opened(args) as source:
         X, y, groups, _ = training_examples(source, args, model)
         with explaining(source, X), progress(sys.stderr.isatty(), "fit"):
