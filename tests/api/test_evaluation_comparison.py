@@ -107,3 +107,30 @@ def test_a_score_that_cannot_rank_is_refused(model, y, options, mentions):
 @pytest.mark.parametrize("scoring", ["auto", "rmse"])
 def test_regressors_are_ranked_by_rmse(scoring):
     assert "Ranked by RMSE" in str(nw.compare({"line": Ridge()}, X, RISK, scoring=scoring))
+
+
+@pytest.mark.parametrize(
+    ("scoring", "cause"), [("auto", "miscalibrated"), ("log_loss", "miscalibrated"), ("accuracy", "no ranking")]
+)
+def test_a_caution_comes_first_where_a_constant_beats_a_model_that_ranks(scoring, cause):
+    table, y, _ = rare_events()
+    models = {"centroid": nw.CentroidClassifier(), "<constant>": DummyClassifier()}
+    comparison = nw.compare(models, table, y, scoring=scoring)
+    assert comparison.best == "<constant>"
+    for words in [f"centroid has an AUC of {comparison.reports['centroid'].auc:.3f}", cause, "scoring='auc'"]:
+        assert words in comparison.caution
+    assert str(comparison).splitlines()[2] == f"CAUTION: {comparison.to_dict()['caution']}"
+    assert "</h3><p><strong>Caution: &lt;constant&gt; comes first" in comparison._repr_html_()
+
+
+def test_no_caution_where_the_best_ranks_or_none_does():
+    table, y, _ = rare_events()
+    models = {"centroid": nw.CentroidClassifier(), "constant": DummyClassifier()}
+    assert nw.compare(models, table[:, 1:], y).caution is None
+    assert nw.compare(models, table, y, scoring="auc").caution is None
+    assert nw.compare(models | {"logistic": logistic()}, table, y).caution is None
+
+
+def test_a_share_just_below_all_does_not_print_as_all():
+    y = np.arange(5000) < 2
+    assert "holds 99.96% of" in nw.compare({"constant": DummyClassifier()}, np.zeros((5000, 1)), y, 2).notes[0]

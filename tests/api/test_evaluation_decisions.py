@@ -3,11 +3,14 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import metrics
+from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import RidgeClassifier
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -133,7 +136,7 @@ def test_each_threshold_has_the_figures_of_its_decision(y, positive):
         return (counts.tp + counts.fp) / sum(counts), counts.precision, counts.recall, mean_cost(y, assigned, weights)
 
     assert len(table.threshold) > 4
-    for threshold, *row in zip(*table, strict=True):
+    for threshold, *row in zip(table.threshold, table.flagged, table.precision, table.recall, table.cost, strict=True):
         assert row == pytest.approx(figures(threshold), nan_ok=True)
     assert figures(table.cheapest)[-1] == pytest.approx(table.cost.min())
 
@@ -186,3 +189,80 @@ def test_thresholds_need_no_matplotlib():
 def test_a_large_gain_prints_as_a_whole_negative_cost():
     report = nw.evaluate(tree({"costs": {("good", "good"): -5000}}), X, Y)
     assert f"{report.baseline_cost:,.0f} (always good)" in str(report)
+
+
+def test_the_thresholds_name_their_class_where_0_is_the_rare_one():
+    y = (Y == "good").astype(int)
+    model = tree().fit(X, y)
+    table = nw.evaluate(model, X, y, None).thresholds({(0, 1): 12})
+    assigned = model.with_decision(threshold=table.cheapest, positive=table.positive).predict(X)
+    assert np.mean((assigned != y) * np.where(y == 0, 12, 1)) == pytest.approx(table.cost.min())
+    assert f"with_decision(threshold={table.cheapest}, positive=0)" in str(table)
+
+
+def test_thresholds_and_calibration_print_as_tables_and_make_frames():
+    report = nw.Report.from_predictions(Y, Y, RISK, positive="bad")
+    table = report.thresholds(COSTS)
+    rows = [line.split() for line in str(table).splitlines()[3:-2]]
+    assert 10 <= len(rows) <= 13
+    assert [float(row[0]) for row in rows if row[-1] == "cheapest"] == [table.cheapest]
+    for threshold, flagged, *_ in rows:
+        assert float(flagged) == pytest.approx(np.mean(float(threshold) <= RISK), abs=0.000501)
+    assert str(report.calibration).splitlines()[-1] in str(report).splitlines()
+    frame = pd.DataFrame(table.to_dict())
+    assert list(frame) == ["threshold", "flagged", "precision", "recall", "cost"]
+    np.testing.assert_array_equal(frame.precision, table.precision)
+    assert pd.DataFrame(report.calibration.to_dict()).observed.tolist() == report.calibration.observed.tolist()
+
+
+def test_a_search_has_the_decision_of_its_model_unless_it_varies_that():
+    decision = {"threshold": 0.9, "positive": "good"}
+    for search, expected in [
+        (GridSearchCV(tree(decision), {"max_depth": [2]}, cv=2), decision),
+        (
+            piped(RandomizedSearchCV(piped(tree(decision)), {"treeclassifier__max_depth": [2]}, n_iter=1, cv=2)),
+            decision,
+        ),
+        (GridSearchCV(tree(decision), [{"max_depth": [2]}, {"decision": [None]}], cv=2), None),
+        (GridSearchCV(piped(tree(decision)), {"treeclassifier__decision": [None]}, cv=2), None),
+        (GridSearchCV(piped(tree(decision)), {"treeclassifier": [tree()]}, cv=2), None),
+    ]:
+        report = nw.evaluate(search, X, Y, 2)
+        assert (report.decision, report.positive) == (expected, "good" if expected else "bad")
+
+
+def test_a_comparison_judges_every_model_by_the_one_table_of_costs():
+    same = {"costs": [[0, 12], [1, -0.25]]}
+    models = {"constant": DummyClassifier(), "costed": tree({"costs": COSTS}), "same": tree(same)}
+    models = {name: model.fit(X, Y) for name, model in models.items()}
+    costs = {name: mean_cost(Y, model.predict(X)) for name, model in models.items()}
+    by_cost, automatic = (nw.compare(models, X, Y, None, scoring=scoring) for scoring in ["cost", "auto"])
+    for comparison in (by_cost, automatic):
+        assert {name: report.cost for name, report in comparison.reports.items()} == pytest.approx(costs)
+    assert by_cost.best == "costed"
+    by_row = [
+        [mean_cost([a], [b]) for a, b in zip(Y, models[name].predict(X), strict=True)]
+        for name in ("constant", "costed")
+    ]
+    difference, margin = by_cost.gaps["constant"]
+    assert (difference - margin, difference + margin) == pytest.approx(stats.ttest_rel(*by_row).confidence_interval())
+    assert "scoring='cost'" in str(automatic)
+    assert "scoring='cost'" not in str(by_cost)
+
+
+def test_ranking_by_cost_needs_one_table():
+    with refused("needs a model with costs"):
+        nw.compare({"a": tree(DECISIONS["threshold"])}, X, Y, scoring="cost")
+    models = {"a": tree({"costs": COSTS}), "b": tree({"costs": {("bad", "good"): 3}})}
+    with refused("one table of costs", "3.0"):
+        nw.compare(models, X, Y, scoring="cost")
+    assert "cannot be compared" in str(nw.compare(models, X, Y))
+
+
+def test_notes_say_when_probabilities_or_costs_do_no_better_than_a_constant():
+    decision = {"costs": {("bad", "good"): 12}}
+    off, true = (str(nw.evaluate(model, X, Y)) for model in (nw.CentroidClassifier(decision=decision), tree(decision)))
+    for words in ["worse than the base rates", "costs no less than always answering 'good'", "report.thresholds"]:
+        assert words in off
+        assert words not in true
+    assert "worse than the base rates" not in str(nw.evaluate(nw.CentroidClassifier(), X[:, 1:], Y))

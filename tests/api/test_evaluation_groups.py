@@ -21,12 +21,12 @@ RNG = np.random.default_rng(0)
 CASES = np.arange(100).repeat(4)
 X, Y = RNG.random((100, 2))[CASES], RNG.integers(2, size=100)[CASES]
 FOLDS = list(selection.StratifiedKFold(5, shuffle=True, random_state=0).split(X, Y))
-COPIED = f"{np.mean(np.concatenate([np.isin(CASES[test], CASES[train]) for train, test in FOLDS])):.0%}"
+COPIED = f"{100 * np.mean(np.concatenate([np.isin(CASES[test], CASES[train]) for train, test in FOLDS])):.3g}%"
 COLUMNS = {"x": [None if x < 0.2 else x for x in X[:, 0].tolist()], "y": X[:, 1].tolist(), "kind": ["a"] * 400}
 
 
 def copied(report):
-    found = re.search(r"(\d+%) of the test rows have a copy in training", str(report))
+    found = re.search(r"([\d.]+%) of the test rows have a copy in training", str(report))
     return found and found[1]
 
 
@@ -140,3 +140,49 @@ def test_a_fit_that_takes_groups_gets_its_folds(routes, steps):
 def test_a_search_gets_the_groups_if_its_splitter_uses_them(inner):
     search = selection.GridSearchCV(DummyClassifier(), {"strategy": ["prior"]}, cv=inner)
     assert nw.evaluate(search, X, Y, groups=CASES).auc == 0.5
+
+
+@pytest.mark.parametrize("routes", [False, True])
+def test_a_note_says_when_a_search_keeps_the_groups_from_its_model(routes):
+    seen = []
+    with sklearn.config_context(enable_metadata_routing=routes):
+        model = recorder(seen).set_fit_request(groups=True) if routes else recorder(seen)
+        search = selection.GridSearchCV(model, {"strategy": ["prior"]}, cv=selection.GroupKFold(2))
+        report = nw.evaluate(search, X, Y, groups=CASES)
+    assert {groups is not None for groups in seen} == {routes}
+    assert ("does not pass the groups on to Recorder" in str(report)) != routes
+    assert "does not pass" not in str(nw.evaluate(make_pipeline(recorder([])), X, Y, groups=CASES))
+
+
+def survey(rows=3000):
+    """Return answers that repeat by chance, and labels that depend on them."""
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame({"age": rng.integers(18, 80, rows), "region": rng.integers(12, size=rows)})
+    return table, rng.random(rows) < table.age.to_numpy() / 200
+
+
+def test_chance_repeats_get_no_note_but_copies_of_them_do():
+    table, y = survey()
+    assert table.assign(y=y).duplicated().mean() > 0.5
+    assert copied(nw.evaluate(DummyClassifier(), table, y)) is None
+    rows = np.arange(3000).repeat(12)
+    assert copied(nw.evaluate(DummyClassifier(), table.iloc[rows], y[rows])) == "100%"
+
+
+def test_a_share_of_copies_just_below_all_does_not_print_as_all():
+    cases = np.append(np.tile(np.arange(2499), 2), 2499)
+    split = [(np.arange(2499), np.arange(2499, 4999))]
+    assert copied(nw.evaluate(DummyClassifier(), cases[:, None] / 7, cases % 2, split)) == "99.96%"
+
+
+def test_a_table_of_counts_gets_a_note_and_survey_weights_do_not():
+    table, y = survey()
+    counts = table[["age"]].assign(y=y).value_counts().reset_index(name="n")
+    model = nw.TreeClassifier(pruning=None)
+    report = nw.evaluate(model, counts[["age"]], counts.y, sample_weight=counts.n)
+    repeated = counts.loc[counts.index.repeat(counts.n)]
+    assert report.auc < 0.5 < nw.evaluate(model, repeated[["age"]], repeated.y).auc
+    assert "Repeat each row" in str(report)
+    weights = np.linspace(1, 9, 3000)
+    for cells in (table, RNG.random((3000, 2))):
+        assert "Repeat each row" not in str(nw.evaluate(model, cells, y, sample_weight=weights))

@@ -182,7 +182,7 @@ def test_the_bins_of_a_rare_event_resolve_its_small_probabilities():
     assert len(bins.support) == 10
     assert (bins.highest[:-1] < bins.lowest[1:]).all()
     assert bins.support[-1] < 5000 < 15_000 < bins.support[0]
-    for lowest, highest, predicted, observed, interval, support in zip(*bins, strict=True):
+    for lowest, highest, predicted, observed, interval, support in zip(*bins.to_dict().values(), strict=True):
         inside = (lowest <= risk) & (risk <= highest)
         events = int((y[inside] == "bad").sum())
         assert (support, predicted, observed) == pytest.approx((inside.sum(), risk[inside].mean(), events / support))
@@ -213,3 +213,27 @@ def test_a_report_of_20000_classes_takes_linear_memory():
     assert peak < 100e6
     assert report.counts(19_999) == (1, 1, 1, 39_997)
     assert "Commonest confusions" in text
+
+
+def test_probabilities_that_round_to_1_are_ranked_by_the_other_column():
+    risk = np.array([1e-30, 2e-30, 1e-20, 1e-19, 0.9])
+    for given in (risk, np.column_stack([1 - risk, risk])):
+        report = from_predictions(list("aabbb"), ["b"] * 5, given)
+        assert (report.positive, report.auc, report.average_precision, report.roc["b"].area) == ("a", 1, 1, 1)
+
+
+def test_the_auc_is_the_same_however_unevenly_the_classes_weigh():
+    within = 1 + np.arange(len(Y)) % 3
+    report = of_risk(Y, RISK, sample_weight=within * np.where(IS_BAD, 1e-200, 1e200))
+    expected = metrics.roc_auc_score(IS_BAD, RISK, sample_weight=within)
+    assert [report.auc, report.roc["good"].area, *report.fold_aucs] == pytest.approx([expected] * 3)
+    assert json.loads(json.dumps(report.to_dict(), allow_nan=False))["auc"] == report.auc
+
+
+def test_the_figures_of_a_very_rare_event_print_with_their_digits():
+    y, risk = np.arange(100_000) < 35, np.where(np.arange(100_000) < 90_000, 0.00039, 2e-8)
+    text = str(from_predictions(y, np.zeros_like(y), risk))
+    model, base_rates = re.search(r"Brier score +(\S+) +(\S+)", text).groups()
+    assert float(model) < float(base_rates)
+    assert "majority baseline  0.99965 " in text
+    assert re.search(r"\n2.0e-08 +10000 +2.0e-08 .*\n0.00039 +90000 +0.00039 +0.00039 ", text)

@@ -1,11 +1,15 @@
 """Whether probabilities mean what they say."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood._display import show_label, show_weight
 from nearwood._residuals import Floats, average, scaled
+from nearwood.evaluation.layout import Grid, figures_for, span
+from nearwood.evaluation.listing import Listing
 from nearwood.evaluation.outcomes import Outcomes
 from nearwood.evaluation.uncertainty import Entries, share_interval
 
@@ -15,11 +19,14 @@ _FEWEST_BINS, _MOST_BINS = 2, 10
 _EVENTS_A_BIN = 5
 
 
-class Calibration(NamedTuple):
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration(Listing):
     """Bins of probability, from low to high. Each array has an entry a bin.
 
     Attributes
     ----------
+    positive : label or None
+        The class of the probabilities. Without one, they are those of each row's most probable class.
     lowest, highest, predicted : ndarray
         The least, the greatest and the mean probability in the bin.
     observed : ndarray
@@ -36,6 +43,25 @@ class Calibration(NamedTuple):
     observed: Floats
     observed_interval: Floats
     support: Floats
+
+    def _grid(self) -> Grid:
+        aligned = figures_for(self.predicted.tolist())
+
+        def show(value: float) -> str:
+            return f"{value:.1e}" if value and not float(aligned(value)) else aligned(value)
+
+        rows = [
+            [
+                " to ".join(dict.fromkeys([show(lowest), show(highest)])),
+                show_weight(float(support)),
+                show(predicted),
+                show(observed),
+                span(interval, show),
+            ]
+            for lowest, highest, predicted, observed, interval, support in zip(*self._arrays().values(), strict=True)
+        ]
+        subject = "each row's most probable class" if self.positive is None else show_label(self.positive)
+        return Grid(f"Calibration of {subject}", ["probability", "rows", "predicted", "observed", "95% interval"], rows)
 
 
 def calibration_of(outcomes: Outcomes) -> Calibration | None:
@@ -59,7 +85,8 @@ def calibration_of(outcomes: Outcomes) -> Calibration | None:
             weights[inside].sum(),
         )
 
-    return Calibration(*map(np.array, zip(*(one_bin(bins == at) for at in np.unique(bins)), strict=True)))
+    arrays = map(np.array, zip(*(one_bin(bins == at) for at in np.unique(bins)), strict=True))
+    return Calibration(outcomes.positive_label, *arrays)
 
 
 def _bins(probabilities: Floats, came_true: Floats, weights: Floats) -> NDArray[np.intp]:

@@ -8,13 +8,14 @@ from typing import Any
 from nearwood._display import show_label
 from nearwood._options.checks import one_of
 from nearwood.evaluation import regression_summary
-from nearwood.evaluation.decisions import positive_of
+from nearwood.evaluation.decisions import cost_tables, positive_of
 from nearwood.evaluation.folds import make_plan
 from nearwood.evaluation.layout import Grid, Ranking, Sheet, Shown, as_json, seconds
 from nearwood.evaluation.page import save_page, with_plots
 from nearwood.evaluation.ranking import ranking_of_classifiers
 from nearwood.evaluation.report import Report
-from nearwood.evaluation.scorings import SCORINGS, choose_scoring, decision_notes
+from nearwood.evaluation.scorings import SCORINGS, caution_on, choose_scoring, decision_notes
+from nearwood.evaluation.shared_costs import charge_all, check_one_table, cost_notes
 from nearwood.evaluation.tasks import CLASSIFICATION, REGRESSION, task_of
 from nearwood.evaluation.trials import each_warning_once
 from nearwood.evaluation.uncertainty import Gap
@@ -29,11 +30,13 @@ class Comparison(Shown):
     reports : dict from name to Report or RegressionReport
         The best first; equals stay in the order given.
     scoring : str
-        The score that ranks them: "accuracy", "brier", "log_loss", "auc" or "rmse".
+        The score that ranks them: "accuracy", "brier", "log_loss", "auc", "cost" or "rmse".
     gaps : dict from name to Gap
         Each model's `difference` in that score to the best, its 95% `margin`, and whether it is `within_noise`.
     notes : list of str
         What a reader should know about the ranking. Each report has notes of its own.
+    caution : str or None
+        Why the best model is of no use for ranking rows, where another is. It prints first.
     """
 
     title: str
@@ -41,6 +44,7 @@ class Comparison(Shown):
     gaps: dict[str, Gap]
     scoring: str
     notes: list[str]
+    caution: str | None
 
     @property
     def best(self) -> str:
@@ -65,6 +69,7 @@ class Comparison(Shown):
             "best": as_json(self.best),
             "models": models,
             "notes": list(self.notes),
+            "caution": self.caution,
         }
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
@@ -89,7 +94,7 @@ class Comparison(Shown):
             for (name, report), cells in zip(self.reports.items(), ranking.rows, strict=True)
         ]
         grids = [Grid(SCORINGS[self.scoring].caption, header, rows), Grid("", [], ranking.baselines)]
-        return Sheet(self.title, grids, self.notes + self._notes_of_reports())
+        return Sheet(self.title, grids, self.notes + self._notes_of_reports(), self.caution)
 
     def _notes_of_reports(self) -> list[str]:
         """Give each note once, after the names of its models unless it holds for all."""
@@ -123,8 +128,9 @@ def compare(
     """Evaluate named models on the same folds, and tell whether each one's gap to the best is within noise.
 
     `models` is a dict from name to model: all classifiers or all regressors. `scoring` ranks them: "accuracy",
-    "brier", "log_loss" or "auc", or for regressors "rmse". For classifiers, "auto" is accuracy, but the Brier score
-    where one class holds over 80% of the rows. The other parameters are `evaluate`'s.
+    "brier", "log_loss", "auc" or "cost", or for regressors "rmse". For classifiers, "auto" is accuracy, but the Brier
+    score where one class holds over 80% of the rows. "cost" is the mean cost of each model's answers under the one
+    table of costs that their decisions name. The other parameters are `evaluate`'s.
     """
     if not isinstance(models, Mapping) or not models:
         raise ValueError("models must be a dict from name to classifier or regressor, with one entry or more")
@@ -138,12 +144,20 @@ def compare(
     one_of("scoring" + (" of regressors" if task is REGRESSION else ""), scoring, ["auto", *task.scorings])
     plan = make_plan(X, y, task.read_target, cv, groups, sample_weight, random_state)
     positive = positive_of(models.values(), plan) if positive is None else positive
+    tables = cost_tables(models.values(), plan)
+    if scoring == "cost":
+        check_one_table(tables)
     with each_warning_once():
         results = {name: task.assess(model, plan, show_label(name), positive) for name, model in models.items()}
+    if len(tables) == 1:
+        charge_all(results.values(), tables[0])
     reports = {name: report for name, (report, _) in results.items()}
     chosen, notes = choose_scoring(scoring, reports)
-    notes += decision_notes(chosen, reports)
+    notes += decision_notes(chosen, reports) + cost_notes(chosen, tables)
     rule = SCORINGS[chosen]
     ranked = sorted(reports, key=lambda name: rule.sign * getattr(reports[name], chosen))
     gaps = {name: rule.gap(plan, results[ranked[0]], results[name]) for name in ranked}
-    return Comparison(f"Comparison on {plan.describe()}", {name: reports[name] for name in ranked}, gaps, chosen, notes)
+    caution = caution_on(chosen, {name: results[name] for name in ranked}) if task is CLASSIFICATION else None
+    return Comparison(
+        f"Comparison on {plan.describe()}", {name: reports[name] for name in ranked}, gaps, chosen, notes, caution
+    )

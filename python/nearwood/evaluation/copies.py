@@ -1,4 +1,4 @@
-"""Test rows that have a copy in training, which a model can get right from memory."""
+"""Test rows that have a copy in training, which a model can get right from memory, and tables of counts."""
 
 import math
 import warnings
@@ -12,20 +12,25 @@ from scipy import sparse
 
 from nearwood._input.containers import read_table
 from nearwood._input.groups import numbered
-from nearwood._residuals import Floats
+from nearwood._residuals import Floats, average
 from nearwood.estimators._estimator import Estimator
 from nearwood.evaluation.columns import reading_options, schema_of
 from nearwood.evaluation.folds import Plan
-from nearwood.evaluation.targets import Rows
+from nearwood.evaluation.layout import percent
+from nearwood.evaluation.targets import Labels, Rows
 
 # Copies can lift accuracy by their share at most, and many a clean table has one or two.
 _LEAST_SHARE = 0.02
 # A table must repeat itself if its columns have few values, and it has many rows for each combination of them.
 _FEW_VALUES, _ROWS_A_COMBINATION = 20, 10
+# Repeats are chance if their targets differ at least this part as often as shuffled ones would.
+_CHANCE_DISSENT = 0.2
+# A table of counts gets a note from this share of the tested weight on. Below it, weights may be a survey's.
+_LEAST_COUNTED_SHARE = 0.1
 
 
 def copy_notes(model: Any, plan: Plan[Any]) -> list[str]:
-    """Return a note if many test rows have a training row with the same cells and target, unless they must."""
+    """Return a note if many test rows have a training row with the same cells and target, or are counts."""
     if not plan.refits:
         return []
     used = plan.used
@@ -35,24 +40,53 @@ def copy_notes(model: Any, plan: Plan[Any]) -> list[str]:
         return []
     # A hash of 64 bits stands for a row, so that the table is not copied again.
     keys = _foreign_keys(X) if cells is None else map(hash, map(np.ndarray.tobytes, cells))
-    kinds = np.zeros(len(plan.units), dtype=np.intp)
-    kinds[used] = numbered(zip(keys, plan.target.numbers[used].tolist(), strict=True))
-    share = sum(_copied(plan, kinds, *fold) for fold in plan.folds) / len(plan.tested)
-    if share < _LEAST_SHARE:
+    patterns, kinds = np.zeros((2, len(plan.units)), dtype=np.intp)
+    patterns[used], targets = numbered(keys), numbered(plan.target.numbers[used].tolist())
+    kinds[used] = numbered(zip(patterns[used].tolist(), targets.tolist(), strict=True))
+    if _is_counted(plan, patterns, kinds):
+        return [
+            (
+                "the table looks like one of counts. A fold tests a row's whole weight, and trains on the same cells "
+                "with only the other classes, so the figures are far too poor. Repeat each row as often as it counts, "
+                "and pass no sample_weight"
+            )
+        ]
+    share = float(_in_training(plan, kinds).mean())
+    if share < _LEAST_SHARE or _repeats_by_chance(patterns[used], kinds[used], targets):
         return []
     return [
         (
-            f"{share:.0%} of the test rows have a copy in training, with the same target. That is fair if new rows "
-            "will repeat old ones as often. If they are one case recorded again, the figures flatter the model: "
+            f"{percent(share)} of the test rows have a copy in training, with the same target. That is fair if new "
+            "rows will repeat old ones as often. If they are one case recorded again, the figures flatter the model: "
             "drop the copies, or keep them together with groups"
         )
     ]
 
 
-def _copied(plan: Plan[Any], kinds: Rows, train: Rows | None, test: Rows) -> int:
-    assert train is not None
-    learnt = train if plan.weights is None else train[plan.weights[train] > 0]
-    return int(np.isin(kinds[test], kinds[learnt]).sum())
+def _in_training(plan: Plan[Any], kinds: Rows) -> NDArray[np.bool_]:
+    """Tell for each tested row whether its fold learnt from one of its kind."""
+    found = []
+    for train, test in plan.folds:
+        assert train is not None
+        learnt = train if plan.weights is None else train[plan.weights[train] > 0]
+        found.append(np.isin(kinds[test], kinds[learnt]))
+    return np.concatenate(found)
+
+
+def _is_counted(plan: Plan[Any], patterns: Rows, kinds: Rows) -> bool:
+    """Tell whether weighted rows share their cells often, but never their class too, as after a GROUP BY."""
+    if plan.weights is None or not isinstance(plan.target, Labels) or np.bincount(kinds[plan.used]).max() > 1:
+        return False
+    is_contradicted = _in_training(plan, patterns).astype(np.float64)
+    return average(is_contradicted, plan.weights_of(plan.tested)) >= _LEAST_COUNTED_SHARE
+
+
+def _repeats_by_chance(patterns: Rows, kinds: Rows, targets: Rows) -> bool:
+    """Count the rows that share their cells with others, but their target with none of those. A copy is never one."""
+    twins = np.bincount(patterns)[patterns] - 1
+    dissenters = np.count_nonzero((twins > 0) & (np.bincount(kinds)[kinds] == 1))
+    chance_to_differ = 1 - np.bincount(targets)[targets] / len(targets)
+    return bool(dissenters > _CHANCE_DISSENT * (chance_to_differ**twins)[twins > 0].sum())
 
 
 def _encoded(model: Any, X: Any, weights: Floats | None) -> Floats | None:

@@ -7,8 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import metrics
 
-from nearwood._residuals import Floats, scaled
+from nearwood._residuals import Floats, average, scaled
 from nearwood.evaluation.outcomes import Outcomes
+from nearwood.evaluation.uncertainty import mean_margin
+
+# A side that weighs less than this power of two of the other is raised to it, or it would vanish. No figure shows that.
+_LIGHTEST_SIDE = -300
 
 
 class Curve(NamedTuple):
@@ -28,7 +32,9 @@ class Ranked(NamedTuple):
 
     @classmethod
     def by(cls, scores: NDArray[Any], is_member: NDArray[np.bool_], weights: Floats | None) -> Self:
-        return cls(is_member, _ranks(scores), np.ones(len(scores)) if weights is None else scaled(weights).fractions)
+        return cls(
+            is_member, _ranks(scores), np.ones(len(scores)) if weights is None else _in_range(weights, is_member)
+        )
 
     def part(self, rows: NDArray[np.intp]) -> Self:
         return self.by(self.ranks[rows], self.is_member[rows], self.weights[rows])
@@ -68,9 +74,9 @@ class Ranked(NamedTuple):
 def ranked(outcomes: Outcomes, at: int) -> Ranked:
     """Rank the rows by their score for one class."""
     assert outcomes.scores is not None
-    found = Ranked.by(outcomes.scores[:, at], outcomes.actual == at, outcomes.weights)
+    found = Ranked.by(_order(outcomes.scores, at), outcomes.actual == at, outcomes.weights)
     # A constant model's answer differs a little by fold, which is no ranking of the rows.
-    is_constant = np.array_equal(found.ranks, _ranks(outcomes.base_rates[:, at])[outcomes.folds])
+    is_constant = np.array_equal(found.ranks, _ranks(_order(outcomes.base_rates, at))[outcomes.folds])
     return found._replace(ranks=np.zeros_like(found.ranks)) if is_constant else found
 
 
@@ -96,6 +102,14 @@ def auc_by_row(outcomes: Outcomes) -> Floats:
     return np.asarray(sum(ranked(outcomes, at).auc_by_row() for at in central) / len(central))
 
 
+def outranks(outcomes: Outcomes, rival: Outcomes | None = None) -> bool:
+    """Tell whether the AUC is clearly above a rival's on the same rows, or else above that of chance."""
+    if not central_classes(outcomes):
+        return False
+    lead = auc_by_row(outcomes) - (auc_by_row(rival) if rival and central_classes(rival) else 0.5)
+    return average(lead, outcomes.weights) > mean_margin(lead, outcomes)
+
+
 def fold_aucs(outcomes: Outcomes) -> list[float]:
     """Return each fold's own AUC, over the central classes that it can rank, or NaN if there are none."""
     if not (central := central_classes(outcomes)):
@@ -103,6 +117,22 @@ def fold_aucs(outcomes: Outcomes) -> list[float]:
     folds = np.split(np.arange(len(outcomes.folds)), np.flatnonzero(np.diff(outcomes.folds)) + 1)
     by_class = [[whole.part(rows).auc() for rows in folds] for whole in (ranked(outcomes, at) for at in central)]
     return np.ma.masked_invalid(by_class).mean(axis=0).filled(math.nan).tolist()  # type: ignore[no-any-return]
+
+
+def _in_range(weights: Floats, is_member: NDArray[np.bool_]) -> Floats:
+    fractions, heaviest = np.empty(len(weights)), scaled(weights).exponent
+    for side in filter(np.any, [is_member, ~is_member]):
+        own = scaled(weights[side])
+        fractions[side] = np.ldexp(own.fractions, max(own.exponent - heaviest, _LIGHTEST_SIDE))
+    return fractions
+
+
+def _order(scores: Floats, at: int) -> NDArray[Any]:
+    """Return what sorts rows by a class's score. Of two probabilities, the smaller has the digits to break a tie."""
+    own = scores[:, at]
+    if scores.shape[1] != 2:
+        return own
+    return _ranks(own) * len(own) + _ranks(np.where(own > 0.5, -scores[:, 1 - at], 0))
 
 
 def _ranks(scores: NDArray[Any]) -> NDArray[np.intp]:

@@ -10,7 +10,13 @@ from functools import partial
 from html import escape
 from typing import Any, NamedTuple
 
-_FEWEST_DECIMALS, _MOST_DECIMALS = 3, 6
+from nearwood._display import show_percents
+
+_FEWEST_DECIMALS = 3
+# Figures are not told apart by less than this, or where all are small, by less than this part of the largest.
+_NEGLIGIBLE, _NEGLIGIBLE_PART = 1e-6, 1e-5
+# Nearer than this to 0 or 1, a share is off by its rounding alone.
+_MOST_DECIMALS = 12
 # A cell's shade is see-through and pale, so that its text stays legible on a light page and on a dark one.
 _DEEPEST_SHADE = 0.55
 # A table wider than a wide terminal wraps its names, and a narrow page does, but not to fewer characters than this.
@@ -31,19 +37,24 @@ class Grid(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
+    """A `caution` comes before the tables, since they would mislead without it."""
+
     title: str
     grids: list[Grid]
     notes: list[str]
+    caution: str | None = None
 
     def text(self) -> str:
         notes = "\n".join(f"Note: {note}" for note in self.notes)
-        return "\n\n".join(filter(None, [self.title, *map(_grid_text, self.grids), notes]))
+        caution = self.caution and f"CAUTION: {self.caution}"
+        return "\n\n".join(filter(None, [self.title, caution, *map(_grid_text, self.grids), notes]))
 
     def html(self) -> str:
         grids = "".join(map(_grid_html, self.grids))
         notes = "".join(f"<p>Note: {escape(note)}</p>" for note in self.notes)
+        caution = f"<p><strong>Caution: {escape(self.caution)}</strong></p>" if self.caution else ""
         # The classes keep a notebook from reading "$10-$20" as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore"><h3>{escape(self.title)}</h3>{grids}{notes}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore"><h3>{escape(self.title)}</h3>{caution}{grids}{notes}</div>'
 
 
 class Shown(ABC):
@@ -79,8 +90,24 @@ def figures_for(values: Iterable[float | None]) -> Callable[[float | None], str]
     """
     known = [value for value in values if value is not None and math.isfinite(value)]
     shown = [value / 10 for value in known] + [abs(value - known[0]) for value in known]
-    least = min((value for value in shown if value >= 10**-_MOST_DECIMALS), default=1)
+    negligible = max(min(_NEGLIGIBLE, _NEGLIGIBLE_PART * max(known, default=0)), 10**-_MOST_DECIMALS)
+    least = min((value for value in shown if value >= negligible), default=1)
     return partial(figure, decimals=max(-math.floor(math.log10(least)), _FEWEST_DECIMALS))
+
+
+def share(value: float | None) -> str:
+    """Return a `figure` from 0 to 1, with two digits of a small one, and of what one that would read as 1 lacks."""
+    if (
+        value is None
+        or not (value < 0.01 or value > 0.999)
+        or (distance := min(value, 1 - value)) < 10**-_MOST_DECIMALS
+    ):
+        return figure(value)
+    return figure(value, 1 - math.floor(math.log10(distance)))
+
+
+def percent(value: float) -> str:
+    return show_percents([value])[value]
 
 
 def amount(value: float) -> str:

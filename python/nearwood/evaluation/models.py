@@ -15,6 +15,7 @@ from nearwood._input.labels import encode_labels
 from nearwood._input.plain import plain_labels
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._tasks import Classifier
+from nearwood.evaluation.wrappers import innermost, last_step
 from nearwood.scorer import Scorer, classes_and_probabilities
 
 
@@ -62,6 +63,18 @@ def fit_copy(
         options[f"{prefix}groups"] = groups
     copy.fit(X, y, **options)
     return copy
+
+
+def withheld_groups(model: Any) -> list[str]:
+    """Return a note if a search keeps the groups from a model that takes them."""
+    inner = innermost(model, "groups")
+    if get_config()["enable_metadata_routing"] or inner is last_step(model) or not hasattr(inner, "fit"):
+        return []
+    note = (
+        f"the search does not pass the groups on to {type(inner).__name__}, which takes them. "
+        "It does after sklearn.set_config(enable_metadata_routing=True)"
+    )
+    return [note] if has_fit_parameter(inner, "groups") else []
 
 
 def _addressee(model: Any) -> tuple[str, Any]:

@@ -1,5 +1,8 @@
 """What a reader of a classifier's report should know about its outcomes."""
 
+import math
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from nearwood._display import first_few
@@ -7,12 +10,40 @@ from nearwood.evaluation import curves
 from nearwood.evaluation.layout import figure
 from nearwood.evaluation.outcomes import Outcomes
 
+if TYPE_CHECKING:
+    from nearwood.evaluation.report import Report
+
 # Stratified folds stay within this, unless they test only a few rows of the class each.
 _TOLERATED_POOLING_BIAS = 0.05
 
 
 def notes_on(outcomes: Outcomes) -> list[str]:
     return [*_untrained(outcomes), *_never_predicted(outcomes), *_pooling_bias(outcomes)]
+
+
+def notes_on_scores(report: "Report", outcomes: Outcomes) -> list[str]:
+    """Say where the probabilities, or the costs that rest on them, do no better than a constant."""
+    faults = []
+    # One of the two alone may be worse by chance, where events are few.
+    losses = [(report.brier, report.baseline_brier), (report.log_loss, report.baseline_log_loss)]
+    if all((own or 0) > (baseline or 0) for own, baseline in losses) and curves.outranks(outcomes):
+        faults.append(
+            "the model ranks the rows, but its probabilities are worse than the base rates. Class weights, resampling "
+            "and overfitting do that, and the votes of centroids and medoids are no frequencies"
+        )
+    cost, constant = report.cost, report.baseline_cost
+    if cost is not None and constant is not None and (cost > constant or math.isclose(cost, constant)):
+        faults.append(
+            f"the decision costs no less than always answering {report.cheapest_label!r}. "
+            "Deciding by costs needs probabilities that are true, and that differ enough"
+        )
+    if faults:
+        first = "name a positive class, and " if report.positive is None else ""
+        faults[-1] += (
+            f". A threshold needs only the ranking: {first}take one from report.thresholds(costs), "
+            "for with_decision(threshold=..., positive=report.positive)"
+        )
+    return faults
 
 
 def _untrained(outcomes: Outcomes) -> list[str]:

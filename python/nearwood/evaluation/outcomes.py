@@ -52,6 +52,10 @@ class Outcomes:
         return 0 if first < second and not math.isclose(first, second) else 1
 
     @property
+    def positive_label(self) -> Any:
+        return None if self.positive is None else self.labels[self.positive]
+
+    @property
     def hits(self) -> NDArray[np.float64]:
         return np.asarray(self.actual == self.assigned, dtype=np.float64)
 

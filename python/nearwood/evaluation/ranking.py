@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from nearwood._display import show_label
-from nearwood.evaluation.layout import Ranking, amount, figure, figures_for, span
+from nearwood.evaluation.layout import Ranking, amount, figures_for, share, span
 from nearwood.evaluation.report import Report
-from nearwood.evaluation.summary import majority_baseline
+from nearwood.evaluation.summary import cost_baseline, majority_baseline
 
 _SCORES = {"auc": "AUC", "brier": "Brier", "log_loss": "log loss"}
 
@@ -13,12 +13,12 @@ _SCORES = {"auc": "AUC", "brier": "Brier", "log_loss": "log loss"}
 def ranking_of_classifiers(reports: list[Report], scoring: str) -> Ranking:
     """Put the score that ranks first, and leave out those that no model has."""
     columns = {
-        "accuracy": [figure(report.accuracy) for report in reports],
-        "95% interval": [span(report.accuracy_interval) for report in reports],
-        "balanced": [figure(report.balanced_accuracy) for report in reports],
+        "accuracy": [share(report.accuracy) for report in reports],
+        "95% interval": [span(report.accuracy_interval, share) for report in reports],
+        "balanced": [share(report.balanced_accuracy) for report in reports],
     }
     base_rates = []
-    show_gap: Callable[[float], str] = figure
+    show_gap: Callable[[float], str] = share
     for score, title in _SCORES.items():
         values = [getattr(report, score) for report in reports]
         if not (scored := [report for report in reports if getattr(report, score) is not None]):
@@ -32,7 +32,11 @@ def ranking_of_classifiers(reports: list[Report], scoring: str) -> Ranking:
             show_gap = show
     if any(report.cost is not None for report in reports):
         columns["mean cost"] = ["-" if report.cost is None else amount(report.cost) for report in reports]
+    if scoring == "cost":
+        columns, show_gap = {"mean cost": columns["mean cost"]} | columns, amount
     baselines = [majority_baseline(reports[0])]
+    if len({report.baseline_cost for report in reports}) == 1:
+        baselines += cost_baseline(reports[0])
     if base_rates:
         baselines.append(["base rates", ", ".join(base_rates)])
     if reports[0].positive is not None and "AUC" in columns:

@@ -18,7 +18,7 @@ from nearwood.evaluation.costs import constant_costs, costs_of
 from nearwood.evaluation.counts import Confusion, Counts
 from nearwood.evaluation.layout import Sheet, Shown
 from nearwood.evaluation.losses import Forecasts, mean_losses
-from nearwood.evaluation.notes import notes_on
+from nearwood.evaluation.notes import notes_on, notes_on_scores
 from nearwood.evaluation.outcomes import Outcomes, read_outcomes
 from nearwood.evaluation.thresholds import Candidates, Thresholds
 from nearwood.evaluation.uncertainty import share_interval
@@ -44,7 +44,7 @@ class Report(Shown):
         Bins of the positive class's probability. Without one, of that of each row's most probable class.
     decision : dict or None
         The arguments of the model's `with_decision`.
-    cost, baseline_cost : float, or None unless the decision is by costs
+    cost, baseline_cost : float, or None unless the decision is by costs, or a comparison's models name one table
         The mean cost of a row, and that of always answering `cheapest_label`, the best constant answer.
     accuracy : float
     accuracy_interval : (float, float)
@@ -80,7 +80,7 @@ class Report(Shown):
         self.labels, self.rows = list(outcomes.labels), outcomes.distinct_rows
         self.fold_accuracies = list(fold_accuracies)
         self.fit_seconds, self.predict_seconds = fit_seconds, predict_seconds
-        self.positive = None if outcomes.positive is None else self.labels[outcomes.positive]
+        self.positive = outcomes.positive_label
 
         self._confusion = Confusion.of(outcomes)
         self._counts = dict(zip(self.labels, self._confusion.counts(), strict=True))
@@ -108,13 +108,20 @@ class Report(Shown):
         self._candidates = Candidates.of(outcomes)
 
         self.decision, self._decision = decision, decision_of(self.labels, decision)
+        self._costs = Costs([])
         self.cost: float | None = None
         self.baseline_cost: float | None = None
         self.cheapest_label: Any = None
         if isinstance(self._decision, Costs):
-            self.cost = average(costs_of(outcomes.actual, outcomes.assigned, self._decision), outcomes.weights)
-            constants = constant_costs(shares, self._decision)
-            self.baseline_cost, self.cheapest_label = float(constants.min()), self.labels[constants.argmin()]
+            self._charge(outcomes, self._decision)
+        self.notes += notes_on_scores(self, outcomes)
+
+    def _charge(self, outcomes: Outcomes, costs: Costs) -> None:
+        """Judge the answers by these costs, which need not be those that the model decides by."""
+        self._costs = costs
+        self.cost = average(costs_of(outcomes.actual, outcomes.assigned, costs), outcomes.weights)
+        constants = constant_costs(outcomes.support / outcomes.support.sum(), costs)
+        self.baseline_cost, self.cheapest_label = float(constants.min()), self.labels[constants.argmin()]
 
     @classmethod
     def from_predictions(
@@ -160,13 +167,14 @@ class Report(Shown):
         """Return the cost, precision and recall of each threshold on the positive class, and the `cheapest` one.
 
         `costs` are as in `with_decision`. By default they are the model's own, or else each error costs 1.
+        Give `with_decision` the class too: `positive=report.positive`.
         """
         if self.brier is None:
             raise ValueError("the report has no thresholds: they need a model that gives probabilities")
         if self._candidates is None:
             raise ValueError("a threshold sets one class against others: pass positive to evaluate or from_predictions")
-        decision = self._decision if costs is None else checked_decision(self.labels, costs=costs)
-        return self._candidates.thresholds(decision if isinstance(decision, Costs) else Costs([]))
+        given = checked_decision(self.labels, costs=costs)
+        return self._candidates.thresholds(self.positive, given if isinstance(given, Costs) else self._costs)
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything as data that `json.dumps` takes. An undefined figure is None."""

@@ -4,10 +4,9 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from nearwood._display import show_decision, show_label, show_weight
-from nearwood.evaluation.calibration import Calibration
 from nearwood.evaluation.confusion_table import confusion_grid
 from nearwood.evaluation.curves import Curve
-from nearwood.evaluation.layout import Grid, Sheet, amount, as_json, figure, figures_for, span, timings
+from nearwood.evaluation.layout import Grid, Sheet, amount, as_json, figures_for, percent, share, span, timings
 
 if TYPE_CHECKING:
     from nearwood.evaluation.report import Report
@@ -17,12 +16,13 @@ _SCORES = {"auc": "AUC", "average_precision": "average precision", "brier": "Bri
 
 def sheet(report: "Report") -> Sheet:
     matrix = confusion_grid(report._confusion, list(map(show_label, report.labels)))
-    grids = [_scores(report), _overall(report), _classes(report), matrix, _calibration(report)]
+    calibration = None if report.calibration is None else report.calibration._grid()
+    grids = [_scores(report), _overall(report), _classes(report), matrix, calibration]
     return Sheet(report.title, [grid for grid in grids if grid is not None], report.notes)
 
 
 def majority_baseline(report: "Report") -> list[str]:
-    return ["majority baseline", f"{figure(report.baseline)} (always {show_label(report.majority_label)})"]
+    return ["majority baseline", f"{share(report.baseline)} (always {show_label(report.majority_label)})"]
 
 
 def _scores(report: "Report") -> Grid | None:
@@ -34,29 +34,32 @@ def _scores(report: "Report") -> Grid | None:
         caption = "Scores (AUC and average precision are means over the classes)" if report.roc else "Scores"
     else:
         counts = report.counts(report.positive)
-        share = 100 * counts.support / sum(counts)
-        caption = f"Scores (the positive class is {show_label(report.positive)}, {share:.3g}% of the rows)"
+        part = percent(counts.support / sum(counts))
+        caption = f"Scores (the positive class is {show_label(report.positive)}, {part} of the rows)"
     return Grid(caption, ["", "model", "base rates"], rows) if rows else None
+
+
+def cost_baseline(report: "Report") -> list[list[str]]:
+    if report.baseline_cost is None:
+        return []
+    return [["cheapest constant", f"{amount(report.baseline_cost)} (always {show_label(report.cheapest_label)})"]]
 
 
 def _decision(report: "Report") -> list[list[str]]:
     rows = [] if report._decision is None else [["decision", show_decision(report._decision, report.labels)]]
-    if report.cost is not None and report.baseline_cost is not None:
-        constant = f"{amount(report.baseline_cost)} (always {show_label(report.cheapest_label)})"
-        rows += [["mean cost", amount(report.cost)], ["cheapest constant", constant]]
-    return rows
+    return rows + ([] if report.cost is None else [["mean cost", amount(report.cost)]]) + cost_baseline(report)
 
 
 def _overall(report: "Report") -> Grid:
     rows = [
         *_decision(report),
-        ["accuracy", f"{figure(report.accuracy)} (95% interval {span(report.accuracy_interval)})"],
+        ["accuracy", f"{share(report.accuracy)} (95% interval {span(report.accuracy_interval, share)})"],
         majority_baseline(report),
-        ["balanced accuracy", figure(report.balanced_accuracy)],
+        ["balanced accuracy", share(report.balanced_accuracy)],
     ]
     for title, folds in {"accuracy of a fold": report.fold_accuracies, "AUC of a fold": report.fold_aucs}.items():
         if len(defined := [value for value in folds if not math.isnan(value)]) > 1:
-            rows.append([title, span((min(defined), max(defined)))])
+            rows.append([title, span((min(defined), max(defined)), share)])
     return Grid("", [], rows + timings(report.fit_seconds, report.predict_seconds))
 
 
@@ -66,30 +69,12 @@ def _classes(report: "Report") -> Grid:
         [
             show_label(label),
             *(show_weight(float(count)) for count in counts),
-            *map(figure, [counts.precision, counts.recall, counts.f1]),
-            *(figure(curves[label].area if label in curves else None) for curves in areas.values()),
+            *map(share, [counts.precision, counts.recall, counts.f1]),
+            *(share(curves[label].area if label in curves else None) for curves in areas.values()),
         ]
         for label, counts in zip(report.labels, map(report.counts, report.labels), strict=True)
     ]
     return Grid("", ["class", "TP", "FP", "FN", "TN", "precision", "recall", "F1", *areas], rows)
-
-
-def _calibration(report: "Report") -> Grid | None:
-    if (bins := report.calibration) is None:
-        return None
-    show = figures_for([bins.predicted.max()])
-    rows = [
-        [
-            " to ".join(dict.fromkeys([show(lowest), show(highest)])),
-            show_weight(float(support)),
-            show(predicted),
-            show(observed),
-            span(interval, show),
-        ]
-        for lowest, highest, predicted, observed, interval, support in zip(*bins, strict=True)
-    ]
-    subject = "each row's most probable class" if report.positive is None else show_label(report.positive)
-    return Grid(f"Calibration of {subject}", ["probability", "rows", "predicted", "observed", "95% interval"], rows)
 
 
 def as_dict(report: "Report") -> dict[str, Any]:
@@ -105,9 +90,6 @@ def as_dict(report: "Report") -> dict[str, Any]:
             "precision_recall": curve(report.precision_recall.get(label)),
         }
 
-    def bins(found: Calibration | None) -> dict[str, Any] | None:
-        return None if found is None else {name: values.tolist() for name, values in found._asdict().items()}
-
     plain = ["title", "rows", "accuracy", "baseline", "majority_label", "balanced_accuracy", "positive"]
     plain += ["cost", "baseline_cost", "cheapest_label"]
     plain += [name for score in _SCORES for name in (score, f"baseline_{score}")]
@@ -117,7 +99,7 @@ def as_dict(report: "Report") -> dict[str, Any]:
         "fold_accuracies": list(report.fold_accuracies),
         "decision": _decision_as_dict(report.decision),
         "fold_aucs": list(map(as_json, report.fold_aucs)),
-        "calibration": bins(report.calibration),
+        "calibration": report.calibration and report.calibration.to_dict(),
         "labels": [as_json(label) for label in report.labels],
         "confusion_matrix": report.confusion_matrix.tolist(),
         "classes": [one_class(label) for label in report.labels],

@@ -19,7 +19,9 @@ class Task(NamedTuple):
     scorings: tuple[str, ...]
 
 
-CLASSIFICATION = Task(lambda y: Labels(*encode_labels(y)), classifiers.assess, ("accuracy", "brier", "log_loss", "auc"))
+CLASSIFICATION = Task(
+    lambda y: Labels(*encode_labels(y)), classifiers.assess, ("accuracy", "brier", "log_loss", "auc", "cost")
+)
 REGRESSION = Task(lambda y: Values(target_values(y)), regressors.assess, ("rmse",))
 
 

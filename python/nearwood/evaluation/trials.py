@@ -19,7 +19,7 @@ from nearwood.evaluation.columns import with_fixed_types
 from nearwood.evaluation.copies import copy_notes
 from nearwood.evaluation.decisions import for_training_rows
 from nearwood.evaluation.folds import Fold, Plan
-from nearwood.evaluation.models import fit_copy, keeps_rows, takes_pairs
+from nearwood.evaluation.models import fit_copy, keeps_rows, takes_pairs, withheld_groups
 from nearwood.evaluation.rows import take_rows
 from nearwood.evaluation.targets import Rows
 
@@ -65,6 +65,8 @@ def run_trials(model: Any, plan: Plan[Any], name: str, ask: Question[Answer]) ->
     fit_times = [trial.fit_seconds for trial in trials if trial.fit_seconds is not None]
     unseen = [trial.unseen_categories for trial in trials if trial.unseen_categories]
     notes = [f"{len(unseen)} of {len(trials)} folds tested rare categories. The first: {unseen[0]}"] if unseen else []
+    if plan.refits and plan.groups is not None:
+        notes += withheld_groups(model)
     return Trials(
         [trial.answer for trial in trials],
         sum(fit_times) if fit_times else None,

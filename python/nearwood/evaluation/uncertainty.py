@@ -75,13 +75,17 @@ def gap(excess: NDArray[np.float64], sample: Sample, by_fold: NDArray[np.float64
 
     The wider margin counts, since a few folds can agree by luck.
     """
-    units = np.count_nonzero(np.bincount(sample.units))
-    margin = _margin(_variance(excess, sample), int(units))
+    margin = mean_margin(excess, sample)
     if len(by_fold) > 1:
         # Nadeau and Bengio's correction: the folds share most of their training rows.
         variance = float(by_fold.var(ddof=1)) * (1 / len(by_fold) + test_to_train)
         margin = max(margin, _margin(variance, len(by_fold)))
     return Gap(max(0.0, average(excess, sample.weights)), margin)
+
+
+def mean_margin(values: NDArray[np.float64], sample: Sample) -> float:
+    """Return how far the weighted mean of a value for each entry may be off."""
+    return _margin(_variance(values, sample), int(np.count_nonzero(np.bincount(sample.units))))
 
 
 def _margin(variance: float, samples: float) -> float:
