@@ -198,7 +198,9 @@ def test_the_k_curve_is_that_of_the_chosen_distance(weights, ax):
     model = knn(feature_weights=weights)
     uniform, *_, chosen = plot.k_curve(model, ax=ax).lines
     nearest = model.kneighbors(n_neighbors=1)[1][:, 0]
-    assert uniform.get_xydata()[0] == pytest.approx([1, np.mean(Y[nearest] == Y)])
+    results = model.tuning_results_
+    assert uniform.get_xdata()[0] == 1
+    assert results["error"][results["loss"].index(uniform.get_ydata()[0])] == pytest.approx(np.mean(Y[nearest] != Y))
     assert chosen.get_xdata()[0] == model.best_params_["n_neighbors"]
 
 

@@ -83,3 +83,36 @@ def test_a_report_without_probabilities_is_refused(draw):
         draw(nw.Report.from_predictions(Y, Y))
     with refused("classifier's report", error=TypeError):
         draw(nw.RegressionReport.from_predictions(RISK, RISK))
+
+
+def test_precision_fills_its_axes_for_a_very_rare_event():
+    risk = np.repeat([0.0001, 0.001, 0.004], [80_000, 15_000, 5000])
+    y = np.random.default_rng(0).random(100_000) < risk
+    report, (left, right) = nw.Report.from_predictions(y, y, risk), Figure().subplots(1, 2)
+    best = y[95_000:].mean()
+    plot.precision_recall(report, ax=left)
+    assert left.lines[-1].get_ydata().max() == pytest.approx(best)
+    assert best < left.get_ylim()[1] < 1.2 * best
+    shares = plot.thresholds(report, {(True, False): 500}, ax=right).figure.axes[-1]
+    heights = (shares.transScale + shares.transLimits).transform([[0, y.mean()], [0, best]])[:, 1]
+    assert 0 < heights[0] < heights[1] - 0.2
+
+
+def test_the_k_curve_shows_why_a_rare_event_gets_a_large_k(ax):
+    model = nw.KNNClassifier().fit(RISK[:, None], Y)
+    uniform, *_, chosen = plot.k_curve(model, ax=ax).lines
+    ((k, loss),), losses = chosen.get_xydata(), dict(uniform.get_xydata().tolist())
+    assert k > 20
+    assert loss in model.tuning_results_["loss"]
+    assert loss < 0.95 * losses[9]
+
+
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_the_rare_class_of_a_merged_tree_is_the_warm_one(rare, ax):
+    model = nw.TreeClassifier(pruning=None).fit([[0], [1], [2]], [rare, "m", "m"])
+    fills = {
+        text.get_text()[0]: text.get_bbox_patch().get_facecolor()
+        for text in plot.tree(model, merge=True, ax=ax).texts
+        if "of" in text.get_text()
+    }
+    assert {label: red > blue for label, (red, _, blue, _) in fills.items()} == {rare: True, "m": False}

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from nearwood.evaluation import Curve
+from nearwood.evaluation.layout import share
 from nearwood.plot._data import from_report
-from nearwood.plot._style import BASELINE, axes_with_legend, colour, distinct, legend, marker
+from nearwood.plot._style import BASELINE, axes_with_legend, colour, distinct, fit_shares, legend, marker
 
 
 def roc(report: Any, *, ax: Axes | None = None) -> Axes:
@@ -20,11 +22,20 @@ def roc(report: Any, *, ax: Axes | None = None) -> Axes:
 
 def precision_recall(report: Any, *, ax: Axes | None = None) -> Axes:
     """Draw precision against recall, for the positive class over its base rate, or without one for each class."""
-    curves = _central(report, "precision_recall")
+    curves = {label: _level_at_no_recall(curve) for label, curve in _central(report, "precision_recall").items()}
     base_rate = report.baseline_average_precision if getattr(report, "positive", None) in curves else None
     ax = _curves(report, curves, "steps", ax, base_rate)
+    precisions = np.concatenate([curve.y for curve in curves.values()])
+    fit_shares(ax, precisions, max(curve.area for curve in curves.values()))
     ax.set(xlabel="recall", ylabel="precision")
     return ax
+
+
+def _level_at_no_recall(curve: Curve) -> Curve:
+    """Start at the first precision that finds a row. The curve's own start, at 1, is only a convention."""
+    recall, precision = np.asarray(curve.x), np.asarray(curve.y)
+    first = precision[recall == recall[recall > 0].min()].max()
+    return Curve(recall, np.where(recall > 0, precision, first), curve.area)
 
 
 def _central(report: Any, name: str) -> dict[Any, Curve]:
@@ -40,7 +51,7 @@ def _curves(
 ) -> Axes:
     labels = list(report.labels)
     titles = dict(zip(labels, distinct(labels), strict=True))
-    names = [f"{titles[label]} (area {curve.area:.3f})" for label, curve in curves.items()]
+    names = [f"{titles[label]} (area {share(curve.area)})" for label, curve in curves.items()]
     ax = axes_with_legend(ax, names)
     baselines = {} if base_rate is None else {f"base rate ({base_rate:.3g})": ax.axhline(base_rate, **BASELINE)}
     lines = []

@@ -1,4 +1,4 @@
-"""Leave-one-out accuracy or R² against k."""
+"""Tuning's loss or R² against k."""
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
@@ -11,7 +11,10 @@ _OPTIONS = ("metric", "scale", "categorical_distance", "feature_weights")
 
 
 def k_curve(model: KNNClassifier | KNNRegressor, *, ax: Axes | None = None) -> Axes:
-    """Draw the accuracy or R² that tuning found for each k and vote under the chosen distance, and ring the choice."""
+    """Draw the loss or R² that tuning found for each k and vote under the chosen distance, and ring the choice.
+
+    A classifier's loss is the error rate plus two Brier scores. Accuracy alone is flat where one class is rare.
+    """
     results, best = fitted(model, KNNClassifier, KNNRegressor).tuning_results_, model.best_params_
     is_regressor = isinstance(model, KNNRegressor)
     if len(set(results.get("n_neighbors", []))) < 2:
@@ -23,10 +26,10 @@ def k_curve(model: KNNClassifier | KNNRegressor, *, ax: Axes | None = None) -> A
     ]
     curves: dict[str, dict[int, float]] = {}
     for row in rows:
-        curves.setdefault(row["weights"], {})[row["n_neighbors"]] = row["r2"] if is_regressor else 1 - row["error"]
+        curves.setdefault(row["weights"], {})[row["n_neighbors"]] = row["r2" if is_regressor else "loss"]
 
     k, vote = best["n_neighbors"], best["weights"]
-    names = [*curves, f"chosen: k = {k}" if is_regressor else f"chosen: k = {k}\n(by error + Brier scores)"]
+    names = [*curves, f"chosen: k = {k}"]
     ax = axes_with_legend(ax, names)
     lines = []
     for at, curve in enumerate(curves.values()):
@@ -34,7 +37,7 @@ def k_curve(model: KNNClassifier | KNNRegressor, *, ax: Axes | None = None) -> A
     lines += ax.plot([k], [curves[vote][k]], "o", color="black", fillstyle="none", markersize=13, markeredgewidth=1.5)
     # The values of k that are tried grow geometrically.
     ax.set_xscale("log")
-    ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_locator=NullLocator())
-    ax.set(xlabel="k", ylabel="leave-one-out R²" if is_regressor else "leave-one-out accuracy")
+    ax.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}", minor_locator=NullLocator())
+    ax.set(xlabel="k", ylabel="leave-one-out R²" if is_regressor else "leave-one-out loss")
     legend(ax, lines, names)
     return ax

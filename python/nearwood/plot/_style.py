@@ -10,15 +10,19 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
+from matplotlib.ticker import NullFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from nearwood._display import show_label
+from nearwood._residuals import Floats
 
 # Okabe and Ito's palette. Its length shares no factor with that of the markers, so 77 classes get a pair of their own.
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555"]
 _MARKERS = "os^DvPX*<>p"
 _LEGEND_ROWS = 26
 _LONGEST_NAME = 32
+# A curve within this part of its axis looks flat.
+_FLAT_PART = 0.1
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 """The text properties that keep `$` and `\\` as they are."""
@@ -77,6 +81,18 @@ def axes_with_legend(ax: Axes | None, names: Sequence[str], gap: float = 0) -> A
     """Return `ax`, or new axes with room for a legend of these names, `gap` points beside them."""
     column = max((text_width(name, 9) for name in names), default=0) / 72 + 0.7
     return axes(ax, 5.6 + gap / 72 + column * math.ceil(len(names) / _LEGEND_ROWS), 4.6 if len(names) < 19 else 5.8)
+
+
+def fit_shares(ax: Axes, shares: Floats, typical: float) -> None:
+    """End the y-axis where the shares do. It is logarithmic where the `typical` one would be pressed against 0."""
+    shown = shares[shares > 0]
+    top = min(1.0, 1.1 * shown.max()) if len(shown) else 1.0
+    if not 0 < typical < _FLAT_PART * top:
+        ax.set_ylim(-0.02 * top, 1.02 * top)
+        return
+    ax.set_yscale("log", nonpositive="mask")
+    ax.set_ylim(shown.min() / 1.5, 1.2 * top)
+    ax.yaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
 
 
 def size_in_points(ax: Axes) -> tuple[float, float]:

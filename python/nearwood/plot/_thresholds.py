@@ -1,7 +1,9 @@
 """The cost, precision and recall of each threshold."""
 
+import math
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
@@ -11,7 +13,9 @@ from nearwood.plot import _style
 from nearwood.plot._data import from_report
 
 # The right axis's numbers and name lie between the axes and the legend.
-_LEGEND_GAP = 45
+_LEGEND_GAP = 52
+# Below this base rate, the thresholds that matter span several powers of ten.
+_RARE = 0.01
 
 
 def thresholds(report: Any, costs: Any = None, *, ax: Axes | None = None) -> Axes:
@@ -22,7 +26,7 @@ def thresholds(report: Any, costs: Any = None, *, ax: Axes | None = None) -> Axe
     """
     table = from_report(report, "thresholds")(costs)
     decision, cheapest, least = report.decision or {}, table.cheapest, table.cost.min()
-    measure = "error rate" if costs is None and "costs" not in decision else "mean cost"
+    measure = "error rate" if costs is None and report.cost is None else "mean cost"
     mark = f"cheapest: {show_number(cheapest)}\n({measure} {amount(least)})"
     ax = _style.axes_with_legend(ax, [mark], _LEGEND_GAP)
     shares = ax.twinx()
@@ -42,8 +46,21 @@ def thresholds(report: Any, costs: Any = None, *, ax: Axes | None = None) -> Axe
         marked.append(decision["threshold"])
 
     top = min(1.0, 1.1 * max(marked)) or 1.0
-    ax.set(xlim=(-0.02 * top, 1.02 * top), zorder=shares.get_zorder() + 1, facecolor="none")
-    shares.set(ylim=(-0.02, 1.02), ylabel="precision and recall")
+    _fit_thresholds(ax, top, report.baseline_average_precision or 1)
+    ax.set(zorder=shares.get_zorder() + 1, facecolor="none")
+    _style.fit_shares(shares, np.concatenate([table.precision, table.recall, [1]]), report.average_precision or 0)
+    shares.set_ylabel("precision and recall")
     _style.name_axes(ax, f"threshold on the probability of {_style.short(report.positive)}", measure)
     _style.legend(ax, list(shown.values()), list(shown), _LEGEND_GAP)
     return ax
+
+
+def _fit_thresholds(ax: Axes, top: float, base_rate: float) -> None:
+    if base_rate >= _RARE or top < 10 * base_rate:
+        ax.set_xlim(-0.02 * top, 1.02 * top)
+        ax.locator_params("x", nbins=6)
+        return
+    linear = 10.0 ** math.floor(math.log10(base_rate))
+    ax.set_xscale("symlog", linthresh=linear)
+    ax.set_xlim(-0.05 * linear, 1.1 * top)
+    ax.xaxis.set_major_formatter("{x:g}")

@@ -15,6 +15,7 @@ from nearwood._display import show_category
 from nearwood._options.checks import flag, integer
 from nearwood.estimators.tree import TreeClassifier, TreeRegressor
 from nearwood.export.conditions import Condition, Visit, descend, gap_notes, root_visit
+from nearwood.export.focus import focus_class
 from nearwood.export.structure import Node, Structure
 from nearwood.export.verdicts import Verdicts, decision_notes
 from nearwood.plot import _style
@@ -22,6 +23,7 @@ from nearwood.plot import _style
 _MOST_LEAVES = 40
 _FONT, _LINE, _GAP = 9, 11, 20  # In points, as the whole layout is.
 _DARKEST = 0.6  # Black text is hard to read further along the colour map.
+_ORANGE = 1  # Its place in the palette.
 _TITLE_FONT, _TITLE_LINE = 10, 13
 _NARROWEST_CAPTION = 400  # The note on gaps fits in one line.
 
@@ -55,7 +57,7 @@ def tree(
     """Draw a tree's leaves, as `rules` words them. With `merge`, a branch whose leaves all predict the same is one.
 
     A leaf is darker for a greater value, or a greater probability of the positive or the rarer class. Among more
-    classes without a threshold, and with `merge`, it has its class's colour.
+    classes without a threshold, and with `merge`, it has its class's colour, which for that class is orange.
 
     A branch cut by `max_depth` is dashed, and says how many leaves it hides. By default the cut is at the greatest
     depth that leaves at most 40 ends.
@@ -174,7 +176,11 @@ def _condition(condition: Condition, title: str) -> str:
 
 def _fills(structure: Structure, ends: list[Node], verdicts: Verdicts) -> list[ColorType]:
     if not structure.is_regression:
-        return [verdicts.fill(end) or _style.tint(structure.positions[end.prediction]) for end in ends]
+        # Orange means risk where leaves are shaded, so the class of that risk gets it here too.
+        focus = focus_class(structure)
+        swapped = {} if focus is None else {focus: _ORANGE, _ORANGE: focus}
+        positions = [structure.positions[end.prediction] for end in ends]
+        return [verdicts.fill(end) or _style.tint(swapped.get(at, at)) for end, at in zip(ends, positions, strict=True)]
     # Fractions neither overflow nor underflow.
     values = [Fraction(end.prediction) for end in ends]
     low, high = min(values), max(values)
