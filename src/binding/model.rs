@@ -39,6 +39,11 @@ impl PyModel {
         invalid!("this is a {} model, not a {kind} one", self.model.kind()).into()
     }
 
+    fn decision_for(&self, columns: usize) -> PyResult<&Decision> {
+        ensure!(columns == self.model.task.class_count()?, "these are no probabilities of this model");
+        Ok(self.model.decision().ok_or_else(|| invalid!("the model has no decision"))?)
+    }
+
     fn answer(&self, table: &TableSpec, answers: Answers, n_jobs: Option<i64>) -> PyResult<()> {
         self.schema.score(table, n_jobs, |rows, context| self.model.answer(rows, answers, context))
     }
@@ -91,12 +96,9 @@ impl PyModel {
         py: Python<'py>,
         probabilities: PyReadonlyArray2<f64>,
     ) -> PyResult<Bound<'py, PyArray1<u16>>> {
-        let (cells, class_count) = (probabilities.as_slice()?, self.model.task.class_count()?);
-        ensure!(
-            probabilities.is_c_contiguous() && probabilities.shape()[1] == class_count,
-            "these are no probabilities of this model"
-        );
-        let decision = self.model.decision().ok_or_else(|| invalid!("the model has no decision"))?;
+        let (cells, class_count) = (probabilities.as_slice()?, probabilities.shape()[1]);
+        ensure!(probabilities.is_c_contiguous(), "the probabilities do not lie row by row");
+        let decision = self.decision_for(class_count)?;
         filled(py, &[cells.len() / class_count], |classes| {
             classes
                 .iter_mut()
@@ -104,6 +106,11 @@ impl PyModel {
                 .for_each(|(class, row)| *class = decision.class(row));
             Ok(())
         })
+    }
+
+    /// That of assigning each class under the decision, given one row of `predict_proba`.
+    fn expected_costs(&self, probabilities: Vec<f64>) -> PyResult<Vec<f64>> {
+        Ok(self.decision_for(probabilities.len())?.expected_costs(&probabilities))
     }
 
     /// Each row's value, or the position of its class.

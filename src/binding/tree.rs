@@ -89,13 +89,14 @@ pub fn tree_classifier_from_nodes(
     criterion: &str,
     nodes: Vec<ClassNode>,
     had_gaps: Vec<bool>,
+    rarer_class: Option<u16>,
 ) -> PyResult<PyModel> {
     let parts = |ClassNode { rows, split, totals, kept, .. }| {
         (Node { rows, split: split.map(Into::into) }, (ClassTotals(totals), kept))
     };
     let (nodes, (totals, kept)) = nodes.into_iter().map(parts).unzip();
     let (tree, probabilities) = Probabilities::of_nodes((nodes, totals), Some(kept), &schema.schema, class_count)?;
-    let tree = TreeClassifier::new(tree, probabilities, named(criterion)?, had_gaps)?;
+    let tree = TreeClassifier::new(tree, probabilities, named(criterion)?, had_gaps, rarer_class)?;
     let predictor = Predictor::TreeClassifier(tree);
     Ok(Model::new(schema.schema.clone(), Task::Classification { class_count }, predictor).into())
 }
@@ -179,7 +180,7 @@ impl PyTree {
         let (rows, split) = (node.rows, node.split.as_ref().map(Into::into));
         match self.tree() {
             AnyTree::Classifier(model) => {
-                let (totals, winner) = (model.tree.outputs()[at].0.clone(), Some(self.model.node_classes(model)[at]));
+                let (totals, winner) = (model.tree.outputs()[at].0.clone(), Some(self.model.node_class(model, at)?));
                 let kept = model.probabilities.kept().map_or(1.0, |kept| kept[at]);
                 ClassNode { rows, split, totals, kept, winner }.into_bound_py_any(py)
             }
@@ -216,6 +217,12 @@ impl PyTree {
             AnyTree::Classifier(model) => model.had_gaps.clone(),
             AnyTree::Regressor(model) => model.had_gaps.clone(),
         }
+    }
+
+    /// Of two classes, the one that weighed less before class weights were applied, if any were.
+    #[getter]
+    fn rarer_class(&self) -> PyResult<Option<u16>> {
+        Ok(self.classifier_with(0)?.rarer_class)
     }
 
     /// What `predict_proba` would give if the node were a leaf.

@@ -43,31 +43,55 @@ impl Decision {
     }
 
     pub fn class(&self, probabilities: &[f64]) -> u16 {
-        let classes = (0..=u16::MAX).zip(probabilities.iter().copied());
-        let compare = |a: f64, b: f64| a.partial_cmp(&b).unwrap_or(Ordering::Equal);
-        // `min_by` gives the first of equals.
         match self {
             &Self::Threshold { positive, threshold } if probabilities[usize::from(positive)] >= threshold => positive,
             &Self::Threshold { positive, .. } => {
-                let others = classes.filter(|&(class, _)| class != positive);
-                others.min_by(|a, b| compare(b.1, a.1)).map_or(positive, |(class, _)| class)
+                most_probable(probabilities, |class| class != positive).unwrap_or(positive)
             }
             Self::Costs(costs) => {
                 let all: ExactSum = probabilities.iter().copied().collect();
-                let mut costs = costs.iter().peekable();
-                let expected = classes.map(|(class, probability)| {
-                    // An exact sum can take terms back, so only the listed pairs take time.
-                    let mut sum = all.clone();
-                    sum.add(-probability);
-                    while let Some(&(actual, _, cost)) = costs.next_if(|(_, assigned, _)| *assigned == class) {
-                        let chance = probabilities[usize::from(actual)];
-                        sum.add(if actual == class { 0.0 } else { -chance });
-                        sum.add(chance * cost);
-                    }
-                    (class, sum.total(), probability)
-                });
-                expected.min_by(|a, b| compare(a.1, b.1).then(compare(b.2, a.2))).map_or(0, |(class, ..)| class)
+                let mut listed = costs.iter().map(|&(_, assigned, _)| assigned).peekable();
+                // Of the classes that have no listed costs, none costs less than the most probable.
+                let is_unlisted = |class: u16| std::iter::from_fn(|| listed.next_if_eq(&class)).count() == 0;
+                let unlisted = most_probable(probabilities, is_unlisted).map(|class| (class, &costs[..0]));
+                let candidates = costs.chunk_by(|a, b| a.1 == b.1).map(|own| (own[0].1, own)).chain(unlisted);
+                let rank = |(class, own)| {
+                    (expected_cost(&all, probabilities, class, own), -probabilities[usize::from(class)], class)
+                };
+                let best = candidates.map(rank).min_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
+                best.map_or(0, |(.., class)| class)
             }
         }
     }
+
+    /// That of assigning each class. Under a threshold, every error costs 1.
+    pub fn expected_costs(&self, probabilities: &[f64]) -> Vec<f64> {
+        let costs = if let Self::Costs(costs) = self { &costs[..] } else { &[] };
+        let all: ExactSum = probabilities.iter().copied().collect();
+        let of = |class: u16| {
+            let own =
+                &costs[costs.partition_point(|cost| cost.1 < class)..costs.partition_point(|cost| cost.1 <= class)];
+            expected_cost(&all, probabilities, class, own)
+        };
+        (0..=u16::MAX).take(probabilities.len()).map(of).collect()
+    }
+}
+
+/// The first of the most probable among the classes that pass. `passes` is asked about each class once, in order.
+fn most_probable(probabilities: &[f64], mut passes: impl FnMut(u16) -> bool) -> Option<u16> {
+    let passing = (0..=u16::MAX).zip(probabilities).filter(|&(class, _)| passes(class));
+    passing.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(class, _)| class)
+}
+
+/// The cost of assigning a `class`, given its `listed` costs and the sum of `all` probabilities.
+fn expected_cost(all: &ExactSum, probabilities: &[f64], class: u16, listed: &[Cost]) -> f64 {
+    // An exact sum can take terms back, so only the listed pairs take time.
+    let mut sum = all.clone();
+    sum.add(-probabilities[usize::from(class)]);
+    for &(actual, _, cost) in listed {
+        let chance = probabilities[usize::from(actual)];
+        sum.add(if actual == class { 0.0 } else { -chance });
+        sum.add(chance * cost);
+    }
+    sum.total()
 }

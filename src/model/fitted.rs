@@ -28,7 +28,8 @@ pub struct Model {
     /// Shared with the copies that differ in their decision.
     pub predictor: Arc<Predictor>,
     decision: Option<Decision>,
-    /// The class of each node of a tree under the decision, which so takes no time when scoring.
+    /// The class of each node of a tree under the decision, which so takes no time when scoring. Absent
+    /// where there are too many nodes and classes to decide them all at once.
     decided_nodes: Option<Vec<u16>>,
 }
 
@@ -51,7 +52,7 @@ impl Model {
     pub fn with_decision(&self, decision: Option<Decision>, context: &Context) -> Result<Self> {
         let decision = decision.map(|decision| decision.checked(self.task.class_count()?)).transpose()?;
         let decided_nodes = match (&*self.predictor, &decision) {
-            (Predictor::TreeClassifier(tree), Some(decision)) => Some(tree.decided_nodes(decision, context)?),
+            (Predictor::TreeClassifier(tree), Some(decision)) => tree.decided_nodes(decision, context)?,
             _ => None,
         };
         let (schema, predictor) = (self.schema.clone(), self.predictor.clone());
@@ -62,9 +63,14 @@ impl Model {
         self.decision.as_ref()
     }
 
-    /// The class that each node of this model's `tree` predicts.
-    pub fn node_classes<'a>(&'a self, tree: &'a TreeClassifier) -> &'a [u16] {
-        self.decided_nodes.as_deref().unwrap_or(tree.probabilities.winners())
+    /// The class that a node of this model's `tree` predicts.
+    #[inline]
+    pub fn node_class(&self, tree: &TreeClassifier, at: usize) -> Result<u16> {
+        Ok(match (&self.decided_nodes, &self.decision) {
+            (Some(classes), _) => classes[at],
+            (None, Some(decision)) => decision.class(&tree.node_probabilities(at)?),
+            (None, None) => tree.probabilities.winners()[at],
+        })
     }
 
     /// The name of its kind, in the model file and in Python.
@@ -142,7 +148,10 @@ impl Model {
     pub fn answer_one(&self, row: Vec<f64>, mut answers: Answers, context: Option<&Context>) -> Result<()> {
         debug_assert!(answers.suit(self.task) && row.len() == self.schema.width());
         match &*self.predictor {
-            Predictor::TreeClassifier(tree) => tree.answer_one(self.node_classes(tree), &row, &mut answers),
+            Predictor::TreeClassifier(tree) => match (tree.walker.leaf(&row), &mut answers) {
+                (leaf, Answers::Classes(out)) => out[0] = self.node_class(tree, leaf)?,
+                (leaf, answers) => tree.write(leaf, 0, answers),
+            },
             Predictor::TreeRegressor(tree) => tree.answer_one(&row, &mut answers),
             _ => {
                 let row = Matrix { width: row.len(), cells: Cells::Wide(row) };
@@ -160,9 +169,9 @@ impl Predict for Model {
 
     fn answer_batch(&self, rows: &dyn Rows, batch: Range<usize>, answers: Answers, context: &Context) -> Result<()> {
         let predictor = self.as_predict();
-        match (answers, &self.decision, &*self.predictor) {
-            (Answers::Classes(out), Some(_), Predictor::TreeClassifier(tree)) => {
-                tree.classify(self.node_classes(tree), rows, batch, out, context)
+        match (answers, &self.decision, (&*self.predictor, &self.decided_nodes)) {
+            (Answers::Classes(out), _, (Predictor::TreeClassifier(tree), Some(classes))) => {
+                tree.classify(classes, rows, batch, out, context)
             }
             (Answers::Classes(out), Some(decision), _) => {
                 let class_count = self.task.class_count()?;

@@ -19,9 +19,9 @@ const CREDIT_BITS: f64 = 8.0;
 const MEMORY: f64 = 0.8;
 
 /// The MDL penalty: the bits that it takes to say which of its column's splits a candidate is.
-pub fn penalty_bits(data: &TreeData, node_rows: f64, candidate: &Candidate) -> f64 {
+pub fn penalty_bits(data: &TreeData, observations: f64, candidate: &Candidate) -> f64 {
     let value = |record: Record| data.value(&data.columns[candidate.column], record);
-    let any_row = || libm::log2(node_rows.max(1.0));
+    let any_row = || libm::log2(observations.max(1.0));
     match candidate.cut {
         Cut::Among(_) => {
             let free = (candidate.categories - 1) as f64;
@@ -34,7 +34,7 @@ pub fn penalty_bits(data: &TreeData, node_rows: f64, candidate: &Candidate) -> f
             let unit = if (greatest - least).is_finite() { 1.0 } else { 0.5 };
             let steps = (greatest * unit - least * unit) / (value(high) * unit - value(low) * unit);
             // Logarithms are a fair part of a small node's cost.
-            if steps <= node_rows { libm::log2(steps) } else { libm::log2(steps).min(any_row() + MOST_EXTRA_BITS) }
+            if steps <= observations { libm::log2(steps) } else { libm::log2(steps).min(any_row() + MOST_EXTRA_BITS) }
         }
     }
 }
@@ -58,8 +58,8 @@ impl Ancestry {
 
     /// Whether to make a node's best split although it does not pay. Columns that matter only together, as in XOR, show
     /// no gain at first. Pruning judges the try.
-    pub fn allows_a_try(&self, node_rows: f64, root_rows: f64) -> bool {
-        self.depth < TRIED_LEVELS && node_rows * 4.0 > root_rows
+    pub fn allows_a_try(&self, observations: f64, root_observations: f64) -> bool {
+        self.depth < TRIED_LEVELS && observations * 4.0 > root_observations
     }
 
     /// That of the children of a node whose candidates had these net gains. One below `least_gain` is rounding.

@@ -172,3 +172,16 @@ def test_a_decision_needs_a_fitted_classifier_that_is_no_fallback():
         nw.RoteClassifier(nw.TreeClassifier(decision={"threshold": 0.1, "positive": "bad"})).fit(*loans(50))
     with pytest.raises(ValueError, match="decision must be None or a dict"):
         nw.TreeClassifier(decision=0.1).fit(*loans(50))
+
+
+def test_a_tree_of_thousands_of_leaves_and_classes_decides_row_by_row():
+    X = np.arange(3000.0)[:, None]
+    tree = nw.TreeClassifier(criterion="entropy", pruning=None, smoothing=1).fit(X, X[:, 0].astype(str))
+    strict = tree.with_decision(threshold=0.01, positive="7.0")
+    expected = np.where(
+        tree.predict_proba(X[:40])[:, tree.classes_ == "7.0"][:, 0] >= 0.01, "7.0", tree.predict(X[:40])
+    )
+
+    assert 1 < (expected == "7.0").sum() < 40
+    assert strict.predict(X[:40]).tolist() == expected.tolist()
+    assert [strict.scorer().predict_one(row) for row in X[:40]] == expected.tolist()

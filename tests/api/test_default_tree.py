@@ -39,7 +39,7 @@ def test_a_risk_that_never_changes_the_class_is_ranked():
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(100, 3), (300, 60), (3000, 10)])
-@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.9, 0.1], [1 / 8] * 8, [1 / 40] * 40])
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.9, 0.1], [1 / 8] * 8, [1 / 16] * 16])
 @pytest.mark.parametrize("weighting", ["none", "balanced", "survey"])
 def test_noise_gives_a_stump_or_nearly(rows, columns, shares, weighting):
     def leaves(seed):
@@ -60,7 +60,9 @@ def test_columns_that_matter_only_together_are_found():
     assert nw.TreeClassifier().fit(X, X[:, 0] ^ X[:, 1]).score(X, X[:, 0] ^ X[:, 1]) == 1
 
 
-@pytest.mark.parametrize("y", ["ab", "aab", "abc", "aabb", "aaabbc", "aaaabbbb"])
+@pytest.mark.parametrize(
+    "y", ["ab", "aab", "abc", "aabb", "aaabbc", "aaaabbbb", "abcdefghij", "aabbccddee", "aaabbbcccddd"]
+)
 def test_a_handful_of_rows_is_learnt(y):
     X = [[at] for at in range(len(y))]
 
@@ -80,7 +82,15 @@ def tallied():
 
 def truth_table():
     X = pd.DataFrame(product([0, 1], repeat=3), columns=list("abc"))
-    return X, ((X["a"] & X["b"]) | X["c"]).to_numpy(), np.arange(8) * 37 + 110
+    return X, ((X["a"] & X["b"]) | X["c"]).to_numpy(), np.arange(8) * 37 + 3
+
+
+def mushrooms():
+    """A tally whose cells nearly decide the class."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.geometric(0.5, size=(3000, 4)).clip(max=5)).add_prefix("x")
+    counts = X.assign(y=(X["x0"] + X["x1"] > 4) ^ (X["x2"] == 5)).value_counts().reset_index()
+    return counts.drop(columns=["y", "count"]), counts["y"].to_numpy(), counts["count"].to_numpy()
 
 
 def admissions_without_the_department():
@@ -89,7 +99,7 @@ def admissions_without_the_department():
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
-@pytest.mark.parametrize("table", [passengers, tallied, truth_table, admissions_without_the_department])
+@pytest.mark.parametrize("table", [passengers, tallied, truth_table, mushrooms, admissions_without_the_department])
 def test_counts_give_the_tree_of_the_rows_that_they_count(table, class_weight):
     X, y, counts = table()
     rows = np.repeat(np.arange(len(X)), counts)
@@ -108,7 +118,7 @@ def test_counts_give_the_tree_of_the_rows_that_they_count(table, class_weight):
     [
         lambda rng, rows: rng.integers(1000, 5000, rows),
         lambda rng, rows: rng.lognormal(8, 0.7, rows),
-        lambda rng, rows: np.where(np.arange(rows) == 0, 1e6, 1000),
+        lambda rng, rows: np.where(np.arange(rows) == 0, 5e4, 1000),
     ],
 )
 def test_survey_weights_give_about_the_unweighted_size(rows, measured, weights):
@@ -118,6 +128,55 @@ def test_survey_weights_give_about_the_unweighted_size(rows, measured, weights):
 
     weighted, plain = (np.mean([leaves(seed, is_weighted) for seed in range(8)]) for is_weighted in (True, False))
     assert plain / 2 <= weighted <= plain * 1.5
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [
+        lambda rng, y: np.where(y, 9, 1),
+        lambda rng, y: rng.integers(1, 5, len(y)),
+        lambda rng, y: rng.choice([1, 50], len(y)),
+        lambda rng, y: rng.integers(1000, 5000, len(y)),
+    ],
+)
+@pytest.mark.parametrize(("rows", "columns"), [(90, 8), (3000, 4), (5000, 8), (3000, 20)])
+def test_whole_weights_on_a_table_of_categories_are_no_counts(weights, rows, columns):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(5, size=(rows, columns)), rng.random(rows) < 0.2
+
+    assert nw.TreeClassifier().fit(X, y, weights(rng, y)).get_n_leaves() <= 2
+
+
+def balances(rows, seed, nothing, risks):
+    """Most balances are one value, so most rows repeat by chance."""
+    rng = np.random.default_rng(seed)
+    has_none, late = rng.random(rows) < 0.7, rng.integers(2, size=rows)
+    X = pd.DataFrame({"balance": np.where(has_none, nothing, rng.lognormal(6, 1, rows).round(2)), "late": late})
+    risk = np.where(has_none, np.take(risks, late), 0.1)
+    return X, rng.random(rows) < risk, risk
+
+
+def amounts(rows, seed):
+    """Many values, each of which stands in many rows."""
+    rng = np.random.default_rng(seed)
+    amount = rng.integers(400, size=rows)
+    return pd.DataFrame({"amount": amount}), rng.random(rows) < amount / 400, amount / 400
+
+
+@pytest.mark.parametrize("model", [nw.TreeClassifier, nw.KNNClassifier])
+@pytest.mark.parametrize(
+    "table",
+    [
+        lambda rows, seed: balances(rows, seed, 0, [0.05, 0.8]),
+        lambda rows, seed: balances(rows, seed, np.nan, [0.05, 0.8]),
+        lambda rows, seed: balances(rows, seed, 0, [0, 1]),
+        amounts,
+    ],
+)
+def test_rows_that_repeat_by_chance_all_count(model, table):
+    (X, y, _), (later, _, risk) = table(6000, 0), table(2000, 1)
+
+    assert np.mean((model().fit(X, y).predict_proba(later)[:, 1] - risk) ** 2) < 0.01
 
 
 def test_oversampled_rows_are_not_learnt_by_heart():

@@ -147,7 +147,7 @@ def test_plain_values_stay_where_nothing_is_better():
     y = np.arange(40) % 2
     model = nw.KNNClassifier().fit(np.random.default_rng(0).normal(size=(40, 2)) + 100 * y[:, None], y)
     assert model.tuning_results_
-    assert model.best_params_ == PLAIN | {"smoothing": 1 / 256}
+    assert model.best_params_ == PLAIN | {"smoothing": 1 / 32}
 
 
 def test_class_weights_count_in_the_score():

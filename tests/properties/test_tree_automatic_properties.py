@@ -36,6 +36,13 @@ def cross_table(seed):
 def with_copies(seed):
     """Oversampled rows of a table with a measurement, or a table without one that stands there twice."""
     case = rival_columns(seed, 160)
+    if case.rng.random() < 0.3:  # one row that many share, with one class or with both
+        times, classes = pick(case.rng, (30, 99, 101)), pick(case.rng, (1, 2))
+        return Training(
+            case.X + [[0.0, 0.0, 0.0, "c0", 0.0, 0.0]] * times,
+            case.y + [at % classes > 0 for at in range(times)],
+            rng=case.rng,
+        )
     if case.rng.random() < 0.5:
         rows = [[round(row[0], 1), *row[2:4]] for row in case.X]
         return Training(rows * 2, case.y * 2, rng=case.rng)
@@ -97,6 +104,8 @@ def test_each_node_has_the_references_probabilities(seed, classes, smoothing):
         ("CLEAR_BITS", 3),
         ("CONVINCING_BITS", 60),
         ("TELLING_BITS", 1e9),
+        ("TELLING_OBSERVATIONS", 1000),
+        ("SHARE_BITS", 1),
         ("TRUSTED_BITS", 1),
         ("ERROR_BITS", 0),
         ("LEAST_PRICE", 1.5),

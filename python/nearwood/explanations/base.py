@@ -44,7 +44,7 @@ class Question(NamedTuple):
 
     def answer(self) -> tuple[Any, dict[Any, float], dict[str | int, Any], ByThreshold | ByCosts | None]:
         probabilities = dict(zip(self.classes, self.outputs, strict=True))
-        decision = account_of(self.model.decision, self.classes, self.outputs)
+        decision = account_of(self.model, self.classes, self.outputs)
         return self.classes[self.winner], probabilities, self.values, decision
 
     def predicted_value(self) -> tuple[float, dict[str | int, Any]]:

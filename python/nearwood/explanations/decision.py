@@ -1,11 +1,11 @@
 """How a threshold or costs turned a row's probabilities into its label."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
+from nearwood import _core
 from nearwood._display import first_few, show_apart, show_label, show_percents
-from nearwood._records import Costs, Decision, Threshold
+from nearwood._records import Costs, Threshold
 
 _MOST_CLASSES = 5
 
@@ -47,24 +47,13 @@ class ByCosts:
         ]
 
 
-def account_of(
-    decision: Decision | None, classes: list[Any], probabilities: list[float]
-) -> ByThreshold | ByCosts | None:
+def account_of(model: _core.Model, classes: list[Any], probabilities: list[float]) -> ByThreshold | ByCosts | None:
+    decision = model.decision
     if isinstance(decision, Threshold):
         return ByThreshold(classes[decision.positive], probabilities[decision.positive], decision.threshold)
     if isinstance(decision, Costs):
-        return ByCosts(dict(zip(classes, _expected_costs(decision, probabilities), strict=True)))
+        return ByCosts(dict(zip(classes, model.expected_costs(probabilities), strict=True)))
     return None
-
-
-def _expected_costs(costs: Costs, probabilities: list[float]) -> list[float]:
-    """Exact sums give the very figures that the core compared, and let only the listed pairs take time."""
-    exact = list(map(Fraction, probabilities))
-    total = sum(exact)
-    sums = [total - own for own in exact]
-    for actual, assigned, cost in costs.entries:
-        sums[assigned] += Fraction(probabilities[actual] * cost) - (actual != assigned) * exact[actual]
-    return list(map(float, sums))
 
 
 def _odds(probabilities: dict[Any, float], wanted: list[Any], landmarks: list[float]) -> tuple[dict[float, str], str]:

@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from nearwood import _core
-from nearwood._decision import decision_of
+from nearwood._decision import class_positions, decision_of
 from nearwood._options.checks import number, one_of
 from nearwood._records import ClassNode, Decision, ValueNode
 from nearwood.export.description import Columns, checked_nodes, inside, preorder, row_count
@@ -27,7 +27,7 @@ def _refuse_other_kind(description: Any, own_key: str, other_key: str, reader: s
 def labels_of(description: Mapping[str, Any]) -> list[Any]:
     """Check the outline of a classifier's description, and return every label that it names."""
     _refuse_other_kind(description, "class", "value", "TreeRegressor")
-    nodes = checked_nodes(description, {"classes", "decision"}, {"counts", "kept"}, _CLASS_KEYS)
+    nodes = checked_nodes(description, {"classes", "decision", "rarer_class"}, {"counts", "kept"}, _CLASS_KEYS)
     with inside("the tree"):
         labels = list(description.get("classes", []))
     for at, node in enumerate(nodes):
@@ -50,7 +50,11 @@ def classifier(description: Mapping[str, Any], classes: Sequence[Any]) -> _core.
         with inside(f"node {at}"):
             core_nodes.append(_class_node(node, columns, positions))
     criterion = one_of("criterion", description.get("criterion", "gini"), ["auto", "gini", "entropy", "gain_ratio"])
-    model = _core.tree_classifier_from_nodes(columns.schema, len(classes), criterion, core_nodes, columns.had_gaps)
+    named = description.get("rarer_class")
+    rarer = None if named is None else class_positions("rarer_class", [named], classes)[0]
+    model = _core.tree_classifier_from_nodes(
+        columns.schema, len(classes), criterion, core_nodes, columns.had_gaps, rarer
+    )
     with inside("the decision"):
         model = model.with_decision(_decision(description.get("decision"), classes))
     for at, built in zip(preorder(nodes), _core.Tree(model).nodes(), strict=True):

@@ -19,6 +19,7 @@ def to_dict(model: _core.Model, classes: Sequence[Any]) -> dict[str, Any]:
         "missing": "error" if model.schema.missing == "error" else "impute",
         **({"missing_values": marks} if marks else {}),
         **({} if model.decision is None else {"decision": _decision(model.decision, classes)}),
+        **({"rarer_class": classes[tree.rarer_class]} if classes and tree.rarer_class is not None else {}),
         "nodes": [_node(node, features, classes) for node in tree.nodes()],
     }
 

@@ -14,7 +14,9 @@ PRIOR_OBSERVATIONS = 2
 CLEAR_BITS = 6
 CONVINCING_BITS = 6
 TELLING_BITS = 24
+TELLING_OBSERVATIONS = 5
 TRUSTED_BITS = 8
+SHARE_BITS = 3
 ERROR_BITS = 1
 LEAST_PRICE = 2.5
 COLUMN_SHARE = 1 / 2
@@ -70,6 +72,12 @@ def chances(own: Observed, inherited: Observed, left_out: int) -> Observed:
     return result
 
 
+def charged_losses(tree: TreeDict, counts: Sequence[Observed], noise: float) -> list[float]:
+    """With a charge for each class share that a node estimates."""
+    charges = [SHARE_BITS * noise * noise * (len(own) - 1) for own in counts]
+    return [bits + charge for bits, charge in zip(losses(tree, counts), charges, strict=True)]
+
+
 def cheapest_leaves(nodes: Sequence[Node], costs: Sequence[float], price: float) -> list[int]:
     """The leaves of the smallest subtree that costs least, with this price for each split."""
     best: dict[int, tuple[float, list[int]]] = {}
@@ -106,16 +114,17 @@ def prune_auto(
 
     price = LEAST_PRICE * bits[0] / (bits[0] + TRUSTED_BITS)
     price += noise * (COLUMN_SHARE * column_bits + SIZE_SHARE * math.sqrt(remaining))
-    if saved > CONVINCING_BITS or bits[0] <= TELLING_BITS:
+    would_tell = bits[0] > TELLING_BITS and sum(counts[0].values()) > TELLING_OBSERVATIONS * len(counts[0])
+    if saved > CONVINCING_BITS or not would_tell:
         errors = [sum(own.values()) - max(own.values()) for own in counts]
-        costs = [a + ERROR_BITS * b for a, b in zip(losses(tree, counts), errors, strict=True)]
+        costs = [a + ERROR_BITS * b for a, b in zip(charged_losses(tree, counts, noise), errors, strict=True)]
         leaves = cheapest_leaves(nodes, costs, price)
     if all(len(counts[i]) == 1 for i in leaves):
         strength = min(strength, EXACT_STRENGTH)
     tree = collapse(smooth(tree, [sum(own.values()) for own in counts], strength), set(leaves))
 
     idle_price = max(price, LEAST_SHARE_OF_GAIN * (bits[0] - remaining))
-    bits = losses(tree, observed(tree, rows, labels, observations))
+    bits = charged_losses(tree, observed(tree, rows, labels, observations), noise)
     return Pruned(without_idle_splits(tree, bits, idle_price), strength)
 
 

@@ -83,7 +83,7 @@ class ClassTuning(Tuning):
             (loss.right_share, priors[sample.examples[i].target]) for i, loss in zip(sample.shares, losses, strict=True)
         ]
         scores = {own: Score([log_loss(*row, k, own) for row in rows], shares) for own in SMOOTHINGS}
-        means = {own: score.mean() for own, score in scores.items()}
+        means = {own: score.mean() for own, score in scores.items() if own >= k * SMOOTHINGS[0]}
         least = min(mean.total + mean.doubt for mean in means.values()) + SINGLE_PRECISION
         return {
             best if is_better else PLAIN_SMOOTHING

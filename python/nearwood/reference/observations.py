@@ -2,18 +2,19 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from .content_order import Example, by_content
-from .sampling import MOST_CASES, has_measurement, without_copies
+from .sampling import MOST_CASES, without_copies
 from .schema import Row
 
 STEPS = 1024
 SMALL_COUNT = 10
-ROWS_PER_SINGLE_CASE = 5
+HANDFUL = 30
 ROWS_PER_SHARED_CELLS = 4
-MOST_GRID_VALUES = 10
+SHARING_ROWS_PER_CLASS = 10
+EXPECTED_PAIRS = 10
 
 
 def observations(
@@ -25,35 +26,49 @@ def observations(
 ) -> list[float]:
     """`rows` have been read. `weights` are positive, and include the `class_weights`."""
     examples = list(map(Example, rows, labels, weights, labels))
-    ordered = by_content(examples)
     factors = [1.0 if class_weights is None else class_weights[label] for label in labels]
     counts = [round(weight / factor, 0) for weight, factor in zip(weights, factors, strict=True)]
     are_whole = all(count * factor == weight for count, factor, weight in zip(counts, factors, weights, strict=True))
-    if are_whole and len(set(counts)) > 1 and sum(counts) < 2**53 and are_counts(counts, ordered, categorical):
+    differ_in_a_class = len(set(zip(labels, counts, strict=True))) > len(set(labels))
+    if are_whole and differ_in_a_class and sum(counts) < 2**53 and are_counts(counts, examples):
         return counts
     by_class = defaultdict(list)
     for example in examples:
         by_class[example.target].append(example.weight)
-    full = {label: full_weight(own) for label, own in by_class.items()}
-    counted = set(map(id, without_copies(ordered, categorical)))
-    steps = [max(math.ceil(min(e.weight / full[e.target], 1) * STEPS), 1) if id(e) in counted else 0 for e in examples]
-    return [own / STEPS for own in steps]
+    usual = {label: usual_weight(own) for label, own in by_class.items()}
+    counted = set(map(id, without_copies(by_content(examples), categorical)))
+    shares = {id(e): min(e.weight / usual[e.target] * 2, 1) for e in examples}
+    return [max(math.ceil(shares[id(e)] * STEPS), 1) / STEPS if id(e) in counted else 0 for e in examples]
 
 
-def full_weight(weights: Sequence[float]) -> float:
-    """The weight from which a row of a class is one whole observation: half the mean, or of a lower ninth decile."""
-    return min(math.fsum(weights) / len(weights), sorted(weights)[(len(weights) - 1) * 9 // 10]) / 2
+def usual_weight(weights: Sequence[float]) -> float:
+    """The mean, but at most the ninth decile. Half of its class's makes a row one whole observation."""
+    return min(math.fsum(weights) / len(weights), sorted(weights)[(len(weights) - 1) * 9 // 10])
 
 
-def are_counts(counts: Sequence[float], ordered: Sequence[Example], categorical: Collection[int]) -> bool:
-    """Whether whole weights count cases: small ones are common and nothing is measured, or this is a cross table."""
-    n = len(counts)
-    distinct = list({(example.target, tuple(example.row)): example for example in ordered}.values())
-    are_small = min(counts) < SMALL_COUNT if n <= MOST_CASES else counts.count(1) * ROWS_PER_SINGLE_CASE >= n
-    if are_small and not has_measurement(distinct, categorical):
+def are_counts(counts: Sequence[float], examples: Sequence[Example]) -> bool:
+    """Whether whole weights count cases: this is a cross table, or small ones stand in a small table."""
+    n, labels = len(counts), defaultdict(list)
+    for example in examples:
+        labels[tuple(example.row)].append(example.target)
+    sharing = sum(len(own) for own in labels.values() if len(set(own)) > 1)
+    many_share = sharing * ROWS_PER_SHARED_CELLS >= n
+    if n <= (MOST_CASES if many_share else HANDFUL) and min(counts) < SMALL_COUNT:
         return True
-    by_cells = Counter(tuple(example.row) for example in ordered)
-    sharing = sum(rows for rows in by_cells.values() if rows > 1)
-    values = [len(set(column)) for column in zip(*by_cells, strict=True)]
-    is_grid = max(values) <= MOST_GRID_VALUES and math.prod(values) <= 2 * n
-    return len(distinct) == n and (sharing * ROWS_PER_SHARED_CELLS >= n or is_grid)
+    if any(len(set(own)) < len(own) for own in labels.values()):
+        return False
+    classes = len({example.target for example in examples})
+    is_tally = min(counts) < SMALL_COUNT and expected_pairs(examples) >= EXPECTED_PAIRS
+    return many_share or sharing >= SHARING_ROWS_PER_CLASS * classes or is_tally
+
+
+def expected_pairs(examples: Sequence[Example]) -> float:
+    """The pairs of rows that would be the same, if the class and the columns were drawn independently."""
+
+    def equal_pairs(values: Iterable[Any]) -> int:
+        return sum(math.comb(count, 2) for count in Counter(values).values())
+
+    expected = float(equal_pairs(example.target for example in examples))
+    for column in zip(*(example.row for example in examples), strict=True):
+        expected *= equal_pairs(column) / math.comb(len(examples), 2)
+    return expected

@@ -1,7 +1,7 @@
 """The rows that tuning works on."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -19,6 +19,9 @@ MOST_GRADES = 100
 MOST_CASES = 100
 """A table with no more different rows than this may list the cases of a rule, repeated on purpose."""
 
+MOST_COPIES = 100
+"""A row that stands there more often, and is more than one row in this many, has values that many share."""
+
 FOLDS = 5
 """No fold holds out more than one row of the sample in this many."""
 
@@ -30,13 +33,26 @@ def has_measurement(distinct: Sequence[Example], categorical: Collection[int]) -
     return any(count > len(probe) / 2 and count > MOST_GRADES for count in values)
 
 
+def repeat_by_chance(examples: Sequence[Example]) -> bool:
+    """Whether more than a few of the repeats have cells that also occur with another target, or very often."""
+    targets = defaultdict(list)
+    for example in examples:
+        targets[tuple(example.row)].append(example.target)
+    repeats = by_chance = 0
+    for own in targets.values():
+        repeats += len(own) - len(set(own))
+        if len(set(own)) > 1 or len(own) > max(MOST_COPIES, len(examples) // MOST_COPIES):
+            by_chance += len(own) - len(set(own))
+    return 100 * by_chance >= LEAST_COPIES_PERCENT * repeats
+
+
 def without_copies(ordered: Sequence[Example], categorical: Collection[int]) -> Sequence[Example]:
-    """Each row once if many repeat although some column is a measurement; else the table once if it is all repeated."""
+    """Each row once if many repeat beside a measurement, not by chance; else the table once if it is all repeated."""
     runs = [list(copies) for _, copies in groupby(ordered, key=lambda example: (example.target, example.row))]
     distinct = [copies[0] for copies in runs]
     if 100 * (len(ordered) - len(distinct)) < LEAST_COPIES_PERCENT * len(ordered):
         return ordered
-    if has_measurement(distinct, categorical):
+    if has_measurement(distinct, categorical) and not repeat_by_chance(ordered):
         return distinct
     return ordered[:: math.gcd(*map(len, runs))] if len(distinct) > MOST_CASES else ordered
 

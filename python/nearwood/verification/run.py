@@ -41,9 +41,8 @@ def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verific
     The table is read anew, with its container's own methods. PyArrow or Polars first collects an Arrow stream.
 
     With `train=(X, y)` or `train=(X, y, sample_weight)`, also check that the model and its schema follow from them.
-    A scorer does not know the `class_weight` of its fit: multiply that into `sample_weight`, or verify the classifier.
-    Likewise, verify the estimator where `min_samples_leaf` or `smoothing` was set. Of a scorer, the columns that are
-    categories or left out, and the gap marks, are taken on trust.
+    A scorer has no parameters, so verify the estimator where `class_weight`, `min_samples_leaf` or `smoothing` was set.
+    Of a scorer, the columns that are categories or left out, and the gap marks, are taken on trust.
 
     The reference is slow, so give a nearest-neighbour model a sample of rows. Checking the fit of medoids takes
     quadratic time.

@@ -34,7 +34,7 @@ pub fn read_model(reader: &Reader, context: &Context) -> Result<Model> {
             let (nodes, totals) = nodes.into_iter().map(description::Node::migrate).unzip();
             let (tree, probabilities) = Probabilities::of_nodes((nodes, totals), None, &schema, class_count)?;
             let had_gaps = vec![true; schema.width()];
-            Predictor::TreeClassifier(TreeClassifier::new(tree, probabilities, named(&criterion)?, had_gaps)?)
+            Predictor::TreeClassifier(TreeClassifier::new(tree, probabilities, named(&criterion)?, had_gaps, None)?)
         }
         description::Predictor::Centroid(set) => prototypes(set, false)?,
         description::Predictor::Medoid(set) => prototypes(set, true)?,

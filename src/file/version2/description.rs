@@ -86,6 +86,8 @@ pub struct Tree {
     /// Whether a classifier's nodes keep only a part of their own shares.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub smoothed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rarer_class: Option<u16>,
 }
 
 #[derive(Serialize, Deserialize)]

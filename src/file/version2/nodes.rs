@@ -77,7 +77,12 @@ pub fn write_class_tree<'a>(writer: &mut Writer<'a>, model: &'a TreeClassifier) 
     writer.lists("nodes.classes", totals.iter().map(|totals| totals.0.iter().map(|&(class, _)| class)))?;
     writer.collect("nodes.class_weights", totals.iter().flat_map(|totals| &totals.0).map(|&(_, total)| total))?;
     let smoothed = model.probabilities.kept().is_some();
-    Ok(description::Tree { criterion: model.criterion.to_string(), had_gaps: Some(model.had_gaps.clone()), smoothed })
+    Ok(description::Tree {
+        criterion: model.criterion.to_string(),
+        had_gaps: Some(model.had_gaps.clone()),
+        smoothed,
+        rarer_class: model.rarer_class,
+    })
 }
 
 pub fn read_class_tree(
@@ -86,14 +91,14 @@ pub fn read_class_tree(
     class_count: usize,
     described: description::Tree,
 ) -> Result<TreeClassifier> {
-    let description::Tree { criterion, had_gaps, smoothed } = described;
+    let description::Tree { criterion, had_gaps, smoothed, rarer_class } = described;
     let nodes = read_shape(reader)?;
     let totals = reader.paired_lists("nodes.classes", "nodes.class_weights", nodes.len())?;
     ensure!(totals.iter().all(|totals| !totals.is_empty()), "a node has no class counts");
     let totals = memory::collect(totals.into_iter().map(ClassTotals))?;
     let kept = smoothed.then(|| reader.exactly("nodes.kept", nodes.len())).transpose()?;
     let (tree, probabilities) = Probabilities::of_nodes((nodes, totals), kept, schema, class_count)?;
-    TreeClassifier::new(tree, probabilities, named(&criterion)?, read_gaps(had_gaps, schema)?)
+    TreeClassifier::new(tree, probabilities, named(&criterion)?, read_gaps(had_gaps, schema)?, rarer_class)
 }
 
 pub fn write_value_tree(writer: &mut Writer, model: &TreeRegressor) -> Result<description::Tree> {
@@ -107,6 +112,7 @@ pub fn write_value_tree(writer: &mut Writer, model: &TreeRegressor) -> Result<de
         criterion: model.criterion.to_string(),
         had_gaps: Some(model.had_gaps.clone()),
         smoothed: false,
+        rarer_class: None,
     })
 }
 

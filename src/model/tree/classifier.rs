@@ -3,16 +3,23 @@
 use std::ops::Range;
 
 use super::walking;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::model::answers::{Answers, Share};
 use crate::model::batches::Predict;
 use crate::model::decision::Decision;
 use crate::model::training::Training;
 use crate::runtime::{Context, memory};
 use crate::table::Rows;
-use crate::target::observations;
+use crate::target::{Examples, observations};
 use crate::tree::classes::{self, ClassTotals, Criterion, NodeProbabilities, Probabilities, Pruned};
 use crate::tree::{Growth, Tree, TreeData, Walker, pruned_at};
+
+/// A decision is worked out for every node at once, also at each load, if that reads a few probabilities a node, or
+/// takes no more than some tens of milliseconds.
+const FEW_CLASSES: usize = 32;
+const MOST_DECIDED_CELLS: usize = 1 << 23;
+/// Undoing a class weight leaves far less rounding than this share.
+const ROUNDING: f64 = 1e-12;
 
 #[derive(Clone, Copy, Debug)]
 pub enum ClassifierPruning {
@@ -69,8 +76,19 @@ impl TreeClassifierRequest {
         let strength = smoothing.unwrap_or(strength);
         let kept = classes::kept_shares(&observations, strength)?;
         let probabilities = Probabilities::new(&tree, Some(kept), examples.target.classes()?.count)?;
-        Ok((TreeClassifier::new(tree, probabilities, criterion, data.had_gaps())?, (alpha, strength)))
+        Ok((
+            TreeClassifier::new(tree, probabilities, criterion, data.had_gaps(), rarer_class(&examples)?)?,
+            (alpha, strength),
+        ))
     }
+}
+
+/// Class weights hide it in the nodes' totals, and balanced ones wholly. On a tie, the second.
+fn rarer_class(examples: &Examples) -> Result<Option<u16>> {
+    let Some(&[first_factor, second_factor]) = examples.class_weights.as_deref() else { return Ok(None) };
+    let totals = examples.class_totals(examples.target.classes()?);
+    let is_first = totals[0] / first_factor < totals[1] / second_factor * (1.0 - ROUNDING);
+    Ok(Some(u16::from(!is_first)))
 }
 
 pub struct TreeClassifier {
@@ -79,6 +97,8 @@ pub struct TreeClassifier {
     pub criterion: Criterion,
     /// For each column, whether training had a gap there, or may have had.
     pub had_gaps: Vec<bool>,
+    /// Of two classes, the one that weighed less before class weights were applied, if any were.
+    pub rarer_class: Option<u16>,
     pub walker: Walker,
 }
 
@@ -88,8 +108,13 @@ impl TreeClassifier {
         probabilities: Probabilities,
         criterion: Criterion,
         had_gaps: Vec<bool>,
+        rarer_class: Option<u16>,
     ) -> Result<Self> {
-        Ok(Self { walker: Walker::new(tree.shape())?, tree, probabilities, criterion, had_gaps })
+        ensure!(
+            rarer_class.is_none_or(|class| class < 2 && probabilities.class_count() == 2),
+            "the rarer class must be one of two"
+        );
+        Ok(Self { walker: Walker::new(tree.shape())?, tree, probabilities, criterion, had_gaps, rarer_class })
     }
 
     /// One a class.
@@ -100,22 +125,17 @@ impl TreeClassifier {
         Ok(cells)
     }
 
-    /// The class of each node under a decision.
-    pub(in crate::model) fn decided_nodes(&self, decision: &Decision, context: &Context) -> Result<Vec<u16>> {
-        memory::try_collect((0..self.tree.outputs().len()).map(|at| {
+    /// The class of each node under a decision, unless that would take long.
+    pub(in crate::model) fn decided_nodes(&self, decision: &Decision, context: &Context) -> Result<Option<Vec<u16>>> {
+        let (nodes, class_count) = (self.tree.outputs().len(), self.probabilities.class_count());
+        if class_count > FEW_CLASSES && nodes * class_count > MOST_DECIDED_CELLS {
+            return Ok(None);
+        }
+        let decide = |at| {
             context.check_now_and_then(at)?;
             Ok(decision.class(&self.node_probabilities(at)?))
-        }))
-    }
-
-    /// `classes` has the class of each node.
-    #[inline]
-    pub fn answer_one(&self, classes: &[u16], row: &[f64], answers: &mut Answers) {
-        let leaf = self.walker.leaf(row);
-        match answers {
-            Answers::Classes(out) => out[0] = classes[leaf],
-            answers => self.write(leaf, 0, answers),
-        }
+        };
+        memory::try_collect((0..nodes).map(decide)).map(Some)
     }
 
     /// Gives each row of the batch its leaf's entry in `classes`.
@@ -134,7 +154,7 @@ impl TreeClassifier {
     }
 
     #[inline(always)]
-    fn write(&self, at: usize, row: usize, answers: &mut Answers) {
+    pub(in crate::model) fn write(&self, at: usize, row: usize, answers: &mut Answers) {
         let winner = self.probabilities.winners()[at];
         match self.probabilities.of(&self.tree, at) {
             NodeProbabilities::Shares { totals, weight } => answers.write(row, winner, || {

@@ -8,7 +8,7 @@ use crate::model::knn::{Blend, Weighting};
 
 /// Up to here, k makes little difference to the time that scoring takes.
 pub const MOST_CHEAP_NEIGHBORS: usize = 45;
-/// The strengths that are tried double from one that a few thousand scored rows can hardly tell from 0, to
+/// The strengths that are tried double from this share of k, which a few thousand scored rows can hardly tell from 0, to
 /// as much as the largest k.
 const WEAKEST_SMOOTHING: f64 = 1.0 / 256.0;
 const STRONGEST_SMOOTHING: f64 = 1024.0;
@@ -32,14 +32,15 @@ impl Choice {
             let blend = Blend::new(self.setting.0, strength);
             let log_loss = |(&row, &right): (&u32, &f32)| {
                 let Truth::Class(class) = sample.truth(row as usize) else { unreachable!("values are not smoothed") };
-                -blend.of(right.into(), sample.priors[usize::from(class)]).max(f64::MIN_POSITIVE).ln() as f32
+                -libm::log(blend.of(right.into(), sample.priors[usize::from(class)]).max(f64::MIN_POSITIVE)) as f32
             };
             sample.queries.iter().zip(&self.right_shares).map(log_loss).collect()
         };
         let mean = |strength: f64| -> f64 {
             log_losses(strength).iter().zip(&sample.shares).map(|(&loss, share)| f64::from(loss) * share).sum()
         };
-        let strengths = successors(Some(WEAKEST_SMOOTHING), |own| Some(2.0 * own));
+        let strengths =
+            successors(Some(WEAKEST_SMOOTHING * self.setting.0.next_power_of_two() as f64), |own| Some(2.0 * own));
         let tried = strengths.take_while(|own| *own <= STRONGEST_SMOOTHING).map(|own| (own, mean(own)));
         let best = tried.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(plain, |(own, _)| own);
         if sample.is_clearly_less(&log_losses(best), &log_losses(plain)) { best } else { plain }

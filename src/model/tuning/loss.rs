@@ -1,5 +1,7 @@
 //! Scoring every k and every vote from one list of neighbours.
 
+use std::ops::Range;
+
 use crate::model::knn::{Ballots, WEIGHTED_VALUE, Weighting};
 use crate::neighbors::{Hit, TieShare};
 use crate::table::Groups;
@@ -79,12 +81,14 @@ pub struct HeldOut {
 pub struct Shells {
     /// The heads after the first: the other classes that occur, or the weighted value.
     heads: Vec<u16>,
-    /// Each shell's distance and rows.
-    shells: Vec<(f64, usize)>,
-    /// Shell by shell.
-    weights: Vec<f64>,
+    /// Each shell's distance, rows and part of `totals`.
+    shells: Vec<(f64, usize, Range<usize>)>,
+    /// Shell by shell, the position and total of each head that got anything. Of many classes, a shell has few.
+    totals: Vec<(usize, f64)>,
     tied: Vec<u32>,
+    /// For each head: the vote of the nearer shells, and the same with a share of the last.
     inner: Vec<f64>,
+    votes: Vec<f64>,
     /// For each head of a vote on classes.
     balance: Vec<f64>,
 }
@@ -101,37 +105,54 @@ impl Shells {
             }
             Truth::Value(_) => self.heads.push(WEIGHTED_VALUE),
         }
-        let width = 1 + self.heads.len();
         self.shells.clear();
-        self.weights.clear();
+        self.totals.clear();
         for equally_far in hits.chunk_by(|a, b| a.distance == b.distance) {
             // Engines list tied points in any order, which must not reach the sums.
             self.tied.clear();
             self.tied.extend(equally_far.iter().map(|hit| hit.point));
             self.tied.sort_unstable_by_key(|&point| groups.rows(point as usize)[0]);
-            let (start, mut rows) = (self.weights.len(), 0);
-            self.weights.resize(start + width, 0.0);
+            let (start, mut rows) = (self.totals.len(), 0);
             for &point in &self.tied {
                 let is_own = Some(point) == own.point;
                 rows += groups.size(point as usize) - usize::from(is_own);
                 let mut right = if is_own { -own.weight } else { 0.0 };
                 if let (true, Truth::Value(value)) = (is_own, own.truth) {
-                    self.weights[start + 1] -= own.weight * value;
+                    self.totals.push((1, -own.weight * value));
                 }
                 for (head, weight) in ballots.of(point as usize) {
                     match self.heads.binary_search(&head) {
-                        Ok(at) => self.weights[start + 1 + at] += weight,
+                        Ok(at) => self.totals.push((1 + at, weight)),
                         Err(_) => right += weight,
                     }
                 }
-                self.weights[start] += right.max(0.0);
+                if right > 0.0 {
+                    self.totals.push((0, right));
+                }
             }
+            self.merge_totals(start);
             // Rows that share no column with the held-out one have no vote, unless none is nearer.
             if equally_far[0].distance.is_infinite() && !self.shells.is_empty() {
-                self.weights[start..].fill(0.0);
+                self.totals.truncate(start);
             }
-            if rows == 0 { self.weights.truncate(start) } else { self.shells.push((equally_far[0].distance, rows)) }
+            if rows > 0 {
+                self.shells.push((equally_far[0].distance, rows, start..self.totals.len()));
+            }
         }
+    }
+
+    /// Leaves one total a head from `start` on, added up in the order that they came in.
+    fn merge_totals(&mut self, start: usize) {
+        self.totals[start..].sort_by_key(|&(head, _)| head);
+        let mut end = start;
+        for at in start..self.totals.len() {
+            if end > start && self.totals[end - 1].0 == self.totals[at].0 {
+                self.totals[end - 1].1 += self.totals[at].1;
+            } else {
+                (self.totals[end], end) = (self.totals[at], end + 1);
+            }
+        }
+        self.totals.truncate(end);
     }
 
     /// Writes one outcome a setting. The shells must hold as many rows as the largest k.
@@ -147,11 +168,14 @@ impl Shells {
             self.inner.clear();
             self.inner.resize(width, 0.0);
             let (mut nearer_rows, mut pending) = (0, settings.ks.iter().zip(out).peekable());
-            for (&(distance, rows), weights) in self.shells.iter().zip(self.weights.chunks_exact(width)) {
+            for &(distance, rows, ref part) in &self.shells {
+                let totals = &self.totals[part.clone()];
                 let strength = weighting.strength(distance, self.shells[0].0);
                 while let Some((k, outcome)) = pending.next_if(|(k, _)| **k <= nearer_rows + rows) {
                     let share = strength * TieShare::new(*k, nearer_rows, rows, distance).fraction();
-                    let votes = self.inner.iter().zip(weights).map(|(inner, weight)| inner + weight * share);
+                    self.votes.clone_from(&self.inner);
+                    totals.iter().for_each(|&(head, total)| self.votes[head] += total * share);
+                    let votes = self.votes.iter().copied();
                     *outcome = match truth {
                         Truth::Class(_) => class_outcome(votes, &self.balance),
                         Truth::Value(value) => value_outcome(votes, value),
@@ -160,7 +184,7 @@ impl Shells {
                 if pending.peek().is_none() {
                     break;
                 }
-                self.inner.iter_mut().zip(weights).for_each(|(inner, weight)| *inner += weight * strength);
+                totals.iter().for_each(|&(head, total)| self.inner[head] += total * strength);
                 nearer_rows += rows;
             }
         }

@@ -44,7 +44,7 @@ impl KnnRequest {
             (Some(groups), Some(kept)) => Some(memory::gather(&groups, kept)?),
             (groups, _) => groups,
         };
-        let report = tune(&mut options, (free, informed), (&schema, &rows, &examples), groups.as_deref(), context)?;
+        let report = tune(&mut options, free, informed, (&schema, &rows, &examples), groups.as_deref(), context)?;
         Ok((Knn::fit(options, schema, (rows, examples), context)?, report))
     }
 }
@@ -61,7 +61,8 @@ pub struct Report {
 /// Settles the `free` options, which hold their plain values, and applies the mutual-information weights if `informed`.
 fn tune(
     options: &mut KnnOptions,
-    (free, informed): (Free, bool),
+    free: Free,
+    informed: bool,
     (schema, rows, examples): (&std::sync::Arc<Schema>, &Matrix, &Examples),
     groups: Option<&[u32]>,
     context: &Context,

@@ -19,10 +19,14 @@ use crate::tree::objective::Output;
 const CLEAR_BITS: f64 = 6.0;
 /// Noise seldom has clear patterns that save this much more than their price. A table without any gets only those.
 const CONVINCING_BITS: f64 = 6.0;
-/// That holds for a table with a greater loss than this, which would show such patterns if it had any.
+/// That holds for a table that would show such patterns if it had any: its loss is above this, and it has more than this
+/// many observations a class.
 const TELLING_BITS: f64 = 24.0;
+const TELLING_OBSERVATIONS: f64 = 5.0;
 /// Added to the root's loss, so that a handful of rows, which can show no clear pattern, still get their splits.
 const TRUSTED_BITS: f64 = 8.0;
+/// Under pure noise, each class share that a leaf must estimate costs this much. Chance gains rise with their number.
+const SHARE_BITS: f64 = 3.0;
 /// An error costs this much beside its loss, which favours the splits that change a class.
 const ERROR_BITS: f64 = 1.0;
 /// The price of a split without any noise.
@@ -58,10 +62,11 @@ struct ClearPatterns {
 }
 
 impl ClearPatterns {
-    fn find(shape: &Shape, losses: &[f64], column_bits: f64) -> Result<Self> {
+    fn find(shape: &Shape, losses: &[f64], root: &ClassTotals, column_bits: f64) -> Result<Self> {
         let ((is_leaf, cost), root_loss) = (cheapest_leaves(shape, losses, column_bits + CLEAR_BITS)?, losses[0]);
         let remaining_loss = leaves(shape, &is_leaf)?.map(|leaf| losses[leaf]).sum();
-        let are_doubtful = root_loss - cost <= CONVINCING_BITS && root_loss > TELLING_BITS;
+        let would_tell = root_loss > TELLING_BITS && root.weight() > TELLING_OBSERVATIONS * root.0.len() as f64;
+        let are_doubtful = would_tell && root_loss - cost <= CONVINCING_BITS;
         Ok(Self { is_leaf, root_loss, remaining_loss, are_doubtful })
     }
 }
@@ -71,12 +76,15 @@ pub fn prune_automatically(tree: Tree<ClassTotals>, data: &TreeData, context: &C
     let observations = memory::collect(counts.iter().map(Output::weight))?;
     let column_bits = libm::log2((1 + data.columns.len()) as f64);
     let ClearPatterns { is_leaf, root_loss, remaining_loss, are_doubtful } =
-        ClearPatterns::find(shape, &losses(shape, &counts, &observations, LeftOutOf::Path)?, column_bits)?;
+        ClearPatterns::find(shape, &losses(shape, &counts, &observations, LeftOutOf::Path)?, &counts[0], column_bits)?;
     let noise = remaining_loss / (root_loss + TRUSTED_BITS);
 
     let price = LEAST_PRICE * root_loss / (root_loss + TRUSTED_BITS)
         + noise * (COLUMN_SHARE * column_bits + SIZE_SHARE * remaining_loss.sqrt());
-    let losses = losses(shape, &counts, &observations, LeftOutOf::Node)?;
+    let mut losses = losses(shape, &counts, &observations, LeftOutOf::Node)?;
+    for (loss, own) in losses.iter_mut().zip(&*counts) {
+        *loss += SHARE_BITS * noise * noise * (own.0.len() - 1) as f64;
+    }
     let costs = memory::collect(losses.iter().zip(&*counts).map(|(loss, own)| loss + ERROR_BITS * own.errors()))?;
     let mut is_leaf = if are_doubtful { is_leaf } else { cheapest_leaves(shape, &costs, price)?.0 };
 
@@ -87,7 +95,7 @@ pub fn prune_automatically(tree: Tree<ClassTotals>, data: &TreeData, context: &C
     let class_count = data.examples.target.classes()?.count;
     let smoothed = Probabilities::new(&tree, Some(kept_shares(&observations, strength)?), class_count)?;
     let idle_price = price.max(LEAST_SHARE_OF_GAIN * (root_loss - remaining_loss));
-    prune_idle_splits(shape, (&losses, smoothed.winners()), idle_price, &mut is_leaf)?;
+    prune_idle_splits(shape, &losses, smoothed.winners(), idle_price, &mut is_leaf)?;
 
     let stays = staying(shape, &is_leaf)?;
     let observations =
@@ -121,12 +129,7 @@ fn leaves(shape: &Shape, is_leaf: &[bool]) -> Result<impl Iterator<Item = usize>
 }
 
 /// Prunes again, at this price, within the branches whose nodes all have one class.
-fn prune_idle_splits(
-    shape: &Shape,
-    (losses, classes): (&[f64], &[u16]),
-    price: f64,
-    is_leaf: &mut [bool],
-) -> Result<()> {
+fn prune_idle_splits(shape: &Shape, losses: &[f64], classes: &[u16], price: f64, is_leaf: &mut [bool]) -> Result<()> {
     // Infinite for a branch with several classes.
     let mut costs = memory::collect(losses.iter().copied())?;
     for (at, node) in shape.nodes().iter().enumerate().rev() {
