@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use super::call::{run, warn};
 use super::cells::with_cell;
@@ -93,6 +93,10 @@ impl RowScorer {
                 continue;
             }
             let Some(object) = object_of(column) else { return Ok(None) };
+            if let Some(cell) = usual_cell(&reader, column, &object) {
+                cells.push(cell);
+                continue;
+            }
             let Ok(Ok(encoded)) = with_cell(&object, |cell| reader.encode(column, cell, || 0)) else { return Ok(None) };
             if encoded.is_unseen {
                 self.warn_once(column, &object)?;
@@ -117,6 +121,18 @@ impl RowScorer {
         } else {
             run(row.py(), Some(1), |context| model.answer_one(cells, answers, Some(context)))
         }
+    }
+}
+
+/// Most cells of a record are encoded here, without the cost of passing a `Cell` and a `Result` through memory.
+#[inline(always)]
+fn usual_cell(reader: &CellReader, column: usize, object: &Bound<PyAny>) -> Option<f64> {
+    if let Ok(text) = object.cast_exact::<PyString>() {
+        reader.usual_text(column, text.to_str().ok()?)
+    } else if let Ok(number) = object.cast_exact::<PyFloat>() {
+        reader.usual_number(column, number.value())
+    } else {
+        reader.usual_number(column, object.cast_exact::<PyInt>().ok()?.extract::<i64>().ok()? as f64)
     }
 }
 

@@ -79,6 +79,25 @@ impl<'a> CellReader<'a> {
         }
     }
 
+    /// What [`Self::encode`] gives for a finite number in a number column, unless it marks a gap.
+    #[inline(always)]
+    pub fn usual_number(&self, column: usize, number: f64) -> Option<f64> {
+        let is_usual = matches!(self.schema.fields[column].kind, Kind::Number | Kind::Boolean) && number.is_finite();
+        (is_usual && !self.marks.contains(Cell::Real(number), self.spelling)).then_some(number)
+    }
+
+    /// What [`Self::encode`] gives for a text that needs no trimming or cleaning to be a category, unless it marks a gap.
+    #[inline(always)]
+    pub fn usual_text(&self, column: usize, text: &str) -> Option<f64> {
+        let Kind::Category(vocabulary) = &self.schema.fields[column].kind else { return None };
+        let bytes = text.as_bytes();
+        let is_clean = bytes.first()?.is_ascii_graphic() && bytes.last()?.is_ascii_graphic() && text.is_ascii();
+        if !is_clean || self.marks.contains(Cell::Text(text), self.spelling) {
+            return None;
+        }
+        vocabulary.exact_text(text).map(f64::from)
+    }
+
     /// What [`Self::encode`] gives in a number column, for the commonest texts: short plain decimals that are no gap.
     #[inline(always)]
     pub(super) fn short_number(&self, bytes: &[u8]) -> Option<f64> {

@@ -42,9 +42,14 @@ impl Vocabulary {
         self.exact(cell).or_else(|| self.by_spelling.get(&folded(cell)).copied().unwrap_or_else(as_number))
     }
 
+    #[inline]
+    pub(super) fn exact_text(&self, text: &str) -> Option<u32> {
+        self.by_text.get(text).copied()
+    }
+
     fn exact(&self, cell: Cell) -> Option<u32> {
         match cell.canonical() {
-            Cell::Text(text) => self.by_text.get(text).copied(),
+            Cell::Text(text) => self.exact_text(text),
             other => self.categories.binary_search_by(|known| known.cell().compare(other)).ok().map(|at| at as u32),
         }
     }

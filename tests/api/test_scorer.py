@@ -192,6 +192,15 @@ def test_an_unseen_category_scores_as_in_a_table(model):
         assert_scores_as(model, rows, rows)
 
 
+@pytest.mark.parametrize(
+    ("cell", "leaf"), [(-999, "gap"), (-999.0, "gap"), (-998, "low"), (-(2**70), "low"), (2**63 - 1, "high")]
+)
+def test_a_record_s_number_may_mark_a_gap(cell, leaf):
+    frame = pd.DataFrame({"x": [1.5, 2.5, -999]})
+    tree = nw.TreeClassifier(pruning=None, missing_values=[-999]).fit(frame, ["low", "high", "gap"])
+    assert tree.scorer().predict_one({"x": cell}) == leaf
+
+
 @pytest.mark.parametrize("classes", [("no", "yes"), (-3, 7), (1.0, 2.0), (False, True)], ids=repr)
 def test_a_label_is_a_plain_python_value(make, classes):
     scorer = make().fit([[0], [1]] * 10, np.array(classes * 10)).scorer()
