@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import nearwood as nw
@@ -44,7 +44,11 @@ def signs(rng, shape):
 def plain_case(rng, metric, kind, shape=None):
     """No weights and no far queries, so that nothing floods."""
     n, d, queries = shape or some_shape(rng, metric)
-    return Case(*np.split(kind(rng, n + queries, d), [n]), {"metric": metric}, rng)
+    X, Q = np.split(kind(rng, n + queries, d), [n])
+    # Equal rows are one point, and too few points get no screen.
+    while len(np.unique(X, axis=0)) < min(n, MIN_ROWS):
+        X = kind(rng, n, d)
+    return Case(X, Q, {"metric": metric}, rng)
 
 
 def brute(case):
@@ -235,6 +239,7 @@ def test_subnormal_rows_and_scales(metric, scale, seed):
 @pytest.mark.parametrize("metric", SCREENED)
 @effort(0.2)
 @given(seed=seeds, kind=st.sampled_from(BENIGN))
+@example(seed=403079, kind=grid)
 def test_radius_on_benign_rows(metric, seed, kind):
     assert_radius_matches(plain_case(np.random.default_rng(seed), metric, kind), must_screen=True)
 
