@@ -62,7 +62,7 @@ impl Definition for Mahalanobis<'_> {
         })
     }
 
-    /// The inversion finds what is exactly constant or collinear, but would take rounding errors for a variance.
+    /// The inversion would take rounding errors for a variance, even those of a constant column's mean.
     fn check_training(
         &self,
         schema: &Schema,
@@ -70,7 +70,8 @@ impl Definition for Mahalanobis<'_> {
         rows: &Matrix,
         context: &Context,
     ) -> Result<()> {
-        if *self.covariance != Covariance::OfStoredRows {
+        // One row has an error of its own.
+        if *self.covariance != Covariance::OfStoredRows || rows.rows() < 2 {
             return Ok(());
         }
         let sources: Vec<usize> = columns.iter().map(|column| column.source).collect();
@@ -82,14 +83,13 @@ impl Definition for Mahalanobis<'_> {
         let step = (rows.rows() / (SAMPLE_ROWS_PER_COLUMN * (columns.len() + 1))).clamp(1, LONGEST_SAMPLE_STEP);
         let survey = |source, values: &mut Vec<f64>, (): &mut ()| Ok((extremes(values), filled(source, values, step)?));
         let (ranges, sample): (Vec<_>, Vec<_>) = rows.map_columns(&sources, context, survey)?.into_iter().unzip();
-        if let Some(at) = ranges.iter().position(|&(least, most)| least < most && is_constant(least, most)) {
+        if let Some(at) = ranges.iter().position(|&(least, most)| is_constant(least, most)) {
             return Err(singular_at(at));
         }
 
-        // Ranks do not keep a linear relation, and the inversion refuses an exact constant.
+        // Ranks do not keep a linear relation.
         let is_linear = columns.iter().all(|column| matches!(column.scaler, Scaler::Linear { .. }));
-        let all_vary = ranges.iter().all(|(least, most)| least < most);
-        if !is_linear || !all_vary || columns.len() < 2 {
+        if !is_linear || columns.len() < 2 {
             return Ok(());
         }
         if collinearity::is_clear(sample, &ranges, rows.rows(), context)? {

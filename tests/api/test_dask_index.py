@@ -129,9 +129,14 @@ def test_other_errors_are_those_of_one_index():
     assert_same_error(X, algorithm="ball_tree")
     for rows in (X[:1], X[:1] > 0, X * [1, 0, 1], X * [1, 1e200, 1]):
         assert_same_error(rows, metric="mahalanobis")
+    for constant in (0.1, 1e308):
+        assert_same_error(np.column_stack([X[:, 0], X[:, 0], np.full(len(X), constant)]), metric="mahalanobis")
+    constant_and_gap = X * [0, 1, 1]
+    constant_and_gap[-1, 2] = np.nan
+    assert_same_error(constant_and_gap, metric="mahalanobis")
 
 
-@pytest.mark.parametrize("huge", [normal()[:, 1] * 1e200, 1e308], ids=["squares", "sum"])
+@pytest.mark.parametrize("huge", [normal()[:, 1] * 1e200, 1e308 + normal()[:, 1] * 1e306], ids=["squares", "sum"])
 def test_a_covariance_that_overflows_names_its_column(huge):
     X = normal()
     X[:, 1] = huge

@@ -127,3 +127,10 @@ def test_metrics_that_refuse_categories_read_booleans_as_numbers(metric):
 def test_a_singular_covariance_names_its_column():
     with refused("column 'double'"):
         nw.pairwise_distances({"x": A[:, 0], "double": 2 * A[:, 0]}, metric="mahalanobis")
+
+
+@pytest.mark.parametrize("measure", [nw.pairwise_distances, nw.NeighborIndex])
+@pytest.mark.parametrize("value", [0.1, 0.5, 0.0])
+def test_a_constant_column_is_singular_even_if_its_mean_rounds(measure, value):
+    with refused("column 'same' is constant"):
+        measure({"x": A[:3, 0], "same": [value] * 3}, metric="mahalanobis")

@@ -26,12 +26,15 @@ def _extremes(rows: NDArray[Any]) -> NDArray[np.float64]:
 
 def covariance(blocks: list[Block], count: int, width: int) -> NDArray[np.float64]:
     """Return the sample covariance of `count` rows, with the bits that one index would find."""
-    matrix = _covariance(blocks, count, width)
+    # Faults come in the order that one index finds them: a bad cell, a constant column, an overflow.
+    sums = _block_sums(blocks)
     bounds = [(least, most) for least, most in extremes(blocks).T.tolist()]
-    # Rounding errors are no variance, so each shard refuses such a column, as one index would.
-    constant = [_core.is_constant(*own) for own in bounds]
-    matrix[constant, :] = matrix[:, constant] = 0
-    if width > 1 and not any(constant) and not _core.is_clear_of_rounding(matrix, bounds):
+    varies = [not _core.is_constant(*own) for own in bounds]
+    if not all(varies):
+        # Given this, each shard refuses the first constant column.
+        return np.diag(np.array(varies, np.float64))
+    matrix = _covariance(blocks, sums, count, width)
+    if width > 1 and not _core.is_clear_of_rounding(matrix, bounds):
         _refuse_collinear(blocks, count, width)
     return matrix
 
@@ -42,7 +45,7 @@ def _refuse_collinear(blocks: list[Block], count: int, width: int) -> None:
     standards = [delayed(_core.column_standard)(column).compute() for column in columns]
     means, deviations, errors = np.transpose(standards)
     standardised = [Block(start, delayed(_standardised)(rows, means, deviations)) for start, rows in blocks]
-    _core.refuse_collinear(_covariance(standardised, count, width), errors.tolist())
+    _core.refuse_collinear(_covariance(standardised, _block_sums(standardised), count, width), errors.tolist())
 
 
 def _column(rows: NDArray[Any], at: int) -> NDArray[np.float64]:
@@ -55,9 +58,12 @@ def _standardised(
     return (as_numbers(rows) - means) / deviations
 
 
-def _covariance(blocks: list[Block], count: int, width: int) -> NDArray[np.float64]:
-    sums = [delayed(_column_sums)(block.rows, block.start) for block in blocks]
-    means = delayed(_core.merged_means)(sums, count, width).compute()
+def _block_sums(blocks: list[Block]) -> list[list[list[float]]]:
+    return list(delayed([delayed(_column_sums)(block.rows, block.start) for block in blocks]).compute())
+
+
+def _covariance(blocks: list[Block], sums: list[list[list[float]]], count: int, width: int) -> NDArray[np.float64]:
+    means = _core.merged_means(sums, count, width)
     products = [delayed(_product_sums)(block.rows, means) for block in blocks]
     matrix: NDArray[np.float64] = delayed(_core.merged_covariance)(products, count, width).compute()
     return matrix
