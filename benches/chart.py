@@ -11,12 +11,11 @@ from matplotlib.figure import Figure
 
 from comparison.workload import NEARWOOD, PLAIN, SCIKIT_LEARN, THREADS
 
-# Workloads by the first word of their names. Scoring is timed against runtimes, on another scale.
+# Workloads by the first word of their names. Scoring is on another scale, and in tuning the peers do other work.
 FAMILIES = {
     "search": "Search",
     "classify": "kNN",
     "knn": "kNN",
-    "tune": "kNN",
     "pairwise": "Pairwise distances",
     "tree": "Tree",
 }
