@@ -13,7 +13,7 @@ from nearwood._options.checks import integer, jobs, one_of
 from nearwood._options.metrics import resolve_default
 from nearwood._progress import progress
 
-ALGORITHMS = ["auto", "brute", "kd_tree"]
+ALGORITHMS = ["auto", "brute", "kd_tree", "box_tree"]
 
 
 class NeighborIndex:
@@ -24,15 +24,10 @@ class NeighborIndex:
     X : table
     metric, p, metric_params, n_jobs
         As for `pairwise_distances`.
-    algorithm : {"auto", "brute", "kd_tree"}
-        It changes the speed, never an answer.
+    algorithm : {"auto", "brute", "kd_tree", "box_tree"}
+        It changes the speed, never an answer. A tree that is named is built at once.
     verbose : bool
         Whether long searches show a progress bar.
-
-    Attributes
-    ----------
-    algorithm_ : str
-        The algorithm in use.
     """
 
     def __init__(
@@ -51,7 +46,11 @@ class NeighborIndex:
         self.n_jobs = jobs(n_jobs)
         self.verbose = verbose
         self._index = _core.Index(table, core, weights, one_of("algorithm", algorithm, ALGORITHMS), self.n_jobs)
-        self.algorithm_ = "kd_tree" if self._index.uses_tree else "brute"
+
+    @property
+    def algorithm_(self) -> str:
+        """The algorithm in use. Under `"auto"` it may change from `"brute"` to a tree, once queries have paid for one."""
+        return self._index.algorithm
 
     def query(self, Q: Any = None, k: int = 1) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """Return the distances and row numbers of each query's `k` nearest rows, by (distance, row number).

@@ -13,7 +13,7 @@ use crate::error::{Result, named};
 use crate::file;
 use crate::metric::{Preparation, Space};
 use crate::model::FittedIndex;
-use crate::neighbors::{self, Algorithm, Index, Queries};
+use crate::neighbors::{self, Index, Queries};
 use crate::runtime::Context;
 use crate::table::{Inference, Missing};
 
@@ -136,8 +136,8 @@ impl PyIndex {
     }
 
     #[getter]
-    fn uses_tree(&self) -> bool {
-        self.fitted.index.algorithm() == Algorithm::KdTree
+    fn algorithm(&self) -> String {
+        self.fitted.index.algorithm().to_string()
     }
 
     fn nearest<'py>(

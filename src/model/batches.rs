@@ -9,6 +9,11 @@ use crate::table::Rows;
 
 /// What each kind of model must do.
 pub trait Predict: Send + Sync {
+    /// Hears of the rows that are about to be answered, before any batch.
+    fn prepare(&self, _rows: usize, _: &Context) -> Result<()> {
+        Ok(())
+    }
+
     /// How many of these rows make one task.
     fn batch_size(&self, rows: &dyn Rows, context: &Context) -> usize;
 

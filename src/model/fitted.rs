@@ -132,6 +132,7 @@ impl Model {
 
     pub fn answer(&self, rows: &dyn Rows, answers: Answers, context: &Context) -> Result<()> {
         debug_assert!(answers.suit(self.task) && rows.width() == self.schema.width());
+        self.prepare(rows.rows(), context)?;
         let step = self.batch_size(rows, context);
         for_each_batch(rows.rows(), step, answers.chunks(step), context, |batch, answers| {
             self.answer_batch(rows, batch, answers, context)
@@ -155,7 +156,10 @@ impl Model {
             Predictor::TreeRegressor(tree) => tree.answer_one(&row, &mut answers),
             _ => {
                 let row = Matrix { width: row.len(), cells: Cells::Wide(row) };
-                self.answer_batch(&row, 0..1, answers, context.unwrap_or(&Context::new(1, None)))?;
+                let unwatched = Context::new(1, None);
+                let context = context.unwrap_or(&unwatched);
+                self.prepare(1, context)?;
+                self.answer_batch(&row, 0..1, answers, context)?;
             }
         }
         Ok(())
@@ -163,6 +167,10 @@ impl Model {
 }
 
 impl Predict for Model {
+    fn prepare(&self, rows: usize, context: &Context) -> Result<()> {
+        self.as_predict().prepare(rows, context)
+    }
+
     fn batch_size(&self, rows: &dyn Rows, context: &Context) -> usize {
         self.as_predict().batch_size(rows, context)
     }

@@ -152,6 +152,8 @@ impl<Fallback: Predict> Predict for Rote<Fallback> {
             return Ok(());
         };
         context.advance(batch.len() - unmatched.len());
+        // Only the rows that matched nothing pay for the fallback's engines.
+        fallback.prepare(unmatched.len(), &context.single_threaded())?;
         let others = Others { rows, first: batch.start, numbers: &unmatched };
         let answered =
             answers.scatter(&unmatched, |answers| fallback.answer_batch(&others, 0..others.rows(), answers, context));

@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::collector::Wanted;
-use super::engines::{ByteScreen, Engine, ExactScan, FloatScreen, KdTree};
+use super::costs::ScanCosts;
+use super::engines::{BoxTree, ByteScreen, Engine, ExactScan, FloatScreen, KdTree};
+use super::layout::Built;
 use super::planner::{self, PILOTS, PROBES};
 use super::query::{Query, Searcher};
 use super::screens;
@@ -43,22 +45,47 @@ impl<'a, 's> Batch<'a, 's> {
         (self.wanted)(self.first_row).k()
     }
 
-    /// Answers the queries with the tree. If it `may_yield`, it stops once a few of them show that scanning is faster.
-    pub fn descend(&mut self, tree: &KdTree, may_yield: bool) -> Result<()> {
-        if may_yield && self.pending.len() >= planner::FEWEST_TO_PROBE {
-            for probe in (0..PROBES).rev() {
-                let row = self.pending.swap_remove(probe * (self.pending.len() / PROBES));
-                self.descend_one(tree, row)?;
-            }
-            if planner::tree_is_slower(self.searcher.points, self.searcher.measured, self.k()) {
+    /// Answers every query. A tree that `may_yield` leaves them to a scan, if a few of them show that to be faster.
+    pub fn answer(mut self, built: &Built, may_yield: bool) -> Result<()> {
+        match built {
+            Built::KdTree(tree) => self.try_tree(may_yield, |batch, rows| batch.descend(tree, rows))?,
+            Built::BoxTree(tree) => self.try_tree(may_yield, |batch, rows| batch.prune(tree, rows))?,
+            Built::Nothing | Built::Bytes(_) => {}
+        }
+        self.scan(if let Built::Bytes(bytes) = built { Some(bytes) } else { None })
+    }
+
+    fn try_tree(&mut self, may_yield: bool, search: impl Fn(&mut Self, &[usize]) -> Result<()>) -> Result<()> {
+        let mut rows = std::mem::take(&mut self.pending);
+        if may_yield && rows.len() >= planner::FEWEST_TO_PROBE {
+            search(self, &take_spread(&mut rows, PROBES))?;
+            let scan = ScanCosts::new(self.searcher.points).without_bytes(rows.len(), self.k());
+            if self.searcher.cost / PROBES as f64 > scan / rows.len() as f64 {
+                self.pending.append(&mut rows);
                 return Ok(());
             }
         }
+        search(self, &rows)
+    }
+
+    fn prune(&mut self, tree: &BoxTree, rows: &[usize]) -> Result<()> {
+        let mut queries: Vec<Query> = rows.iter().map(|&row| self.start(row)).collect();
+        let answered = tree.search(&mut self.searcher, &mut queries)?;
+        screens::BY_BOX_TREE.fetch_add(answered.len() as u64, Relaxed);
+        let mut queries: Vec<Option<Query>> = queries.into_iter().map(Some).collect();
+        answered
+            .iter()
+            .filter_map(|&at| queries[at as usize].take())
+            .try_for_each(|query| self.searcher.finish(query))?;
+        self.pending.extend(queries.iter().flatten().map(|query| query.row));
+        Ok(())
+    }
+
+    fn descend(&mut self, tree: &KdTree, rows: &[usize]) -> Result<()> {
         // Queries that fall in neighbouring leaves find the same nodes in cache, and take the same branches.
-        let keyed = self.pending.iter().map(|&row| (tree.home(self.coordinates_of(row)) as u64) << 32 | row as u64);
+        let keyed = rows.iter().map(|&row| (tree.home(self.coordinates_of(row)) as u64) << 32 | row as u64);
         let mut order = memory::collect(keyed)?;
         order.sort_unstable();
-        self.pending.clear();
         order.into_iter().try_for_each(|entry| self.descend_one(tree, entry as u32 as usize))
     }
 
@@ -70,7 +97,7 @@ impl<'a, 's> Batch<'a, 's> {
     }
 
     /// Answers all pending queries by brute force.
-    pub fn scan(mut self, bytes: Option<&ByteScreen>) -> Result<()> {
+    fn scan(mut self, bytes: Option<&ByteScreen>) -> Result<()> {
         // A batch that was sized for the tree may be too large to have under way at once.
         let most = planner::most_scanned(self.searcher.points.width(), self.k());
         for rows in std::mem::take(&mut self.pending).chunks(most) {
@@ -109,8 +136,7 @@ impl<'a, 's> Batch<'a, 's> {
         let mut rows = std::mem::take(&mut self.pending);
         let count = rows.len();
         if with_pilots {
-            let pilots: Vec<usize> = (0..PILOTS).rev().map(|at| rows.swap_remove(at * (count / PILOTS))).collect();
-            self.scan_all_points(screen, &pilots)?;
+            self.scan_all_points(screen, &take_spread(&mut rows, PILOTS))?;
         }
         if planner::pilots_failed(self.pending.len()) {
             self.pending.append(&mut rows);
@@ -135,4 +161,10 @@ impl<'a, 's> Batch<'a, 's> {
         }
         Ok(())
     }
+}
+
+/// Takes `count` evenly spread rows out of a list.
+fn take_spread(rows: &mut Vec<usize>, count: usize) -> Vec<usize> {
+    let step = rows.len() / count;
+    (0..count).rev().map(|at| rows.swap_remove(at * step)).collect()
 }

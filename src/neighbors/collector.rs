@@ -33,6 +33,16 @@ pub struct Candidate {
     pub point: u32,
 }
 
+impl Candidate {
+    pub fn exact(key: f64, point: u32) -> Self {
+        Self { least: key, greatest: key, point }
+    }
+
+    pub fn at_least(least: f64, point: u32) -> Self {
+        Self { least, greatest: f64::INFINITY, point }
+    }
+}
+
 /// Up to this `k`, the limit follows every offer; beyond it, it is set when the candidates are tidied.
 const SORTED: usize = 48;
 

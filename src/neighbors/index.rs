@@ -2,72 +2,46 @@
 
 use std::ops::Range;
 
+use arc_swap::ArcSwap;
+
+use super::account::Account;
 use super::batch::Batch;
 use super::collector::{Hit, Wanted};
-use super::engines::{ByteScreen, KdTree, kd_build};
+use super::layout::{Algorithm, Built, Layout};
 use super::planner;
 use super::points::Points;
 use super::queries::Queries;
 use super::query::Searcher;
 use crate::error::Result;
 use crate::metric::Space;
-use crate::runtime::Context;
+use crate::runtime::{Context, memory};
 use crate::table::{Groups, Matrix, Rows};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Algorithm {
-    Auto,
-    Brute,
-    KdTree,
-}
-
 pub struct Index {
-    points: Points,
+    space: Space,
     groups: Groups,
-    tree: Option<KdTree>,
-    bytes: Option<ByteScreen>,
+    /// A search keeps the layout that it began with, while another call replaces it. Nothing waits for a lock, which a
+    /// forked child could inherit.
+    layout: ArcSwap<Layout>,
+    account: Account,
     /// What the user asked for.
     pub requested: Algorithm,
 }
 
 impl Index {
+    /// A tree that is asked for by name is built now. Any other structure waits until queries have paid for it.
     pub fn new(space: Space, mut rows: Matrix, algorithm: Algorithm, context: &Context) -> Result<Self> {
         let groups = Groups::of(&rows, context)?;
         if groups.count() < rows.rows() {
             rows.retain((0..groups.count()).map(|group| groups.rows(group)[0] as usize));
         }
-        let is_wide = !rows.is_narrow();
-        let points = Points::new(space, rows);
-        let wants_tree = match algorithm {
-            Algorithm::Auto => planner::tree_pays(&points),
-            chosen => chosen == Algorithm::KdTree,
-        };
-        if let Some((splits, order)) = if wants_tree { kd_build::plan(&points, context)? } else { None } {
-            let points = points.into_panels(Some(&order), context)?;
-            let tree = Some(kd_build::enclose(splits, &points)?);
-            return Ok(Self {
-                points,
-                groups: groups.reordered(&order, context)?,
-                tree,
-                bytes: None,
-                requested: algorithm,
-            });
-        }
-        let points = if points.space.is_costly() { points.into_panels(None, context)? } else { points };
-        let bytes = if planner::screens_may_pay(&points, 1) { ByteScreen::new(&points, context)? } else { None };
-        let ready = !points.space.is_costly() && planner::keeps_panels(&points, is_wide, bytes.is_some());
-        Ok(Self {
-            points: if ready { points.into_panels(None, context)? } else { points },
-            groups,
-            tree: None,
-            bytes,
-            requested: algorithm,
-        })
+        let layout = Layout::new(Points::new(space.clone(), rows), algorithm, context)?;
+        let account = Account::new(&layout.points, algorithm);
+        Ok(Self { space, groups, layout: ArcSwap::from_pointee(layout), account, requested: algorithm })
     }
 
     pub fn space(&self) -> &Space {
-        &self.points.space
+        &self.space
     }
 
     /// The rows of each point.
@@ -75,31 +49,54 @@ impl Index {
         &self.groups
     }
 
+    /// The tree that is built, or that will be once there are enough queries, where that needs no trial.
     pub fn algorithm(&self) -> Algorithm {
-        if self.tree.is_some() { Algorithm::KdTree } else { Algorithm::Brute }
+        match self.layout.load().built {
+            Built::KdTree(_) => Algorithm::KdTree,
+            Built::BoxTree(_) => Algorithm::BoxTree,
+            _ if self.account.awaits_kd_tree() => Algorithm::KdTree,
+            _ => Algorithm::Brute,
+        }
     }
 
     pub fn stored_queries(&self) -> Result<Queries<'static>> {
         Ok(Queries::Stored(self.groups.group_of_each_row()?))
     }
 
+    /// Every row, with near ones together if a tree knows which those are.
+    pub(super) fn rows_by_leaf(&self) -> Result<Vec<u32>> {
+        let (layout, mut rows) = (self.layout.load(), memory::with_capacity(self.groups.total_rows())?);
+        let add = |place| rows.extend(self.groups.rows(layout.points.number(place) as usize));
+        match &layout.built {
+            Built::BoxTree(tree) => tree.points_by_leaf().for_each(add),
+            _ => (0..layout.points.count() as u32).for_each(add),
+        }
+        Ok(rows)
+    }
+
     pub fn coordinates(&self, queries: &Queries, range: Range<usize>) -> Result<Vec<f64>> {
-        queries.coordinates(&self.points, range)
+        queries.coordinates(&self.layout.load().points, range)
     }
 
     /// The encoded row of one point.
     pub fn row_of(&self, point: u32) -> Result<Vec<f64>> {
-        Ok(self.points.rows(&[point])?.row(0))
+        Ok(self.layout.load().points.rows(&[point])?.row(0))
     }
 
     /// The rows that the index was built from.
     pub fn rows(&self) -> Result<Matrix> {
-        self.points.rows(&self.groups.group_of_each_row()?)
+        self.layout.load().points.rows(&self.groups.group_of_each_row()?)
     }
 
-    /// How many of `queries` one call of [`Self::search`] should take, where each keeps about `k` points.
+    /// Announces queries that each keep about `k` points, and builds what they and those before them have paid for.
+    pub fn prepare(&self, queries: usize, k: usize, context: &Context) -> Result<()> {
+        self.account.settle((&self.layout, &self.groups), (queries, k), context)
+    }
+
+    /// How many of those queries one call of [`Self::search`] should take.
     pub fn batch_size(&self, queries: usize, k: usize, context: &Context) -> usize {
-        planner::batch_size(&self.points, self.tree.is_some(), queries, k, context)
+        let layout = self.layout.load();
+        planner::batch_size(layout.appetite(k), queries, context)
     }
 
     /// Answers a range of queries on this thread. `sink` gets each query's row, in any order, with its neighbours.
@@ -111,12 +108,9 @@ impl Index {
         context: &Context,
         sink: &mut dyn FnMut(usize, &[Hit]) -> Result<()>,
     ) -> Result<()> {
-        let coordinates = queries.coordinates(&self.points, range.clone())?;
-        let mut batch =
-            Batch::new(Searcher::new(&self.points, &self.groups, context, sink), range, &coordinates, wanted)?;
-        if let Some(tree) = &self.tree {
-            batch.descend(tree, self.requested == Algorithm::Auto)?;
-        }
-        batch.scan(self.bytes.as_ref())
+        let layout = self.layout.load();
+        let coordinates = queries.coordinates(&layout.points, range.clone())?;
+        let searcher = Searcher::new(&layout.points, &self.groups, context, sink);
+        Batch::new(searcher, range, &coordinates, wanted)?.answer(&layout.built, self.requested == Algorithm::Auto)
     }
 }

@@ -65,26 +65,38 @@ impl Index {
         rows: &mut [i64],
         context: &Context,
     ) -> Result<()> {
-        let own = matches!(queries, Queries::Stored(_));
-        self.check_k(k, own)?;
+        self.check_k(k, matches!(queries, Queries::Stored(_)))?;
+        self.prepare(queries.count(), k, context)?;
         let step = self.batch_size(queries.count(), k, context);
         context.expect(queries.count());
-        let batches = ranges(queries.count(), step).zip(distances.chunks_mut(step * k)).zip(rows.chunks_mut(step * k));
-        context.for_each(batches, |((batch, distances), rows)| {
-            self.search(
-                queries,
-                batch.clone(),
-                &|_| Wanted::Nearest(k + usize::from(own)),
-                context,
-                &mut |query, hits| {
-                    let mut at = (query - batch.start) * k;
-                    self.list(hits, own.then_some(query), k, |distance, row| {
-                        (distances[at], rows[at]) = (distance, row.into());
-                        at += 1;
-                    })
-                },
-            )
-        })
+        let write = |hits: &[Hit], own_row, distances: &mut [f64], rows: &mut [i64]| {
+            let mut at = 0;
+            self.list(hits, own_row, k, |distance, row| {
+                (distances[at], rows[at]) = (distance, row.into());
+                at += 1;
+            })
+        };
+        let Queries::Stored(points) = queries else {
+            let outputs = distances.chunks_mut(step * k).zip(rows.chunks_mut(step * k));
+            return context.for_each(ranges(queries.count(), step).zip(outputs), |(batch, (distances, rows))| {
+                self.search(queries, batch.clone(), &|_| Wanted::Nearest(k), context, &mut |query, hits| {
+                    let first = (query - batch.start) * k;
+                    write(hits, None, &mut distances[first..], &mut rows[first..])
+                })
+            });
+        };
+        // The rows of a batch then have most of their neighbours in common, which stay in the cache.
+        let order = self.rows_by_leaf()?;
+        let queries = Queries::Stored(memory::gather(points, &order)?);
+        let mut outputs = memory::collect(distances.chunks_mut(k).zip(rows.chunks_mut(k)))?;
+        let mut outputs = memory::collect(order.iter().map(|&row| std::mem::take(&mut outputs[row as usize])))?;
+        let searched = context.for_each(ranges(order.len(), step).zip(outputs.chunks_mut(step)), |(batch, outputs)| {
+            self.search(&queries, batch.clone(), &|_| Wanted::Nearest(k + 1), context, &mut |query, hits| {
+                let (distances, rows) = &mut outputs[query - batch.start];
+                write(hits, Some(order[query] as usize), distances, rows)
+            })
+        });
+        searched.map_err(|error| error.renumbered(|query| order[query] as usize))
     }
 
     /// `radii` holds one radius for all queries, or one for each.
@@ -94,6 +106,7 @@ impl Index {
         ensure!(radii.iter().all(|radius| *radius >= 0.0), "a radius must be 0 or more");
         let own = matches!(queries, Queries::Stored(_));
         let wanted = |query: usize| Wanted::Within(radii[query % radii.len()]);
+        self.prepare(count, RADIUS_NEIGHBORS, context)?;
         context.expect(count);
         let batches = context.map(ranges(count, self.batch_size(count, RADIUS_NEIGHBORS, context)), |batch| {
             let mut lists: Vec<Vec<(f64, u32)>> = memory::filled(Vec::new(), batch.len())?;

@@ -5,10 +5,14 @@
 //!
 //! The planner says which of the engines a batch of queries tries, and a collector keeps what they offer each query.
 
+mod account;
 mod batch;
 mod collector;
+mod costs;
 mod engines;
+mod forecast;
 mod index;
+mod layout;
 mod listing;
 mod pairwise;
 mod planner;
@@ -19,7 +23,8 @@ pub mod screens;
 mod ties;
 
 pub use collector::{Hit, Wanted};
-pub use index::{Algorithm, Index};
+pub use index::Index;
+pub use layout::Algorithm;
 pub use listing::Neighborhoods;
 pub use pairwise::{Targets, pairwise_distances};
 pub use queries::Queries;

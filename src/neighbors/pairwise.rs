@@ -49,7 +49,7 @@ pub struct Targets {
 impl Targets {
     pub fn new(space: Space, rows: Matrix, context: &Context) -> Result<Self> {
         let has_gaps = space.schema().missing == Missing::Ignore && rows.has_gaps();
-        Ok(Self { points: Points::new(space, rows).into_panels(None, context)?, has_gaps })
+        Ok(Self { points: Points::new(space, rows).with_panels(context)?, has_gaps })
     }
 
     pub fn space(&self) -> &Space {

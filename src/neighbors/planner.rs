@@ -15,6 +15,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::points::Points;
 use super::screens::{ENABLED, FORCED};
 use crate::runtime::{Context, items_per_task};
+use crate::simd::words::{BLOCK_WORDS, WORD_ROWS};
 use crate::simd::{Backend, FLOAT_ROWS, Level, PANEL};
 
 // Costs
@@ -36,11 +37,22 @@ fn fits_in_cache(points: &Points) -> bool {
     points.count() * points.width() <= READY_CELLS
 }
 
-/// Whether points that are cheap to make, and have no tree, become panels all the same.
-pub fn keeps_panels(points: &Points, rows_are_float64: bool, has_byte_screen: bool) -> bool {
-    // Where no screen reads single rows, panels can take the place of float64 rows at no cost in memory.
-    let is_free = rows_are_float64 && !has_byte_screen && points.space.changes_nothing();
-    is_free || fits_in_cache(points)
+/// Whether the coordinates are made as soon as the index is.
+pub fn starts_with_panels(points: &Points) -> bool {
+    points.space.is_costly() || fits_in_cache(points)
+}
+
+/// Whether panels can take the place of the rows at no cost in memory.
+pub fn panels_are_free(points: &Points) -> bool {
+    points.space.changes_nothing() && points.bytes_per_point() == points.width() * size_of::<f64>()
+}
+
+/// Memory: in so few columns, panels and boxes take no more than an index may hold beside float32 rows.
+const MOST_COLUMNS_FOR_TREE_PANELS: usize = 10;
+
+/// Whether a kd-tree that was not asked for keeps panels, or makes those of each leaf as it gets there.
+pub fn kd_tree_keeps_panels(points: &Points) -> bool {
+    points.has_panels() || panels_are_free(points) || points.width() <= MOST_COLUMNS_FOR_TREE_PANELS
 }
 
 // The kd-tree
@@ -48,16 +60,24 @@ pub fn keeps_panels(points: &Points, rows_are_float64: bool, has_byte_screen: bo
 /// The points of a leaf: whole panels, few enough that boxes stay tight. Check: `bench search-blobs-3d`.
 pub const LEAF: usize = 2 * PANEL;
 
-/// Boxes exclude little along more axes. Check: `sweep '1000000x8 k=10 ' '1000000x12 k=10 '`.
-const MOST_TREE_AXES: usize = 10;
+/// Along so few axes the kd-tree is the faster tree on any data, and beyond so many the box tree is, where it serves.
+/// Between them both are tried. Check: `sweep --planner` at 4, 8 and 12 columns.
+const KD_AXES: (usize, usize) = (4, 10);
 
 /// Boxes stop excluding anything once there are fewer points than corners.
-/// Check: `sweep ' 10000x4 k=10 ' ' 10000x8 k=10 ' ' 100000x8 k=10 '`, of which the second gets no tree.
 const POINTS_PER_CORNER: usize = 128;
 
-pub fn tree_pays(points: &Points) -> bool {
-    let axes = points.space.recipe().axes.len();
-    axes <= MOST_TREE_AXES && points.count() >= POINTS_PER_CORNER << axes
+pub fn tries_kd_tree(points: &Points, has_box_tree: bool) -> bool {
+    points.space.recipe().axes.len() <= KD_AXES.1 || !has_box_tree
+}
+
+pub fn tries_box_tree(points: &Points) -> bool {
+    points.space.recipe().axes.len() > KD_AXES.0
+}
+
+/// Whether the kd-tree is known to answer faster than a scan, without a trial.
+pub fn kd_tree_is_sure(points: &Points) -> bool {
+    !tries_box_tree(points) && points.count() >= POINTS_PER_CORNER << points.space.recipe().axes.len()
 }
 
 /// The queries that try the tree before a batch settles on it. They are answered, so they cost only their order.
@@ -65,18 +85,6 @@ pub const PROBES: usize = 12;
 
 /// A smaller batch would have little left to gain from its probes.
 pub const FEWEST_TO_PROBE: usize = 4 * PROBES;
-
-/// A point in a leaf costs about this many times what it does in a screen.
-/// Check: `sweep ' 100000x8 '` at a batch of 1000, where the automatic time should be near the better forced one.
-const LEAF_COST: usize = 16;
-
-/// Under either engine, each neighbour costs as much as this many screened points. Check: the same, over `k`.
-const NEIGHBOR_COST: usize = 256;
-
-/// Whether a scan beats a tree whose probes `measured` this many points.
-pub fn tree_is_slower(points: &Points, measured: usize, k: usize) -> bool {
-    measured * LEAF_COST > PROBES * (points.count() + NEIGHBOR_COST * k)
-}
 
 /// Several subtrees for each thread even out their work. Check: the build of `sweep ' 100000x2 k=10 '`.
 const SUBTREES_PER_THREAD: usize = 4;
@@ -88,6 +96,112 @@ const SMALL_SUBTREE: usize = 4096;
 pub fn wants_more_subtrees(subtrees: usize, points_in_each: usize, context: &Context) -> bool {
     subtrees < SUBTREES_PER_THREAD * context.threads() && points_in_each > SMALL_SUBTREE
 }
+
+// The box tree
+
+/// The most points of a leaf, whose panels' boxes then fill one panel themselves.
+pub const BOX_LEAF: usize = WORD_ROWS * WORD_ROWS;
+
+/// Cache: this many queries go down the tree together. Their heads take 32 KiB.
+pub const PACKET: usize = 256;
+
+/// Memory: an index may hold 1.8 times its rows and 32 bytes for each. Row numbers, boxes and own parts take these.
+const SPARE_SHARE: f64 = 0.8;
+const SPARE_BYTES: f64 = 32.0 - 24.0;
+
+/// Memory: the last panel of a leaf is half empty, which adds this share to the short heads.
+const PANEL_PADDING: f64 = 0.05;
+
+/// The lengths that the panel kernel is compiled for. On tiles, 24 words leave a quarter of the survivors of 16.
+const SHORT_HEADS: [usize; 4] = [8, 16, 24, 32];
+
+/// A long head, for rows of at least three times its length. On Fashion-MNIST, 64 and 192 words are slower than 128.
+const LONG_HEADS: [usize; 2] = [64, 128];
+const COLUMNS_PER_LONG_WORD: usize = 3;
+
+/// Heads are learnt from this many points for each word. Three times as many leave 5 % fewer survivors on images.
+const SAMPLE_PER_WORD: usize = 12;
+
+/// The words of the heads of a box tree.
+#[derive(Clone, Copy, Debug)]
+pub struct HeadLengths {
+    pub short: usize,
+    /// 0 for none.
+    pub long: usize,
+}
+
+impl HeadLengths {
+    /// The longest that lattice rows of these `columns` have a use and the memory for.
+    pub fn of(points: &Points, columns: usize, keeps_rows: bool) -> Self {
+        let fits_long = |length: &usize| length * COLUMNS_PER_LONG_WORD <= columns;
+        // Without the rows, nothing else stands between the short heads and the exact keys.
+        let long = LONG_HEADS.into_iter().rfind(fits_long).unwrap_or(if keeps_rows { 0 } else { LONG_HEADS[0] });
+        let spare_words = (SPARE_SHARE * points.bytes_per_point() as f64 + SPARE_BYTES) / size_of::<i16>() as f64;
+        let has_room = |short: usize| (columns + long) as f64 + short as f64 * (1.0 + PANEL_PADDING) <= spare_words;
+        // One-hot rows outgrow their table in any case.
+        let is_one_hot = columns > points.width();
+        let fits_short = |&short: &usize| 4 * short <= 3 * columns + 32 && (is_one_hot || has_room(short));
+        Self { short: SHORT_HEADS.into_iter().rfind(fits_short).unwrap_or(SHORT_HEADS[0]), long }
+    }
+
+    /// With the boxed head.
+    pub fn total(self) -> usize {
+        self.short.min(BLOCK_WORDS) + self.short + self.long
+    }
+
+    /// How many points to learn them from.
+    pub fn sample(self, points: &Points) -> usize {
+        (SAMPLE_PER_WORD * self.short.max(self.long)).min(points.count())
+    }
+}
+
+/// Memory: one-hot lattice rows are kept while they have at most this many words an axis, or are short.
+const MOST_WORDS_PER_AXIS: usize = 8;
+const SHORT_LATTICE_ROW: usize = 192;
+
+pub fn keeps_lattice_rows(points: &Points, columns: usize) -> bool {
+    columns <= SHORT_LATTICE_ROW.max(MOST_WORDS_PER_AXIS * points.space.recipe().axes.len())
+}
+
+/// A collector holds up to four candidates a neighbour before it tidies them. So many more mean that bounds overlap.
+const CROWD: usize = 256;
+
+/// The candidates at which a query measures them, where so many were `tied` when it last did.
+pub fn crowd(k: usize, tied: usize) -> usize {
+    4 * k + CROWD + 2 * tied
+}
+
+/// Memory: a batch of queries that each hold this many ties takes about 200 MiB. The exact scan has smaller batches.
+const MOST_TIES: usize = 2048;
+
+pub fn has_too_many_ties(k: usize, tied: usize) -> bool {
+    tied > 2 * k + MOST_TIES
+}
+
+// Trying a tree on samples
+
+/// Each sample of a trial has this many times the points of the one before.
+pub const SAMPLE_GROWTH: usize = 4;
+
+/// The first sample has at least one point in this many, a leaf of points, and several for each neighbour.
+const SPARSEST_SAMPLE: usize = 64;
+const SAMPLED_PER_NEIGHBOR: usize = 4;
+
+/// The step between the points of a trial's first sample.
+pub fn first_sample_step(points: &Points, k: usize) -> usize {
+    let mut steps =
+        std::iter::successors(Some(SPARSEST_SAMPLE), |step| Some(step / SAMPLE_GROWTH).filter(|step| *step > 0));
+    steps.find(|step| points.count() / step >= BOX_LEAF.max(SAMPLED_PER_NEIGHBOR * k)).unwrap_or(1)
+}
+
+/// The stored points that stand for the queries in a trial. Their costs are skewed, so it takes more than a batch does.
+pub const TRIAL_PROBES: usize = 24;
+
+/// A trial that may come to nothing takes at most this share of the time that scans have.
+pub const TRIAL_SHARE: f64 = 0.15;
+
+/// After a trial has come to nothing, the next waits until scans have taken this many times as long.
+pub const RETRIAL_FACTOR: f64 = 4.0;
 
 // Which screens to try
 
@@ -126,15 +240,20 @@ pub fn bytes_pay(axes: usize, categorical: usize, bytes: usize) -> bool {
     axes - categorical >= FEWEST_BYTE_AXES && bytes <= MOST_BYTES_PER_AXIS * axes
 }
 
-/// With fewer queries, rounding the rows to float32 costs more than it saves.
-/// Check: brute force in `sweep ' 100000x4 k=10 '`, at batches of 10 and 100.
+/// With fewer queries, rounding the rows to float32 costs more than it saves, however wide they are.
 const FEWEST_FOR_FLOATS: usize = 8;
+
+/// Narrow rows need as many more queries as make this many cells, since each row has a fixed cost too.
+/// Check: brute force in `sweep ' 100000x4 k=10 '`, at batches of 10 and 100.
+const FLOAT_QUERY_CELLS: usize = 320;
 
 /// With fewer axes, the exact kernel is as fast. Check: brute force in `sweep ' 100000x2 k=10 ' ' 100000x4 k=10 '`.
 const FEWEST_FLOAT_AXES: usize = 4;
 
 pub fn tries_floats(points: &Points, queries: usize) -> bool {
-    queries >= FEWEST_FOR_FLOATS && points.space.recipe().axes.len() >= FEWEST_FLOAT_AXES
+    let axes = points.space.recipe().axes.len();
+    let more = if FORCED.load(Relaxed) { 0 } else { FLOAT_QUERY_CELLS / axes };
+    queries >= FEWEST_FOR_FLOATS + more && axes >= FEWEST_FLOAT_AXES
 }
 
 /// In narrower rows the byte screen's test outweighs its sums, so float32 is faster once the rows are rounded.
@@ -234,18 +353,37 @@ const TREE_POINTS_PER_NEIGHBOR: usize = 16;
 /// The vector kernels take this many cells in the time that `items_per_task` counts as one.
 const CELLS_PER_OPERATION: usize = 8;
 
-/// How many of `queries` one thread takes at a time: an even share, small enough for memory, and worth a task.
-pub fn batch_size(points: &Points, has_tree: bool, queries: usize, k: usize, context: &Context) -> usize {
-    let width = points.width();
-    let (operations, most) = if has_tree {
+/// What sizes an engine's batches: the operations of one query, and the most queries that may be under way.
+#[derive(Clone, Copy, Debug)]
+pub struct Appetite {
+    operations: usize,
+    most: usize,
+}
+
+impl Appetite {
+    pub fn of_kd_tree(points: &Points, k: usize) -> Self {
         let measured = points.count().min(TREE_POINTS) + TREE_POINTS_PER_NEIGHBOR * k;
-        (measured * (width + POINT_OVERHEAD), (TREE_BATCH_CELLS / width).max(FEWEST_IN_TREE_BATCH))
-    } else if fits_in_cache(points) {
-        let most = most_scanned(width * CACHED_COORDINATES_DIVISOR, k * CACHED_COLLECTORS_DIVISOR);
-        (scan_cells(points) / CELLS_PER_OPERATION, most)
-    } else {
-        (scan_cells(points) / CELLS_PER_OPERATION, most_scanned(width, k))
-    };
+        let most = (TREE_BATCH_CELLS / points.width()).max(FEWEST_IN_TREE_BATCH);
+        Self { operations: measured * (points.width() + POINT_OVERHEAD), most }
+    }
+
+    /// Unlike the kd-tree, it has all the queries of a batch under way at once.
+    pub fn of_box_tree(points: &Points, k: usize) -> Self {
+        Self { most: most_scanned(points.width(), k), ..Self::of_kd_tree(points, k) }
+    }
+
+    pub fn of_scan(points: &Points, k: usize) -> Self {
+        let most = if fits_in_cache(points) {
+            most_scanned(points.width() * CACHED_COORDINATES_DIVISOR, k * CACHED_COLLECTORS_DIVISOR)
+        } else {
+            most_scanned(points.width(), k)
+        };
+        Self { operations: scan_cells(points) / CELLS_PER_OPERATION, most }
+    }
+}
+
+/// How many of `queries` one thread takes at a time: an even share, small enough for memory, and worth a task.
+pub fn batch_size(Appetite { operations, most }: Appetite, queries: usize, context: &Context) -> usize {
     let batches = queries.div_ceil(most).next_multiple_of(context.threads()).max(1);
     queries.div_ceil(batches).max(items_per_task(operations).min(most))
 }

@@ -2,29 +2,42 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::error::Result;
 use crate::metric::Space;
 use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::simd::{Backend, Lanes, PANEL};
+use crate::simd::{Backend, Lanes, PANEL, TRANSPOSED_ROWS, prefetch, transpose, with_simd};
 use crate::table::{Cells, Matrix, Rows};
 
+/// Eight cache lines.
+const PREFETCHED_BYTES: usize = 512;
+
+/// A point keeps its *number* for the life of its index. Engines know it by its *place* here, which is the same until
+/// the points are reordered.
 pub struct Points {
     pub space: Space,
     count: usize,
     storage: Storage,
+    order: Option<Arc<Order>>,
 }
 
 enum Storage {
     /// Encoded rows in their own precision. Coordinates are made when they are needed.
-    Rows(Matrix),
+    Rows(Arc<Matrix>),
     /// Coordinates as the exact kernel reads them. The rows stay too, unless the coordinates are the same numbers.
-    Panels { lanes: Vec<Lanes>, rows: Option<Matrix> },
+    Panels { lanes: Vec<Lanes>, rows: Option<Arc<Matrix>> },
+}
+
+/// The number of the point at each place, and the place of each number.
+struct Order {
+    numbers: Vec<u32>,
+    places: Vec<u32>,
 }
 
 impl Points {
     pub fn new(space: Space, rows: Matrix) -> Self {
-        Self { space, count: rows.rows(), storage: Storage::Rows(rows) }
+        Self { space, count: rows.rows(), storage: Storage::Rows(rows.into()), order: None }
     }
 
     pub fn count(&self) -> usize {
@@ -35,24 +48,79 @@ impl Points {
         self.space.width()
     }
 
-    /// Makes the coordinates once and for all. If there is an `order`, point `i` becomes this one's `order[i]`.
-    pub fn into_panels(self, order: Option<&[u32]>, context: &Context) -> Result<Self> {
+    #[inline(always)]
+    pub fn number(&self, place: u32) -> u32 {
+        self.order.as_ref().map_or(place, |order| order.numbers[place as usize])
+    }
+
+    #[inline(always)]
+    pub fn place(&self, number: u32) -> usize {
+        self.order.as_ref().map_or(number, |order| order.places[number as usize]) as usize
+    }
+
+    /// Up to `count` places, evenly spread.
+    pub fn spread(&self, count: usize) -> impl ExactSizeIterator<Item = usize> + Clone + use<> {
+        let (all, count) = (self.count, count.min(self.count));
+        (0..count).map(move |at| at * all / count)
+    }
+
+    pub fn has_panels(&self) -> bool {
+        matches!(self.storage, Storage::Panels { .. })
+    }
+
+    /// The bytes of a point in the form that it is stored in.
+    pub fn bytes_per_point(&self) -> usize {
+        let panels = if self.has_panels() { self.width() * size_of::<f64>() } else { 0 };
+        panels + self.encoded().map_or(0, |rows| rows.row_bytes())
+    }
+
+    fn encoded(&self) -> Option<&Arc<Matrix>> {
+        match &self.storage {
+            Storage::Rows(rows) => Some(rows),
+            Storage::Panels { rows, .. } => rows.as_ref(),
+        }
+    }
+
+    /// The same points, with their coordinates made once and for all.
+    pub fn with_panels(&self, context: &Context) -> Result<Self> {
+        let storage = Storage::Panels {
+            lanes: self.lanes(|place| place, context)?,
+            rows: self.encoded().filter(|_| !self.space.changes_nothing()).cloned(),
+        };
+        Ok(Self { space: self.space.clone(), count: self.count, storage, order: self.order.clone() })
+    }
+
+    /// The same points, with point `numbers[i]` at place `i`.
+    pub fn reordered(&self, numbers: Vec<u32>, as_panels: bool, context: &Context) -> Result<Self> {
+        debug_assert!(self.order.is_none() && numbers.len() == self.count);
+        let kept = self.encoded().filter(|_| !(as_panels && self.space.changes_nothing()));
+        let storage = match kept.map(|rows| rows.take(&numbers, context).map(Arc::new)).transpose()? {
+            Some(rows) if !as_panels => Storage::Rows(rows),
+            rows => Storage::Panels { lanes: self.lanes(|place| numbers[place] as usize, context)?, rows },
+        };
+        let mut places = memory::zeroed(self.count)?;
+        (0..).zip(&numbers).for_each(|(place, &number)| places[number as usize] = place);
+        let order = Some(Order { numbers, places }.into());
+        Ok(Self { space: self.space.clone(), count: self.count, storage, order })
+    }
+
+    fn lanes(&self, source: impl Fn(usize) -> usize + Sync, context: &Context) -> Result<Vec<Lanes>> {
         let (backend, width) = (Backend::current(), self.width());
-        let source = |point: usize| order.map_or(point, |order| order[point] as usize);
         let mut lanes = memory::zeroed_grid(self.count.div_ceil(PANEL), width)?;
         let step = items_per_task(width * PANEL * 2);
-        context.for_each(ranges(self.count, step * PANEL).zip(lanes.chunks_mut(step * width)), |(points, out)| {
-            self.pack(backend, points.map(source), out);
+        context.for_each(ranges(self.count, step * PANEL).zip(lanes.chunks_mut(step * width)), |(places, out)| {
+            self.pack(backend, places.map(&source), out);
             Ok(())
         })?;
-        let rows = match self.storage {
-            _ if self.space.changes_nothing() => None,
-            Storage::Rows(rows) | Storage::Panels { rows: Some(rows), .. } => {
-                Some(if let Some(order) = order { rows.take(order, context)? } else { rows })
-            }
-            Storage::Panels { rows: None, .. } => None,
-        };
-        Ok(Self { storage: Storage::Panels { lanes, rows }, ..self })
+        Ok(lanes)
+    }
+
+    /// Starts loading a point's row, or as much of it as makes the hardware fetch the rest.
+    #[inline(always)]
+    pub fn prefetch(&self, point: usize) {
+        if let Storage::Rows(rows) = &self.storage {
+            prefetch(&rows.bytes()[point * rows.row_bytes()..][..rows.row_bytes().min(PREFETCHED_BYTES)]);
+        }
     }
 
     #[inline(always)]
@@ -71,19 +139,21 @@ impl Points {
         }
     }
 
-    /// Lays `points` out as panels. Lanes beyond the last point keep whatever they held.
-    pub fn pack(&self, backend: Backend, points: impl Iterator<Item = usize>, out: &mut [Lanes]) {
-        let mut row = vec![0.0; self.width()];
-        backend.vectorize(
-            #[inline(always)]
-            || {
-                for (slot, point) in points.enumerate() {
-                    self.coordinates(point, &mut row);
-                    let panel = &mut out[slot / PANEL * row.len()..];
-                    panel.iter_mut().zip(&row).for_each(|(column, value)| column.0[slot % PANEL] = *value);
-                }
-            },
-        );
+    /// Lays `points` out as panels. Lanes beyond the last point hold no matter what.
+    pub fn pack(&self, backend: Backend, mut points: impl Iterator<Item = usize>, out: &mut [Lanes]) {
+        let width = self.width();
+        let mut rows = vec![0.0; TRANSPOSED_ROWS * width];
+        with_simd!(backend, simd => for first in (0..).step_by(TRANSPOSED_ROWS) {
+            let mut count = 0;
+            for (row, point) in rows.chunks_exact_mut(width).zip(points.by_ref()) {
+                self.coordinates(point, row);
+                count += 1;
+            }
+            if count == 0 {
+                break;
+            }
+            transpose(simd, &rows, first % PANEL, &mut out[first / PANEL * width..][..width]);
+        });
     }
 
     /// The panels of a range of points that starts at a panel's first row.
@@ -108,7 +178,8 @@ impl Points {
 
     /// All coordinates, row by row.
     pub fn row_major(&self, context: &Context) -> Result<Cow<'_, [f64]>> {
-        if let Storage::Rows(Matrix { cells: Cells::Wide(cells), .. }) = &self.storage
+        if let Storage::Rows(rows) = &self.storage
+            && let Cells::Wide(cells) = &rows.cells
             && self.space.changes_nothing()
         {
             return Ok(cells.into());
@@ -123,10 +194,11 @@ impl Points {
         Ok(all.into())
     }
 
-    /// The encoded rows of some points.
-    pub fn rows(&self, points: &[u32]) -> Result<Matrix> {
-        if let Storage::Rows(rows) | Storage::Panels { rows: Some(rows), .. } = &self.storage {
-            return rows.take(points, &Context::new(1, None));
+    /// The encoded rows of some points, by their numbers.
+    pub fn rows(&self, numbers: &[u32]) -> Result<Matrix> {
+        let points = memory::collect(numbers.iter().map(|&number| self.place(number) as u32))?;
+        if let Some(rows) = self.encoded() {
+            return rows.take(&points, &Context::new(1, None));
         }
         let width = self.width();
         let mut cells = memory::zeroed_grid(points.len(), width)?;

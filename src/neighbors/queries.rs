@@ -29,7 +29,7 @@ impl Queries<'_> {
         match self {
             Self::Stored(stored) => {
                 let stored = stored[range].iter().zip(all.chunks_exact_mut(width));
-                stored.for_each(|(&point, out)| points.coordinates(point as usize, out));
+                stored.for_each(|(&point, out)| points.coordinates(points.place(point), out));
             }
             Self::Rows(rows) if space.changes_nothing() => rows.read(range, &mut all)?,
             Self::Rows(rows) => {

@@ -1,6 +1,7 @@
 //! One query on its way through an engine.
 
 use super::collector::{Candidate, Collector, Hit, Wanted};
+use super::costs;
 use super::points::Points;
 use crate::error::Result;
 use crate::metric::{Proxy, Space};
@@ -8,11 +9,8 @@ use crate::runtime::{Context, memory};
 use crate::simd::{Backend, Gaps, Lanes, PANEL, Tile, set_bits};
 use crate::table::Groups;
 
-/// Cancellation is checked after this many cells of the exact kernel.
-const CELLS_PER_CHECK: usize = 1 << 17;
-/// Toward that check, a cell counts this many times where keys are refined, and where survivors are gathered.
-const REFINED_COST: usize = 64;
-const GATHERED_COST: usize = 8;
+/// Cancellation is checked after about so many nanoseconds.
+const COST_PER_CHECK: f64 = 100_000.0;
 
 pub struct Query<'a> {
     /// The query's row in the user's table.
@@ -32,9 +30,12 @@ pub struct Searcher<'a> {
     groups: &'a Groups,
     sink: &'a mut dyn FnMut(usize, &[Hit]) -> Result<()>,
     refines: bool,
-    /// The points measured so far.
-    pub measured: usize,
-    unchecked_cells: usize,
+    /// The work done so far, in the unit of [`costs`]. Screens add only their survivors.
+    pub cost: f64,
+    checked_at: f64,
+    /// The cost of one exact key: in a panel, and of a point on its own.
+    measured_cost: f64,
+    gathered_cost: f64,
     survivors: Vec<Candidate>,
     point: Vec<f64>,
     panel: Vec<Lanes>,
@@ -51,15 +52,18 @@ impl<'a> Searcher<'a> {
         context: &'a Context<'a>,
         sink: &'a mut dyn FnMut(usize, &[Hit]) -> Result<()>,
     ) -> Self {
+        let backend = Backend::current();
         Self {
             points,
-            backend: Backend::current(),
+            backend,
             context,
             groups,
             sink,
             refines: points.space.needs_refining(),
-            measured: 0,
-            unchecked_cells: 0,
+            cost: 0.0,
+            checked_at: 0.0,
+            measured_cost: costs::of_key_in_panel(backend, points),
+            gathered_cost: costs::of_gathered_key(points),
             survivors: Vec::new(),
             point: vec![0.0; points.width()],
             panel: Vec::new(),
@@ -79,15 +83,20 @@ impl<'a> Searcher<'a> {
         Query { row, coordinates, gaps: space.gaps(coordinates), proxy: space.proxy(coordinates), collector, wanted }
     }
 
-    /// Notes that `points` points are measured, and checks for cancellation about once a millisecond.
+    /// Notes that the exact kernel measures so many points.
     #[inline(always)]
     pub fn spend(&mut self, points: usize) -> Result<()> {
-        self.measured += points;
-        self.unchecked_cells += points * self.points.width() * if self.refines { REFINED_COST } else { 1 };
-        if self.unchecked_cells < CELLS_PER_CHECK {
+        self.charge(points as f64 * self.measured_cost)
+    }
+
+    /// Adds to the work done, and now and then checks for cancellation.
+    #[inline(always)]
+    pub fn charge(&mut self, cost: f64) -> Result<()> {
+        self.cost += cost;
+        if self.cost - self.checked_at < COST_PER_CHECK {
             return Ok(());
         }
-        self.unchecked_cells = 0;
+        self.checked_at = self.cost;
         self.context.check()
     }
 
@@ -107,7 +116,7 @@ impl<'a> Searcher<'a> {
                 total if total > self.gate(query) => continue,
                 _ => self.refined_key(query, first + lane),
             };
-            query.collector.offer(Candidate { least: key, greatest: key, point: (first + lane) as u32 })?;
+            query.collector.offer(Candidate::exact(key, (first + lane) as u32))?;
         }
         Ok(())
     }
@@ -119,12 +128,18 @@ impl<'a> Searcher<'a> {
 
     /// Replaces the bounds that a screen left with exact keys.
     pub fn measure_survivors(&mut self, query: &mut Query) -> Result<()> {
-        if self.panel.is_empty() {
-            self.panel = memory::zeroed(self.points.width())?;
-        }
-        let mut tile = [Tile::<1>::EMPTY];
         let mut survivors = std::mem::take(&mut self.survivors);
         query.collector.start_over(&mut survivors);
+        for measured in survivors.extract_if(.., |survivor| survivor.least == survivor.greatest) {
+            query.collector.offer(measured)?;
+        }
+        self.measure(query, &mut survivors)?;
+        self.survivors = survivors;
+        Ok(())
+    }
+
+    /// Offers the exact keys of some points that the collector does not hold, and empties their list.
+    pub fn measure(&mut self, query: &mut Query, survivors: &mut Vec<Candidate>) -> Result<()> {
         // The likeliest come first, so that their exact keys can rule out the rest.
         survivors.sort_unstable_by(|a, b| a.least.total_cmp(&b.least));
         for chunk in survivors.chunks(PANEL) {
@@ -132,22 +147,37 @@ impl<'a> Searcher<'a> {
             if chunk.is_empty() {
                 break;
             }
-            self.spend(GATHERED_COST * chunk.len())?;
-            let points = chunk.iter().map(|survivor| survivor.point as usize);
-            if self.refines {
-                tile[0].totals[0].iter_mut().zip(points).for_each(|(key, point)| *key = self.refined_key(query, point));
-            } else {
-                self.points.pack(self.backend, points, &mut self.panel);
-                let columns = query.coordinates.as_chunks().0;
-                self.points.space.recipe().measure(self.backend, query.gaps, (columns, [0.0]), &self.panel, &mut tile);
-            }
-            for (survivor, key) in chunk.iter().zip(tile[0].totals[0].map(Space::key_of_total)) {
+            self.charge(chunk.len() as f64 * self.gathered_cost)?;
+            for (survivor, key) in chunk.iter().zip(self.keys(query, chunk)?) {
                 debug_assert!((survivor.least..=survivor.greatest).contains(&key), "{key} is outside {survivor:?}");
-                query.collector.offer(Candidate { least: key, greatest: key, point: survivor.point })?;
+                query.collector.offer(Candidate::exact(key, survivor.point))?;
             }
         }
-        self.survivors = survivors;
+        survivors.clear();
         Ok(())
+    }
+
+    /// The keys of up to a panel of points, wherever they lie.
+    fn keys(&mut self, query: &Query, survivors: &[Candidate]) -> Result<[f64; PANEL]> {
+        let points = survivors.iter().map(|survivor| survivor.point as usize);
+        points.clone().for_each(|point| self.points.prefetch(point));
+        let mut tile = [Tile::<1>::EMPTY];
+        if self.refines {
+            tile[0].totals[0].iter_mut().zip(points).for_each(|(key, point)| *key = self.refined_key(query, point));
+        } else {
+            if self.panel.is_empty() {
+                self.panel = memory::zeroed(self.points.width())?;
+            }
+            self.points.pack(self.backend, points, &mut self.panel);
+            let columns = query.coordinates.as_chunks().0;
+            self.points.space.recipe().measure(self.backend, query.gaps, (columns, [0.0]), &self.panel, &mut tile);
+        }
+        Ok(tile[0].totals[0].map(Space::key_of_total))
+    }
+
+    /// Takes back the memory of a query that will not be finished.
+    pub fn abandon(&mut self, query: Query) {
+        self.spare.push(query.collector);
     }
 
     /// Hands on the neighbours of a query whose candidates all have exact keys.
@@ -161,7 +191,8 @@ impl<'a> Searcher<'a> {
         self.distances.extend(candidates.iter().map(|candidate| candidate.least));
         self.points.space.finish(&mut self.distances);
         let hits = self.distances.iter().zip(&*candidates);
-        self.hits.extend(hits.map(|(&distance, candidate)| Hit { distance, point: candidate.point }));
+        self.hits
+            .extend(hits.map(|(&distance, candidate)| Hit { distance, point: self.points.number(candidate.point) }));
         // Distances are not negative, so they order as their bits do.
         self.hits.sort_unstable_by_key(|hit| hit.distance.to_bits());
         debug_assert!(self.hits.iter().all(|hit| hit.distance >= 0.0), "a distance is negative or NaN");
@@ -184,14 +215,14 @@ impl<'a> Searcher<'a> {
         }
         let within = self.hits.iter().rposition(|hit| hit.distance <= farthest).map_or(0, |last| last + 1);
         (self.sink)(query.row, &self.hits[..within])?;
-        self.spare.push(query.collector);
+        self.abandon(query);
         self.context.advance(1);
         Ok(())
     }
 
     fn refuse_overflow(&mut self, query: &Query) -> Result<()> {
         for hit in self.hits.iter().filter(|hit| hit.distance.is_infinite()) {
-            self.points.coordinates(hit.point as usize, &mut self.point);
+            self.points.coordinates(self.points.place(hit.point), &mut self.point);
             let stored = self.groups.rows(hit.point as usize)[0];
             let other = ("stored row", Some(stored as usize));
             self.points.space.overflow(query.coordinates, &self.point, query.row, other).map_or(Ok(()), Err)?;

@@ -71,6 +71,14 @@ impl Backend {
         Self { level: cap.min(Level::Portable), token: fearless_simd::Level::baseline() }
     }
 
+    /// The bytes of one vector.
+    pub fn vector_bytes(self) -> usize {
+        fn bytes<S: Simd>(_: S) -> usize {
+            <S::u8s as fearless_simd::SimdBase<S>>::LEN
+        }
+        with_simd!(self, simd => bytes(simd))
+    }
+
     /// Compiles plain loops for this level. `work` and all that it calls must be `#[inline(always)]`.
     #[inline(always)]
     pub fn vectorize<R>(self, work: impl FnOnce() -> R) -> R {

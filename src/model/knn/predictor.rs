@@ -145,6 +145,10 @@ impl KnnOptions {
 }
 
 impl Predict for Knn {
+    fn prepare(&self, rows: usize, context: &Context) -> Result<()> {
+        self.index.prepare(rows, self.options.n_neighbors, context)
+    }
+
     fn batch_size(&self, rows: &dyn Rows, context: &Context) -> usize {
         self.index.batch_size(rows.rows(), self.options.n_neighbors, context)
     }

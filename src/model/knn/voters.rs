@@ -40,6 +40,7 @@ impl Knn {
     pub fn voters(&self, rows: &dyn Rows, context: &Context) -> Result<Voters> {
         let (groups, queries) = (self.index.groups(), Queries::Rows(rows));
         let (mut hits, mut k) = (Vec::<Hit>::new(), 0);
+        self.index.prepare(1, self.options.n_neighbors, context)?;
         self.search(&queries, 0..1, context, |_, found, places| {
             (hits, k) = (memory::collect(found.iter().copied())?, places);
             Ok(())

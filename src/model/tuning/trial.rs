@@ -124,6 +124,7 @@ impl Trials<'_> {
             Queries::Stored(own)
         };
         let k = self.settings.largest_k() + usize::from(points.is_some());
+        index.prepare(slots.len(), k, context)?;
         let step = index.batch_size(slots.len(), k, context);
         context.for_each(ranges(slots.len(), step).zip(slots.chunks_mut(step)), |(batch, slots)| {
             let mut shells = Shells::default();

@@ -6,7 +6,7 @@ use super::ledger::Ledger;
 use super::query_tiles::QueryTiles;
 use super::rounding::{Rounded, Rounding};
 use super::scan::{Engine, Scan, scattered_blocks};
-use super::screening::can_be_bounded;
+use super::screening::{can_be_bounded, geometry};
 use crate::error::Result;
 use crate::neighbors::collector::Candidate;
 use crate::neighbors::planner;
@@ -80,6 +80,13 @@ impl ByteScreen {
             groups,
             panels,
         }))
+    }
+
+    /// The bytes that a row would take, where the metric and the columns allow a screen.
+    pub fn row_bytes(points: &Points) -> Option<usize> {
+        let counts: Vec<usize> = points.space.category_counts().map(|(_, categories)| categories + 2).collect();
+        let axes = geometry(points)?.1.len();
+        Some(axes + counts.iter().sum::<usize>()).filter(|&bytes| planner::bytes_pay(axes, counts.len(), bytes))
     }
 
     /// The bytes of a row.

@@ -38,10 +38,22 @@ struct Builder<'a> {
     context: &'a Context<'a>,
 }
 
-/// The splits, and the order that the points must take. `None` where boxes bound nothing.
-pub fn plan(points: &Points, context: &Context) -> Result<Option<(Vec<Split>, Vec<u32>)>> {
+/// Whether boxes can bound the metric on these points, if their coordinates are finite.
+pub fn suits(points: &Points) -> bool {
+    points.space.recipe().term.is_bounded_by_boxes() && !points.space.has_stored_gaps()
+}
+
+/// The tree, and the points in its order. `None` where boxes bound nothing.
+pub fn build(points: &Points, as_panels: bool, context: &Context) -> Result<Option<(KdTree, Points)>> {
+    let Some((splits, order)) = plan(points, context)? else { return Ok(None) };
+    let points = points.reordered(order, as_panels, context)?;
+    Ok(Some((enclose(splits, &points)?, points)))
+}
+
+/// The splits, and the order that the points must take.
+fn plan(points: &Points, context: &Context) -> Result<Option<(Vec<Split>, Vec<u32>)>> {
     let recipe = points.space.recipe();
-    if !recipe.term.is_bounded_by_boxes() || points.space.has_stored_gaps() {
+    if !suits(points) {
         return Ok(None);
     }
     let coordinates = points.row_major(context)?;
@@ -98,7 +110,7 @@ impl Builder<'_> {
 }
 
 /// Adds the boxes, once the points are in the tree's order.
-pub fn enclose(splits: Vec<Split>, points: &Points) -> Result<KdTree> {
+fn enclose(splits: Vec<Split>, points: &Points) -> Result<KdTree> {
     let axes = points.space.recipe().axes.len();
     let mut boxes = memory::zeroed_grid(2 * splits.len(), axes)?;
     // No split is stored under leaf 0, so the root's box takes its place.

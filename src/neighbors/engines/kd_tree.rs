@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use super::exact_scan;
 use crate::error::Result;
+use crate::neighbors::costs;
 use crate::neighbors::planner::LEAF;
 use crate::neighbors::query::{Query, Searcher};
-use crate::simd::{Axis, PANEL, Recipe, Term, Tile};
+use crate::simd::{Axis, Lanes, PANEL, Recipe, Term, Tile};
 
 #[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
 pub struct Split {
@@ -50,7 +51,8 @@ impl KdTree {
     pub fn search(&self, searcher: &mut Searcher, query: &mut Query) -> Result<()> {
         let recipe = searcher.points.space.recipe();
         let gate = query.proxy.gate(query.collector.limit());
-        let mut walk = Walk { tree: self, recipe, searcher, query, gate, tiles: [Tile::EMPTY; LEAF / PANEL] };
+        let (tiles, scratch) = ([Tile::EMPTY; LEAF / PANEL], Vec::new());
+        let mut walk = Walk { tree: self, recipe, searcher, query, gate, tiles, scratch };
         if recipe.plain && recipe.term == Term::Square {
             walk.visit::<true>(0..self.splits.len())
         } else {
@@ -67,6 +69,8 @@ struct Walk<'a, 's, 'q> {
     /// No box whose sum is above this holds a neighbour.
     gate: f64,
     tiles: [Tile<1>; LEAF / PANEL],
+    /// The panels of one leaf, where the points are not stored as panels.
+    scratch: Vec<Lanes>,
 }
 
 impl Walk<'_, '_, '_> {
@@ -111,8 +115,8 @@ impl Walk<'_, '_, '_> {
     fn measure(&mut self, leaf: usize) -> Result<()> {
         let (points, backend) = (self.searcher.points, self.searcher.backend);
         let rows = leaf * LEAF..points.count().min((leaf + 1) * LEAF);
-        let mut unused = Vec::new();
-        let panels = points.panels(backend, rows.clone(), &mut unused)?;
+        self.searcher.charge(costs::of_kd_leaf(points))?;
+        let panels = points.panels(backend, rows.clone(), &mut self.scratch)?;
         let tile = (&[0][..], self.query.coordinates.as_chunks().0);
         exact_scan::measure(self.searcher, std::slice::from_mut(self.query), tile, (rows, panels), &mut self.tiles)?;
         self.gate = self.query.proxy.gate(self.query.collector.limit());

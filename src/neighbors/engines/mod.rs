@@ -1,8 +1,9 @@
 //! The ways to offer points to the collectors of queries.
 //!
 //! The exact scan and the two screens are each an [`Engine`], which scans any range of points. The kd-tree chooses
-//! ranges, its leaves, and measures them as the exact scan does.
+//! ranges, its leaves, and measures them as the exact scan does. The box tree screens its leaves with words of its own.
 
+mod box_tree;
 mod byte_screen;
 mod exact_scan;
 mod float_screen;
@@ -16,6 +17,7 @@ mod screening;
 #[cfg(test)]
 mod tests;
 
+pub use box_tree::{Basis, BoxTree, Shape};
 pub use byte_screen::ByteScreen;
 pub use exact_scan::{EXACT_QUERIES, ExactScan};
 pub use float_screen::FloatScreen;

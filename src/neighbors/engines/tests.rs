@@ -90,7 +90,7 @@ impl<'a> Search<'a> {
         let numbers = Matrix { cells: Cells::Wide((0..POINTS).map(|row| row as f64).collect()), width: 1 };
         let groups = Groups::of(&numbers, &context).unwrap();
         let points = Points::new(space, rows);
-        let points = if case.as_panels { points.into_panels(None, &context).unwrap() } else { points };
+        let points = if case.as_panels { points.with_panels(&context).unwrap() } else { points };
         Self { case, points, groups, queries, context }
     }
 

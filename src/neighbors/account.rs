@@ -1,0 +1,135 @@
+//! Building nothing before queries have paid for it.
+//!
+//! An index counts what its scans cost, those of the call at hand included. It builds a structure once that would have
+//! saved as much as it takes. One large call so gets at once the engine that is fastest for it, and a stream of small
+//! ones pays at most twice the least that it could have.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use arc_swap::ArcSwap;
+
+use super::costs::ScanCosts;
+use super::engines::ByteScreen;
+use super::forecast::{Candidate, Demand, Trial};
+use super::layout::{Algorithm, Layout};
+use super::planner;
+use super::points::Points;
+use super::screens::FORCED;
+use crate::error::{Error, Result};
+use crate::runtime::Context;
+use crate::table::Groups;
+
+const NEVER: u64 = u64::MAX;
+
+/// Amounts are in the unit of `costs`.
+pub struct Account {
+    candidates: Vec<Candidate>,
+    is_sure: bool,
+    /// The length of a row in the byte screen, if the points can have one.
+    bytes: Option<usize>,
+    /// What scans have cost, or would have in their best form, and at how much a tree is next tried.
+    spent: AtomicU64,
+    next_trial: AtomicU64,
+    /// What that form would have saved, and at how much it is made.
+    wasted: AtomicU64,
+    form_price: AtomicU64,
+    is_building: AtomicBool,
+}
+
+/// Lets another call build, however this one ends.
+struct Turn<'a>(&'a AtomicBool);
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.0.store(false, Relaxed);
+    }
+}
+
+impl Account {
+    pub fn new(points: &Points, algorithm: Algorithm) -> Self {
+        let candidates = if algorithm == Algorithm::Auto { Candidate::all(points) } else { Vec::new() };
+        let cheapest = candidates.iter().map(|candidate| candidate.building_cost(points) as u64).min();
+        let bytes = ByteScreen::row_bytes(points);
+        Self {
+            is_sure: planner::kd_tree_is_sure(points),
+            candidates,
+            bytes,
+            spent: 0.into(),
+            next_trial: cheapest.unwrap_or(NEVER).into(),
+            wasted: 0.into(),
+            form_price: (ScanCosts::new(points).of_best_form(bytes) as u64).into(),
+            is_building: false.into(),
+        }
+    }
+
+    pub fn awaits_kd_tree(&self) -> bool {
+        self.is_sure && self.next_trial.load(Relaxed) != NEVER
+    }
+
+    /// Charges a call's queries, and replaces the layout if they have paid for a better one.
+    pub fn settle(
+        &self,
+        (slot, groups): (&ArcSwap<Layout>, &Groups),
+        (queries, k): (usize, usize),
+        context: &Context,
+    ) -> Result<()> {
+        let layout = slot.load();
+        if layout.has_tree() || queries == 0 {
+            return Ok(());
+        }
+        let batch = planner::batch_size(layout.appetite(k), queries, context).min(queries);
+        // A build uses every thread, so a scan that leaves some idle costs their time too.
+        let batches = (queries as f64 / batch as f64).max(context.threads() as f64);
+        let scans = ScanCosts::new(&layout.points);
+        let (plain, best) = (batches * scans.without_bytes(batch, k), batches * scans.at_best(self.bytes, batch, k));
+        let add =
+            |total: &AtomicU64, amount: f64| total.fetch_add(amount as u64, Relaxed).saturating_add(amount as u64);
+        let spent = add(&self.spent, best);
+        let tries_tree = spent >= self.next_trial.load(Relaxed);
+        let form_price = self.form_price.load(Relaxed);
+        let makes_form = form_price != NEVER && (add(&self.wasted, plain - best) >= form_price || FORCED.load(Relaxed));
+        // Another call that is building goes on alone, and this one scans meanwhile.
+        if !(tries_tree || makes_form) || self.is_building.swap(true, Relaxed) {
+            return Ok(());
+        }
+        let (_turn, layout) = (Turn(&self.is_building), slot.load_full());
+        let upgrade = || {
+            let demand = Demand { k, spent: spent as f64, per_query: best / queries as f64 };
+            match tries_tree.then(|| self.tree((&layout.points, groups), demand, context)).transpose()?.flatten() {
+                None if makes_form => layout.for_scans(context).inspect(|_| self.form_price.store(NEVER, Relaxed)),
+                tree => Ok(tree),
+            }
+        };
+        match if layout.has_tree() { Ok(None) } else { upgrade() } {
+            Ok(better) => better.into_iter().for_each(|better| slot.store(Arc::new(better))),
+            // The queries can still be answered as they would have been.
+            Err(Error::OutOfMemory { .. }) => {
+                self.next_trial.store(NEVER, Relaxed);
+                self.form_price.store(NEVER, Relaxed);
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// The tree that would have saved most, if any has paid for itself.
+    fn tree(&self, table: (&Arc<Points>, &Groups), demand: Demand, context: &Context) -> Result<Option<Layout>> {
+        let (mut best, mut least, mut is_possible) = (None, demand.spent, false);
+        for &candidate in &self.candidates {
+            if candidate.building_cost(table.0) >= least {
+                is_possible = true;
+            } else if let Some(trial) = Trial::run(candidate, table, demand, context)? {
+                is_possible = true;
+                if trial.total < least {
+                    (least, best) = (trial.total, Some(trial));
+                }
+            }
+        }
+        is_possible &= best.is_none();
+        let tree = best.map(|trial| trial.finish(context)).transpose()?.flatten();
+        let factor = if self.is_sure { 1.0 } else { planner::RETRIAL_FACTOR };
+        self.next_trial.store(if is_possible { (demand.spent * factor) as u64 } else { NEVER }, Relaxed);
+        Ok(tree)
+    }
+}

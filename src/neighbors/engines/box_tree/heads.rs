@@ -1,0 +1,125 @@
+//! Heads: a few words for a lattice row, whose distances bound those of the rows from below.
+
+use fearless_simd::Simd;
+
+use super::column_groups::Membership;
+use super::lattice::{FLOAT_ERROR, nearest_word};
+use super::word_rows::WordRows;
+use crate::error::Result;
+use crate::neighbors::engines::screening::lane_sum;
+use crate::numeric::power_of_two;
+use crate::runtime::memory;
+use crate::simd::Geometry;
+use crate::simd::words::{LARGEST_WORD, VECTOR_WORDS, WORD_ROWS, WordLanes, own_part, panel_products, word_place};
+
+/// The rows whose heads are made in one pass over the matrix.
+pub const HEADS_AT_ONCE: usize = 4;
+pub const LONGEST_HEAD: usize = 256;
+
+/// What an entry of 1 in a unit axis becomes. Its product with a lattice row then stays below 2³⁰.
+const AXIS_UNIT: f32 = i16::MAX as f32;
+/// The totals of groups may be this many times the largest in the sample before they are clipped.
+const HEADROOM: f64 = 1.5;
+
+/// A matrix of whole numbers, and what turns its exact products with a lattice row into a head.
+pub struct Projection {
+    geometry: Geometry,
+    /// The words of a head.
+    pub length: usize,
+    /// The rows of the matrix. In the Euclidean geometry, a word beyond them is the length of what they leave out.
+    outputs: usize,
+    pairs: usize,
+    panels: Vec<WordLanes>,
+    multiplier: f64,
+    /// Before they are rounded, two heads are at most this many times as far apart as their rows.
+    gain: f64,
+    /// What rounding two heads can add to their distance.
+    slack: f64,
+}
+
+impl Projection {
+    /// The first principal coordinates, and then the length of the rest.
+    pub fn onto_axes(axes: &[Vec<f32>], length: usize) -> Result<Self> {
+        let columns = axes[0].len();
+        let axes = &axes[..if length >= columns { columns } else { length - 1 }];
+        let in_words = |axis: &Vec<f32>| memory::collect(axis.iter().map(|cell| (cell * AXIS_UNIT) as i16));
+        let matrix = memory::try_collect(axes.iter().map(in_words))?;
+        // Gershgorin's bound on the largest eigenvalue of the matrix times its transpose, however crooked the axes are.
+        let product = |a: &[i16], b: &[i16]| a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum::<i32>();
+        let row_sums = matrix.iter().map(|a| matrix.iter().map(|b| i64::from(product(a, b)).abs()).sum::<i64>());
+        let stretch = (row_sums.fold(1, i64::max) as f64).sqrt() * (1.0 + power_of_two(-40));
+        Self::new(Geometry::Euclidean, &matrix, length, 1.0 / stretch, 1.0)
+    }
+
+    /// The signed totals of groups of columns, scaled so that those of the `sample` fit in words.
+    pub fn onto_groups(members: &[Membership], length: usize, sample: &WordRows) -> Result<Self> {
+        let mut matrix = memory::try_collect((0..length).map(|_| memory::zeroed(members.len())))?;
+        members.iter().enumerate().for_each(|(column, member)| matrix[member.group][column] = member.sign as i16);
+        let largest_total = |row: usize| {
+            let mut totals = [0; LONGEST_HEAD];
+            let terms = members.iter().zip(sample.row(row));
+            terms.for_each(|(member, &word)| totals[member.group] += member.sign * i32::from(word));
+            totals[..length].iter().fold(0, |largest, total| total.abs().max(largest))
+        };
+        let largest = (0..sample.count()).map(largest_total).fold(1, i32::max);
+        let gain = (f64::from(LARGEST_WORD) / (HEADROOM * f64::from(largest))).min(1.0);
+        Self::new(Geometry::Manhattan, &matrix, length, gain, gain)
+    }
+
+    fn new(geometry: Geometry, matrix: &[Vec<i16>], length: usize, multiplier: f64, gain: f64) -> Result<Self> {
+        debug_assert!(matrix.len() <= length && length <= LONGEST_HEAD);
+        let (outputs, pairs) = (matrix.len(), matrix[0].len().div_ceil(2));
+        let mut panels = memory::filled([0; VECTOR_WORDS], outputs.div_ceil(WORD_ROWS) * pairs)?;
+        for (output, words) in matrix.iter().enumerate() {
+            for (column, &word) in words.iter().enumerate() {
+                let (lanes, lane) = word_place(pairs, output, column);
+                panels[lanes][lane] = word;
+            }
+        }
+        // Each word of each head moves by up to a half.
+        let slack = geometry.root(length as f64) + 2.0 * FLOAT_ERROR;
+        Ok(Self { geometry, length, outputs, pairs, panels, multiplier, gain, slack })
+    }
+
+    /// How far apart the heads of two lattice rows can be, if the rows are within `reach`.
+    #[inline(always)]
+    pub fn reach_of_heads(&self, reach: f64) -> f64 {
+        self.gain * reach + self.slack
+    }
+
+    /// Calls `take` with the position and the head of each of the first `count` lattice rows, which are padded.
+    #[inline(always)]
+    pub fn project<S: Simd>(&self, simd: S, rows: &WordRows, count: usize, mut take: impl FnMut(usize, &[i16])) {
+        let mut products = [[[0; WORD_ROWS]; LONGEST_HEAD / WORD_ROWS]; HEADS_AT_ONCE];
+        let mut head = [0; LONGEST_HEAD];
+        for first in (0..count).step_by(HEADS_AT_ONCE) {
+            let vectors = std::array::from_fn(|at| rows.row((first + at).min(count - 1)).as_chunks().0);
+            for (index, panel) in self.panels.chunks_exact(self.pairs).enumerate() {
+                let sums = panel_products::<S, HEADS_AT_ONCE>(simd, vectors, panel);
+                products.iter_mut().zip(sums).for_each(|(products, sums)| products[index] = sums);
+            }
+            for (row, products) in (first..count).zip(&products) {
+                self.finish(rows.row(row), products, &mut head);
+                take(row, &head[..self.length]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn finish(&self, row: &[i16], products: &[[i32; WORD_ROWS]], head: &mut [i16; LONGEST_HEAD]) {
+        const LARGEST: f64 = LARGEST_WORD as f64;
+        let mut squares = [0.0; WORD_ROWS];
+        let products = &products[..self.outputs.div_ceil(WORD_ROWS)];
+        for (products, words) in products.iter().zip(head.as_chunks_mut::<WORD_ROWS>().0) {
+            for lane in 0..WORD_ROWS {
+                let value = f64::from(products[lane]) * self.multiplier;
+                squares[lane] += value * value;
+                words[lane] = nearest_word(value.clamp(-LARGEST, LARGEST)).1;
+            }
+        }
+        if self.geometry == Geometry::Euclidean && self.outputs < self.length {
+            let rest = f64::from(own_part(Geometry::Euclidean, row)) - lane_sum(squares);
+            head[self.outputs] = nearest_word(rest.max(0.0).sqrt()).1;
+        }
+    }
+}

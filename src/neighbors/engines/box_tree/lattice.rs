@@ -1,0 +1,189 @@
+//! Rounding coordinates to whole numbers on one common step, with a bound on what that loses.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::neighbors::engines::screening::{LANES, geometry, is_moderate, lane_sum, quantile};
+use crate::neighbors::points::Points;
+use crate::numeric::power_of_two;
+use crate::runtime::memory;
+use crate::simd::words::{LARGEST_WORD, MOST_WORDS};
+use crate::simd::{Backend, Geometry};
+
+/// Vectors are pulled in to this size. Rounding them, and then their heads, adds at most `√MOST_WORDS / 2` each time.
+const RADIUS: f64 = 16_000.0;
+const _: () = assert!(RADIUS as usize + MOST_WORDS.isqrt() + 1 < LARGEST_WORD as usize);
+
+/// Covers the float64 steps that make a vector, a head or a gate, in steps of the lattice. Each errs by less than
+/// `2⁻³⁰`, but for the root that ends a head, which may err by `2⁻⁸`.
+pub const FLOAT_ERROR: f64 = power_of_two(-6);
+
+/// A category column with more codes shares these places among them.
+const MOST_PLACES: usize = 128;
+
+/// The points whose medians are the centre, and those whose sizes give the step.
+const CENTRE_SAMPLE: usize = 63;
+const SIZE_SAMPLE: usize = 512;
+/// The lattice reaches this many times as far as the largest sampled size, for the points that were not sampled.
+const HEADROOM: f64 = 1.25;
+/// A size of more than so many times that of most points is an outlier's, which must not make the step coarse.
+const OUTLIER_FACTOR: f64 = 8.0;
+const MOST_POINTS: f64 = 0.9;
+
+/// A category column, as a place for each code. Codes start at -2, for a gap.
+struct OneHot {
+    axis: usize,
+    places: Range<usize>,
+    height: f64,
+}
+
+/// How coordinates become vectors whose plain distance is at most the sum of terms times `scale`.
+pub struct Lattice {
+    pub geometry: Geometry,
+    pub scale: f64,
+    /// The length of a vector, before padding.
+    pub columns: usize,
+    /// No two categories share a place, so that distance is also at least that sum.
+    pub is_faithful: bool,
+    centres: Vec<f64>,
+    multipliers: Vec<f64>,
+    one_hot: Vec<OneHot>,
+}
+
+/// What became of a row.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    /// The distance from its vector, once pulled in, to its words.
+    pub residual: f64,
+    /// It lay beyond the lattice, so its words give no upper bound.
+    pub is_clipped: bool,
+}
+
+/// Scratch space for one row.
+pub struct Rounder<'a> {
+    lattice: &'a Lattice,
+    vector: Vec<f64>,
+}
+
+impl Lattice {
+    /// `None` where the metric has no geometry, or the table no usable scale.
+    pub fn fit(points: &Points) -> Result<Option<Self>> {
+        let Some(mut lattice) = Self::unscaled(points) else { return Ok(None) };
+        let mut row = vec![0.0; points.width()];
+        let sample = points.spread(CENTRE_SAMPLE);
+        let mut cells = memory::zeroed_grid(lattice.centres.len(), sample.len())?;
+        for (at, point) in sample.clone().enumerate() {
+            points.coordinates(point, &mut row);
+            cells.chunks_exact_mut(sample.len()).zip(&row).for_each(|(column, value)| column[at] = *value);
+        }
+        let columns = cells.chunks_exact(sample.len());
+        lattice.centres = columns.map(|column: &[f64]| quantile(column.iter().copied(), 0.5)).collect();
+
+        let mut rounder = lattice.rounder();
+        let size_of = |point| {
+            points.coordinates(point, &mut row);
+            rounder.embed(&row)
+        };
+        let sizes: Vec<f64> = Backend::current().vectorize(|| points.spread(SIZE_SAMPLE).map(size_of).collect());
+        let size_at = |share| quantile(sizes.iter().copied().filter(|size| *size > 0.0), share);
+        let unit = RADIUS / (HEADROOM * size_at(1.0).min(OUTLIER_FACTOR * size_at(MOST_POINTS)));
+        // With a whole number of steps to the unit, whole numbers lose nothing.
+        let unit = if unit >= 1.0 { unit.floor() } else { unit };
+        lattice.scale = lattice.geometry.power(unit);
+        lattice.multipliers.iter_mut().for_each(|multiplier| *multiplier *= unit);
+        lattice.one_hot.iter_mut().for_each(|hot| hot.height *= unit);
+        let mut axes = points.space.recipe().axes.iter().zip(&lattice.multipliers);
+        let bounded = is_moderate(unit) && axes.all(|(axis, multiplier)| axis.categorical || is_moderate(*multiplier));
+        Ok(bounded.then_some(lattice))
+    }
+
+    /// The lattice with a step of 1, around the origin.
+    pub fn unscaled(points: &Points) -> Option<Self> {
+        let (geometry, multipliers) = geometry(points).filter(|_| !points.space.has_stored_gaps())?;
+        let recipe = points.space.recipe();
+        let (mut columns, mut one_hot, mut is_faithful) = (multipliers.len(), Vec::new(), true);
+        for (axis, categories) in points.space.category_counts() {
+            let places = columns..columns + MOST_PLACES.min(categories + 2);
+            is_faithful &= places.len() == categories + 2;
+            columns = places.end;
+            one_hot.push(OneHot {
+                axis,
+                places,
+                height: geometry.root(recipe.term.mismatch(&recipe.axes[axis]) / 2.0),
+            });
+        }
+        let centres = vec![0.0; multipliers.len()];
+        let lattice = Self { geometry, scale: 1.0, columns, is_faithful, centres, multipliers, one_hot };
+        (columns <= MOST_WORDS).then_some(lattice)
+    }
+
+    /// The words that [`Rounder::round`] writes.
+    pub fn padded_columns(&self) -> usize {
+        self.columns.next_multiple_of(LANES)
+    }
+
+    pub fn rounder(&self) -> Rounder<'_> {
+        Rounder { lattice: self, vector: vec![0.0; self.padded_columns()] }
+    }
+}
+
+impl Rounder<'_> {
+    /// Makes a row's vector, and returns its size: its length, or in the Manhattan geometry its largest magnitude.
+    #[inline(always)]
+    fn embed(&mut self, coordinates: &[f64]) -> f64 {
+        let Self { lattice, vector } = self;
+        let terms = coordinates.iter().zip(&lattice.centres).zip(&lattice.multipliers);
+        for (cell, ((value, centre), multiplier)) in vector.iter_mut().zip(terms) {
+            *cell = (value - centre) * multiplier;
+        }
+        for hot in &lattice.one_hot {
+            vector[hot.places.clone()].fill(0.0);
+            vector[hot.places.start + (coordinates[hot.axis] + 2.0) as usize % MOST_PLACES] = hot.height;
+        }
+        if lattice.geometry == Geometry::Manhattan {
+            // Magnitudes order as their bits do, with NaN above all.
+            return f64::from_bits(vector.iter().fold(0, |peak, value| value.abs().to_bits().max(peak)));
+        }
+        let mut squares = [0.0; LANES];
+        for values in vector.as_chunks::<LANES>().0 {
+            for lane in 0..LANES {
+                squares[lane] += values[lane] * values[lane];
+            }
+        }
+        lane_sum(squares).sqrt()
+    }
+
+    /// Writes a row's words. `None` for a *stray*, whose size is not a finite number.
+    #[inline(always)]
+    pub fn round(&mut self, coordinates: &[f64], words: &mut [i16]) -> Option<Placement> {
+        let size = self.embed(coordinates);
+        if !size.is_finite() {
+            words.fill(0);
+            return None;
+        }
+        let (geometry, is_clipped) = (self.lattice.geometry, size > RADIUS);
+        if is_clipped {
+            // Moving to the nearest point of a ball, or of a box, brings no two vectors farther apart.
+            match geometry {
+                Geometry::Euclidean => self.vector.iter_mut().for_each(|value| *value *= RADIUS / size),
+                Geometry::Manhattan => self.vector.iter_mut().for_each(|value| *value = value.clamp(-RADIUS, RADIUS)),
+            }
+        }
+        let mut lost = [0.0; LANES];
+        for (values, words) in self.vector.as_chunks::<LANES>().0.iter().zip(words.as_chunks_mut::<LANES>().0) {
+            for lane in 0..LANES {
+                let (whole, word) = nearest_word(values[lane]);
+                lost[lane] += geometry.power((values[lane] - whole).abs());
+                words[lane] = word;
+            }
+        }
+        Some(Placement { residual: geometry.root(lane_sum(lost)) + FLOAT_ERROR, is_clipped })
+    }
+}
+
+/// The nearest whole number to a value within the range of a word, as a float and as that word.
+#[inline(always)]
+pub fn nearest_word(value: f64) -> (f64, i16) {
+    const SHIFT: f64 = 1.5 * power_of_two(52);
+    (value + SHIFT - SHIFT, (value + SHIFT).to_bits() as i16)
+}

@@ -1,0 +1,68 @@
+//! Turning the survivors of the last stage into candidates.
+
+use super::basis::{Basis, Shape};
+use super::walk::{LONG, SHUT, Survivor, WHOLE, Walk};
+use crate::error::Result;
+use crate::neighbors::collector::Candidate;
+use crate::neighbors::{costs, planner};
+use crate::runtime::memory;
+use crate::simd::PANEL;
+
+impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
+    /// Offers one query its survivors of the last stage.
+    pub fn offer(&mut self, survivors: &mut [Survivor]) -> Result<()> {
+        let (at, k) = (survivors[0].query as usize, self.queries[survivors[0].query as usize].wanted.k());
+        if k == 0 || survivors.len() <= 2 * k {
+            return self.collect(at, survivors);
+        }
+        // The nearest bring the gates down, and few of the others then pass.
+        survivors.select_nth_unstable_by_key(k, |survivor| survivor.sum);
+        let (nearest, others) = survivors.split_at(k);
+        self.collect(at, nearest)?;
+        self.measure_waiting(at)?;
+        self.collect(at, others)
+    }
+
+    fn collect(&mut self, at: usize, survivors: &[Survivor]) -> Result<()> {
+        let (tree, query, progress) = (self.tree, &mut self.queries[at], &mut self.progress[at]);
+        let Basis { lattice, shape: Shape { keeps_rows, .. }, .. } = &*tree.basis;
+        let gate = self.scouts[at].gates[if *keeps_rows { WHOLE } else { LONG }];
+        let residuals = progress.placement.residual + tree.residual;
+        let sum_of_terms = |distance: f64| Self::GEOMETRY.power(distance.max(0.0)) / lattice.scale;
+        // A radius never moves, so it gains nothing from upper bounds.
+        let wants_bounds = *keeps_rows && query.wanted.k() > 0 && !progress.placement.is_clipped;
+        for &Survivor { slot, sum, .. } in survivors.iter().filter(|survivor| survivor.sum <= gate) {
+            self.searcher.charge(costs::OFFER)?;
+            let point = tree.points[slot as usize];
+            let apart = if *keeps_rows { Self::GEOMETRY.root(f64::from(sum)) } else { 0.0 };
+            let least = query.proxy.least_key(sum_of_terms(apart - residuals));
+            if wants_bounds && !tree.is_clipped[slot as usize] {
+                let greatest = query.proxy.greatest_key(sum_of_terms(apart + residuals));
+                query.collector.offer(Candidate { least, greatest, point })?;
+            } else {
+                memory::push(&mut progress.unmeasured, Candidate::at_least(least, point))?;
+            }
+        }
+        if progress.unmeasured.len() >= PANEL {
+            self.searcher.measure(query, &mut progress.unmeasured)?;
+        }
+        if query.wanted.k() > 0 && query.collector.held() >= progress.crowd {
+            self.searcher.measure_survivors(query)?;
+            let tied = query.collector.tidy().len();
+            progress.crowd = planner::crowd(query.wanted.k(), tied);
+            if planner::has_too_many_ties(query.wanted.k(), tied) {
+                self.scouts[at].gates = SHUT;
+            }
+        }
+        self.tighten(at);
+        Ok(())
+    }
+
+    pub fn measure_waiting(&mut self, at: usize) -> Result<()> {
+        if !self.progress[at].unmeasured.is_empty() {
+            self.searcher.measure(&mut self.queries[at], &mut self.progress[at].unmeasured)?;
+            self.tighten(at);
+        }
+        Ok(())
+    }
+}

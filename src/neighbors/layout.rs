@@ -1,0 +1,83 @@
+//! The points in one of their forms, with the one structure that is built on them.
+
+use std::sync::Arc;
+
+use super::engines::{Basis, BoxTree, ByteScreen, KdTree, kd_build};
+use super::planner::{self, Appetite};
+use super::points::Points;
+use crate::error::Result;
+use crate::runtime::{Context, memory};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Algorithm {
+    Auto,
+    Brute,
+    KdTree,
+    BoxTree,
+}
+
+/// A tree takes the place of the bytes, which keeps an index within its memory.
+pub enum Built {
+    Nothing,
+    Bytes(Box<ByteScreen>),
+    KdTree(KdTree),
+    BoxTree(Box<BoxTree>),
+}
+
+pub struct Layout {
+    pub points: Arc<Points>,
+    pub built: Built,
+}
+
+impl Layout {
+    pub fn of(points: Arc<Points>, built: Built) -> Self {
+        Self { points, built }
+    }
+
+    /// With the tree that `algorithm` names, if the points can have it.
+    pub fn new(points: Points, algorithm: Algorithm, context: &Context) -> Result<Self> {
+        if algorithm == Algorithm::KdTree
+            && let Some(layout) = Self::with_kd_tree(&points, true, context)?
+        {
+            return Ok(layout);
+        }
+        let points = Arc::new(if planner::starts_with_panels(&points) { points.with_panels(context)? } else { points });
+        if algorithm == Algorithm::BoxTree
+            && let Some(basis) = Basis::fit(&points, context)?
+            && let Some(tree) = BoxTree::new(basis, &points, &memory::collect(0..points.count() as u32)?, context)?
+        {
+            return Ok(Self::of(points, Built::BoxTree(tree.into())));
+        }
+        Ok(Self { points, built: Built::Nothing })
+    }
+
+    pub fn with_kd_tree(points: &Points, as_panels: bool, context: &Context) -> Result<Option<Self>> {
+        let built = kd_build::build(points, as_panels, context)?;
+        Ok(built.map(|(tree, points)| Self { points: points.into(), built: Built::KdTree(tree) }))
+    }
+
+    /// The fastest form to scan, if there is a faster one than this.
+    pub fn for_scans(&self, context: &Context) -> Result<Option<Self>> {
+        if planner::screens_may_pay(&self.points, 1)
+            && let Some(bytes) = ByteScreen::new(&self.points, context)?
+        {
+            return Ok(Some(Self { points: self.points.clone(), built: Built::Bytes(bytes.into()) }));
+        }
+        let gains_panels = !self.points.has_panels() && planner::panels_are_free(&self.points);
+        let panels = gains_panels.then(|| self.points.with_panels(context)).transpose()?;
+        Ok(panels.map(|points| Self { points: points.into(), built: Built::Nothing }))
+    }
+
+    pub fn has_tree(&self) -> bool {
+        matches!(self.built, Built::KdTree(_) | Built::BoxTree(_))
+    }
+
+    pub fn appetite(&self, k: usize) -> Appetite {
+        match self.built {
+            Built::KdTree(_) => Appetite::of_kd_tree(&self.points, k),
+            Built::BoxTree(_) => Appetite::of_box_tree(&self.points, k),
+            Built::Nothing | Built::Bytes(_) => Appetite::of_scan(&self.points, k),
+        }
+    }
+}
