@@ -1,90 +1,38 @@
-"""Time nearwood's search beside scikit-learn's over rows, columns, k and batch size, on two threads.
+"""Time nearwood's search over kinds of data, rows, columns, k and batch size, on two threads.
 
-The data are float64 blobs. A speed-up is scikit-learn's time over nearwood's. Sending a small batch
-to two workers slows scikit-learn down, so it gets the better of `n_jobs=2` and its default there.
+By default it runs beside scikit-learn, and a speed-up is scikit-learn's time over nearwood's. Sending a small
+batch to two workers slows scikit-learn down, so it gets the better of `n_jobs=2` and its default there.
+With --planner, `algorithm="auto"` runs beside each forced algorithm instead.
+
+A total is a fresh index and its first query. A query alone is on a warm index.
 """
 
 import argparse
-from dataclasses import astuple, dataclass
-from itertools import product
+import math
+from collections.abc import Sequence
+from dataclasses import astuple
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from comparison import datasets, machine, report
+from comparison import machine, report
 from comparison.workload import THREADS
-from quick import timing
-from quick.timing import Matrix, Timing, duration
+from quick import points, timing
+from quick.points import Point
+from quick.timing import Builder, Matrix, Timing, duration
 
-FORCED = ("brute", "kd_tree")
-# Caps on rows × columns, and on that times the batch wherever a search may have to scan.
-MOST_CELLS = 50_000_000
+AUTO = "auto"
+FORCED = ("brute", "kd_tree", "box_tree")
+# The longest scans to ask of scikit-learn, and of nearwood alone.
 MOST_TERMS = 20_000_000_000
-MOST_FORCED_TERMS = 2_000_000_000
-TREE_COLUMNS = 4
+MOST_PLANNER_TERMS = 200_000_000_000
 # Below this many seconds, starting workers is a large part of scikit-learn's query.
 SHORT_QUERY = 0.05
-
-
-@dataclass(frozen=True)
-class Point:
-    rows: int
-    columns: int
-    k: int
-    batch: int
-    metric: str = "euclidean"
-
-    def __str__(self) -> str:
-        return f"{self.metric} {self.rows}x{self.columns} k={self.k} batch={self.batch}"
-
-    @property
-    def terms(self) -> int:
-        return self.rows * self.columns * self.batch
-
-    @property
-    def affordable(self) -> bool:
-        scans = self.columns > TREE_COLUMNS or self.metric == "cosine"
-        return self.rows * self.columns <= MOST_CELLS and (not scans or self.terms <= MOST_TERMS)
-
-
-def subset() -> list[Point]:
-    """The grid's corners, and both sides of each place where either library changes its engine."""
-    return [
-        *(Point(100, columns, k, batch) for columns, k in ((1, 1), (2000, 100)) for batch in (1, 1000)),
-        *(Point(1000, columns, 10, batch) for columns in (3, 32) for batch in (1, 10_000)),
-        *(Point(10_000, columns, 10, 1000) for columns in (1, 4, 8, 12, 16, 64, 512)),
-        *(Point(10_000, 2000, k, batch) for k, batch in ((10, 1), (10, 200), (1000, 200))),
-        *(Point(100_000, columns, 10, 1) for columns in (3, 8, 12, 16, 128)),
-        *(Point(100_000, columns, 10, 500) for columns in (8, 12, 24)),
-        *(Point(100_000, 64, 10, batch) for batch in (4, 8, 64)),
-        *(Point(50_000, columns, k, 500) for columns in (3, 32) for k in (1, 100, 1000)),
-        Point(1000, 16, 1000, 1000),
-        *(Point(1_000_000, columns, 10, batch) for columns, batch in ((2, 10_000), (6, 1), (16, 1), (16, 100))),
-        Point(10_000_000, 1, 1, 1000),
-        *(
-            Point(20_000, columns, 10, batch, metric)
-            for metric in ("manhattan", "cosine", "chebyshev")
-            for columns, batch in ((4, 500), (64, 1), (64, 200))
-        ),
-        Point(50_000, 2, 10, 500, "haversine"),
-    ]
-
-
-def grid() -> list[Point]:
-    rows = [10**power for power in range(2, 8)]
-    columns = (1, 2, 4, 8, 12, 16, 32, 128, 512, 2000)
-    points = [Point(*shape) for shape in product(rows, columns, (1, 10, 100, 1000), (1, 10, 100, 1000))]
-    for metric in ("manhattan", "cosine", "chebyshev", "haversine"):
-        widths = (2,) if metric == "haversine" else (4, 16, 128)
-        points += [Point(*shape, metric) for shape in product(rows[:5], widths, (10,), (1, 1000))]
-    return [point for point in points if point.k <= point.rows and point.affordable]
-
-
-def tables(point: Point) -> tuple[Matrix, Matrix]:
-    cells = datasets.blobs(point.rows + point.batch, point.columns, np.float64)
-    if point.metric == "haversine":
-        cells *= 0.1  # radians
-    return cells[: point.rows], cells[point.rows :]
+# The most that auto's total may be, as a multiple of the best forced algorithm's.
+PLANNER_LIMIT = 1.3
+PLANNER_ROUNDS = 2
+# A forced algorithm is given up once it has taken both this multiple of auto's total and this many seconds.
+HOPELESS_FACTOR, HOPELESS_SECONDS = 4, 0.25
+GIVEN_UP = "given up"
 
 
 def time_scikit_learn(point: Point, X: Matrix, Q: Matrix, budget: float) -> Timing:
@@ -95,23 +43,94 @@ def time_scikit_learn(point: Point, X: Matrix, Q: Matrix, budget: float) -> Timi
     return Timing(*map(min, astuple(shared), astuple(alone)))
 
 
-def time_forced(point: Point, algorithm: str, X: Matrix, Q: Matrix, budget: float) -> list[str]:
-    scans = algorithm == "brute" or point.columns > TREE_COLUMNS
-    if scans and point.terms > MOST_FORCED_TERMS:
-        return ["-", "-"]
-    forced = timing.measure(timing.nearwood(point.metric, algorithm), X, Q, point.k, budget)
-    return [duration(forced.build), duration(forced.query)]
+def hopeful(point: Point, forced: Sequence[str], X: Matrix, Q: Matrix, auto_total: float) -> dict[str, Builder]:
+    """Those of the forced algorithms that are worth timing."""
+    allowance = max(HOPELESS_FACTOR * auto_total, HOPELESS_SECONDS)
+    builders = {algorithm: timing.nearwood(point.metric, algorithm) for algorithm in forced}
+    return {name: builder for name, builder in builders.items() if timing.finishes(builder, X, Q, point.k, allowance)}
+
+
+def forced_cells(point: Point, forced: Sequence[str], X: Matrix, Q: Matrix, auto: Timing, budget: float) -> list[str]:
+    cells = {algorithm: [GIVEN_UP, GIVEN_UP] for algorithm in forced}
+    for algorithm, builder in hopeful(point, forced, X, Q, auto.total).items():
+        cells[algorithm] = durations(timing.measure(builder, X, Q, point.k, budget))
+    return [cell for pair in cells.values() for cell in pair]
+
+
+def durations(times: Timing) -> list[str]:
+    return [duration(times.total), duration(times.query)]
+
+
+def compare_with_scikit_learn(chosen: Sequence[Point], forced: Sequence[str], budget: float) -> None:
+    times = [f"{name} {part}" for name in ("nearwood", "scikit-learn", *forced) for part in ("total", "query alone")]
+    timing.print_header("Sweep", ["point", *times, "query speed-up", "with the build"])
+    slower_query, slower_total = [], []
+    for point in chosen:
+        X, Q = point.tables()
+        ours = timing.measure(timing.nearwood(point.metric), X, Q, point.k, budget)
+        cells = forced_cells(point, forced, X, Q, ours, budget)
+        theirs = time_scikit_learn(point, X, Q, budget)
+        speed_ups = f"{theirs.query / ours.query:.2f}x", f"{theirs.total / ours.total:.2f}x"
+        timing.print_row([str(point), *durations(ours), *durations(theirs), *cells, *speed_ups])
+        if ours.query > theirs.query:
+            slower_query.append(f"{point}: {duration(ours.query)} against {duration(theirs.query)}")
+        if ours.total > theirs.total:
+            slower_total.append(f"{point}: {duration(ours.total)} against {duration(theirs.total)}")
+    timing.print_list("Slower than scikit-learn: the query alone", slower_query)
+    timing.print_list("Slower than scikit-learn: with the build", slower_total)
+
+
+def planner_totals(point: Point, forced: Sequence[str], budget: float) -> dict[str, float]:
+    """The best total of auto, and of each forced algorithm that is not given up."""
+    X, Q = point.tables()
+    auto = timing.nearwood(point.metric, AUTO)
+    rough = timing.best_total(auto, X, Q, point.k, budget=0)
+    builders = {AUTO: auto, **hopeful(point, forced, X, Q, rough)}
+    totals = dict.fromkeys(builders, math.inf)
+    # They take turns, so that a busy spell slows them all.
+    for _ in range(PLANNER_ROUNDS):
+        for name, builder in builders.items():
+            totals[name] = min(totals[name], timing.best_total(builder, X, Q, point.k, budget / PLANNER_ROUNDS))
+    return totals
+
+
+def compare_with_forced(chosen: Sequence[Point], forced: Sequence[str], budget: float) -> None:
+    header = ["point", AUTO, *forced, f"auto over the best (limit {PLANNER_LIMIT})"]
+    timing.print_header("The planner: a fresh index and its first query", header)
+    over = []
+    for point in chosen:
+        totals = planner_totals(point, forced, budget)
+        cells = [duration(totals[name]) if name in totals else GIVEN_UP for name in (AUTO, *forced)]
+        auto = totals.pop(AUTO)
+        verdict = "-"
+        if totals:
+            best = min(totals, key=totals.__getitem__)
+            ratio = auto / totals[best]
+            verdict = f"{ratio:.2f} ({report.verdict(ratio <= PLANNER_LIMIT)})"
+            if ratio > PLANNER_LIMIT:
+                over.append(f"{point}: {ratio:.2f}, {duration(auto)} against {best}'s {duration(totals[best])}")
+        timing.print_row([str(point), *cells, verdict])
+    timing.print_list("Over the limit", over)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--full", action="store_true", help="the whole grid, not a minute's worth of it")
-    add("--algorithms", action="store_true", help="time forced brute and kd_tree too")
+    add("--full", action="store_true", help="the whole grid, not a few minutes' worth of it")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--algorithms", action="store_true", help="time the forced algorithms too")
+    mode("--planner", action="store_true", help="auto's total over the best forced algorithm's, without scikit-learn")
+    add("--without", nargs="+", choices=FORCED, default=[], metavar="ALGORITHM", help="forced algorithms to leave out")
     add("--only", nargs="+", default=[""], metavar="SUBSTRING", help="choose points by name, such as 'x16 k=10 '")
     add("--budget", type=float, default=0.15, metavar="SECONDS", help="repeat a timing for this long (default 0.15)")
     arguments = parser.parse_args()
-    offered = grid() if arguments.full else subset()
+    arguments.forced = [algorithm for algorithm in FORCED if algorithm not in arguments.without]
+    if not arguments.forced:
+        parser.error("--without leaves no algorithm")
+    most_terms = MOST_PLANNER_TERMS if arguments.planner else MOST_TERMS
+    offered = [
+        point for point in (points.grid() if arguments.full else points.subset()) if point.affordable(most_terms)
+    ]
     arguments.points = [point for point in offered if any(part in str(point) for part in arguments.only)]
     if not arguments.points:
         parser.error(f"no point matches; their names look like {str(offered[0])!r}")
@@ -120,26 +139,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    forced = FORCED if arguments.algorithms else ()
-    times = [f"{name} {part}" for name in ("nearwood", "scikit-learn", *forced) for part in ("build", "query")]
     print(report.machine(machine.describe()))
-    timing.print_header("Sweep", ["point", *times, "query speed-up", "with the build"])
-
-    slower_query, slower_total = [], []
-    for point in arguments.points:
-        X, Q = tables(point)
-        ours = timing.measure(timing.nearwood(point.metric), X, Q, point.k, arguments.budget)
-        cells = [cell for algorithm in forced for cell in time_forced(point, algorithm, X, Q, arguments.budget)]
-        theirs = time_scikit_learn(point, X, Q, arguments.budget)
-        durations = map(duration, (ours.build, ours.query, theirs.build, theirs.query))
-        speed_ups = f"{theirs.query / ours.query:.2f}x", f"{theirs.total / ours.total:.2f}x"
-        timing.print_row([str(point), *durations, *cells, *speed_ups])
-        if ours.query > theirs.query:
-            slower_query.append(f"{point}: {duration(ours.query)} against {duration(theirs.query)}")
-        if ours.total > theirs.total:
-            slower_total.append(f"{point}: {duration(ours.total)} against {duration(theirs.total)}")
-    timing.print_list("Slower than scikit-learn: the query alone", slower_query)
-    timing.print_list("Slower than scikit-learn: with the build", slower_total)
+    if arguments.planner:
+        compare_with_forced(arguments.points, arguments.forced, arguments.budget)
+    else:
+        compare_with_scikit_learn(arguments.points, arguments.forced if arguments.algorithms else [], arguments.budget)
 
 
 if __name__ == "__main__":

@@ -71,10 +71,10 @@ def held_bytes(build: Run) -> int:
     return memory.settled() - baseline
 
 
-def measure(probe: Callable[[Run], T], contender: Contender, folder: Path) -> T | Absence:
-    """Apply `probe` to `contender`, on the data saved in `folder`, in a new process."""
+def measure(probe: Callable[[Run], T], contender: Contender, folder: Path, **settings: str) -> T | Absence:
+    """Apply `probe` to `contender`, on the data saved in `folder`, in a new process. `settings` set its variables."""
     environment = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
-    environment |= dict.fromkeys(THREAD_SETTINGS, str(THREADS))
+    environment |= dict.fromkeys(THREAD_SETTINGS, str(THREADS)) | settings
     # It starts in another folder, where a relative PYTHONPATH would silently find another nearwood.
     environment["PYTHONPATH"] = os.pathsep.join(sys.path)
     # A file rather than a pipe, because libraries print.

@@ -18,6 +18,8 @@ Synthetic = Callable[[int, int], tuple[NDArray[Any], NDArray[Any]]]
 ADULT_TRAINING_ROWS = 32_561
 FASHION_TRAINING_ROWS = 60_000
 FOLDS = 5
+IMAGE_SIDE, TILE_SIDE = 28, 6
+MANIFOLD_DIMENSIONS, MANIFOLD_NOISE = 5, 0.01
 
 
 class UnavailableError(Exception):
@@ -36,6 +38,19 @@ def blobs(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
     centres = rng.standard_normal((50, columns))
     points = centres[rng.integers(len(centres), size=rows)] + rng.standard_normal((rows, columns))
     return points.astype(dtype)
+
+
+def manifold(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Rows near a curved surface of few dimensions, as in many real tables. Bounds prune well there."""
+    rng = np.random.default_rng(0)
+    mixing = rng.standard_normal((MANIFOLD_DIMENSIONS, columns))
+    surface = np.tanh(rng.standard_normal((rows, MANIFOLD_DIMENSIONS)) @ mixing / 2)
+    points: NDArray[np.float64] = surface + rng.normal(0, MANIFOLD_NOISE, surface.shape)
+    return points.astype(dtype)
+
+
+def with_gaps(X: NDArray[Any], share: float) -> NDArray[Any]:
+    return np.where(np.random.default_rng(1).random(X.shape) < share, np.nan, X)
 
 
 def labelled_blobs(rows: int, columns: int, classes: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
@@ -81,6 +96,18 @@ def fashion_mnist(sources: Sources) -> tuple[NDArray[np.float32], NDArray[np.uin
     return read("images-idx3", 16).reshape(-1, 784).astype(np.float32), read("labels-idx1", 8)
 
 
+def tiles(sources: Sources) -> NDArray[np.float32]:
+    """The distinct squares that the training images are cut into, shuffled. About 800,000 of them."""
+    across = IMAGE_SIDE // TILE_SIDE
+    covered = across * TILE_SIDE
+    images = fashion_mnist(sources)[0][:FASHION_TRAINING_ROWS].astype(np.uint8).reshape(-1, IMAGE_SIDE, IMAGE_SIDE)
+    grid = images[:, :covered, :covered].reshape(-1, across, TILE_SIDE, across, TILE_SIDE)
+    squares = grid.swapaxes(2, 3).reshape(-1, TILE_SIDE**2)
+    # Rows sort several times faster as strings of bytes.
+    distinct = np.unique(squares.view(f"V{TILE_SIDE**2}")).view(np.uint8).reshape(-1, TILE_SIDE**2)
+    return np.random.default_rng(0).permutation(distinct).astype(np.float32)
+
+
 def table(sources: Sources, name: str) -> Any:
     """A pandas frame with its text and gaps, and the labels in `target`."""
     # Importing it at the top would burden every child process.
@@ -92,6 +119,17 @@ def table(sources: Sources, name: str) -> Any:
     if not path.is_file():
         raise UnavailableError(f"no {path}")
     return pd.read_parquet(path)
+
+
+def one_hot_flights(sources: Sources) -> NDArray[np.float32]:
+    """The numbers standardised and the text one-hot. The rows are shuffled, since they come in order of date."""
+    import pandas as pd
+
+    frame = table(sources, "flights").drop(columns="target")
+    numbers = frame.select_dtypes("number").to_numpy(np.float64, copy=True)
+    standardise(numbers, len(numbers))
+    flags = pd.get_dummies(frame.select_dtypes(exclude="number")).to_numpy()
+    return np.random.default_rng(0).permutation(np.hstack([numbers, flags], dtype=np.float32))
 
 
 def folds(rows: int) -> NDArray[np.int64]:
@@ -112,6 +150,20 @@ def split(X: NDArray[Any], y: NDArray[Any], rows: int, first_test_row: int | Non
     """The first `rows` train. By default all the others test."""
     test = slice(first_test_row or rows, None)
     return {"train": X[:rows], "train_labels": y[:rows], "test": X[test], "test_labels": y[test]}
+
+
+def hold_out(rows: NDArray[Any], queries: int) -> Data:
+    """The last rows are the queries, and the others are stored."""
+    return {"stored": rows[:-queries], "queries": rows[-queries:]}
+
+
+def queries_of(data: Data) -> Any:
+    """Without queries of its own, a table is compared with itself."""
+    return data.get("queries", data["stored"])
+
+
+def tenth_of_stored(data: Data) -> Data:
+    return data | {"stored": data["stored"][: len(data["stored"]) // 10]}
 
 
 def tenth_of_training(data: Data) -> Data:

@@ -4,6 +4,10 @@ import ctypes
 import gc
 from pathlib import Path
 
+# By default glibc keeps tens of MiB of freed scratch space for each thread, which `malloc_trim` does not reach.
+# Returning it at once is slower, so this environment is not for timing.
+PROMPT_RELEASE = {"MALLOC_TRIM_THRESHOLD_": str(128 * 1024)}
+
 
 def _status(field: str) -> int:
     lines = Path("/proc/self/status").read_text().splitlines()

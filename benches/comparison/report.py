@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from .machine import Machine
 from .results import Absence, Held, Measurement, Result
-from .workload import NEARWOOD, PLAIN, SCIKIT_LEARN, THREADS
+from .workload import NEARWOOD, PLAIN, SCIKIT_LEARN, THREADS, WARM
 
 # What ten times the rows may cost.
 TIME_GROWTH_LIMIT = 16
+QUERY_GROWTH_LIMIT = 4
 MEMORY_GROWTH_LIMIT = 11
 
 
@@ -39,7 +40,7 @@ def comparison(result: Result) -> str:
         text += f"\nnearwood peaks at {_size(peak)}; the limit is {_size(limit)} ({verdict(peak <= limit)}).\n"
     if isinstance(result.footprint, Held):
         held, limit = result.footprint.held_bytes, result.footprint.limit_bytes
-        text += f"\nnearwood holds {_size(held)} once built; "
+        text += f"\nnearwood holds {_size(held)} after its queries; "
         text += f"the limit is {_size(limit)} ({verdict(held <= limit)}).\n"
     elif result.footprint:
         text += f"\nMeasuring what nearwood holds {result.footprint}\n"
@@ -78,9 +79,11 @@ def growth(pairs: Iterable[tuple[Result, Result]]) -> str:
         "workload",
         "time",
         f"factor (limit {TIME_GROWTH_LIMIT})",
+        "querying alone",
+        f"factor (limit {QUERY_GROWTH_LIMIT})",
         "peak memory",
         f"factor (limit {MEMORY_GROWTH_LIMIT})",
-        "held once built",
+        "held after the queries",
         f"factor (limit {MEMORY_GROWTH_LIMIT})",
     ]
     return table("Ten times the rows", header, (_growth_row(*pair) for pair in pairs))
@@ -94,13 +97,19 @@ def _growth_row(tenth: Result, full: Result) -> list[str]:
         return [full.name, str(large)]
     row = [
         full.name,
-        f"{_time(small)} to {_time(large)}",
-        _factor(large.seconds / small.seconds, TIME_GROWTH_LIMIT),
+        *_time_growth(small, large, TIME_GROWTH_LIMIT),
+        *_time_growth(tenth.outcomes.get(WARM), full.outcomes.get(WARM), QUERY_GROWTH_LIMIT),
         *_memory_growth(small.peak_bytes, large.peak_bytes),
     ]
     if isinstance(tenth.footprint, Held) and isinstance(full.footprint, Held):
         return row + _memory_growth(tenth.footprint.held_bytes, full.footprint.held_bytes)
     return row + [str(f) for f in (tenth.footprint, full.footprint) if isinstance(f, Absence)]
+
+
+def _time_growth(small: Measurement | Absence | None, large: Measurement | Absence | None, limit: float) -> list[str]:
+    if isinstance(small, Measurement) and isinstance(large, Measurement):
+        return [f"{_time(small)} to {_time(large)}", _factor(large.seconds / small.seconds, limit)]
+    return [next((str(outcome) for outcome in (small, large) if isinstance(outcome, Absence)), "-"), "-"]
 
 
 def _memory_growth(small: int, large: int) -> list[str]:

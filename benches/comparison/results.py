@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .workload import FROM_PANDAS, NEARWOOD, PLAIN
+from .workload import LIBRARIES, NEARWOOD
 
 
 @dataclass(frozen=True)
@@ -56,5 +56,5 @@ class Result:
 
     @property
     def nearwood_failed(self) -> bool:
-        outcomes = (*map(self.outcomes.get, (NEARWOOD, PLAIN, FROM_PANDAS)), self.footprint)
-        return any(isinstance(o, Absence) and o.status == "failed" for o in outcomes)
+        ours = [outcome for name, outcome in self.outcomes.items() if LIBRARIES[name] == LIBRARIES[NEARWOOD]]
+        return any(isinstance(o, Absence) and o.status == "failed" for o in (*ours, self.footprint))

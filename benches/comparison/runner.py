@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from . import child, datasets
+from . import child, datasets, memory
 from .datasets import Data, Sources
 from .results import Absence, Held, Measurement, Result
-from .workload import NEARWOOD, Footprint, Judge, Workload
+from .workload import NEARWOOD, WARM, Footprint, Judge, Workload
 
 
 def compare(workload: Workload, sources: Sources, wanted: Collection[str], repeats: int) -> Result:
@@ -32,7 +32,8 @@ def compare(workload: Workload, sources: Sources, wanted: Collection[str], repea
         datasets.save(data, folder)
         for name in names:
             timing = child.measure(probe, workload.contenders[name], folder)
-            result.outcomes[name] = _judged(timing, judge)
+            own_judge = workload.own_judges.get(name)
+            result.outcomes[name] = _judged(timing, own_judge(data) if own_judge else judge)
         if workload.footprint and NEARWOOD in result.measured:
             result.footprint = _held(workload.footprint, data, folder)
     return result
@@ -42,13 +43,15 @@ def growth(workload: Workload, sources: Sources, repeats: int) -> tuple[Result, 
     """nearwood's results on a tenth of the rows and on all of them."""
     tenth = workload.tenth
     assert tenth is not None
+    if workload.warm:
+        workload = replace(workload, contenders={**workload.contenders, WARM: workload.warm})
     small = replace(
         workload,
         name=f"{workload.name}-tenth",
         title=f"{workload.title}, a tenth of the rows",
         load=lambda sources: tenth(workload.load(sources)),
     )
-    run = partial(compare, sources=sources, wanted=[NEARWOOD], repeats=repeats)
+    run = partial(compare, sources=sources, wanted=[NEARWOOD, WARM], repeats=repeats)
     return run(small), run(workload)
 
 
@@ -63,5 +66,5 @@ def _judged(timing: child.Timing | Absence, judge: Judge) -> Measurement | Absen
 
 
 def _held(footprint: Footprint, data: Data, folder: Path) -> Held | Absence:
-    held = child.measure(child.held_bytes, footprint.build, folder)
+    held = child.measure(child.held_bytes, footprint.build, folder, **memory.PROMPT_RELEASE)
     return held if isinstance(held, Absence) else Held(held, footprint.limit(data))

@@ -1,7 +1,7 @@
 """What a family of workloads has to provide."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .datasets import Data, Sources
@@ -12,6 +12,12 @@ NEARWOOD = "nearwood"
 PLAIN = "nearwood-plain"
 # nearwood on a pandas frame, as the peer of nearwood on another library's.
 FROM_PANDAS = "nearwood-pandas"
+# nearwood's own kd-tree, as the peer of its automatic choice.
+KD_TREE = "nearwood-kd-tree"
+# nearwood on the same table before it got its gaps.
+NO_GAPS = "nearwood-no-gaps"
+# No peer: nearwood's queries alone, on a warm index.
+WARM = "nearwood-warm"
 SCIKIT_LEARN = "scikit-learn"
 
 # Each contender's name, and the distribution that provides it.
@@ -19,9 +25,16 @@ LIBRARIES = {
     NEARWOOD: "nearwood",
     PLAIN: "nearwood",
     FROM_PANDAS: "nearwood",
+    KD_TREE: "nearwood",
+    NO_GAPS: "nearwood",
+    WARM: "nearwood",
     SCIKIT_LEARN: "scikit-learn",
     "onedal": "scikit-learn-intelex",
     "faiss": "faiss-cpu",
+    "faiss-panorama": "faiss-cpu",
+    "faiss-ivf-panorama": "faiss-cpu",
+    "kmknn": "ann-search",
+    "pynndescent": "pynndescent",
     "scipy": "scipy",
     "pykdtree": "pykdtree",
     "pynanoflann": "pynanoflann",
@@ -83,3 +96,7 @@ class Workload:
     peak_limit: Callable[[Data], float] | None = None
     # The same work on a tenth of the stored rows.
     tenth: Callable[[Data], Data] | None = None
+    # The queries alone, where pruning should keep their time from growing with the rows.
+    warm: Contender | None = None
+    # For contenders that answer another question than nearwood does.
+    own_judges: Mapping[str, Callable[[Data], Judge]] = field(default_factory=dict)

@@ -1,9 +1,11 @@
-"""Data on which a low-precision bound lets many rows through. The last `queries` rows are the queries."""
+"""Data on which a low-precision bound or a box lets many rows through. The last `queries` rows are the queries."""
 
 from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
+
+from comparison import datasets
 
 from .timing import Matrix
 
@@ -60,6 +62,37 @@ def unix_seconds(rng: Generator, shape: Shape, queries: int) -> Matrix:
     return cells
 
 
+def manifold(rng: Generator, shape: Shape, queries: int) -> Matrix:
+    """The easy case for pruning, which the next ones spoil."""
+    return datasets.manifold(*shape, np.float64)
+
+
+def manifold_copies(rng: Generator, shape: Shape, queries: int) -> Matrix:
+    """Half the rows are copies of just three, which no split can part."""
+    cells = manifold(rng, shape, queries)
+    copies = rng.random(shape[0]) < 0.5
+    cells[copies] = cells[rng.integers(3, size=copies.sum())]
+    return cells
+
+
+def manifold_ties(rng: Generator, shape: Shape, queries: int) -> Matrix:
+    """Rounded to -1, 0 and 1, so that many rows lie at just the last neighbour's distance."""
+    return np.round(manifold(rng, shape, queries))
+
+
+def manifold_outliers(rng: Generator, shape: Shape, queries: int) -> Matrix:
+    """A few rows far off the surface, which take over the variance and stretch their boxes."""
+    cells = manifold(rng, shape, queries)
+    far = rng.random(shape[0]) < 0.002
+    cells[far] = rng.normal(size=(far.sum(), shape[1])) * 1e6
+    return cells
+
+
+def manifold_offset(rng: Generator, shape: Shape, queries: int) -> Matrix:
+    """So far from the origin that float32 cannot tell the rows apart."""
+    return manifold(rng, shape, queries) + 1e9
+
+
 KINDS: dict[str, Kind] = {
     kind.__name__: kind
     for kind in (
@@ -72,5 +105,10 @@ KINDS: dict[str, Kind] = {
         far_queries,
         log_normal,
         unix_seconds,
+        manifold,
+        manifold_copies,
+        manifold_ties,
+        manifold_outliers,
+        manifold_offset,
     )
 }

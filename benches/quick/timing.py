@@ -1,10 +1,11 @@
-"""Build and query times of nearwood and its peers."""
+"""The times of nearwood and its peers, with the build and without."""
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,29 +22,60 @@ Search = Callable[[Matrix, int], Any]
 Builder = Callable[[Matrix], Search]
 
 MOST_REPEATS = 50
+FIRST_PROBE_QUERIES = 16
 
 
 @dataclass(frozen=True)
 class Timing:
-    build: float
-    query: float
-    # The build and its first query, which pays for whatever an index makes lazily.
+    # A fresh index and its first query, which pays for whatever the index builds lazily.
     total: float
+    # On a warm index.
+    query: float
 
 
 def measure(builder: Builder, X: Matrix, Q: Matrix, k: int, budget: float) -> Timing:
-    """The best times of as many runs as start within `budget` seconds, and of one at least."""
-    build = query = total = math.inf
+    total, search = _fresh_runs(builder, X, Q, k, budget)
+    # No cap on these repeats: small batches may need many calls to pay for an engine.
+    query = min(timed(partial(search, Q, k))[1] for _ in _turns(budget))
+    # A warm query does less than a total, so anything longer is noise.
+    return Timing(total, min(query, total))
+
+
+def best_total(builder: Builder, X: Matrix, Q: Matrix, k: int, budget: float) -> float:
+    return _fresh_runs(builder, X, Q, k, budget)[0]
+
+
+def finishes(builder: Builder, X: Matrix, Q: Matrix, k: int, allowance: float) -> bool:
+    """Whether building and querying fit in `allowance` seconds. Batches that double find out without a long wait."""
+    deadline = time.perf_counter() + allowance
+    search = builder(X)
+    done = 0
+    while done < len(Q) and time.perf_counter() < deadline:
+        batch = Q[done : done + max(done, FIRST_PROBE_QUERIES)]
+        search(batch, k)
+        done += len(batch)
+    return time.perf_counter() < deadline
+
+
+def _fresh_runs(builder: Builder, X: Matrix, Q: Matrix, k: int, budget: float) -> tuple[float, Search]:
+    """The best total, and the last index."""
+    total = math.inf
+    kept: list[Search] = []
+    for _ in islice(_turns(budget), MOST_REPEATS):
+        kept.clear()  # or two indexes would be held at once
+        start = time.perf_counter()
+        kept.append(builder(X))
+        kept[0](Q, k)
+        total = min(total, time.perf_counter() - start)
+    return total, kept[0]
+
+
+def _turns(budget: float) -> Iterator[None]:
+    """As many as start within `budget` seconds, and one at least."""
     deadline = time.perf_counter() + budget
-    for _ in range(MOST_REPEATS):
-        search, built = timed(partial(builder, X))
-        _, first = timed(partial(search, Q, k))
-        again = timed(partial(search, Q, k))[1] if first < budget else first
-        build, query, total = min(build, built), min(query, first, again), min(total, built + first)
-        del search  # or two indexes would be held at once
-        if time.perf_counter() > deadline:
-            break
-    return Timing(build, query, total)
+    yield
+    while time.perf_counter() < deadline:
+        yield
 
 
 def timed(call: Callable[[], Any]) -> tuple[Any, float]:

@@ -5,6 +5,7 @@ from . import (
     command_line,
     family,
     frames,
+    graph,
     pairwise,
     published,
     regression,
@@ -16,6 +17,7 @@ from . import (
 
 TIMED = [
     *search.WORKLOADS,
+    *graph.WORKLOADS,
     *classification.WORKLOADS,
     *tuning.WORKLOADS,
     *regression.WORKLOADS,

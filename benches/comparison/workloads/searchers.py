@@ -1,39 +1,44 @@
 """Each library's fastest exact search. A run builds the index and returns the neighbours' rows."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ..datasets import Data
 from ..peers import import_faiss, without_fallback
 from ..workload import THREADS, Run
 
 K = 10
+WARM_UP_ROWS = 2000
+SIMSIMD_BATCH = 8
 
 
-def nearwood(data: Data, metric: str = "euclidean") -> Run:
+def nearwood(data: Data, metric: str = "euclidean", algorithm: str = "auto", k: int = K) -> Run:
+    """Without queries, it finds each stored row's neighbours."""
     from nearwood import NeighborIndex
 
     def run() -> Any:
-        index = NeighborIndex(data["stored"], metric=metric, n_jobs=THREADS)
-        return index.query(data["queries"], K)[1]
+        index = NeighborIndex(data["stored"], metric=metric, algorithm=algorithm, n_jobs=THREADS)
+        return index.query(data.get("queries"), k)[1]
 
     return run
 
 
-def nearwood_index(data: Data, metric: str) -> Run:
-    """A run that returns the index itself, after use, in case searching builds part of it."""
+def nearwood_index(data: Data, metric: str, k: int) -> Run:
+    """A run that returns the index itself after all the queries, since it builds engines once they pay."""
     from nearwood import NeighborIndex
 
     def build(stored: NDArray[Any]) -> NeighborIndex:
         index = NeighborIndex(stored, metric=metric, n_jobs=THREADS)
-        index.query(data["queries"][:1000], K)
+        index.query(data.get("queries"), k)
         return index
 
     # Code pages and thread stacks do not belong to the index.
-    build(data["stored"][:2000])
+    build(data["stored"][:WARM_UP_ROWS])
     return lambda: build(data["stored"])
 
 
@@ -62,6 +67,16 @@ def faiss(data: Data, metric: str = "euclidean") -> Run:
     code = {"euclidean": faiss.METRIC_L2, "manhattan": faiss.METRIC_L1}[metric]
     # `knn` is the flat index's search without its copy of the rows. It converts to float32.
     return lambda: faiss.knn(data["queries"], data["stored"], K, metric=code)[1]
+
+
+def faiss_hamming(data: Data) -> Run:
+    faiss = import_faiss()
+    # Its default, a heap, is faster here than its counting variant and its binary flat index.
+    return lambda: faiss.knn_hamming(_packed(data["queries"]), _packed(data["stored"]), K)[1]
+
+
+def _packed(flags: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    return np.packbits(flags, axis=1)
 
 
 def scipy(data: Data) -> Run:
@@ -96,18 +111,26 @@ def pynanoflann(data: Data) -> Run:
 def simsimd(data: Data) -> Run:
     from simsimd import cdist
 
-    stored, queries = data["stored"], data["queries"]
+    stored = data["stored"]
+    return partial(_select, partial(cdist, metric="sqeuclidean"), stored, data["queries"], stored.dtype)
 
-    # It has distances but no search, so NumPy selects. With the stored rows outermost, they
-    # are read once for a batch of queries that stays in cache.
+
+def simsimd_jaccard(data: Data) -> Run:
+    from simsimd import cdist
+
+    fill = partial(cdist, metric="jaccard", dtype="bin8")
+    return lambda: _select(fill, _packed(data["stored"]), _packed(data["queries"]), np.float32)
+
+
+def _select(cdist: Callable[..., Any], stored: NDArray[Any], queries: NDArray[Any], dtype: DTypeLike) -> Any:
+    """SimSIMD has distances but no search, so NumPy selects."""
+
+    # With the stored rows outermost, they are read once for a batch of queries that stays in cache.
     def search(batch: NDArray[Any]) -> NDArray[np.intp]:
-        squares = np.empty((len(stored), len(batch)), stored.dtype)
-        cdist(stored, batch, metric="sqeuclidean", out=squares)
-        return np.array([np.argpartition(column, K - 1)[:K].copy() for column in squares.T.copy()])
+        keys = np.empty((len(stored), len(batch)), dtype)
+        cdist(stored, batch, out=keys)
+        return np.array([np.argpartition(column, K - 1)[:K].copy() for column in keys.T.copy()])
 
-    def run() -> Any:
-        with ThreadPoolExecutor(THREADS) as pool:
-            batches = np.array_split(queries, len(queries) // 8)
-            return np.concatenate(list(pool.map(search, batches)))
-
-    return run
+    with ThreadPoolExecutor(THREADS) as pool:
+        batches = np.array_split(queries, len(queries) // SIMSIMD_BATCH)
+        return np.concatenate(list(pool.map(search, batches)))
