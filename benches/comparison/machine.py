@@ -30,12 +30,20 @@ def describe() -> Machine:
 def instruction_set() -> str:
     """What the CPU offers, not what nearwood uses: the peers are free to use all of it."""
     flags = cpu_flags()
-    levels = {"amx_tile": "AMX", "avx512_vnni": "AVX-512 VNNI", "avx2": "AVX2"}
+    levels = {
+        "amx_tile": "AMX",
+        "avx512_vnni": "AVX-512 VNNI",
+        "avx_vnni": "AVX-VNNI",
+        "avx2": "AVX2",
+        "asimddp": "NEON with dot products",
+        "asimd": "NEON",
+    }
     return next((level for flag, level in levels.items() if flag in flags), "other")
 
 
 def cpu_flags() -> list[str]:
-    return _cpu_info("flags").split()
+    """Linux lists them under one name on x86, and under another on ARM."""
+    return (_cpu_info("flags") or _cpu_info("Features")).split()
 
 
 def _cpu_info(key: str) -> str:

@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::points::Points;
 use super::screens::{ENABLED, FORCED};
 use crate::runtime::{Context, items_per_task};
-use crate::simd::{Backend, FLOAT_ROWS, Level, PANEL};
+use crate::simd::{Backend, FLOAT_ROWS, PANEL};
 
 // Costs
 
@@ -146,7 +146,7 @@ const MANY_QUERIES: usize = 512;
 
 /// The portable level has no byte products. Check: `make bench-kernels` times both screens at every level.
 pub fn tries_bytes(backend: Backend, bytes_per_row: usize, queries: usize) -> bool {
-    let beats_floats = backend.level > Level::Portable && (bytes_per_row >= WIDE_BYTE_ROW || queries < MANY_QUERIES);
+    let beats_floats = backend.has_byte_products() && (bytes_per_row >= WIDE_BYTE_ROW || queries < MANY_QUERIES);
     beats_floats || queries < FEWEST_FOR_FLOATS
 }
 

@@ -3,7 +3,8 @@
 use fearless_simd::prelude::*;
 
 use super::bits::set_bits;
-use super::byte_ops::{add_products, differences};
+use super::byte_ops::{add_differences, add_products, shifts_rows, total_differences};
+use super::dot_products::DotProducts;
 use super::geometry::Geometry;
 use super::level::{Backend, Level, with_simd};
 
@@ -42,7 +43,11 @@ impl Geometry {
 impl Backend {
     /// The largest magnitude of a query's byte in the Euclidean kernel.
     pub fn largest_query_code(self) -> f32 {
-        if self.level == Level::Avx512 { 127.0 } else { 63.0 }
+        match self.level {
+            Level::DotProd | Level::AvxVnni | Level::Avx512 => 127.0,
+            // These add pairs of products in 16 bits.
+            Level::Portable | Level::Avx2 => 63.0,
+        }
     }
 }
 
@@ -79,29 +84,54 @@ impl ByteScan<'_> {
     pub fn run<const Q: usize>(&self, queries: &[[u64; Q]], gates: &mut [ByteGate; Q], hit: Hit) {
         debug_assert!(self.panels.len().is_multiple_of(queries.len()), "whole panels");
         debug_assert!(queries.len() * self.geometry.group_columns() <= MOST_BYTE_COLUMNS);
-        let wide = self.backend.level == Level::Avx512;
-        with_simd!(self.backend, simd => match self.geometry {
-            Geometry::Euclidean if wide => self.products::<_, Q, 4>(simd, queries, gates, hit),
-            Geometry::Euclidean => self.products::<_, Q, 2>(simd, queries, gates, hit),
-            Geometry::Manhattan if wide => self.differences::<_, Q, 2>(simd, queries, gates, hit),
-            Geometry::Manhattan => self.differences::<_, Q, 1>(simd, queries, gates, hit),
-        });
+        match self.backend.dot_products {
+            Some(dot) => dot.vectorize(
+                #[inline(always)]
+                |simd| self.scan(simd, Some(dot), queries, gates, hit),
+            ),
+            None => with_simd!(self.backend, simd => self.scan(simd, None, queries, gates, hit)),
+        }
+    }
+
+    #[inline(always)]
+    fn scan<S: Simd, const Q: usize>(
+        &self,
+        simd: S,
+        dot: Option<DotProducts>,
+        queries: &[[u64; Q]],
+        gates: &mut [ByteGate; Q],
+        hit: Hit,
+    ) {
+        // Six queries make 24 sums, or 12. Only AVX-512 and NEON have the 32 registers for the larger tile, and on NEON
+        // only the dot products leave enough of them free.
+        let is_avx512 = S::i32s::LEN == 16;
+        let is_dotprod = cfg!(target_arch = "aarch64") && dot.is_some();
+        match self.geometry {
+            Geometry::Euclidean if is_avx512 || is_dotprod => self.products::<S, Q, 4>(simd, dot, queries, gates, hit),
+            Geometry::Euclidean => self.products::<S, Q, 2>(simd, dot, queries, gates, hit),
+            Geometry::Manhattan if is_avx512 => self.differences::<S, Q, 2>(simd, dot, queries, gates, hit),
+            Geometry::Manhattan => self.differences::<S, Q, 1>(simd, dot, queries, gates, hit),
+        }
     }
 
     #[inline(always)]
     fn products<S: Simd, const Q: usize, const V: usize>(
         &self,
         simd: S,
+        dot: Option<DotProducts>,
         queries: &[[u64; Q]],
         gates: &mut [ByteGate; Q],
         hit: Hit,
     ) {
         let lanes = S::i32s::LEN;
+        let excess = if shifts_rows(dot) { sums_of_zeros(simd, dot, queries) } else { [0; Q] };
         for (index, panel) in self.panels.chunks_exact(queries.len()).enumerate() {
-            for first in (0..MOST_ROWS).step_by(V * lanes) {
+            // Counting tiles, unlike `step_by`, lets the compiler drop the inner loop's bounds checks.
+            for tile in 0..MOST_ROWS / (V * lanes) {
+                let first = tile * V * lanes;
                 let mut sums = [[S::i32s::splat(simd, 0); V]; Q];
                 for q in 0..Q {
-                    sums[q] = [S::i32s::splat(simd, gates[q].start); V];
+                    sums[q] = [S::i32s::splat(simd, gates[q].start - excess[q]); V];
                 }
                 for (group, query) in panel.iter().zip(queries) {
                     let mut rows = [S::u8s::splat(simd, 0); V];
@@ -110,7 +140,7 @@ impl ByteScan<'_> {
                     }
                     for q in 0..Q {
                         for v in 0..V {
-                            sums[q][v] = add_products(simd, sums[q][v], rows[v], query[q] as i32);
+                            sums[q][v] = add_products(simd, dot, sums[q][v], rows[v], query[q] as i32);
                         }
                     }
                 }
@@ -123,21 +153,29 @@ impl ByteScan<'_> {
     fn differences<S: Simd, const Q: usize, const V: usize>(
         &self,
         simd: S,
+        dot: Option<DotProducts>,
         queries: &[[u64; Q]],
         gates: &mut [ByteGate; Q],
         hit: Hit,
     ) {
         let (lanes, panel_rows) = (S::i32s::LEN, Geometry::Manhattan.panel_rows());
         for (index, panel) in self.panels.chunks_exact(queries.len()).enumerate() {
-            for first in (0..panel_rows).step_by(V * lanes) {
+            for tile in 0..panel_rows / (V * lanes) {
+                let first = tile * V * lanes;
                 let mut halves = [[[S::u64s::splat(simd, 0); 2]; V]; Q];
                 for (group, query) in panel.iter().zip(queries) {
+                    let mut rows = [[S::u8s::splat(simd, 0); 2]; V];
                     for v in 0..V {
                         for odd in 0..2 {
                             let place = Geometry::Manhattan.place(first + v * lanes + odd);
-                            let rows = S::u8s::from_slice(simd, &group.0[place..][..4 * lanes]);
-                            for q in 0..Q {
-                                halves[q][v][odd] += differences(simd, rows, query[q]);
+                            rows[v][odd] = S::u8s::from_slice(simd, &group.0[place..][..4 * lanes]);
+                        }
+                    }
+                    for q in 0..Q {
+                        for v in 0..V {
+                            for odd in 0..2 {
+                                halves[q][v][odd] =
+                                    add_differences(simd, dot, halves[q][v][odd], rows[v][odd], query[q]);
                             }
                         }
                     }
@@ -145,7 +183,8 @@ impl ByteScan<'_> {
                 let mut sums = [[S::i32s::splat(simd, 0); V]; Q];
                 for q in 0..Q {
                     for v in 0..V {
-                        sums[q][v] = (halves[q][v][0] | halves[q][v][1] << 32).bitcast();
+                        let [even, odd] = halves[q][v];
+                        sums[q][v] = (total_differences::<S>(even) | total_differences::<S>(odd) << 32).bitcast();
                     }
                 }
                 self.test::<S, Q, V, false>(simd, sums, index * panel_rows + first, gates, hit);
@@ -193,6 +232,18 @@ impl ByteScan<'_> {
     }
 }
 
+/// What each query sums to against a row of zeros: the amount by which shifting the rows changes all its sums.
+#[inline(always)]
+fn sums_of_zeros<S: Simd, const Q: usize>(simd: S, dot: Option<DotProducts>, queries: &[[u64; Q]]) -> [i32; Q] {
+    let mut sums = [S::i32s::splat(simd, 0); Q];
+    for query in queries {
+        for q in 0..Q {
+            sums[q] = add_products(simd, dot, sums[q], S::u8s::splat(simd, 0), query[q] as i32);
+        }
+    }
+    sums.map(|sum| sum.as_slice()[0])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -210,6 +261,58 @@ mod tests {
             found[row] = sum
         });
         found
+    }
+
+    /// The bytes vary, so a sum from the wrong column, row or query shows.
+    fn assert_mixed_bytes_sum_exactly<const Q: usize>(backend: Backend, geometry: Geometry) {
+        const PANELS: usize = 2;
+        const GROUPS: usize = 5;
+        let (panel_rows, size) = (geometry.panel_rows(), geometry.group_columns());
+        let (rows, largest) = (PANELS * panel_rows, backend.largest_query_code() as i32);
+        let cell = |row: usize, column: usize| ((row + 3) * (column + 5) * 37 % 256) as i32;
+        let code = |q: usize, column: usize| match geometry {
+            Geometry::Euclidean => cell(rows + q, column) % (2 * largest + 1) - largest,
+            Geometry::Manhattan => cell(rows + q, column),
+        };
+        let start = |q: usize| if geometry == Geometry::Euclidean { 1000 * q as i32 - 2500 } else { 0 };
+        let term = |q, row, column| match geometry {
+            Geometry::Euclidean => cell(row, column) * code(q, column),
+            Geometry::Manhattan => (cell(row, column) - code(q, column)).abs(),
+        };
+
+        let (mut panels, mut queries) = ([ByteLanes([0; 256]); PANELS * GROUPS], [[0; Q]; GROUPS]);
+        for column in 0..GROUPS * size {
+            let (group, byte) = (column / size, column % size);
+            for row in 0..rows {
+                let lanes = &mut panels[row / panel_rows * GROUPS + group];
+                lanes.0[geometry.place(row % panel_rows) + byte] = cell(row, column) as u8;
+            }
+            for q in 0..Q {
+                queries[group][q] |= u64::from(code(q, column) as u8) << (8 * byte);
+            }
+        }
+        let zeros = vec![0.0; rows];
+        let scan = ByteScan { backend, geometry, panels: &panels, bases: &zeros, steps: &zeros, residuals: &zeros };
+        let mut gates = std::array::from_fn(|q| ByteGate { start: start(q), limit: f32::INFINITY, ..ByteGate::SHUT });
+        let mut found = vec![[None; Q]; rows];
+        scan.run(&queries, &mut gates, &mut |q, row, sum, _| found[row][q] = Some(sum));
+
+        for row in 0..rows {
+            for q in 0..Q {
+                let expected = start(q) + (0..GROUPS * size).map(|column| term(q, row, column)).sum::<i32>();
+                assert_eq!(found[row][q], Some(expected), "{:?}, {geometry:?}, row {row}, query {q}", backend.level);
+            }
+        }
+    }
+
+    #[test]
+    fn each_query_gets_its_own_sum_with_each_row_at_every_level() {
+        for backend in Level::available().map(Backend::at_most) {
+            for geometry in [Geometry::Euclidean, Geometry::Manhattan] {
+                assert_mixed_bytes_sum_exactly::<1>(backend, geometry);
+                assert_mixed_bytes_sum_exactly::<6>(backend, geometry);
+            }
+        }
     }
 
     #[test]

@@ -4,18 +4,24 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use fearless_simd::Simd;
 
+use super::dot_products::DotProducts;
 use crate::error::{Result, invalid, listed};
 
+/// All architectures share one order, by the bytes that an instruction multiplies, so any level is a cap on any CPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     /// What every CPU of the target has: SSE2 on x86-64, NEON on AArch64.
     Portable,
+    /// NEON with the dot products of Apple M1, Graviton 2 and later.
+    DotProd,
     Avx2,
+    /// AVX2 with the dot products of Alder Lake and later.
+    AvxVnni,
     /// The AVX-512 of Ice Lake, Zen 4 and later.
     Avx512,
 }
 
-const LEVELS: [Level; 3] = [Level::Portable, Level::Avx2, Level::Avx512];
+const LEVELS: [Level; 5] = [Level::Portable, Level::DotProd, Level::Avx2, Level::AvxVnni, Level::Avx512];
 
 static CAP: AtomicU8 = AtomicU8::new(Level::Avx512 as u8);
 
@@ -23,7 +29,9 @@ impl Level {
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable => "portable",
+            Self::DotProd => "dotprod",
             Self::Avx2 => "avx2",
+            Self::AvxVnni => "avxvnni",
             Self::Avx512 => "avx512",
         }
     }
@@ -50,6 +58,8 @@ impl Level {
 pub struct Backend {
     pub level: Level,
     pub(crate) token: fearless_simd::Level,
+    /// What `DotProd` and `AvxVnni` add to the token. A kernel that ignores it runs as it does a level below.
+    pub(super) dot_products: Option<DotProducts>,
 }
 
 impl Backend {
@@ -58,17 +68,31 @@ impl Backend {
     }
 
     pub fn at_most(cap: Level) -> Self {
+        let dot_products = DotProducts::detect();
         #[cfg(target_arch = "x86_64")]
         {
             let detected = fearless_simd::Level::new();
             if let Some(avx512) = detected.as_avx512().filter(|_| cap >= Level::Avx512) {
-                return Self { level: Level::Avx512, token: fearless_simd::Level::Avx512(avx512) };
+                return Self { level: Level::Avx512, token: fearless_simd::Level::Avx512(avx512), dot_products: None };
             }
             if let Some(avx2) = detected.as_avx2().filter(|_| cap >= Level::Avx2) {
-                return Self { level: Level::Avx2, token: fearless_simd::Level::Avx2(avx2) };
+                let token = fearless_simd::Level::Avx2(avx2);
+                if dot_products.is_some() && cap >= Level::AvxVnni {
+                    return Self { level: Level::AvxVnni, token, dot_products };
+                }
+                return Self { level: Level::Avx2, token, dot_products: None };
             }
         }
-        Self { level: cap.min(Level::Portable), token: fearless_simd::Level::baseline() }
+        let token = fearless_simd::Level::baseline();
+        if cfg!(target_arch = "aarch64") && dot_products.is_some() && cap >= Level::DotProd {
+            return Self { level: Level::DotProd, token, dot_products };
+        }
+        Self { level: Level::Portable, token, dot_products: None }
+    }
+
+    /// Whether an instruction multiplies bytes and adds the products. Elsewhere the kernel has to widen the bytes first.
+    pub fn has_byte_products(self) -> bool {
+        self.level != Level::Portable
     }
 
     /// Compiles plain loops for this level. `work` and all that it calls must be `#[inline(always)]`.

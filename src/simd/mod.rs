@@ -3,6 +3,7 @@
 mod bits;
 mod byte_ops;
 mod byte_screen;
+mod dot_products;
 mod exact;
 mod float_screen;
 mod geometry;

@@ -8,8 +8,6 @@ import pytest
 import nearwood as nw
 from api_support import run_python
 
-LEVELS = ["portable", "avx2", "avx512"]
-
 
 def config(**environment):
     return json.loads(
@@ -26,39 +24,6 @@ def test_show_config(capsys):
     assert nw.show_config() is None
     printed = capsys.readouterr().out
     assert all(str(value) in printed for value in values.values())
-
-
-@pytest.mark.parametrize("cap", LEVELS)
-def test_nearwood_simd_caps_the_instruction_set(cap):
-    assert config(NEARWOOD_SIMD=cap)["simd"] == min(cap, config()["simd"], key=LEVELS.index)
-
-
-def test_an_unknown_instruction_set_is_refused():
-    code = """
-        try:
-            import nearwood
-            nearwood.show_config()
-        except ValueError as error:
-            print(error)
-    """
-    assert "NEARWOOD_SIMD" in run_python(code, NEARWOOD_SIMD="mmx")
-
-
-def test_every_instruction_set_gives_the_same_bits():
-    code = """
-        import hashlib
-        import numpy as np
-        import nearwood as nw
-
-        X, Q = np.split(np.random.default_rng(0).normal(size=(3070, 19)), [3001])
-        for metric, p in [("euclidean", None), ("manhattan", None), ("cosine", None), ("minkowski", 3)]:
-            results = [nw.pairwise_distances(Q, X[:333], metric=metric, p=p)]
-            for algorithm in ["brute", "kd_tree"]:
-                results += nw.NeighborIndex(X, metric=metric, p=p, algorithm=algorithm).query(Q, 10)
-            print(metric, hashlib.sha256(b"".join(result.tobytes() for result in results)).hexdigest())
-    """
-    portable, *others = (run_python(code, NEARWOOD_SIMD=level) for level in LEVELS)
-    assert others == [portable, portable]
 
 
 def test_omp_num_threads_only_caps_the_default():

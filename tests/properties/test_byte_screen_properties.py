@@ -16,7 +16,7 @@ BENIGN = (normal, grid, tenths)
 
 MIN_ROWS, MIN_COLUMNS, MAX_COLUMNS, ROWS_PER_NEIGHBOR = 256, 8, 32_768, 16
 # From this many queries on, bytes are used only for wider rows, and only at these levels.
-BATCH, BATCH_COLUMNS, BATCH_LEVELS = 8, 24, ("avx2", "avx512")
+BATCH, BATCH_COLUMNS, BATCH_LEVELS = 8, 24, ("dotprod", "avx2", "avxvnni", "avx512")
 
 # Either side of a panel: 32 or 64 rows, 4 or 8 columns, and 6 queries.
 ROWS = (256, 257, 287, 288, 289, 319, 320, 321)
