@@ -144,7 +144,8 @@ const WIDE_BYTE_ROW: usize = 24;
 /// This many queries repay that rounding. Check: `sweep ' 100000x16 k=10 '` stays with bytes, unlike the first above.
 const MANY_QUERIES: usize = 512;
 
-/// The portable level has no byte products. Check: `make bench-kernels` times both screens at every level.
+/// Without byte products, bytes serve only a batch too small for floats, as they still beat the exact scan.
+/// Check: `make bench-kernels` times both screens at every level.
 pub fn tries_bytes(backend: Backend, bytes_per_row: usize, queries: usize) -> bool {
     let beats_floats = backend.has_byte_products() && (bytes_per_row >= WIDE_BYTE_ROW || queries < MANY_QUERIES);
     beats_floats || queries < FEWEST_FOR_FLOATS
