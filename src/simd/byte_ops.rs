@@ -1,4 +1,4 @@
-//! The two byte operations of the screens. Portable vectors have no name for them, so each CPU gets its own instructions.
+//! The two byte operations of the screens. Portable vectors have no name for them, so each CPU gets its own.
 
 use fearless_simd::prelude::*;
 #[cfg(target_arch = "aarch64")]
@@ -17,6 +17,7 @@ pub fn shifts_rows(dot: Option<DotProducts>) -> bool {
 /// Adds, in each lane, the products of four unsigned bytes of `rows` and the four signed bytes of `query`.
 /// Without VNNI or `dot`, pairs of products must fit in 16 bits, so the query's bytes must lie within ±63.
 #[inline(always)]
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), expect(unused_variables))]
 pub fn add_products<S: Simd>(simd: S, dot: Option<DotProducts>, sums: S::i32s, rows: S::u8s, query: i32) -> S::i32s {
     #[cfg(target_arch = "x86_64")]
     match simd.level() {

@@ -90,7 +90,7 @@ impl Backend {
         Self { level: Level::Portable, token, dot_products: None }
     }
 
-    /// Whether an instruction multiplies bytes and adds the products. Elsewhere the kernel has to widen the bytes first.
+    /// Whether an instruction multiplies bytes and adds the products. Elsewhere the kernel widens the bytes first.
     pub fn has_byte_products(self) -> bool {
         self.level != Level::Portable
     }
