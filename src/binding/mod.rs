@@ -122,6 +122,11 @@ mod core_module {
     }
 
     #[pyfunction]
+    fn gap_screened_queries() -> u64 {
+        screens::ACROSS_GAPS.load(Relaxed)
+    }
+
+    #[pyfunction]
     #[pyo3(signature = (enabled, *, forced = false))]
     fn use_screens(enabled: bool, forced: bool) {
         screens::FORCED.store(forced, Relaxed);

@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::collector::Wanted;
-use super::engines::{ByteScreen, Engine, ExactScan, FloatScreen, KdTree};
+use super::engines::{ByteScreen, Engine, ExactScan, FloatScreen, GapScreen, KdTree};
 use super::planner::{self, PILOTS, PROBES};
 use super::query::{Query, Searcher};
 use super::screens;
 use crate::error::Result;
-use crate::runtime::memory;
+use crate::runtime::{OnDemand, memory};
+use crate::simd::Gaps;
 
 pub struct Batch<'a, 's> {
     searcher: Searcher<'s>,
@@ -69,6 +70,25 @@ impl<'a, 's> Batch<'a, 's> {
         self.searcher.finish(query)
     }
 
+    /// Answers the pending queries that may meet gaps, if the gap screen suits them. The first to come builds it.
+    pub fn scan_across_gaps(&mut self, screen: &OnDemand<Option<GapScreen>>) -> Result<()> {
+        let (points, context) = (self.searcher.points, self.searcher.context);
+        let meets_gaps = |row: &usize| points.space.gaps(self.coordinates_of(*row)) == Gaps::Possible;
+        if !(self.pending.iter().any(meets_gaps) && planner::tries_gaps(points, self.k())) {
+            return Ok(());
+        }
+        let Some(screen) = screen.get(context, || GapScreen::new(points, context))? else { return Ok(()) };
+        let (gapped, complete): (Vec<usize>, _) = self.pending.iter().copied().partition(meets_gaps);
+        for rows in gapped.chunks(planner::most_scanned(points.width(), self.k())) {
+            self.pending = rows.to_vec();
+            let answered = self.screen(screen, rows.len() >= planner::FEWEST_FOR_PILOTS)?;
+            screens::ACROSS_GAPS.fetch_add(answered, Relaxed);
+            self.scan_exactly()?;
+        }
+        self.pending = complete;
+        Ok(())
+    }
+
     /// Answers all pending queries by brute force.
     pub fn scan(mut self, bytes: Option<&ByteScreen>) -> Result<()> {
         // A batch that was sized for the tree may be too large to have under way at once.
@@ -97,7 +117,11 @@ impl<'a, 's> Batch<'a, 's> {
                 }
             }
         }
-        for rows in std::mem::take(&mut self.pending).chunks(planner::most_scanned_exactly(points)) {
+        self.scan_exactly()
+    }
+
+    fn scan_exactly(&mut self) -> Result<()> {
+        for rows in std::mem::take(&mut self.pending).chunks(planner::most_scanned_exactly(self.searcher.points)) {
             self.scan_all_points(&ExactScan, rows)?;
         }
         debug_assert!(self.pending.is_empty(), "the exact scan gives no query up");

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::batch::Batch;
 use super::collector::{Hit, Wanted};
-use super::engines::{ByteScreen, KdTree, kd_build};
+use super::engines::{ByteScreen, GapScreen, KdTree, kd_build};
 use super::planner;
 use super::points::Points;
 use super::queries::Queries;
 use super::query::Searcher;
 use crate::error::Result;
 use crate::metric::Space;
-use crate::runtime::Context;
+use crate::runtime::{Context, OnDemand};
 use crate::table::{Groups, Matrix, Rows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
@@ -27,6 +27,8 @@ pub struct Index {
     groups: Groups,
     tree: Option<KdTree>,
     bytes: Option<ByteScreen>,
+    /// Any query may bring the first gap.
+    gaps: OnDemand<Option<GapScreen>>,
     /// What the user asked for.
     pub requested: Algorithm,
 }
@@ -51,17 +53,20 @@ impl Index {
                 groups: groups.reordered(&order, context)?,
                 tree,
                 bytes: None,
+                gaps: OnDemand::default(),
                 requested: algorithm,
             });
         }
         let points = if points.space.is_costly() { points.into_panels(None, context)? } else { points };
         let bytes = if planner::screens_may_pay(&points, 1) { ByteScreen::new(&points, context)? } else { None };
-        let ready = !points.space.is_costly() && planner::keeps_panels(&points, is_wide, bytes.is_some());
+        let is_screened = bytes.is_some() || (points.space.has_stored_gaps() && planner::tries_gaps(&points, 1));
+        let ready = !points.space.is_costly() && planner::keeps_panels(&points, is_wide, is_screened);
         Ok(Self {
             points: if ready { points.into_panels(None, context)? } else { points },
             groups,
             tree: None,
             bytes,
+            gaps: OnDemand::default(),
             requested: algorithm,
         })
     }
@@ -117,6 +122,7 @@ impl Index {
         if let Some(tree) = &self.tree {
             batch.descend(tree, self.requested == Algorithm::Auto)?;
         }
+        batch.scan_across_gaps(&self.gaps)?;
         batch.scan(self.bytes.as_ref())
     }
 }

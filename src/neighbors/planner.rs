@@ -195,6 +195,33 @@ pub fn screen_allowance(points: &Points, k: usize) -> usize {
     OFFER_FACTOR * perfect + SPARE_OFFERS + earned.min(MOST_EARNED_OFFERS)
 }
 
+// The gap screen
+
+/// Along one axis, the exact kernel is as fast.
+const FEWEST_GAP_AXES: usize = 2;
+
+/// The gap screen measures about `k ln(n / k)` points, each at several times its cost in a scan.
+const POINTS_PER_GAP_NEIGHBOR: usize = 64;
+
+/// And however few neighbours are wanted, it measures as many points as for this many more.
+const EXTRA_GAP_NEIGHBORS: usize = 6;
+
+/// Whether queries that may meet gaps try the gap screen.
+pub fn tries_gaps(points: &Points, k: usize) -> bool {
+    let recipe = points.space.recipe();
+    let is_selective = points.count() >= POINTS_PER_GAP_NEIGHBOR * (k + EXTRA_GAP_NEIGHBORS) || FORCED.load(Relaxed);
+    let has_screen = recipe.term.geometry().is_some() && recipe.axes.len() >= FEWEST_GAP_AXES;
+    has_screen && is_selective && screens_may_pay(points, k)
+}
+
+/// Only the exact scan comes after the gap screen, and measuring one point in this many costs a fair part of that.
+const POINTS_PER_GAP_OFFER: usize = 16;
+
+/// How many points the gap screen may measure for one query before it gives that query up.
+pub fn gap_allowance(points: &Points, k: usize) -> usize {
+    screen_allowance(points, k) + points.count() / POINTS_PER_GAP_OFFER
+}
+
 // Batches
 
 /// The `k` that sizes the batches of a radius search, whose neighbours cannot be counted beforehand. A guess.

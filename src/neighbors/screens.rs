@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 /// How many queries each screen has answered in this process. Tests use these to prove that they reach the screens.
 pub static BY_BYTES: AtomicU64 = AtomicU64::new(0);
 pub static BY_FLOATS: AtomicU64 = AtomicU64::new(0);
+pub static ACROSS_GAPS: AtomicU64 = AtomicU64::new(0);
 
 /// Benchmarks turn the screens off, to time the plain exact scan; tests force them on small tables.
 pub static ENABLED: AtomicBool = AtomicBool::new(true);

@@ -3,8 +3,10 @@
 mod bits;
 mod byte_ops;
 mod byte_screen;
+mod byte_squares;
 mod exact;
 mod float_screen;
+mod gap_screen;
 mod geometry;
 mod level;
 mod linear;
@@ -14,6 +16,7 @@ pub use bits::set_bits;
 pub use byte_screen::{ByteGate, ByteLanes, ByteScan, MOST_BYTE_COLUMNS};
 pub use exact::{Axis, Gaps, Lanes, PANEL, Recipe, Term, Tile};
 pub use float_screen::{FLOAT_QUERIES, FLOAT_ROWS, FloatLanes, FloatScan};
+pub use gap_screen::{GAP_CODE, GAP_GROUP, GAP_ROWS, GapGate, GapGroup, GapScan, gap_place};
 pub use geometry::Geometry;
 pub use level::{Backend, Level};
 pub use linear::{FUNCTIONS, LINEAR_ROWS, add_linear_terms};

@@ -227,8 +227,9 @@ impl Prepared<'_> {
     }
 }
 
+/// Puts a row's codes, with the bits of `flip` inverted, at its place in each group of a panel.
 #[inline(always)]
-fn scatter<const COLUMNS: usize>(codes: &[u8], flip: u8, place: usize, panel: &mut [ByteLanes]) {
+pub fn scatter<const COLUMNS: usize>(codes: &[u8], flip: u8, place: usize, panel: &mut [ByteLanes]) {
     for (group, codes) in panel.iter_mut().zip(codes.as_chunks::<COLUMNS>().0) {
         group.0[place..place + COLUMNS].copy_from_slice(&codes.map(|code| code ^ flip));
     }

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::neighbors::collector::Candidate;
 use crate::neighbors::planner;
+use crate::neighbors::points::Points;
 use crate::neighbors::query::{Query, Searcher};
 use crate::runtime::memory;
 
@@ -13,10 +14,14 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// The first query stands for all in the number of neighbours that it wants.
     pub fn new(searcher: &Searcher, queries: &[Query]) -> Result<Self> {
+        Self::allowing(planner::screen_allowance, searcher, queries)
+    }
+
+    /// Each query gets `allowance(points, k)` offers. The first stands for all in the `k` that it wants.
+    pub fn allowing(allowance: fn(&Points, usize) -> usize, searcher: &Searcher, queries: &[Query]) -> Result<Self> {
         let k = queries.first().map_or(0, |query| query.wanted.k());
-        let allowances = memory::filled(planner::screen_allowance(searcher.points, k), queries.len())?;
+        let allowances = memory::filled(allowance(searcher.points, k), queries.len())?;
         Ok(Self { allowances, outcome: Ok(()) })
     }
 

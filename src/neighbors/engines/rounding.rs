@@ -134,8 +134,7 @@ impl Rounding {
             vector[hot.places.clone()].fill(0.0);
             vector[hot.places.start + (coordinates[hot.axis] + 2.0) as usize] = hot.height;
         }
-        // Float32 sums of terms of one sign are within this factor of the true ones.
-        let outward = 1.0 + (vector.len() + 16) as f32 * power_of_two(-23) as f32;
+        let outward = outward(vector.len());
         match self.geometry {
             Geometry::Euclidean => round_to_own_step(vector, largest_code, outward, codes),
             Geometry::Manhattan => round_and_clip(vector, outward, codes),
@@ -143,9 +142,15 @@ impl Rounding {
     }
 }
 
+/// Float32 sums of so many terms of one sign are within this factor of the true ones.
+#[inline(always)]
+pub fn outward(terms: usize) -> f32 {
+    1.0 + (terms + 16) as f32 * power_of_two(-23) as f32
+}
+
 /// The nearest whole number, as a float and as an integer, of a value below 2²².
 #[inline(always)]
-fn nearest(value: f32) -> (f32, i32) {
+pub fn nearest(value: f32) -> (f32, i32) {
     const SHIFT: f32 = 1.5 * (1 << 23) as f32;
     (value + SHIFT - SHIFT, (value + SHIFT).to_bits() as i32 - SHIFT.to_bits() as i32)
 }

@@ -4,23 +4,27 @@
 use crate::neighbors::points::Points;
 use crate::neighbors::query::Query;
 use crate::numeric::power_of_two;
-use crate::simd::{Gaps, Geometry};
+use crate::simd::{Gaps, Geometry, Recipe};
 
 /// The partial sums that a rounding loop keeps, so that it vectorises.
 pub const LANES: usize = 16;
 
+/// [`plain_geometry`], where the sum of terms bounds the key from both sides.
+pub fn geometry(points: &Points) -> Option<(Geometry, Vec<f64>)> {
+    plain_geometry(points.space.recipe()).filter(|_| points.space.has_upper_bounds())
+}
+
 /// The geometry of the metric's sum of terms, and what each coordinate is multiplied by to make that sum a plain
 /// distance: 0 for a category.
-pub fn geometry(points: &Points) -> Option<(Geometry, Vec<f64>)> {
-    let recipe = points.space.recipe();
+pub fn plain_geometry(recipe: &Recipe) -> Option<(Geometry, Vec<f64>)> {
     let geometry = recipe.term.geometry()?;
     let units =
         recipe.axes.iter().map(|axis| if axis.categorical { 0.0 } else { geometry.root(axis.weight) / axis.range });
-    let bounded = points.space.has_upper_bounds() && recipe.axes.iter().all(|axis| is_moderate(axis.weight));
+    let bounded = recipe.axes.iter().all(|axis| is_moderate(axis.weight));
     bounded.then(|| (geometry, units.collect()))
 }
 
-/// Whether a screen's bounds hold for this query, and can exclude anything.
+/// Whether two-sided bounds hold for this query, and can exclude anything.
 pub fn can_be_bounded(query: &Query) -> bool {
     query.gaps == Gaps::Absent && query.proxy.gate(0.0).is_finite()
 }
