@@ -52,19 +52,20 @@ impl GapGroup {
 }
 
 /// One query's test. With `shared` the weight of the columns that it shares with a row, and `root` the geometry's, the
-/// row passes if `root(sum) <= reach * root(shared) + slack + residual`. One that shares nothing passes only an infinite
-/// reach.
-#[derive(Clone, Copy, Debug)]
+/// row passes if `shared > 0` and `root(sum) <= reach * root(shared) + slack + residual`.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GapGate {
+    /// Finite.
     pub reach: f32,
     pub slack: f32,
     /// The root of the weight of the query's own columns.
     pub weight: f32,
-    pub is_open: bool,
 }
 
 impl GapGate {
-    pub const SHUT: Self = Self { reach: 0.0, slack: 0.0, weight: 0.0, is_open: false };
+    /// Every row passes, even one that shares nothing.
+    pub const OPEN: Self = Self { reach: 0.0, slack: f32::INFINITY, weight: 0.0 };
+    pub const SHUT: Self = Self { slack: f32::NEG_INFINITY, ..Self::OPEN };
 }
 
 /// Whole panels of rounded rows, with one of each float a row.
@@ -104,38 +105,38 @@ impl GapScan<'_> {
         hit: Hit,
     ) {
         let lanes = S::f32s::LEN;
-        let (residuals, weights) = (self.residuals.as_chunks::<GAP_ROWS>().0, self.weights.as_chunks::<GAP_ROWS>().0);
-        let panels = self.panels.chunks_exact(queries.len()).zip(residuals).zip(weights);
-        for (index, ((panel, residuals), weights)) in panels.enumerate() {
-            for first in (0..GAP_ROWS).step_by(lanes) {
+        for (index, panel) in self.panels.chunks_exact(queries.len()).enumerate() {
+            for vector in 0..GAP_ROWS / lanes {
+                let (first, row) = (vector * lanes, index * GAP_ROWS + vector * lanes);
                 let sums = self.sums::<S, SQUARES, Q>(simd, panel, first, queries);
-                let residuals = S::f32s::from_slice(simd, &residuals[first..][..lanes]);
-                let weights = S::f32s::from_slice(simd, &weights[first..][..lanes]);
+                let residuals = S::f32s::from_slice(simd, &self.residuals[row..row + lanes]);
+                let weights = S::f32s::from_slice(simd, &self.weights[row..row + lanes]);
 
                 // Two rows share no more than either has. That rules out most rows, without a pass over the columns.
-                let mut likely = 0u32;
+                let mut excesses = sums;
                 for q in 0..Q {
-                    let passed = test::<S, SQUARES>(sums[q], weights.min(gates[q].weight), residuals, &gates[q]);
-                    likely |= u32::from(gates[q].is_open & (passed != 0)) << q;
+                    excesses[q] = excess::<S, SQUARES>(sums[q], weights.min(gates[q].weight), residuals, &gates[q]);
                 }
-                if likely == 0 {
+                let mut least = excesses[0];
+                for q in 1..Q {
+                    least = least.min(excesses[q]);
+                }
+                if !least.simd_le(0.0).any_true() {
                     continue;
                 }
-                let mut cells = [[0.0; GAP_ROWS]; Q];
+
+                let mut passed = [0; Q];
                 for q in 0..Q {
-                    sums[q].store_slice(&mut cells[q][..lanes]);
+                    if excesses[q].simd_le(0.0).any_true() {
+                        let shared = shared_weights(simd, panel, first, queries, q);
+                        let root = if SQUARES { shared.sqrt() } else { shared };
+                        let is_near = excess::<S, SQUARES>(sums[q], root, residuals, &gates[q]).simd_le(0.0);
+                        let counts = if gates[q] == GapGate::OPEN { is_near } else { is_near & shared.simd_gt(0.0) };
+                        passed[q] = counts.to_bitmask();
+                    }
                 }
-                for q in set_bits(likely.into()) {
-                    let shared = shared_weights(simd, panel, first, queries, q);
-                    let (sums, gate) = (S::f32s::from_slice(simd, &cells[q][..lanes]), &mut gates[q]);
-                    let mut passed =
-                        test::<S, SQUARES>(sums, if SQUARES { shared.sqrt() } else { shared }, residuals, gate);
-                    if gate.reach.is_finite() {
-                        passed &= shared.simd_gt(0.0).to_bitmask();
-                    }
-                    for lane in set_bits(passed) {
-                        hit(q, index * GAP_ROWS + first + lane, gate);
-                    }
+                if passed.iter().fold(0, |any, mask| any | mask) != 0 {
+                    report(passed, row, gates, hit);
                 }
             }
         }
@@ -150,18 +151,18 @@ impl GapScan<'_> {
         first: usize,
         queries: &[[GapGroup; Q]],
     ) -> [S::f32s; Q] {
-        let (numbers, categories) = panel.split_at(self.number_groups);
+        let numbers = self.number_groups.min(queries.len());
         let mut halves = [[S::u64s::splat(simd, 0); 2]; Q];
-        for (group, queries) in numbers.iter().zip(queries) {
-            let rows = load(simd, group, first);
+        for group in 0..numbers {
+            let (rows, queries) = (load(simd, &panel[group], first), &queries[group]);
             for q in 0..Q {
                 for odd in 0..2 {
                     halves[q][odd] = add_numbers::<S, SQUARES>(simd, halves[q][odd], rows[odd], &queries[q]);
                 }
             }
         }
-        for (group, queries) in categories.iter().zip(&queries[numbers.len()..]) {
-            let rows = load(simd, group, first);
+        for group in numbers..queries.len() {
+            let (rows, queries) = (load(simd, &panel[group], first), &queries[group]);
             for q in 0..Q {
                 for odd in 0..2 {
                     halves[q][odd] = add_categories::<S, SQUARES>(simd, halves[q][odd], rows[odd], &queries[q]);
@@ -226,8 +227,8 @@ fn shared_weights<S: Simd, const Q: usize>(
     q: usize,
 ) -> S::f32s {
     let mut halves = [S::u64s::splat(simd, 0); 2];
-    for (group, queries) in panel.iter().zip(queries) {
-        let (rows, weights) = (load(simd, group, first), repeat(simd, queries[q].weights));
+    for group in 0..queries.len() {
+        let (rows, weights) = (load(simd, &panel[group], first), repeat(simd, queries[group][q].weights));
         for odd in 0..2 {
             halves[odd] += differences(simd, rows[odd].simd_eq(GAP_CODE).select(S::u8s::splat(simd, 0), weights), 0);
         }
@@ -235,9 +236,17 @@ fn shared_weights<S: Simd, const Q: usize>(
     interleave::<S, false>(halves)
 }
 
-/// The rows that pass. An infinite reach times a weight of 0 is not a number, which passes too.
+/// How far each sum is above what the gate allows for these roots of the shared weight.
 #[inline(always)]
-fn test<S: Simd, const SQUARES: bool>(sums: S::f32s, weights: S::f32s, residuals: S::f32s, gate: &GapGate) -> u64 {
-    let farthest = weights.mul_add(gate.reach, residuals + gate.slack);
-    (!sums.simd_gt(if SQUARES { farthest * farthest } else { farthest })).to_bitmask()
+fn excess<S: Simd, const SQUARES: bool>(sums: S::f32s, roots: S::f32s, residuals: S::f32s, gate: &GapGate) -> S::f32s {
+    let farthest = roots.mul_add(gate.reach, residuals + gate.slack);
+    // The square keeps the sign of a shut gate.
+    sums - if SQUARES { farthest * farthest.abs() } else { farthest }
+}
+
+#[inline(never)]
+fn report<const Q: usize>(passed: [u64; Q], first_row: usize, gates: &mut [GapGate; Q], hit: Hit) {
+    for q in 0..Q {
+        set_bits(passed[q]).for_each(|lane| hit(q, first_row + lane, &mut gates[q]));
+    }
 }

@@ -67,12 +67,9 @@ impl GapScreen {
         let GapRounding { geometry, scale, weight_step, .. } = self.rounding;
         // What underflow can lose does not shrink with the shared weight, so it is part of the slack too.
         let underflow = geometry.root(query.proxy.gate(0.0) * scale);
-        GapGate {
-            reach: widened(geometry.root(query.proxy.gate(query.collector.limit()) * scale * weight_step)),
-            slack: widened(f64::from(own.residual) + underflow),
-            weight: own.weight,
-            is_open: true,
-        }
+        let slack = widened(f64::from(own.residual) + underflow);
+        let reach = widened(geometry.root(query.proxy.gate(query.collector.limit()) * scale * weight_step));
+        if reach.is_finite() { GapGate { reach, slack, weight: own.weight } } else { GapGate::OPEN }
     }
 }
 
@@ -165,7 +162,7 @@ impl Prepared<'_> {
                 weights: &screen.weights[first..],
             };
             for ((members, columns), gates) in chosen.chunks(Q).zip(tiles.chunks_exact(groups)).zip(&mut gates) {
-                if !gates.iter().any(|gate| gate.is_open) {
+                if *gates == [GapGate::SHUT; Q] {
                     continue;
                 }
                 searcher.spend(block.len())?;
