@@ -131,8 +131,8 @@ impl GapScan<'_> {
                         let shared = shared_weights(simd, panel, first, queries, q);
                         let root = if SQUARES { shared.sqrt() } else { shared };
                         let is_near = excess::<S, SQUARES>(sums[q], root, residuals, &gates[q]).simd_le(0.0);
-                        let counts = if gates[q] == GapGate::OPEN { is_near } else { is_near & shared.simd_gt(0.0) };
-                        passed[q] = counts.to_bitmask();
+                        let is_open = gates[q].slack == GapGate::OPEN.slack;
+                        passed[q] = if is_open { is_near } else { is_near & shared.simd_gt(0.0) }.to_bitmask();
                     }
                 }
                 if passed.iter().fold(0, |any, mask| any | mask) != 0 {

@@ -23,7 +23,7 @@ const MOST_COARSENING: f64 = 4.0;
 /// Values take every code but [`GAP_CODE`].
 const LOWEST_CODE: u8 = GAP_CODE + 1;
 const VALUE_CODES: u8 = u8::MAX - GAP_CODE;
-/// Covers the conversion of one value to float32, in codes.
+/// Covers the conversion of one value to float32, in codes, and with moderate multipliers any underflow in its term.
 const CONVERSION_ERROR: f32 = power_of_two(-14) as f32;
 
 /// How coordinates become bytes: the numbers and then the categories, each padded to whole groups.

@@ -65,9 +65,7 @@ impl GapScreen {
 
     fn gate(&self, query: &Query, own: &GapRounded) -> GapGate {
         let GapRounding { geometry, scale, weight_step, .. } = self.rounding;
-        // What underflow can lose does not shrink with the shared weight, so it is part of the slack too.
-        let underflow = geometry.root(query.proxy.gate(0.0) * scale);
-        let slack = widened(f64::from(own.residual) + underflow);
+        let slack = widened(own.residual.into());
         let reach = widened(geometry.root(query.proxy.gate(query.collector.limit()) * scale * weight_step));
         if reach.is_finite() { GapGate { reach, slack, weight: own.weight } } else { GapGate::OPEN }
     }
