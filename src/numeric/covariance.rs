@@ -4,9 +4,10 @@
 //! [`matrix`]. Each sum is rounded once, at the end, so rows that are summed in blocks and then put through [`merge`]
 //! give the bits of one pass, however they are divided.
 
-use super::exact_sum::ExactSum;
+use super::exact_sum::{ExactSum, sum_of_pairs};
 use crate::error::{ColumnName, Result, ensure_input};
 use crate::runtime::{Context, items_per_task, memory};
+use crate::simd::Backend;
 
 /// Names a column by its position, for an error.
 pub type Label<'a> = &'a dyn Fn(usize) -> ColumnName;
@@ -28,8 +29,11 @@ pub fn product_sums(columns: &[impl AsRef<[f64]> + Sync], means: &[f64], context
     });
     context.for_each(tasks, |task| {
         for (sum, (i, j)) in task {
-            let cells = columns[i].as_ref().iter().zip(columns[j].as_ref());
-            *sum = cells.map(|(x, y)| (x - means[i]) * (y - means[j])).collect();
+            let (xs, ys, x_mean, y_mean) = (columns[i].as_ref(), columns[j].as_ref(), means[i], means[j]);
+            *sum = Backend::current().vectorize(
+                #[inline(always)]
+                || sum_of_pairs(xs, ys, |x, y| (x - x_mean) * (y - y_mean)),
+            );
         }
         Ok(())
     })?;

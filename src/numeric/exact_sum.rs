@@ -87,16 +87,24 @@ pub fn fsum(terms: impl IntoIterator<Item = f64>) -> f64 {
 
 /// [`fsum`] of `term(value)`, several times faster on a long slice, since it keeps independent sums in vector lanes.
 pub fn fsum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    sum_of_pairs(values, values, |value, _| term(value)).total()
+}
+
+/// The sum of `term(x, y)` along two slices of one length, in vector lanes.
+#[inline(always)]
+pub fn sum_of_pairs(xs: &[f64], ys: &[f64], term: impl Fn(f64, f64) -> f64) -> ExactSum {
     const LANES: usize = 4;
-    let (chunks, remainder) = values.as_chunks::<LANES>();
-    let mut sum: ExactSum = remainder.iter().map(|&value| term(value)).collect();
+    const BLOCK: usize = 64;
+    debug_assert_eq!(xs.len(), ys.len());
+    let ((xs, last_xs), (ys, last_ys)) = (xs.as_chunks::<LANES>(), ys.as_chunks::<LANES>());
+    let mut sum: ExactSum = last_xs.iter().zip(last_ys).map(|(&x, &y)| term(x, y)).collect();
     let (mut high, mut low) = ([0.0; LANES], [0.0; LANES]);
-    for block in chunks.chunks(64) {
+    for (xs, ys) in xs.chunks(BLOCK).zip(ys.chunks(BLOCK)) {
         let (before, mut lost) = ((high, low), [0.0; LANES]);
-        for chunk in block {
+        for (x, y) in xs.iter().zip(ys) {
             for lane in 0..LANES {
                 let (carry, rest);
-                (high[lane], carry) = two_sum(high[lane], term(chunk[lane]));
+                (high[lane], carry) = two_sum(high[lane], term(x[lane], y[lane]));
                 (low[lane], rest) = two_sum(low[lane], carry);
                 lost[lane] += rest.abs();
             }
@@ -104,11 +112,11 @@ pub fn fsum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
         // Two floats could not hold this block exactly, so it is summed again the slow way.
         if lost != [0.0; LANES] {
             (high, low) = before;
-            block.as_flattened().iter().for_each(|&value| sum.add(term(value)));
+            xs.as_flattened().iter().zip(ys.as_flattened()).for_each(|(&x, &y)| sum.add(term(x, y)));
         }
     }
     high.into_iter().chain(low).for_each(|part| sum.add(part));
-    sum.total()
+    sum
 }
 
 #[cfg(test)]
