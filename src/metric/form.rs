@@ -6,7 +6,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use crate::simd::{Axis, Recipe};
+use crate::simd::{Axis, QuadraticForm, Recipe};
 
 #[derive(Clone, Debug)]
 pub(super) struct Form {
@@ -48,8 +48,14 @@ pub(super) trait Refinement: Debug + Send + Sync {
     /// What an explanation shows for a prepared column whose values are `apart`.
     fn term(&self, recipe: &Recipe, position: usize, apart: f64) -> f64;
 
-    /// The matrix, row by row, where the key is a quadratic form.
-    fn matrix(&self) -> Option<Vec<Vec<f64>>>;
+    /// Where the key is [`key_of_form`] of a quadratic form, that form.
+    fn quadratic_form(&self) -> Option<QuadraticForm<'_>>;
+}
+
+/// Rounding can make a form negative, and overflow can make it anything that is not finite.
+#[inline(always)]
+pub(super) fn key_of_form(form: f64) -> f64 {
+    if form.is_finite() { form.max(0.0) } else { f64::INFINITY }
 }
 
 /// From a key to its distance. It never falls as the key grows.

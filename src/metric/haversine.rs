@@ -15,7 +15,7 @@ use super::form::{Form, LastStep, Mapping, Refinement};
 use super::limits::Limit;
 use crate::error::{Result, ensure_input};
 use crate::numeric::power_of_two;
-use crate::simd::{Axis, Recipe, Term};
+use crate::simd::{Axis, QuadraticForm, Recipe, Term};
 
 /// Just above every distance whose key is `h`.
 const FAR: f64 = FRAC_PI_2 + 1e-15;
@@ -127,7 +127,7 @@ impl Refinement for Sphere {
         apart * apart
     }
 
-    fn matrix(&self) -> Option<Vec<Vec<f64>>> {
+    fn quadratic_form(&self) -> Option<QuadraticForm<'_>> {
         None
     }
 }

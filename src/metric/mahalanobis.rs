@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::definition::{Definition, Properties, Scaling, Stored};
-use super::form::{Form, LastStep, Mapping, Refinement};
+use super::form::{Form, LastStep, Mapping, Refinement, key_of_form};
 use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid};
 use crate::numeric::linear_algebra::{cholesky, invert};
 use crate::numeric::{collinearity, covariance, extremes, is_constant, power_of_two};
 use crate::runtime::{Context, memory};
-use crate::simd::{Axis, Backend, Recipe, Term};
+use crate::simd::{Axis, Backend, Lanes, PANEL, QuadraticForm, Recipe, Term};
 use crate::table::{Matrix, Rows, Schema};
 use crate::transform::{FittedColumn, Scaler};
 
@@ -136,8 +136,8 @@ impl Mahalanobis<'_> {
 #[derive(Debug)]
 struct Whitening {
     width: usize,
-    /// `VI`, column by column.
-    inverse: Vec<f64>,
+    /// `VI`, as panels of its rows.
+    inverse: Vec<Lanes>,
     /// A lower triangle `L`, row by row, with `L * Lᵀ` close to the symmetric part of `VI`.
     factor: Vec<f64>,
     centre: Vec<f64>,
@@ -174,8 +174,16 @@ impl Whitening {
         }
         let stored_reach =
             reaches.into_iter().fold(0.0, |most, reach| if reach <= most { most } else { reach.min(f64::INFINITY) });
-        let transposed = memory::collect((0..inverse.len()).map(|at| inverse[at % width * width + at / width]))?;
-        Ok(Self { width, inverse: transposed, factor, centre, roots, stored_reach, tolerance: 4.0 * lift * skew })
+        let mut panels: Vec<Lanes> = memory::zeroed_grid(width.div_ceil(PANEL), width)?;
+        for (row, cells) in inverse.chunks_exact(width).enumerate() {
+            let panel = &mut panels[row / PANEL * width..];
+            panel.iter_mut().zip(cells).for_each(|(column, cell)| column.0[row % PANEL] = *cell);
+        }
+        Ok(Self { width, inverse: panels, factor, centre, roots, stored_reach, tolerance: 4.0 * lift * skew })
+    }
+
+    fn form(&self) -> QuadraticForm<'_> {
+        QuadraticForm { width: self.width, panels: &self.inverse }
     }
 
     #[inline(always)]
@@ -206,18 +214,7 @@ impl Mapping for Whitening {
 impl Refinement for Whitening {
     /// The squared distance; infinite where it overflows.
     fn key(&self, _: &Recipe, a: &[f64], b: &[f64], _: f64) -> f64 {
-        // Eight of the inner sums advance together, each still in column order.
-        const STRIP: usize = 8;
-        let mut total = 0.0;
-        for first in (0..self.width).step_by(STRIP) {
-            let last = self.width.min(first + STRIP);
-            let mut inner = [0.0; STRIP];
-            for ((column, a), b) in self.inverse.chunks_exact(self.width).zip(a).zip(b) {
-                inner.iter_mut().zip(&column[first..last]).for_each(|(sum, cell)| *sum += cell * (a - b));
-            }
-            (first..last).for_each(|i| total += (a[i] - b[i]) * inner[i - first]);
-        }
-        if total.is_finite() { total.max(0.0) } else { f64::INFINITY }
+        key_of_form(self.form().of_pair(Backend::current(), a, b))
     }
 
     fn factor_and_margin(&self, _: &Recipe, query: &[f64]) -> (f64, f64) {
@@ -234,7 +231,7 @@ impl Refinement for Whitening {
         apart * apart
     }
 
-    fn matrix(&self) -> Option<Vec<Vec<f64>>> {
-        Some((0..self.width).map(|row| self.inverse[row..].iter().step_by(self.width).copied().collect()).collect())
+    fn quadratic_form(&self) -> Option<QuadraticForm<'_>> {
+        Some(self.form())
     }
 }

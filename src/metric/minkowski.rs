@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::definition::{Definition, Properties, Scaling, Stored};
 use super::form::{Form, LastStep, Refinement};
 use crate::error::{Result, ensure};
-use crate::simd::{Recipe, Term};
+use crate::simd::{QuadraticForm, Recipe, Term};
 
 /// Covers the rounding of `pow`.
 const POWER_ERROR: f64 = 1e-9;
@@ -70,7 +70,7 @@ impl Refinement for Minkowski {
         if axis.categorical { Term::Absolute.of(axis, apart) } else { axis.weight * libm::pow(apart, self.p) }
     }
 
-    fn matrix(&self) -> Option<Vec<Vec<f64>>> {
+    fn quadratic_form(&self) -> Option<QuadraticForm<'_>> {
         None
     }
 }

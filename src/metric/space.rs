@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::catalogue::Metric;
 use super::definition::Stored;
-use super::form::{Form, LastStep, Mapping, Refinement};
+use super::form::{Form, LastStep, Mapping, Refinement, key_of_form};
 use super::limits::Limits;
 use super::mahalanobis::Covariance;
 use super::preparation::Preparation;
 use super::proxy::Proxy;
 use crate::error::{Error, InputKind, Result};
 use crate::runtime::Context;
-use crate::simd::{Axis, Gaps, Recipe, Term};
+use crate::simd::{Axis, Backend, Gaps, Lanes, PANEL, QuadraticForm, Recipe, Term};
 use crate::table::{Matrix, Missing, Schema};
 use crate::transform::{FittedColumn, Transform};
 
@@ -88,7 +88,12 @@ impl Space {
 
     /// Mahalanobis's matrix.
     pub fn inverse_covariance(&self) -> Option<Vec<Vec<f64>>> {
-        self.refinement.as_ref()?.matrix()
+        let form = self.quadratic_form()?;
+        Some((0..form.width).map(|row| (0..form.width).map(|column| form.cell(row, column)).collect()).collect())
+    }
+
+    fn quadratic_form(&self) -> Option<QuadraticForm<'_>> {
+        self.refinement.as_ref()?.quadratic_form()
     }
 
     /// This space's `metric` with what it has learnt from the rows, so that assembling it again learns nothing.
@@ -177,6 +182,17 @@ impl Space {
         let key = refinement.key(&self.recipe, &a[self.embedding()..], &b[self.embedding()..], limit);
         debug_assert!(key >= 0.0, "a key is {key}");
         key
+    }
+
+    /// Whether [`Self::quadratic_keys`] can stand in for [`Self::key`].
+    pub fn is_quadratic(&self) -> bool {
+        self.quadratic_form().is_some()
+    }
+
+    /// The keys of `a` with each row of a panel. `scratch` has a place for each axis.
+    pub fn quadratic_keys(&self, backend: Backend, a: &[f64], panel: &[Lanes], scratch: &mut [Lanes]) -> [f64; PANEL] {
+        let form = self.quadratic_form().expect("only a quadratic space is asked for a panel of keys");
+        form.of_panel(backend, &a[self.embedding()..], &panel[self.embedding()..], scratch).map(key_of_form)
     }
 
     /// Turns keys into distances.

@@ -10,6 +10,7 @@ mod collector;
 mod engines;
 mod index;
 mod listing;
+mod mirror;
 mod pairwise;
 mod planner;
 mod points;

@@ -3,16 +3,20 @@
 use std::ops::Range;
 
 use super::engines::{EXACT_QUERIES, QueryTiles};
+use super::mirror::mirror;
 use super::planner;
 use super::points::Points;
 use super::queries::Queries;
 use crate::error::Result;
 use crate::metric::Space;
-use crate::runtime::{Context, ranges};
+use crate::runtime::{Context, memory, ranges};
 use crate::simd::{Backend, Gaps, PANEL, Tile};
 use crate::table::{Matrix, Missing, Rows};
 
 /// Writes the distance from each row of `a` to each row of `b`, or of `a` itself, row by row.
+///
+/// Swapping two rows only negates their differences, which changes no bit of any metric's distance. So within one
+/// table, a band of rows may skip the targets before it. The first overflow in row order is never among those.
 pub fn pairwise_distances(
     space: Space,
     a: Matrix,
@@ -28,16 +32,23 @@ pub fn pairwise_distances(
         return Ok(());
     }
     let targets = Targets::new(space, b, context)?;
-    let step = planner::pairwise_rows(&targets.points).next_multiple_of(EXACT_QUERIES);
+    let mirrors = own && planner::mirroring_pays(&targets.points, context);
+    let step = if mirrors {
+        planner::mirrored_rows(&targets.points, context)
+    } else {
+        planner::pairwise_rows(&targets.points).next_multiple_of(EXACT_QUERIES)
+    };
     context.expect(a.rows());
     context.for_each(ranges(a.rows(), step).zip(out.chunks_mut(step * columns)), |(rows, out)| {
-        targets.distances(rows.start, &targets.coordinates(&Queries::Rows(&a), rows.clone())?, out, context)?;
+        let coordinates = targets.coordinates(&Queries::Rows(&a), rows.clone())?;
+        targets.distances_from(if mirrors { rows.start } else { 0 }, rows.start, &coordinates, out, context)?;
         if own {
             rows.clone().zip(out.chunks_exact_mut(columns)).for_each(|(row, out)| out[row] = 0.0);
         }
         context.advance(rows.len());
         Ok(())
-    })
+    })?;
+    if mirrors { mirror(out, columns, step, context) } else { Ok(()) }
 }
 
 /// Rows to which every distance is wanted.
@@ -62,41 +73,87 @@ impl Targets {
 
     /// Writes the distance from each row of `coordinates` to each target.
     pub fn distances(&self, first_row: usize, coordinates: &[f64], out: &mut [f64], context: &Context) -> Result<()> {
+        self.distances_from(0, first_row, coordinates, out, context)
+    }
+
+    /// Leaves the cells of the targets before `first_target`, which starts a panel, as they are.
+    fn distances_from(
+        &self,
+        first_target: usize,
+        first_row: usize,
+        coordinates: &[f64],
+        out: &mut [f64],
+        context: &Context,
+    ) -> Result<()> {
         let (space, width, columns) = (&self.points.space, self.points.width(), self.points.count());
         let queries: Vec<&[f64]> = coordinates.chunks_exact(width).collect();
+        debug_assert!(out.len() == queries.len() * columns && first_target.is_multiple_of(PANEL));
         let infinite = if space.needs_refining() {
-            self.fill_pair_by_pair(&queries, out, context)?
+            self.fill_refined(first_target, &queries, out, context)?
         } else {
-            self.fill_in_tiles(&queries, out, context)?
+            self.fill_in_tiles(first_target, &queries, out, context)?
         };
-        debug_assert!(out.len() == queries.len() * columns && out.iter().all(|distance| *distance >= 0.0));
-        let mut point = vec![0.0; width];
-        for (at, _) in out.iter().enumerate().take_while(|_| infinite).filter(|(_, distance)| distance.is_infinite()) {
-            self.points.coordinates(at % columns, &mut point);
-            let other = ("target row", Some(at % columns));
-            space.overflow(queries[at / columns], &point, first_row + at / columns, other).map_or(Ok(()), Err)?;
+        let measured = || {
+            let rows = out.chunks_exact(columns).enumerate();
+            rows.flat_map(|(row, out)| (first_target..columns).map(move |target| (row, target, out[target])))
+        };
+        debug_assert!(measured().all(|(.., distance)| distance >= 0.0));
+        if infinite {
+            let mut point = vec![0.0; width];
+            for (row, target, _) in measured().filter(|(.., distance)| distance.is_infinite()) {
+                self.points.coordinates(target, &mut point);
+                let other = ("target row", Some(target));
+                space.overflow(queries[row], &point, first_row + row, other).map_or(Ok(()), Err)?;
+            }
         }
         Ok(())
     }
 
     /// Returns whether any distance is infinite.
-    fn fill_pair_by_pair(&self, queries: &[&[f64]], out: &mut [f64], context: &Context) -> Result<bool> {
-        let (space, columns) = (&self.points.space, self.points.count());
-        let mut point = vec![0.0; self.points.width()];
-        for column in 0..columns {
-            context.check()?;
-            self.points.coordinates(column, &mut point);
-            queries
-                .iter()
-                .enumerate()
-                .for_each(|(row, query)| out[row * columns + column] = space.key(query, &point, f64::INFINITY));
+    fn fill_refined(
+        &self,
+        first_target: usize,
+        queries: &[&[f64]],
+        out: &mut [f64],
+        context: &Context,
+    ) -> Result<bool> {
+        let (space, columns, backend) = (&self.points.space, self.points.count(), Backend::current());
+        let (mut point, mut differences) = (vec![0.0; self.points.width()], memory::zeroed(space.recipe().axes.len())?);
+        let mut unused = Vec::new();
+        for block in blocks(first_target..columns, PANEL) {
+            if space.is_quadratic() && planner::fills_a_panel(block.len()) {
+                context.check()?;
+                let panel = self.points.panels(backend, block.clone(), &mut unused)?;
+                for (query, out) in queries.iter().zip(out.chunks_exact_mut(columns)) {
+                    let keys = space.quadratic_keys(backend, query, panel, &mut differences);
+                    out[block.clone()].copy_from_slice(&keys[..block.len()]);
+                }
+                continue;
+            }
+            for target in block {
+                context.check()?;
+                self.points.coordinates(target, &mut point);
+                for (query, out) in queries.iter().zip(out.chunks_exact_mut(columns)) {
+                    out[target] = space.key(query, &point, f64::INFINITY);
+                }
+            }
         }
-        space.finish(out);
-        Ok(out.contains(&f64::INFINITY))
+        let mut infinite = false;
+        for out in out.chunks_exact_mut(columns) {
+            space.finish(&mut out[first_target..]);
+            infinite |= out[first_target..].contains(&f64::INFINITY);
+        }
+        Ok(infinite)
     }
 
     /// Returns whether any distance is infinite.
-    fn fill_in_tiles(&self, queries: &[&[f64]], out: &mut [f64], context: &Context) -> Result<bool> {
+    fn fill_in_tiles(
+        &self,
+        first_target: usize,
+        queries: &[&[f64]],
+        out: &mut [f64],
+        context: &Context,
+    ) -> Result<bool> {
         let (space, width, columns) = (&self.points.space, self.points.width(), self.points.count());
         let backend = Backend::current();
         let gapped = self.has_gaps || queries.iter().any(|query| space.gaps(query) == Gaps::Possible);
@@ -106,7 +163,7 @@ impl Targets {
         let block_rows = planner::exact_block_rows(width);
         let mut tiles = vec![Tile::<EXACT_QUERIES>::EMPTY; block_rows.min(columns).div_ceil(PANEL)];
         let (mut unused, mut infinite) = (Vec::new(), false);
-        for block in ranges(columns, block_rows) {
+        for block in blocks(first_target..columns, block_rows) {
             context.check()?;
             let panels = self.points.panels(backend, block.clone(), &mut unused)?;
             for (group, out) in interleaved.all().chunks_exact(width).zip(out.chunks_mut(EXACT_QUERIES * columns)) {
@@ -135,4 +192,8 @@ impl Targets {
         }
         Ok(infinite)
     }
+}
+
+fn blocks(targets: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
+    ranges(targets.len(), step).map(move |block| targets.start + block.start..targets.start + block.end)
 }

@@ -197,8 +197,8 @@ pub fn screen_allowance(points: &Points, k: usize) -> usize {
 
 // The gap screen
 
-/// Along one axis, the exact kernel is as fast.
-const FEWEST_GAP_AXES: usize = 2;
+/// Along fewer axes, so many points share a query's bytes that the exact kernel is about as fast.
+const FEWEST_GAP_AXES: usize = 3;
 
 /// The gap screen measures about `k ln(n / k)` points, each at several times its cost in a scan.
 const POINTS_PER_GAP_NEIGHBOR: usize = 64;
@@ -305,6 +305,32 @@ const PAIRWISE_ROWS: usize = 64;
 /// The rows of a distance matrix that one task fills.
 pub fn pairwise_rows(targets: &Points) -> usize {
     items_per_task(targets.count() * targets.width() / CELLS_PER_OPERATION).max(PAIRWISE_ROWS)
+}
+
+/// A refined key costs at least as much as this many columns.
+const REFINED_COLUMNS: usize = 64;
+
+/// Mirroring is a parallel section of its own, which each thread must have this many cells of the full matrix to repay.
+const MIRRORED_CELLS_PER_THREAD: usize = 1 << 20;
+
+/// Whether the matrix of one table measures each pair once.
+pub fn mirroring_pays(targets: &Points, context: &Context) -> bool {
+    let columns = targets.width() + if targets.space.needs_refining() { REFINED_COLUMNS } else { POINT_OVERHEAD };
+    let cells = targets.count().saturating_pow(2).saturating_mul(columns);
+    cells >= MIRRORED_CELLS_PER_THREAD * context.threads()
+}
+
+/// Bands shorten down the matrix, so several for each thread even out their work.
+const BANDS_PER_THREAD: usize = 4;
+
+/// The rows of a mirrored matrix that one task fills: whole panels, since its targets start at its first row.
+pub fn mirrored_rows(targets: &Points, context: &Context) -> usize {
+    whole_panels(targets.count() / (BANDS_PER_THREAD * context.threads()), PANEL, PAIRWISE_ROWS)
+}
+
+/// Whether so many targets are faster as a panel, spare lanes and all, than one by one.
+pub fn fills_a_panel(targets: usize) -> bool {
+    2 * targets >= PANEL
 }
 
 // Blocks: the points whose panels stay in cache while every query passes over them

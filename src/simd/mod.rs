@@ -11,6 +11,7 @@ mod geometry;
 mod level;
 mod linear;
 mod memory_hints;
+mod quadratic;
 
 pub use bits::set_bits;
 pub use byte_screen::{ByteGate, ByteLanes, ByteScan, MOST_BYTE_COLUMNS};
@@ -21,3 +22,4 @@ pub use geometry::Geometry;
 pub use level::{Backend, Level};
 pub use linear::{FUNCTIONS, LINEAR_ROWS, add_linear_terms};
 pub use memory_hints::{advise_huge_pages, prefetch, release_free_pages};
+pub use quadratic::QuadraticForm;
