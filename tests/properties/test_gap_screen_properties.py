@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import nearwood as nw
 from nearwood import _core, reference
-from property_checks import REFUSED, assert_answers, attempt, effort, plain, reference_index
+from property_checks import REFUSED, assert_answers, attempt, cells, effort, plain, reference_index
 from property_tables import KINDS, normal, pick, seeds, tenths
 
 SCREENED = ("euclidean", "sqeuclidean", "manhattan", "gower")
@@ -48,7 +48,7 @@ def some_weights(rng, columns):
 
 
 def assert_neighbors_match(X, Q, k, *, must_screen=True, scale=None, **options):
-    X, Q = (table.tolist() if isinstance(table, np.ndarray) else table for table in (X, Q))
+    X, Q = cells(X), cells(Q)
     y = [row % 2 for row in range(len(X))]
     options = {"n_neighbors": k, "missing": "ignore", "scale": scale, **options}
     expected = attempt(lambda: reference.KNNClassifier(**plain(options)).fit(X, y).kneighbors(Q))
@@ -63,7 +63,7 @@ def assert_neighbors_match(X, Q, k, *, must_screen=True, scale=None, **options):
 def assert_radius_matches(rng, X, Q, weights=None):
     """Under Gower, with radii that end on a neighbour, and one ulp short of it."""
     options = {"metric": "gower", "metric_params": {"w": weights} if weights else {}}
-    lists = reference_index(X, options).candidates(Q.tolist())
+    lists = reference_index(X, options).candidates(cells(Q))
     radii = [reference.search.nearest(candidates, pick(rng, (1, 2, 5)))[-1][0] for candidates in lists]
     radii = [pick(rng, (radius, radius, float(np.nextafter(radius, 0)))) for radius in radii]
     expected = reference.search.unzip([reference.search.within(c, r) for c, r in zip(lists, radii, strict=True)])
@@ -116,12 +116,12 @@ def line_tables(rng):
     n, queries = pick(rng, ROWS), pick(rng, (5, 9))
     places = rng.uniform(-1, 1, n + queries)
     places[: 20 * queries] = np.repeat(places[n:], 20) + rng.uniform(-1, 1, 20 * queries) / 100
-    cells = np.outer(places, np.ones(pick(rng, COLUMNS))) * pick(rng, (1, 0.1, 2.0**-70, 1e20))
+    table = np.outer(places, np.ones(pick(rng, COLUMNS))) * pick(rng, (1, 0.1, 2.0**-70, 1e20))
     # The same few patterns of gaps keep the columns' ranges, and so their steps, alike.
-    patterns = punched(rng, np.ones((3, cells.shape[1])), 0.3)
+    patterns = punched(rng, np.ones((3, table.shape[1])), 0.3)
     patterns[0], patterns[1, :2] = 1, (1, math.nan)
-    X = cells[:n] * patterns[np.where(np.abs(places[:n]) > 0.9, 0, rng.integers(3, size=n))]
-    return rng.permutation(X), cells[n:] * patterns[rng.integers(3, size=queries)]
+    X = table[:n] * patterns[np.where(np.abs(places[:n]) > 0.9, 0, rng.integers(3, size=n))]
+    return rng.permutation(X), table[n:] * patterns[rng.integers(3, size=queries)]
 
 
 @pytest.mark.parametrize("metric", SCREENED)
@@ -241,11 +241,19 @@ def test_categories_with_gaps(metric, seed):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "gower"])
-@effort(0.3)
+@effort(0.5)
 @given(seed=seeds)
 def test_ties_among_categories_alone(metric, seed):
-    # Nothing is rounded but the costs and the weights, and many rows tie with the k-th.
+    # Bytes hold these weights exactly, so only the costs are rounded. Many rows tie with the k-th.
     rng = np.random.default_rng(seed)
     X, Q = mixed_tables(rng, 0, rng.choice([3, 4], pick(rng, (8, 9, 12))))
-    weights = pick(rng, (None, rng.choice([1, 0.7, 1 / 3], len(X[0])).tolist()))
-    assert_neighbors_match(X, Q, pick(rng, (1, 5, 16)), metric=metric, feature_weights=weights)
+    weights = [255] + [pick(rng, (3, 3, 51, 255))] * (len(X[0]) - 1)
+    assert_neighbors_match(X, Q, pick(rng, (1, 2, 5)), metric=metric, feature_weights=weights)
+
+
+@effort(0.4)
+@given(seed=seeds)
+def test_radius_among_categories_alone(seed):
+    # Nothing at all is rounded before the test itself, in which float32 rounds some of these fractions down.
+    rng = np.random.default_rng(seed)
+    assert_radius_matches(rng, *mixed_tables(rng, 0, [5] * pick(rng, (24, 31))))

@@ -8,6 +8,7 @@ use proptest::prelude::*;
 use super::byte_screen::ByteScreen;
 use super::exact_scan::ExactScan;
 use super::float_screen::FloatScreen;
+use super::gap_screen::GapScreen;
 use super::scan::Engine;
 use crate::metric::{Metric, Preparation, Space};
 use crate::neighbors::collector::{Hit, Wanted};
@@ -76,7 +77,8 @@ impl<'a> Search<'a> {
         let (width, context) = (case.width, Context::new(1, None));
         let (stored, queries) = case.cells.split_at(POINTS * width);
         let rows = Matrix { cells: Cells::Wide(stored.to_vec()), width };
-        let schema = Schema::checked(vec![Field { name: None, kind: Kind::Number }; width], Missing::Error).unwrap();
+        let missing = if rows.has_gaps() { Missing::Ignore } else { Missing::Error };
+        let schema = Schema::checked(vec![Field { name: None, kind: Kind::Number }; width], missing).unwrap();
         let preparation =
             Preparation { metric: case.metric.clone(), weights: None, scale: None, drops_constants: false, vdm: false };
         let space = Space::fit(Arc::new(schema), &preparation, &rows, &context).unwrap();
@@ -148,6 +150,14 @@ proptest! {
         prop_assume!(search.can_be_screened());
         let queries: Vec<&[f64]> = search.queries.iter().map(Vec::as_slice).collect();
         search.assert_ranges_add_up(&FloatScreen::new(&search.points, &queries).unwrap());
+    }
+
+    #[test]
+    fn gap_screens_of_ranges_add_up(mut case in cases(), apart in 3..40usize) {
+        prop_assume!(case.metric != Metric::Cosine);
+        case.cells.iter_mut().skip(case.width).step_by(apart).for_each(|cell| *cell = f64::NAN);
+        let search = Search::new(&case);
+        search.assert_ranges_add_up(&GapScreen::new(&search.points, &search.context).unwrap().unwrap());
     }
 
     #[test]
