@@ -13,6 +13,9 @@ use crate::runtime::{Context, memory, ranges};
 use crate::simd::{Backend, Gaps, PANEL, Tile};
 use crate::table::{Matrix, Missing, Rows};
 
+/// Cancellation is checked after this many products of a quadratic form, which take about a millisecond at most.
+const PRODUCTS_PER_CHECK: usize = 1 << 18;
+
 /// Writes the distance from each row of `a` to each row of `b`, or of `a` itself, row by row.
 ///
 /// Swapping two rows only negates their differences, which changes no bit of any metric's distance. So within one
@@ -119,12 +122,16 @@ impl Targets {
     ) -> Result<bool> {
         let (space, columns, backend) = (&self.points.space, self.points.count(), Backend::current());
         let (mut point, mut differences) = (vec![0.0; self.points.width()], memory::zeroed(space.recipe().axes.len())?);
-        let mut unused = Vec::new();
+        let (mut unused, mut unchecked_products) = (Vec::new(), 0);
         for block in blocks(first_target..columns, PANEL) {
             if space.is_quadratic() && planner::fills_a_panel(block.len()) {
-                context.check()?;
                 let panel = self.points.panels(backend, block.clone(), &mut unused)?;
                 for (query, out) in queries.iter().zip(out.chunks_exact_mut(columns)) {
+                    unchecked_products += differences.len().pow(2) * PANEL;
+                    if unchecked_products >= PRODUCTS_PER_CHECK {
+                        unchecked_products = 0;
+                        context.check()?;
+                    }
                     let keys = space.quadratic_keys(backend, query, panel, &mut differences);
                     out[block.clone()].copy_from_slice(&keys[..block.len()]);
                 }
