@@ -307,6 +307,9 @@ pub fn pairwise_rows(targets: &Points) -> usize {
     items_per_task(targets.count() * targets.width() / CELLS_PER_OPERATION).max(PAIRWISE_ROWS)
 }
 
+/// Among several threads, copying a distance across the diagonal can cost more than measuring fewer columns again.
+const FEWEST_MIRRORED_COLUMNS: usize = 8;
+
 /// A refined key costs at least as much as this many columns.
 const REFINED_COLUMNS: usize = 64;
 
@@ -315,9 +318,10 @@ const MIRRORED_CELLS_PER_THREAD: usize = 1 << 20;
 
 /// Whether the matrix of one table measures each pair once.
 pub fn mirroring_pays(targets: &Points, context: &Context) -> bool {
-    let columns = targets.width() + if targets.space.needs_refining() { REFINED_COLUMNS } else { POINT_OVERHEAD };
-    let cells = targets.count().saturating_pow(2).saturating_mul(columns);
-    cells >= MIRRORED_CELLS_PER_THREAD * context.threads()
+    let columns = targets.width() + if targets.space.needs_refining() { REFINED_COLUMNS } else { 0 };
+    let cells = targets.count().saturating_pow(2).saturating_mul(columns + POINT_OVERHEAD);
+    (columns >= FEWEST_MIRRORED_COLUMNS || context.threads() == 1)
+        && cells >= MIRRORED_CELLS_PER_THREAD * context.threads()
 }
 
 /// Bands shorten down the matrix, so several for each thread even out their work.
