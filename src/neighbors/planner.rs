@@ -308,7 +308,7 @@ pub fn pairwise_rows(targets: &Points) -> usize {
 }
 
 /// Among several threads, copying a distance across the diagonal can cost more than measuring fewer columns again.
-const FEWEST_MIRRORED_COLUMNS: usize = 8;
+const FEWEST_MIRRORED_COLUMNS: usize = 16;
 
 /// A refined key costs at least as much as this many columns.
 const REFINED_COLUMNS: usize = 64;
