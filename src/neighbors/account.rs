@@ -13,7 +13,7 @@ use super::costs::ScanCosts;
 use super::engines::ByteScreen;
 use super::forecast::{Candidate, Demand, Trial};
 use super::layout::{Algorithm, Layout};
-use super::planner;
+use super::planner::{self, ByteRow};
 use super::points::Points;
 use super::screens::FORCED;
 use crate::error::{Error, Result};
@@ -26,8 +26,8 @@ const NEVER: u64 = u64::MAX;
 pub struct Account {
     candidates: Vec<Candidate>,
     is_sure: bool,
-    /// The length of a row in the byte screen, if the points can have one.
-    bytes: Option<usize>,
+    /// A row of the byte screen, if the points can have one.
+    bytes: Option<ByteRow>,
     /// What scans have cost, or would have in their best form, and at how much a tree is next tried.
     spent: AtomicU64,
     next_trial: AtomicU64,
@@ -50,7 +50,7 @@ impl Account {
     pub fn new(points: &Points, algorithm: Algorithm) -> Self {
         let candidates = if algorithm == Algorithm::Auto { Candidate::all(points) } else { Vec::new() };
         let cheapest = candidates.iter().map(|candidate| candidate.building_cost(points) as u64).min();
-        let bytes = ByteScreen::row_bytes(points);
+        let bytes = ByteScreen::row_for(points);
         Self {
             is_sure: planner::kd_tree_is_sure(points),
             candidates,

@@ -5,13 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::collector::Wanted;
 use super::costs::ScanCosts;
-use super::engines::{BoxTree, ByteScreen, Engine, ExactScan, FloatScreen, KdTree};
-use super::layout::Built;
+use super::engines::{BoxTree, ByteScreen, Engine, ExactScan, FloatScreen, GapScreen, KdTree};
+use super::layout::{Built, Layout};
 use super::planner::{self, PILOTS, PROBES};
 use super::query::{Query, Searcher};
 use super::screens;
 use crate::error::Result;
-use crate::runtime::memory;
+use crate::runtime::{OnDemand, memory};
+use crate::simd::Gaps;
 
 pub struct Batch<'a, 's> {
     searcher: Searcher<'s>,
@@ -46,12 +47,13 @@ impl<'a, 's> Batch<'a, 's> {
     }
 
     /// Answers every query. A tree that `may_yield` leaves them to a scan, if a few of them show that to be faster.
-    pub fn answer(mut self, built: &Built, may_yield: bool) -> Result<()> {
+    pub fn answer(mut self, Layout { built, gaps, .. }: &Layout, may_yield: bool) -> Result<()> {
         match built {
             Built::KdTree(tree) => self.try_tree(may_yield, |batch, rows| batch.descend(tree, rows))?,
             Built::BoxTree(tree) => self.try_tree(may_yield, |batch, rows| batch.prune(tree, rows))?,
             Built::Nothing | Built::Bytes(_) => {}
         }
+        self.scan_across_gaps(gaps)?;
         self.scan(if let Built::Bytes(bytes) = built { Some(bytes) } else { None })
     }
 
@@ -96,6 +98,25 @@ impl<'a, 's> Batch<'a, 's> {
         self.searcher.finish(query)
     }
 
+    /// Answers the pending queries that may meet gaps, if the gap screen suits them. The first to come builds it.
+    fn scan_across_gaps(&mut self, screen: &OnDemand<Option<GapScreen>>) -> Result<()> {
+        let (points, context) = (self.searcher.points, self.searcher.context);
+        let meets_gaps = |row: &usize| points.space.gaps(self.coordinates_of(*row)) == Gaps::Possible;
+        if !(self.pending.iter().any(meets_gaps) && planner::tries_gaps(points, self.k())) {
+            return Ok(());
+        }
+        let Some(screen) = screen.get(context, || GapScreen::new(points, context))? else { return Ok(()) };
+        let (gapped, complete): (Vec<usize>, _) = self.pending.iter().copied().partition(meets_gaps);
+        for rows in gapped.chunks(planner::most_scanned(points.width(), self.k())) {
+            self.pending = rows.to_vec();
+            let answered = self.screen(screen, rows.len() >= planner::FEWEST_FOR_PILOTS)?;
+            screens::ACROSS_GAPS.fetch_add(answered, Relaxed);
+            self.scan_exactly()?;
+        }
+        self.pending = complete;
+        Ok(())
+    }
+
     /// Answers all pending queries by brute force.
     fn scan(mut self, bytes: Option<&ByteScreen>) -> Result<()> {
         // A batch that was sized for the tree may be too large to have under way at once.
@@ -111,7 +132,7 @@ impl<'a, 's> Batch<'a, 's> {
         let points = self.searcher.points;
         if planner::screens_may_pay(points, self.k()) {
             let (backend, before) = (self.searcher.backend, self.pending.len());
-            let bytes = bytes.filter(|bytes| planner::tries_bytes(backend, bytes.columns(), before));
+            let bytes = bytes.filter(|bytes| planner::tries_bytes(backend, bytes.row(), before));
             if let Some(bytes) = bytes {
                 let answered = self.screen(bytes, before >= planner::FEWEST_FOR_PILOTS)?;
                 screens::BY_BYTES.fetch_add(answered, Relaxed);
@@ -124,7 +145,11 @@ impl<'a, 's> Batch<'a, 's> {
                 }
             }
         }
-        for rows in std::mem::take(&mut self.pending).chunks(planner::most_scanned_exactly(points)) {
+        self.scan_exactly()
+    }
+
+    fn scan_exactly(&mut self) -> Result<()> {
+        for rows in std::mem::take(&mut self.pending).chunks(planner::most_scanned_exactly(self.searcher.points)) {
             self.scan_all_points(&ExactScan, rows)?;
         }
         debug_assert!(self.pending.is_empty(), "the exact scan gives no query up");

@@ -4,7 +4,7 @@
 //! They are only ever compared with each other, so a machine that is faster all round makes the same choices.
 //! Check: `benches/sweep.py --planner`.
 
-use super::planner;
+use super::planner::{self, ByteRow};
 use super::points::Points;
 use crate::simd::Backend;
 
@@ -47,6 +47,8 @@ pub fn of_kd_build(points: &Points) -> f64 {
 
 // The box tree
 
+/// What a query spends on memory that it is the first to touch, and on ordering its neighbours.
+pub const BOX_QUERY: f64 = 2000.0;
 pub const BOX: f64 = 2.5;
 pub const OFFER: f64 = 35.0;
 
@@ -102,17 +104,17 @@ impl<'a> ScanCosts<'a> {
         self.exactly(points.has_panels(), queries, k)
     }
 
-    /// With the points as panels, or else with rows of so many `bytes`.
-    pub fn at_best(self, bytes: Option<usize>, queries: usize, k: usize) -> f64 {
+    /// With the points as panels, or else with these `bytes`.
+    pub fn at_best(self, bytes: Option<ByteRow>, queries: usize, k: usize) -> f64 {
         let plain = self.without_bytes(queries, k);
         match bytes {
-            Some(bytes)
-                if planner::screens_may_pay(self.points, k) && planner::tries_bytes(self.backend, bytes, queries) =>
+            Some(row)
+                if planner::screens_may_pay(self.points, k) && planner::tries_bytes(self.backend, row, queries) =>
             {
                 // Instructions that add their products need half as many.
                 let fusing = if self.backend.largest_query_code() > 64.0 { 0.7 } else { 1.0 };
-                let pair = (0.22 + 0.0125 * bytes as f64 * fusing) * slowness(self.backend);
-                self.total(0.5 + 0.07 * bytes as f64, pair, queries, k, true)
+                let pair = (0.22 + 0.0125 * row.bytes as f64 * fusing) * slowness(self.backend);
+                self.total(0.5 + 0.07 * row.bytes as f64, pair, queries, k, true)
             }
             None if planner::panels_are_free(self.points) => plain.min(self.exactly(true, queries, k)),
             _ => plain,
@@ -120,9 +122,9 @@ impl<'a> ScanCosts<'a> {
     }
 
     /// Making that form.
-    pub fn of_best_form(self, bytes: Option<usize>) -> f64 {
+    pub fn of_best_form(self, bytes: Option<ByteRow>) -> f64 {
         let width = self.points.width() as f64;
-        self.points.count() as f64 * bytes.map_or(3.0 + 2.0 * width, |bytes| 30.0 + 1.3 * bytes as f64)
+        self.points.count() as f64 * bytes.map_or(3.0 + 2.0 * width, |row| 30.0 + 1.3 * row.bytes as f64)
     }
 
     fn exactly(self, in_panels: bool, queries: usize, k: usize) -> f64 {

@@ -111,6 +111,6 @@ impl Index {
         let layout = self.layout.load();
         let coordinates = queries.coordinates(&layout.points, range.clone())?;
         let searcher = Searcher::new(&layout.points, &self.groups, context, sink);
-        Batch::new(searcher, range, &coordinates, wanted)?.answer(&layout.built, self.requested == Algorithm::Auto)
+        Batch::new(searcher, range, &coordinates, wanted)?.answer(&layout, self.requested == Algorithm::Auto)
     }
 }

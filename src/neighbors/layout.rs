@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::engines::{Basis, BoxTree, ByteScreen, KdTree, kd_build};
+use super::engines::{Basis, BoxTree, ByteScreen, GapScreen, KdTree, kd_build};
 use super::planner::{self, Appetite};
 use super::points::Points;
 use crate::error::Result;
-use crate::runtime::{Context, memory};
+use crate::runtime::{Context, OnDemand, memory};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -28,11 +28,13 @@ pub enum Built {
 pub struct Layout {
     pub points: Arc<Points>,
     pub built: Built,
+    /// Any query may bring the first gap.
+    pub gaps: OnDemand<Option<GapScreen>>,
 }
 
 impl Layout {
     pub fn of(points: Arc<Points>, built: Built) -> Self {
-        Self { points, built }
+        Self { points, built, gaps: OnDemand::default() }
     }
 
     /// With the tree that `algorithm` names, if the points can have it.
@@ -49,12 +51,12 @@ impl Layout {
         {
             return Ok(Self::of(points, Built::BoxTree(tree.into())));
         }
-        Ok(Self { points, built: Built::Nothing })
+        Ok(Self::of(points, Built::Nothing))
     }
 
     pub fn with_kd_tree(points: &Points, as_panels: bool, context: &Context) -> Result<Option<Self>> {
         let built = kd_build::build(points, as_panels, context)?;
-        Ok(built.map(|(tree, points)| Self { points: points.into(), built: Built::KdTree(tree) }))
+        Ok(built.map(|(tree, points)| Self::of(points.into(), Built::KdTree(tree))))
     }
 
     /// The fastest form to scan, if there is a faster one than this.
@@ -62,11 +64,11 @@ impl Layout {
         if planner::screens_may_pay(&self.points, 1)
             && let Some(bytes) = ByteScreen::new(&self.points, context)?
         {
-            return Ok(Some(Self { points: self.points.clone(), built: Built::Bytes(bytes.into()) }));
+            return Ok(Some(Self::of(self.points.clone(), Built::Bytes(bytes.into()))));
         }
         let gains_panels = !self.points.has_panels() && planner::panels_are_free(&self.points);
         let panels = gains_panels.then(|| self.points.with_panels(context)).transpose()?;
-        Ok(panels.map(|points| Self { points: points.into(), built: Built::Nothing }))
+        Ok(panels.map(|points| Self::of(points.into(), Built::Nothing)))
     }
 
     pub fn has_tree(&self) -> bool {

@@ -14,6 +14,7 @@ mod forecast;
 mod index;
 mod layout;
 mod listing;
+mod mirror;
 mod pairwise;
 mod planner;
 mod points;

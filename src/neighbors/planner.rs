@@ -16,7 +16,7 @@ use super::points::Points;
 use super::screens::{ENABLED, FORCED};
 use crate::runtime::{Context, items_per_task};
 use crate::simd::words::{BLOCK_WORDS, WORD_ROWS};
-use crate::simd::{Backend, FLOAT_ROWS, PANEL};
+use crate::simd::{Backend, FLOAT_ROWS, Geometry, Level, PANEL};
 
 // Costs
 
@@ -44,7 +44,9 @@ pub fn starts_with_panels(points: &Points) -> bool {
 
 /// Whether panels can take the place of the rows at no cost in memory.
 pub fn panels_are_free(points: &Points) -> bool {
-    points.space.changes_nothing() && points.bytes_per_point() == points.width() * size_of::<f64>()
+    // The gap screen reads single rows.
+    let is_screened = points.space.has_stored_gaps() && tries_gaps(points, 1);
+    points.space.changes_nothing() && points.bytes_per_point() == points.width() * size_of::<f64>() && !is_screened
 }
 
 /// Memory: in so few columns, panels and boxes take no more than an index may hold beside float32 rows.
@@ -263,10 +265,20 @@ const WIDE_BYTE_ROW: usize = 24;
 /// This many queries repay that rounding. Check: `sweep ' 100000x16 k=10 '` stays with bytes, unlike the first above.
 const MANY_QUERIES: usize = 512;
 
-/// Without byte products, bytes serve only a batch too small for floats, as they still beat the exact scan.
-/// Check: `make bench-kernels` times both screens at every level.
-pub fn tries_bytes(backend: Backend, bytes_per_row: usize, queries: usize) -> bool {
-    let beats_floats = backend.has_byte_products() && (bytes_per_row >= WIDE_BYTE_ROW || queries < MANY_QUERIES);
+/// What a byte screen holds for each point.
+#[derive(Clone, Copy, Debug)]
+pub struct ByteRow {
+    pub geometry: Geometry,
+    pub bytes: usize,
+}
+
+/// Every CPU adds up the differences of bytes. Without their products, the int8 screen serves only a batch too small for
+/// floats, as it still beats the exact scan. Check: `make bench-kernels` times both screens at every level.
+pub fn tries_bytes(backend: Backend, ByteRow { geometry, bytes }: ByteRow, queries: usize) -> bool {
+    let beats_floats = match geometry {
+        Geometry::Euclidean => backend.has_byte_products() && (bytes >= WIDE_BYTE_ROW || queries < MANY_QUERIES),
+        Geometry::Manhattan => bytes >= WIDE_BYTE_ROW || queries < MANY_QUERIES || backend.level < Level::Avx512,
+    };
     beats_floats || queries < FEWEST_FOR_FLOATS
 }
 
@@ -313,6 +325,33 @@ pub fn screen_allowance(points: &Points, k: usize) -> usize {
     let perfect = k * (1 + (points.count() / k.max(1)).max(1).ilog2() as usize * 7 / 10);
     let earned = points.count() * points.width().min(WIDEST_EARNING_ROW) / CELLS_PER_OFFER;
     OFFER_FACTOR * perfect + SPARE_OFFERS + earned.min(MOST_EARNED_OFFERS)
+}
+
+// The gap screen
+
+/// Along fewer axes, so many points share a query's bytes that the exact kernel is about as fast.
+const FEWEST_GAP_AXES: usize = 3;
+
+/// The gap screen measures about `k ln(n / k)` points, each at several times its cost in a scan.
+const POINTS_PER_GAP_NEIGHBOR: usize = 64;
+
+/// And however few neighbours are wanted, it measures as many points as for this many more.
+const EXTRA_GAP_NEIGHBORS: usize = 6;
+
+/// Whether queries that may meet gaps try the gap screen.
+pub fn tries_gaps(points: &Points, k: usize) -> bool {
+    let recipe = points.space.recipe();
+    let is_selective = points.count() >= POINTS_PER_GAP_NEIGHBOR * (k + EXTRA_GAP_NEIGHBORS) || FORCED.load(Relaxed);
+    let has_screen = recipe.term.geometry().is_some() && recipe.axes.len() >= FEWEST_GAP_AXES;
+    has_screen && is_selective && screens_may_pay(points, k)
+}
+
+/// Only the exact scan comes after the gap screen, and measuring one point in this many costs a fair part of that.
+const POINTS_PER_GAP_OFFER: usize = 16;
+
+/// How many points the gap screen may measure for one query before it gives that query up.
+pub fn gap_allowance(points: &Points, k: usize) -> usize {
+    screen_allowance(points, k) + points.count() / POINTS_PER_GAP_OFFER
 }
 
 // Batches
@@ -417,6 +456,36 @@ const PAIRWISE_ROWS: usize = 64;
 /// The rows of a distance matrix that one task fills.
 pub fn pairwise_rows(targets: &Points) -> usize {
     items_per_task(targets.count() * targets.width() / CELLS_PER_OPERATION).max(PAIRWISE_ROWS)
+}
+
+/// Among several threads, copying a distance across the diagonal can cost more than measuring fewer columns again.
+const FEWEST_MIRRORED_COLUMNS: usize = 16;
+
+/// A refined key costs at least as much as this many columns.
+const REFINED_COLUMNS: usize = 64;
+
+/// Mirroring is a parallel section of its own, which each thread must have this many cells of the full matrix to repay.
+const MIRRORED_CELLS_PER_THREAD: usize = 1 << 20;
+
+/// Whether the matrix of one table measures each pair once.
+pub fn mirroring_pays(targets: &Points, context: &Context) -> bool {
+    let columns = targets.width() + if targets.space.needs_refining() { REFINED_COLUMNS } else { 0 };
+    let cells = targets.count().saturating_pow(2).saturating_mul(columns + POINT_OVERHEAD);
+    (columns >= FEWEST_MIRRORED_COLUMNS || context.threads() == 1)
+        && cells >= MIRRORED_CELLS_PER_THREAD * context.threads()
+}
+
+/// Bands shorten down the matrix, so several for each thread even out their work.
+const BANDS_PER_THREAD: usize = 4;
+
+/// The rows of a mirrored matrix that one task fills: whole panels, since its targets start at its first row.
+pub fn mirrored_rows(targets: &Points, context: &Context) -> usize {
+    whole_panels(targets.count() / (BANDS_PER_THREAD * context.threads()), PANEL, PAIRWISE_ROWS)
+}
+
+/// Whether so many targets are faster as a panel, spare lanes and all, than one by one.
+pub fn fills_a_panel(targets: usize) -> bool {
+    2 * targets >= PANEL
 }
 
 // Blocks: the points whose panels stay in cache while every query passes over them

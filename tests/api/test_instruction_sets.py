@@ -73,3 +73,11 @@ def test_a_batch_takes_the_int8_screen_only_with_byte_products(level):
     before = _core.byte_screened_queries()
     nw.NeighborIndex(X, algorithm="brute").query(Q, 10)
     assert (_core.byte_screened_queries() > before) == (level != "portable")
+
+
+@pytest.mark.usefixtures("level")
+def test_a_batch_takes_the_sad_screen_at_every_level():
+    X, Q = rows_and_queries(45)
+    before = _core.byte_screened_queries()
+    nw.NeighborIndex(X, metric="manhattan", algorithm="brute").query(Q, 10)
+    assert _core.byte_screened_queries() > before

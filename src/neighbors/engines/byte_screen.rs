@@ -6,10 +6,10 @@ use super::ledger::Ledger;
 use super::query_tiles::QueryTiles;
 use super::rounding::{Rounded, Rounding};
 use super::scan::{Engine, Scan, scattered_blocks};
-use super::screening::{can_be_bounded, geometry};
+use super::screening::can_be_bounded;
 use crate::error::Result;
 use crate::neighbors::collector::Candidate;
-use crate::neighbors::planner;
+use crate::neighbors::planner::{self, ByteRow};
 use crate::neighbors::points::Points;
 use crate::neighbors::query::{Query, Searcher};
 use crate::numeric::power_of_two;
@@ -82,16 +82,13 @@ impl ByteScreen {
         }))
     }
 
-    /// The bytes that a row would take, where the metric and the columns allow a screen.
-    pub fn row_bytes(points: &Points) -> Option<usize> {
-        let counts: Vec<usize> = points.space.category_counts().map(|(_, categories)| categories + 2).collect();
-        let axes = geometry(points)?.1.len();
-        Some(axes + counts.iter().sum::<usize>()).filter(|&bytes| planner::bytes_pay(axes, counts.len(), bytes))
+    /// What a screen of these points would hold, where the metric and the columns allow one.
+    pub fn row_for(points: &Points) -> Option<ByteRow> {
+        Rounding::row_for(points)
     }
 
-    /// The bytes of a row.
-    pub fn columns(&self) -> usize {
-        self.rounding.columns
+    pub fn row(&self) -> ByteRow {
+        ByteRow { geometry: self.rounding.geometry, bytes: self.rounding.columns }
     }
 
     /// A row passes if the rounded vectors are within `reach` of each other, plus its own residual.
@@ -196,7 +193,8 @@ impl Prepared<'_> {
             *gate = screen.gate(&queries[at], &rounded[at]);
         }
         let panel_rows = geometry.panel_rows();
-        for block in scattered_blocks(range, planner::byte_block_rows(screen.columns(), panel_rows), panel_rows) {
+        for block in scattered_blocks(range, planner::byte_block_rows(screen.rounding.columns, panel_rows), panel_rows)
+        {
             searcher.context.check()?;
             if !ledger.any_open(chosen)? {
                 break;
@@ -234,8 +232,9 @@ impl Prepared<'_> {
     }
 }
 
+/// Puts a row's codes, with the bits of `flip` inverted, at its place in each group of a panel.
 #[inline(always)]
-fn scatter<const COLUMNS: usize>(codes: &[u8], flip: u8, place: usize, panel: &mut [ByteLanes]) {
+pub fn scatter<const COLUMNS: usize>(codes: &[u8], flip: u8, place: usize, panel: &mut [ByteLanes]) {
     for (group, codes) in panel.iter_mut().zip(codes.as_chunks::<COLUMNS>().0) {
         group.0[place..place + COLUMNS].copy_from_slice(&codes.map(|code| code ^ flip));
     }

@@ -1,7 +1,7 @@
 //! Rounding coordinates to bytes, with a bound on what that loses.
 
 use super::screening::{LANES, geometry, is_moderate, lane_sum, quantile, unit_of};
-use crate::neighbors::planner;
+use crate::neighbors::planner::{self, ByteRow};
 use crate::neighbors::points::Points;
 use crate::numeric::power_of_two;
 use crate::simd::{Geometry, MOST_BYTE_COLUMNS};
@@ -52,18 +52,23 @@ impl Rounded {
 }
 
 impl Rounding {
+    pub fn row_for(points: &Points) -> Option<ByteRow> {
+        let (geometry, multipliers) = geometry(points)?;
+        let places: Vec<usize> = points.space.category_counts().map(|(_, categories)| categories + 2).collect();
+        let bytes = multipliers.len() + places.iter().sum::<usize>();
+        let pays = planner::bytes_pay(multipliers.len(), places.len(), bytes) && bytes <= MOST_BYTE_COLUMNS;
+        pays.then_some(ByteRow { geometry, bytes })
+    }
+
     /// Any centres and scale give valid bounds, so a sample is enough to choose them.
     pub fn new(points: &Points) -> Option<Self> {
-        let (geometry, mut multipliers) = geometry(points)?;
+        let (geometry, mut multipliers) = Self::row_for(points).and_then(|_| geometry(points))?;
         let recipe = points.space.recipe();
         let mut columns = multipliers.len();
         let mut one_hot = Vec::new();
         for (axis, categories) in points.space.category_counts() {
             one_hot.push(OneHot { axis, places: columns..columns + categories + 2, height: 0.0 });
             columns += categories + 2;
-        }
-        if !planner::bytes_pay(multipliers.len(), one_hot.len(), columns) || columns > MOST_BYTE_COLUMNS {
-            return None;
         }
 
         let width = points.width();
@@ -134,8 +139,7 @@ impl Rounding {
             vector[hot.places.clone()].fill(0.0);
             vector[hot.places.start + (coordinates[hot.axis] + 2.0) as usize] = hot.height;
         }
-        // Float32 sums of terms of one sign are within this factor of the true ones.
-        let outward = 1.0 + (vector.len() + 16) as f32 * power_of_two(-23) as f32;
+        let outward = outward(vector.len());
         match self.geometry {
             Geometry::Euclidean => round_to_own_step(vector, largest_code, outward, codes),
             Geometry::Manhattan => round_and_clip(vector, outward, codes),
@@ -143,9 +147,15 @@ impl Rounding {
     }
 }
 
+/// Float32 sums of so many terms of one sign are within this factor of the true ones.
+#[inline(always)]
+pub fn outward(terms: usize) -> f32 {
+    1.0 + (terms + 16) as f32 * power_of_two(-23) as f32
+}
+
 /// The nearest whole number, as a float and as an integer, of a value below 2²².
 #[inline(always)]
-fn nearest(value: f32) -> (f32, i32) {
+pub fn nearest(value: f32) -> (f32, i32) {
     const SHIFT: f32 = 1.5 * (1 << 23) as f32;
     (value + SHIFT - SHIFT, (value + SHIFT).to_bits() as i32 - SHIFT.to_bits() as i32)
 }

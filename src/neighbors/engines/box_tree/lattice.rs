@@ -99,7 +99,7 @@ impl Lattice {
 
     /// The lattice with a step of 1, around the origin.
     pub fn unscaled(points: &Points) -> Option<Self> {
-        let (geometry, multipliers) = geometry(points).filter(|_| !points.space.has_stored_gaps())?;
+        let (geometry, multipliers) = geometry(points)?;
         let recipe = points.space.recipe();
         let (mut columns, mut one_hot, mut is_faithful) = (multipliers.len(), Vec::new(), true);
         for (axis, categories) in points.space.category_counts() {

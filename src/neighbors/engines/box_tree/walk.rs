@@ -79,7 +79,9 @@ impl<'a, 's, 'q, const EUCLIDEAN: bool> Walk<'a, 's, 'q, EUCLIDEAN> {
         let mut long_heads = WordRows::zeroed(count, shape.heads.long)?;
         let (mut scouts, mut progress) = (memory::zeroed::<Scout>(count)?, memory::with_capacity(count)?);
         let mut rounder = lattice.rounder();
-        searcher.charge(count as f64 * costs::of_words(searcher.backend, shape.columns, shape.heads.total()))?;
+        searcher.charge(
+            count as f64 * (costs::BOX_QUERY + costs::of_words(searcher.backend, shape.columns, shape.heads.total())),
+        )?;
         with_simd!(searcher.backend, simd => {
             for (at, query) in queries.iter().enumerate() {
                 let placed = rounder.round(query.coordinates, rows.row_mut(at)).filter(|_| can_be_bounded(query));
