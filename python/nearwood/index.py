@@ -49,7 +49,7 @@ class NeighborIndex:
 
     @property
     def algorithm_(self) -> str:
-        """The algorithm in use. Under `"auto"` it may change from `"brute"` to a tree, once queries have paid for one."""
+        """The algorithm in use. Under `"auto"` it may change to a tree, once queries have paid for one."""
         return self._index.algorithm
 
     def query(self, Q: Any = None, k: int = 1) -> tuple[NDArray[np.float64], NDArray[np.int64]]:

@@ -15,7 +15,7 @@ import pytest
 
 import nearwood as nw
 
-ALGORITHMS = ["auto", "brute", "kd_tree"]
+ALGORITHMS = ["auto", "brute", "kd_tree", "box_tree"]
 SCALES = ["standard", "range", "robust", "rank"]
 
 

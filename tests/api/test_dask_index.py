@@ -48,7 +48,7 @@ def test_every_metric_with_ties(metric, dtype):
     assert_same(X, Q, (7, 60), metric=metric)
 
 
-@pytest.mark.parametrize("algorithm", ["brute", "kd_tree"])
+@pytest.mark.parametrize("algorithm", ["brute", "kd_tree", "box_tree"])
 @pytest.mark.parametrize(
     "options", [{"p": 3}, {"metric": "haversine"}, {"metric_params": {"w": [0.3, 2]}}, {"metric": "mah"}], ids=str
 )

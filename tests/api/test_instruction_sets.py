@@ -61,7 +61,7 @@ def test_every_instruction_set_gives_the_same_bits(metric):
     results = []
     for X, Q in map(rows_and_queries, [19, 45]):
         results.append(nw.pairwise_distances(Q, X[:333], **options))
-        for algorithm in ["brute", "kd_tree"]:
+        for algorithm in ["brute", "kd_tree", "box_tree"]:
             index = nw.NeighborIndex(X, algorithm=algorithm, **options)
             results += [*index.query(Q, 10), *index.query(Q[:1], 10)]
     digest = hashlib.sha256(b"".join(result.tobytes() for result in results)).hexdigest()

@@ -56,7 +56,7 @@ def test_results_can_index_arrays():
     assert distances.shape == rows.shape == (len(Q), 3)
 
 
-@pytest.mark.parametrize("algorithm", ["brute", "kd_tree"])
+@pytest.mark.parametrize("algorithm", ["brute", "kd_tree", "box_tree"])
 def test_the_chosen_algorithm_is_reported(algorithm):
     assert nw.NeighborIndex(X, algorithm=algorithm).algorithm_ == algorithm
 

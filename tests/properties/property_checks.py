@@ -10,7 +10,7 @@ from hypothesis import event, note, settings
 import nearwood as nw
 from nearwood import _core, reference
 
-ALGORITHMS = ("brute", "kd_tree")
+ALGORITHMS = ("brute", "kd_tree", "box_tree")
 INEXACT = ("minkowski", "haversine")
 REFUSED = "refused with a ValueError"
 
@@ -96,6 +96,15 @@ def plain(options):
 
 def reference_index(X, options):
     return reference.NeighborIndex(cells(X), **plain(options))
+
+
+def column_order_distances(X, Q, metric):
+    """The reference's sums, for rows too wide for plain Python."""
+    keys = np.zeros((len(Q), len(X)))
+    for stored, asked in zip(np.ascontiguousarray(X.T), Q.T.astype(float), strict=True):
+        differences = asked[:, None] - stored
+        keys += np.abs(differences) if metric == "manhattan" else differences * differences
+    return keys if metric == "manhattan" else np.sqrt(keys)
 
 
 def assert_search_matches(X, options, search):

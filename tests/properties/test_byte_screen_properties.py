@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import nearwood as nw
 from nearwood import _core, reference
-from property_checks import REFUSED, assert_answers, attempt, effort, plain, reference_index
+from property_checks import REFUSED, assert_answers, attempt, column_order_distances, effort, plain, reference_index
 from property_tables import KINDS, Case, grid, normal, numeric_case, pick, seeds, tenths
 
 SCREENED = ("euclidean", "sqeuclidean", "cosine", "mahalanobis", "manhattan", "gower")
@@ -242,15 +242,6 @@ def test_subnormal_rows_and_scales(metric, scale, seed):
 @example(seed=403079, kind=grid)
 def test_radius_on_benign_rows(metric, seed, kind):
     assert_radius_matches(plain_case(np.random.default_rng(seed), metric, kind), must_screen=True)
-
-
-def column_order_distances(X, Q, metric):
-    """The reference's sums, for rows too wide for plain Python."""
-    keys = np.zeros((len(Q), len(X)))
-    for stored, asked in zip(np.ascontiguousarray(X.T), Q.T.astype(float), strict=True):
-        differences = asked[:, None] - stored
-        keys += np.abs(differences) if metric == "manhattan" else differences * differences
-    return keys if metric == "manhattan" else np.sqrt(keys)
 
 
 @pytest.mark.parametrize("metric", ONE_OF_EACH)

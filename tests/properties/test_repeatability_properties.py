@@ -172,7 +172,7 @@ def test_batch_size_threads_and_algorithm_do_not_matter(metric, seed, kind):
     expected = answers(queries, 1, "brute")
     assert_same(answers(queries, 3, "brute"), expected)
     assert_same(answers(pick(rng, (1, 7)), 2, "brute"), expected)
-    assert_same(answers(pick(rng, (9, queries)), 2, pick(rng, ("auto", "kd_tree"))), expected)
+    assert_same(answers(pick(rng, (9, queries)), 2, pick(rng, ("auto", "kd_tree", "box_tree"))), expected)
 
 
 @pytest.mark.parametrize("metric", METRICS)

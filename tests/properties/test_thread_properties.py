@@ -140,6 +140,6 @@ def test_threads_build_and_search_an_index_alike(metric):
         return *index.query(case.Q, 5), nw.pairwise_distances(case.X, case.Q[:20], n_jobs=n_jobs, **case.options)
 
     expected = answers(1, "brute")
-    for algorithm in ("brute", "kd_tree"):
+    for algorithm in ("brute", "kd_tree", "box_tree"):
         for actual, part in zip(answers(pick(rng, THREADS), algorithm), expected, strict=True):
             np.testing.assert_array_equal(actual, part)

@@ -123,3 +123,36 @@ impl Projection {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::simd::{Backend, with_simd};
+
+    const COLUMNS: usize = 20;
+
+    proptest! {
+        #[test]
+        fn crooked_axes_stretch_no_distance(
+            axes in prop::collection::vec(prop::collection::vec(-0.2..1.0f32, COLUMNS), 7),
+            pair in prop::array::uniform2((-3000..3000i16, prop::array::uniform20(-500..500i16))),
+        ) {
+            let unit = |axis: Vec<f32>| {
+                let length = axis.iter().map(|cell| cell * cell).sum::<f32>().sqrt();
+                axis.iter().map(|cell| cell / length).collect()
+            };
+            let projection = Projection::onto_axes(&axes.into_iter().map(unit).collect::<Vec<_>>(), 8).unwrap();
+            // The axes all lean toward the diagonal, along which the rows differ most.
+            let mut rows = WordRows::zeroed(2, COLUMNS).unwrap();
+            for (row, (level, noise)) in pair.into_iter().enumerate() {
+                rows.row_mut(row).copy_from_slice(&noise.map(|noise| level + noise));
+            }
+            let mut heads = Vec::new();
+            with_simd!(Backend::current(), simd => projection.project(simd, &rows, 2, |_, head| heads.push(head.to_vec())));
+            let apart = |a: &[i16], b: &[i16]| a.iter().zip(b).map(|(a, b)| f64::from(a - b).powi(2)).sum::<f64>().sqrt();
+            prop_assert!(apart(&heads[0], &heads[1]) <= projection.reach_of_heads(apart(rows.row(0), rows.row(1))));
+        }
+    }
+}
