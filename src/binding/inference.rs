@@ -64,7 +64,7 @@ pub fn with_encoded<T: Send>(
     n_jobs: Option<i64>,
     work: impl FnOnce(Arc<Schema>, Matrix, &Context) -> Result<T> + Send,
 ) -> PyResult<T> {
-    let (result, notes) = table.read(Wanted::ForFitting(inference), |rows| {
+    let (result, notes) = table.read(Wanted::ForFitting(inference), n_jobs, |rows| {
         run(table.py(), n_jobs, |context| {
             let (schema, mut notes) = inference.schema(rows, context)?;
             let mut encoder = Encoder::for_scoring(&schema, rows, schema.all_needed(), false, context)?;

@@ -122,6 +122,11 @@ mod core_module {
     }
 
     #[pyfunction]
+    fn bit_counted_queries() -> u64 {
+        screens::BY_BITS.load(Relaxed)
+    }
+
+    #[pyfunction]
     #[pyo3(signature = (enabled, *, forced = false))]
     fn use_screens(enabled: bool, forced: bool) {
         screens::FORCED.store(forced, Relaxed);

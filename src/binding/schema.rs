@@ -55,7 +55,7 @@ impl PySchema {
         work: impl FnOnce(&Encoder, &Context) -> Result<T> + Send,
     ) -> PyResult<(T, Findings)> {
         let (schema, needed) = (&*self.schema, &*self.needed);
-        table.read(Wanted::ForScoring { schema, needed, shows_all }, |rows| {
+        table.read(Wanted::ForScoring { schema, needed, shows_all }, n_jobs, |rows| {
             run(table.py(), n_jobs, |context| {
                 let encoder = Encoder::for_scoring(schema, rows, needed.to_vec(), shows_all, context)?;
                 Ok((work(&encoder, context)?, Findings { unseen: encoder.unseen, notes: encoder.notes }))
@@ -135,7 +135,7 @@ impl PySchema {
     #[staticmethod]
     fn infer(table: TableSpec) -> PyResult<Self> {
         let inference = Inference::plain(Missing::Impute);
-        let (schema, _) = table.read(Wanted::ForFitting(&inference), |rows| {
+        let (schema, _) = table.read(Wanted::ForFitting(&inference), None, |rows| {
             run(table.py(), None, |context| inference.schema(rows, context))
         })?;
         Ok(Self::new(schema.into()))

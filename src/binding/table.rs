@@ -5,10 +5,11 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
+use super::call::run;
 use super::column::ColumnSpec;
 use super::grammar::SpellingSpec;
 use crate::error::{ColumnName, Result};
-use crate::table::{Column, Float, Inference, Schema, Table};
+use crate::table::{BitRows, Column, FlagType, Float, Inference, Schema, Table};
 
 /// `nearwood._input.containers.Table`.
 #[derive(FromPyObject)]
@@ -17,6 +18,7 @@ pub struct TableSpec<'py> {
     names: Option<Vec<String>>,
     body: Bound<'py, PyAny>,
     spelling: Option<SpellingSpec<'py>>,
+    has_booleans: bool,
 }
 
 /// Which columns are worth converting.
@@ -59,14 +61,25 @@ impl Wanted<'_> {
 
 impl<'py> TableSpec<'py> {
     /// Calls `then` with the table.
-    pub fn read<T>(&self, wanted: Wanted, then: impl FnOnce(&Table) -> PyResult<T>) -> PyResult<T> {
+    pub fn read<T>(
+        &self,
+        wanted: Wanted,
+        n_jobs: Option<i64>,
+        then: impl FnOnce(&Table) -> PyResult<T>,
+    ) -> PyResult<T> {
         let spelling = SpellingSpec::read(self.spelling.as_ref())?;
         if let Ok(list) = self.body.cast::<PyList>() {
-            then(&Table::new(self.rows, self.names.clone(), self.columns(list, wanted)?)?.spelt(&spelling))
+            let mut table = Table::new(self.rows, self.names.clone(), self.columns(list, wanted)?)?;
+            if table.has_only_arrow_booleans() {
+                table = run(self.py(), n_jobs, |context| table.packed(context))?;
+            }
+            then(&table.spelt(&spelling))
         } else if let Ok(array) = self.body.extract::<PyReadonlyArray2<f64>>() {
             then(&self.dense(&array)?.spelt(&spelling))
+        } else if let Ok(array) = self.body.extract::<PyReadonlyArray2<f32>>() {
+            then(&self.dense(&array)?.spelt(&spelling))
         } else {
-            then(&self.dense::<f32>(&self.body.extract()?)?.spelt(&spelling))
+            then(&self.flags(&self.body.extract()?, n_jobs)?.spelt(&spelling))
         }
     }
 
@@ -88,6 +101,14 @@ impl<'py> TableSpec<'py> {
             }
         };
         list.iter().zip(wanted.demands(self.names.as_deref(), list.len())?).enumerate().map(column).collect()
+    }
+
+    fn flags(&self, array: &PyReadonlyArray2<u8>, n_jobs: Option<i64>) -> PyResult<Table<'static>> {
+        let (bytes, shape) = (array.as_slice()?, (array.shape()[0], array.shape()[1]));
+        let in_row_order = array.is_c_contiguous();
+        let bits = run(self.py(), n_jobs, |context| BitRows::of_bytes(bytes, shape, in_row_order, context))?;
+        let given_as = if self.has_booleans { FlagType::Boolean } else { FlagType::Number };
+        Ok(Table::of_bits(bits, given_as, self.names.clone())?)
     }
 
     fn dense<'a, T: Float + Element>(&self, array: &'a PyReadonlyArray2<T>) -> PyResult<Table<'a>> {

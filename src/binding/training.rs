@@ -107,7 +107,7 @@ impl TrainingSpec<'_> {
             shows_all: false,
         });
         let mut notes = Vec::new();
-        let (result, schema, later_notes) = self.table.read(wanted, |table| {
+        let (result, schema, later_notes) = self.table.read(wanted, self.n_jobs, |table| {
             run(py, self.n_jobs, |context| {
                 let examples = Examples::new(target, sample_weight, class_weight.as_ref())?;
                 let schema = |table: &Table| match &typing {

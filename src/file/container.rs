@@ -67,7 +67,8 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn push<T: Element>(&mut self, name: &str, bytes: Cow<'a, [u8]>) {
+    /// Adds cells that are given as their bytes.
+    pub fn push<T: Element>(&mut self, name: &str, bytes: Cow<'a, [u8]>) {
         let name = format!("{}{name}", self.prefix);
         debug_assert!(self.tensors.iter().all(|tensor| tensor.name != name));
         self.tensors.push(Tensor { name, dtype: T::DTYPE, len: bytes.len() / size_of::<T>(), bytes });

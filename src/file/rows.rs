@@ -2,14 +2,26 @@
 
 use super::container::{Reader, Writer};
 use crate::error::{Result, ensure};
+use crate::runtime::memory;
 use crate::table::{Cells, Matrix, Rows, Schema};
 use crate::target::{Classes, Examples, MAX_CLASSES, Target, Task};
 
-pub fn write_rows<'a>(writer: &mut Writer<'a>, rows: &'a Matrix) {
+pub fn write_rows<'a>(writer: &mut Writer<'a>, rows: &'a Matrix) -> Result<()> {
     match &rows.cells {
         Cells::Narrow(cells) => writer.add("rows", cells),
         Cells::Wide(cells) => writer.add("rows", cells),
+        // Files have no form for bits.
+        Cells::Bits(bits) => {
+            let mut row = memory::zeroed::<f32>(bits.width())?;
+            let mut bytes = memory::with_capacity(bits.rows().saturating_mul(size_of_val(&row[..])))?;
+            for at in 0..bits.rows() {
+                bits.unpack(at, 0, &mut row);
+                bytes.extend_from_slice(bytemuck::cast_slice(&row));
+            }
+            writer.push::<f32>("rows", bytes.into());
+        }
     }
+    Ok(())
 }
 
 pub fn read_rows(reader: &Reader, schema: &Schema) -> Result<Matrix> {

@@ -106,6 +106,13 @@ impl Space {
         self.mapping.is_none() && self.columns.changes_nothing(self.schema.width())
     }
 
+    /// The encoded column of each coordinate, where each follows from one cell of its own.
+    pub fn sources(&self) -> Option<&[usize]> {
+        // Jaccard's is the only mapping that takes each column by itself.
+        let is_by_column = self.mapping.is_none() || self.recipe.term == Term::Presence;
+        (is_by_column && self.columns.sources.is_sorted_by(|a, b| a < b)).then_some(&self.columns.sources)
+    }
+
     /// Whether making coordinates costs much more than reading them.
     pub fn is_costly(&self) -> bool {
         self.columns.has_lookups() || self.embedding() > 0

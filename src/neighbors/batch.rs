@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::collector::Wanted;
-use super::engines::{ByteScreen, Engine, ExactScan, FloatScreen, KdTree};
+use super::engines::{BitScan, ByteScreen, Engine, ExactScan, FloatScreen, KdTree};
 use super::planner::{self, PILOTS, PROBES};
 use super::query::{Query, Searcher};
 use super::screens;
@@ -67,6 +67,16 @@ impl<'a, 's> Batch<'a, 's> {
         let mut query = self.start(row);
         tree.search(&mut self.searcher, &mut query)?;
         self.searcher.finish(query)
+    }
+
+    /// Answers the queries that are bits too. The others stay pending.
+    pub fn count_bits(&mut self, bits: &BitScan) -> Result<()> {
+        let (points, all) = (self.searcher.points, std::mem::take(&mut self.pending));
+        // As in the exact scan, every point may tie.
+        let most = planner::most_scanned_exactly(points).min(planner::most_scanned(points.width(), self.k()));
+        all.chunks(most).try_for_each(|rows| self.scan_all_points(bits, rows))?;
+        screens::BY_BITS.fetch_add((all.len() - self.pending.len()) as u64, Relaxed);
+        Ok(())
     }
 
     /// Answers all pending queries by brute force.

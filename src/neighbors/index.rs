@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::batch::Batch;
 use super::collector::{Hit, Wanted};
-use super::engines::{ByteScreen, KdTree, kd_build};
+use super::engines::{BitScan, ByteScreen, KdTree, kd_build};
 use super::planner;
 use super::points::Points;
 use super::queries::Queries;
@@ -26,6 +26,7 @@ pub struct Index {
     points: Points,
     groups: Groups,
     tree: Option<KdTree>,
+    bits: Option<BitScan>,
     bytes: Option<ByteScreen>,
     /// What the user asked for.
     pub requested: Algorithm,
@@ -35,7 +36,7 @@ impl Index {
     pub fn new(space: Space, mut rows: Matrix, algorithm: Algorithm, context: &Context) -> Result<Self> {
         let groups = Groups::of(&rows, context)?;
         if groups.count() < rows.rows() {
-            rows.retain((0..groups.count()).map(|group| groups.rows(group)[0] as usize));
+            rows.retain((0..groups.count()).map(|group| groups.rows(group)[0] as usize), context)?;
         }
         let is_wide = !rows.is_narrow();
         let points = Points::new(space, rows);
@@ -50,17 +51,22 @@ impl Index {
                 points,
                 groups: groups.reordered(&order, context)?,
                 tree,
+                bits: None,
                 bytes: None,
                 requested: algorithm,
             });
         }
         let points = if points.space.is_costly() { points.into_panels(None, context)? } else { points };
-        let bytes = if planner::screens_may_pay(&points, 1) { ByteScreen::new(&points, context)? } else { None };
-        let ready = !points.space.is_costly() && planner::keeps_panels(&points, is_wide, bytes.is_some());
+        let bits = BitScan::new(&points, context)?;
+        let wants_bytes = bits.is_none() && planner::screens_may_pay(&points, 1);
+        let bytes = if wants_bytes { ByteScreen::new(&points, context)? } else { None };
+        let ready =
+            !points.space.is_costly() && planner::keeps_panels(&points, is_wide && bits.is_none(), bytes.is_some());
         Ok(Self {
             points: if ready { points.into_panels(None, context)? } else { points },
             groups,
             tree: None,
+            bits,
             bytes,
             requested: algorithm,
         })
@@ -116,6 +122,9 @@ impl Index {
             Batch::new(Searcher::new(&self.points, &self.groups, context, sink), range, &coordinates, wanted)?;
         if let Some(tree) = &self.tree {
             batch.descend(tree, self.requested == Algorithm::Auto)?;
+        }
+        if let Some(bits) = &self.bits {
+            batch.count_bits(bits)?;
         }
         batch.scan(self.bytes.as_ref())
     }

@@ -6,6 +6,7 @@
 //! The planner says which of the engines a batch of queries tries, and a collector keeps what they offer each query.
 
 mod batch;
+mod bits;
 mod collector;
 mod engines;
 mod index;

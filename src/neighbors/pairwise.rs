@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::bits::BitTargets;
 use super::engines::{EXACT_QUERIES, QueryTiles};
 use super::planner;
 use super::points::Points;
@@ -44,12 +45,18 @@ pub fn pairwise_distances(
 pub struct Targets {
     points: Points,
     has_gaps: bool,
+    bits: Option<BitTargets>,
 }
 
 impl Targets {
     pub fn new(space: Space, rows: Matrix, context: &Context) -> Result<Self> {
         let has_gaps = space.schema().missing == Missing::Ignore && rows.has_gaps();
-        Ok(Self { points: Points::new(space, rows).into_panels(None, context)?, has_gaps })
+        let points = Points::new(space, rows);
+        let bits = BitTargets::new(&points, context)?;
+        // Panels take 64 times the memory of bits, so queries that are not bits may have each block packed for them.
+        let ready = bits.is_none() || planner::keeps_panels(&points, false, false);
+        let points = if ready { points.into_panels(None, context)? } else { points };
+        Ok(Self { points, has_gaps, bits })
     }
 
     pub fn space(&self) -> &Space {
@@ -64,6 +71,11 @@ impl Targets {
     pub fn distances(&self, first_row: usize, coordinates: &[f64], out: &mut [f64], context: &Context) -> Result<()> {
         let (space, width, columns) = (&self.points.space, self.points.width(), self.points.count());
         let queries: Vec<&[f64]> = coordinates.chunks_exact(width).collect();
+        if let Some(bits) = &self.bits
+            && bits.fill(space, &queries, out, context)?
+        {
+            return Ok(());
+        }
         let infinite = if space.needs_refining() {
             self.fill_pair_by_pair(&queries, out, context)?
         } else {
@@ -105,10 +117,10 @@ impl Targets {
         queries.iter().enumerate().for_each(|(at, query)| interleaved.set(at, query.iter().copied()));
         let block_rows = planner::exact_block_rows(width);
         let mut tiles = vec![Tile::<EXACT_QUERIES>::EMPTY; block_rows.min(columns).div_ceil(PANEL)];
-        let (mut unused, mut infinite) = (Vec::new(), false);
+        let (mut scratch, mut infinite) = (Vec::new(), false);
         for block in ranges(columns, block_rows) {
             context.check()?;
-            let panels = self.points.panels(backend, block.clone(), &mut unused)?;
+            let panels = self.points.panels(backend, block.clone(), &mut scratch)?;
             for (group, out) in interleaved.all().chunks_exact(width).zip(out.chunks_mut(EXACT_QUERIES * columns)) {
                 space.recipe().measure(backend, gaps, (group, [0.0; EXACT_QUERIES]), panels, &mut tiles);
                 backend.vectorize(

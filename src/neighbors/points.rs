@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::error::Result;
 use crate::metric::Space;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::simd::{Backend, Lanes, PANEL};
-use crate::table::{Cells, Matrix, Rows};
+use crate::table::{BitRows, Cells, Matrix, Rows};
 
 pub struct Points {
     pub space: Space,
@@ -121,6 +122,12 @@ impl Points {
             Ok(())
         })?;
         Ok(all.into())
+    }
+
+    /// The encoded rows of all points, where they are kept as bits.
+    pub fn bits(&self) -> Option<&Arc<BitRows>> {
+        let (Storage::Rows(rows) | Storage::Panels { rows: Some(rows), .. }) = &self.storage else { return None };
+        rows.bits()
     }
 
     /// The encoded rows of some points.

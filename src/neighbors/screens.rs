@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// How many queries each screen has answered in this process. Tests use these to prove that they reach the screens.
+pub static BY_BITS: AtomicU64 = AtomicU64::new(0);
 pub static BY_BYTES: AtomicU64 = AtomicU64::new(0);
 pub static BY_FLOATS: AtomicU64 = AtomicU64::new(0);
 

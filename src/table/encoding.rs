@@ -1,12 +1,14 @@
 //! Reading a table through a fitted schema.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::coded::{BLOCK_ROWS, prefetch_after};
 use super::matrix::convert;
 use super::source::{Matcher, Source};
 use super::{
-    Cell, CellReader, Cells, Float, Grid, Kind, Matrix, Missing, Note, Numbers, Rows, Schema, Table, Topic, Unseen,
+    BitRows, Cell, CellReader, Cells, Float, Grid, Kind, Matrix, Missing, Note, Numbers, Rows, Schema, Table, Topic,
+    TwoValued, Unseen,
 };
 use crate::error::Result;
 use crate::runtime::{Context, items_per_task, memory, ranges};
@@ -15,6 +17,13 @@ use crate::runtime::{Context, items_per_task, memory, ranges};
 const BLOCK_CELLS: usize = 4096;
 /// Fewer rows would not repay finding them in each column.
 const FEWEST_BLOCK_ROWS: usize = 64;
+/// Narrower rows are as small in float32, or nearly, as in a word of their own.
+const FEWEST_PACKED_COLUMNS: usize = 8;
+
+/// A negative zero is not, since a bit would lose its sign.
+fn is_bit(cell: f64) -> bool {
+    cell.to_bits() == 0 || cell == 1.0
+}
 
 /// A table matched to a schema. Rows are encoded when they are read, so scoring needs no copy of the table.
 pub struct Encoder<'a> {
@@ -25,6 +34,8 @@ pub struct Encoder<'a> {
     needed: Vec<bool>,
     /// The table's own cells, where they are already in encoded order.
     row_major: Option<&'a Numbers<'a>>,
+    /// The encoded rows, where the table is made of bits and they are bits too.
+    bits: Option<Arc<BitRows>>,
     pub unseen: Vec<Unseen>,
     /// Each with its column.
     pub notes: Vec<(usize, Note)>,
@@ -63,16 +74,35 @@ impl<'a> Encoder<'a> {
             });
         }
         let Matcher { unseen, notes, .. } = matcher;
-        let is_own = |(column, source): (usize, &Source)| {
-            let may_hold_anything = !needed[column] && !shows_all && schema.fields[column].is_read();
-            positions[column] == Some(column) && (may_hold_anything || matches!(source, Source::Numbers(_)))
+        let are_in_place = |suits: fn(&Source) -> bool| {
+            let is_own = |(column, source): (usize, &Source)| {
+                let may_hold_anything = !needed[column] && !shows_all && schema.fields[column].is_read();
+                positions[column] == Some(column) && (may_hold_anything || suits(source))
+            };
+            table.columns.len() == sources.len() && sources.iter().enumerate().all(is_own)
         };
-        let is_in_place = || table.columns.len() == sources.len() && sources.iter().enumerate().all(is_own);
-        let row_major = table.row_major.as_ref().filter(|_| is_in_place());
-        Ok(Self { schema, table, reader, sources, needed, row_major, unseen, notes })
+        let row_major =
+            table.row_major.as_ref().filter(|_| are_in_place(|source| matches!(source, Source::Numbers(_))));
+        let recode = |column: usize| match sources[column] {
+            Source::Flags { encoded, .. } => encoded.map(|cell| cell == 1.0),
+            _ => [false, true],
+        };
+        let stays_bits =
+            |source: &Source| matches!(source, Source::Flags { encoded, .. } if encoded.map(is_bit) == [true; 2]);
+        let flags = table.flags().filter(|_| are_in_place(stays_bits));
+        let bits = flags.map(|flags| flags.table.recoded(recode, context)).transpose()?;
+        Ok(Self { schema, table, reader, sources, needed, row_major, bits, unseen, notes })
     }
 
     fn fill<T: Float>(&self, rows: Range<usize>, out: &mut [T]) -> Result<()> {
+        self.fill_unchecked(rows.clone(), out);
+        if self.bits.is_some() { Ok(()) } else { self.check(rows.start, out) }
+    }
+
+    fn fill_unchecked<T: Float>(&self, rows: Range<usize>, out: &mut [T]) {
+        if let Some(bits) = &self.bits {
+            return bits.unpack_rows(rows, out);
+        }
         let width = self.sources.len();
         let cells = rows.start * width..rows.end * width;
         match self.row_major {
@@ -85,7 +115,6 @@ impl<'a> Encoder<'a> {
                 }
             }
         }
-        self.check(rows.start, out)
     }
 
     fn transpose<T: Float>(&self, start: usize, out: &mut [T]) {
@@ -106,6 +135,9 @@ impl<'a> Encoder<'a> {
                     prefetch_after(&column.codes, start..start + block.len());
                     let codes = &column.codes[start..start + block.len()];
                     write(out, width, at, |row| encoded[codes[row] as usize]);
+                }
+                Source::Flags { column, encoded } => {
+                    write(out, width, at, |row| encoded[usize::from(column.get(start + row))]);
                 }
                 Source::Gaps => write(out, width, at, |_| f64::NAN),
             }
@@ -129,10 +161,11 @@ impl<'a> Encoder<'a> {
     pub fn take(&self, rows: &[u32], out: &mut [f64]) {
         let width = self.sources.len();
         for (row, out) in rows.iter().map(|&row| row as usize).zip(out.chunks_exact_mut(width)) {
-            match self.row_major {
-                Some(Numbers::Narrow(all)) => convert(&all.data[row * width..], out),
-                Some(Numbers::Wide(all)) => convert(&all.data[row * width..], out),
-                None => out.iter_mut().enumerate().for_each(|(column, out)| *out = self.cell(row, column)),
+            match (self.row_major, &self.bits) {
+                (Some(Numbers::Narrow(all)), _) => convert(&all.data[row * width..], out),
+                (Some(Numbers::Wide(all)), _) => convert(&all.data[row * width..], out),
+                (None, Some(bits)) => bits.unpack(row, 0, out),
+                (None, None) => out.iter_mut().enumerate().for_each(|(column, out)| *out = self.cell(row, column)),
             }
         }
     }
@@ -145,6 +178,7 @@ impl<'a> Encoder<'a> {
         match &self.sources[column] {
             Source::Numbers(Numbers::Narrow(numbers)) => copy(rows, out, |row| numbers.get(row).into()),
             Source::Numbers(Numbers::Wide(numbers)) => copy(rows, out, |row| numbers.get(row)),
+            Source::Flags { column, encoded } => copy(rows, out, |row| encoded[usize::from(column.get(row))]),
             _ => copy(rows, out, |row| self.cell(row, column)),
         }
         if !self.is_clean(out) {
@@ -182,9 +216,24 @@ impl<'a> Encoder<'a> {
 
     /// A copy of all rows.
     pub fn matrix(&self, context: &Context) -> Result<Matrix> {
-        let narrow = self.sources.iter().all(Source::fits_f32);
-        let cells = if narrow { Cells::Narrow(self.copy(context)?) } else { Cells::Wide(self.copy(context)?) };
+        let cells = match self.packed(context)? {
+            Some(bits) => Cells::Bits(bits),
+            None if self.sources.iter().all(Source::fits_f32) => Cells::Narrow(self.copy(context)?),
+            None => Cells::Wide(self.copy(context)?),
+        };
         Ok(Matrix { cells, width: self.sources.len() })
+    }
+
+    /// The rows as bits, if every cell is one. Such cells need no check.
+    fn packed(&self, context: &Context) -> Result<Option<Arc<BitRows>>> {
+        if self.width() < FEWEST_PACKED_COLUMNS {
+            return Ok(None);
+        } else if self.bits.is_some() {
+            return Ok(self.bits.clone());
+        }
+        let read = |rows, out: &mut [f64]| self.fill_unchecked(rows, out);
+        let found = TwoValued::find((self.rows(), self.width()), read, is_bit, context)?;
+        found.map(|found| found.ones_where(|_, cell| cell == 1.0, context)).transpose()
     }
 
     fn copy<T: Float>(&self, context: &Context) -> Result<Vec<T>> {

@@ -1,5 +1,7 @@
 //! Deciding from the training table what each column is.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 
 use super::census::{Census, Entry, count_rows, has_distinct};
@@ -151,7 +153,11 @@ impl Candidate<'_> {
         if let Some(kind) = self.obvious_kind(column)? {
             return Ok(kind);
         }
-        let coded = column.coded(rows, self.context)?;
+        let coded = match column {
+            // Only the search for ids asks how many rows have each value.
+            Column::Flags(flags) if self.id_name.is_none() => Cow::Owned(flags.summary()?),
+            _ => column.coded(rows, self.context)?,
+        };
         let census = Census::of(&coded, self.marks, self.spelling(), self.context)?;
         if census.entries.is_empty() {
             Ok(Kind::Empty)

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::arrow::{ArrowColumn, Meaning};
 use super::coded::BLOCK_ROWS;
 use super::grammar::Spelling;
-use super::{Cell, Coded, Float, Numbers, Strided, Value};
+use super::{BitRows, Cell, Coded, FlagType, Flags, Float, Numbers, Strided, Value};
 use crate::error::{ColumnName, Result, ensure, ensure_input, invalid};
 use crate::numeric::LARGEST_EXACT_INTEGER;
 use crate::runtime::{Context, items_per_task, memory, ranges};
@@ -22,6 +22,7 @@ pub enum Column<'a> {
     Numbers(Numbers<'a>),
     Arrow(Arc<ArrowColumn>),
     Coded(Coded),
+    Flags(Flags),
     /// A column that there is no use for, and that was not converted.
     Unread,
 }
@@ -29,7 +30,12 @@ pub enum Column<'a> {
 impl Column<'_> {
     /// Whether [`Self::copy_numbers`] applies.
     pub(super) fn is_numeric(&self) -> bool {
-        matches!(self, Self::Numbers(_)) || matches!(self, Self::Arrow(column) if column.is_numeric())
+        match self {
+            Self::Numbers(_) => true,
+            Self::Arrow(column) => column.is_numeric(),
+            Self::Flags(flags) => flags.given_as == FlagType::Number,
+            Self::Coded(_) | Self::Unread => false,
+        }
     }
 
     pub(super) fn is_time(&self) -> bool {
@@ -38,7 +44,8 @@ impl Column<'_> {
 
     /// Whether float32 holds its numbers.
     pub(super) fn is_narrow(&self) -> bool {
-        matches!(self, Self::Numbers(Numbers::Narrow(_))) || matches!(self, Self::Arrow(column) if column.is_narrow())
+        matches!(self, Self::Numbers(Numbers::Narrow(_)) | Self::Flags(_))
+            || matches!(self, Self::Arrow(column) if column.is_narrow())
     }
 
     /// Copies the numbers from row `first` on, with NaN for a gap and for each of the `marks`.
@@ -46,6 +53,7 @@ impl Column<'_> {
         match self {
             Self::Numbers(numbers) => (first..).zip(&mut *out).for_each(|(row, out)| *out = numbers.get(row)),
             Self::Arrow(column) => column.copy_numbers(first, out),
+            Self::Flags(flags) => flags.table.column(flags.position, first, out),
             Self::Coded(_) | Self::Unread => unreachable!("the column is not numeric"),
         }
         for mark in marks {
@@ -97,6 +105,7 @@ impl Column<'_> {
         Ok(Cow::Owned(match self {
             Self::Coded(coded) => return Ok(Cow::Borrowed(coded)),
             Self::Arrow(column) => column.coded(context)?,
+            Self::Flags(flags) => flags.coded()?,
             Self::Numbers(_) => {
                 let copy = |first, out: &mut [f64]| self.copy_numbers(first, &[], out);
                 Coded::of_numbers(rows, copy, |_, number| Ok((Cell::real(number).owned(), true)), context)?
@@ -183,6 +192,7 @@ impl<'a> Table<'a> {
         let fits = |column: &Column| match column {
             Column::Coded(coded) => coded.codes.len() == rows,
             Column::Arrow(column) => column.rows() == rows,
+            Column::Flags(flags) => flags.table.rows() == rows,
             Column::Numbers(_) | Column::Unread => true,
         };
         ensure_input!(columns.iter().all(fits), Shape, "the columns differ in length");
@@ -214,6 +224,33 @@ impl<'a> Table<'a> {
         Ok(Self { row_major: in_row_order.then(|| from(0, 1)), ..Self::new(rows, names, columns)? })
     }
 
+    /// A table that is all booleans, or all zeros and ones.
+    pub fn of_bits(bits: BitRows, given_as: FlagType, names: Option<Vec<String>>) -> Result<Self> {
+        let table = Arc::new(bits);
+        let column = |position| Column::Flags(Flags { table: table.clone(), position, given_as });
+        Self::new(table.rows(), names, memory::collect((0..table.width()).map(column))?)
+    }
+
+    /// Whether [`Self::packed`] applies.
+    pub fn has_only_arrow_booleans(&self) -> bool {
+        let is_boolean = |column: &Column| matches!(column, Column::Arrow(column) if column.is_boolean_without_nulls());
+        !self.columns.is_empty() && self.columns.iter().all(is_boolean)
+    }
+
+    /// The same table, as rows of bits.
+    pub fn packed(self, context: &Context) -> Result<Self> {
+        let bits = BitRows::of_columns((self.rows, self.columns.len()), context, |position, rows, out| {
+            let Column::Arrow(column) = &self.columns[position] else { unreachable!("the column is not Arrow's") };
+            column.copy_bits(rows, out);
+        })?;
+        Ok(Self::of_bits(bits, FlagType::Boolean, self.names)?.spelt(self.spelling))
+    }
+
+    /// The first column of a table that is [made of bits](Self::of_bits).
+    pub(super) fn flags(&self) -> Option<&Flags> {
+        if let Some(Column::Flags(flags)) = self.columns.first() { Some(flags) } else { None }
+    }
+
     pub fn rows(&self) -> usize {
         self.rows
     }
@@ -227,10 +264,11 @@ impl<'a> Table<'a> {
         let take = |(position, column): (usize, &Column)| {
             column.take(self.rows, rows, context).map_err(|error| error.of_column(|| self.label(position)))
         };
-        let columns = memory::try_collect(self.columns.iter().enumerate().map(take))?;
-        Ok(Table {
-            row_numbers: Some(rows),
-            ..Table::new(rows.len(), self.names.clone(), columns)?.spelt(self.spelling)
-        })
+        let names = self.names.clone();
+        let taken = match self.flags() {
+            Some(flags) => Table::of_bits(flags.table.take(rows, context)?, flags.given_as, names)?,
+            None => Table::new(rows.len(), names, memory::try_collect(self.columns.iter().enumerate().map(take))?)?,
+        };
+        Ok(Table { row_numbers: Some(rows), ..taken.spelt(self.spelling) })
     }
 }

@@ -1,9 +1,10 @@
-//! Encoded rows, kept in float32 where that loses nothing.
+//! Encoded rows, kept in float32 or as bits where that loses nothing.
 
 use std::cmp::Ordering;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Float, Numbers, map_columns};
+use super::{BitRows, Float, Numbers, map_columns};
 use crate::error::{Result, ensure};
 use crate::runtime::{Context, items_per_task, memory};
 
@@ -43,14 +44,17 @@ pub trait Grid: Rows {
 pub enum Cells {
     Narrow(Vec<f32>),
     Wide(Vec<f64>),
+    /// Every cell is 0 or 1.
+    Bits(Arc<BitRows>),
 }
 
-/// Runs the same code on either kind of [`Cells`].
+/// Runs the same code on either kind of floats, and other code on bits.
 macro_rules! with_cells {
-    ($cells:expr, $slice:ident => $body:expr) => {
+    ($cells:expr, $slice:ident => $body:expr, $bits:pat => $on_bits:expr) => {
         match $cells {
             $crate::table::Cells::Narrow($slice) => $body,
             $crate::table::Cells::Wide($slice) => $body,
+            $crate::table::Cells::Bits($bits) => $on_bits,
         }
     };
 }
@@ -63,11 +67,12 @@ pub struct Matrix {
 }
 
 impl Matrix {
+    /// Equal rows have equal bytes, once their cells are [unified](Self::unify_equal_cells).
     pub fn bytes(&self) -> &[u8] {
-        with_cells!(&self.cells, cells => bytemuck::cast_slice(cells))
+        with_cells!(&self.cells, cells => bytemuck::cast_slice(cells), bits => bytemuck::cast_slice(bits.words()))
     }
 
-    /// The inverse of [`Self::bytes`].
+    /// From the bytes of floats.
     pub fn from_bytes(bytes: &[u8], narrow: bool, width: usize) -> Result<Self> {
         let cells =
             if narrow { Cells::Narrow(memory::from_bytes(bytes)?) } else { Cells::Wide(memory::from_bytes(bytes)?) };
@@ -76,19 +81,28 @@ impl Matrix {
         Ok(matrix)
     }
 
+    /// Whether it takes no more than float32.
     pub fn is_narrow(&self) -> bool {
-        matches!(self.cells, Cells::Narrow(_))
+        !matches!(self.cells, Cells::Wide(_))
+    }
+
+    pub fn bits(&self) -> Option<&Arc<BitRows>> {
+        if let Cells::Bits(bits) = &self.cells { Some(bits) } else { None }
     }
 
     pub fn row_bytes(&self) -> usize {
-        self.width * if self.is_narrow() { 4 } else { 8 }
+        match &self.cells {
+            Cells::Narrow(_) => self.width * size_of::<f32>(),
+            Cells::Wide(_) => self.width * size_of::<f64>(),
+            Cells::Bits(bits) => bits.row_words() * size_of::<u64>(),
+        }
     }
 
     /// Widens the cells of `row` from `column` on.
     #[inline(always)]
     pub fn widen(&self, row: usize, column: usize, out: &mut [f64]) {
         let start = row * self.width + column;
-        with_cells!(&self.cells, cells => convert(&cells[start..start + out.len()], out));
+        with_cells!(&self.cells, cells => convert(&cells[start..start + out.len()], out), bits => bits.unpack(row, column, out));
     }
 
     pub fn row(&self, row: usize) -> Vec<f64> {
@@ -101,16 +115,17 @@ impl Matrix {
     pub fn unify_equal_cells(&mut self) {
         with_cells!(&mut self.cells, cells => for cell in cells {
             *cell = if cell.is_nan() { Float::from_f64(f64::NAN) } else { *cell + 0.0 };
-        });
+        }, _ => {});
     }
 
     pub fn has_gaps(&self) -> bool {
-        with_cells!(&self.cells, cells => cells.iter().fold(false, |any, cell| any | cell.is_nan()))
+        with_cells!(&self.cells, cells => cells.iter().fold(false, |any, cell| any | cell.is_nan()), _ => false)
     }
 
     pub fn has_gaps_in(&self, columns: impl Iterator<Item = usize>) -> bool {
         let columns: Vec<usize> = columns.collect();
-        !columns.is_empty() && (0..self.rows()).any(|row| columns.iter().any(|&column| self.cell(row, column).is_nan()))
+        let may_have_gaps = !columns.is_empty() && self.bits().is_none();
+        may_have_gaps && (0..self.rows()).any(|row| columns.iter().any(|&column| self.cell(row, column).is_nan()))
     }
 
     /// A copy of some rows.
@@ -128,6 +143,7 @@ impl Matrix {
         let cells = match &self.cells {
             Cells::Narrow(cells) => Cells::Narrow(take(cells, self.width, rows, context)?),
             Cells::Wide(cells) => Cells::Wide(take(cells, self.width, rows, context)?),
+            Cells::Bits(bits) => Cells::Bits(bits.take(rows, context)?.into()),
         };
         Ok(Self { cells, width: self.width })
     }
@@ -138,13 +154,14 @@ impl Matrix {
     }
 
     /// Keeps only `rows`, which ascend.
-    pub fn retain(&mut self, rows: impl ExactSizeIterator<Item = usize>) {
+    pub fn retain(&mut self, rows: impl ExactSizeIterator<Item = usize>, context: &Context) -> Result<()> {
         let (width, kept) = (self.width, rows.len());
         with_cells!(&mut self.cells, cells => {
             rows.enumerate().for_each(|(to, from)| cells.copy_within(from * width..(from + 1) * width, to * width));
             cells.truncate(kept * width);
             cells.shrink_to_fit();
-        });
+        }, bits => *bits = bits.take(&memory::collect(rows.map(|row| row as u32))?, context)?.into());
+        Ok(())
     }
 
     /// [`map_columns`] on these rows.
@@ -166,7 +183,11 @@ impl Matrix {
         fn copy<T: Float>(cells: &[T], width: usize, column: usize, out: &mut [f64]) {
             out.iter_mut().zip(cells.chunks_exact(width)).for_each(|(to, row)| *to = row[column].into());
         }
-        with_cells!(&self.cells, cells => copy(&cells[first * self.width..], self.width, column, out));
+        with_cells!(
+            &self.cells,
+            cells => copy(&cells[first * self.width..], self.width, column, out),
+            bits => bits.column(column, first, out)
+        );
     }
 }
 
@@ -178,7 +199,7 @@ pub(super) fn convert<From: Float, To: Float>(cells: &[From], out: &mut [To]) {
 impl Grid for Matrix {
     #[inline]
     fn cell(&self, row: usize, column: usize) -> f64 {
-        with_cells!(&self.cells, cells => cell_of(cells, row * self.width + column))
+        with_cells!(&self.cells, cells => cell_of(cells, row * self.width + column), bits => bits.get(row, column).into())
     }
 }
 
@@ -189,7 +210,7 @@ fn cell_of<T: Float>(cells: &[T], at: usize) -> f64 {
 
 impl Rows for Matrix {
     fn rows(&self) -> usize {
-        with_cells!(&self.cells, cells => cells.len() / self.width)
+        with_cells!(&self.cells, cells => cells.len() / self.width, bits => bits.rows())
     }
 
     fn width(&self) -> usize {
@@ -197,7 +218,7 @@ impl Rows for Matrix {
     }
 
     fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
-        self.widen(rows.start, 0, out);
+        with_cells!(&self.cells, _cells => self.widen(rows.start, 0, out), bits => bits.unpack_rows(rows, out));
         Ok(())
     }
 }

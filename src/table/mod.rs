@@ -3,12 +3,14 @@
 //! An encoded cell is a number, a category's code, [`UNSEEN`], or NaN where it is missing.
 
 pub mod arrow;
+mod bit_rows;
 mod by_column;
 mod cell_reader;
 mod census;
 mod coded;
 mod doubts;
 mod encoding;
+mod flags;
 pub mod grammar;
 mod groups;
 mod ids;
@@ -21,13 +23,16 @@ mod numbers;
 mod scan;
 mod schema;
 mod source;
+mod two_valued;
 mod value;
 mod vocabulary;
 
+pub use bit_rows::BitRows;
 pub use by_column::map_columns;
 pub use cell_reader::CellReader;
 pub use coded::{Coded, Dtype};
 pub use encoding::Encoder;
+pub use flags::{FlagType, Flags};
 pub use groups::Groups;
 pub use inference::{Ignored, Inference};
 pub use input::{Column, ColumnRef, MAX_COLUMNS, MAX_ROWS, Table};
@@ -36,5 +41,6 @@ pub use matrix::{Cells, Grid, Matrix, Rows, compare_cells};
 pub use notes::{Note, Topic, Unseen};
 pub use numbers::{Float, Numbers, Strided};
 pub use schema::{Field, Kind, Missing, Schema, UNSEEN};
+pub use two_valued::TwoValued;
 pub use value::{Cell, Value};
 pub use vocabulary::Vocabulary;

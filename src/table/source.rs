@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::arrow::{ArrowColumn, utf8};
 use super::grammar::ThousandsEvidence;
-use super::{Cell, CellReader, Coded, Column, Float, Kind, Note, Numbers, Strided, Table, Topic, Unseen};
+use super::{Cell, CellReader, Coded, Column, Flags, Float, Kind, Note, Numbers, Strided, Table, Topic, Unseen};
 use crate::error::Result;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 
@@ -23,6 +23,11 @@ pub(super) enum Source<'a> {
     Lookup {
         column: Cow<'a, Coded>,
         encoded: Vec<f64>,
+    },
+    /// `encoded` is the encoded form of false and of true.
+    Flags {
+        column: &'a Flags,
+        encoded: [f64; 2],
     },
     Gaps,
 }
@@ -49,6 +54,7 @@ impl Source<'_> {
                 cell[0]
             }
             Self::Lookup { column, encoded } => encoded[column.codes[row] as usize],
+            Self::Flags { column, encoded } => encoded[usize::from(column.get(row))],
             Self::Gaps => f64::NAN,
         }
     }
@@ -59,10 +65,12 @@ impl Source<'_> {
     }
 
     pub fn fits_f32(&self) -> bool {
+        let all_fit = |cells: &[f64]| cells.iter().all(|&cell| cell.is_nan() || f64::from(cell as f32) == cell);
         match self {
             Self::Numbers(numbers) => matches!(numbers, Numbers::Narrow(_)),
             Self::Streamed { column, .. } => column.is_narrow(),
-            Self::Lookup { encoded, .. } => encoded.iter().all(|&cell| cell.is_nan() || f64::from(cell as f32) == cell),
+            Self::Lookup { encoded, .. } => all_fit(encoded),
+            Self::Flags { encoded, .. } => all_fit(encoded),
             Self::Gaps => true,
         }
     }
@@ -84,6 +92,11 @@ pub(super) struct Matcher<'a, 'b> {
 
 impl<'a> Matcher<'a, '_> {
     pub fn source(&mut self, column: usize, given: &'a Column<'a>) -> Result<Source<'a>> {
+        if let Column::Flags(flags) = given
+            && let Some(source) = self.known_flags(column, flags)
+        {
+            return Ok(source);
+        }
         let kind = &self.reader.schema.fields[column].kind;
         let holds_numbers = matches!(kind, Kind::Number | Kind::Boolean | Kind::Time);
         let source = match given {
@@ -97,12 +110,19 @@ impl<'a> Matcher<'a, '_> {
         source.map_err(|error| error.of_column(|| self.reader.schema.label(column)).renumbered(place))
     }
 
+    /// None if a flag is refused or unseen, which the other sources know how to report.
+    fn known_flags(&self, column: usize, flags: &'a Flags) -> Option<Source<'a>> {
+        let encode = |flag| self.reader.encode(column, flags.cell(flag), || 0).ok().filter(|found| !found.is_unseen);
+        let [least, greatest] = flags.extremes();
+        Some(Source::Flags { column: flags, encoded: [encode(least)?.cell, encode(greatest)?.cell] })
+    }
+
     fn numbers(&self, given: &'a Column<'a>) -> Source<'a> {
         let marks = self.reader.marks.among_numbers(given.is_time());
         let in_place = match given {
             Column::Numbers(numbers) => Some(numbers.borrowed()),
             Column::Arrow(column) => column.in_place(),
-            Column::Coded(_) | Column::Unread => None,
+            Column::Coded(_) | Column::Flags(_) | Column::Unread => None,
         };
         let streamed = || Source::Streamed { column: given, marks: marks.to_vec() };
         in_place.filter(|_| marks.is_empty()).map_or_else(streamed, Source::Numbers)

@@ -1,10 +1,12 @@
 //! Learning each column's fill, scaling and range. None of these looks at the target.
 
+use std::cmp::Ordering;
+
 use super::scaling::IsConstant;
 use super::{FittedColumn, MISSING_CATEGORY, Scale, Scaler};
 use crate::error::{Result, ensure_input};
 use crate::numeric::{extremes, median};
-use crate::runtime::Context;
+use crate::runtime::{Context, memory};
 use crate::table::{Matrix, Missing, Rows, Schema};
 
 /// What the user and the metric ask of the columns.
@@ -28,6 +30,15 @@ impl ColumnRules {
         rows: &Matrix,
         context: &Context,
     ) -> Result<Vec<FittedColumn>> {
+        if let Some(bits) = rows.bits().filter(|_| self.scale.is_none()) {
+            let ones = bits.ones_of_columns(context)?;
+            let fit = |column: &FittedColumn| {
+                let mut values = few_like(ones[column.source] as usize, rows.rows());
+                let count = values.len();
+                self.fit_column(schema, column.clone(), &mut values, count, context)
+            };
+            return memory::collect(memory::try_collect(plain.iter().map(fit))?.into_iter().flatten());
+        }
         let sources: Vec<usize> = plain.iter().map(|column| column.source).collect();
         debug_assert!(sources.is_sorted());
         let fit = |source, values: &mut Vec<f64>, (): &mut ()| {
@@ -95,5 +106,16 @@ impl ColumnRules {
             column.scaler = Scaler::Flat;
         }
         Ok(Some(column))
+    }
+}
+
+/// A few values with the extremes and the median of a column of bits. Only a scaling asks for more.
+fn few_like(ones: usize, rows: usize) -> Vec<f64> {
+    match (2 * ones).cmp(&rows) {
+        _ if ones == 0 => vec![0.0],
+        _ if ones == rows => vec![1.0],
+        Ordering::Less => vec![0.0, 0.0, 1.0],
+        Ordering::Equal => vec![0.0, 1.0],
+        Ordering::Greater => vec![0.0, 1.0, 1.0],
     }
 }

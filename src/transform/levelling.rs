@@ -20,6 +20,7 @@ pub fn levelled(rows: &Matrix, context: &Context) -> Result<Option<Matrix>> {
     match &mut copy.cells {
         Cells::Narrow(cells) => level(cells, rows.width, &levels),
         Cells::Wide(cells) => level(cells, rows.width, &levels),
+        Cells::Bits(_) => unreachable!("0 and 1 differ by more than rounding"),
     }
     Ok(Some(copy))
 }

@@ -11,6 +11,8 @@ from nearwood._input.cells import array_seconds
 LARGEST_EXACT_INTEGER = 2**53
 # NumPy's units that the core converts itself.
 TICKS_PER_SECOND = {("s", 1): 1, ("ms", 1): 10**3, ("us", 1): 10**6, ("ns", 1): 10**9}
+# Fewer integers become floats as fast as they are searched for a third value.
+FEWEST_INTEGER_FLAGS = 2**16
 
 
 class Column(NamedTuple):
@@ -42,6 +44,22 @@ def as_floats(array: NDArray[Any]) -> NDArray[np.floating[Any]] | None:
         return array
     with np.errstate(over="ignore"):  # The core names the cell that became infinite.
         return array.astype(dtype, order="F" if array.flags.f_contiguous else "C")
+
+
+def as_flags(array: NDArray[Any]) -> NDArray[np.uint8] | None:
+    """Return a table of booleans, or a large one of the integers 0 and 1, as contiguous bytes. None for any other."""
+    if array.dtype.kind == "b":
+        if not array.size:
+            return None
+    elif array.size < FEWEST_INTEGER_FLAGS or not (are_zeros_and_ones(array[:1]) and are_zeros_and_ones(array)):
+        return None
+    is_ready = array.itemsize == 1 and array.flags.forc
+    return array.view(np.uint8) if is_ready else array.astype(np.uint8, order="F" if array.flags.f_contiguous else "C")
+
+
+def are_zeros_and_ones(array: NDArray[Any]) -> bool:
+    """Return whether an array holds integers, and none but 0 and 1."""
+    return array.dtype.kind in "iu" and int(np.bitwise_or.reduce(array, axis=None)) in (0, 1)
 
 
 def from_array(array: NDArray[Any], gaps: NDArray[np.bool_] | None = None) -> Column:

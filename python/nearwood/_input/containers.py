@@ -12,20 +12,24 @@ from nearwood._errors import InputError, InputTypeError
 from nearwood._input import pandas_frames
 from nearwood._input.alignment import check_alignment
 from nearwood._input.arrow import columns_to_keep, has_private_types, is_arrow
-from nearwood._input.columns import Column, as_floats, from_array
+from nearwood._input.columns import Column, as_flags, as_floats, from_array
 from nearwood._input.spelling import Spelling, Spelt
 
 _RESHAPE = "Reshape your data: one row is [row], and one column is column.reshape(-1, 1) or frame[[name]]"
 
 
 class Table(NamedTuple):
-    """One array of floats, or a list of columns with None for those that are not read."""
+    """One array of floats or of flags, or a list of columns with None for those that are not read.
+
+    Flags are bytes, which stand for booleans if the table `has_booleans`, and otherwise for 0 and 1.
+    """
 
     rows: int
     names: list[str] | None
-    body: NDArray[np.floating[Any]] | list[Column | None]
+    body: NDArray[np.floating[Any]] | NDArray[np.uint8] | list[Column | None]
     has_text_names: bool = False
     spelling: Spelling | None = None
+    has_booleans: bool = False
 
     @property
     def width(self) -> int:
@@ -87,9 +91,17 @@ def _named(
 
 def _from_pandas(frame: Any, schema: _core.Schema | None) -> Table:
     keys = frame.columns.tolist()
-    if (floats := pandas_frames.as_one_array(frame)) is None:
+    array = pandas_frames.as_one_array(frame, is_stored=schema is None)
+    if array is None or (table := _whole(array)) is None:
         return _named(len(frame), keys, pandas_frames.stored_arrays(frame), pandas_frames.read_array, schema)
-    return Table(len(frame), [str(key) for key in keys], floats, all(isinstance(key, str) for key in keys))
+    return table._replace(names=[str(key) for key in keys], has_text_names=all(isinstance(key, str) for key in keys))
+
+
+def _whole(array: NDArray[Any]) -> Table | None:
+    """Return a table that the core reads as one array, if these cells allow it."""
+    if (flags := as_flags(array)) is not None:
+        return Table(len(array), None, flags, has_booleans=array.dtype.kind == "b")
+    return None if (floats := as_floats(array)) is None else Table(len(array), None, floats)
 
 
 def _from_arrow(table: Any, schema: _core.Schema | None) -> Table:
@@ -116,8 +128,8 @@ def _from_array(array: NDArray[Any], schema: _core.Schema | None) -> Table:
     _core.check_shape(*array.shape)
     if type(array) is not np.ndarray and not np.ma.is_masked(array):
         array = np.asarray(array)
-    if type(array) is np.ndarray and (floats := as_floats(array)) is not None:
-        return Table(len(array), None, floats)
+    if type(array) is np.ndarray and (table := _whole(array)) is not None:
+        return table
     return Table(len(array), None, [_sequence(column) for column in array.T])
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood._input.columns import Column, as_floats, from_array
+from nearwood._input.columns import Column, are_zeros_and_ones, from_array
 
 # Above this, taking a frame's columns one by one costs more than asking whether they are one array.
 _MOST_SEPARATE_COLUMNS = 16
@@ -36,12 +36,18 @@ def stored_arrays(frame: Any) -> Iterable[Any]:
     return (series.array for _, series in frame.items())
 
 
-def as_one_array(frame: Any) -> NDArray[np.floating[Any]] | None:
-    """Return a wide frame of one numeric dtype as floats."""
+def as_one_array(frame: Any, *, is_stored: bool) -> NDArray[Any] | None:
+    """Return a wide frame of one dtype, of numbers or booleans, where it is better read as one array."""
     if frame.shape[1] <= _MOST_SEPARATE_COLUMNS or len(dtypes := set(frame.dtypes)) > 1:
         return None
-    kinds = "fiu" if len(frame) <= _MOST_COPIED_ROWS else "f"
-    return as_floats(frame.to_numpy()) if isinstance(dtype := dtypes.pop(), np.dtype) and dtype.kind in kinds else None
+    if not isinstance(dtype := dtypes.pop(), np.dtype) or dtype.kind not in "fiub":
+        return None
+    is_costly = dtype.kind in "iu" and len(frame) > _MOST_COPIED_ROWS
+    # Bits repay that cost only where the rows are kept.
+    if is_costly and not (is_stored and all(map(are_zeros_and_ones, map(np.asarray, stored_arrays(frame))))):
+        return None
+    array: NDArray[Any] = frame.to_numpy()
+    return array
 
 
 def is_arrow_backed(array: Any) -> bool:

@@ -10,7 +10,7 @@ use crate::runtime::Context;
 
 pub fn write_index(FittedIndex { index, metric, columns }: &FittedIndex) -> Result<Vec<u8>> {
     let (rows, mut writer) = (index.rows()?, Writer::default());
-    write_rows(&mut writer, &rows);
+    write_rows(&mut writer, &rows)?;
     write_columns(&mut writer, columns)?;
     let metric = write_metric(&mut writer, &index.space().settled(metric))?;
     finish(

@@ -52,7 +52,7 @@ fn write_predictor<'a>(
     Ok(match &*model.predictor {
         Predictor::Knn(knn) => {
             let KnnOptions { n_neighbors, weighting, smoothing, ref preparation, algorithm, is_legacy } = knn.options;
-            knn_rows.into_iter().for_each(|rows| write_rows(writer, rows));
+            knn_rows.into_iter().try_for_each(|rows| write_rows(writer, rows))?;
             write_examples(writer, &knn.examples);
             write_columns(writer, &knn.columns)?;
             write_matrix(writer, LEARNT_MATRIX, knn.index.space().inverse_covariance())?;
@@ -81,7 +81,7 @@ fn write_predictor<'a>(
             }
         }
         Predictor::Rote(rote) => {
-            write_rows(writer, &rote.rows);
+            write_rows(writer, &rote.rows)?;
             write_examples(writer, &rote.examples);
             let fallback = rote
                 .fallback

@@ -3,6 +3,7 @@
 //! The exact scan and the two screens are each an [`Engine`], which scans any range of points. The kd-tree chooses
 //! ranges, its leaves, and measures them as the exact scan does.
 
+mod bit_scan;
 mod byte_screen;
 mod exact_scan;
 mod float_screen;
@@ -16,6 +17,7 @@ mod screening;
 #[cfg(test)]
 mod tests;
 
+pub use bit_scan::BitScan;
 pub use byte_screen::ByteScreen;
 pub use exact_scan::{EXACT_QUERIES, ExactScan};
 pub use float_screen::FloatScreen;

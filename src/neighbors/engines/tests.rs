@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
+use super::bit_scan::BitScan;
 use super::byte_screen::ByteScreen;
 use super::exact_scan::ExactScan;
 use super::float_screen::FloatScreen;
@@ -140,6 +141,16 @@ proptest! {
     #[test]
     fn exact_scans_of_ranges_add_up(case in cases()) {
         Search::new(&case).assert_ranges_add_up(&ExactScan);
+    }
+
+    #[test]
+    fn bit_scans_of_ranges_add_up(mut case in cases(), as_sets: bool) {
+        // Narrower rows are not worth counting.
+        prop_assume!(case.width > 64);
+        case.metric = if as_sets { Metric::Jaccard } else { Metric::Euclidean };
+        case.cells.iter_mut().for_each(|cell| *cell = f64::from(*cell > 0.0));
+        let search = Search::new(&case);
+        search.assert_ranges_add_up(&BitScan::new(&search.points, &search.context).unwrap().unwrap());
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Columns in Arrow's layout, read where they lie.
 
+mod booleans;
 mod chunk;
 mod coding;
 mod column;

@@ -1,0 +1,12 @@
+//! Points whose columns have at most two values, and whose distances follow from counts of bits.
+
+mod coding;
+mod keys;
+mod pairwise;
+mod panels;
+mod queries;
+
+pub use coding::BitCoding;
+pub use pairwise::BitTargets;
+pub use panels::BitPanels;
+pub use queries::{BitQuery, Selections};
