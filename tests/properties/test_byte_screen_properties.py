@@ -263,6 +263,8 @@ def test_extreme_codes_do_not_overflow(metric, columns, seed):
     flipped = np.linspace(0, columns, MIN_ROWS // 2, endpoint=False)[:, None] > rng.permutation(columns)
     half = np.where(flipped, np.float32(-1), np.float32(1))
     X = rng.permutation(np.vstack([half, -half]))
+    # A third value keeps the rows from being counted as bits.
+    X[0, 0] *= 0.5
     Q = np.vstack([half[[0, 1, 40, -1]], -half[[0, -1]], half[:1] * 1.5, half[:1] * -0.75])
     distances = column_order_distances(X, Q, metric)
     rows = np.argsort(distances, axis=1, kind="stable")[:, :3]
