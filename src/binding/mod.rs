@@ -127,6 +127,11 @@ mod core_module {
     }
 
     #[pyfunction]
+    fn bit_counted_queries() -> u64 {
+        screens::BY_BITS.load(Relaxed)
+    }
+
+    #[pyfunction]
     fn gap_screened_queries() -> u64 {
         screens::ACROSS_GAPS.load(Relaxed)
     }

@@ -47,8 +47,10 @@ impl Drop for Turn<'_> {
 }
 
 impl Account {
-    pub fn new(points: &Points, algorithm: Algorithm) -> Self {
-        let candidates = if algorithm == Algorithm::Auto { Candidate::all(points) } else { Vec::new() };
+    pub fn new(layout: &Layout, algorithm: Algorithm) -> Self {
+        let points = &layout.points;
+        let candidates =
+            if algorithm == Algorithm::Auto && !layout.is_final() { Candidate::all(points) } else { Vec::new() };
         let cheapest = candidates.iter().map(|candidate| candidate.building_cost(points) as u64).min();
         let bytes = ByteScreen::row_for(points);
         Self {
@@ -75,7 +77,7 @@ impl Account {
         context: &Context,
     ) -> Result<()> {
         let layout = slot.load();
-        if layout.has_tree() || queries == 0 {
+        if layout.is_final() || queries == 0 {
             return Ok(());
         }
         let batch = planner::batch_size(layout.appetite(k), queries, context).min(queries);
@@ -101,7 +103,7 @@ impl Account {
                 tree => Ok(tree),
             }
         };
-        match if layout.has_tree() { Ok(None) } else { upgrade() } {
+        match if layout.is_final() { Ok(None) } else { upgrade() } {
             Ok(better) => better.into_iter().for_each(|better| slot.store(Arc::new(better))),
             // The queries can still be answered as they would have been.
             Err(Error::OutOfMemory { .. }) => {
@@ -115,12 +117,12 @@ impl Account {
 
     /// The tree that would have saved most, if any has paid for itself.
     fn tree(&self, table: (&Arc<Points>, &Groups), demand: Demand, context: &Context) -> Result<Option<Layout>> {
-        let (mut best, mut least, mut is_possible) = (None, demand.spent, false);
+        let (mut best, mut least, mut is_possible, mut has_tried) = (None, demand.spent, false, false);
         for &candidate in &self.candidates {
-            if candidate.building_cost(table.0) >= least {
+            if !candidate.is_worth_a_trial(table.0, demand, least) {
                 is_possible = true;
             } else if let Some(trial) = Trial::run(candidate, table, demand, context)? {
-                is_possible = true;
+                (is_possible, has_tried) = (true, true);
                 if trial.total < least {
                     (least, best) = (trial.total, Some(trial));
                 }
@@ -128,7 +130,8 @@ impl Account {
         }
         is_possible &= best.is_none();
         let tree = best.map(|trial| trial.finish(context)).transpose()?.flatten();
-        let factor = if self.is_sure { 1.0 } else { planner::RETRIAL_FACTOR };
+        // Merely asking whether a trial is worth it costs nothing, and so does that of a sure tree.
+        let factor = if has_tried && !self.is_sure { planner::RETRIAL_FACTOR } else { 1.0 };
         self.next_trial.store(if is_possible { (demand.spent * factor) as u64 } else { NEVER }, Relaxed);
         Ok(tree)
     }

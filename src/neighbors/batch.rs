@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::collector::Wanted;
 use super::costs::ScanCosts;
-use super::engines::{BoxTree, ByteScreen, Engine, ExactScan, FloatScreen, GapScreen, KdTree};
+use super::engines::{BitScan, BoxTree, ByteScreen, Engine, ExactScan, FloatScreen, GapScreen, KdTree};
 use super::layout::{Built, Layout};
 use super::planner::{self, PILOTS, PROBES};
 use super::query::{Query, Searcher};
@@ -51,10 +51,19 @@ impl<'a, 's> Batch<'a, 's> {
         match built {
             Built::KdTree(tree) => self.try_tree(may_yield, |batch, rows| batch.descend(tree, rows))?,
             Built::BoxTree(tree) => self.try_tree(may_yield, |batch, rows| batch.prune(tree, rows))?,
+            Built::Bits { scan, .. } => self.count_bits(scan)?,
             Built::Nothing | Built::Bytes(_) => {}
         }
         self.scan_across_gaps(gaps)?;
-        self.scan(if let Built::Bytes(bytes) = built { Some(bytes) } else { None })
+        let (points, context) = (self.searcher.points, self.searcher.context);
+        let bytes = match built {
+            Built::Bytes(bytes) => Some(&**bytes),
+            Built::Bits { bytes, .. } if !self.pending.is_empty() && planner::screens_may_pay(points, self.k()) => {
+                bytes.get(context, || ByteScreen::new(points, context))?.as_ref()
+            }
+            _ => None,
+        };
+        self.scan(bytes)
     }
 
     fn try_tree(&mut self, may_yield: bool, search: impl Fn(&mut Self, &[usize]) -> Result<()>) -> Result<()> {
@@ -96,6 +105,16 @@ impl<'a, 's> Batch<'a, 's> {
         let mut query = self.start(row);
         tree.search(&mut self.searcher, &mut query)?;
         self.searcher.finish(query)
+    }
+
+    /// Answers the queries that are bits too. The others stay pending.
+    fn count_bits(&mut self, bits: &BitScan) -> Result<()> {
+        let (points, all) = (self.searcher.points, std::mem::take(&mut self.pending));
+        // As in the exact scan, every point may tie.
+        let most = planner::most_scanned_exactly(points).min(planner::most_scanned(points.width(), self.k()));
+        all.chunks(most).try_for_each(|rows| self.scan_all_points(bits, rows))?;
+        screens::BY_BITS.fetch_add((all.len() - self.pending.len()) as u64, Relaxed);
+        Ok(())
     }
 
     /// Answers the pending queries that may meet gaps, if the gap screen suits them. The first to come builds it.

@@ -71,6 +71,13 @@ pub fn of_step(backend: Backend, words: usize) -> f64 {
     7.0 + 0.04 * words as f64 * slowness(backend).max(0.7)
 }
 
+/// A query that meets few more points than its neighbours.
+pub fn of_best_box_query(points: &Points, columns: usize, words: usize, k: usize) -> f64 {
+    let backend = Backend::current();
+    let per_neighbor = of_gathered_key(points) + 3.0 * (OFFER + of_step(backend, columns));
+    BOX_QUERY + of_words(backend, columns, words) + k as f64 * per_neighbor
+}
+
 /// Learning heads of up to so many `words` from a `sample` of points.
 pub fn of_basis(columns: usize, words: usize, sample: usize) -> f64 {
     100_000.0 + (columns * (sample + 512)) as f64 * (4.0 + 0.35 * words as f64)

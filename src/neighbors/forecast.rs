@@ -8,7 +8,7 @@ use super::collector::Wanted;
 use super::costs;
 use super::engines::{Basis, BoxTree, Shape, kd_build};
 use super::layout::{Built, Layout};
-use super::planner::{self, SAMPLE_GROWTH, TRIAL_PROBES, TRIAL_SHARE};
+use super::planner::{self, FIRST_SHARE, FURTHER_SHARE, SAMPLE_GROWTH, TRIAL_PROBES};
 use super::points::Points;
 use super::query::{Query, Searcher};
 use crate::error::Result;
@@ -38,6 +38,21 @@ impl Candidate {
                     + costs::of_box_build(Backend::current(), points, columns, heads.total())
             }
         }
+    }
+
+    /// Whether the tree could cost the demand less than `least`, if it pruned all but the neighbours, and whether what
+    /// any trial of it takes is little beside the scans.
+    pub fn is_worth_a_trial(self, points: &Points, demand: Demand, least: f64) -> bool {
+        let (learning, per_query) = match self {
+            Self::KdTree => (0.0, 0.0),
+            Self::BoxTree(Shape { columns, heads, sample, .. }) => (
+                costs::of_basis(columns, heads.short.max(heads.long), sample),
+                costs::of_best_box_query(points, columns, heads.total(), demand.k),
+            ),
+        };
+        let probing = 2.0 * TRIAL_PROBES as f64 * per_query;
+        demand.with_tree(self.building_cost(points), per_query) < least
+            && learning + probing <= FIRST_SHARE * demand.spent
     }
 }
 
@@ -98,10 +113,9 @@ impl<'a> Trial<'a> {
     fn forecast(&mut self, demand: Demand, context: &Context) -> Result<Option<f64>> {
         let (mut step, mut previous) = (planner::first_sample_step(self.points, demand.k), None);
         let mut expected = f64::INFINITY;
-        // Two samples are needed for any forecast, and are worth more of the time than a third.
         let building = self.building;
         let affords = |step: usize, has_forecast: bool| {
-            building / step as f64 <= demand.spent * TRIAL_SHARE * if has_forecast { 1.0 } else { 2.0 }
+            building / step as f64 <= demand.spent * if has_forecast { FURTHER_SHARE } else { FIRST_SHARE }
         };
         while affords(step, expected.is_finite()) {
             let Some(layout) = self.build(step, context)? else { return Ok(None) };
@@ -163,7 +177,7 @@ impl<'a> Trial<'a> {
                 queries.iter_mut().try_for_each(|query| tree.search(&mut searcher, query))?;
                 queries.len()
             }
-            Built::Nothing | Built::Bytes(_) => 0,
+            Built::Nothing | Built::Bytes(_) | Built::Bits { .. } => 0,
         };
         let given_up = (queries.len() - answered) as f64 * demand.per_query / step as f64;
         Ok((searcher.cost + given_up) / queries.len() as f64)

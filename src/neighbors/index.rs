@@ -33,10 +33,10 @@ impl Index {
     pub fn new(space: Space, mut rows: Matrix, algorithm: Algorithm, context: &Context) -> Result<Self> {
         let groups = Groups::of(&rows, context)?;
         if groups.count() < rows.rows() {
-            rows.retain((0..groups.count()).map(|group| groups.rows(group)[0] as usize));
+            rows.retain((0..groups.count()).map(|group| groups.rows(group)[0] as usize), context)?;
         }
         let layout = Layout::new(Points::new(space.clone(), rows), algorithm, context)?;
-        let account = Account::new(&layout.points, algorithm);
+        let account = Account::new(&layout, algorithm);
         Ok(Self { space, groups, layout: ArcSwap::from_pointee(layout), account, requested: algorithm })
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::engines::{Basis, BoxTree, ByteScreen, GapScreen, KdTree, kd_build};
+use super::engines::{Basis, BitScan, BoxTree, ByteScreen, GapScreen, KdTree, kd_build};
 use super::planner::{self, Appetite};
 use super::points::Points;
 use crate::error::Result;
@@ -21,6 +21,11 @@ pub enum Algorithm {
 pub enum Built {
     Nothing,
     Bytes(Box<ByteScreen>),
+    /// The bytes serve the queries that are not bits, once there are any.
+    Bits {
+        scan: Box<BitScan>,
+        bytes: Box<OnDemand<Option<ByteScreen>>>,
+    },
     KdTree(KdTree),
     BoxTree(Box<BoxTree>),
 }
@@ -44,6 +49,8 @@ impl Layout {
         {
             return Ok(layout);
         }
+        // Bits cost less to lay out than one scan of any other kind.
+        let bits = BitScan::new(&points, context)?.map(|scan| Built::Bits { scan: scan.into(), bytes: Box::default() });
         let points = Arc::new(if planner::starts_with_panels(&points) { points.with_panels(context)? } else { points });
         if algorithm == Algorithm::BoxTree
             && let Some(basis) = Basis::fit(&points, context)?
@@ -51,7 +58,7 @@ impl Layout {
         {
             return Ok(Self::of(points, Built::BoxTree(tree.into())));
         }
-        Ok(Self::of(points, Built::Nothing))
+        Ok(Self::of(points, bits.unwrap_or(Built::Nothing)))
     }
 
     pub fn with_kd_tree(points: &Points, as_panels: bool, context: &Context) -> Result<Option<Self>> {
@@ -71,15 +78,16 @@ impl Layout {
         Ok(panels.map(|points| Self::of(points.into(), Built::Nothing)))
     }
 
-    pub fn has_tree(&self) -> bool {
-        matches!(self.built, Built::KdTree(_) | Built::BoxTree(_))
+    /// Whether no other layout can take its place.
+    pub fn is_final(&self) -> bool {
+        matches!(self.built, Built::Bits { .. } | Built::KdTree(_) | Built::BoxTree(_))
     }
 
     pub fn appetite(&self, k: usize) -> Appetite {
         match self.built {
             Built::KdTree(_) => Appetite::of_kd_tree(&self.points, k),
             Built::BoxTree(_) => Appetite::of_box_tree(&self.points, k),
-            Built::Nothing | Built::Bytes(_) => Appetite::of_scan(&self.points, k),
+            Built::Nothing | Built::Bytes(_) | Built::Bits { .. } => Appetite::of_scan(&self.points, k),
         }
     }
 }

@@ -7,6 +7,7 @@
 
 mod account;
 mod batch;
+mod bits;
 mod collector;
 mod costs;
 mod engines;

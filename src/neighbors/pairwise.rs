@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::bits::BitTargets;
 use super::engines::{EXACT_QUERIES, QueryTiles};
 use super::mirror::mirror;
 use super::planner;
@@ -35,7 +36,7 @@ pub fn pairwise_distances(
         return Ok(());
     }
     let targets = Targets::new(space, b, context)?;
-    let mirrors = own && planner::mirroring_pays(&targets.points, context);
+    let mirrors = own && targets.bits.is_none() && planner::mirroring_pays(&targets.points, context);
     let step = if mirrors {
         planner::mirrored_rows(&targets.points, context)
     } else {
@@ -58,12 +59,18 @@ pub fn pairwise_distances(
 pub struct Targets {
     points: Points,
     has_gaps: bool,
+    bits: Option<BitTargets>,
 }
 
 impl Targets {
     pub fn new(space: Space, rows: Matrix, context: &Context) -> Result<Self> {
         let has_gaps = space.schema().missing == Missing::Ignore && rows.has_gaps();
-        Ok(Self { points: Points::new(space, rows).with_panels(context)?, has_gaps })
+        let points = Points::new(space, rows);
+        let bits = BitTargets::new(&points, context)?;
+        // Panels take 64 times the memory of bits, so queries that are not bits may have each block packed for them.
+        let ready = bits.is_none() || planner::starts_with_panels(&points);
+        let points = if ready { points.with_panels(context)? } else { points };
+        Ok(Self { points, has_gaps, bits })
     }
 
     pub fn space(&self) -> &Space {
@@ -91,6 +98,11 @@ impl Targets {
         let (space, width, columns) = (&self.points.space, self.points.width(), self.points.count());
         let queries: Vec<&[f64]> = coordinates.chunks_exact(width).collect();
         debug_assert!(out.len() == queries.len() * columns && first_target.is_multiple_of(PANEL));
+        if let Some(bits) = &self.bits
+            && bits.fill(space, &queries, out, context)?
+        {
+            return Ok(());
+        }
         let infinite = if space.needs_refining() {
             self.fill_refined(first_target, &queries, out, context)?
         } else {
@@ -169,10 +181,10 @@ impl Targets {
         queries.iter().enumerate().for_each(|(at, query)| interleaved.set(at, query.iter().copied()));
         let block_rows = planner::exact_block_rows(width);
         let mut tiles = vec![Tile::<EXACT_QUERIES>::EMPTY; block_rows.min(columns).div_ceil(PANEL)];
-        let (mut unused, mut infinite) = (Vec::new(), false);
+        let (mut scratch, mut infinite) = (Vec::new(), false);
         for block in blocks(first_target..columns, block_rows) {
             context.check()?;
-            let panels = self.points.panels(backend, block.clone(), &mut unused)?;
+            let panels = self.points.panels(backend, block.clone(), &mut scratch)?;
             for (group, out) in interleaved.all().chunks_exact(width).zip(out.chunks_mut(EXACT_QUERIES * columns)) {
                 space.recipe().measure(backend, gaps, (group, [0.0; EXACT_QUERIES]), panels, &mut tiles);
                 backend.vectorize(

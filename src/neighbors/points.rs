@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::metric::Space;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::simd::{Backend, Lanes, PANEL, TRANSPOSED_ROWS, prefetch, transpose, with_simd};
-use crate::table::{Cells, Matrix, Rows};
+use crate::table::{BitRows, Cells, Matrix, Rows};
 
 /// Eight cache lines.
 const PREFETCHED_BYTES: usize = 512;
@@ -192,6 +192,11 @@ impl Points {
             Ok(())
         })?;
         Ok(all.into())
+    }
+
+    /// The encoded rows of all points, where they are kept as bits.
+    pub fn bits(&self) -> Option<&Arc<BitRows>> {
+        self.encoded()?.bits()
     }
 
     /// The encoded rows of some points, by their numbers.

@@ -3,6 +3,7 @@
 //! The exact scan and the screens are each an [`Engine`], which scans any range of points. The kd-tree chooses
 //! ranges, its leaves, and measures them as the exact scan does. The box tree screens its leaves with words of its own.
 
+mod bit_scan;
 mod box_tree;
 mod byte_screen;
 mod exact_scan;
@@ -19,6 +20,7 @@ mod screening;
 #[cfg(test)]
 mod tests;
 
+pub use bit_scan::BitScan;
 pub use box_tree::{Basis, BoxTree, Shape};
 pub use byte_screen::ByteScreen;
 pub use exact_scan::{EXACT_QUERIES, ExactScan};
