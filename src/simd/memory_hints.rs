@@ -33,13 +33,14 @@ pub fn release_free_pages() {
 #[inline(always)]
 #[allow(unsafe_code)]
 pub fn prefetch<T>(cells: &[T]) {
-    for line in cells.chunks((64 / size_of::<T>()).max(1)) {
+    // Cells that start inside a line may end in one more.
+    for cell in cells.iter().step_by((64 / size_of::<T>()).max(1)).chain(cells.last()) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 CPU has SSE, and a prefetch neither faults nor changes memory.
         unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.as_ptr().cast());
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(cell).cast());
         }
         #[cfg(not(target_arch = "x86_64"))]
-        let _ = line;
+        let _ = cell;
     }
 }

@@ -3,7 +3,7 @@
 //! A row lies within [`LARGEST_WORD`] of the origin: its length does in the Euclidean geometry, and each of its words in
 //! the Manhattan one. With at most [`MOST_WORDS`] in a row, no difference overflows 16 bits, and no sum 30.
 
-use fearless_simd::{i16x16, i16x32, i32x16, prelude::*};
+use fearless_simd::{f64x8, i16x16, i16x32, i32x16, i64x8, prelude::*};
 
 use super::geometry::Geometry;
 
@@ -23,6 +23,17 @@ pub const BLOCK_WORDS: usize = 16;
 pub type WordLanes = [i16; VECTOR_WORDS];
 pub type PanelSums = [i32; WORD_ROWS];
 pub type Block = [i16; BLOCK_WORDS];
+
+/// The nearest words to values that are within their range, and what each value has beyond its word.
+#[inline(always)]
+pub fn nearest_words<S: Simd>(simd: S, values: &[f64; BLOCK_WORDS]) -> (Block, [f64x8<S>; 2]) {
+    // Adding this leaves the nearest whole number in the low bits of a float.
+    const SHIFT: f64 = 1.5 * (1u64 << 52) as f64;
+    let (low, high) = (f64x8::from_slice(simd, &values[..8]), f64x8::from_slice(simd, &values[8..]));
+    let (shifted_low, shifted_high) = (low + SHIFT, high + SHIFT);
+    let (low_words, high_words) = shifted_low.bitcast::<i64x8<S>>().narrow(shifted_high.bitcast()).split();
+    (*low_words.saturating_narrow(high_words), [low - (shifted_low - SHIFT), high - (shifted_high - SHIFT)])
+}
 
 /// Where a word lies among panels of rows that have `pairs` pairs of words.
 #[inline(always)]

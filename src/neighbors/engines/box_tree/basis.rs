@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use fearless_simd::Simd;
+
 use super::column_groups::column_groups;
 use super::heads::Projection;
 use super::lattice::{Lattice, Placement, Rounder};
@@ -51,7 +53,7 @@ impl Basis {
         let (Some(shape), Some(lattice)) = (Shape::of(points), Lattice::fit(points)?) else { return Ok(None) };
         let sampled: Vec<u32> = points.spread(shape.sample).map(|point| point as u32).collect();
         let mut sample = RoundedRows::new(&lattice, points, sampled.len())?;
-        with_simd!(Backend::current(), _simd => sample.round(&sampled));
+        with_simd!(Backend::current(), simd => sample.round(simd, &sampled));
         let (sample, columns, HeadLengths { short, long }) = (&sample.words, shape.columns, shape.heads);
         let axes = match lattice.geometry {
             Geometry::Euclidean => Some(principal_axes(sample, columns, columns.min(short.max(long)), context)?),
@@ -84,10 +86,10 @@ impl<'a> RoundedRows<'a> {
     }
 
     #[inline(always)]
-    pub fn round(&mut self, members: &[u32]) {
+    pub fn round<S: Simd>(&mut self, simd: S, members: &[u32]) {
         for (at, &point) in members.iter().enumerate() {
             self.points.coordinates(point as usize, &mut self.coordinates);
-            self.placements[at] = self.rounder.round(&self.coordinates, self.words.row_mut(at));
+            self.placements[at] = self.rounder.round(simd, &self.coordinates, self.words.row_mut(at));
         }
     }
 }

@@ -90,6 +90,7 @@ impl BoxTree {
         let step = items_per_task(BOX_LEAF * basis.shape.columns / 4);
         context.for_each_with(contents.chunks_mut(step), scratch, |rounded, contents| {
             with_simd!(Backend::current(), simd => for content in contents {
+                content.entries.iter().take(WORD_ROWS).for_each(|first| points.prefetch(first.point as usize));
                 content.enclose();
                 content.fill(simd, basis, points, rounded);
             });
@@ -156,7 +157,7 @@ impl LeafContent<'_> {
                 .take(WORD_ROWS)
                 .for_each(|next| points.prefetch(next.point as usize));
             let members: [u32; WORD_ROWS] = std::array::from_fn(|at| entries[at.min(count - 1)].point);
-            rounded.round(&members[..count]);
+            rounded.round(simd, &members[..count]);
             for (at, placement) in rounded.placements[..count].iter().enumerate() {
                 let placement = placement.expect("strays have no slot");
                 self.residual = self.residual.max(placement.residual);
@@ -201,7 +202,7 @@ fn boxed_heads(basis: &Basis, points: &Points, members: &[u32], context: &Contex
     let scratch = || RoundedRows::new(&basis.lattice, points, WORD_ROWS);
     context.for_each_with(members.chunks(step).zip(entries.chunks_mut(step)), scratch, |rounded, (members, out)| {
         with_simd!(Backend::current(), simd => for (members, entries) in members.chunks(WORD_ROWS).zip(out.chunks_mut(WORD_ROWS)) {
-            rounded.round(members);
+            rounded.round(simd, members);
             basis.boxed.project(simd, &rounded.words, members.len(), #[inline(always)] |at, head| {
                 entries[at].head[..head.len()].copy_from_slice(head);
                 entries[at].point = if rounded.placements[at].is_some() { members[at] } else { STRAY };

@@ -3,18 +3,20 @@
 use fearless_simd::Simd;
 
 use super::column_groups::Membership;
-use super::lattice::{FLOAT_ERROR, nearest_word};
+use super::lattice::FLOAT_ERROR;
 use super::word_rows::WordRows;
 use crate::error::Result;
 use crate::neighbors::engines::screening::lane_sum;
 use crate::numeric::power_of_two;
 use crate::runtime::memory;
 use crate::simd::Geometry;
-use crate::simd::words::{LARGEST_WORD, VECTOR_WORDS, WORD_ROWS, WordLanes, own_part, panel_products, word_place};
+use crate::simd::words::{
+    LARGEST_WORD, PanelSums, VECTOR_WORDS, WORD_ROWS, WordLanes, nearest_words, own_part, panel_products, word_place,
+};
 
 /// The rows whose heads are made in one pass over the matrix.
-pub const HEADS_AT_ONCE: usize = 4;
-pub const LONGEST_HEAD: usize = 256;
+const HEADS_AT_ONCE: usize = 4;
+const LONGEST_HEAD: usize = 128;
 
 /// What an entry of 1 in a unit axis becomes. Its product with a lattice row then stays below 2³⁰.
 const AXIS_UNIT: f32 = i16::MAX as f32;
@@ -99,27 +101,29 @@ impl Projection {
                 products.iter_mut().zip(sums).for_each(|(products, sums)| products[index] = sums);
             }
             for (row, products) in (first..count).zip(&products) {
-                self.finish(rows.row(row), products, &mut head);
+                self.finish(simd, rows.row(row), products, &mut head);
                 take(row, &head[..self.length]);
             }
         }
     }
 
     #[inline(always)]
-    fn finish(&self, row: &[i16], products: &[[i32; WORD_ROWS]], head: &mut [i16; LONGEST_HEAD]) {
+    fn finish<S: Simd>(&self, simd: S, row: &[i16], products: &[PanelSums], head: &mut [i16; LONGEST_HEAD]) {
         const LARGEST: f64 = LARGEST_WORD as f64;
         let mut squares = [0.0; WORD_ROWS];
-        let products = &products[..self.outputs.div_ceil(WORD_ROWS)];
-        for (products, words) in products.iter().zip(head.as_chunks_mut::<WORD_ROWS>().0) {
+        for (products, words) in products[..self.outputs.div_ceil(WORD_ROWS)].iter().zip(head.as_chunks_mut().0) {
+            let mut values = [0.0; WORD_ROWS];
             for lane in 0..WORD_ROWS {
                 let value = f64::from(products[lane]) * self.multiplier;
                 squares[lane] += value * value;
-                words[lane] = nearest_word(value.clamp(-LARGEST, LARGEST)).1;
+                // Only the total of a group can be so large.
+                values[lane] = value.clamp(-LARGEST, LARGEST);
             }
+            *words = nearest_words(simd, &values).0;
         }
         if self.geometry == Geometry::Euclidean && self.outputs < self.length {
             let rest = f64::from(own_part(Geometry::Euclidean, row)) - lane_sum(squares);
-            head[self.outputs] = nearest_word(rest.max(0.0).sqrt()).1;
+            head[self.outputs] = (rest.max(0.0).sqrt() + 0.5) as i16;
         }
     }
 }

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use fearless_simd::{f64x8, prelude::*};
+
 use crate::error::Result;
 use crate::neighbors::engines::screening::{LANES, geometry, is_moderate, lane_sum, quantile};
 use crate::neighbors::points::Points;
 use crate::numeric::power_of_two;
 use crate::runtime::memory;
-use crate::simd::words::{LARGEST_WORD, MOST_WORDS};
-use crate::simd::{Backend, Geometry};
+use crate::simd::Geometry;
+use crate::simd::words::{BLOCK_WORDS, LARGEST_WORD, MOST_WORDS, nearest_words};
 
 /// Vectors are pulled in to this size. Rounding them, and then their heads, adds at most `√MOST_WORDS / 2` each time.
 const RADIUS: f64 = 16_000.0;
@@ -84,7 +86,7 @@ impl Lattice {
             points.coordinates(point, &mut row);
             rounder.embed(&row)
         };
-        let sizes: Vec<f64> = Backend::current().vectorize(|| points.spread(SIZE_SAMPLE).map(size_of).collect());
+        let sizes: Vec<f64> = points.spread(SIZE_SAMPLE).map(size_of).collect();
         let size_at = |share| quantile(sizes.iter().copied().filter(|size| *size > 0.0), share);
         let unit = RADIUS / (HEADROOM * size_at(1.0).min(OUTLIER_FACTOR * size_at(MOST_POINTS)));
         // With a whole number of steps to the unit, whole numbers lose nothing.
@@ -119,7 +121,7 @@ impl Lattice {
 
     /// The words that [`Rounder::round`] writes.
     pub fn padded_columns(&self) -> usize {
-        self.columns.next_multiple_of(LANES)
+        self.columns.next_multiple_of(BLOCK_WORDS)
     }
 
     pub fn rounder(&self) -> Rounder<'_> {
@@ -155,7 +157,7 @@ impl Rounder<'_> {
 
     /// Writes a row's words. `None` for a *stray*, whose size is not a finite number.
     #[inline(always)]
-    pub fn round(&mut self, coordinates: &[f64], words: &mut [i16]) -> Option<Placement> {
+    pub fn round<S: Simd>(&mut self, simd: S, coordinates: &[f64], words: &mut [i16]) -> Option<Placement> {
         let size = self.embed(coordinates);
         if !size.is_finite() {
             words.fill(0);
@@ -169,21 +171,12 @@ impl Rounder<'_> {
                 Geometry::Manhattan => self.vector.iter_mut().for_each(|value| *value = value.clamp(-RADIUS, RADIUS)),
             }
         }
-        let mut lost = [0.0; LANES];
-        for (values, words) in self.vector.as_chunks::<LANES>().0.iter().zip(words.as_chunks_mut::<LANES>().0) {
-            for lane in 0..LANES {
-                let (whole, word) = nearest_word(values[lane]);
-                lost[lane] += geometry.power((values[lane] - whole).abs());
-                words[lane] = word;
-            }
+        let mut lost = f64x8::splat(simd, 0.0);
+        for (values, words) in self.vector.as_chunks().0.iter().zip(words.as_chunks_mut().0) {
+            let (nearest, [low, high]) = nearest_words(simd, values);
+            *words = nearest;
+            lost += if geometry == Geometry::Euclidean { low * low + high * high } else { low.abs() + high.abs() };
         }
-        Some(Placement { residual: geometry.root(lane_sum(lost)) + FLOAT_ERROR, is_clipped })
+        Some(Placement { residual: geometry.root(lost.reduce_sum()) + FLOAT_ERROR, is_clipped })
     }
-}
-
-/// The nearest whole number to a value within the range of a word, as a float and as that word.
-#[inline(always)]
-pub fn nearest_word(value: f64) -> (f64, i16) {
-    const SHIFT: f64 = 1.5 * power_of_two(52);
-    (value + SHIFT - SHIFT, (value + SHIFT).to_bits() as i16)
 }

@@ -84,7 +84,7 @@ impl<'a, 's, 'q, const EUCLIDEAN: bool> Walk<'a, 's, 'q, EUCLIDEAN> {
         )?;
         with_simd!(searcher.backend, simd => {
             for (at, query) in queries.iter().enumerate() {
-                let placed = rounder.round(query.coordinates, rows.row_mut(at)).filter(|_| can_be_bounded(query));
+                let placed = rounder.round(simd, query.coordinates, rows.row_mut(at)).filter(|_| can_be_bounded(query));
                 scouts[at].gates = if placed.is_some() { [OPEN_GATE; 4] } else { SHUT };
                 let placement = placed.unwrap_or(Placement { residual: f64::INFINITY, is_clipped: true });
                 progress.push(Progress { placement, unmeasured: Vec::new(), crowd: planner::crowd(query.wanted.k(), 0) });
