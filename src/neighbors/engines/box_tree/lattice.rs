@@ -17,7 +17,7 @@ const RADIUS: f64 = 16_000.0;
 const _: () = assert!(RADIUS as usize + MOST_WORDS.isqrt() + 1 < LARGEST_WORD as usize);
 
 /// Covers the float64 steps that make a vector, a head or a gate, in steps of the lattice. Each errs by less than
-/// `2⁻³⁰`, but for the root that ends a head, which may err by `2⁻⁸`.
+/// `2⁻²⁰`, but for the root that ends a head, which may err by `2⁻⁹`.
 pub const FLOAT_ERROR: f64 = power_of_two(-6);
 
 /// A category column with more codes shares these places among them.
