@@ -187,8 +187,8 @@ mod tests {
             let (query, row): (Vec<i16>, Vec<i16>) = columns.iter().copied().unzip();
             let apart = || columns.iter().map(|&(a, b)| i32::from(a - b));
             for backend in Level::available().map(Backend::at_most) {
-                prop_assert_eq!(sums::<true>(backend, &query, &row), [apart().map(|apart| apart * apart).sum(); 4]);
-                prop_assert_eq!(sums::<false>(backend, &query, &row), [apart().map(i32::abs).sum(); 4]);
+                prop_assert_eq!(sums::<true>(backend, &query, &row), [apart().map(|apart| apart * apart).sum::<i32>(); 4]);
+                prop_assert_eq!(sums::<false>(backend, &query, &row), [apart().map(i32::abs).sum::<i32>(); 4]);
             }
         }
     }

@@ -61,9 +61,10 @@ def test_every_instruction_set_gives_the_same_bits(metric):
     results = []
     for X, Q in map(rows_and_queries, [19, 45]):
         results.append(nw.pairwise_distances(Q, X[:333], **options))
-        for algorithm in ["brute", "kd_tree", "box_tree"]:
+        for algorithm in ["brute", "kd_tree"]:
             index = nw.NeighborIndex(X, algorithm=algorithm, **options)
             results += [*index.query(Q, 10), *index.query(Q[:1], 10)]
+        np.testing.assert_equal(nw.NeighborIndex(X, algorithm="box_tree", **options).query(Q, 10), results[-4:-2])
     digest = hashlib.sha256(b"".join(result.tobytes() for result in results)).hexdigest()
     assert digest[:16] == DIGESTS[metric]
 

@@ -159,6 +159,21 @@ def test_rows_and_queries_beyond_the_lattice(metric, seed):
 
 
 @pytest.mark.parametrize("metric", ONE_OF_EACH)
+@effort(0.5)
+@given(seed=seeds)
+def test_neighbours_on_either_side_of_the_edge(metric, seed):
+    # With an outlier, the lattice ends ten times as far out as most rows lie.
+    rng = np.random.default_rng(seed)
+    d = pick(rng, COLUMNS[2:])
+    X, ray = signs(rng, (700, d)) * rng.uniform(0.99, 1, (700, d)), signs(rng, d)
+    X[:40] = np.outer(rng.uniform(8, 12, 40), ray)
+    X[0] *= 100
+    # These keep the medians, and so the centre, at zero.
+    X = rng.permutation(np.vstack([X, 1e-9 * normal(rng, 700, d)]))
+    assert_matches_numpy(rng, X, np.outer(rng.uniform(8, 12, 30), ray), metric, k=pick(rng, (1, 2, 3)))
+
+
+@pytest.mark.parametrize("metric", ONE_OF_EACH)
 @effort(0.25)
 @given(seed=seeds, kind=st.sampled_from(ORDINARY))
 def test_deep_trees(metric, seed, kind):

@@ -22,6 +22,9 @@ def screen_case(rng, metric, kind, rows=(256, 257, 319, 320, 321, 400)):
     case = numeric_case(rng, metric, kind, pick(rng, rows), d, pick(rng, (8, 11, 12, 13)))
     weights = case.options.get("metric_params", {}).get("w", np.ones(d))
     weights[:MIN_COLUMNS] += weights[:MIN_COLUMNS] == 0
+    if kind is bits:
+        # A third value keeps the table from the bit scan.
+        case.X[0, 0] = 2
     # Duplicates are stored once, so make up for them with rows between the others.
     lacking = MIN_ROWS + 8 - len(np.unique(case.X[:, weights > 0] + 0.0, axis=0))
     if lacking > 8:

@@ -32,6 +32,11 @@ pub struct Plane {
 }
 
 impl Plane {
+    /// Plain code, for a sort that is not compiled for the level.
+    fn height(&self, head: &Block) -> i32 {
+        head.iter().zip(self.normal).map(|(&word, normal)| i32::from(word) * i32::from(normal)).sum()
+    }
+
     #[inline(always)]
     pub fn has_below<S: Simd>(&self, simd: S, head: &Block) -> bool {
         block_product(simd, head, &self.normal) < self.offset
@@ -93,15 +98,14 @@ fn split((first, entries): Part) -> (Split, [Part; 2]) {
         let mut middle = 0;
         // Without a branch, since the side of an entry is unpredictable.
         for at in 0..count {
-            let entry = entries[at];
-            entries[at] = entries[middle];
-            entries[middle] = entry;
-            middle += usize::from(plane.has_below(simd, &entry.head));
+            let is_below = plane.has_below(simd, &entries[at].head);
+            entries.swap(at, middle);
+            middle += usize::from(is_below);
         }
         if middle.min(count - middle) * MOST_LOPSIDED < count {
             middle = count / 2;
-            let height = |entry: &Entry| block_product(simd, &entry.head, &plane.normal);
-            plane.offset = height(entries.select_nth_unstable_by_key(middle, height).1);
+            entries.select_nth_unstable_by_key(middle, |entry| plane.height(&entry.head));
+            plane.offset = plane.height(&entries[middle].head);
         }
         (plane, middle)
     });
