@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import nearwood as nw
 from nearwood import _core, reference
 from property_checks import REFUSED, assert_answers, attempt, effort, plain, reference_index
-from property_tables import KINDS, ORDINARY, Case, clusters, numeric_case, outliers, pick, seeds
+from property_tables import KINDS, ORDINARY, Case, bits, clusters, numeric_case, outliers, pick, seeds
 
 SCREENED = ("euclidean", "sqeuclidean", "manhattan", "cosine", "mahalanobis", "gower")
 
