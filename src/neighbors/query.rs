@@ -128,6 +128,9 @@ impl<'a> Searcher<'a> {
 
     /// Replaces the bounds that a screen left with exact keys.
     pub fn measure_survivors(&mut self, query: &mut Query) -> Result<()> {
+        if query.collector.tidy().iter().all(|survivor| survivor.least == survivor.greatest) {
+            return Ok(());
+        }
         let mut survivors = std::mem::take(&mut self.survivors);
         query.collector.start_over(&mut survivors);
         for measured in survivors.extract_if(.., |survivor| survivor.least == survivor.greatest) {

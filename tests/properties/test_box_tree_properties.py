@@ -131,6 +131,21 @@ def test_heads_that_lose_nothing_but_their_rounding(metric, columns, seed):
 
 
 @pytest.mark.parametrize("metric", ONE_OF_EACH)
+@effort(1)
+@given(seed=seeds)
+def test_whole_numbers_among_a_few_that_are_nearly_so(metric, seed):
+    # Between whole numbers the lattice gives the key itself. These others have the very same words.
+    rng = np.random.default_rng(seed)
+    n, d, spread = pick(rng, ROWS[2:]), pick(rng, COLUMNS[2:]), pick(rng, (2, 100, 3000, 10**6))
+    cells = (rng.integers(-spread, spread, (n + 12, d)) + pick(rng, (0, 7, -(2**40), 2**52))).astype(float)
+    X, Q = cells[:n], cells[n:]
+    X[1:7] = Q[3:9]
+    for row in (*X[1:7], *Q[::2]):
+        row[rng.integers(d)] += pick(rng, (0, 1e-9, 2.0**-12, 0.5))
+    assert_matches_numpy(rng, X, Q, metric)
+
+
+@pytest.mark.parametrize("metric", ONE_OF_EACH)
 @effort(0.5)
 @given(seed=seeds)
 def test_rows_that_differ_only_in_the_length_of_their_rest(metric, seed):

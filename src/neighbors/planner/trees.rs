@@ -69,6 +69,9 @@ const PANEL_PADDING: f64 = 0.05;
 /// The lengths that the panel kernel is compiled for. On tiles, 24 words leave a quarter of the survivors of 16.
 const SHORT_HEADS: [usize; 4] = [8, 16, 24, 32];
 
+/// Boxes of 8 words are faster than those of 16 on tiles and blobs, and slower on 135 one-hot columns.
+const MOST_COLUMNS_FOR_SMALL_BOXES: usize = 64;
+
 /// A long head, for rows of at least three times its length. On Fashion-MNIST, 64 and 192 words are slower than 128.
 const LONG_HEADS: [usize; 2] = [64, 128];
 const COLUMNS_PER_LONG_WORD: usize = 3;
@@ -79,6 +82,7 @@ const SAMPLE_PER_WORD: usize = 12;
 /// The words of the heads of a box tree.
 #[derive(Clone, Copy, Debug)]
 pub struct HeadLengths {
+    pub boxed: usize,
     pub short: usize,
     /// 0 for none.
     pub long: usize,
@@ -97,12 +101,13 @@ impl HeadLengths {
         // One-hot rows outgrow their table in any case.
         let is_one_hot = columns > points.width();
         let fits_short = |&short: &usize| 4 * short <= 3 * columns + 32 && (is_one_hot || has_room(short));
-        Self { short: SHORT_HEADS.into_iter().rfind(fits_short).unwrap_or(SHORT_HEADS[0]), long }
+        let short = SHORT_HEADS.into_iter().rfind(fits_short).unwrap_or(SHORT_HEADS[0]);
+        let boxed = if columns <= MOST_COLUMNS_FOR_SMALL_BOXES { BLOCK_WORDS / 2 } else { BLOCK_WORDS };
+        Self { boxed: boxed.min(short), short, long }
     }
 
-    /// With the boxed head.
     pub fn total(self) -> usize {
-        self.short.min(BLOCK_WORDS) + self.short + self.long
+        self.boxed + self.short + self.long
     }
 
     /// How many points to learn them from.

@@ -13,7 +13,6 @@ use crate::error::Result;
 use crate::neighbors::planner::{self, HeadLengths};
 use crate::neighbors::points::Points;
 use crate::runtime::Context;
-use crate::simd::words::BLOCK_WORDS;
 use crate::simd::{Backend, Geometry, with_simd};
 
 /// The sizes of a tree's parts.
@@ -54,7 +53,7 @@ impl Basis {
         let sampled: Vec<u32> = points.spread(shape.sample).map(|point| point as u32).collect();
         let mut sample = RoundedRows::new(&lattice, points, sampled.len())?;
         with_simd!(Backend::current(), simd => sample.round(simd, &sampled));
-        let (sample, columns, HeadLengths { short, long }) = (&sample.words, shape.columns, shape.heads);
+        let (sample, columns, HeadLengths { boxed, short, long }) = (&sample.words, shape.columns, shape.heads);
         let axes = match lattice.geometry {
             Geometry::Euclidean => Some(principal_axes(sample, columns, columns.min(short.max(long)), context)?),
             Geometry::Manhattan => None,
@@ -63,7 +62,7 @@ impl Basis {
             Some(axes) => Projection::onto_axes(axes, length),
             None => Projection::onto_groups(&column_groups(sample, columns, length, context)?, length, sample),
         };
-        let (boxed, short) = (projection(short.min(BLOCK_WORDS))?, projection(short)?);
+        let (boxed, short) = (projection(boxed)?, projection(short)?);
         let long = (long > 0).then(|| projection(long)).transpose()?;
         Ok(Some(Arc::new(Self { shape, lattice, boxed, short, long })))
     }

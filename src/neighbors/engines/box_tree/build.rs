@@ -6,6 +6,7 @@ use std::sync::Arc;
 use fearless_simd::Simd;
 
 use super::basis::{Basis, RoundedRows};
+use super::lattice::Fidelity;
 use super::partition::{Entry, Split, partition};
 use super::tree::{BoxTree, Leaf, Node};
 use super::word_rows::WordRows;
@@ -46,7 +47,7 @@ impl BoxTree {
             rows: WordRows::zeroed(count, if shape.keeps_rows { shape.columns } else { 0 })?,
             long_own_parts: memory::zeroed(if shape.heads.long > 0 { count } else { 0 })?,
             row_own_parts: memory::zeroed(if shape.keeps_rows { count } else { 0 })?,
-            is_clipped: memory::zeroed(count)?,
+            fidelity: memory::filled(Fidelity::Clipped, count)?,
             points: memory::collect(entries.iter().map(|entry| entry.point))?,
             residual: 0.0,
             basis,
@@ -66,7 +67,7 @@ impl BoxTree {
         let widths = [&self.panel_boxes, &self.panels, &self.long_heads, &self.rows].map(|words| words.width);
         let mut words =
             [&mut self.panel_boxes, &mut self.panels, &mut self.long_heads, &mut self.rows].map(WordRows::all_mut);
-        let (mut own_parts, mut is_clipped) = (&mut self.own_parts[..], &mut self.is_clipped[..]);
+        let (mut own_parts, mut fidelity) = (&mut self.own_parts[..], &mut self.fidelity[..]);
         let (mut long_own_parts, mut row_own_parts) = (&mut self.long_own_parts[..], &mut self.row_own_parts[..]);
         let mut contents = memory::collect(self.leaves.iter().map(|leaf| {
             let (panels, slots) = (leaf.panels().len(), leaf.slots.len());
@@ -80,7 +81,7 @@ impl BoxTree {
                 ),
                 rows: Stage(take(&mut words[3], slots * widths[3]), take(&mut row_own_parts, slots * widths[3].min(1))),
                 own_parts: take(&mut own_parts, panels),
-                is_clipped: take(&mut is_clipped, slots),
+                fidelity: take(&mut fidelity, slots),
                 extents: Default::default(),
                 residual: 0.0,
             }
@@ -115,7 +116,7 @@ struct LeafContent<'a> {
     own_parts: &'a mut [PanelSums],
     long_heads: Stage<'a>,
     rows: Stage<'a>,
-    is_clipped: &'a mut [bool],
+    fidelity: &'a mut [Fidelity],
     extents: [Block; 2],
     residual: f64,
 }
@@ -161,7 +162,7 @@ impl LeafContent<'_> {
             for (at, placement) in rounded.placements[..count].iter().enumerate() {
                 let placement = placement.expect("strays have no slot");
                 self.residual = self.residual.max(placement.residual);
-                self.is_clipped[first + at] = placement.is_clipped;
+                self.fidelity[first + at] = placement.fidelity;
                 if basis.shape.keeps_rows {
                     self.rows.set(geometry, first + at, &rounded.words.row(at)[..basis.shape.columns]);
                 }

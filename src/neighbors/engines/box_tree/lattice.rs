@@ -47,9 +47,22 @@ pub struct Lattice {
     pub columns: usize,
     /// No two categories share a place, so that distance is also at least that sum.
     pub is_faithful: bool,
+    /// The key is a plain sum of terms, and the centres and the unit are whole numbers.
+    keeps_whole_numbers: bool,
     centres: Vec<f64>,
     multipliers: Vec<f64>,
     one_hot: Vec<OneHot>,
+}
+
+/// What a row's words say of its keys. A pair of rows has the lesser of their fidelities.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fidelity {
+    /// It lay beyond the lattice, so they give lower bounds only.
+    Clipped,
+    Rounded,
+    /// They are its whole numbers, moved and scaled. Float64 then rounds nothing either, so the sum of terms over
+    /// `scale` is the key itself.
+    Exact,
 }
 
 /// What became of a row.
@@ -57,8 +70,7 @@ pub struct Lattice {
 pub struct Placement {
     /// The distance from its vector, once pulled in, to its words.
     pub residual: f64,
-    /// It lay beyond the lattice, so its words give no upper bound.
-    pub is_clipped: bool,
+    pub fidelity: Fidelity,
 }
 
 /// Scratch space for one row.
@@ -91,6 +103,9 @@ impl Lattice {
         let unit = RADIUS / (HEADROOM * size_at(1.0).min(OUTLIER_FACTOR * size_at(MOST_POINTS)));
         // With a whole number of steps to the unit, whole numbers lose nothing.
         let unit = if unit >= 1.0 { unit.floor() } else { unit };
+        let (space, recipe) = (&points.space, points.space.recipe());
+        let is_plain_sum = recipe.plain && !recipe.term.is_averaged() && !space.needs_refining();
+        lattice.keeps_whole_numbers = is_plain_sum && unit >= 1.0 && are_whole(&cells);
         lattice.scale = lattice.geometry.power(unit);
         lattice.multipliers.iter_mut().for_each(|multiplier| *multiplier *= unit);
         lattice.one_hot.iter_mut().for_each(|hot| hot.height *= unit);
@@ -115,7 +130,16 @@ impl Lattice {
             });
         }
         let centres = vec![0.0; multipliers.len()];
-        let lattice = Self { geometry, scale: 1.0, columns, is_faithful, centres, multipliers, one_hot };
+        let lattice = Self {
+            geometry,
+            scale: 1.0,
+            columns,
+            is_faithful,
+            keeps_whole_numbers: false,
+            centres,
+            multipliers,
+            one_hot,
+        };
         (columns <= MOST_WORDS).then_some(lattice)
     }
 
@@ -177,6 +201,21 @@ impl Rounder<'_> {
             *words = nearest;
             lost += if geometry == Geometry::Euclidean { low * low + high * high } else { low.abs() + high.abs() };
         }
-        Some(Placement { residual: geometry.root(lost.reduce_sum()) + FLOAT_ERROR, is_clipped })
+        let fidelity = if is_clipped {
+            Fidelity::Clipped
+        } else if self.lattice.keeps_whole_numbers && are_whole(coordinates) {
+            Fidelity::Exact
+        } else {
+            Fidelity::Rounded
+        };
+        Some(Placement { residual: geometry.root(lost.reduce_sum()) + FLOAT_ERROR, fidelity })
     }
+}
+
+#[inline(always)]
+fn are_whole(values: &[f64]) -> bool {
+    // Adding this rounds to a whole number, even where the CPU has no instruction for that. A value so large that it
+    // is rounded further is whole already, and at worst taken for one that is not.
+    const SHIFT: f64 = 1.5 * power_of_two(52);
+    values.iter().fold(true, |all, &value| all & (value + SHIFT - SHIFT == value))
 }

@@ -1,6 +1,7 @@
 //! Turning the survivors of the last stage into candidates.
 
 use super::basis::{Basis, Shape};
+use super::lattice::Fidelity;
 use super::walk::{LONG, SHUT, Survivor, WHOLE, Walk};
 use crate::error::Result;
 use crate::neighbors::collector::Candidate;
@@ -29,14 +30,18 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
         let gate = self.scouts[at].gates[if *keeps_rows { WHOLE } else { LONG }];
         let residuals = progress.placement.residual + tree.residual;
         let sum_of_terms = |distance: f64| Self::GEOMETRY.power(distance.max(0.0)) / lattice.scale;
-        // A radius never moves, so it gains nothing from upper bounds.
-        let wants_bounds = *keeps_rows && query.wanted.k() > 0 && !progress.placement.is_clipped;
+        let own_fidelity = if *keeps_rows { progress.placement.fidelity } else { Fidelity::Clipped };
         for &Survivor { slot, sum, .. } in survivors.iter().filter(|survivor| survivor.sum <= gate) {
             self.searcher.charge(costs::OFFER)?;
-            let point = tree.points[slot as usize];
+            let (point, fidelity) = (tree.points[slot as usize], own_fidelity.min(tree.fidelity[slot as usize]));
+            if fidelity == Fidelity::Exact {
+                query.collector.offer(Candidate::exact(f64::from(sum) / lattice.scale, point))?;
+                continue;
+            }
             let apart = if *keeps_rows { Self::GEOMETRY.root(f64::from(sum)) } else { 0.0 };
             let least = query.proxy.least_key(sum_of_terms(apart - residuals));
-            if wants_bounds && !tree.is_clipped[slot as usize] {
+            // A radius never moves, so it gains nothing from upper bounds.
+            if fidelity == Fidelity::Rounded && query.wanted.k() > 0 {
                 let greatest = query.proxy.greatest_key(sum_of_terms(apart + residuals));
                 query.collector.offer(Candidate { least, greatest, point })?;
             } else {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::basis::Basis;
+use super::lattice::Fidelity;
 use super::partition::Plane;
 use super::word_rows::WordRows;
 use crate::simd::words::{Block, PanelSums, WORD_ROWS};
@@ -45,7 +46,7 @@ pub struct BoxTree {
     pub(super) rows: WordRows,
     pub(super) long_own_parts: Vec<i32>,
     pub(super) row_own_parts: Vec<i32>,
-    pub(super) is_clipped: Vec<bool>,
+    pub(super) fidelity: Vec<Fidelity>,
     pub(super) points: Vec<u32>,
     /// The points that have no words, and so no slot. Every query measures them.
     pub(super) strays: Vec<u32>,

@@ -1,7 +1,7 @@
 //! The state of one batch of queries in a box tree.
 
 use super::basis::Basis;
-use super::lattice::Placement;
+use super::lattice::{Fidelity, Placement};
 use super::tree::BoxTree;
 use super::word_rows::WordRows;
 use crate::error::Result;
@@ -86,7 +86,7 @@ impl<'a, 's, 'q, const EUCLIDEAN: bool> Walk<'a, 's, 'q, EUCLIDEAN> {
             for (at, query) in queries.iter().enumerate() {
                 let placed = rounder.round(simd, query.coordinates, rows.row_mut(at)).filter(|_| can_be_bounded(query));
                 scouts[at].gates = if placed.is_some() { [OPEN_GATE; 4] } else { SHUT };
-                let placement = placed.unwrap_or(Placement { residual: f64::INFINITY, is_clipped: true });
+                let placement = placed.unwrap_or(Placement { residual: f64::INFINITY, fidelity: Fidelity::Clipped });
                 progress.push(Progress { placement, unmeasured: Vec::new(), crowd: planner::crowd(query.wanted.k(), 0) });
             }
             boxed.project(simd, &rows, count, #[inline(always)] |at, head| {
