@@ -97,7 +97,7 @@ impl Account {
         }
         let (_turn, layout) = (Turn(&self.is_building), slot.load_full());
         let upgrade = || {
-            let demand = Demand { k, spent: spent as f64, per_query: best / queries as f64 };
+            let demand = Demand { k, spent: spent as f64, per_query: best / queries as f64, to_beat: spent as f64 };
             match tries_tree.then(|| self.tree((&layout.points, groups), demand, context)).transpose()?.flatten() {
                 None if makes_form => layout.for_scans(context).inspect(|_| self.form_price.store(NEVER, Relaxed)),
                 tree => Ok(tree),
@@ -116,15 +116,15 @@ impl Account {
     }
 
     /// The tree that would have saved most, if any has paid for itself.
-    fn tree(&self, table: (&Arc<Points>, &Groups), demand: Demand, context: &Context) -> Result<Option<Layout>> {
-        let (mut best, mut least, mut is_possible, mut has_tried) = (None, demand.spent, false, false);
+    fn tree(&self, table: (&Arc<Points>, &Groups), mut demand: Demand, context: &Context) -> Result<Option<Layout>> {
+        let (mut best, mut is_possible, mut has_tried) = (None, false, false);
         for &candidate in &self.candidates {
-            if !candidate.is_worth_a_trial(table.0, demand, least) {
+            if !candidate.is_worth_a_trial(table.0, demand) {
                 is_possible = true;
             } else if let Some(trial) = Trial::run(candidate, table, demand, context)? {
                 (is_possible, has_tried) = (true, true);
-                if trial.total < least {
-                    (least, best) = (trial.total, Some(trial));
+                if trial.total < demand.to_beat {
+                    (demand.to_beat, best) = (trial.total, Some(trial));
                 }
             }
         }

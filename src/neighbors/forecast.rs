@@ -40,9 +40,9 @@ impl Candidate {
         }
     }
 
-    /// Whether the tree could cost the demand less than `least`, if it pruned all but the neighbours, and whether what
+    /// Whether the tree could be the best so far, if it pruned all but the neighbours, and whether what
     /// any trial of it takes is little beside the scans.
-    pub fn is_worth_a_trial(self, points: &Points, demand: Demand, least: f64) -> bool {
+    pub fn is_worth_a_trial(self, points: &Points, demand: Demand) -> bool {
         let (learning, per_query) = match self {
             Self::KdTree => (0.0, 0.0),
             Self::BoxTree(Shape { columns, heads, sample, .. }) => (
@@ -51,8 +51,8 @@ impl Candidate {
             ),
         };
         let probing = 2.0 * TRIAL_PROBES as f64 * per_query;
-        demand.with_tree(self.building_cost(points), per_query) < least
-            && learning + probing <= FIRST_SHARE * demand.spent
+        demand.with_tree(self.building_cost(points), per_query) < demand.to_beat
+            && learning + probing <= FIRST_SHARE * demand.to_beat
     }
 }
 
@@ -63,6 +63,8 @@ pub struct Demand {
     pub spent: f64,
     /// What a scan of one of the queries at hand costs.
     pub per_query: f64,
+    /// What was spent, or would have been with the best tree that has been tried.
+    pub to_beat: f64,
 }
 
 impl Demand {
@@ -115,7 +117,7 @@ impl<'a> Trial<'a> {
         let mut expected = f64::INFINITY;
         let building = self.building;
         let affords = |step: usize, has_forecast: bool| {
-            building / step as f64 <= demand.spent * if has_forecast { FURTHER_SHARE } else { FIRST_SHARE }
+            building / step as f64 <= demand.to_beat * if has_forecast { FURTHER_SHARE } else { FIRST_SHARE }
         };
         while affords(step, expected.is_finite()) {
             let Some(layout) = self.build(step, context)? else { return Ok(None) };
@@ -129,7 +131,7 @@ impl<'a> Trial<'a> {
                 let [best, middle, worst] = GROWTH_EXPONENTS
                     .map(|exponent| demand.with_tree(self.building, extrapolate((previous, cost), step, exponent)));
                 expected = middle;
-                if worst < demand.spent || best > demand.spent {
+                if worst < demand.to_beat || best > demand.to_beat {
                     break;
                 }
             }
