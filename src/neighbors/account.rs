@@ -2,7 +2,7 @@
 //!
 //! An index counts what its scans cost, those of the call at hand included. It builds a structure once that would have
 //! saved as much as it takes. One large call so gets at once the engine that is fastest for it, and a stream of small
-//! ones pays at most twice the least that it could have.
+//! ones pays about twice the least that it could have.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -117,22 +117,24 @@ impl Account {
 
     /// The tree that would have saved most, if any has paid for itself.
     fn tree(&self, table: (&Arc<Points>, &Groups), mut demand: Demand, context: &Context) -> Result<Option<Layout>> {
-        let (mut best, mut is_possible, mut has_tried) = (None, false, false);
+        let (mut best, mut next_trial) = (None, f64::INFINITY);
         for &candidate in &self.candidates {
             if !candidate.is_worth_a_trial(table.0, demand) {
-                is_possible = true;
+                next_trial = next_trial.min(planner::next_trial(demand.spent, demand.spent));
             } else if let Some(trial) = Trial::run(candidate, table, demand, context)? {
-                (is_possible, has_tried) = (true, true);
+                next_trial = next_trial.min(planner::next_trial(demand.spent, trial.break_even(demand)));
                 if trial.total < demand.to_beat {
                     (demand.to_beat, best) = (trial.total, Some(trial));
                 }
             }
         }
-        is_possible &= best.is_none();
-        let tree = best.map(|trial| trial.finish(context)).transpose()?.flatten();
-        // Merely asking whether a trial is worth it costs nothing, and so does that of a sure tree.
-        let factor = if has_tried && !self.is_sure { planner::RETRIAL_FACTOR } else { 1.0 };
-        self.next_trial.store(if is_possible { (demand.spent * factor) as u64 } else { NEVER }, Relaxed);
+        let Some(best) = best else {
+            self.next_trial.store(next_trial as u64, Relaxed);
+            return Ok(None);
+        };
+        let tree = best.finish(context)?;
+        // Where that is none, some point that no sample had can have no place in a tree.
+        self.next_trial.store(NEVER, Relaxed);
         Ok(tree)
     }
 }

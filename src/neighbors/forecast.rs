@@ -140,6 +140,13 @@ impl<'a> Trial<'a> {
         Ok(Some(expected))
     }
 
+    /// What scans must have cost before the tree has paid for itself. Infinite where it never would.
+    pub fn break_even(&self, demand: Demand) -> f64 {
+        let building = if self.built.is_some() { 0.0 } else { self.building };
+        let saved_share = 1.0 - (self.total - building) / demand.spent;
+        if saved_share > 0.0 { self.building / saved_share } else { f64::INFINITY }
+    }
+
     /// The tree of all the points.
     pub fn finish(mut self, context: &Context) -> Result<Option<Layout>> {
         self.built.take().map_or_else(|| self.build(1, context), |layout| Ok(Some(layout)))

@@ -163,5 +163,11 @@ pub const TRIAL_PROBES: usize = 24;
 pub const FIRST_SHARE: f64 = 0.2;
 pub const FURTHER_SHARE: f64 = 0.1;
 
-/// After a trial has come to nothing, the next waits until scans have taken this many times as long.
-pub const RETRIAL_FACTOR: f64 = 4.0;
+/// Trials are so many times as far apart in what scans have cost: the first where the tree will soon have paid, and the
+/// second where it may never.
+const RETRIAL_FACTORS: (f64, f64) = (1.5, 4.0);
+
+/// When to try a tree again that has not paid yet, and is expected to at `break_even`.
+pub fn next_trial(spent: f64, break_even: f64) -> f64 {
+    break_even.clamp(spent * RETRIAL_FACTORS.0, spent * RETRIAL_FACTORS.1)
+}
