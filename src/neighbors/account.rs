@@ -5,26 +5,26 @@
 //! ones pays about twice the least that it could have.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use arc_swap::ArcSwap;
 
 use super::costs::ScanCosts;
 use super::engines::ByteScreen;
-use super::forecast::{Candidate, Demand, Trial};
+use super::forecast::{Demand, TreeKind, Trial};
 use super::layout::{Algorithm, Layout};
 use super::planner::{self, ByteRow};
 use super::points::Points;
 use super::screens::FORCED;
 use crate::error::{Error, Result};
-use crate::runtime::Context;
+use crate::runtime::{Context, Turns};
 use crate::table::Groups;
 
 const NEVER: u64 = u64::MAX;
 
 /// Amounts are in the unit of `costs`.
 pub struct Account {
-    candidates: Vec<Candidate>,
+    kinds: Vec<TreeKind>,
     is_sure: bool,
     /// A row of the byte screen, if the points can have one.
     bytes: Option<ByteRow>,
@@ -34,34 +34,24 @@ pub struct Account {
     /// What that form would have saved, and at how much it is made.
     wasted: AtomicU64,
     form_price: AtomicU64,
-    is_building: AtomicBool,
-}
-
-/// Lets another call build, however this one ends.
-struct Turn<'a>(&'a AtomicBool);
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        self.0.store(false, Relaxed);
-    }
+    builders: Turns,
 }
 
 impl Account {
     pub fn new(layout: &Layout, algorithm: Algorithm) -> Self {
         let points = &layout.points;
-        let candidates =
-            if algorithm == Algorithm::Auto && !layout.is_final() { Candidate::all(points) } else { Vec::new() };
-        let cheapest = candidates.iter().map(|candidate| candidate.building_cost(points) as u64).min();
+        let kinds = if algorithm == Algorithm::Auto && !layout.is_final() { TreeKind::all(points) } else { Vec::new() };
+        let cheapest = kinds.iter().map(|kind| kind.building_cost(points) as u64).min();
         let bytes = ByteScreen::row_for(points);
         Self {
             is_sure: planner::kd_tree_is_sure(points),
-            candidates,
+            kinds,
             bytes,
             spent: 0.into(),
             next_trial: cheapest.unwrap_or(NEVER).into(),
             wasted: 0.into(),
             form_price: (ScanCosts::new(points).of_best_form(bytes) as u64).into(),
-            is_building: false.into(),
+            builders: Turns::default(),
         }
     }
 
@@ -92,10 +82,8 @@ impl Account {
         let form_price = self.form_price.load(Relaxed);
         let makes_form = form_price != NEVER && (add(&self.wasted, plain - best) >= form_price || FORCED.load(Relaxed));
         // Another call that is building goes on alone, and this one scans meanwhile.
-        if !(tries_tree || makes_form) || self.is_building.swap(true, Relaxed) {
-            return Ok(());
-        }
-        let (_turn, layout) = (Turn(&self.is_building), slot.load_full());
+        let Some(_turn) = (tries_tree || makes_form).then(|| self.builders.try_take()).flatten() else { return Ok(()) };
+        let layout = slot.load_full();
         let upgrade = || {
             let demand = Demand { k, spent: spent as f64, per_query: best / queries as f64, to_beat: spent as f64 };
             match tries_tree.then(|| self.tree((&layout.points, groups), demand, context)).transpose()?.flatten() {
@@ -118,10 +106,10 @@ impl Account {
     /// The tree that would have saved most, if any has paid for itself.
     fn tree(&self, table: (&Arc<Points>, &Groups), mut demand: Demand, context: &Context) -> Result<Option<Layout>> {
         let (mut best, mut next_trial) = (None, f64::INFINITY);
-        for &candidate in &self.candidates {
-            if !candidate.is_worth_a_trial(table.0, demand) {
+        for &kind in &self.kinds {
+            if !kind.is_worth_a_trial(table.0, demand) {
                 next_trial = next_trial.min(planner::next_trial(demand.spent, demand.spent));
-            } else if let Some(trial) = Trial::run(candidate, table, demand, context)? {
+            } else if let Some(trial) = Trial::run(kind, table, demand, context)? {
                 next_trial = next_trial.min(planner::next_trial(demand.spent, trial.break_even(demand)));
                 if trial.total < demand.to_beat {
                     (demand.to_beat, best) = (trial.total, Some(trial));

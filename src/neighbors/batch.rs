@@ -46,22 +46,24 @@ impl<'a, 's> Batch<'a, 's> {
         (self.wanted)(self.first_row).k()
     }
 
-    /// Answers every query. A tree that `may_yield` leaves them to a scan, if a few of them show that to be faster.
-    pub fn answer(mut self, Layout { built, gaps, .. }: &Layout, may_yield: bool) -> Result<()> {
-        match built {
+    /// Answers every query. A tree that `may_yield` leaves to a scan those for which that is faster.
+    pub fn answer(mut self, layout: &Layout, may_yield: bool) -> Result<()> {
+        let (points, context) = (self.searcher.points, self.searcher.context);
+        match &layout.built {
             Built::KdTree(tree) => self.try_tree(may_yield, |batch, rows| batch.descend(tree, rows))?,
-            Built::BoxTree(tree) => self.try_tree(may_yield, |batch, rows| batch.prune(tree, rows))?,
-            Built::Bits { scan, .. } => self.count_bits(scan)?,
+            Built::BoxTree(tree) => {
+                let allowance =
+                    if may_yield { tree.allowance(points, self.pending.len(), self.k()) } else { f64::INFINITY };
+                self.try_tree(may_yield, |batch, rows| batch.prune(tree, rows, allowance))?;
+            }
+            Built::Bits(bits) => self.count_bits(bits)?,
             Built::Nothing | Built::Bytes(_) => {}
         }
-        self.scan_across_gaps(gaps)?;
-        let (points, context) = (self.searcher.points, self.searcher.context);
-        let bytes = match built {
+        self.scan_across_gaps(&layout.gaps)?;
+        let bytes = match &layout.built {
             Built::Bytes(bytes) => Some(&**bytes),
-            Built::Bits { bytes, .. } if !self.pending.is_empty() && planner::screens_may_pay(points, self.k()) => {
-                bytes.get(context, || ByteScreen::new(points, context))?.as_ref()
-            }
-            _ => None,
+            _ if self.pending.is_empty() || !layout.is_final() => None,
+            _ => layout.spare_bytes.for_queries(points, self.pending.len(), self.k(), context)?,
         };
         self.scan(bytes)
     }
@@ -70,8 +72,9 @@ impl<'a, 's> Batch<'a, 's> {
         let mut rows = std::mem::take(&mut self.pending);
         if may_yield && rows.len() >= planner::FEWEST_TO_PROBE {
             search(self, &take_spread(&mut rows, PROBES))?;
-            let scan = ScanCosts::new(self.searcher.points).without_bytes(rows.len(), self.k());
-            if self.searcher.cost / PROBES as f64 > scan / rows.len() as f64 {
+            let scan = ScanCosts::new(self.searcher.points).without_bytes(rows.len(), self.k()) / rows.len() as f64;
+            // The probes that the tree gave up have their scan still to come.
+            if self.searcher.cost > scan * (PROBES - self.pending.len()) as f64 {
                 self.pending.append(&mut rows);
                 return Ok(());
             }
@@ -79,9 +82,9 @@ impl<'a, 's> Batch<'a, 's> {
         search(self, &rows)
     }
 
-    fn prune(&mut self, tree: &BoxTree, rows: &[usize]) -> Result<()> {
+    fn prune(&mut self, tree: &BoxTree, rows: &[usize], allowance: f64) -> Result<()> {
         let mut queries: Vec<Query> = rows.iter().map(|&row| self.start(row)).collect();
-        let answered = tree.search(&mut self.searcher, &mut queries)?;
+        let answered = tree.search(&mut self.searcher, &mut queries, allowance)?;
         screens::BY_BOX_TREE.fetch_add(answered.len() as u64, Relaxed);
         let mut queries: Vec<Option<Query>> = queries.into_iter().map(Some).collect();
         answered
@@ -118,7 +121,7 @@ impl<'a, 's> Batch<'a, 's> {
     }
 
     /// Answers the pending queries that may meet gaps, if the gap screen suits them. The first to come builds it.
-    fn scan_across_gaps(&mut self, screen: &OnDemand<Option<GapScreen>>) -> Result<()> {
+    fn scan_across_gaps(&mut self, screen: &OnDemand<GapScreen>) -> Result<()> {
         let (points, context) = (self.searcher.points, self.searcher.context);
         let meets_gaps = |row: &usize| points.space.gaps(self.coordinates_of(*row)) == Gaps::Possible;
         if !(self.pending.iter().any(meets_gaps) && planner::tries_gaps(points, self.k())) {

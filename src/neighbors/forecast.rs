@@ -18,12 +18,12 @@ use crate::table::Groups;
 
 /// A tree that some points may be given. Costs are in the unit of [`costs`].
 #[derive(Clone, Copy, Debug)]
-pub enum Candidate {
+pub enum TreeKind {
     KdTree,
     BoxTree(Shape),
 }
 
-impl Candidate {
+impl TreeKind {
     pub fn all(points: &Points) -> Vec<Self> {
         let shape = planner::tries_box_tree(points).then(|| Shape::of(points)).flatten();
         let has_kd_tree = kd_build::suits(points) && planner::tries_kd_tree(points, shape.is_some());
@@ -74,7 +74,7 @@ impl Demand {
     }
 }
 
-/// A candidate under trial.
+/// A kind of tree under trial.
 pub struct Trial<'a> {
     points: &'a Arc<Points>,
     groups: &'a Groups,
@@ -90,19 +90,19 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     /// `None` where the points can have no such tree.
     pub fn run(
-        candidate: Candidate,
+        kind: TreeKind,
         (points, groups): (&'a Arc<Points>, &'a Groups),
         demand: Demand,
         context: &Context,
     ) -> Result<Option<Self>> {
-        let basis = match candidate {
-            Candidate::KdTree => None,
-            Candidate::BoxTree(_) => match Basis::fit(points, context)? {
+        let basis = match kind {
+            TreeKind::KdTree => None,
+            TreeKind::BoxTree(_) => match Basis::fit(points, context)? {
                 None => return Ok(None),
                 basis => basis,
             },
         };
-        let building = candidate.building_cost(points);
+        let building = kind.building_cost(points);
         let mut trial = Self { points, groups, basis, building, built: None, total: f64::INFINITY };
         if planner::kd_tree_is_sure(points) {
             trial.total = demand.with_tree(building, costs::of_sure_kd_query(points, demand.k));
@@ -181,12 +181,12 @@ impl<'a> Trial<'a> {
         let mut queries: Vec<Query> =
             coordinates.chunks_exact(width).map(|probe| searcher.start(0, probe, wanted)).collect();
         let answered = match &layout.built {
-            Built::BoxTree(tree) => tree.search(&mut searcher, &mut queries)?.len(),
+            Built::BoxTree(tree) => tree.search(&mut searcher, &mut queries, f64::INFINITY)?.len(),
             Built::KdTree(tree) => {
                 queries.iter_mut().try_for_each(|query| tree.search(&mut searcher, query))?;
                 queries.len()
             }
-            Built::Nothing | Built::Bytes(_) | Built::Bits { .. } => 0,
+            Built::Nothing | Built::Bytes(_) | Built::Bits(_) => 0,
         };
         let given_up = (queries.len() - answered) as f64 * demand.per_query / step as f64;
         Ok((searcher.cost + given_up) / queries.len() as f64)

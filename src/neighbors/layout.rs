@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::engines::{Basis, BitScan, BoxTree, ByteScreen, GapScreen, KdTree, kd_build};
 use super::planner::{self, Appetite};
 use super::points::Points;
+use super::spare_bytes::SpareBytes;
 use crate::error::Result;
 use crate::runtime::{Context, OnDemand, memory};
 
@@ -21,11 +22,7 @@ pub enum Algorithm {
 pub enum Built {
     Nothing,
     Bytes(Box<ByteScreen>),
-    /// The bytes serve the queries that are not bits, once there are any.
-    Bits {
-        scan: Box<BitScan>,
-        bytes: Box<OnDemand<Option<ByteScreen>>>,
-    },
+    Bits(Box<BitScan>),
     KdTree(KdTree),
     BoxTree(Box<BoxTree>),
 }
@@ -34,12 +31,13 @@ pub struct Layout {
     pub points: Arc<Points>,
     pub built: Built,
     /// Any query may bring the first gap.
-    pub gaps: OnDemand<Option<GapScreen>>,
+    pub gaps: OnDemand<GapScreen>,
+    pub spare_bytes: SpareBytes,
 }
 
 impl Layout {
     pub fn of(points: Arc<Points>, built: Built) -> Self {
-        Self { points, built, gaps: OnDemand::default() }
+        Self { points, built, gaps: OnDemand::default(), spare_bytes: SpareBytes::default() }
     }
 
     /// With the tree that `algorithm` names, if the points can have it.
@@ -50,7 +48,7 @@ impl Layout {
             return Ok(layout);
         }
         // Bits cost less to lay out than one scan of any other kind.
-        let bits = BitScan::new(&points, context)?.map(|scan| Built::Bits { scan: scan.into(), bytes: Box::default() });
+        let bits = BitScan::new(&points, context)?.map(|scan| Built::Bits(scan.into()));
         let points = Arc::new(if planner::starts_with_panels(&points) { points.with_panels(context)? } else { points });
         if algorithm == Algorithm::BoxTree
             && let Some(basis) = Basis::fit(&points, context)?
@@ -80,14 +78,14 @@ impl Layout {
 
     /// Whether no other layout can take its place.
     pub fn is_final(&self) -> bool {
-        matches!(self.built, Built::Bits { .. } | Built::KdTree(_) | Built::BoxTree(_))
+        matches!(self.built, Built::Bits(_) | Built::KdTree(_) | Built::BoxTree(_))
     }
 
     pub fn appetite(&self, k: usize) -> Appetite {
         match self.built {
             Built::KdTree(_) => Appetite::of_kd_tree(&self.points, k),
             Built::BoxTree(_) => Appetite::of_box_tree(&self.points, k),
-            Built::Nothing | Built::Bytes(_) | Built::Bits { .. } => Appetite::of_scan(&self.points, k),
+            Built::Nothing | Built::Bytes(_) | Built::Bits(_) => Appetite::of_scan(&self.points, k),
         }
     }
 }

@@ -22,6 +22,7 @@ mod points;
 mod queries;
 mod query;
 pub mod screens;
+mod spare_bytes;
 mod ties;
 
 pub use collector::{Hit, Wanted};

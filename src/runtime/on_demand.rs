@@ -1,86 +1,85 @@
 //! A value that the first thread to need it makes, while the others wait.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::thread;
 use std::time::Duration;
-use std::{process, thread};
 
 use super::context::Context;
-use crate::error::Result;
+use super::turns::Turns;
+use crate::error::{Error, Result};
 
 /// Short beside anything that is worth putting off.
 const POLL_INTERVAL: Duration = Duration::from_micros(100);
-/// No process of a user has this id.
-const NOBODY: u32 = 0;
 
 /// Unlike a lock, it lets a waiting thread be cancelled, and cannot hang a child that is forked during the making.
 pub struct OnDemand<T> {
-    value: OnceLock<T>,
-    /// The process in which a thread is making the value.
-    maker: AtomicU32,
+    value: OnceLock<Option<T>>,
+    turns: Turns,
 }
 
 impl<T> Default for OnDemand<T> {
     fn default() -> Self {
-        Self { value: OnceLock::new(), maker: AtomicU32::new(NOBODY) }
-    }
-}
-
-/// Lets another thread try, however the making ends.
-struct Turn<'a>(&'a AtomicU32);
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        self.0.store(NOBODY, SeqCst);
+        Self { value: OnceLock::new(), turns: Turns::default() }
     }
 }
 
 impl<T> OnDemand<T> {
-    /// If `make` fails, the next thread to ask tries again.
-    pub fn get(&self, context: &Context, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-        if let Some(value) = self.value.get() {
-            return Ok(value);
-        }
-        while self.maker.swap(process::id(), SeqCst) == process::id() {
+    /// `None` for good if `make` gives none, or runs out of memory. After any other failure the next thread tries again.
+    pub fn get(&self, context: &Context, make: impl FnOnce() -> Result<Option<T>>) -> Result<Option<&T>> {
+        let _turn = loop {
+            let turn = self.value.get().is_none().then(|| self.turns.try_take()).flatten();
+            // The thread whose turn has just ended may have made it.
+            if let Some(value) = self.value.get() {
+                return Ok(value.as_ref());
+            } else if let Some(turn) = turn {
+                break turn;
+            }
             context.check()?;
             thread::sleep(POLL_INTERVAL);
-        }
-        let _turn = Turn(&self.maker);
-        match self.value.get() {
-            Some(value) => Ok(value),
-            None => make().map(|value| self.value.get_or_init(|| value)),
-        }
+        };
+        let value = match make() {
+            Err(Error::OutOfMemory { .. }) => None,
+            made => made?,
+        };
+        Ok(self.value.get_or_init(|| value).as_ref())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
     use super::*;
-    use crate::error::Error;
 
     #[test]
     fn one_of_many_threads_makes_the_value() {
         let (cell, calls, context) = (OnDemand::default(), AtomicU32::new(0), Context::new(4, None));
         let make = || {
             thread::sleep(Duration::from_millis(20));
-            Ok(calls.fetch_add(1, SeqCst))
+            Ok(Some(calls.fetch_add(1, SeqCst)))
         };
-        assert_eq!(context.map(0..4, |_| cell.get(&context, make).copied()), Ok(vec![0; 4]));
+        assert_eq!(context.map(0..4, |_| cell.get(&context, make)), Ok(vec![Some(&0); 4]));
         assert_eq!(calls.into_inner(), 1);
     }
 
     #[test]
-    fn a_failure_is_not_kept() {
+    fn a_cancellation_is_not_kept() {
         let (cell, context) = (OnDemand::default(), Context::new(1, None));
         assert_eq!(cell.get(&context, || Err(Error::Cancelled)), Err(Error::Cancelled));
-        assert_eq!(cell.get(&context, || Ok(7)), Ok(&7));
+        assert_eq!(cell.get(&context, || Ok(Some(7))), Ok(Some(&7)));
     }
 
     #[test]
-    fn a_thread_waits_for_its_own_process_only_and_can_be_cancelled() {
-        let context = Context::new(1, Some(&|_| false));
-        let being_made_in = |maker| OnDemand { value: OnceLock::new(), maker: AtomicU32::new(maker) };
-        assert_eq!(being_made_in(process::id() + 1).get(&context, || Ok(7)), Ok(&7));
-        assert_eq!(being_made_in(process::id()).get(&context, || Ok(7)), Err(Error::Cancelled));
+    fn without_the_memory_there_is_no_value() {
+        let (cell, context) = (OnDemand::default(), Context::new(1, None));
+        assert_eq!(cell.get(&context, || Err(Error::OutOfMemory { bytes: 1 })), Ok(None));
+        assert_eq!(cell.get(&context, || Ok(Some(7))), Ok(None));
+    }
+
+    #[test]
+    fn a_waiting_thread_can_be_cancelled() {
+        let (cell, context) = (OnDemand::default(), Context::new(1, Some(&|_| false)));
+        let _turn = cell.turns.try_take();
+        assert_eq!(cell.get(&context, || Ok(Some(7))), Err(Error::Cancelled));
     }
 }

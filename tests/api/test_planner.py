@@ -74,7 +74,20 @@ def test_a_batch_that_the_tree_cannot_prune_for_is_scanned():
     index.query(Q, K)
     far, before = 1000 * np.random.default_rng(0).normal(size=(400, X.shape[1])), _core.box_tree_queries()
     assert_same_answers(index.query(far, K), nw.NeighborIndex(X, algorithm="brute").query(far, K))
-    assert 0 < _core.box_tree_queries() - before < len(far) / 2
+    assert index.algorithm_ == "box_tree"
+    assert _core.box_tree_queries() - before < len(far) / 2
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_single_far_queries_leave_the_tree_and_pay_for_bytes(metric):
+    index = nw.NeighborIndex(X, metric=metric)
+    index.query(Q, K)
+    far, pruned, screened = 20 * Q[:60], _core.box_tree_queries(), _core.byte_screened_queries()
+    answers = [index.query(row[None], K) for row in far]
+    assert _core.box_tree_queries() - pruned < 10
+    assert _core.byte_screened_queries() > screened or metric == "manhattan", "far queries flood only the SAD screen"
+    expected = nw.NeighborIndex(X, metric=metric, algorithm="brute").query(far, K)
+    assert_same_answers(map(np.vstack, zip(*answers, strict=True)), expected)
 
 
 def test_radius_queries_get_a_tree():

@@ -137,11 +137,23 @@ def test_whole_numbers_among_a_few_that_are_nearly_so(metric, seed):
     # Between whole numbers the lattice gives the key itself. These others have the very same words.
     rng = np.random.default_rng(seed)
     n, d, spread = pick(rng, ROWS[2:]), pick(rng, COLUMNS[2:]), pick(rng, (2, 100, 3000, 10**6))
-    cells = (rng.integers(-spread, spread, (n + 12, d)) + pick(rng, (0, 7, -(2**40), 2**52))).astype(float)
+    cells = (
+        rng.integers(-spread, spread, (n + 12, d)) + pick(rng, (0, 7, -(2**40), 3 * 10**15, -3 * 10**15, 2**52))
+    ).astype(float)
     X, Q = cells[:n], cells[n:]
     X[1:7] = Q[3:9]
     for row in (*X[1:7], *Q[::2]):
-        row[rng.integers(d)] += pick(rng, (0, 1e-9, 2.0**-12, 0.5))
+        row[rng.integers(d)] += pick(rng, (0, 1e-9, 2.0**-12, 0.5, 0.5))
+    assert_matches_numpy(rng, X, Q, metric)
+
+
+@pytest.mark.parametrize("metric", ONE_OF_EACH)
+@pytest.mark.parametrize("offset", [sign * 1.5 * 2.0**power for sign in (1, -1) for power in range(49, 54)])
+@effort(0.04)
+@given(seed=seeds)
+def test_the_finest_fractions_of_large_numbers_are_not_whole(metric, offset, seed):
+    rng = np.random.default_rng(seed)
+    X, Q = np.split(offset + np.spacing(abs(offset)) * rng.integers(10, size=(310, 6)), [300])
     assert_matches_numpy(rng, X, Q, metric)
 
 

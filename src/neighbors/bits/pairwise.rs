@@ -14,7 +14,7 @@ use crate::simd::{Backend, count_ones};
 use crate::table::BitRows;
 
 /// Cache: 128 KiB of targets stay in the second level while every query passes over them.
-const BLOCK_WORDS: usize = 1 << 14;
+const CACHED_WORDS: usize = 1 << 14;
 
 pub struct BitTargets {
     coding: BitCoding,
@@ -40,7 +40,7 @@ impl BitTargets {
         {
             return Ok(false);
         }
-        for block in ranges(targets, BLOCK_WORDS.div_ceil(row_words)) {
+        for block in ranges(targets, CACHED_WORDS.div_ceil(row_words)) {
             context.check()?;
             let rows = &self.bits.words()[block.start * row_words..block.end * row_words];
             for (query, out) in packed.chunks_exact(row_words).zip(out.chunks_exact_mut(targets)) {

@@ -79,6 +79,9 @@ const COLUMNS_PER_LONG_WORD: usize = 3;
 /// Heads are learnt from this many points for each word. Three times as many leave 5 % fewer survivors on images.
 const SAMPLE_PER_WORD: usize = 12;
 
+/// Memory: the sample's copies take 40 MiB.
+const MOST_SAMPLED_CELLS: usize = 1 << 22;
+
 /// The words of the heads of a box tree.
 #[derive(Clone, Copy, Debug)]
 pub struct HeadLengths {
@@ -111,8 +114,9 @@ impl HeadLengths {
     }
 
     /// How many points to learn them from.
-    pub fn sample(self, points: &Points) -> usize {
-        (SAMPLE_PER_WORD * self.short.max(self.long)).min(points.count())
+    pub fn sample(self, points: &Points, columns: usize) -> usize {
+        let words = self.short.max(self.long);
+        (SAMPLE_PER_WORD * words).min((MOST_SAMPLED_CELLS / columns).max(words)).min(points.count())
     }
 }
 
@@ -139,6 +143,11 @@ pub fn has_too_many_ties(k: usize, tied: usize) -> bool {
     tied > 2 * k + MOST_TIES
 }
 
+/// A query that is given up has wasted its work, and its scan may have to repay a pass over the points with few others.
+/// So it may cost this many scans, each in a batch of at most so many.
+pub const ALLOWED_SCANS: f64 = 2.0;
+pub const GIVEN_UP_TOGETHER: usize = 16;
+
 // Trying a tree on samples
 
 /// Each sample of a trial has this many times the points of the one before.
@@ -148,10 +157,13 @@ pub const SAMPLE_GROWTH: usize = 4;
 const SPARSEST_SAMPLE: usize = 64;
 const SAMPLED_PER_NEIGHBOR: usize = 4;
 
+/// From this many points on, a first sample that is sparser still has several leaves.
+const LARGE_TABLE: usize = 1 << 18;
+
 /// The step between the points of a trial's first sample.
 pub fn first_sample_step(points: &Points, k: usize) -> usize {
-    let mut steps =
-        std::iter::successors(Some(SPARSEST_SAMPLE), |step| Some(step / SAMPLE_GROWTH).filter(|step| *step > 0));
+    let sparsest = SPARSEST_SAMPLE * if points.count() >= LARGE_TABLE { SAMPLE_GROWTH } else { 1 };
+    let mut steps = std::iter::successors(Some(sparsest), |step| Some(step / SAMPLE_GROWTH).filter(|step| *step > 0));
     steps.find(|step| points.count() / step >= BOX_LEAF.max(SAMPLED_PER_NEIGHBOR * k)).unwrap_or(1)
 }
 

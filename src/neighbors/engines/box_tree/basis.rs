@@ -10,7 +10,8 @@ use super::lattice::{Lattice, Placement, Rounder};
 use super::principal_axes::principal_axes;
 use super::word_rows::WordRows;
 use crate::error::Result;
-use crate::neighbors::planner::{self, HeadLengths};
+use crate::neighbors::engines::byte_screen::ByteScreen;
+use crate::neighbors::planner::{self, ByteRow, HeadLengths};
 use crate::neighbors::points::Points;
 use crate::runtime::Context;
 use crate::simd::{Backend, Geometry, with_simd};
@@ -25,6 +26,8 @@ pub struct Shape {
     pub keeps_rows: bool,
     /// The points that the heads are learnt from.
     pub sample: usize,
+    /// A row of the byte screen, which is the fastest scan where there is one.
+    pub byte_row: Option<ByteRow>,
 }
 
 impl Shape {
@@ -33,7 +36,13 @@ impl Shape {
         let Lattice { columns, is_faithful, .. } = Lattice::unscaled(points)?;
         let keeps_rows = is_faithful && planner::keeps_lattice_rows(points, columns);
         let heads = HeadLengths::of(points, columns, keeps_rows);
-        Some(Self { columns, heads, keeps_rows, sample: heads.sample(points) })
+        Some(Self {
+            columns,
+            heads,
+            keeps_rows,
+            sample: heads.sample(points, columns),
+            byte_row: ByteScreen::row_for(points),
+        })
     }
 }
 
@@ -59,7 +68,7 @@ impl Basis {
             Geometry::Manhattan => None,
         };
         let projection = |length| match &axes {
-            Some(axes) => Projection::onto_axes(axes, length),
+            Some(axes) => Projection::onto_axes(axes, length, context),
             None => Projection::onto_groups(&column_groups(sample, columns, length, context)?, length, sample),
         };
         let (boxed, short) = (projection(boxed)?, projection(short)?);

@@ -8,7 +8,7 @@ use super::word_rows::WordRows;
 use crate::error::Result;
 use crate::neighbors::engines::screening::lane_sum;
 use crate::numeric::power_of_two;
-use crate::runtime::memory;
+use crate::runtime::{Context, memory};
 use crate::simd::Geometry;
 use crate::simd::words::{
     LARGEST_WORD, PanelSums, VECTOR_WORDS, WORD_ROWS, WordLanes, nearest_words, own_part, panel_products, word_place,
@@ -41,15 +41,17 @@ pub struct Projection {
 
 impl Projection {
     /// The first principal coordinates, and then the length of the rest.
-    pub fn onto_axes(axes: &[Vec<f32>], length: usize) -> Result<Self> {
+    pub fn onto_axes(axes: &[Vec<f32>], length: usize, context: &Context) -> Result<Self> {
         let columns = axes[0].len();
         let axes = &axes[..if length >= columns { columns } else { length - 1 }];
         let in_words = |axis: &Vec<f32>| memory::collect(axis.iter().map(|cell| (cell * AXIS_UNIT) as i16));
         let matrix = memory::try_collect(axes.iter().map(in_words))?;
         // Gershgorin's bound on the largest eigenvalue of the matrix times its transpose, however crooked the axes are.
         let product = |a: &[i16], b: &[i16]| a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum::<i32>();
-        let row_sums = matrix.iter().map(|a| matrix.iter().map(|b| i64::from(product(a, b)).abs()).sum::<i64>());
-        let stretch = (row_sums.fold(1, i64::max) as f64).sqrt() * (1.0 + power_of_two(-40));
+        let row_sum =
+            |a: &Vec<i16>| context.check().map(|()| matrix.iter().map(|b| i64::from(product(a, b)).abs()).sum::<i64>());
+        let row_sums = memory::try_collect(matrix.iter().map(row_sum))?;
+        let stretch = (row_sums.into_iter().fold(1, i64::max) as f64).sqrt() * (1.0 + power_of_two(-40));
         Self::new(Geometry::Euclidean, &matrix, length, 1.0 / stretch, 1.0)
     }
 
@@ -147,7 +149,8 @@ mod tests {
                 let length = axis.iter().map(|cell| cell * cell).sum::<f32>().sqrt();
                 axis.iter().map(|cell| cell / length).collect()
             };
-            let projection = Projection::onto_axes(&axes.into_iter().map(unit).collect::<Vec<_>>(), 8).unwrap();
+            let axes: Vec<Vec<f32>> = axes.into_iter().map(unit).collect();
+            let projection = Projection::onto_axes(&axes, 8, &Context::new(1, None)).unwrap();
             // The axes all lean toward the diagonal, along which the rows differ most.
             let mut rows = WordRows::zeroed(2, COLUMNS).unwrap();
             for (row, (level, noise)) in pair.into_iter().enumerate() {

@@ -214,8 +214,8 @@ impl Rounder<'_> {
 
 #[inline(always)]
 fn are_whole(values: &[f64]) -> bool {
-    // Adding this rounds to a whole number, even where the CPU has no instruction for that. A value so large that it
-    // is rounded further is whole already, and at worst taken for one that is not.
-    const SHIFT: f64 = 1.5 * power_of_two(52);
-    values.iter().fold(true, |all, &value| all & (value + SHIFT - SHIFT == value))
+    // Floats from 2⁵² on are whole, so adding that rounds a magnitude, even where the CPU has no instruction for it.
+    // A magnitude beyond it is whole already, and at worst taken for one that is not.
+    const SHIFT: f64 = power_of_two(52);
+    values.iter().fold(true, |all, value| all & (value.abs() + SHIFT - SHIFT == value.abs()))
 }

@@ -97,7 +97,7 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
         let lanes: &[WordLanes] = self.tree.panels.all().as_chunks().0;
         let panels: &[[WordLanes; PAIRS]] = &lanes.as_chunks().0[leaf.panels()];
         let own_parts: &[PanelSums] = &self.tree.own_parts[leaf.panels()];
-        let (scouts, masks, mut count) = (&self.scouts[..], &mut self.masks[..], 0);
+        let (scouts, masks, mut count) = (&mut self.scouts[..], &mut self.masks[..], 0);
         for &visit in &self.visits[..visits] {
             let (scout, panel) = (&scouts[(visit / LEAF_PANELS) as usize], (visit % LEAF_PANELS) as usize);
             let head = scout.short.as_chunks().0;
@@ -106,9 +106,12 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
             masks[count] = (visit, mask);
             count += usize::from(mask != 0);
         }
+        let next_stage = if self.tree.long_heads.width > 0 { &self.tree.long_heads } else { &self.tree.rows };
+        let step_cost = costs::of_step(self.searcher.backend, next_stage.width) as f32;
         for &(visit, mask) in &masks[..count] {
             let (query, first) = (visit / LEAF_PANELS, leaf.slots.start + (visit % LEAF_PANELS) as usize * WORD_ROWS);
             let in_leaf = u16::MAX >> WORD_ROWS.saturating_sub(leaf.slots.end - first);
+            scouts[query as usize].spend((mask & in_leaf).count_ones() as f32 * step_cost);
             for row in set_bits((mask & in_leaf).into()) {
                 self.survivors.push(Survivor { query, slot: (first + row) as u32, sum: 0 });
             }

@@ -33,6 +33,7 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
         let own_fidelity = if *keeps_rows { progress.placement.fidelity } else { Fidelity::Clipped };
         for &Survivor { slot, sum, .. } in survivors.iter().filter(|survivor| survivor.sum <= gate) {
             self.searcher.charge(costs::OFFER)?;
+            self.scouts[at].spend(costs::OFFER as f32);
             let (point, fidelity) = (tree.points[slot as usize], own_fidelity.min(tree.fidelity[slot as usize]));
             if fidelity == Fidelity::Exact {
                 query.collector.offer(Candidate::exact(f64::from(sum) / lattice.scale, point))?;
@@ -46,6 +47,7 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
                 query.collector.offer(Candidate { least, greatest, point })?;
             } else {
                 memory::push(&mut progress.unmeasured, Candidate::at_least(least, point))?;
+                self.scouts[at].spend(costs::of_gathered_key(self.searcher.points) as f32);
             }
         }
         if progress.unmeasured.len() >= PANEL {

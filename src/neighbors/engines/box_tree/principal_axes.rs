@@ -27,6 +27,7 @@ pub fn principal_axes(sample: &WordRows, columns: usize, count: usize, context: 
         }
     }
     for (strip, rows) in by_row.chunks_exact(PRODUCT_LANES * width).enumerate() {
+        context.check()?;
         for (column, out) in by_column.chunks_exact_mut(height).enumerate() {
             let out = &mut out[strip * PRODUCT_LANES..];
             out.iter_mut().zip(rows.chunks_exact(width)).for_each(|(out, row)| *out = row[column]);

@@ -7,25 +7,40 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
+use super::basis::Shape;
 use super::leaf_scan::Panels;
 use super::tree::{BoxTree, Node};
 use super::walk::{BOXED, Walk};
 use crate::error::Result;
 use crate::neighbors::collector::Candidate;
-use crate::neighbors::costs;
-use crate::neighbors::planner::PACKET;
+use crate::neighbors::costs::{self, ScanCosts};
+use crate::neighbors::planner::{self, PACKET};
+use crate::neighbors::points::Points;
 use crate::neighbors::query::{Query, Searcher};
 use crate::runtime::memory;
 use crate::simd::words::sum_to_box;
-use crate::simd::{Geometry, with_simd};
+use crate::simd::{Backend, Geometry, with_simd};
 
 impl BoxTree {
+    /// What a query's survivors may cost before a scan is the better way on, as it is for a query far from all points.
+    pub fn allowance(&self, points: &Points, queries: usize, k: usize) -> f64 {
+        let Shape { columns, heads, byte_row, .. } = self.basis.shape;
+        let scan = if k == 0 {
+            // A radius with so many survivors would flood the screens too.
+            points.count() as f64 * costs::of_key_in_panel(Backend::current(), points)
+        } else {
+            let together = queries.min(planner::GIVEN_UP_TOGETHER);
+            ScanCosts::new(points).at_best(byte_row, together, k) / together as f64
+        };
+        planner::ALLOWED_SCANS * scan + costs::of_best_box_query(points, columns, heads.total(), k)
+    }
+
     /// Gives exact keys to the neighbours of the queries, and returns the positions of those queries, with near ones
-    /// together. The tree has given the others up, and they must start again.
-    pub fn search(&self, searcher: &mut Searcher, queries: &mut [Query]) -> Result<Vec<u32>> {
+    /// together. The others must start again: the tree gives a query up once its survivors have cost the `allowance`.
+    pub fn search(&self, searcher: &mut Searcher, queries: &mut [Query], allowance: f64) -> Result<Vec<u32>> {
         match self.basis.lattice.geometry {
-            Geometry::Euclidean => Walk::<true>::new(self, searcher, queries)?.run(),
-            Geometry::Manhattan => Walk::<false>::new(self, searcher, queries)?.run(),
+            Geometry::Euclidean => Walk::<true>::new(self, searcher, queries, allowance)?.run(),
+            Geometry::Manhattan => Walk::<false>::new(self, searcher, queries, allowance)?.run(),
         }
     }
 }

@@ -33,8 +33,20 @@ pub struct Scout {
     pub gates: [i32; 4],
     /// Its own part in the sums of each stage that has one.
     pub own_parts: [i32; 3],
+    /// What its survivors may yet cost.
+    pub allowance: f32,
     /// The panels of its own leaf that it took first.
     pub first_panels: u16,
+}
+
+impl Scout {
+    #[inline(always)]
+    pub fn spend(&mut self, cost: f32) {
+        self.allowance -= cost;
+        if self.allowance < 0.0 {
+            self.gates = SHUT;
+        }
+    }
 }
 
 /// What it reads only where points are offered.
@@ -73,7 +85,12 @@ pub struct Walk<'a, 's, 'q, const EUCLIDEAN: bool> {
 impl<'a, 's, 'q, const EUCLIDEAN: bool> Walk<'a, 's, 'q, EUCLIDEAN> {
     pub const GEOMETRY: Geometry = if EUCLIDEAN { Geometry::Euclidean } else { Geometry::Manhattan };
 
-    pub fn new(tree: &'a BoxTree, searcher: &'a mut Searcher<'s>, queries: &'a mut [Query<'q>]) -> Result<Self> {
+    pub fn new(
+        tree: &'a BoxTree,
+        searcher: &'a mut Searcher<'s>,
+        queries: &'a mut [Query<'q>],
+        allowance: f64,
+    ) -> Result<Self> {
         let (Basis { shape, lattice, boxed, short, long }, count) = (&*tree.basis, queries.len());
         let mut rows = WordRows::zeroed(count, shape.columns.next_multiple_of(VECTOR_WORDS))?;
         let mut long_heads = WordRows::zeroed(count, shape.heads.long)?;
@@ -86,6 +103,7 @@ impl<'a, 's, 'q, const EUCLIDEAN: bool> Walk<'a, 's, 'q, EUCLIDEAN> {
             for (at, query) in queries.iter().enumerate() {
                 let placed = rounder.round(simd, query.coordinates, rows.row_mut(at)).filter(|_| can_be_bounded(query));
                 scouts[at].gates = if placed.is_some() { [OPEN_GATE; 4] } else { SHUT };
+                scouts[at].allowance = allowance as f32;
                 let placement = placed.unwrap_or(Placement { residual: f64::INFINITY, fidelity: Fidelity::Clipped });
                 progress.push(Progress { placement, unmeasured: Vec::new(), crowd: planner::crowd(query.wanted.k(), 0) });
             }
