@@ -9,6 +9,7 @@ pub const LARGEST_SQUARED_BYTE: u8 = i8::MAX as u8;
 
 /// Adds, in each lane, the squares of four bytes, none of which is above [`LARGEST_SQUARED_BYTE`].
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn add_squares<S: Simd>(simd: S, sums: S::i32s, bytes: S::u8s) -> S::i32s {
     #[cfg(target_arch = "x86_64")]
     match simd.level() {

@@ -45,6 +45,10 @@ const TREE_POINTS_PER_NEIGHBOR: usize = 16;
 /// The vector kernels take this many cells in the time that `items_per_task` counts as one.
 const CELLS_PER_OPERATION: usize = 8;
 
+/// A box tree's batch may be so many times a scan's, so that more queries share each reading of a leaf.
+/// Check: `bench search-tiles`.
+const BOX_BATCH_FACTOR: usize = 2;
+
 /// What sizes an engine's batches: the operations of one query, and the most queries that may be under way.
 #[derive(Clone, Copy, Debug)]
 pub struct Appetite {
@@ -61,7 +65,7 @@ impl Appetite {
 
     /// Unlike the kd-tree, it has all the queries of a batch under way at once.
     pub fn of_box_tree(points: &Points, k: usize) -> Self {
-        Self { most: most_scanned(points.width(), k), ..Self::of_kd_tree(points, k) }
+        Self { most: BOX_BATCH_FACTOR * most_scanned(points.width(), k), ..Self::of_kd_tree(points, k) }
     }
 
     pub fn of_scan(points: &Points, k: usize) -> Self {

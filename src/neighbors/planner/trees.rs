@@ -137,7 +137,7 @@ pub fn crowd(k: usize, tied: usize) -> usize {
 }
 
 /// Memory: a batch of queries that each hold this many ties takes about 200 MiB. The exact scan has smaller batches.
-const MOST_TIES: usize = 2048;
+const MOST_TIES: usize = 1024;
 
 pub fn has_too_many_ties(k: usize, tied: usize) -> bool {
     tied > 2 * k + MOST_TIES
