@@ -38,6 +38,8 @@ __all__ = [
     "RowScorer",
     "Schema",
     "Tree",
+    "bit_counted_queries",
+    "box_tree_queries",
     "byte_screened_queries",
     "check_shape",
     "clean_text",
