@@ -1,6 +1,7 @@
 //! The form that points are kept in.
 
 use super::screens::tries_gaps;
+use super::trees::kd_tree_is_sure;
 use crate::neighbors::points::Points;
 
 /// Cache: 4 MiB of float64 coordinates. So few are worth a copy that is ready for the exact kernel.
@@ -12,7 +13,8 @@ pub(super) fn fits_in_cache(points: &Points) -> bool {
 
 /// Whether the coordinates are made as soon as the index is.
 pub fn starts_with_panels(points: &Points) -> bool {
-    points.space.is_costly() || fits_in_cache(points)
+    // A kd-tree would soon make them again, in its own order.
+    points.space.is_costly() || (fits_in_cache(points) && !kd_tree_is_sure(points))
 }
 
 /// Whether panels can take the place of the rows at no cost in memory.
