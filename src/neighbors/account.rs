@@ -5,7 +5,7 @@
 //! ones pays about twice the least that it could have.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use arc_swap::ArcSwap;
 
@@ -15,7 +15,7 @@ use super::forecast::{Demand, TreeKind, Trial};
 use super::layout::{Algorithm, Layout};
 use super::planner::{self, ByteRow};
 use super::points::Points;
-use super::screens::FORCED;
+use super::waste::Waste;
 use crate::error::{Error, Result};
 use crate::runtime::{Context, Turns};
 use crate::table::Groups;
@@ -31,9 +31,9 @@ pub struct Account {
     /// What scans have cost, or would have in their best form, and at how much a tree is next tried.
     spent: AtomicU64,
     next_trial: AtomicU64,
-    /// What that form would have saved, and at how much it is made.
-    wasted: AtomicU64,
-    form_price: AtomicU64,
+    /// What that form would have saved, and whether it is still to be made.
+    waste: Waste,
+    awaits_form: AtomicBool,
     builders: Turns,
 }
 
@@ -49,8 +49,8 @@ impl Account {
             bytes,
             spent: 0.into(),
             next_trial: cheapest.unwrap_or(NEVER).into(),
-            wasted: 0.into(),
-            form_price: (ScanCosts::new(points).of_best_form(bytes) as u64).into(),
+            waste: Waste::default(),
+            awaits_form: true.into(),
             builders: Turns::default(),
         }
     }
@@ -75,19 +75,17 @@ impl Account {
         let batches = (queries as f64 / batch as f64).max(context.threads() as f64);
         let scans = ScanCosts::new(&layout.points);
         let (plain, best) = (batches * scans.without_bytes(batch, k), batches * scans.at_best(self.bytes, batch, k));
-        let add =
-            |total: &AtomicU64, amount: f64| total.fetch_add(amount as u64, Relaxed).saturating_add(amount as u64);
-        let spent = add(&self.spent, best);
+        let spent = self.spent.fetch_add(best as u64, Relaxed).saturating_add(best as u64);
         let tries_tree = spent >= self.next_trial.load(Relaxed);
-        let form_price = self.form_price.load(Relaxed);
-        let makes_form = form_price != NEVER && (add(&self.wasted, plain - best) >= form_price || FORCED.load(Relaxed));
+        let makes_form =
+            self.awaits_form.load(Relaxed) && self.waste.reaches(scans.of_best_form(self.bytes), plain - best);
         // Another call that is building goes on alone, and this one scans meanwhile.
         let Some(_turn) = (tries_tree || makes_form).then(|| self.builders.try_take()).flatten() else { return Ok(()) };
         let layout = slot.load_full();
         let upgrade = || {
             let demand = Demand { k, spent: spent as f64, per_query: best / queries as f64, to_beat: spent as f64 };
             match tries_tree.then(|| self.tree((&layout.points, groups), demand, context)).transpose()?.flatten() {
-                None if makes_form => layout.for_scans(context).inspect(|_| self.form_price.store(NEVER, Relaxed)),
+                None if makes_form => layout.for_scans(context).inspect(|_| self.awaits_form.store(false, Relaxed)),
                 tree => Ok(tree),
             }
         };
@@ -96,7 +94,7 @@ impl Account {
             // The queries can still be answered as they would have been.
             Err(Error::OutOfMemory { .. }) => {
                 self.next_trial.store(NEVER, Relaxed);
-                self.form_price.store(NEVER, Relaxed);
+                self.awaits_form.store(false, Relaxed);
             }
             Err(error) => return Err(error),
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::collector::Wanted;
 use super::costs;
-use super::engines::{Basis, BoxTree, Shape, kd_build};
+use super::engines::{Basis, Shape, kd_build};
 use super::layout::{Built, Layout};
 use super::planner::{self, FIRST_SHARE, FURTHER_SHARE, SAMPLE_GROWTH, TRIAL_PROBES};
 use super::points::Points;
@@ -155,15 +155,12 @@ impl<'a> Trial<'a> {
     /// The tree of every `step`-th point.
     fn build(&self, step: usize, context: &Context) -> Result<Option<Layout>> {
         let (points, as_panels) = (self.points, planner::kd_tree_keeps_panels(self.points));
-        let sample = || memory::collect((0..points.count() as u32).step_by(step));
         match &self.basis {
-            Some(basis) => {
-                let tree = BoxTree::new(basis.clone(), points, &sample()?, context)?;
-                Ok(tree.map(|tree| Layout::of(points.clone(), Built::BoxTree(tree.into()))))
-            }
+            Some(basis) => Layout::with_box_tree(points, basis.clone(), step, context),
             None if step == 1 => Layout::with_kd_tree(points, as_panels, context),
             None => {
-                Layout::with_kd_tree(&Points::new(points.space.clone(), points.rows(&sample()?)?), as_panels, context)
+                let sample = Points::new(points.space.clone(), points.rows(&points.every(step)?)?);
+                Layout::with_kd_tree(&sample, as_panels, context)
             }
         }
     }

@@ -7,7 +7,7 @@ use super::planner::{self, Appetite};
 use super::points::Points;
 use super::spare_bytes::SpareBytes;
 use crate::error::Result;
-use crate::runtime::{Context, OnDemand, memory};
+use crate::runtime::{Context, OnDemand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -47,16 +47,27 @@ impl Layout {
         {
             return Ok(layout);
         }
-        // Bits cost less to lay out than one scan of any other kind.
-        let bits = BitScan::new(&points, context)?.map(|scan| Built::Bits(scan.into()));
         let points = Arc::new(if planner::starts_with_panels(&points) { points.with_panels(context)? } else { points });
         if algorithm == Algorithm::BoxTree
             && let Some(basis) = Basis::fit(&points, context)?
-            && let Some(tree) = BoxTree::new(basis, &points, &memory::collect(0..points.count() as u32)?, context)?
+            && let Some(layout) = Self::with_box_tree(&points, basis, 1, context)?
         {
-            return Ok(Self::of(points, Built::BoxTree(tree.into())));
+            return Ok(layout);
         }
+        // Bits cost less to lay out than one scan of any other kind.
+        let bits = BitScan::new(&points, context)?.map(|scan| Built::Bits(scan.into()));
         Ok(Self::of(points, bits.unwrap_or(Built::Nothing)))
+    }
+
+    /// The tree holds every `step`-th point.
+    pub fn with_box_tree(
+        points: &Arc<Points>,
+        basis: Arc<Basis>,
+        step: usize,
+        context: &Context,
+    ) -> Result<Option<Self>> {
+        let tree = BoxTree::new(basis, points, &points.every(step)?, context)?;
+        Ok(tree.map(|tree| Self::of(points.clone(), Built::BoxTree(tree.into()))))
     }
 
     pub fn with_kd_tree(points: &Points, as_panels: bool, context: &Context) -> Result<Option<Self>> {

@@ -24,6 +24,7 @@ mod query;
 pub mod screens;
 mod spare_bytes;
 mod ties;
+mod waste;
 
 pub use collector::{Hit, Wanted};
 pub use index::Index;

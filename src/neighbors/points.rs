@@ -64,6 +64,11 @@ impl Points {
         (0..count).map(move |at| at * all / count)
     }
 
+    /// Every `step`-th place, from the first.
+    pub fn every(&self, step: usize) -> Result<Vec<u32>> {
+        memory::collect((0..self.count as u32).step_by(step))
+    }
+
     pub fn has_panels(&self) -> bool {
         matches!(self.storage, Storage::Panels { .. })
     }

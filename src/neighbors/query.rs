@@ -22,6 +22,21 @@ pub struct Query<'a> {
     pub wanted: Wanted,
 }
 
+impl Query<'_> {
+    /// The exact kernel's keys for up to a panel of points, which are first copied to `panel`.
+    pub fn gathered_keys(
+        &self,
+        (backend, points): (Backend, &Points),
+        places: impl Iterator<Item = usize>,
+        panel: &mut [Lanes],
+    ) -> [f64; PANEL] {
+        let mut tile = [Tile::<1>::EMPTY];
+        points.pack(backend, places, panel);
+        points.space.recipe().measure(backend, self.gaps, (self.coordinates.as_chunks().0, [0.0]), panel, &mut tile);
+        tile[0].totals[0].map(Space::key_of_total)
+    }
+}
+
 /// What one thread needs to answer queries.
 pub struct Searcher<'a> {
     pub points: &'a Points,
@@ -164,18 +179,15 @@ impl<'a> Searcher<'a> {
     fn keys(&mut self, query: &Query, survivors: &[Candidate]) -> Result<[f64; PANEL]> {
         let points = survivors.iter().map(|survivor| survivor.point as usize);
         points.clone().for_each(|point| self.points.prefetch(point));
-        let mut tile = [Tile::<1>::EMPTY];
         if self.refines {
-            tile[0].totals[0].iter_mut().zip(points).for_each(|(key, point)| *key = self.refined_key(query, point));
-        } else {
-            if self.panel.is_empty() {
-                self.panel = memory::zeroed(self.points.width())?;
-            }
-            self.points.pack(self.backend, points, &mut self.panel);
-            let columns = query.coordinates.as_chunks().0;
-            self.points.space.recipe().measure(self.backend, query.gaps, (columns, [0.0]), &self.panel, &mut tile);
+            let mut totals = [0.0; PANEL];
+            totals.iter_mut().zip(points).for_each(|(total, point)| *total = self.refined_key(query, point));
+            return Ok(totals.map(Space::key_of_total));
         }
-        Ok(tile[0].totals[0].map(Space::key_of_total))
+        if self.panel.is_empty() {
+            self.panel = memory::zeroed(self.points.width())?;
+        }
+        Ok(query.gathered_keys((self.backend, self.points), points, &mut self.panel))
     }
 
     /// Takes back the memory of a query that will not be finished.

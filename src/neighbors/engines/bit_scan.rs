@@ -39,7 +39,7 @@ impl BitScan {
         for bit in set_bits(query.passing(counts.at_least(word, bound)) & in_use) {
             if range.contains(&(points[bit] as usize)) {
                 let key = query.key(&self.coding.keys, ones[bit], counts.of(word, bit));
-                collector.offer(Candidate { least: key, greatest: key, point: points[bit] })?;
+                collector.offer(Candidate::exact(key, points[bit]))?;
             }
         }
         query.set_limit(&self.coding.keys, collector.limit());

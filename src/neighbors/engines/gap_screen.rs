@@ -11,14 +11,13 @@ use super::ledger::Ledger;
 use super::query_tiles::QueryTiles;
 use super::scan::{Engine, Scan, scattered_blocks};
 use crate::error::Result;
-use crate::metric::Space;
 use crate::neighbors::collector::Candidate;
 use crate::neighbors::planner;
 use crate::neighbors::points::Points;
 use crate::neighbors::query::{Query, Searcher};
 use crate::numeric::power_of_two;
 use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::simd::{Backend, ByteLanes, GAP_GROUP, GAP_ROWS, GapGate, GapGroup, GapScan, Lanes, PANEL, Tile, gap_place};
+use crate::simd::{Backend, ByteLanes, GAP_GROUP, GAP_ROWS, GapGate, GapGroup, GapScan, Lanes, PANEL, gap_place};
 
 /// Covers the float32 steps of the kernel's test, and the rounding of weights and costs in float64.
 const TEST_ERROR: f64 = power_of_two(-19);
@@ -208,12 +207,11 @@ impl Survivors {
         if points.is_empty() {
             return;
         }
-        let (backend, recipe, mut tile) = (searcher.backend, searcher.points.space.recipe(), [Tile::<1>::EMPTY]);
-        searcher.points.pack(backend, points.iter().map(|&point| point as usize), &mut self.panel);
-        recipe.measure(backend, query.gaps, (query.coordinates.as_chunks().0, [0.0]), &self.panel, &mut tile);
-        for (&point, key) in points.iter().zip(tile[0].totals[0].map(Space::key_of_total)) {
+        let places = points.iter().map(|&point| point as usize);
+        let keys = query.gathered_keys((searcher.backend, searcher.points), places, &mut self.panel);
+        for (&point, key) in points.iter().zip(keys) {
             if self.ledger.is_open(position) {
-                self.ledger.offer(position, query, Candidate { least: key, greatest: key, point });
+                self.ledger.offer(position, query, Candidate::exact(key, point));
             }
         }
     }
