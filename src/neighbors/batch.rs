@@ -112,11 +112,13 @@ impl<'a, 's> Batch<'a, 's> {
 
     /// Answers the queries that are bits too. The others stay pending.
     fn count_bits(&mut self, bits: &BitScan) -> Result<()> {
-        let (points, all) = (self.searcher.points, std::mem::take(&mut self.pending));
-        // As in the exact scan, every point may tie.
-        let most = planner::most_scanned_exactly(points).min(planner::most_scanned(points.width(), self.k()));
-        all.chunks(most).try_for_each(|rows| self.scan_all_points(bits, rows))?;
-        screens::BY_BITS.fetch_add((all.len() - self.pending.len()) as u64, Relaxed);
+        let (points, before) = (self.searcher.points, self.pending.len());
+        // A query with more ties than a large batch has memory for starts again in a small one.
+        for most in [planner::BIT_BATCH, planner::most_scanned_exactly(points)] {
+            let most = most.min(planner::most_scanned(points.width(), self.k()));
+            std::mem::take(&mut self.pending).chunks(most).try_for_each(|rows| self.scan_all_points(bits, rows))?;
+        }
+        screens::BY_BITS.fetch_add((before - self.pending.len()) as u64, Relaxed);
         Ok(())
     }
 

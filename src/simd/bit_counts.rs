@@ -35,8 +35,28 @@ impl BitColumn {
     }
 }
 
-/// A panel, and the positions of some of its columns.
-type Selected<'a> = (&'a [BitColumn], &'a [[u32; COLUMN_GROUP]]);
+/// Some columns of a panel, as the places of their first words. They ascend, so one test covers them all.
+#[derive(Clone, Copy, Debug)]
+pub struct ColumnGroup([u32; COLUMN_GROUP]);
+
+impl ColumnGroup {
+    pub fn new(columns: [u32; COLUMN_GROUP]) -> Self {
+        assert!(columns.is_sorted());
+        Self(columns.map(|column| column.checked_mul(SLICE_WORDS as u32).expect("a table has far fewer columns")))
+    }
+
+    #[inline(always)]
+    #[allow(unsafe_code, reason = "a test of each column slows the count by a tenth")]
+    fn load<S: Simd>(&self, simd: S, panel: &[BitColumn], input: usize) -> u64x8<S> {
+        let (words, first) = (bytemuck::cast_slice::<_, u64>(panel), self.0[input] as usize);
+        assert!(self.0[COLUMN_GROUP - 1] as usize + SLICE_WORDS <= words.len());
+        // SAFETY: `new` saw that no column comes after the last, which is in the panel.
+        u64x8::from_slice(simd, unsafe { words.get_unchecked(first..first + SLICE_WORDS) })
+    }
+}
+
+/// A panel, and some of its columns.
+type Selected<'a> = (&'a [BitColumn], &'a [ColumnGroup]);
 
 /// A count for each row of a panel.
 pub struct BitCounts {
@@ -93,7 +113,7 @@ impl BitCounts {
                 let mut rising = add_group(
                     &mut low,
                     #[inline(always)]
-                    |input| panel[group[input] as usize].load(simd),
+                    |input| group.load(simd, panel, input),
                 );
                 for digit in &mut high {
                     (*digit, rising) = (*digit ^ rising, *digit & rising);
@@ -159,9 +179,9 @@ fn add_group<S: Simd>(digits: &mut [u64x8<S>; TREE_DIGITS], input: impl Fn(usize
 /// A full adder, which returns its carry.
 #[inline(always)]
 fn add<S: Simd>(digit: &mut u64x8<S>, a: u64x8<S>, b: u64x8<S>) -> u64x8<S> {
-    let odd = a ^ b;
-    let carry = (a & b) | (odd & *digit);
-    *digit ^= odd;
+    let odd = *digit ^ a;
+    let carry = (*digit & a) | (odd & b);
+    *digit = odd ^ b;
     carry
 }
 
@@ -178,6 +198,19 @@ mod tests {
     use super::*;
     use crate::simd::{Level, SLICE_ROWS, WORD_BITS};
 
+    fn sorted(mut columns: [u32; COLUMN_GROUP]) -> [u32; COLUMN_GROUP] {
+        columns.sort_unstable();
+        columns
+    }
+
+    #[test]
+    #[should_panic(expected = "words.len()")]
+    fn a_column_beyond_the_panel_is_not_read() {
+        let group = ColumnGroup::new(std::array::from_fn(|column| column as u32));
+        let (panel, mut counts) = ([BitColumn::ZEROS; COLUMN_GROUP - 1], BitCounts::EMPTY);
+        counts.count(Backend::current(), &BitCounts::EMPTY, (&panel, &[group]), 0);
+    }
+
     proptest! {
         #[test]
         fn every_level_counts_the_selected_columns(
@@ -190,7 +223,8 @@ mod tests {
                 selected.as_flattened().iter().filter(has).count() as u32
             };
             let expected: Vec<u32> = (0..SLICE_ROWS).map(count).collect();
-            let (first, rest) = selected.split_at(split.index(selected.len() + 1));
+            let groups: Vec<ColumnGroup> = selected.iter().copied().map(sorted).map(ColumnGroup::new).collect();
+            let (first, rest) = groups.split_at(split.index(selected.len() + 1));
             let (mut base, mut counts) = (BitCounts::EMPTY, BitCounts::EMPTY);
             for backend in Level::available().map(Backend::at_most) {
                 base.count(backend, &BitCounts::EMPTY, (&panel, first), 0);

@@ -19,7 +19,7 @@ mod quadratic;
 mod transposition;
 pub mod words;
 
-pub use bit_counts::{BitColumn, BitCounts, COLUMN_GROUP, count_ones};
+pub use bit_counts::{BitColumn, BitCounts, COLUMN_GROUP, ColumnGroup, count_ones};
 pub use bit_layout::{SLICE_ROWS, SLICE_WORDS, Slice, WORD_BITS, pack_bytes, transpose_bits};
 pub use bits::{expand_mask, set_bits};
 pub use byte_screen::{ByteGate, ByteLanes, ByteScan, MOST_BYTE_COLUMNS};

@@ -107,6 +107,33 @@ def test_counts_beyond_a_byte(metric, width, seed):
     assert_query_matches(X, Q, {"metric": metric}, 3, len(Q))
 
 
+@pytest.mark.parametrize("metric", SETS)
+@effort(0.06)
+@given(seed=seeds, flipped=st.sampled_from([0.02, 0.1, 0.3]))
+def test_queries_with_columns_in_common(metric, seed, flipped):
+    rng = np.random.default_rng(seed)
+    width = pick(rng, (100, 200, 330))
+    rows = even(rng, 3, width)[rng.integers(3, size=40)] ^ (rng.random((40, width)) < flipped)
+    X, Q = np.split(rows.astype(float), [27])
+    # Under Hamming, this query is not bits, and stands among those that are.
+    Q[pick(rng, (0, 5, 12)), 0] = 2
+    X[:2, 0] = 0, 1
+    assert_query_matches(X, Q, {"metric": metric}, 3, len(Q) - (metric == "hamming"))
+
+
+def test_thousands_of_ties_in_a_large_batch():
+    # Each row has two ones, so all 4,950 are equally far from the empty query.
+    first, second = np.triu_indices(100, 1)
+    X = np.eye(100, dtype=bool)[first] | np.eye(100, dtype=bool)[second]
+    Q = X[:700].copy()
+    Q[::7] = False
+    differing = X.sum(axis=1) + Q.sum(axis=1)[:, None] - 2 * (Q.astype(float) @ X.T)
+    nearest = np.argsort(differing, axis=1, kind="stable")[:, :3]
+    distances, rows = counted(lambda: nw.NeighborIndex(X, metric="manhattan", n_jobs=1).query(Q, 3), len(Q))()
+    assert rows.tolist() == nearest.tolist()
+    assert distances.tolist() == np.take_along_axis(differing, nearest, axis=1).tolist()
+
+
 @pytest.mark.parametrize("metric", COUNTED)
 @effort(0.4)
 @given(seed=seeds, kind=kinds)

@@ -5,8 +5,10 @@ mod keys;
 mod pairwise;
 mod panels;
 mod queries;
+mod sharing;
 
 pub use coding::BitCoding;
 pub use pairwise::BitTargets;
 pub use panels::BitPanels;
-pub use queries::{BitQuery, Selections};
+pub use queries::BitQuery;
+pub use sharing::{PanelCounts, Selections};

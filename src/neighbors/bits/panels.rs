@@ -1,15 +1,15 @@
 //! The bits of the points, column by column, in the order of how many ones they have.
 
 use crate::error::Result;
-use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::simd::{Backend, BitColumn, SLICE_ROWS, SLICE_WORDS, WORD_BITS, count_ones, transpose_bits};
+use crate::runtime::{Aligned, Context, items_per_task, memory, ranges};
+use crate::simd::{Backend, BitColumn, SLICE_ROWS, SLICE_WORDS, WORD_BITS, count_ones, prefetch, transpose_bits};
 use crate::table::BitRows;
 
 /// A *slot* is a point's place in that order. Neighbouring slots have about as many ones, so one bound on their counts
 /// serves them all, whatever the metric.
 pub struct BitPanels {
     /// For each [`SLICE_ROWS`] slots, their columns and then one of zeros.
-    columns: Vec<BitColumn>,
+    columns: Aligned<BitColumn>,
     width: usize,
     /// The point in each slot.
     pub points: Vec<u32>,
@@ -22,15 +22,17 @@ impl BitPanels {
         let (backend, width) = (Backend::current(), bits.width());
         let ones = ones_of_rows(bits, context)?;
         let points = ascending(&ones, width, context)?;
-        let mut columns = memory::zeroed_grid::<BitColumn>(points.len().div_ceil(SLICE_ROWS), width + 1)?;
+        let mut columns = Aligned::<BitColumn>::zeroed(points.len().div_ceil(SLICE_ROWS).saturating_mul(width + 1))?;
         let step = items_per_task(SLICE_ROWS * bits.row_words());
         let tasks = points.chunks(step * SLICE_ROWS).zip(columns.chunks_mut(step * (width + 1)));
         context.for_each(tasks, |(points, panels)| {
             for (points, panel) in points.chunks(SLICE_ROWS).zip(panels.chunks_exact_mut(width + 1)) {
+                let rows: Vec<&[u64]> = points.iter().map(|&point| bits.row(point as usize)).collect();
+                rows.iter().for_each(|row| prefetch(row));
                 for (word, columns) in panel[..width].chunks_mut(WORD_BITS).enumerate() {
                     let mut squares = [[0; SLICE_WORDS]; WORD_BITS];
-                    for (slot, &point) in points.iter().enumerate() {
-                        squares[slot % WORD_BITS][slot / WORD_BITS] = bits.row(point as usize)[word];
+                    for (lane, rows) in rows.chunks(WORD_BITS).enumerate() {
+                        squares.iter_mut().zip(rows).for_each(|(slice, row)| slice[lane] = row[word]);
                     }
                     transpose_bits(backend, &mut squares);
                     columns.iter_mut().zip(squares).for_each(|(column, slice)| column.0 = slice);

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::scan::{Engine, Scan, scattered_blocks};
 use crate::error::Result;
-use crate::neighbors::bits::{BitCoding, BitPanels, BitQuery, Selections};
+use crate::neighbors::bits::{BitCoding, BitPanels, BitQuery, PanelCounts, Selections};
 use crate::neighbors::collector::{Candidate, Collector};
+use crate::neighbors::planner;
 use crate::neighbors::points::Points;
 use crate::neighbors::query::{Query, Searcher};
 use crate::runtime::{Context, memory};
@@ -49,16 +50,19 @@ impl BitScan {
 
 impl Engine for BitScan {
     fn prepare(&self, searcher: &Searcher, queries: &[Query]) -> Result<Box<dyn Scan + '_>> {
-        let coordinates = memory::collect(queries.iter().map(|query| query.coordinates))?;
-        let (selections, queries) =
-            Selections::new((&self.coding, &searcher.points.space), &coordinates, self.panels.column_of_zeros())?;
+        let (coding, row_words) = ((&self.coding, &searcher.points.space), self.coding.columns_in_use().len());
+        let mut selected = memory::zeroed_grid(queries.len(), row_words)?;
+        let rows = queries.iter().zip(selected.chunks_exact_mut(row_words));
+        let queries = memory::collect(rows.map(|(query, words)| BitQuery::new(coding, query.coordinates, words)))?;
+        let panels = self.panels.points.len().div_ceil(SLICE_ROWS);
+        let selections = Selections::new(selected, row_words, self.panels.column_of_zeros(), panels)?;
         Ok(Box::new(Prepared { engine: self, queries, selections }))
     }
 }
 
 struct Prepared<'a> {
     engine: &'a BitScan,
-    /// None for a query that is not bits.
+    /// None for a query that is not bits, or that has been given up for its ties.
     queries: Vec<Option<BitQuery>>,
     selections: Selections,
 }
@@ -71,30 +75,31 @@ impl Scan for Prepared<'_> {
         chosen: &[usize],
         range: Range<usize>,
     ) -> Result<()> {
-        let (BitScan { coding, panels }, backend) = (self.engine, searcher.backend);
-        let (mut common, mut counts) = (BitCounts::EMPTY, BitCounts::EMPTY);
-        for &at in chosen {
+        let (BitScan { coding, panels }, mut chosen) = (self.engine, chosen.to_vec());
+        let mut counts = PanelCounts::new(&self.selections, searcher.backend);
+        self.selections.arrange(&mut chosen);
+        let batch = queries.len();
+        for &at in &chosen {
             self.queries[at].iter_mut().for_each(|query| query.set_limit(&coding.keys, queries[at].collector.limit()));
         }
         for slots in scattered_blocks(0..panels.points.len(), SLICE_ROWS, SLICE_ROWS) {
             // A column of a panel costs about as much as a cell of the exact kernel.
             searcher.spend(chosen.len())?;
-            let (panel, ones) = (panels.panel(slots.start), &panels.ones[slots.clone()]);
-            let mut in_common = None;
-            for &at in chosen {
+            counts.start(panels.panel(slots.start));
+            let ones = &panels.ones[slots.clone()];
+            for &at in &chosen {
                 let Some(query) = &mut self.queries[at] else { continue };
                 let Some(bound) = query.bound(ones) else { continue };
-                if in_common.as_ref() != Some(&query.common) {
-                    common.count(backend, &BitCounts::EMPTY, (panel, self.selections.groups(&query.common)), 0);
-                    in_common = Some(query.common.clone());
+                let reached = counts.count(at, bound);
+                let words = reached[..slots.len().div_ceil(WORD_BITS)].iter();
+                let passing = words.rfold(0, |mask, &word| mask << 1 | u64::from(query.passing(word) != 0));
+                let Query { collector, wanted, .. } = &mut queries[at];
+                for first in set_bits(passing).map(|word| slots.start + word * WORD_BITS) {
+                    let own = first..slots.end.min(first + WORD_BITS);
+                    self.engine.offer((query, collector), counts.of_query(), own, &range)?;
                 }
-                let reached = counts.count(backend, &common, (panel, self.selections.groups(&query.own)), bound);
-                for word in 0..slots.len().div_ceil(WORD_BITS) {
-                    if query.passing(reached[word]) != 0 {
-                        let first = slots.start + word * WORD_BITS;
-                        let own = first..slots.end.min(first + WORD_BITS);
-                        self.engine.offer((query, &mut queries[at].collector), &counts, own, &range)?;
-                    }
+                if passing != 0 && collector.held() > planner::most_held(searcher.points, batch, wanted.k()) {
+                    self.queries[at] = None;
                 }
             }
         }

@@ -95,6 +95,17 @@ pub fn most_scanned_exactly(points: &Points) -> usize {
     (MOST_TIED_CANDIDATES / points.count()).clamp(EXACT_BATCH.0, EXACT_BATCH.1)
 }
 
+/// The more queries a bit scan takes, the more they have in common. Check: `bench search-jaccard`.
+pub const BIT_BATCH: usize = 1024;
+
+/// Memory: so many candidates for each query of that batch take 96 MiB.
+const MOST_TIES_IN_BIT_BATCH: usize = 4096;
+
+/// The candidates that each of so many queries may hold. In a batch as small as an exact scan's, that is every point.
+pub fn most_held(points: &Points, queries: usize, k: usize) -> usize {
+    if queries <= most_scanned_exactly(points) { points.count() } else { 2 * k + MOST_TIES_IN_BIT_BATCH }
+}
+
 /// So few queries are faster one by one than in a tile that is mostly spare. Check: batches of 1 and 10 in `sweep`.
 const MOST_SINGLE_QUERIES: usize = 2;
 

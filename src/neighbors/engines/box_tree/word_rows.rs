@@ -1,23 +1,20 @@
 //! Rows of words, one after another.
 
 use crate::error::Result;
-use crate::runtime::memory;
-use crate::simd::words::{VECTOR_WORDS, WordLanes};
+use crate::runtime::Aligned;
+use crate::simd::words::VECTOR_WORDS;
 
 /// The first row starts a cache line, and a kernel may read a whole vector beyond any row.
 pub struct WordRows {
     pub width: usize,
     count: usize,
-    /// Alignment by an offset, since the allocator clears an over-aligned buffer itself, on one thread.
-    offset: usize,
-    cells: Vec<i16>,
+    cells: Aligned<i16>,
 }
 
 impl WordRows {
     pub fn zeroed(count: usize, width: usize) -> Result<Self> {
-        let cells = memory::zeroed::<i16>(count.saturating_mul(width).saturating_add(2 * VECTOR_WORDS))?;
-        let offset = cells.as_ptr().align_offset(size_of::<WordLanes>()).min(VECTOR_WORDS);
-        Ok(Self { width, count, offset, cells })
+        let cells = Aligned::zeroed(count.saturating_mul(width).saturating_add(VECTOR_WORDS))?;
+        Ok(Self { width, count, cells })
     }
 
     #[inline(always)]
@@ -27,13 +24,13 @@ impl WordRows {
 
     #[inline(always)]
     pub fn row_mut(&mut self, row: usize) -> &mut [i16] {
-        &mut self.cells[self.offset + row * self.width..][..self.width]
+        &mut self.cells[row * self.width..][..self.width]
     }
 
     /// Every row, and the words that follow the last.
     #[inline(always)]
     pub fn all(&self) -> &[i16] {
-        &self.cells[self.offset..]
+        &self.cells
     }
 
     pub fn count(&self) -> usize {
@@ -41,6 +38,6 @@ impl WordRows {
     }
 
     pub fn all_mut(&mut self) -> &mut [i16] {
-        &mut self.cells[self.offset..][..self.count * self.width]
+        &mut self.cells[..self.count * self.width]
     }
 }
