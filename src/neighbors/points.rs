@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::metric::Space;
 use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::simd::{Backend, Lanes, PANEL, TRANSPOSED_ROWS, prefetch, transpose, with_simd};
+use crate::simd::{Backend, Lanes, PANEL, TRANSPOSED_ROWS, prefetch_row, transpose, with_simd};
 use crate::table::{BitRows, Cells, Matrix, Rows};
 
 /// Eight cache lines.
@@ -124,7 +124,7 @@ impl Points {
     #[inline(always)]
     pub fn prefetch(&self, point: usize) {
         if let Storage::Rows(rows) = &self.storage {
-            prefetch(&rows.bytes()[point * rows.row_bytes()..][..rows.row_bytes().min(PREFETCHED_BYTES)]);
+            prefetch_row(&rows.bytes()[point * rows.row_bytes()..][..rows.row_bytes().min(PREFETCHED_BYTES)]);
         }
     }
 

@@ -31,16 +31,29 @@ pub fn release_free_pages() {
 
 /// Starts loading `cells` into the cache.
 #[inline(always)]
-#[allow(unsafe_code)]
 pub fn prefetch<T>(cells: &[T]) {
-    // Cells that start inside a line may end in one more.
-    for cell in cells.iter().step_by((64 / size_of::<T>()).max(1)).chain(cells.last()) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 CPU has SSE, and a prefetch neither faults nor changes memory.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(cell).cast());
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = cell;
+    for line in cells.chunks((64 / size_of::<T>()).max(1)) {
+        prefetch_line(&line[0]);
     }
+}
+
+/// The same for a row that lies apart from those before and after it. It may start inside a line, and end in one more.
+#[inline(always)]
+pub fn prefetch_row<T>(cells: &[T]) {
+    prefetch(cells);
+    if let Some(last) = cells.last() {
+        prefetch_line(last);
+    }
+}
+
+#[inline(always)]
+#[allow(unsafe_code)]
+fn prefetch_line<T>(cell: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has SSE, and a prefetch neither faults nor changes memory.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(cell).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = cell;
 }

@@ -30,7 +30,7 @@ pub use geometry::Geometry;
 pub(crate) use level::with_simd;
 pub use level::{Backend, Level};
 pub use linear::{FUNCTIONS, LINEAR_ROWS, add_linear_terms};
-pub use memory_hints::{advise_huge_pages, prefetch, release_free_pages};
+pub use memory_hints::{advise_huge_pages, prefetch, prefetch_row, release_free_pages};
 pub use products::{PRODUCT_LANES, PRODUCT_ROWS, row_products};
 pub use quadratic::QuadraticForm;
 pub use transposition::{TRANSPOSED_ROWS, transpose};

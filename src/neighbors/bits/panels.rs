@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::runtime::{Aligned, Context, items_per_task, memory, ranges};
-use crate::simd::{Backend, BitColumn, SLICE_ROWS, SLICE_WORDS, WORD_BITS, count_ones, prefetch, transpose_bits};
+use crate::simd::{Backend, BitColumn, SLICE_ROWS, SLICE_WORDS, WORD_BITS, count_ones, prefetch_row, transpose_bits};
 use crate::table::BitRows;
 
 /// A *slot* is a point's place in that order. Neighbouring slots have about as many ones, so one bound on their counts
@@ -28,7 +28,7 @@ impl BitPanels {
         context.for_each(tasks, |(points, panels)| {
             for (points, panel) in points.chunks(SLICE_ROWS).zip(panels.chunks_exact_mut(width + 1)) {
                 let rows: Vec<&[u64]> = points.iter().map(|&point| bits.row(point as usize)).collect();
-                rows.iter().for_each(|row| prefetch(row));
+                rows.iter().for_each(|row| prefetch_row(row));
                 for (word, columns) in panel[..width].chunks_mut(WORD_BITS).enumerate() {
                     let mut squares = [[0; SLICE_WORDS]; WORD_BITS];
                     for (lane, rows) in rows.chunks(WORD_BITS).enumerate() {
