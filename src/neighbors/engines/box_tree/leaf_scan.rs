@@ -2,6 +2,7 @@
 //!
 //! Each stage is one loop over all that the last one left, for all the queries, and keeps what passes without a branch.
 //! Whether a box or a row passes cannot be predicted, and a wrong guess would cost more than its sum.
+//! What passes is gathered in a loop of its own, so that no sum waits for the place where the one before was stored.
 
 use std::ops::Range;
 
@@ -73,8 +74,8 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
             self.visits.resize(packet.len() * WORD_ROWS, 0);
             self.masks.resize(self.visits.len(), (0, 0));
         }
-        let (scouts, visits, mut count) = (&mut self.scouts[..], &mut self.visits[..], 0);
-        for &(query, _) in &self.packets[packet] {
+        let (scouts, masks) = (&mut self.scouts[..], &mut self.masks[..packet.len()]);
+        for (&(query, _), out) in self.packets[packet].iter().zip(&mut *masks) {
             let scout = &mut scouts[query as usize];
             let sums = sums_to_boxes::<S, EUCLIDEAN>(simd, &scout.boxed, boxes);
             if panels == Panels::Nearest {
@@ -85,10 +86,10 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
                 Panels::Nearest => scout.first_panels,
                 Panels::Others => in_leaf & !scout.first_panels,
             };
-            count +=
-                expand_mask(within_gate(sums, scout.gates[BOXED]) & wanted, query * LEAF_PANELS, &mut visits[count..]);
+            *out = (query * LEAF_PANELS, within_gate(sums, scout.gates[BOXED]) & wanted);
         }
-        count
+        let visits = &mut self.visits[..];
+        masks.iter().fold(0, |count, &(first, mask)| count + expand_mask(mask, first, &mut visits[count..]))
     }
 
     /// Makes survivors of the rows, in the visited panels, whose short heads are near enough.
@@ -97,15 +98,14 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
         let lanes: &[WordLanes] = self.tree.panels.all().as_chunks().0;
         let panels: &[[WordLanes; PAIRS]] = &lanes.as_chunks().0[leaf.panels()];
         let own_parts: &[PanelSums] = &self.tree.own_parts[leaf.panels()];
-        let (scouts, masks, mut count) = (&mut self.scouts[..], &mut self.masks[..], 0);
-        for &visit in &self.visits[..visits] {
+        let (scouts, masks) = (&mut self.scouts[..], &mut self.masks[..visits]);
+        for (&visit, out) in self.visits.iter().zip(&mut *masks) {
             let (scout, panel) = (&scouts[(visit / LEAF_PANELS) as usize], (visit % LEAF_PANELS) as usize);
             let head = scout.short.as_chunks().0;
             let sums = sums_to_panel::<S, EUCLIDEAN, PAIRS>(simd, head, &panels[panel], &own_parts[panel]);
-            let mask = within_gate(sums, scout.gates[SHORT] - scout.own_parts[SHORT]);
-            masks[count] = (visit, mask);
-            count += usize::from(mask != 0);
+            *out = (visit, within_gate(sums, scout.gates[SHORT] - scout.own_parts[SHORT]));
         }
+        let count = keep(masks, |&(_, mask)| mask != 0);
         let next_stage = if self.tree.long_heads.width > 0 { &self.tree.long_heads } else { &self.tree.rows };
         let step_cost = costs::of_step(self.searcher.backend, next_stage.width) as f32;
         for &(visit, mask) in &masks[..count] {
@@ -127,17 +127,27 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
         survivors: &mut [Survivor],
     ) -> usize {
         let ((stored, width), (queries, stride)) = ((stored.all(), stored.width), (queries.all(), queries.width));
-        let (span, mut count) = (width.next_multiple_of(S::i16s::LEN), 0);
-        for place in 0..survivors.len() {
-            let Survivor { query, slot, .. } = survivors[place];
+        let span = width.next_multiple_of(S::i16s::LEN);
+        for survivor in &mut *survivors {
+            let Survivor { query, slot, .. } = *survivor;
             let (scout, words) = (&scouts[query as usize], &queries[query as usize * stride..][..span]);
             let shared = sum_to_row::<S, EUCLIDEAN>(simd, (words, span - width), &stored[slot as usize * width..]);
-            let sum = shared + scout.own_parts[stage] + own_parts[slot as usize];
-            survivors[count] = Survivor { query, slot, sum };
-            count += usize::from(sum <= scout.gates[stage]);
+            survivor.sum = shared + scout.own_parts[stage] + own_parts[slot as usize];
         }
-        count
+        keep(survivors, |survivor| survivor.sum <= scouts[survivor.query as usize].gates[stage])
     }
+}
+
+/// Moves the items that pass to the front, without a branch, and returns their number.
+#[inline(always)]
+fn keep<T: Copy>(items: &mut [T], passes: impl Fn(&T) -> bool) -> usize {
+    let mut count = 0;
+    for at in 0..items.len() {
+        let item = items[at];
+        items[count] = item;
+        count += usize::from(passes(&item));
+    }
+    count
 }
 
 /// The mask of the panels with the least of these sums: enough for `k` neighbours, and one more.
