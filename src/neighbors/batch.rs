@@ -113,8 +113,10 @@ impl<'a, 's> Batch<'a, 's> {
     /// Answers the queries that are bits too. The others stay pending.
     fn count_bits(&mut self, bits: &BitScan) -> Result<()> {
         let (points, before) = (self.searcher.points, self.pending.len());
-        // A query with more ties than a large batch has memory for starts again in a small one.
-        for most in [planner::BIT_BATCH, planner::most_scanned_exactly(points)] {
+        // A query with more candidates than a large batch has memory for starts again in a small one.
+        // Under a radius that could be every query, at the end of its scan.
+        let large = (self.k() > 0).then_some(planner::BIT_BATCH);
+        for most in large.into_iter().chain([planner::most_scanned_exactly(points)]) {
             let most = most.min(planner::most_scanned(points.width(), self.k()));
             std::mem::take(&mut self.pending).chunks(most).try_for_each(|rows| self.scan_all_points(bits, rows))?;
         }

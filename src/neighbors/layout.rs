@@ -47,7 +47,8 @@ impl Layout {
         {
             return Ok(layout);
         }
-        let points = Arc::new(if planner::starts_with_panels(&points) { points.with_panels(context)? } else { points });
+        let rows = Arc::new(points);
+        let points = if planner::starts_with_panels(&rows) { rows.with_panels(context)?.into() } else { rows.clone() };
         if algorithm == Algorithm::BoxTree
             && let Some(basis) = Basis::fit(&points, context)?
             && let Some(layout) = Self::with_box_tree(&points, basis, 1, context)?
@@ -55,7 +56,7 @@ impl Layout {
             return Ok(layout);
         }
         // Bits cost less to lay out than one scan of any other kind.
-        let bits = BitScan::new(&points, context)?.map(|scan| Built::Bits(scan.into()));
+        let bits = BitScan::new(&rows, context)?.map(|scan| Built::Bits(scan.into()));
         Ok(Self::of(points, bits.unwrap_or(Built::Nothing)))
     }
 

@@ -77,6 +77,15 @@ def assert_query_matches(X, Q, options, k, by_bits):
     assert_answers(counted(lambda: nw.NeighborIndex(X, **options).query(Q, k), by_bits), expected)
 
 
+def assert_manhattan_matches(X, Q, k):
+    """For tables too large for the reference. One thread keeps the queries in one batch."""
+    differing = X.sum(axis=1) + Q.sum(axis=1)[:, None] - 2 * (Q.astype(float) @ X.T)
+    nearest = np.argsort(differing, axis=1, kind="stable")[:, :k]
+    distances, rows = counted(lambda: nw.NeighborIndex(X, metric="manhattan", n_jobs=1).query(Q, k), len(Q))()
+    assert rows.tolist() == nearest.tolist()
+    assert distances.tolist() == np.take_along_axis(differing, nearest, axis=1).tolist()
+
+
 @pytest.mark.parametrize("metric", COUNTED)
 @effort(0.5)
 @given(seed=seeds, kind=kinds, dtype=st.sampled_from([bool, np.uint8, np.float32, np.float64]))
@@ -121,17 +130,25 @@ def test_queries_with_columns_in_common(metric, seed, flipped):
     assert_query_matches(X, Q, {"metric": metric}, 3, len(Q) - (metric == "hamming"))
 
 
+@effort(0.25)
+@given(seed=seeds, flipped=st.sampled_from([0.02, 0.1, 0.3]), centres=st.sampled_from([1, 4, 30]))
+def test_columns_in_common_across_many_panels(seed, flipped, centres):
+    rng = np.random.default_rng(seed)
+    queries = pick(rng, (3, 7, 50))
+    rows = uneven(rng, centres, 200)[rng.integers(centres, size=3000)] ^ (rng.random((3000, 200)) < flipped)
+    assert_manhattan_matches(rows[queries:], rows[:queries], pick(rng, (1, 10)))
+
+
 def test_thousands_of_ties_in_a_large_batch():
     # Each row has two ones, so all 4,950 are equally far from the empty query.
     first, second = np.triu_indices(100, 1)
     X = np.eye(100, dtype=bool)[first] | np.eye(100, dtype=bool)[second]
     Q = X[:700].copy()
     Q[::7] = False
-    differing = X.sum(axis=1) + Q.sum(axis=1)[:, None] - 2 * (Q.astype(float) @ X.T)
-    nearest = np.argsort(differing, axis=1, kind="stable")[:, :3]
-    distances, rows = counted(lambda: nw.NeighborIndex(X, metric="manhattan", n_jobs=1).query(Q, 3), len(Q))()
-    assert rows.tolist() == nearest.tolist()
-    assert distances.tolist() == np.take_along_axis(differing, nearest, axis=1).tolist()
+    assert_manhattan_matches(X, Q, 3)
+    # With 64 more ones, which one stored row lacks, the queries that start again share columns with the others.
+    X, Q = (np.pad(table, ((0, 0), (0, 64)), constant_values=True) for table in (X, Q))
+    assert_manhattan_matches(np.vstack([X, ~X[0]]), Q, 3)
 
 
 @pytest.mark.parametrize("metric", COUNTED)

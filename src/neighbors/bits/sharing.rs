@@ -34,11 +34,12 @@ pub struct Selections {
 
 impl Selections {
     /// `selected` has `row_words` for each query. The `filler` is a column of zeros, after all others.
+    ///
+    /// Each part judges one partner for each of the `panels` to be scanned, which adds a few percent to its work.
     pub fn new(mut selected: Vec<u64>, row_words: usize, filler: u32, panels: usize) -> Result<Self> {
         let mut parts = memory::filled(Part::default(), selected.len() / row_words)?;
         for round in 1..=ROUNDS {
             let roots = memory::collect((0..parts.len()).filter(|&part| parts[part].base.is_none()))?;
-            // Judging a partner costs about a fortieth of counting a panel.
             for pair in pairs(roots, (&selected, row_words), panels)? {
                 memory::reserve(&mut selected, row_words)?;
                 for word in 0..row_words {
@@ -71,6 +72,7 @@ impl Selections {
                 columns.resize(columns.len().next_multiple_of(COLUMN_GROUP), filler);
             }
             let (groups, passed_on) = columns.as_chunks();
+            // Its words now say what its count covers, so its parts take up the rest.
             for column in passed_on.iter().map(|&column| column as usize) {
                 selected[at * row_words + column / WORD_BITS] ^= 1 << (column % WORD_BITS);
             }
@@ -147,7 +149,7 @@ impl<'a> PanelCounts<'a> {
         counts.count(self.backend, base, (self.panel, &groups[own.groups.clone()]), least)
     }
 
-    /// Those of the latest query.
+    /// The counts of the query that was counted last.
     pub fn of_query(&self) -> &BitCounts {
         &self.counts[0]
     }

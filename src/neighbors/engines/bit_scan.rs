@@ -62,7 +62,7 @@ impl Engine for BitScan {
 
 struct Prepared<'a> {
     engine: &'a BitScan,
-    /// None for a query that is not bits, or that has been given up for its ties.
+    /// None for a query that is not bits, or that has been given up for holding too many candidates.
     queries: Vec<Option<BitQuery>>,
     selections: Selections,
 }

@@ -30,6 +30,7 @@ struct Case {
     level: Level,
     as_panels: bool,
     width: usize,
+    points: usize,
     /// The points, and then the queries.
     cells: Vec<f64>,
     wanted: Wanted,
@@ -58,6 +59,7 @@ fn cases() -> impl Strategy<Value = Case> {
             level,
             as_panels,
             width,
+            points: POINTS,
             cells,
             wanted,
             ranges,
@@ -76,7 +78,7 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(case: &'a Case) -> Self {
         let (width, context) = (case.width, Context::new(1, None));
-        let (stored, queries) = case.cells.split_at(POINTS * width);
+        let (stored, queries) = case.cells.split_at(case.points * width);
         let rows = Matrix { cells: Cells::Wide(stored.to_vec()), width };
         let missing = if rows.has_gaps() { Missing::Ignore } else { Missing::Error };
         let schema = Schema::checked(vec![Field { name: None, kind: Kind::Number }; width], missing).unwrap();
@@ -90,7 +92,7 @@ impl<'a> Search<'a> {
         };
         let queries = queries.chunks(width).map(coordinates).collect();
         // Each point stands for one row, even where two are alike.
-        let numbers = Matrix { cells: Cells::Wide((0..POINTS).map(|row| row as f64).collect()), width: 1 };
+        let numbers = Matrix { cells: Cells::Wide((0..case.points).map(|row| row as f64).collect()), width: 1 };
         let groups = Groups::of(&numbers, &context).unwrap();
         let points = Points::new(space, rows);
         let points = if case.as_panels { points.with_panels(&context).unwrap() } else { points };
@@ -134,6 +136,35 @@ impl<'a> Search<'a> {
     /// Under cosine, a zero query has no bounds.
     fn can_be_screened(&self) -> bool {
         self.queries.iter().flatten().all(|value| value.is_finite())
+    }
+}
+
+#[test]
+fn only_a_large_batch_of_bits_gives_up_a_query_that_ties_with_thousands() {
+    // Every row with two ones among 100 columns, and then, by turns, the empty query and the first of those rows.
+    const WIDTH: usize = 100;
+    let row = |(a, b)| (0..WIDTH).map(move |column| f64::from(column == a || column == b));
+    let stored: Vec<(usize, usize)> = (0..WIDTH).flat_map(|a| (0..a).map(move |b| (a, b))).collect();
+    for (count, gives_up) in [(512, false), (514, true)] {
+        let asked = [(WIDTH, WIDTH), stored[0]].into_iter().cycle().take(count);
+        let case = Case {
+            metric: Metric::Manhattan,
+            level: Level::Portable,
+            as_panels: false,
+            width: WIDTH,
+            points: stored.len(),
+            cells: stored.iter().copied().chain(asked).flat_map(row).collect(),
+            wanted: Wanted::Nearest(1),
+            ranges: Vec::new(),
+        };
+        let (Search { points, groups, queries, context, .. }, mut sink) = (Search::new(&case), |_, _: &[Hit]| Ok(()));
+        let engine = BitScan::new(&points, &context).unwrap().unwrap();
+        let mut searcher = Searcher::new(&points, &groups, &context, &mut sink);
+        let mut queries: Vec<Query> = queries.iter().map(|query| searcher.start(0, query, case.wanted)).collect();
+        let mut scan = engine.prepare(&searcher, &queries).unwrap();
+        scan.scan(&mut searcher, &mut queries, &Vec::from_iter(0..count), 0..case.points).unwrap();
+        let answered = [0, 1].map(|at| scan.settle(&mut searcher, at, &mut queries[at]).unwrap());
+        assert_eq!(answered, [!gives_up, true]);
     }
 }
 

@@ -98,7 +98,7 @@ pub fn most_scanned_exactly(points: &Points) -> usize {
 /// The more queries a bit scan takes, the more they have in common. Check: `bench search-jaccard`.
 pub const BIT_BATCH: usize = 1024;
 
-/// Memory: so many candidates for each query of that batch take 96 MiB.
+/// Memory: so many candidates for each query of that batch take 96 MiB, in buffers of up to twice that.
 const MOST_TIES_IN_BIT_BATCH: usize = 4096;
 
 /// The candidates that each of so many queries may hold. In a batch as small as an exact scan's, that is every point.
