@@ -48,7 +48,7 @@ pub fn of_kd_build(points: &Points) -> f64 {
 // The box tree
 
 /// What a query spends on memory that it is the first to touch, and on ordering its neighbours.
-pub const BOX_QUERY: f64 = 2000.0;
+pub const BOX_QUERY: f64 = 1200.0;
 pub const BOX: f64 = 2.5;
 pub const OFFER: f64 = 35.0;
 
@@ -59,7 +59,7 @@ pub fn of_words(backend: Backend, columns: usize, words: usize) -> f64 {
 
 /// The boxes of a leaf's panels.
 pub fn of_panel_boxes(backend: Backend, words: usize) -> f64 {
-    8.0 + words as f64 * slowness(backend)
+    6.0 + words as f64 * slowness(backend)
 }
 
 pub fn of_panel(backend: Backend, words: usize) -> f64 {
@@ -68,14 +68,17 @@ pub fn of_panel(backend: Backend, words: usize) -> f64 {
 
 /// A survivor's longer row.
 pub fn of_step(backend: Backend, words: usize) -> f64 {
-    7.0 + 0.04 * words as f64 * slowness(backend).max(0.7)
+    5.0 + 0.04 * words as f64 * slowness(backend).max(0.7)
 }
+
+/// The boxes and panels on the way, for an easy query in a table that is large enough for a tree.
+const LEAST_WALK: f64 = 800.0;
 
 /// A query that meets few more points than its neighbours.
 pub fn of_best_box_query(points: &Points, columns: usize, words: usize, k: usize) -> f64 {
     let backend = Backend::current();
     let per_neighbor = of_gathered_key(points) + 3.0 * (OFFER + of_step(backend, columns));
-    BOX_QUERY + of_words(backend, columns, words) + k as f64 * per_neighbor
+    BOX_QUERY + LEAST_WALK + of_words(backend, columns, words) + k as f64 * per_neighbor
 }
 
 /// Learning heads of up to so many `words` from a `sample` of points.
