@@ -63,6 +63,18 @@ fn with_ties(key: f64) -> f64 {
     key * (1.0 + power_of_two(-47)) + f64::MIN_POSITIVE
 }
 
+/// Moves the items that pass to the front, without a branch, and returns their number.
+#[inline(always)]
+pub fn keep<T: Copy>(items: &mut [T], passes: impl Fn(&T) -> bool) -> usize {
+    let mut count = 0;
+    for at in 0..items.len() {
+        let item = items[at];
+        items[count] = item;
+        count += usize::from(passes(&item));
+    }
+    count
+}
+
 impl Collector {
     pub fn start_nearest(&mut self, k: usize) {
         self.start(k, f64::INFINITY);
@@ -130,12 +142,7 @@ impl Collector {
                 .select_nth_unstable_by(self.k - 1, |a, b| a.greatest.to_bits().cmp(&b.greatest.to_bits()));
             self.limit = with_ties(kth.greatest).min(self.limit);
         }
-        let mut kept = 0;
-        for at in 0..self.candidates.len() {
-            let candidate = self.candidates[at];
-            self.candidates[kept] = candidate;
-            kept += usize::from(candidate.least <= self.limit);
-        }
+        let kept = keep(&mut self.candidates, |candidate| candidate.least <= self.limit);
         self.candidates.truncate(kept);
         self.tidy_at = self.tidy_at.max(kept + kept / 2);
         &mut self.candidates

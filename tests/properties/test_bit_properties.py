@@ -14,7 +14,16 @@ import nearwood as nw
 from nearwood import _core, reference
 from nearwood._input.columns import FEWEST_INTEGER_FLAGS
 from nearwood._input.containers import read_table
-from property_checks import assert_answers, assert_same, cells, effort, on_every_level, plain, reference_index
+from property_checks import (
+    assert_answers,
+    assert_same,
+    cells,
+    column_order_distances,
+    effort,
+    on_every_level,
+    plain,
+    reference_index,
+)
 from property_tables import pick, seeds
 
 COUNTED = ("hamming", "jaccard", "euclidean", "sqeuclidean", "manhattan", "gower")
@@ -79,7 +88,7 @@ def assert_query_matches(X, Q, options, k, by_bits):
 
 def assert_manhattan_matches(X, Q, k):
     """For tables too large for the reference. One thread keeps the queries in one batch."""
-    differing = X.sum(axis=1) + Q.sum(axis=1)[:, None] - 2 * (Q.astype(float) @ X.T)
+    differing = column_order_distances(X, Q, "manhattan")
     nearest = np.argsort(differing, axis=1, kind="stable")[:, :k]
     distances, rows = counted(lambda: nw.NeighborIndex(X, metric="manhattan", n_jobs=1).query(Q, k), len(Q))()
     assert rows.tolist() == nearest.tolist()

@@ -12,6 +12,7 @@ use super::tree::Leaf;
 use super::walk::{BOXED, LONG, SHORT, Scout, Survivor, WHOLE, Walk};
 use super::word_rows::WordRows;
 use crate::error::Result;
+use crate::neighbors::collector::keep;
 use crate::neighbors::costs;
 use crate::neighbors::planner::BOX_LEAF;
 use crate::simd::words::{PanelSums, WORD_ROWS, WordLanes, sum_to_row, sums_to_boxes, sums_to_panel, within_gate};
@@ -136,18 +137,6 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
         }
         keep(survivors, |survivor| survivor.sum <= scouts[survivor.query as usize].gates[stage])
     }
-}
-
-/// Moves the items that pass to the front, without a branch, and returns their number.
-#[inline(always)]
-fn keep<T: Copy>(items: &mut [T], passes: impl Fn(&T) -> bool) -> usize {
-    let mut count = 0;
-    for at in 0..items.len() {
-        let item = items[at];
-        items[count] = item;
-        count += usize::from(passes(&item));
-    }
-    count
 }
 
 /// The mask of the panels with the least of these sums: enough for `k` neighbours, and one more.
