@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use numpy::{Ix1, PyArray1, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Ix1, PyArray1, PyArray2, PyArray3, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -134,6 +134,22 @@ impl PyModel {
         filled(py, &[table.rows, class_count], |cells| {
             self.answer(&table, Answers::Probabilities { cells, class_count }, n_jobs)
         })
+    }
+
+    /// Each output's baseline, and the Shapley values as rows × columns × outputs.
+    fn contributions<'py>(
+        &self,
+        py: Python<'py>,
+        table: TableSpec,
+        n_jobs: Option<i64>,
+    ) -> PyResult<(Bound<'py, PyArray1<f64>>, Bound<'py, PyArray3<f64>>)> {
+        let mut baseline = Vec::new();
+        let values = filled(py, &[table.rows, self.model.schema.width(), self.model.task.output_count()], |values| {
+            baseline =
+                self.schema.score(&table, n_jobs, |rows, context| self.model.contributions(rows, values, context))?;
+            Ok(())
+        })?;
+        Ok((PyArray1::from_vec(py, baseline), values))
     }
 
     /// The training rows that the model keeps, as `StoredRows`.

@@ -3,6 +3,7 @@
 mod answers;
 mod batches;
 mod column_shares;
+mod contributions;
 mod decision;
 mod fitted;
 mod index;

@@ -5,12 +5,14 @@ pub mod covariance;
 mod exact_sum;
 pub mod linear_algebra;
 mod moments;
+mod quadrature;
 mod rounding;
 mod statistics;
 mod units;
 
 pub use exact_sum::{ExactSum, fsum, fsum_of};
 pub use moments::{Moments, Units};
+pub use quadrature::gauss_legendre;
 pub use rounding::{LARGEST_EXACT_INTEGER, is_constant, precision};
 pub use statistics::{extremes, mean_and_deviation, median, quantile, quartile_bounds};
 pub use units::{Shift, power_of_two, unit_for};

@@ -16,6 +16,7 @@ mod linear;
 mod memory_hints;
 mod products;
 mod quadratic;
+pub mod shapley;
 mod transposition;
 pub mod words;
 

@@ -22,6 +22,14 @@ impl Task {
             Self::Regression => Err(invalid!("a regressor has no classes")),
         }
     }
+
+    /// The numbers that a model gives a row: a probability a class, or one value.
+    pub fn output_count(self) -> usize {
+        match self {
+            Self::Classification { class_count } => class_count,
+            Self::Regression => 1,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -15,6 +15,7 @@ mod partition;
 mod penalty;
 mod plain_walk;
 mod set_walk;
+pub mod shapley;
 mod sorting;
 #[cfg(test)]
 mod tests;

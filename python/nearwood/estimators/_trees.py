@@ -12,7 +12,7 @@ from nearwood import _core
 from nearwood._display import Feature, category_value
 from nearwood._options.checks import integer, is_auto, jobs, number, one_of
 from nearwood._records import Growth, Training, TreeRequest
-from nearwood.estimators._estimator import Estimator
+from nearwood.estimators._contributions import MeanOfTrees
 from nearwood.explanations.base import Question
 from nearwood.explanations.path import PathExplanation
 from nearwood.export import printing, to_dict
@@ -24,7 +24,7 @@ from nearwood.export.structure import Structure
 _FEATURES = "_features_"
 
 
-class TreeEstimator(Estimator):
+class TreeEstimator(MeanOfTrees):
     pruning: str | None
     ccp_alpha: float | None
     # An estimator from a version 1 pickle has no value of its own.

@@ -19,6 +19,7 @@ from .prototypes import CentroidClassifier, MedoidClassifier
 from .pruning import cost_complexity_path, prune_cost_complexity, prune_pessimistic
 from .rote import RoteClassifier
 from .search import NeighborIndex, pairwise_distances
+from .shapley import contributions
 from .shrinkage import shrink
 from .tree import RegressionTree, Tree
 from .value_checks import check_regression_splits
@@ -39,6 +40,7 @@ __all__ = [
     "check_splits",
     "class_by_costs",
     "class_by_threshold",
+    "contributions",
     "cost_complexity_path",
     "expected_costs",
     "grow",

@@ -11,6 +11,7 @@ use crate::error::{Result, ensure};
 use crate::runtime::memory;
 use crate::table::Schema;
 use crate::tree::nodes::{Node, Tree};
+use crate::tree::shapley::Term;
 
 /// Every node's probabilities are stored if that takes at most this many for each total that the tree has.
 const STORED_PER_TOTAL: usize = 8;
@@ -152,6 +153,24 @@ impl Probabilities {
     ) -> impl Iterator<Item = (u16, f64)> + use<'a> {
         let weight = self.weights[at];
         tree.outputs[at].0.iter().map(move |&(class, total)| (class, part * (total / weight)))
+    }
+
+    /// Terms whose sums along the path to a leaf are its probabilities.
+    pub fn path_terms(&self, tree: &Tree<ClassTotals>) -> Result<Vec<Term>> {
+        let mut all = Vec::new();
+        for (at, node) in tree.shape.nodes().iter().enumerate() {
+            let inherited = self.smoothing.as_ref().map(|Smoothing { kept, parents, .. }| {
+                let parent = parents[at] as usize;
+                (parent, kept[parent] - kept[at])
+            });
+            let own = node.split.is_none().then(|| (at, self.kept().map_or(1.0, |kept| kept[at])));
+            for (source, part) in inherited.into_iter().chain(own).filter(|&(_, part)| part > 0.0) {
+                memory::reserve(&mut all, tree.outputs[source].0.len())?;
+                let term = |(class, value): (u16, f64)| Term { node: at as u32, output: class.into(), value };
+                all.extend(self.terms(tree, source, part).map(term));
+            }
+        }
+        Ok(all)
     }
 
     pub fn class_count(&self) -> usize {

@@ -1,0 +1,33 @@
+"""Shapley values, which trees and forests share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearwood._options.checks import jobs
+from nearwood._progress import progress
+from nearwood.estimators._estimator import Estimator
+
+
+class MeanOfTrees(Estimator):
+    """An estimator whose output is the mean of one tree or more."""
+
+    def contributions(self, X: Any) -> tuple[Any, NDArray[np.float64]]:
+        """Return a baseline, and how far each cell of `X` moves its row's prediction from it.
+
+        They are exact path-dependent Shapley values: at a split on a column that is taken as unknown, a row goes both
+        ways, in the proportions of the training weight. A column that no split tests gets 0.
+
+        Returns
+        -------
+        baseline : float, or ndarray of shape (classes,)
+            The mean prediction, or the mean probabilities, over the training weight.
+        values : ndarray of shape (rows, columns), or (rows, columns, classes)
+            The columns are those of `fit`, in its order. `baseline + values.sum(axis=1)` is a regressor's `predict` or
+            a classifier's `predict_proba`, up to rounding.
+        """
+        model = self._fitted()
+        with progress(self.verbose, "contributions"):
+            baseline, values = model.contributions(self._read(X), jobs(self.n_jobs))
+        return (float(baseline[0]), values[:, :, 0]) if model.class_count is None else (baseline, values)
