@@ -68,7 +68,8 @@ impl<'a, Source: Fn(usize) -> Result<Summand<'a>> + Sync> MeanOfTrees<Source> {
         debug_assert_eq!(values.len(), rows.rows() * row_values);
         let mut baseline = memory::zeroed(self.task.output_count())?;
         let most_rows = (MOST_HELD_VALUES / row_values).clamp(BLOCK_ROWS, MOST_BATCH_ROWS);
-        let shares_trees = self.count >= threads && rows.rows() < threads * FEWEST_THREAD_ROWS.min(most_rows);
+        let has_enough_trees = self.count >= threads.min(rows.rows().div_ceil(BLOCK_ROWS));
+        let shares_trees = has_enough_trees && rows.rows() < threads * FEWEST_THREAD_ROWS.min(most_rows);
         // Equal batches, and as many for each thread.
         let batch_count =
             rows.rows().div_ceil(most_rows).max(1).next_multiple_of(if shares_trees { 1 } else { threads });
@@ -128,3 +129,6 @@ impl<'a, Source: Fn(usize) -> Result<Summand<'a>> + Sync> MeanOfTrees<Source> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

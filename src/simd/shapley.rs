@@ -2,7 +2,7 @@
 //!
 //! The lanes of a vector hold different rows, and nothing is fused, so every level gives a row the same bits.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f64x8, prelude::*};
 
 use super::level::{Backend, with_simd};
 
@@ -105,28 +105,26 @@ pub fn rows_at_most(backend: Backend, cells: &[f64], threshold: f64, missing_lef
 }
 
 /// What a split does at each point, for a row that has passed the earlier tests of its column.
-struct Fork<const POINTS: usize> {
+struct Fork {
     /// Of the named child, and of its sibling.
     shares: [f64; 2],
     followers: [RowSet; 2],
     /// The chance that the column is unknown, given that the split is reached.
-    unknown: [f64; POINTS],
+    unknown: [f64; PASS_POINTS],
     /// The point's weight in the column's integral.
-    weights: [f64; POINTS],
+    weights: [f64; PASS_POINTS],
 }
 
-impl<const POINTS: usize> Fork<POINTS> {
+impl Fork {
     #[inline(always)]
-    fn new(pass: &Pass, child: u32) -> Self {
+    fn new<S: Simd>(simd: S, pass: &Pass, child: u32) -> Self {
         let Edge { share, earlier_share, sibling, .. } = pass.edges[child as usize];
-        let (mut unknown, mut weights) = ([0.0; POINTS], [0.0; POINTS]);
-        for point in 0..POINTS {
-            let known = pass.points.places[point];
-            let reached_unknown = earlier_share * (1.0 - known);
-            let inverse = 1.0 / (reached_unknown + known);
-            unknown[point] = reached_unknown * inverse;
-            weights[point] = pass.points.weights[point] * earlier_share * inverse * inverse;
-        }
+        let known = f64x8::from_slice(simd, &pass.points.places);
+        let one = f64x8::splat(simd, 1.0);
+        let reached_unknown = (one - known) * earlier_share;
+        let inverse = one / (reached_unknown + known);
+        let unknown = (reached_unknown * inverse).into();
+        let weights = (f64x8::from_slice(simd, &pass.points.weights) * earlier_share * inverse * inverse).into();
         let followers = [pass.followers[child as usize], pass.followers[sibling as usize]];
         Self { shares: [share, pass.edges[sibling as usize].share], followers, unknown, weights }
     }
@@ -161,8 +159,7 @@ fn walk<S: Simd, const POINTS: usize>(
     // The means of the two children are expressions in the frame that the result replaces, and in the one above it.
     macro_rules! join {
         ($child:expr, $taken:literal, |$own:ident, $above:ident| $children:expr) => {{
-            let (fork, sums) =
-                (Fork::<POINTS>::new(pass, $child), &mut sums[pass.edges[$child as usize].column as usize]);
+            let (fork, sums) = (Fork::new(simd, pass, $child), &mut sums[pass.edges[$child as usize].column as usize]);
             (path, waiting) = (path - 1, waiting + 1 - $taken);
             let (own, above) = means[(waiting - 1) * frame..].split_at_mut(frame);
             let reaches = &reaches[path * frame..][..frame];
@@ -187,7 +184,7 @@ fn walk<S: Simd, const POINTS: usize>(
     for step in pass.steps {
         match *step {
             Step::Descend(child) => {
-                let fork = Fork::<POINTS>::new(pass, child);
+                let fork = Fork::new(simd, pass, child);
                 let (parent, own) = reaches[(path - 1) * frame..][..2 * frame].split_at_mut(frame);
                 for (at, (parent, own)) in parent.chunks_exact(run).zip(own.chunks_exact_mut(run)).enumerate() {
                     let (bases, slope) = fork.bases_and_slope(simd, pass.rows.start + at * lanes);

@@ -7,6 +7,7 @@ except ImportError as error:
 
 from nearwood.plot._calibration import calibration
 from nearwood.plot._confusion import confusion_matrix
+from nearwood.plot._contributions import contributions
 from nearwood.plot._curves import precision_recall, roc
 from nearwood.plot._importances import importances
 from nearwood.plot._k_curve import k_curve
@@ -21,6 +22,7 @@ from nearwood.plot._voronoi import voronoi
 __all__ = [
     "calibration",
     "confusion_matrix",
+    "contributions",
     "decision_regions",
     "importances",
     "k_curve",

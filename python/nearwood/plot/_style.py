@@ -104,6 +104,12 @@ def name_axes(ax: Axes, x: str, y: str) -> None:
     ax.set_ylabel(short(y, 50), **LITERAL)
 
 
+def write_beside(ax: Axes, text: str, point: tuple[float, float], gap: float, **properties: Any) -> None:
+    """Write text `gap` points to the right of a point, or for a negative gap to its left."""
+    side = "left" if gap > 0 else "right"
+    ax.annotate(text, point, (gap, 0), textcoords="offset points", ha=side, **properties, **LITERAL)
+
+
 def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], gap: float = 0) -> None:
     """Put a legend `gap` points beside the axes, where it hides nothing."""
     # Matplotlib drops a name that starts with an underscore, so the names go in afterwards.

@@ -38,7 +38,7 @@ def goes_left(node: Node, cell: Cell) -> bool:
         return node.get("missing") == "left"
     if "categories" in node:
         return cell in node["categories"]
-    return float(cell) <= seconds(node.get("threshold", math.inf))
+    return "threshold" not in node or float(cell) <= seconds(node["threshold"])
 
 
 class Shape:

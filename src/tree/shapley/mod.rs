@@ -18,6 +18,7 @@
 //!
 //! Reaches are products of chances and means are averages, so no error grows faster than the depth.
 
+mod paths;
 mod plan;
 mod sums;
 

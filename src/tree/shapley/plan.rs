@@ -1,16 +1,14 @@
-//! All the work on a tree that does not depend on the rows.
+//! A tree's walks, one for each of its outputs, which do not depend on the rows.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::paths::Paths;
 use crate::error::Result;
-use crate::numeric::{Shift, gauss_legendre, unit_for};
+use crate::numeric::{gauss_legendre, unit_for};
 use crate::runtime::{Context, memory, ranges};
-use crate::simd::shapley::{Edge, PASS_POINTS, Points, Step};
+use crate::simd::shapley::{PASS_POINTS, Points, Step};
 use crate::tree::nodes::Shape;
-
-/// The heaviest leaf's cover gets this exponent, the largest at which the sum of 2³² leaves is in range.
-const COVER_EXPONENT: i32 = 990;
 
 /// What a node adds to one output of every row that comes to it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +19,7 @@ pub struct Term {
 }
 
 /// One of the trees whose mean is explained.
+#[derive(Clone)]
 pub struct Summand<'a> {
     pub shape: Cow<'a, Shape>,
     /// The weight of each leaf, in preorder. A split's cover is the sum of its leaves'.
@@ -40,12 +39,7 @@ pub(super) struct Walk {
 }
 
 pub struct Plan<'a> {
-    pub(super) shape: Cow<'a, Shape>,
-    /// One a node. The root's is unused.
-    pub(super) edges: Vec<Edge>,
-    /// For each split, the nearest node on its path whose edge tests the same column, or else the root.
-    pub(super) earlier: Vec<u32>,
-    pub(super) depth: usize,
+    pub(super) paths: Paths<'a>,
     pub(super) passes: Vec<Points>,
     pub(super) walks: Vec<Walk>,
     pub(super) steps: Vec<Step>,
@@ -55,144 +49,106 @@ pub struct Plan<'a> {
     pub(super) unit: f64,
 }
 
-/// A finished branch of a walk.
-#[derive(Clone, Copy)]
-struct Branch {
-    mean: f64,
-    is_constant: bool,
-}
-
-/// A split of a walk whose branches are not both finished.
-struct OpenSplit {
-    node: usize,
-    /// Of the terms on its path.
-    sum: f64,
-    left: Option<Branch>,
-}
-
 impl<'a> Plan<'a> {
-    pub fn new(Summand { shape, covers, mut terms }: Summand<'a>, width: usize, context: &Context) -> Result<Self> {
-        debug_assert_eq!(covers.len(), shape.leaf_count());
+    pub fn new(Summand { shape, covers, terms }: Summand<'a>, width: usize, context: &Context) -> Result<Self> {
         let unit = unit_for(terms.iter().fold(0.0, |peak, term| term.value.abs().max(peak)));
-        let (mut edges, ends) = edges_and_ends(&shape, &covers)?;
-        let (earlier, depth, distinct_columns) = link_columns(&shape, &mut edges, width)?;
-        let passes = passes(distinct_columns.div_ceil(2), context)?;
-        let (walks, steps, columns) = (Vec::new(), memory::with_capacity(edges.len())?, Vec::new());
-        let mut plan = Self { shape, edges, earlier, depth, passes, walks, steps, columns, unit };
-
-        terms = by_output(terms)?;
-        let mut last_walks = memory::zeroed::<u32>(width)?;
+        let (paths, terms) = (Paths::new(shape, &covers, width)?, by_output(terms)?);
+        let passes = passes(paths.distinct_columns.div_ceil(2), context)?;
+        let mut writer = StepWriter { paths: &paths, path: memory::with_capacity(paths.depth + 1)?, steps: Vec::new() };
+        let (mut walks, mut columns, mut last_walks) = (Vec::new(), Vec::new(), memory::zeroed::<u32>(width)?);
         for (number, terms) in (1..).zip(terms.chunk_by(|a, b| a.output == b.output)) {
             context.check()?;
-            let (first_step, first_column) = (plan.steps.len(), plan.columns.len());
-            let baseline = plan.add_steps(terms, &ends)?;
-            for step in &plan.steps[first_step..] {
-                let column = plan.edges[step.child() as usize].column;
+            let (first_step, first_column) = (writer.steps.len(), columns.len());
+            let baseline = writer.add_walk(terms, unit)?;
+            for step in &writer.steps[first_step..] {
+                let column = paths.edges[step.child() as usize].column;
                 if std::mem::replace(&mut last_walks[column as usize], number) != number {
-                    memory::push(&mut plan.columns, column)?;
+                    memory::push(&mut columns, column)?;
                 }
             }
-            let (steps, columns) = (first_step..plan.steps.len(), first_column..plan.columns.len());
-            memory::push(&mut plan.walks, Walk { output: terms[0].output as usize, baseline, steps, columns })?;
+            let (steps, columns) = (first_step..writer.steps.len(), first_column..columns.len());
+            memory::push(&mut walks, Walk { output: terms[0].output as usize, baseline, steps, columns })?;
         }
-        Ok(plan)
+        Ok(Self { steps: writer.steps, paths, passes, walks, columns, unit })
     }
+}
 
+/// A node on the way to a term.
+#[derive(Clone, Copy)]
+struct Visit {
+    node: u32,
+    /// Of the terms from the root to here.
+    sum: f64,
+    /// Of the left and the right branch, as far as they were walked.
+    means: [f64; 2],
+    varies: [bool; 2],
+}
+
+impl Visit {
+    fn new(node: u32, sum: f64) -> Self {
+        Self { node, sum, means: [sum; 2], varies: [false; 2] }
+    }
+}
+
+/// Goes from term to term, and writes down its way.
+struct StepWriter<'a> {
+    paths: &'a Paths<'a>,
+    /// It starts with the root during a walk.
+    path: Vec<Visit>,
+    steps: Vec<Step>,
+}
+
+impl StepWriter<'_> {
     /// Adds the steps for one output's terms, which are in preorder, and returns its mean.
-    fn add_steps(&mut self, terms: &[Term], ends: &[u32]) -> Result<f64> {
-        let (mut terms, mut open) = (terms.iter().peekable(), Vec::new());
-        let (mut node, mut sum) = (0, 0.0);
-        loop {
-            while let Some(term) = terms.next_if(|term| term.node as usize == node) {
-                sum += term.value * self.unit;
+    fn add_walk(&mut self, terms: &[Term], unit: f64) -> Result<f64> {
+        let Paths { edges, ends, depth, .. } = self.paths;
+        // Two for each split above a term.
+        memory::reserve(&mut self.steps, edges.len().min(terms.len().saturating_mul(2 * depth)))?;
+        self.path.push(Visit::new(0, 0.0));
+        for term in terms {
+            while self.path.last().is_some_and(|visit| ends[visit.node as usize] <= term.node) {
+                self.leave();
             }
-            if terms.peek().is_some_and(|term| term.node < ends[node]) {
-                if node > 0 {
-                    memory::push(&mut self.steps, Step::Descend(node as u32))?;
-                }
-                memory::push(&mut open, OpenSplit { node, sum, left: None })?;
-                node += 1;
-                continue;
+            let Visit { mut node, sum, .. } = self.path[self.path.len() - 1];
+            while node != term.node {
+                let (left, right) = (node + 1, ends[node as usize + 1]);
+                node = std::hint::select_unpredictable(term.node < right, left, right);
+                self.steps.push(Step::Descend(node));
+                self.path.push(Visit::new(node, sum));
             }
-            let mut branch = Branch { mean: sum, is_constant: true };
-            while let Some(OpenSplit { node, left: Some(left), .. }) = open.pop_if(|split| split.left.is_some()) {
-                branch = self.join(node, left, branch)?;
-            }
-            let Some(split) = open.last_mut() else { return Ok(branch.mean) };
-            split.left = Some(branch);
-            (node, sum) = (ends[split.node + 1] as usize, split.sum);
+            let last = self.path.len() - 1;
+            self.path[last] = Visit::new(node, sum + term.value * unit);
         }
+        while self.path.len() > 1 {
+            self.leave();
+        }
+        Ok(self.leave())
     }
 
-    fn join(&mut self, node: usize, left: Branch, right: Branch) -> Result<Branch> {
-        let (left_child, left_edge) = (node as u32 + 1, self.edges[node + 1]);
-        let step = match (left.is_constant, right.is_constant) {
-            (true, true) if left.mean == right.mean => {
-                self.steps.pop_if(|step| *step == Step::Descend(node as u32));
-                return Ok(left);
-            }
-            (true, true) => Step::JoinLeaves(left_child, [left.mean, right.mean]),
-            (false, true) => Step::JoinLeaf(left_child, right.mean),
-            (true, false) => Step::JoinLeaf(left_edge.sibling, left.mean),
-            (false, false) => Step::JoinSplits(left_child),
+    /// Joins the last node's branches, and returns their mean.
+    #[inline(always)]
+    fn leave(&mut self) -> f64 {
+        let Visit { node, means, varies, .. } = self.path.pop().expect("the root is left last");
+        let is_constant = varies == [false; 2] && means[0] == means[1];
+        let mean = if is_constant {
+            self.steps.pop_if(|step| *step == Step::Descend(node));
+            means[0]
+        } else {
+            let children = [node + 1, self.paths.edges[node as usize + 1].sibling];
+            self.steps.push(match usize::from(varies[0]) + usize::from(varies[1]) {
+                0 => Step::JoinLeaves(children[0], means),
+                1 => Step::JoinLeaf(children[usize::from(varies[1])], means[usize::from(varies[0])]),
+                _ => Step::JoinSplits(children[0]),
+            });
+            let [left, right] = children.map(|child| self.paths.edges[child as usize].share);
+            left * means[0] + right * means[1]
         };
-        memory::push(&mut self.steps, step)?;
-        let mean = left_edge.share * left.mean + self.edges[left_edge.sibling as usize].share * right.mean;
-        Ok(Branch { mean, is_constant: false })
-    }
-}
-
-/// The edges without their earlier shares, and for each node the first that follows its branch.
-fn edges_and_ends(shape: &Shape, leaf_covers: &[f64]) -> Result<(Vec<Edge>, Vec<u32>)> {
-    let count = shape.nodes().len();
-    let (mut edges, mut ends) = (memory::filled(Edge::default(), count)?, memory::zeroed::<u32>(count)?);
-    let shift = Shift::to_exponent(leaf_covers.iter().copied().fold(0.0, f64::max), COVER_EXPONENT);
-    let mut leaf_covers = leaf_covers.iter().map(|&cover| shift.apply(cover).max(0.0_f64.next_up()));
-    let mut covers = memory::zeroed::<f64>(count)?;
-    for (at, node) in shape.nodes().iter().enumerate().rev() {
-        let Some(split) = &node.split else {
-            (covers[at], ends[at]) = (leaf_covers.next_back().expect("each leaf has a cover"), at as u32 + 1);
-            continue;
-        };
-        let [left, right] = split.children.map(|child| child as usize);
-        (covers[at], ends[at]) = (covers[left] + covers[right], ends[right]);
-        for (child, sibling) in [(left, right as u32), (right, left as u32)] {
-            edges[child] =
-                Edge { share: covers[child] / covers[at], earlier_share: 1.0, column: split.column, sibling };
+        if let Some(parent) = self.path.last_mut() {
+            let side = usize::from(node != parent.node + 1);
+            (parent.means[side], parent.varies[side]) = (mean, !is_constant);
         }
+        mean
     }
-    Ok((edges, ends))
-}
-
-/// Fills in the earlier shares. Returns [`Plan::earlier`], the depth, and the most distinct columns on a path.
-fn link_columns(shape: &Shape, edges: &mut [Edge], width: usize) -> Result<(Vec<u32>, usize, usize)> {
-    let mut earlier = memory::zeroed::<u32>(edges.len())?;
-    // For each column, the last node of the current path whose edge tests it.
-    let mut latest = memory::zeroed::<u32>(width)?;
-    // The path's splits, each with the distinct columns down to it.
-    let mut path = Vec::new();
-    let (mut depth, mut most_distinct) = (0, 0);
-    for (at, node) in shape.nodes().iter().enumerate() {
-        while let Some((parent, _)) = path.last().copied() {
-            let Edge { column, sibling, .. } = edges[parent + 1];
-            if at == parent + 1 || at == sibling as usize {
-                latest[column as usize] = at as u32;
-                break;
-            }
-            latest[column as usize] = earlier[parent];
-            path.pop();
-        }
-        let Some(split) = &node.split else { continue };
-        earlier[at] = latest[split.column as usize];
-        if earlier[at] > 0 {
-            let Edge { share, earlier_share, .. } = edges[earlier[at] as usize];
-            split.children.iter().for_each(|&child| edges[child as usize].earlier_share = earlier_share * share);
-        }
-        let distinct = path.last().map_or(0, |&(_, distinct)| distinct) + usize::from(earlier[at] == 0);
-        memory::push(&mut path, (at, distinct))?;
-        (depth, most_distinct) = (depth.max(path.len()), most_distinct.max(distinct));
-    }
-    Ok((earlier, depth, most_distinct))
 }
 
 /// The quadrature's points, divided evenly among as few passes as hold them.
@@ -200,7 +156,7 @@ fn passes(count: usize, context: &Context) -> Result<Vec<Points>> {
     let step = count.div_ceil(count.div_ceil(PASS_POINTS).max(1)).max(1);
     memory::try_collect(ranges(count, step).map(|part| {
         context.check()?;
-        let mut points = Points { places: [0.0; PASS_POINTS], weights: [0.0; PASS_POINTS], count: part.len() };
+        let mut points = Points { places: [1.0; PASS_POINTS], weights: [0.0; PASS_POINTS], count: part.len() };
         for (at, point) in part.enumerate() {
             (points.places[at], points.weights[at]) = gauss_legendre(point, count);
         }

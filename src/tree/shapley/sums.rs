@@ -5,10 +5,9 @@ use std::ops::Range;
 use super::plan::Plan;
 use crate::error::Result;
 use crate::runtime::{Aligned, Context, memory, ranges};
-use crate::simd::shapley::{BLOCK_ROWS, BlockColumn, Pass, RowSet, VECTOR_ROWS, rows_at_most};
-use crate::simd::{Backend, set_bits};
+use crate::simd::Backend;
+use crate::simd::shapley::{BLOCK_ROWS, BlockColumn, Pass, VECTOR_ROWS};
 use crate::table::Rows;
-use crate::tree::nodes::Test;
 
 /// Down to this depth, the stacks for a whole block take at most 4 MiB. A deeper tree takes a vector of rows at a time.
 const DEEPEST_FOR_BLOCKS: usize = 1024;
@@ -73,19 +72,19 @@ impl Plan<'_> {
         }
         let mut values = memory::zeroed_grid(rows, places.len())?;
 
-        let pass_rows = if self.depth <= DEEPEST_FOR_BLOCKS { BLOCK_ROWS } else { VECTOR_ROWS };
+        let pass_rows = if self.paths.depth <= DEEPEST_FOR_BLOCKS { BLOCK_ROWS } else { VECTOR_ROWS };
         let frame =
             self.passes.first().map_or(0, |points| points.count) * pass_rows.min(rows.next_multiple_of(VECTOR_ROWS));
-        let stack = || Aligned::zeroed((self.depth + 1).saturating_mul(frame));
+        let stack = || Aligned::zeroed((self.paths.depth + 1).saturating_mul(frame));
         let (mut reaches, mut means, mut sums) = (stack()?, stack()?, Aligned::<BlockColumn>::zeroed(width)?);
-        let (mut followers, mut unchecked_steps) = (memory::zeroed(self.edges.len())?, 0);
+        let (mut followers, mut unchecked_steps) = (memory::zeroed(self.paths.edges.len())?, 0);
         for (block, cells) in ranges(rows, BLOCK_ROWS).zip(blocks.columns.chunks_exact(width)) {
-            self.find_followers(cells, block.len(), backend, &mut followers);
+            self.paths.find_followers(cells, block.len(), backend, &mut followers);
             for walk in self.walks.iter().filter(|walk| !walk.steps.is_empty()) {
                 let steps = &self.steps[walk.steps.clone()];
                 for points in &self.passes {
                     for rows in ranges(block.len(), pass_rows) {
-                        let pass = Pass { edges: &self.edges, followers: &followers, steps, points, rows };
+                        let pass = Pass { edges: &self.paths.edges, followers: &followers, steps, points, rows };
                         pass.add_to(backend, &mut sums, [&mut reaches, &mut means]);
                     }
                     unchecked_steps += steps.len();
@@ -101,23 +100,5 @@ impl Plan<'_> {
             }
         }
         Ok(TreeSums { baselines, places, values })
-    }
-
-    /// Gives each node the block's rows that pass every test of its edge's column on the way to it.
-    fn find_followers(&self, cells: &[BlockColumn], rows: usize, backend: Backend, followers: &mut [RowSet]) {
-        followers[0] = RowSet::MAX >> (BLOCK_ROWS - rows);
-        for (node, &earlier) in self.shape.nodes().iter().zip(&self.earlier) {
-            let Some(split) = &node.split else { continue };
-            let (cells, arrived) = (&cells[split.column as usize], followers[earlier as usize]);
-            let left = match split.test {
-                Test::AtMost(threshold) => {
-                    rows_at_most(backend, &cells[..rows.next_multiple_of(VECTOR_ROWS)], threshold, split.missing_left)
-                }
-                _ => set_bits(arrived.into())
-                    .fold(0, |left, row| left | RowSet::from(split.goes_left(cells[row])) << row),
-            };
-            followers[split.children[0] as usize] = arrived & left;
-            followers[split.children[1] as usize] = arrived & !left;
-        }
     }
 }
