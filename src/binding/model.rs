@@ -142,14 +142,14 @@ impl PyModel {
         py: Python<'py>,
         table: TableSpec,
         n_jobs: Option<i64>,
-    ) -> PyResult<(Bound<'py, PyArray1<f64>>, Bound<'py, PyArray3<f64>>)> {
+    ) -> PyResult<(Vec<f64>, Bound<'py, PyArray3<f64>>)> {
         let mut baseline = Vec::new();
         let values = filled(py, &[table.rows, self.model.schema.width(), self.model.task.output_count()], |values| {
             baseline =
                 self.schema.score(&table, n_jobs, |rows, context| self.model.contributions(rows, values, context))?;
             Ok(())
         })?;
-        Ok((PyArray1::from_vec(py, baseline), values))
+        Ok((baseline, values))
     }
 
     /// The training rows that the model keeps, as `StoredRows`.

@@ -1,7 +1,7 @@
 //! The Shapley values of a model that is a mean of trees.
 //!
-//! Each tree's values are summed from zero, and the trees are then added in their order. So the threads may share the rows
-//! or the trees, and the bits are the same.
+//! Each tree's values are summed from zero, and the trees are then added in their order. So the threads may share the
+//! rows or the trees, and the bits are the same.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -24,8 +24,8 @@ const FEWEST_THREAD_ROWS: usize = 256;
 const MOST_HELD_VALUES: usize = 1 << 20;
 
 impl Model {
-    /// Adds each row's Shapley values to `values`, which are zeros of rows × columns × outputs, and returns each output's
-    /// baseline.
+    /// Adds each row's Shapley values to `values`, which are zeros of rows × columns × outputs, and returns each
+    /// output's baseline.
     pub fn contributions(&self, rows: &dyn Rows, values: &mut [f64], context: &Context) -> Result<Vec<f64>> {
         let (task, backend) = (self.task, Backend::current());
         match &*self.predictor {

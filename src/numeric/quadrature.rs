@@ -6,7 +6,8 @@ use std::f64::consts::PI;
 /// The estimate is off by about a hundredth of the distance between two roots, and each step doubles the digits.
 const NEWTON_STEPS: usize = 5;
 
-/// The place and weight of one of `count` points, which together integrate polynomials below degree `2 * count` exactly.
+/// The place and weight of one of `count` points, which together integrate polynomials below degree `2 * count`
+/// exactly.
 pub fn gauss_legendre(point: usize, count: usize) -> (f64, f64) {
     debug_assert!(point < count);
     let mut root = libm::cos(PI * (point as f64 + 0.75) / (count as f64 + 0.5));

@@ -142,8 +142,8 @@ impl Fork {
     }
 }
 
-/// `reaches` has a frame for each split of the current path, and `means` one for each finished split that is still to be
-/// joined. A frame holds each vector of rows at each point.
+/// `reaches` has a frame for each split of the current path, and `means` one for each finished split that is still to
+/// be joined. A frame holds each vector of rows at each point.
 #[inline(always)]
 fn walk<S: Simd, const POINTS: usize>(
     simd: S,
@@ -159,7 +159,8 @@ fn walk<S: Simd, const POINTS: usize>(
     // The means of the two children are expressions in the frame that the result replaces, and in the one above it.
     macro_rules! join {
         ($child:expr, $taken:literal, |$own:ident, $above:ident| $children:expr) => {{
-            let (fork, sums) = (Fork::new(simd, pass, $child), &mut sums[pass.edges[$child as usize].column as usize]);
+            let fork = Fork::new(simd, pass, $child);
+            let sums = &mut sums[pass.edges[$child as usize].column as usize];
             (path, waiting) = (path - 1, waiting + 1 - $taken);
             let (own, above) = means[(waiting - 1) * frame..].split_at_mut(frame);
             let reaches = &reaches[path * frame..][..frame];

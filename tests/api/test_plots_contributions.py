@@ -42,6 +42,13 @@ def test_a_row_s_bars_lead_from_the_baseline_to_its_prediction():
     assert stops == pytest.approx(np.cumsum([baseline, *values[order]]))
 
 
+def test_the_ends_are_written_without_rounding_errors():
+    model = cart().fit(X, LABELS)
+    assert model.predict_proba([ROW])[0, 1] == 0
+    ends = [text.get_text() for text in drawn(model, ROW, label="low").texts[-2:]]
+    assert ends == [f"{np.mean(LABELS == 'low'):.3g}", "0"]
+
+
 def test_the_columns_beyond_top_share_a_bar():
     ax = drawn(REGRESSOR, ROW, top=1)
     assert lines_of(ax)[2:] == ["2 other columns", "this row"]

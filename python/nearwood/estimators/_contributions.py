@@ -30,4 +30,4 @@ class MeanOfTrees(Estimator):
         model = self._fitted()
         with progress(self.verbose, "contributions"):
             baseline, values = model.contributions(self._read(X), jobs(self.n_jobs))
-        return (float(baseline[0]), values[:, :, 0]) if model.class_count is None else (baseline, values)
+        return (baseline[0], values[:, :, 0]) if model.class_count is None else (np.array(baseline), values)

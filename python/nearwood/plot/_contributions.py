@@ -50,9 +50,7 @@ def contributions(model: MeanOfTrees, X: Any, *, label: Any = None, top: int = 1
     if table.rows == 1:
         question = Question.ask(core, labels, features, table)
         shown = question.winner if shown is None else shown
-        ax = waterfall(
-            ax, question, (baseline[shown], question.outputs[shown]), values[0, :, shown], outputs[shown], top
-        )
+        ax = waterfall(ax, question, baseline[shown], values[0, :, shown], outputs[shown], top)
         if labels:
             ax.set_title(f"predicted: {names[question.winner]}", fontsize=9, **_style.LITERAL)
             state_decision(ax, model)

@@ -14,12 +14,12 @@ _RAISES, _LOWERS = 5, 0
 _BAR_HEIGHT = 0.64
 # Of the bars' span, on either side, for the numbers beside them.
 _MARGIN = 0.22
+# Contributions add up to within this share of their largest sum.
+_ROUNDING = 1e-12
 
 
-def waterfall(
-    ax: Axes | None, question: Question, ends: tuple[float, float], values: Floats, output: str, top: int
-) -> Axes:
-    """Draw the `top` largest of the columns' `values`, and the rest as one. `ends` are the baseline and the prediction."""
+def waterfall(ax: Axes | None, question: Question, baseline: float, values: Floats, output: str, top: int) -> Axes:
+    """Draw the `top` largest of the columns' `values`, and the rest as one."""
     order = [at for at in np.argsort(-np.abs(values), kind="stable") if values[at]]
     features, rest = [question.features[at] for at in order[:top]], order[top:]
     names = [
@@ -30,7 +30,9 @@ def waterfall(
     if rest:
         names.append(f"{len(rest):,} other column{'s' * (len(rest) > 1)}")
         steps.append(float(values[rest].sum()))
-    levels = np.cumsum([ends[0], *steps])
+    levels = np.cumsum([baseline, *steps])
+    # A sum that should be 0 is left with its rounding errors.
+    levels[np.abs(levels) < _ROUNDING * np.abs(levels).max()] = 0
     stops, axis_name = readable(levels, output)
     places = np.arange(1, len(steps) + 1)
 
@@ -40,7 +42,7 @@ def waterfall(
     bars = ax.barh(places, np.diff(stops), _BAR_HEIGHT, left=stops[:-1], color=colours)
     ax.bar_label(bars, [_show_step(step) for step in steps], padding=3, fontsize=8)
     ax.vlines(stops, np.arange(len(stops)), np.arange(len(stops)) + 1, color="grey", linewidth=0.8, zorder=0)
-    for stop, place, value in zip(stops[[0, -1]], [0, len(steps) + 1], ends, strict=True):
+    for stop, place, value in zip(stops[[0, -1]], [0, len(steps) + 1], levels[[0, -1]], strict=True):
         ax.plot(stop, place, "o", color="black", markersize=5)
         text = f"{value:.3g}" if question.classes else show_among(value, levels)
         is_left = stop <= (stops.min() + stops.max()) / 2
