@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from nearwood import reference
     from nearwood.distance import pairwise_distances
     from nearwood.estimators._loading import load
+    from nearwood.estimators.forest import ForestClassifier, ForestRegressor
     from nearwood.estimators.knn import KNNClassifier, KNNRegressor
     from nearwood.estimators.least_squares import LeastSquaresClassifier
     from nearwood.estimators.prototypes import CentroidClassifier, MedoidClassifier
@@ -29,6 +30,8 @@ __all__ = [
     "CentroidClassifier",
     "ColumnWarning",
     "Comparison",
+    "ForestClassifier",
+    "ForestRegressor",
     "InputError",
     "KNNClassifier",
     "KNNRegressor",
@@ -56,6 +59,8 @@ __all__ = [
 _LAZY_MODULES = {"dask", "plot", "reference"}
 _LAZY_NAMES = {
     "CentroidClassifier": "estimators.prototypes",
+    "ForestClassifier": "estimators.forest",
+    "ForestRegressor": "estimators.forest",
     "KNNClassifier": "estimators.knn",
     "KNNRegressor": "estimators.knn",
     "LeastSquaresClassifier": "estimators.least_squares",

@@ -12,6 +12,10 @@ from nearwood._input.spelling import Spelling
 from nearwood._records import (
     ClassNode,
     Decision,
+    ForestNode,
+    ForestReport,
+    ForestRequest,
+    ForestView,
     KnnOptions,
     KnnRequest,
     LinearFunctions,
@@ -45,11 +49,16 @@ __all__ = [
     "clean_text",
     "column_standard",
     "column_sums",
+    "fit_forest",
     "fit_knn",
     "fit_prototypes",
     "fit_rote",
     "fit_tree_classifier",
     "fit_tree_regressor",
+    "forest_leaves",
+    "forest_neighbors",
+    "forest_nodes",
+    "forest_view",
     "gap_screened_queries",
     "index_from_bytes",
     "index_from_parts",
@@ -215,6 +224,13 @@ def fit_tree_regressor(
 def tree_regressor_from_nodes(
     schema: Schema, criterion: str, nodes: list[ValueNode], had_gaps: list[bool]
 ) -> Model: ...
+def fit_forest(training: Training, request: ForestRequest) -> tuple[Model, ForestReport]: ...
+def forest_view(model: Model) -> ForestView: ...
+def forest_nodes(model: Model, tree: int) -> list[ForestNode]: ...
+def forest_leaves(model: Model, table: Table, n_jobs: int | None) -> NDArray[np.int64]: ...
+def forest_neighbors(
+    model: Model, queries: Table | None, k: int, n_jobs: int | None
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]: ...
 def read_stream(table: Any) -> tuple[int, list[str] | None, list[ArrowColumn], str | None]: ...
 def spelt_value(text: str, spelling: Spelling | None = None) -> Plain: ...
 def parse_time(text: str) -> float | None: ...

@@ -194,6 +194,78 @@ class ValueNode(NamedTuple):
     value: float
 
 
+# A count, a share, or for columns "sqrt" or "log2".
+Portion = int | float | str
+
+
+class ForestSetting(NamedTuple):
+    splitter: str
+    max_features: Portion
+    min_samples_split: int
+    min_samples_leaf: int
+
+
+class ForestFree(NamedTuple):
+    """What tuning may choose. The `node_size` is both least sizes of a setting."""
+
+    splitter: bool
+    max_features: bool
+    node_size: bool
+    n_estimators: bool
+    boost: bool
+
+
+class ForestRequest(NamedTuple):
+    """The trees take turns with the `settings`, whose least sizes replace those of `limits`.
+
+    Without `max_samples` there is no bootstrap.
+    """
+
+    settings: list[ForestSetting]
+    n_estimators: int
+    boost: bool
+    free: ForestFree
+    criterion: str
+    limits: Growth
+    max_samples: Portion | None
+    calibrate: bool
+    keep_rows: bool
+    seed: int
+
+
+class ForestReport(NamedTuple):
+    """`oob_score` is NaN where no row was out of bag."""
+
+    settings: list[ForestSetting]
+    boost: bool
+    oob_score: float
+
+
+class Calibration(NamedTuple):
+    exponent: float
+    prior_exponent: float
+    priors: list[float]
+
+
+class ForestView(NamedTuple):
+    n_estimators: int
+    leaves: int
+    importances: list[float]
+    calibration: Calibration | None
+    keeps_rows: bool
+
+
+class ForestNode(NamedTuple):
+    """A leaf has a `weight` and `outputs`: `(class, share)` for each class that it has, if there are over two.
+
+    Otherwise it has one, under 0: its value, or the share of the last class.
+    """
+
+    split: Split | None
+    weight: float | None
+    outputs: list[tuple[int, float]]
+
+
 class Threshold(NamedTuple):
     """The `positive` class from this probability on, and below it the most probable of the others."""
 

@@ -6,6 +6,7 @@ mod cells;
 mod column;
 mod errors;
 mod ffi;
+mod forest;
 mod grammar;
 mod inference;
 mod knn;
@@ -35,6 +36,8 @@ mod core_module {
 
     #[pymodule_export]
     use super::arrow::{PyArrowColumn, read_stream};
+    #[pymodule_export]
+    use super::forest::{fit_forest, forest_leaves, forest_neighbors, forest_nodes, forest_view};
     #[pymodule_export]
     use super::grammar::{clean_text, is_id_name, parse_time, spelt_value};
     #[pymodule_export]

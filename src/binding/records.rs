@@ -87,6 +87,31 @@ records! {
     ClassNode { rows: u32, split: Option<Split>, totals: Vec<(u16, f64)>, kept: f64, winner: Option<u16> }
     ValueNode { rows: u32, split: Option<Split>, weight: f64, mean: f64, deviation: f64, value: f64 }
 
+    ForestSetting { splitter: String, max_features: Portion, min_samples_split: usize, min_samples_leaf: usize }
+    ForestFree { splitter: bool, max_features: bool, node_size: bool, n_estimators: bool, boost: bool }
+    ForestRequest {
+        settings: Vec<ForestSetting>,
+        n_estimators: usize,
+        boost: bool,
+        free: ForestFree,
+        criterion: String,
+        limits: Growth,
+        max_samples: Option<Portion>,
+        calibrate: bool,
+        keep_rows: bool,
+        seed: u64,
+    }
+    ForestReport { settings: Vec<ForestSetting>, boost: bool, oob_score: f64 }
+    Calibration { exponent: f64, prior_exponent: f64, priors: Vec<f64> }
+    ForestView {
+        n_estimators: usize,
+        leaves: usize,
+        importances: Vec<f64>,
+        calibration: Option<Calibration>,
+        keeps_rows: bool,
+    }
+    ForestNode { split: Option<Split>, weight: Option<f64>, outputs: Vec<(u16, f64)> }
+
     Threshold { positive: u16, threshold: f64 }
     Costs { entries: Vec<(u16, u16, f64)> }
 
@@ -105,6 +130,13 @@ records! {
     CategoryEffect { by_category: Vec<Vec<f64>> }
     Side { winner: u16, shares: [f64; 2] }
     LinearFunctions { intercepts: Vec<f64>, effects: Vec<Effect>, sides: Option<[Side; 2]> }
+}
+
+#[derive(FromPyObject, IntoPyObject)]
+pub enum Portion {
+    Count(usize),
+    Share(f64),
+    Rule(String),
 }
 
 #[derive(FromPyObject, IntoPyObject)]

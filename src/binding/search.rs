@@ -79,10 +79,19 @@ pub fn nearest<'py>(
 ) -> PyResult<Nearest<'py>> {
     index.check_k(k, queries.is_none())?;
     let shape = [queries.as_ref().map_or(index.groups().total_rows(), |table| table.rows), k];
+    nearest_arrays(py, shape, |out| {
+        with_queries(py, index, schema, queries, n_jobs, |queries, context| search(queries, out, context))
+    })
+}
+
+/// Distances and rows that `fill` has written.
+pub fn nearest_arrays<'py>(
+    py: Python<'py>,
+    shape: [usize; 2],
+    fill: impl FnOnce((&mut [f64], &mut [i64])) -> PyResult<()>,
+) -> PyResult<Nearest<'py>> {
     let result: Nearest = (zeros(py, &shape)?, zeros(py, &shape)?);
-    let (mut distances, mut rows) = (result.0.readwrite(), result.1.readwrite());
-    let (distances, rows) = (distances.as_slice_mut()?, rows.as_slice_mut()?);
-    with_queries(py, index, schema, queries, n_jobs, |queries, context| search(queries, (distances, rows), context))?;
+    fill((result.0.readwrite().as_slice_mut()?, result.1.readwrite().as_slice_mut()?))?;
     Ok(result)
 }
 

@@ -33,7 +33,7 @@ impl From<records::Growth> for Growth {
             min_samples_leaf,
             min_samples_split,
             min_impurity_decrease,
-            column_sample: None,
+            column_draw: None,
         }
     }
 }

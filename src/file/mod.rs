@@ -4,6 +4,7 @@
 //! the newest version is written. A reader trusts nothing that a checksum cannot vouch for.
 
 mod category;
+mod compact;
 mod container;
 mod rows;
 mod version1;

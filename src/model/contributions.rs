@@ -44,7 +44,22 @@ impl Model {
                 };
                 MeanOfTrees { count: 1, tree, task, backend }.explain(rows, values, context)
             }
-            _ => Err(invalid!("only trees have contributions, and this is a {} model", self.kind())),
+            Predictor::Forest(forest) => {
+                let tree = |position| {
+                    let member = forest.trees.member(position)?;
+                    let (mut covers, mut terms) = (memory::with_capacity(member.shape().leaf_count())?, Vec::new());
+                    for (node, leaf) in (0..).zip(member.outputs()) {
+                        let Some((leaf, weight)) = leaf else { continue };
+                        covers.push(*weight);
+                        leaf.outputs().try_for_each(|(output, value)| {
+                            memory::push(&mut terms, Term { node, output: output.into(), value })
+                        })?;
+                    }
+                    Ok(Summand { shape: Cow::Owned(member.into_shape()), covers, terms })
+                };
+                MeanOfTrees { count: forest.trees.tree_count(), tree, task, backend }.explain(rows, values, context)
+            }
+            _ => Err(invalid!("only trees and forests have contributions, and this is a {} model", self.kind())),
         }
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::answers::Answers;
 use super::batches::{Predict, for_each_batch};
 use super::decision::Decision;
+use super::forest::Forest;
 use super::knn::Knn;
 use super::linear::Linear;
 use super::prototypes::Prototypes;
@@ -38,6 +39,7 @@ pub enum Predictor {
     Knn(Knn),
     TreeClassifier(TreeClassifier),
     TreeRegressor(TreeRegressor),
+    Forest(Forest),
     Prototypes(Prototypes),
     Rote(Rote<Model>),
     Linear(Linear),
@@ -80,6 +82,8 @@ impl Model {
             Predictor::Knn(_) => "knn",
             Predictor::TreeClassifier(_) => "tree",
             Predictor::TreeRegressor(_) => "tree_regressor",
+            Predictor::Forest(_) if self.task == Task::Regression => "forest_regressor",
+            Predictor::Forest(_) => "forest",
             Predictor::Prototypes(prototypes) if prototypes.is_medoid => "medoid",
             Predictor::Prototypes(_) => "centroid",
             Predictor::Rote(_) => "rote",
@@ -100,6 +104,7 @@ impl Model {
         Ok(match &*self.predictor {
             Predictor::Knn(knn) => Some((Cow::Owned(knn.index.rows()?), &knn.examples)),
             Predictor::Rote(rote) => Some((Cow::Borrowed(&rote.rows), &rote.examples)),
+            Predictor::Forest(forest) => forest.kept.as_ref().map(|kept| (Cow::Borrowed(&kept.rows), &kept.examples)),
             _ => None,
         })
     }
@@ -115,6 +120,7 @@ impl Model {
             Predictor::Prototypes(prototypes) => measured(&prototypes.set.columns),
             Predictor::TreeClassifier(model) => split_on(model.tree.shape()),
             Predictor::TreeRegressor(model) => split_on(model.tree.shape()),
+            Predictor::Forest(forest) => self.schema.needed(forest.trees.columns_split_on()),
             Predictor::Rote(_) | Predictor::Linear(_) => self.schema.all_needed(),
         }
     }
@@ -124,6 +130,7 @@ impl Model {
             Predictor::Knn(knn) => knn,
             Predictor::TreeClassifier(tree) => tree,
             Predictor::TreeRegressor(tree) => tree,
+            Predictor::Forest(forest) => forest,
             Predictor::Prototypes(prototypes) => prototypes,
             Predictor::Rote(rote) => rote,
             Predictor::Linear(linear) => linear,
@@ -141,7 +148,7 @@ impl Model {
 
     /// Whether one row takes so little time that it needs no context.
     pub fn answers_at_once(&self) -> bool {
-        matches!(*self.predictor, Predictor::TreeClassifier(_) | Predictor::TreeRegressor(_))
+        matches!(*self.predictor, Predictor::TreeClassifier(_) | Predictor::TreeRegressor(_) | Predictor::Forest(_))
     }
 
     /// [`Self::answer`] for one encoded row.

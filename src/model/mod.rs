@@ -6,6 +6,7 @@ mod column_shares;
 mod contributions;
 mod decision;
 mod fitted;
+pub mod forest;
 mod index;
 pub mod knn;
 pub mod linear;

@@ -80,6 +80,48 @@ impl FromIterator<f64> for ExactSum {
     }
 }
 
+/// A way to add floats.
+pub trait Summation: Default {
+    fn add(&mut self, term: f64);
+
+    fn total(&self) -> f64;
+
+    #[inline(always)]
+    fn of(terms: impl Iterator<Item = f64>) -> f64 {
+        let mut sum = Self::default();
+        terms.for_each(|term| sum.add(term));
+        sum.total()
+    }
+}
+
+impl Summation for ExactSum {
+    #[inline(always)]
+    fn add(&mut self, term: f64) {
+        self.add(term);
+    }
+
+    #[inline]
+    fn total(&self) -> f64 {
+        self.total()
+    }
+}
+
+/// Several times faster, and as repeatable where the terms always come in one order.
+#[derive(Default)]
+pub struct OrderedSum(f64);
+
+impl Summation for OrderedSum {
+    #[inline(always)]
+    fn add(&mut self, term: f64) {
+        self.0 += term;
+    }
+
+    #[inline(always)]
+    fn total(&self) -> f64 {
+        self.0
+    }
+}
+
 /// Python's `math.fsum`.
 pub fn fsum(terms: impl IntoIterator<Item = f64>) -> f64 {
     terms.into_iter().collect::<ExactSum>().total()

@@ -10,7 +10,7 @@ mod rounding;
 mod statistics;
 mod units;
 
-pub use exact_sum::{ExactSum, fsum, fsum_of};
+pub use exact_sum::{ExactSum, OrderedSum, Summation, fsum, fsum_of};
 pub use moments::{Moments, Units};
 pub use quadrature::gauss_legendre;
 pub use rounding::{LARGEST_EXACT_INTEGER, is_constant, precision};

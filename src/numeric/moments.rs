@@ -3,7 +3,7 @@
 //! Values and weights are first shifted by powers of two, which changes no digit of an ordinary result, but leaves room
 //! for squares of 1e200 and for products of tiny weights with tiny values.
 
-use super::exact_sum::{ExactSum, fsum};
+use super::exact_sum::{ExactSum, Summation};
 use super::units::Shift;
 
 /// The greatest value and the total weight get this exponent, so a weight times a square stays below 2⁹¹⁰.
@@ -44,20 +44,27 @@ pub struct Moments {
 impl Moments {
     /// From at least one finite value, each with a positive weight.
     pub fn of(weighted: impl Iterator<Item = (f64, f64)> + Clone) -> Self {
+        Self::summed_by::<ExactSum>(weighted)
+    }
+
+    #[inline]
+    pub fn summed_by<Sum: Summation>(weighted: impl Iterator<Item = (f64, f64)> + Clone) -> Self {
+        let mut weights = Sum::default();
         let (least, greatest) =
-            weighted.clone().fold((f64::INFINITY, f64::NEG_INFINITY), |(least, greatest), (value, _)| {
+            weighted.clone().fold((f64::INFINITY, f64::NEG_INFINITY), |(least, greatest), (value, weight)| {
+                weights.add(weight);
                 (if value < least { value } else { least }, if value > greatest { value } else { greatest })
             });
         debug_assert!(least.is_finite() && greatest.is_finite());
-        let weight = fsum(weighted.clone().map(|(_, weight)| weight));
+        let weight = weights.total();
         let units = Units::new(least, greatest, weight);
         if least == greatest {
             return Self { weight, mean: least, deviation: 0.0, units };
         }
         let shifted = weighted.map(|(value, weight)| (units.values.apply(value), units.weight(weight)));
         let total = units.weight(weight);
-        let mean = fsum(shifted.clone().map(|(value, weight)| weight * value)) / total;
-        let (mut excess, mut squares) = (ExactSum::default(), ExactSum::default());
+        let mean = Sum::of(shifted.clone().map(|(value, weight)| weight * value)) / total;
+        let (mut excess, mut squares) = (Sum::default(), Sum::default());
         for (value, weight) in shifted {
             excess.add(weight * (value - mean));
             squares.add(weight * (value - mean) * (value - mean));

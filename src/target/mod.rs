@@ -1,13 +1,17 @@
 //! What a model learns to predict, what each row weighs, and the samples and folds that are drawn from the rows.
 
+mod bootstrap;
 mod content_order;
 mod examples;
 mod group_order;
 mod kinds;
 mod observations;
+mod strata;
 
+pub use bootstrap::{Cases, Units};
 pub use content_order::{scrambled, sorted_by_content, without_copies};
 pub use examples::{ClassWeight, Examples};
 pub use group_order::groups_by_content;
 pub use kinds::{Classes, MAX_CLASSES, Target, Task};
 pub use observations::observations;
+pub use strata::stratified;

@@ -58,6 +58,15 @@ pub fn observations(
     Ok(Some(observed))
 }
 
+/// How many cases each row stands for, if its weight says so.
+pub(super) fn case_counts(rows: &Matrix, examples: &Examples, context: &Context) -> Result<Option<Vec<f64>>> {
+    let classes = examples.target.classes()?;
+    let Some(counts) = whole_sample_weights(examples, classes)? else { return Ok(None) };
+    let mut rows = rows.copy(context)?;
+    rows.unify_equal_cells();
+    Ok(are_counts(&counts, &rows, &Groups::of(&rows, context)?, classes, context)?.then_some(counts))
+}
+
 /// The order of `sorted_by_content` for classes, without comparing the cells of identical rows again and again.
 fn groups_sorted_by_content(
     rows: &Matrix,

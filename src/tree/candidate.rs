@@ -7,32 +7,6 @@ use super::data::TreeData;
 use super::nodes::{Split, Test};
 use super::sorting::{MISSING, Record};
 use super::threshold;
-use crate::numeric::Shift;
-
-/// A node's weights are scaled so that their sum has this binary exponent.
-pub const NODE_WEIGHT_EXPONENT: i32 = 60;
-
-/// The weights of one node's rows, as integers.
-#[derive(Clone, Copy)]
-pub struct FixedWeights<'a> {
-    /// Empty where every row weighs 1.
-    weights: &'a [f64],
-    shift: Shift,
-}
-
-impl<'a> FixedWeights<'a> {
-    pub fn new(data: &'a TreeData, node_weight: f64) -> Self {
-        let weights = data.examples.weights.as_deref().unwrap_or_default();
-        Self { weights, shift: Shift::to_exponent(node_weight, NODE_WEIGHT_EXPONENT) }
-    }
-
-    /// No row weighs less than 1, however light it is beside the others.
-    #[inline(always)]
-    pub fn of(&self, row: u32) -> u64 {
-        let weight = self.weights.get(row as usize).copied().unwrap_or(1.0);
-        (self.shift.apply(weight) as i64).max(1) as u64
-    }
-}
 
 /// Weights stay below 2⁶², and signed conversion is one instruction.
 #[inline(always)]

@@ -1,8 +1,12 @@
 //! The training rows as the split search reads them, prepared once for any number of trees.
 //!
-//! Rows are renumbered so that each class is one run. A column with few values keeps a byte a row; any other is sorted.
+//! Rows are renumbered so that each class is one run. A column with few values keeps a byte a row. Any other is sorted
+//! for a single tree, and ranked for a forest.
 
-use super::sorting::{Record, bin, sort_codes, sort_numbers};
+use super::bins::BINS;
+use super::ranks::{Ranks, ranks_of};
+use super::sorting::{Bins, Record, bin, bin_densely, code_key, sort_codes, sort_numbers};
+use super::weights::RowWeights;
 use crate::error::Result;
 use crate::runtime::{Context, memory};
 use crate::table::{Encoder, Grid, map_columns};
@@ -18,15 +22,25 @@ const FEWEST_BINNED_ROWS: usize = 512;
 const COLUMNS_PER_COPY: usize = 6;
 
 pub enum Storage {
-    /// The position of the column among the binned ones, and the value of each bin.
-    Binned { position: usize, values: Vec<f64> },
+    /// The position of the column among the binned ones, and the value and key of each bin.
+    Binned { position: usize, values: Vec<f64>, keys: Box<[u32; BINS]> },
     /// The position of the column's records among those of all sorted columns.
     Sorted(usize),
+    /// The position of the column among the ranked ones.
+    Ranked(usize),
 }
 
 enum Prepared {
-    Binned(Vec<u8>, Vec<f64>),
+    Binned(Bins),
     Sorted(Vec<Record>),
+    Ranked(Vec<u32>),
+}
+
+/// What the data is prepared for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Tree,
+    Forest,
 }
 
 pub struct Column {
@@ -47,6 +61,7 @@ pub struct TreeData<'a> {
     pub(super) observations: Option<Vec<f64>>,
     pub(super) columns: Vec<Column>,
     pub(super) strips: Vec<Vec<[u8; STRIP]>>,
+    pub(super) ranks: Ranks,
 }
 
 /// The rows of one tree, which its growth rearranges. A row stands as many times as it counts.
@@ -55,12 +70,57 @@ pub struct Sample {
     pub(super) rows: Vec<u32>,
     /// The same rows, in the order of each sorted column.
     pub(super) records: Vec<Vec<Record>>,
+    /// For each row of the data, how often a bootstrap drew it. That multiplies its weight, and it stands only once.
+    pub(super) draws: Vec<u8>,
+}
+
+impl Sample {
+    pub(super) fn new(rows: Vec<u32>, records: Vec<Vec<Record>>) -> Self {
+        Self { rows, records, draws: Vec::new() }
+    }
+
+    /// For a forest's data: the rows that a bootstrap drew.
+    pub fn drawn(draws: Vec<u8>) -> Result<Self> {
+        let (mut rows, mut count) = (memory::zeroed::<u32>(draws.len())?, 0);
+        for (row, &draws) in (0..).zip(&draws) {
+            rows[count] = row;
+            count += usize::from(draws > 0);
+        }
+        rows.truncate(count);
+        Ok(Self { rows, records: Vec::new(), draws })
+    }
+
+    pub fn size(&self) -> usize {
+        self.rows.len()
+    }
 }
 
 impl<'a> TreeData<'a> {
     /// The data, and the sample that has every row once. [`Orders`](super::Orders) draws other samples from that.
     pub fn prepare(encoder: &'a Encoder<'a>, examples: &Examples, context: &Context) -> Result<(Self, Sample)> {
         let sources = by_class(&examples.target)?;
+        let all = memory::collect(0..sources.len() as u32)?;
+        let (data, records) = Self::new(encoder, (examples.take(&sources)?, sources), Purpose::Tree, context)?;
+        Ok((data, Sample::new(all, records)))
+    }
+
+    /// The data for [drawn samples](Sample::drawn). `sources` are the encoder's numbers of the `examples`, by class.
+    pub fn for_forest(
+        encoder: &'a Encoder<'a>,
+        (examples, observations): (Examples, Option<Vec<f64>>),
+        sources: Vec<u32>,
+        context: &Context,
+    ) -> Result<Self> {
+        Ok(Self { observations, ..Self::new(encoder, (examples, sources), Purpose::Forest, context)?.0 })
+    }
+
+    /// The data, and the records of its sorted columns.
+    fn new(
+        encoder: &'a Encoder<'a>,
+        (examples, sources): (Examples, Vec<u32>),
+        purpose: Purpose,
+        context: &Context,
+    ) -> Result<(Self, Vec<Vec<Record>>)> {
         let fields = &encoder.schema().fields;
         let in_use: Vec<usize> = (0..fields.len()).filter(|&column| fields[column].is_read()).collect();
         let has_many_classes =
@@ -72,20 +132,38 @@ impl<'a> TreeData<'a> {
         let is_categorical = |source: usize| fields[source].vocabulary().is_some();
         let prepared =
             map_columns(sources.len(), columns, context, read, |source, values, spare: &mut Vec<Record>| {
-                let prepared = match if may_bin { bin(values)? } else { None } {
-                    Some((bins, values)) => Prepared::Binned(bins, values),
-                    None if is_categorical(source) => Prepared::Sorted(sort_codes(values, spare, context)?),
-                    None => Prepared::Sorted(sort_numbers(values, spare, context)?),
+                let bins = match purpose {
+                    _ if !may_bin => None,
+                    Purpose::Tree => bin(values)?,
+                    Purpose::Forest => bin_densely(values)?,
+                };
+                let prepared = match (bins, purpose, is_categorical(source)) {
+                    (Some(bins), ..) => Prepared::Binned(bins),
+                    (None, Purpose::Tree, true) => Prepared::Sorted(sort_codes(values, spare, context)?),
+                    (None, Purpose::Tree, false) => Prepared::Sorted(sort_numbers(values, spare, context)?),
+                    (None, Purpose::Forest, true) => Prepared::Ranked(memory::collect(values.iter().map(code_key))?),
+                    (None, Purpose::Forest, false) => {
+                        Prepared::Ranked(ranks_of(&sort_numbers(values, spare, context)?)?)
+                    }
                 };
                 Ok((prepared, values.iter().fold(false, |found, value| found | value.is_nan())))
             })?;
 
-        let (mut columns, mut all_bins, mut all_records) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut columns, mut all_bins, mut all_records, mut all_ranks) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (source, (prepared, has_gaps)) in in_use.into_iter().zip(prepared) {
             let storage = match prepared {
-                Prepared::Binned(bins, values) => {
+                Prepared::Binned((bins, values)) => {
                     all_bins.push(bins);
-                    Storage::Binned { position: all_bins.len() - 1, values }
+                    let key = |bin: usize| match values.get(bin) {
+                        Some(value) if value.is_nan() || is_categorical(source) => code_key(value),
+                        _ => bin as u32,
+                    };
+                    Storage::Binned { position: all_bins.len() - 1, keys: Box::new(std::array::from_fn(key)), values }
+                }
+                Prepared::Ranked(ranks) => {
+                    all_ranks.push(ranks);
+                    Storage::Ranked(all_ranks.len() - 1)
                 }
                 Prepared::Sorted(records) => {
                     all_records.push(records);
@@ -95,8 +173,22 @@ impl<'a> TreeData<'a> {
             columns.push(Column { source, categorical: is_categorical(source), has_gaps, storage });
         }
         let strips = context.map(all_bins.chunks_mut(STRIP), interleave)?;
-        let sample = Sample { rows: memory::collect(0..sources.len() as u32)?, records: all_records };
-        Ok((Self { encoder, examples: examples.take(&sources)?, observations: None, sources, columns, strips }, sample))
+        let ranks = Ranks::interleave(all_ranks, context)?;
+        Ok((Self { encoder, examples, observations: None, sources, columns, strips, ranks }, all_records))
+    }
+
+    pub(super) fn weights<'b>(&'b self, draws: &'b [u8]) -> RowWeights<'b> {
+        RowWeights { given: self.examples.weights.as_deref().unwrap_or_default(), draws }
+    }
+
+    /// The rows of equal weight that would give a mean as reliable as these rows do (Kish's formula).
+    pub(super) fn effective_rows(&self, rows: &[u32], weight_of: impl Fn(u32) -> f64) -> f64 {
+        let observed = self.observations.as_deref().unwrap_or_default();
+        let (total, squares) = rows.iter().fold((0.0, 0.0), |(total, squares), &row| {
+            let weight = weight_of(row);
+            (total + weight, squares + observed.get(row as usize).map_or(weight * weight, |own| weight * weight / own))
+        });
+        total * total / squares
     }
 
     /// Lets each row stand for some number of observations. They are in the encoder's order.
@@ -117,7 +209,22 @@ impl<'a> TreeData<'a> {
         had_gaps
     }
 
-    pub(super) fn encoder(&self) -> &'a Encoder<'a> {
+    /// The columns that are read.
+    pub fn column_count(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn examples(&self) -> &Examples {
+        &self.examples
+    }
+
+    /// Encodes some rows.
+    pub fn read(&self, rows: &[u32], cells: &mut [f64]) -> Result<()> {
+        self.encoder.take(&memory::gather(&self.sources, rows)?, cells);
+        Ok(())
+    }
+
+    pub fn encoder(&self) -> &'a Encoder<'a> {
         self.encoder
     }
 
@@ -125,7 +232,7 @@ impl<'a> TreeData<'a> {
     pub(super) fn value(&self, column: &Column, record: Record) -> f64 {
         match &column.storage {
             Storage::Binned { values, .. } => values[record.key as usize],
-            Storage::Sorted(_) => self.encoder.cell(self.sources[record.row as usize] as usize, column.source),
+            _ => self.encoder.cell(self.sources[record.row as usize] as usize, column.source),
         }
     }
 }

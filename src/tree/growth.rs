@@ -6,7 +6,8 @@
 use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::candidate::{Candidate, LeafLimit};
+use super::candidate::LeafLimit;
+use super::column_draw::{ColumnDraw, DrawnSearch, Searched};
 use super::data::{Sample, TreeData};
 use super::nodes::{Node, Split, Tree};
 use super::objective::{Choice, ColumnSearch, Objective, Output};
@@ -30,16 +31,8 @@ pub struct Growth {
     pub min_samples_leaf: usize,
     pub min_samples_split: usize,
     pub min_impurity_decrease: f64,
-    /// Without one, each node looks at every column.
-    pub column_sample: Option<ColumnSample>,
-}
-
-/// Each node draws its own columns, and more only while none of them can be split. The draw follows from the seed and
-/// the node's path, so threads cannot change it.
-#[derive(Clone, Copy, Debug)]
-pub struct ColumnSample {
-    pub per_split: std::num::NonZeroUsize,
-    pub seed: u64,
+    /// For a forest's data. Without one, each node looks at every column.
+    pub column_draw: Option<ColumnDraw>,
 }
 
 impl Growth {
@@ -57,7 +50,7 @@ impl Growth {
             sample.rows.len()
         );
         let part = Part { rows: &mut sample.rows, records: sample.records.iter_mut().map(Vec::as_mut_slice).collect() };
-        let generator = Generator::new(self.column_sample.map_or(0, |sample| sample.seed)).branch(0);
+        let generator = Generator::new(self.column_draw.map_or(0, |draw| draw.seed)).branch(0);
         let root: Open<O> =
             Open { id: 0, depth: 0, output: objective.output(part.rows), part, history: Default::default(), generator };
         let builder = Builder {
@@ -109,6 +102,7 @@ struct Plan<O: Objective> {
 #[derive(Default)]
 struct Workspace<Scratch> {
     search: ColumnSearch<Scratch>,
+    drawn: DrawnSearch,
     directions: Directions,
     spare_rows: Vec<u32>,
     spare_records: Vec<Record>,
@@ -178,7 +172,7 @@ impl<O: Objective> Builder<'_, O> {
     }
 
     fn is_worth_sharing(&self, open: &Open<O>) -> bool {
-        self.context.threads() > 1 && items_per_task(open.part.rows.len()) < self.columns_per_split()
+        self.context.threads() > 1 && items_per_task(open.part.rows.len()) < self.all_columns.len()
     }
 
     fn may_split(&self, output: &O::Output, rows: usize, depth: usize) -> bool {
@@ -207,10 +201,6 @@ impl<O: Objective> Builder<'_, O> {
         Ok(())
     }
 
-    fn columns_per_split(&self) -> usize {
-        self.growth.column_sample.map_or(usize::MAX, |sample| sample.per_split.get()).min(self.all_columns.len())
-    }
-
     fn plan(&self, open: &Open<O>, workspace: &mut Workspace<O::Scratch>, shared: bool) -> Result<Option<Plan<O>>> {
         let rows = open.part.rows.len();
         if !self.may_split(&open.output, rows, open.depth) {
@@ -221,39 +211,22 @@ impl<O: Objective> Builder<'_, O> {
         let search = |search: &mut ColumnSearch<O::Scratch>, columns: &[usize]| {
             search.candidates((self.objective, self.data), &scope, (rows, &open.part.records), columns, self.context)
         };
-        let found = self.among_columns(&open.generator, |columns| {
-            if !shared {
-                return search(&mut workspace.search, columns);
-            }
-            let shares = columns.chunks(columns.len().div_ceil(2 * self.context.threads()));
+        let found = if let Some(draw) = self.growth.column_draw {
+            let node = Searched { objective: self.objective, data: self.data, scope: &scope, rows: open.part.rows };
+            let ColumnSearch { scratch, pace } = &mut workspace.search;
+            let check = || pace.check(rows, self.context);
+            workspace.drawn.best(&node, (draw, open.generator.clone()), scratch, check)?.into_iter().collect()
+        } else if shared {
+            let shares = self.all_columns.chunks(self.all_columns.len().div_ceil(2 * self.context.threads()));
             let found = self.context.map(shares, |columns| search(&mut ColumnSearch::default(), columns))?;
-            Ok(found.into_iter().flatten().collect())
-        })?;
+            found.into_iter().flatten().collect()
+        } else {
+            search(&mut workspace.search, &self.all_columns)?
+        };
         let Some(choice) = self.objective.choose(&scope, found, &open.history) else { return Ok(None) };
         let decrease = choice.gain * (open.output.weight() / self.root_weight);
         let least = self.growth.min_impurity_decrease;
         Ok((least == 0.0 || self.objective.reaches(decrease, least)).then_some(Plan { choice, decrease }))
-    }
-
-    /// What `search` finds among the columns that a node may look at.
-    fn among_columns(
-        &self,
-        generator: &Generator,
-        mut search: impl FnMut(&[usize]) -> Result<Vec<Candidate>>,
-    ) -> Result<Vec<Candidate>> {
-        if self.columns_per_split() == self.all_columns.len() {
-            return search(&self.all_columns);
-        }
-        let mut columns = self.all_columns.clone();
-        generator.clone().shuffle(&mut columns);
-        for drawn in columns.chunks_mut(self.columns_per_split()) {
-            drawn.sort_unstable();
-            let found = search(drawn)?;
-            if !found.is_empty() {
-                return Ok(found);
-            }
-        }
-        Ok(Vec::new())
     }
 
     fn divide<'p>(
@@ -267,8 +240,8 @@ impl<O: Objective> Builder<'_, O> {
         let Open { id, depth, output, mut part, generator, .. } = open;
         let Workspace { directions, spare_rows, spare_records, .. } = workspace;
         let split = choice.candidate.to_split(self.data, choice.node_weight);
-        directions.mark(self.data, &part, &choice.candidate, &split)?;
-        let (rows, left_rows) = (part.rows.len(), directions.partition(part.rows, |row| *row, spare_rows)?);
+        let left_rows = directions.divide_rows(self.data, &mut part, (&choice.candidate, &split), spare_rows)?;
+        let rows = part.rows.len();
         ensure!(left_rows > 0 && left_rows < rows, "the table changed while the tree was growing");
         debug_assert!(left_rows.min(rows - left_rows) >= self.growth.min_samples_leaf);
         let [left, right] = <[_; 2]>::from(part.rows.split_at(left_rows)).map(|rows| self.objective.output(rows));
@@ -277,7 +250,7 @@ impl<O: Objective> Builder<'_, O> {
                 if records.len() > LONG_RUN {
                     self.context.check()?;
                 }
-                let moved = directions.partition(records, |record| record.row, spare)?;
+                let moved = directions.divide_records(records, spare)?;
                 debug_assert_eq!(moved, left_rows);
                 Ok(())
             };

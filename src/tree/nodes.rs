@@ -32,6 +32,14 @@ impl Split {
         }
     }
 
+    /// For the split of node `at`, in a tree from outside.
+    fn check(&self, at: usize, schema: &Schema) -> Result<()> {
+        let column = self.column as usize;
+        let field = schema.fields.get(column).ok_or_else(|| invalid!("node {at} splits on no column"))?;
+        ensure!(self.suits(&field.kind), "the test of node {at} does not suit {}", schema.label(column));
+        Ok(())
+    }
+
     fn suits(&self, kind: &Kind) -> bool {
         match (&self.test, kind) {
             (Test::AtMost(threshold), _) => kind.is_numeric() && threshold.is_finite(),
@@ -64,6 +72,27 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// A tree from outside, whose nodes come in preorder until it is complete. This links them.
+    pub fn from_preorder(schema: &Schema, mut next: impl FnMut() -> Result<Node>) -> Result<Self> {
+        let (mut nodes, mut lack_right): (Vec<Node>, Vec<usize>) = (Vec::new(), Vec::new());
+        loop {
+            let (node, at) = (next()?, nodes.len());
+            ensure!(at < u32::MAX as usize, "a tree has too many nodes");
+            memory::push(&mut nodes, node)?;
+            // The next node is a split's left child, or after a leaf the right child of the last split without one.
+            let (parent, side) = match &nodes[at].split {
+                Some(split) => {
+                    split.check(at, schema)?;
+                    memory::push(&mut lack_right, at)?;
+                    (Some(at), 0)
+                }
+                None => (lack_right.pop(), 1),
+            };
+            let Some(split) = parent.and_then(|parent| nodes[parent].split.as_mut()) else { return Ok(Self { nodes }) };
+            split.children[side] = at as u32 + 1;
+        }
+    }
+
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
@@ -113,6 +142,10 @@ impl<Output> Tree<Output> {
         &self.shape
     }
 
+    pub fn into_shape(self) -> Shape {
+        self.shape
+    }
+
     /// One a node.
     pub fn outputs(&self) -> &[Output] {
         &self.outputs
@@ -160,13 +193,7 @@ impl<Output: Default> Tree<Output> {
         reached[0] = true;
         while let Some(at) = pending.pop() {
             let Some(split) = &nodes[at].split else { continue };
-            let field =
-                schema.fields.get(split.column as usize).ok_or_else(|| invalid!("node {at} splits on no column"))?;
-            ensure!(
-                split.suits(&field.kind),
-                "the test of node {at} does not suit {}",
-                schema.label(split.column as usize)
-            );
+            split.check(at, schema)?;
             for child in split.children.map(|child| child as usize) {
                 ensure!(child < nodes.len(), "node {at} leads to node {child}, which does not exist");
                 ensure!(

@@ -2,12 +2,16 @@
 
 use super::candidate::{Candidate, LeafLimit};
 use super::data::{Column, Storage, TreeData};
+use super::node_keys::NodeKeys;
 use super::sorting::Record;
 use crate::error::Result;
 use crate::runtime::Context;
 
 /// The cells that are searched between two checks for cancellation: well under a millisecond's work.
 const CELLS_PER_CHECK: usize = 1 << 15;
+
+/// Fewer rows are sorted sooner than a histogram is set up.
+pub const FEWEST_HISTOGRAM_ROWS: usize = 24;
 
 /// What a node says of its rows.
 pub trait Output: Default + Send + Sync {
@@ -35,15 +39,37 @@ pub trait Objective: Sync {
     /// Comes before a thread's first column of a node.
     fn start_node(&self, scope: &Self::Scope<'_>, scratch: &mut Self::Scratch);
 
-    /// Offers the column's splits to `best`. `records` are the node's, and empty for a binned column.
+    /// Offers the column's splits to `best`.
     fn search(
         &self,
         scope: &Self::Scope<'_>,
         column: &Column,
-        records: &[Record],
+        cells: Cells,
         scratch: &mut Self::Scratch,
         best: &mut Candidate,
     ) -> Result<()>;
+
+    /// A forest's node with fewer rows than this searches even a binned column from its keys.
+    fn fewest_histogram_rows(&self, _: &Self::Scope<'_>, _: &Column) -> usize {
+        FEWEST_HISTOGRAM_ROWS
+    }
+
+    /// [`Self::search`], from the keys of the node's rows, which are not all equal.
+    fn search_unsorted(
+        &self,
+        scope: &Self::Scope<'_>,
+        column: &Column,
+        keys: &mut NodeKeys,
+        scratch: &mut Self::Scratch,
+        best: &mut Candidate,
+    ) -> Result<()>;
+
+    /// The score and the left weight of one split, if both its sides have enough rows. `goes_left` is 1 or 0 for each
+    /// of the node's rows.
+    fn score_sides(&self, scope: &Self::Scope<'_>, goes_left: &[u8], scratch: &mut Self::Scratch)
+    -> Option<(f64, u64)>;
+
+    fn chance(&self, scope: &Self::Scope<'_>) -> Chance;
 
     /// Whether the highest score wins. Then a column need only be searched for what beats the ones before it.
     fn goes_by_score(&self) -> bool;
@@ -60,6 +86,23 @@ pub trait Objective: Sync {
     fn reaches(&self, decrease: f64, least: f64) -> bool;
 }
 
+/// A node's rows in one column.
+pub enum Cells<'a> {
+    /// The column's position among the binned ones, and the value of each bin.
+    Binned {
+        position: usize,
+        values: &'a [f64],
+    },
+    Sorted(&'a [Record]),
+}
+
+/// What a node's splits score where a column says nothing of the target.
+pub struct Chance {
+    pub unsplit: f64,
+    /// What each further group adds on average, in a split into one group a category.
+    pub per_category: f64,
+}
+
 pub struct Choice<O: Objective + ?Sized> {
     pub candidate: Candidate,
     /// The node's weight, in the candidate's units.
@@ -72,8 +115,24 @@ pub struct Choice<O: Objective + ?Sized> {
 /// One thread's search through the columns of one node after another.
 #[derive(Default)]
 pub struct ColumnSearch<Scratch> {
-    scratch: Scratch,
-    unchecked_cells: usize,
+    pub scratch: Scratch,
+    pub pace: Pace,
+}
+
+/// Counts the cells that were searched since the last check for cancellation.
+#[derive(Default)]
+pub struct Pace(usize);
+
+impl Pace {
+    #[inline]
+    pub fn check(&mut self, cells: usize, context: &Context) -> Result<()> {
+        self.0 += cells;
+        if self.0 > CELLS_PER_CHECK {
+            self.0 = 0;
+            context.check()?;
+        }
+        Ok(())
+    }
 }
 
 impl<Scratch> ColumnSearch<Scratch> {
@@ -90,18 +149,19 @@ impl<Scratch> ColumnSearch<Scratch> {
         let only_the_best = objective.goes_by_score();
         let mut found: Vec<Candidate> = Vec::new();
         for &at in columns {
-            self.unchecked_cells += rows;
-            if self.unchecked_cells > CELLS_PER_CHECK {
-                self.unchecked_cells = 0;
-                context.check()?;
-            }
+            self.pace.check(rows, context)?;
             let column = &data.columns[at];
-            let records: &[Record] =
-                if let Storage::Sorted(position) = column.storage { records[position] } else { &[] };
-            debug_assert!(records.is_sorted_by_key(|record| record.key));
+            let cells = match &column.storage {
+                Storage::Binned { position, values, .. } => Cells::Binned { position: *position, values },
+                Storage::Sorted(position) => {
+                    debug_assert!(records[*position].is_sorted_by_key(|record| record.key));
+                    Cells::Sorted(records[*position])
+                }
+                Storage::Ranked(_) => unreachable!("a forest's nodes draw their columns"),
+            };
             let floor = found.last().filter(|_| only_the_best).map_or(f64::NEG_INFINITY, |best| best.score);
             let mut best = Candidate { column: at, score: floor, ..Candidate::default() };
-            objective.search(scope, column, records, &mut self.scratch, &mut best)?;
+            objective.search(scope, column, cells, &mut self.scratch, &mut best)?;
             if best.left_weight > 0 {
                 if only_the_best {
                     found.clear();

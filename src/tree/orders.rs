@@ -35,7 +35,7 @@ impl<'a> Orders<'a> {
         let records = context.map(&self.columns, |(column, order)| {
             order.records(self.data, column, rows.len(), |row| counts[row as usize].into())
         })?;
-        Ok(Sample { rows, records })
+        Ok(Sample::new(rows, records))
     }
 
     /// The sample of all rows again. Each order is freed as its records are made.
@@ -43,7 +43,7 @@ impl<'a> Orders<'a> {
         let Self { data, columns } = self;
         let count = data.sources.len();
         let records = context.map(columns, |(column, order)| order.records(data, column, count, |_| 1))?;
-        Ok(Sample { rows: memory::collect(0..count as u32)?, records })
+        Ok(Sample::new(memory::collect(0..count as u32)?, records))
     }
 }
 

@@ -45,9 +45,13 @@ pub fn sort_numbers(values: &[f64], spare: &mut Vec<Record>, context: &Context) 
     Ok(records)
 }
 
+pub fn code_key(code: &f64) -> u32 {
+    if code.is_nan() { MISSING } else { *code as u32 }
+}
+
 /// Records whose keys are the categories' codes.
 pub fn sort_codes(values: &[f64], spare: &mut Vec<Record>, context: &Context) -> Result<Vec<Record>> {
-    sort_by_key(values, |code| if code.is_nan() { MISSING } else { code as u32 }, spare, context)
+    sort_by_key(values, |code| code_key(&code), spare, context)
 }
 
 fn sort_by_key(
@@ -87,8 +91,11 @@ fn sort_by_key(
     Ok(records)
 }
 
-/// Each value's bin and each bin's value, ascending with NaN last, if there are at most 256 distinct values.
-pub fn bin(values: &[f64]) -> Result<Option<(Vec<u8>, Vec<f64>)>> {
+/// Each value's bin and each bin's value, ascending with NaN last.
+pub type Bins = (Vec<u8>, Vec<f64>);
+
+/// The bins of a column with at most 256 distinct values. Some may be empty.
+pub fn bin(values: &[f64]) -> Result<Option<Bins>> {
     // Adding this leaves a small whole number in the lowest bits.
     const SHIFT: f64 = (1u64 << 52) as f64;
     let byte = |value: f64| (value + SHIFT).to_bits() as u8;
@@ -99,7 +106,11 @@ pub fn bin(values: &[f64]) -> Result<Option<(Vec<u8>, Vec<f64>)>> {
             (0..=255).map(f64::from).collect(),
         )));
     }
+    bin_densely(values)
+}
 
+/// The same without empty bins, so that a bin is a rank.
+pub fn bin_densely(values: &[f64]) -> Result<Option<Bins>> {
     const SLOTS: usize = 1024;
     let mut slots = [0u16; SLOTS];
     let mut seen: Vec<f64> = Vec::new();

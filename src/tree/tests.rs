@@ -1,12 +1,10 @@
 //! Growth on samples of prepared data, which no estimator's options reach in full.
 
-use std::num::NonZeroUsize;
-
 use proptest::prelude::*;
 
 use super::classes::ClassTotals;
 use super::values::Mean;
-use super::{ColumnSample, Growth, Orders, Sample, Tree, TreeData, classes, values};
+use super::{Growth, Orders, Sample, Tree, TreeData, classes, values};
 use crate::error::Result;
 use crate::runtime::{Context, Generator, memory};
 use crate::table::{ColumnRef, Encoder, Inference, Missing, Schema, Table};
@@ -21,7 +19,7 @@ const UNLIMITED: Growth = Growth {
     min_samples_leaf: 1,
     min_samples_split: 2,
     min_impurity_decrease: 0.0,
-    column_sample: None,
+    column_draw: None,
 };
 
 struct Case {
@@ -87,10 +85,6 @@ fn table_of(rows: &[[f64; WIDTH]]) -> Result<Table<'_>> {
     Table::dense(rows.as_flattened(), (rows.len(), WIDTH), true, None)
 }
 
-fn with_columns(per_split: usize, seed: u64) -> Growth {
-    Growth { column_sample: Some(ColumnSample { per_split: NonZeroUsize::new(per_split).unwrap(), seed }), ..UNLIMITED }
-}
-
 proptest! {
     #![proptest_config(ProptestConfig::with_cases(24))]
 
@@ -109,28 +103,4 @@ proptest! {
         let restored = case.grow(&UNLIMITED, 1, |data, all, context| Orders::new(data, all, context)?.into_all(context))?;
         prop_assert_eq!(restored, case.grow(&UNLIMITED, 1, |_, all, _| Ok(all))?);
     }
-}
-
-#[test]
-fn a_column_sample_follows_from_its_seed_and_not_from_the_threads() -> Result<()> {
-    let case = Case::new(70_000, 0, true, false)?;
-    let grow = |seed, threads| {
-        case.grow(&Growth { max_depth: Some(6), ..with_columns(3, seed) }, threads, |_, all, _| Ok(all))
-    };
-    assert_eq!(grow(1, 1)?, grow(1, 3)?);
-    assert_ne!(grow(1, 1)?, grow(2, 1)?);
-    Ok(())
-}
-
-#[test]
-fn each_column_gets_its_turn_and_one_that_cannot_be_split_ends_nothing() -> Result<()> {
-    let case = Case::new(200, 0, true, false)?;
-    let mut roots = std::collections::BTreeSet::new();
-    for seed in 0..40 {
-        let Grown::Values(tree) = case.grow(&with_columns(1, seed), 1, |_, all, _| Ok(all))? else { unreachable!() };
-        assert!(tree.shape().leaves().all(|leaf| tree.outputs()[leaf].deviation == 0.0));
-        roots.extend(tree.shape().nodes()[0].split.as_ref().map(|split| split.column));
-    }
-    assert!(roots.into_iter().eq(0..4));
-    Ok(())
 }

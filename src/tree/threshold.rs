@@ -1,20 +1,37 @@
 //! Where a threshold lies between two neighbouring values.
 
-use std::io::Write;
+/// Decimals of up to this many digits lie over 4 ulp apart, so no two of them are near one midpoint.
+const DISTINCT_DIGITS: usize = 15;
 
 /// The shortest decimal within 2 ulp of the midpoint with `low <= threshold < high`, else `low`.
 pub fn between(low: f64, high: f64) -> f64 {
     let middle = low.midpoint(high);
     let (below, above) = (middle.next_down(), middle.next_up());
     let near = [middle, below, above, below.next_down(), above.next_up()];
-    near.into_iter().filter(|value| (low..high).contains(value)).min_by_key(|&value| digits(value)).unwrap_or(low) + 0.0
+    let mut shortest = (usize::MAX, low);
+    for value in near.into_iter().filter(|value| (low..high).contains(value)) {
+        let own = digits(value);
+        if own < shortest.0 {
+            shortest = (own, value);
+        }
+        if own <= DISTINCT_DIGITS && value.is_normal() {
+            break;
+        }
+    }
+    shortest.1 + 0.0
 }
 
 /// The significant digits of the shortest decimal that reads back as `value`.
 fn digits(value: f64) -> usize {
-    let mut text = [0; 32];
-    write!(&mut text[..], "{value:e}").expect("no float is longer than 24 characters");
-    text.iter().take_while(|&&byte| byte != b'e').filter(|byte| byte.is_ascii_digit()).count()
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format_finite(value).as_bytes();
+    let mantissa = &text[..text.iter().position(|&byte| byte == b'e').unwrap_or(text.len())];
+    let is_significant = |byte: &u8| (b'1'..=b'9').contains(byte);
+    let Some((first, last)) = mantissa.iter().position(is_significant).zip(mantissa.iter().rposition(is_significant))
+    else {
+        return 1;
+    };
+    last + 1 - first - usize::from(mantissa[first..last].contains(&b'.'))
 }
 
 #[cfg(test)]

@@ -11,8 +11,8 @@ from nearwood._core import VERSION
 from nearwood._input.spelling import Spelling
 
 # Spelt out because the classes import scikit-learn.
-CLASSIFIERS = ("knn", "tree", "centroid", "medoid", "rote", "least-squares")
-REGRESSORS = ("knn-regressor", "tree-regressor")
+CLASSIFIERS = ("knn", "tree", "forest", "centroid", "medoid", "rote", "least-squares")
+REGRESSORS = ("knn-regressor", "tree-regressor", "forest-regressor")
 MODELS = CLASSIFIERS + REGRESSORS
 _DEFAULT_MODEL = "knn"
 _DEFAULT_FOLDS = 5

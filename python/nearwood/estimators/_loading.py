@@ -6,6 +6,7 @@ from typing import Any
 from nearwood import _core
 from nearwood._saving.contents import Saved, reading_damaged
 from nearwood.estimators._estimator import Estimator
+from nearwood.estimators.forest import ForestClassifier, ForestRegressor
 from nearwood.estimators.knn import KNNClassifier, KNNRegressor
 from nearwood.estimators.least_squares import LeastSquaresClassifier
 from nearwood.estimators.prototypes import CentroidClassifier, MedoidClassifier
@@ -23,6 +24,8 @@ ESTIMATORS: dict[str, type[Estimator]] = {
         LeastSquaresClassifier,
         KNNRegressor,
         TreeRegressor,
+        ForestClassifier,
+        ForestRegressor,
     )
 }
 

@@ -1,6 +1,5 @@
 """What the tree classifier and regressor share: the limits of growth, and reading the fitted tree."""
 
-import math
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +9,9 @@ from sklearn.utils import Bunch
 
 from nearwood import _core
 from nearwood._display import Feature, category_value
-from nearwood._options.checks import integer, is_auto, jobs, number, one_of
-from nearwood._records import Growth, Training, TreeRequest
+from nearwood._options.checks import is_auto, jobs, number, one_of
+from nearwood._options.growth import growth_limits
+from nearwood._records import Training, TreeRequest
 from nearwood.estimators._contributions import MeanOfTrees
 from nearwood.explanations.base import Question
 from nearwood.explanations.path import PathExplanation
@@ -36,15 +36,8 @@ class TreeEstimator(MeanOfTrees):
     min_impurity_decrease: float
 
     def _request(self, training: Training, criterion: str, prunings: list[str | None]) -> TreeRequest:
-        rows = training.table.rows if training.sample_weight is None else int(np.count_nonzero(training.sample_weight))
         leaf_rows = 1 if is_auto(self.min_samples_leaf) else self.min_samples_leaf
-        growth = Growth(
-            None if self.max_depth is None else integer("max_depth", self.max_depth, 1),
-            None if self.max_leaf_nodes is None else integer("max_leaf_nodes", self.max_leaf_nodes, 2),
-            _row_count("min_samples_leaf", leaf_rows, 1, rows),
-            _row_count("min_samples_split", self.min_samples_split, 2, rows),
-            number("min_impurity_decrease", self.min_impurity_decrease),
-        )
+        growth = growth_limits(self, training, leaf_rows, self.min_samples_split)
         pruning = one_of("pruning", self.pruning, prunings)
         alpha = None if self.ccp_alpha is None else number("ccp_alpha", self.ccp_alpha)
         if pruning == "auto" and alpha is not None:
@@ -136,13 +129,6 @@ class TreeEstimator(MeanOfTrees):
 
     def _structure(self) -> Structure:
         return Structure(self._fitted(), self._labels())
-
-
-def _row_count(name: str, value: object, least: int, rows: int) -> int:
-    """Return a number of rows, which may be given as a fraction of all."""
-    if isinstance(value, float | np.floating) and (0 < value < 1 or (value == 1 and least > 1)):
-        return max(least, math.ceil(value * rows))
-    return integer(name, value, least)
 
 
 def params_in_use(request: TreeRequest, alpha: float | None, smoothing: float) -> dict[str, Any]:

@@ -65,6 +65,7 @@ pub enum Predictor {
         legacy: Option<bool>,
     },
     Tree(Tree),
+    Forest(Forest),
     Centroid {
         metric: Metric,
     },
@@ -88,6 +89,14 @@ pub struct Tree {
     pub smoothed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rarer_class: Option<u16>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Forest {
+    pub trees: usize,
+    /// Those of a calibration: of the shares, and of the priors.
+    pub exponents: Option<[f64; 2]>,
+    pub keeps_rows: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 mod description;
 mod distance;
+mod forest;
 mod index;
 mod linear;
 mod model;

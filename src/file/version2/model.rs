@@ -6,6 +6,7 @@ use super::description::{self, Description, finish};
 use super::distance::{
     INVERSE_COVARIANCE, read_columns, read_matrix, read_metric, settled, write_columns, write_matrix, write_metric,
 };
+use super::forest::{read_forest, write_forest};
 use super::linear::{read_functions, write_functions};
 use super::nodes::{read_class_tree, read_value_tree, write_class_tree, write_value_tree};
 use super::prototypes::{read_prototypes, write_prototypes};
@@ -70,6 +71,7 @@ fn write_predictor<'a>(
         }
         Predictor::TreeClassifier(model) => description::Predictor::Tree(write_class_tree(writer, model)?),
         Predictor::TreeRegressor(model) => description::Predictor::Tree(write_value_tree(writer, model)?),
+        Predictor::Forest(forest) => description::Predictor::Forest(write_forest(writer, forest)?),
         Predictor::Prototypes(Prototypes { set, is_medoid, .. }) => {
             write_columns(writer, &set.columns)?;
             write_prototypes(writer, &set.prototypes, *is_medoid)?;
@@ -144,6 +146,9 @@ fn read_predictor(
         }
         description::Predictor::Tree(tree) => {
             Predictor::TreeClassifier(read_class_tree(reader, &schema, task.class_count()?, tree)?)
+        }
+        description::Predictor::Forest(forest) => {
+            Predictor::Forest(read_forest(reader, (&schema, task), forest, context)?)
         }
         description::Predictor::Centroid { metric } => prototypes(metric, false)?,
         description::Predictor::Medoid { metric } => prototypes(metric, true)?,

@@ -10,20 +10,23 @@ use crate::tree::classes::{ClassTotals, Probabilities};
 use crate::tree::values::Mean;
 use crate::tree::{Node, Shape, Split, Test, Tree};
 
-const LEAF: u8 = 0;
-const AT_MOST: u8 = 1;
-const PRESENT: u8 = 2;
-const AMONG: u8 = 3;
+pub const LEAF: u8 = 0;
+pub const AT_MOST: u8 = 1;
+pub const PRESENT: u8 = 2;
+pub const AMONG: u8 = 3;
 
-fn write_shape(writer: &mut Writer, shape: &Shape) -> Result<()> {
-    let kind = |node: &Node| match node.split.as_ref().map(|split| &split.test) {
+pub fn test_code(node: &Node) -> u8 {
+    match node.split.as_ref().map(|split| &split.test) {
         None => LEAF,
         Some(Test::AtMost(_)) => AT_MOST,
         Some(Test::Present) => PRESENT,
         Some(Test::Among(_)) => AMONG,
-    };
+    }
+}
+
+fn write_shape(writer: &mut Writer, shape: &Shape) -> Result<()> {
     let splits = || shape.nodes().iter().filter_map(|node| node.split.as_ref());
-    writer.collect("nodes.test", shape.nodes().iter().map(kind))?;
+    writer.collect("nodes.test", shape.nodes().iter().map(test_code))?;
     writer.collect("nodes.rows", shape.nodes().iter().map(|node| node.rows))?;
     writer.collect("splits.column", splits().map(|split| split.column))?;
     writer.collect("splits.missing_left", splits().map(|split| u8::from(split.missing_left)))?;

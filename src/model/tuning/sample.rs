@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::model::knn::{Ballots, class_marks, value_marks};
 use crate::runtime::{Context, memory};
 use crate::table::{Groups, Matrix};
-use crate::target::{Examples, Target};
+use crate::target::{Examples, Target, stratified};
 
 /// Losses are kept as `f32`, so a smaller gain may be rounding.
 const ROUNDING: f64 = 1e-6;
@@ -55,22 +55,6 @@ fn balancing_factors(priors: &[f64], rows: usize) -> Vec<f64> {
     let least = FEWEST_BALANCED_ROWS / rows as f64;
     let total: f64 = priors.iter().map(|prior| prior / prior.max(least)).sum();
     priors.iter().map(|prior| 1.0 / (prior.max(least) * total)).collect()
-}
-
-/// About `most` positions among rows that are in class order, evenly spaced within each class. A rare class gets more
-/// than its share, up to `per_class` and in all a quarter of `most`; the factor beside each position makes up for that.
-fn stratified(classes: &[u16], most: usize, per_class: usize) -> Vec<(usize, f64)> {
-    let count = classes.len();
-    let floor = per_class.min(most / 4 / classes.chunk_by(|a, b| a == b).count());
-    let (mut taken, mut start) = (Vec::new(), 0);
-    for size in classes.chunk_by(|a, b| a == b).map(<[u16]>::len) {
-        let share = (start + size) * most.min(count) / count - start * most.min(count) / count;
-        let quota = share.max(floor.min(size));
-        let factor = if quota > share { (size * most) as f64 / (count * quota) as f64 } else { 1.0 };
-        taken.extend((0..quota).map(|at| (start + (2 * at + 1) * size / (2 * quota), factor)));
-        start += size;
-    }
-    taken
 }
 
 fn strata(examples: &Examples, rows: impl Iterator<Item = usize>) -> Vec<u16> {

@@ -6,12 +6,12 @@ use crate::error::Result;
 use crate::numeric::Shift;
 use crate::runtime::{Context, memory};
 use crate::target::{Examples, scrambled, sorted_by_content};
-use crate::tree::candidate::NODE_WEIGHT_EXPONENT;
 use crate::tree::complexity::{collapse_alphas, pruning_path};
 use crate::tree::data::{Sample, TreeData};
 use crate::tree::folds::{Folds, for_each_fold};
 use crate::tree::growth::Growth;
 use crate::tree::nodes::Tree;
+use crate::tree::weights::NODE_WEIGHT_EXPONENT;
 
 const FOLDS: Folds = Folds { count: 5, enough_rows: usize::MAX };
 

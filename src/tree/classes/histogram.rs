@@ -17,7 +17,7 @@ pub struct Histogram {
     /// The weight of each class in each bin, bin by bin.
     weights: Vec<u64>,
     /// Kept only where rows have weights; otherwise a bin's weight is its number of rows.
-    rows: Box<[u32; BINS]>,
+    rows: Box<[u32; BINS + SPARE_BINS]>,
     /// The bins that hold any row, ascending.
     filled: Vec<u8>,
     gathered: Gathered,
@@ -28,7 +28,7 @@ impl Default for Histogram {
         Self {
             classes: 0,
             weights: Vec::new(),
-            rows: Box::new([0; BINS]),
+            rows: Box::new([0; BINS + SPARE_BINS]),
             filled: Vec::new(),
             gathered: Gathered::default(),
         }
@@ -63,12 +63,15 @@ impl Histogram {
                 let place = std::hint::select_unpredictable(bin == common, BINS + at % SPARE_BINS, bin);
                 weights[place * classes] += scope.weight_of(row);
                 is_filled[bin] = 1;
-                if M::WEIGHTED {
-                    self.rows[bin] += 1;
+                if !M::COUNTS_ROWS {
+                    self.rows[place] += 1;
                 }
             }
             for spare in BINS..BINS + SPARE_BINS.min(run.len()) {
                 weights[common * classes] += std::mem::take(&mut weights[spare * classes]);
+                if !M::COUNTS_ROWS {
+                    self.rows[common] += std::mem::take(&mut self.rows[spare]);
+                }
             }
         }
         list_filled(&is_filled, &mut self.filled);
@@ -99,7 +102,7 @@ impl Histogram {
 
     #[inline(always)]
     fn rows_of<M: Measure>(&self, bin: u8) -> usize {
-        if M::WEIGHTED {
+        if !M::COUNTS_ROWS {
             self.rows[usize::from(bin)] as usize
         } else {
             self.weights_of(bin).iter().sum::<u64>() as usize
@@ -113,7 +116,7 @@ impl Histogram {
             *left += weight;
             total += weight;
         }
-        left.rows += if M::WEIGHTED { self.rows[usize::from(bin)] as usize } else { total as usize };
+        left.rows += if M::COUNTS_ROWS { total as usize } else { self.rows[usize::from(bin)] as usize };
     }
 
     pub fn search<M: Measure>(&self, scope: &Scope<M>, values: &[f64], best: &mut Candidate) {

@@ -5,13 +5,19 @@ use std::ops::{Add, Sub};
 use crate::error::Result;
 use crate::numeric::power_of_two;
 use crate::runtime::memory;
-use crate::tree::candidate::{NODE_WEIGHT_EXPONENT, float};
+use crate::tree::candidate::float;
+use crate::tree::weights::NODE_WEIGHT_EXPONENT;
 
 /// One side of a split: the sum of its classes' terms, and its weight.
 pub type Side<M> = (<M as Measure>::Sum, u64);
 
 pub trait Measure: Sync {
+    /// Whether a row weighs its share of the node, in fixed point.
     const WEIGHTED: bool;
+    /// Or else, whether it weighs as often as a bootstrap drew it.
+    const DRAWN: bool;
+    /// Whether each row weighs 1, so that a weight is a number of rows.
+    const COUNTS_ROWS: bool = !Self::WEIGHTED && !Self::DRAWN;
     type Sum: Copy + Default + Add<Output = Self::Sum> + Sub<Output = Self::Sum>;
 
     /// What a class of this weight adds to its side's sum.
@@ -41,12 +47,13 @@ fn gini_fraction((left, left_weight): (f64, u64), (right, right_weight): (f64, u
 }
 
 macro_rules! gini {
-    ($(#[$doc:meta])* $name:ident, $weighted:expr, $sum:ty, $to_float:expr) => {
+    ($(#[$doc:meta])* $name:ident, $weighted:expr, $drawn:expr, $sum:ty, $to_float:expr) => {
         $(#[$doc])*
         pub struct $name;
 
         impl Measure for $name {
             const WEIGHTED: bool = $weighted;
+            const DRAWN: bool = $drawn;
             type Sum = $sum;
 
             #[inline(always)]
@@ -81,20 +88,24 @@ macro_rules! gini {
 
 gini!(
     /// For fewer than 2³¹ rows.
-    Gini, false, u64, float
+    Gini, false, false, u64, float
 );
-gini!(WeightedGini, true, u128, |sum: u128| float((sum >> 62) as u64) * power_of_two(62)
+gini!(
+    /// For fewer than 2³¹ draws.
+    DrawnGini, false, true, u64, float
+);
+gini!(WeightedGini, true, false, u128, |sum: u128| float((sum >> 62) as u64) * power_of_two(62)
     + float(sum as u64 & (u64::MAX >> 2)));
 
 /// Terms are `weight * log2(weight)` in fixed point, so that sums of them are exact.
-pub struct Entropy<const WEIGHTED: bool> {
+pub struct Entropy<const WEIGHTED: bool, const DRAWN: bool = false> {
     terms: Vec<i64>,
     unit: f64,
 }
 
 const NODE_WEIGHT: f64 = power_of_two(NODE_WEIGHT_EXPONENT);
 
-impl Entropy<false> {
+impl<const DRAWN: bool> Entropy<false, DRAWN> {
     pub fn counting(rows: usize) -> Result<Self> {
         let largest = (rows + 2) as f64 * libm::log2((rows + 2) as f64);
         let unit = power_of_two(60 - libm::ilogb(largest));
@@ -110,8 +121,9 @@ impl Entropy<true> {
     }
 }
 
-impl<const WEIGHTED: bool> Measure for Entropy<WEIGHTED> {
+impl<const WEIGHTED: bool, const DRAWN: bool> Measure for Entropy<WEIGHTED, DRAWN> {
     const WEIGHTED: bool = WEIGHTED;
+    const DRAWN: bool = DRAWN;
     type Sum = i64;
 
     #[inline(always)]

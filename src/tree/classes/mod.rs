@@ -11,6 +11,7 @@ mod objective;
 mod pessimistic;
 mod probabilities;
 mod scope;
+mod screen;
 mod sweep;
 mod totals;
 

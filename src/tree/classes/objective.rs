@@ -5,48 +5,55 @@ use std::ops::Range;
 use super::categories::Categories;
 use super::choice::choose;
 use super::histogram::Histogram;
-use super::measure::{Entropy, Gini, Measure, WeightedGini};
-use super::scope::{Scope, class_runs};
+use super::measure::{DrawnGini, Entropy, Gini, Measure, WeightedGini, rest, side};
+use super::scope::{ClassRuns, Scope};
+use super::screen::Screen;
 use super::sweep;
 use super::totals::{ClassTotals, Criterion};
 use crate::error::Result;
 use crate::numeric::fsum;
 use crate::runtime::Context;
+use crate::simd::MOST_RANKED;
 use crate::target::Classes;
-use crate::tree::candidate::{Candidate, LeafLimit};
-use crate::tree::data::{Column, Sample, Storage, TreeData};
+use crate::tree::candidate::{Candidate, LeafLimit, float};
+use crate::tree::data::{Column, Sample, TreeData};
 use crate::tree::growth::Growth;
+use crate::tree::node_keys::NodeKeys;
 use crate::tree::nodes::Tree;
-use crate::tree::objective::{Choice, Objective, Output};
+use crate::tree::objective::{Cells, Chance, Choice, FEWEST_HISTOGRAM_ROWS, Objective};
 use crate::tree::penalty::Ancestry;
-use crate::tree::sorting::Record;
+use crate::tree::weights::RowWeights;
 
 /// The unpruned tree of a sample.
 pub fn grow(
     data: &TreeData,
-    sample: Sample,
+    mut sample: Sample,
     criterion: Criterion,
     growth: &Growth,
     context: &Context,
 ) -> Result<Tree<ClassTotals>> {
-    let (classes, root_rows) = (data.examples.target.classes()?, sample.rows.len());
+    let (classes, draws) = (data.examples.target.classes()?, std::mem::take(&mut sample.draws));
+    let (weights, runs) = (data.weights(&draws), ClassRuns::new(classes));
     let root_observations = data.observations_in(&sample.rows);
     macro_rules! grow_by {
         ($measure:expr) => {
             growth.grow(
-                &ClassObjective { measure: $measure, criterion, data, classes, root_observations },
+                &ClassObjective { measure: $measure, criterion, data, weights, classes, runs, root_observations },
                 data,
                 sample,
                 context,
             )
         };
     }
-    let counts = data.examples.weights.is_none() && root_rows < 1 << 31;
-    match (criterion == Criterion::Gini, counts) {
-        (true, true) => grow_by!(Gini),
-        (true, false) => grow_by!(WeightedGini),
-        (false, true) => grow_by!(Entropy::counting(root_rows)?),
-        (false, false) => grow_by!(Entropy::weighing()),
+    let count = if draws.is_empty() { sample.rows.len() } else { weights.draws_of(&sample.rows) as usize };
+    let counts = weights.given.is_empty() && count < 1 << 31;
+    match (criterion == Criterion::Gini, counts, draws.is_empty()) {
+        (true, true, true) => grow_by!(Gini),
+        (true, true, false) => grow_by!(DrawnGini),
+        (true, false, _) => grow_by!(WeightedGini),
+        (false, true, true) => grow_by!(Entropy::<false, false>::counting(count)?),
+        (false, true, false) => grow_by!(Entropy::<false, true>::counting(count)?),
+        (false, false, _) => grow_by!(Entropy::weighing()),
     }
 }
 
@@ -54,7 +61,9 @@ struct ClassObjective<'a, M> {
     measure: M,
     criterion: Criterion,
     data: &'a TreeData<'a>,
+    weights: RowWeights<'a>,
     classes: &'a Classes,
+    runs: ClassRuns<'a>,
     root_observations: f64,
 }
 
@@ -65,6 +74,13 @@ struct Scratch {
     on_left: Vec<u64>,
     histogram: Histogram,
     categories: Categories,
+    screen: Screen,
+}
+
+impl<M: Measure> ClassObjective<'_, M> {
+    fn screens(&self, scope: &Scope<M>, column: &Column) -> bool {
+        M::DRAWN && self.criterion == Criterion::Gini && !column.categorical && Screen::suits(scope)
+    }
 }
 
 impl<M: Measure> Objective for ClassObjective<'_, M> {
@@ -77,14 +93,17 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
     type History = Ancestry;
 
     fn output(&self, rows: &[u32]) -> ClassTotals {
-        let total = |run: Range<usize>| {
-            let weight = match &self.data.examples.weights {
-                None => run.len() as f64,
-                Some(weights) => fsum(rows[run.clone()].iter().map(|&row| weights[row as usize])),
+        let total = |(class, run): (u16, Range<usize>)| {
+            let weight = if M::WEIGHTED {
+                fsum(rows[run.clone()].iter().map(|&row| self.weights.of(row)))
+            } else if M::DRAWN {
+                float(self.weights.draws_of(&rows[run.clone()]))
+            } else {
+                run.len() as f64
             };
-            (self.classes.codes[rows[run.start] as usize], weight)
+            (class, weight)
         };
-        ClassTotals(class_runs(&self.classes.codes, rows).into_iter().map(total).collect())
+        ClassTotals(self.runs.of(rows).map(total).collect())
     }
 
     fn may_gain(&self, totals: &ClassTotals) -> bool {
@@ -92,7 +111,14 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
     }
 
     fn scope<'a>(&'a self, rows: &'a [u32], totals: &ClassTotals, limit: LeafLimit) -> Scope<'a, M> {
-        Scope::new(&self.measure, self.data, rows, class_runs(&self.classes.codes, rows), totals.weight(), limit)
+        Scope::new(
+            &self.measure,
+            (self.data, self.weights),
+            rows,
+            self.runs.of(rows).map(|(_, run)| run).collect(),
+            totals,
+            limit,
+        )
     }
 
     fn start_node(&self, scope: &Scope<M>, scratch: &mut Scratch) {
@@ -101,6 +127,7 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
             scratch.local_classes[usize::from(self.classes.codes[scope.rows[run.start] as usize])] = local as u16;
         }
         scratch.histogram.start_node();
+        scratch.screen.start_node();
         scratch.on_left.resize(scope.totals.len(), 0);
     }
 
@@ -109,16 +136,16 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
         &self,
         scope: &Scope<M>,
         column: &Column,
-        records: &[Record],
+        cells: Cells,
         scratch: &mut Scratch,
         best: &mut Candidate,
     ) -> Result<()> {
-        let Scratch { local_classes, on_left, histogram, categories } = scratch;
+        let Scratch { local_classes, on_left, histogram, categories, .. } = scratch;
         let (codes, local_classes) = (&self.classes.codes[..], &local_classes[..]);
         let local_class = |row: u32| usize::from(local_classes[usize::from(codes[row as usize])]);
-        match &column.storage {
-            Storage::Binned { position, values } => {
-                histogram.fill(scope, *position)?;
+        match cells {
+            Cells::Binned { position, values } => {
+                histogram.fill(scope, position)?;
                 if column.categorical {
                     categories.read_histogram::<M>(histogram, values);
                 } else {
@@ -126,13 +153,57 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
                 }
                 histogram.clear();
             }
-            Storage::Sorted(_) if column.categorical => categories.read_records(scope, records, local_class)?,
-            Storage::Sorted(_) => sweep::search(scope, records, local_class, on_left, best),
+            Cells::Sorted(records) if column.categorical => categories.read_records(scope, records, local_class)?,
+            Cells::Sorted(records) => sweep::search(scope, records, local_class, on_left, best),
         }
         if column.categorical {
             categories.search(scope, on_left, best);
         }
         Ok(())
+    }
+
+    fn fewest_histogram_rows(&self, scope: &Scope<M>, column: &Column) -> usize {
+        if self.screens(scope, column) { MOST_RANKED + 1 } else { FEWEST_HISTOGRAM_ROWS }
+    }
+
+    fn search_unsorted(
+        &self,
+        scope: &Scope<M>,
+        column: &Column,
+        keys: &mut NodeKeys,
+        scratch: &mut Scratch,
+        best: &mut Candidate,
+    ) -> Result<()> {
+        if self.screens(scope, column) && !keys.span.has_gaps {
+            scratch.screen.search(scope, keys, best)
+        } else {
+            self.search(scope, column, Cells::Sorted(keys.sorted(scope.rows)?), scratch, best)
+        }
+    }
+
+    fn score_sides(&self, scope: &Scope<M>, goes_left: &[u8], scratch: &mut Scratch) -> Option<(f64, u64)> {
+        if !scope.limit.allows(goes_left.iter().map(|&left| u32::from(left)).sum::<u32>() as usize) {
+            return None;
+        }
+        for (on_left, run) in scratch.on_left.iter_mut().zip(&scope.runs) {
+            let own = scope.rows[run.clone()].iter().zip(&goes_left[run.clone()]);
+            *on_left = own.map(|(&row, &left)| scope.weight_of(row) * u64::from(left)).sum();
+        }
+        let left = side(&self.measure, scratch.on_left.iter().copied());
+        Some((self.measure.score(left, rest(&self.measure, &scope.totals, &scratch.on_left)), left.1))
+    }
+
+    /// A split in two can gain along only one direction among the classes, so Gini counts only the widest.
+    fn chance(&self, scope: &Scope<M>) -> Chance {
+        let weight = float(scope.weight);
+        let variance = if self.criterion == Criterion::Gini {
+            let purity = scope.unsplit / weight;
+            purity.min(1.0 - purity)
+        } else {
+            std::f64::consts::LOG2_E / 2.0
+        };
+        let rows = self.data.effective_rows(scope.rows, |row| float(scope.weight_of(row)));
+        Chance { unsplit: scope.unsplit, per_category: variance * self.measure.unit() * weight / rows }
     }
 
     fn goes_by_score(&self) -> bool {

@@ -3,8 +3,12 @@
 use std::ops::Range;
 
 use super::measure::{Measure, side};
-use crate::tree::candidate::{FixedWeights, LeafLimit, float};
+use super::totals::ClassTotals;
+use crate::target::Classes;
+use crate::tree::candidate::{LeafLimit, float};
 use crate::tree::data::TreeData;
+use crate::tree::objective::Output;
+use crate::tree::weights::{FixedWeights, RowWeights};
 
 /// A node's classes are numbered from 0, leaving out those that it does not have.
 pub struct Scope<'a, M> {
@@ -17,38 +21,54 @@ pub struct Scope<'a, M> {
     pub weight: u64,
     pub limit: LeafLimit,
     /// The score of not splitting.
-    unsplit: f64,
+    pub unsplit: f64,
     /// More than rounding can add to a score.
     pub tolerance: f64,
     weights: FixedWeights<'a>,
 }
 
-/// Where each class's rows are among rows that ascend.
-pub fn class_runs(classes: &[u16], rows: &[u32]) -> Vec<Range<usize>> {
-    debug_assert!(rows.is_sorted());
-    let (mut runs, mut start) = (Vec::new(), 0);
-    while let Some(&first) = rows.get(start) {
-        let end = start + rows[start..].partition_point(|&row| classes[row as usize] == classes[first as usize]);
-        runs.push(start..end);
-        start = end;
+/// Finds the classes among rows that ascend.
+pub struct ClassRuns<'a> {
+    codes: &'a [u16],
+    /// The row after each class's last.
+    ends: Vec<u32>,
+}
+
+impl<'a> ClassRuns<'a> {
+    pub fn new(classes: &'a Classes) -> Self {
+        let end = |class: usize| classes.codes.partition_point(|&own| usize::from(own) <= class) as u32;
+        Self { codes: &classes.codes, ends: (0..classes.count).map(end).collect() }
     }
-    runs
+
+    /// Each class that the rows have, and where it is among them.
+    #[inline]
+    pub fn of(&self, rows: &[u32]) -> impl Iterator<Item = (u16, Range<usize>)> {
+        debug_assert!(rows.is_sorted());
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let class = self.codes[*rows.get(start)? as usize];
+            let (own, after) = (&rows[start..], self.ends[usize::from(class)]);
+            let end =
+                start + if own[own.len() - 1] < after { own.len() } else { own.partition_point(|&row| row < after) };
+            Some((class, std::mem::replace(&mut start, end)..end))
+        })
+    }
 }
 
 impl<'a, M: Measure> Scope<'a, M> {
     pub fn new(
         measure: &'a M,
-        data: &'a TreeData<'a>,
+        (data, weights): (&'a TreeData<'a>, RowWeights<'a>),
         rows: &'a [u32],
         runs: Vec<Range<usize>>,
-        node_weight: f64,
+        node: &ClassTotals,
         limit: LeafLimit,
     ) -> Self {
-        let weights = FixedWeights::new(data, node_weight);
-        let total = |run: &Range<usize>| {
-            if M::WEIGHTED { rows[run.clone()].iter().map(|&row| weights.of(row)).sum() } else { run.len() as u64 }
+        let weights = FixedWeights::new(weights, if M::WEIGHTED { node.weight() } else { 0.0 });
+        let total = |(run, &(_, weight)): (&Range<usize>, &(u16, f64))| {
+            if M::WEIGHTED { rows[run.clone()].iter().map(|&row| weights.of(row)).sum() } else { weight as u64 }
         };
-        let totals: Vec<u64> = runs.iter().map(total).collect();
+        let totals: Vec<u64> = runs.iter().zip(&node.0).map(total).collect();
         let whole = side(measure, totals.iter().copied());
         let (weight, unsplit) = (whole.1, measure.score(whole, Default::default()));
         let tolerance = float(weight) * measure.unit() * 1e-6;
@@ -57,7 +77,13 @@ impl<'a, M: Measure> Scope<'a, M> {
 
     #[inline(always)]
     pub fn weight_of(&self, row: u32) -> u64 {
-        if M::WEIGHTED { self.weights.of(row) } else { 1 }
+        if M::WEIGHTED {
+            self.weights.of(row)
+        } else if M::DRAWN {
+            self.weights.rows.draws[row as usize].into()
+        } else {
+            1
+        }
     }
 
     /// The observations of equal weight that would give class shares as reliable as the node's (Kish's formula). They are

@@ -42,6 +42,17 @@ pub fn search<M: Measure>(
     best.span = [present[0], present[present.len() - 1]];
 }
 
+/// The cuts among some consecutive records of a column without gaps, in a node of two classes. `on_left` and `left_rows`
+/// are what comes before them.
+pub fn search_part<M: Measure>(
+    scope: &Scope<M>,
+    present: &[Record],
+    (on_left, left_rows): ([u64; 2], usize),
+    best: &mut Candidate,
+) {
+    Sweep { scope, present, left_rows, missing_left: None }.two_classes(on_left, best);
+}
+
 struct Sweep<'a, M> {
     scope: &'a Scope<'a, M>,
     present: &'a [Record],
@@ -89,7 +100,7 @@ impl<M: Measure> Sweep<'_, M> {
         let size = (movable.len().isqrt() / 2).clamp(8, 256).next_power_of_two();
         for (index, block) in movable.chunks(size).enumerate() {
             if movable.len() > 24 {
-                let end = if M::WEIGHTED {
+                let end = if !M::COUNTS_ROWS {
                     block.iter().fold(on_left, add)
                 } else {
                     let second =

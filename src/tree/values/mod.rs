@@ -10,4 +10,4 @@ mod splits;
 
 pub use cross_validation::{Setting, Validation};
 pub use mean::{Mean, RiskUnit};
-pub use objective::{Criterion, grow};
+pub use objective::{Criterion, grow, grow_on};

@@ -1,20 +1,24 @@
 //! Values as an objective of growth.
 
+use std::marker::PhantomData;
+
 use super::choice;
 use super::histogram::Histogram;
 use super::mean::{Mean, RiskUnit};
 use super::scope::{Amounts, Scope, Sums};
 use super::splits::{Categories, Ordered};
 use crate::error::Result;
-use crate::numeric::Moments;
+use crate::numeric::{ExactSum, Moments, OrderedSum, Summation};
 use crate::runtime::Context;
-use crate::tree::candidate::{Candidate, LeafLimit, first_best};
-use crate::tree::data::{Column, Sample, Storage, TreeData};
+use crate::tree::candidate::{Candidate, LeafLimit, first_best, float};
+use crate::tree::data::{Column, Sample, TreeData};
 use crate::tree::growth::Growth;
+use crate::tree::node_keys::NodeKeys;
 use crate::tree::nodes::Tree;
-use crate::tree::objective::{Choice, Objective};
+use crate::tree::objective::{Cells, Chance, Choice, Objective};
 use crate::tree::penalty::Ancestry;
 use crate::tree::sorting::Record;
+use crate::tree::weights::RowWeights;
 
 /// A fall in impurity may miss `min_impurity_decrease` by this share, for rounding.
 const ROUNDING: f64 = 1e-12;
@@ -48,38 +52,68 @@ pub(super) fn grow_for_alpha(
 ) -> Result<Tree<Mean>> {
     let values = data.examples.target.values()?;
     let all = data.examples.moments(values, 0..values.len());
-    let (root_rows, amounts) = (sample.rows.len(), Amounts::new(values.len())?);
     // Under a limit on the leaves, even a split that pruning undoes keeps another from being made.
     let least_risk = Some(alpha).filter(|alpha| *alpha > 0.0 && growth.max_leaf_nodes.is_none());
-    let (unit, total_weight) = (RiskUnit::new(all.deviation), all.weight);
     macro_rules! grow {
         ($weighted:literal) => {{
-            let objective = ValueObjective::<$weighted> {
-                criterion,
-                data,
-                values,
-                amounts,
-                unit,
-                total_weight,
-                root_rows,
-                least_risk,
-            };
-            growth.grow(&objective, data, sample, context)
+            let objective =
+                ValueObjective::<$weighted, ExactSum>::new((data, data.weights(&[])), values, &sample, all)?;
+            growth.grow(&ValueObjective { criterion, least_risk, ..objective }, data, sample, context)
         }};
     }
     if data.examples.weights.is_some() { grow!(true) } else { grow!(false) }
 }
 
-struct ValueObjective<'a, const WEIGHTED: bool> {
+/// A forest's tree of a drawn sample, by the squared error of `values`. Its rows are in content order.
+pub fn grow_on(
+    data: &TreeData,
+    values: &[f64],
+    mut sample: Sample,
+    growth: &Growth,
+    context: &Context,
+) -> Result<Tree<Mean>> {
+    let draws = std::mem::take(&mut sample.draws);
+    let weights = data.weights(&draws);
+    let all = Moments::summed_by::<OrderedSum>(sample.rows.iter().map(|&row| (values[row as usize], weights.of(row))));
+    let objective = ValueObjective::<true, OrderedSum>::new((data, weights), values, &sample, all)?;
+    growth.grow(&objective, data, sample, context)
+}
+
+struct ValueObjective<'a, const WEIGHTED: bool, Sum> {
     criterion: Criterion,
     data: &'a TreeData<'a>,
     values: &'a [f64],
+    weights: RowWeights<'a>,
     amounts: Amounts,
     unit: RiskUnit,
     total_weight: f64,
     root_rows: usize,
     /// A node whose risk is no more than this stays a leaf.
     least_risk: Option<f64>,
+    summation: PhantomData<fn() -> Sum>,
+}
+
+impl<'a, const WEIGHTED: bool, Sum> ValueObjective<'a, WEIGHTED, Sum> {
+    /// By plain squared error. `all` is of the rows whose weight a risk is a share of.
+    fn new(
+        (data, weights): (&'a TreeData<'a>, RowWeights<'a>),
+        values: &'a [f64],
+        sample: &Sample,
+        all: Moments,
+    ) -> Result<Self> {
+        Ok(Self {
+            criterion: Criterion::SquaredError,
+            data,
+            values,
+            weights,
+            amounts: Amounts::new(values.len())?,
+            unit: RiskUnit::new(all.deviation),
+            total_weight: all.weight,
+            root_rows: sample.rows.len(),
+            least_risk: None,
+            summation: PhantomData,
+        })
+    }
 }
 
 #[derive(Default)]
@@ -88,7 +122,7 @@ struct Scratch {
     categories: Categories,
 }
 
-impl<const WEIGHTED: bool> Objective for ValueObjective<'_, WEIGHTED> {
+impl<const WEIGHTED: bool, Sum: Summation> Objective for ValueObjective<'_, WEIGHTED, Sum> {
     type Output = Mean;
     type Scope<'a>
         = Scope<'a, WEIGHTED>
@@ -98,8 +132,8 @@ impl<const WEIGHTED: bool> Objective for ValueObjective<'_, WEIGHTED> {
     type History = Ancestry;
 
     fn output(&self, rows: &[u32]) -> Mean {
-        let weight = |row: usize| if WEIGHTED { self.data.examples.weight(row) } else { 1.0 };
-        Moments::of(rows.iter().map(|&row| (self.values[row as usize], weight(row as usize)))).into()
+        let weight = |row: u32| if WEIGHTED { self.weights.of(row) } else { 1.0 };
+        Moments::summed_by::<Sum>(rows.iter().map(|&row| (self.values[row as usize], weight(row)))).into()
     }
 
     fn may_gain(&self, node: &Mean) -> bool {
@@ -108,7 +142,7 @@ impl<const WEIGHTED: bool> Objective for ValueObjective<'_, WEIGHTED> {
     }
 
     fn scope<'a>(&'a self, rows: &'a [u32], node: &Mean, limit: LeafLimit) -> Scope<'a, WEIGHTED> {
-        Scope::new(self.data, (self.values, &self.amounts), rows, node, limit)
+        Scope::new::<Sum>((self.data, self.weights), (self.values, &self.amounts), rows, node, limit)
     }
 
     fn start_node(&self, _: &Scope<WEIGHTED>, scratch: &mut Scratch) {
@@ -120,7 +154,7 @@ impl<const WEIGHTED: bool> Objective for ValueObjective<'_, WEIGHTED> {
         &self,
         scope: &Scope<WEIGHTED>,
         column: &Column,
-        records: &[Record],
+        cells: Cells,
         scratch: &mut Scratch,
         best: &mut Candidate,
     ) -> Result<()> {
@@ -137,18 +171,44 @@ impl<const WEIGHTED: bool> Objective for ValueObjective<'_, WEIGHTED> {
             Ok(())
         }
         let (Scratch { histogram, categories }, all, limit) = (scratch, scope.all, scope.limit);
-        match &column.storage {
-            Storage::Binned { position, values } => {
-                let (records, bins) = histogram.fill(scope, *position, values)?;
+        match cells {
+            Cells::Binned { position, values } => {
+                let (records, bins) = histogram.fill(scope, position, values)?;
                 let ordered = Ordered { records, sums_of: |record: Record| bins[record.row as usize], all, limit };
                 search(ordered, column.categorical.then_some(|bin: u32| values[bin as usize] as u32), categories, best)
             }
-            Storage::Sorted(_) => {
+            Cells::Sorted(records) => {
                 let sums_of_row = scope.reader();
                 let ordered = Ordered { records, sums_of: move |record: Record| sums_of_row(record.row), all, limit };
                 search(ordered, column.categorical.then_some(|code| code), categories, best)
             }
         }
+    }
+
+    fn search_unsorted(
+        &self,
+        scope: &Scope<WEIGHTED>,
+        column: &Column,
+        keys: &mut NodeKeys,
+        scratch: &mut Scratch,
+        best: &mut Candidate,
+    ) -> Result<()> {
+        self.search(scope, column, Cells::Sorted(keys.sorted(scope.rows)?), scratch, best)
+    }
+
+    fn score_sides(&self, scope: &Scope<WEIGHTED>, goes_left: &[u8], _: &mut Scratch) -> Option<(f64, u64)> {
+        let sums_of = scope.reader();
+        let left = scope.rows.iter().zip(goes_left).fold(Sums::default(), |sums, (&row, &left)| {
+            let Sums { amount, weight, .. } = sums_of(row);
+            sums + Sums { amount: amount * i64::from(left), weight: weight * u64::from(left), rows: left.into() }
+        });
+        scope.limit.allows(left.rows).then(|| (left.score(scope.all), left.weight))
+    }
+
+    fn chance(&self, scope: &Scope<WEIGHTED>) -> Chance {
+        let sums_of = scope.reader();
+        let rows = self.data.effective_rows(scope.rows, |row| float(sums_of(row).weight));
+        Chance { unsplit: 0.0, per_category: scope.perfect_score() / rows }
     }
 
     fn goes_by_score(&self) -> bool {

@@ -7,15 +7,17 @@
 //! With amounts `A` and weights `W` on the two sides, a split lowers the squared error by
 //! `(A_l W_r - A_r W_l)² / (W_l W_r W)`. The score leaves out the last factor, which all splits of a node share.
 
+use std::hint::select_unpredictable;
 use std::ops::{Add, Sub};
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use super::mean::Mean;
 use crate::error::Result;
-use crate::numeric::{fsum, power_of_two, unit_for};
+use crate::numeric::{Summation, power_of_two, unit_for};
 use crate::runtime::memory;
-use crate::tree::candidate::{FixedWeights, LeafLimit, float};
+use crate::tree::candidate::{LeafLimit, float};
 use crate::tree::data::TreeData;
+use crate::tree::weights::{FixedWeights, RowWeights};
 
 /// The amounts' magnitudes total between this power of two and the next.
 const AMOUNT_EXPONENT: i32 = 60;
@@ -86,25 +88,29 @@ pub struct Scope<'a, const WEIGHTED: bool> {
 
 impl<'a, const WEIGHTED: bool> Scope<'a, WEIGHTED> {
     /// The node must not be pure.
-    pub fn new(
-        data: &'a TreeData<'a>,
+    pub fn new<Sum: Summation>(
+        (data, weights): (&'a TreeData<'a>, RowWeights<'a>),
         (values, amounts): (&[f64], &'a Amounts),
         rows: &'a [u32],
         node: &Mean,
         limit: LeafLimit,
     ) -> Self {
-        let own = || rows.iter().map(|&row| values[row as usize]);
+        let (mut peak, mut below, mut above) = (0.0, f64::NEG_INFINITY, f64::INFINITY);
+        for value in rows.iter().map(|&row| values[row as usize]) {
+            let [low, high] =
+                select_unpredictable(value <= node.mean, [value, f64::INFINITY], [f64::NEG_INFINITY, value]);
+            peak = if value.abs() > peak { value.abs() } else { peak };
+            (below, above) = (if low > below { low } else { below }, if high < above { high } else { above });
+        }
         // This keeps differences, and their products with weights, in range.
-        let unit = unit_for(own().fold(0.0, |peak, value| if value.abs() > peak { value.abs() } else { peak }));
-        let distance = |value: f64| (value - node.mean * unit).abs();
-        let nearer =
-            |best: f64, value: f64| if (distance(value), value) < (distance(best), best) { value } else { best };
-        let centre = own().map(|value| value * unit).fold(f64::INFINITY, nearer);
+        let unit = unit_for(peak);
+        let [below, mean, above] = [below, node.mean, above].map(|value| value * unit);
+        let centre = if above - mean < mean - below { above } else { below };
 
-        let weights = FixedWeights::new(data, node.weight);
+        let weights = FixedWeights::new(weights, node.weight);
         let weight_of = |row: u32| if WEIGHTED { weights.of(row) } else { 1 };
         let unscaled = |row: u32| (values[row as usize] * unit - centre) * float(weight_of(row));
-        let magnitude = fsum(rows.iter().map(|&row| unscaled(row).abs()));
+        let magnitude = Sum::of(rows.iter().map(|&row| unscaled(row).abs()));
         debug_assert!(magnitude.is_normal());
         let scale = power_of_two(AMOUNT_EXPONENT - libm::ilogb(magnitude));
         let mut all = Sums::default();
@@ -135,6 +141,12 @@ impl<'a, const WEIGHTED: bool> Scope<'a, WEIGHTED> {
             weight: if WEIGHTED { weights.of(row) } else { 1 },
             rows: 1,
         }
+    }
+
+    /// The score of a split that leaves no error.
+    pub fn perfect_score(&self) -> f64 {
+        let spread = float(self.all.weight) * self.scaled_deviation;
+        spread * spread
     }
 
     /// The share of the node's squared error that a split of this score removes.

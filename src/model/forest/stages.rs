@@ -1,0 +1,126 @@
+//! Growing a recipe's trees in one stage or two, and correcting their means out of bag.
+//!
+//! A mean of regression trees errs toward the middle. One stage mends that by stretching its means about the target's.
+//! With boosting, a second stage learns the first's out-of-bag residuals instead (Breiman's iterated bagging). Either
+//! correction is linear, so it is folded into the leaves, and the forest stays a plain mean of its trees.
+
+use std::ops::Range;
+
+use super::averaging::Averaging;
+use super::calibration::Calibration;
+use super::grove::{Grove, Nursery};
+use super::judge::{Judge, Truth};
+use super::out_of_bag::{Means, Voters, out_of_bag};
+use super::setting::Recipe;
+use crate::error::Result;
+use crate::runtime::{Context, memory};
+
+/// A stage counts at most this many times.
+const GREATEST_FACTOR: f64 = 2.0;
+
+/// How a grove is looked at out of bag.
+#[derive(Clone, Copy)]
+pub struct Review<'a> {
+    pub judge: &'a Judge,
+    /// The most rows that a calibration is fitted on. Without it, only boosting corrects the means.
+    pub calibrated_rows: Option<usize>,
+    /// Whether each half of the trees is looked at too.
+    pub with_halves: bool,
+}
+
+pub struct Grown {
+    pub grove: Grove,
+    /// The corrected answers of all trees for the judge's rows, and then those of any halves.
+    pub answers: Vec<Means>,
+    pub calibration: Option<Calibration>,
+}
+
+pub fn grow(nursery: &Nursery, mut grove: Grove, recipe: &Recipe, review: Review, context: &Context) -> Result<Grown> {
+    let Review { judge, calibrated_rows, with_halves } = review;
+    let first = 0..if recipe.boosts { recipe.trees.div_ceil(2) } else { recipe.trees };
+    nursery.grow(&mut grove, (recipe, first.clone()), None, context)?;
+    let turn = with_halves.then_some(recipe.settings.len());
+    let voters = Voters { positions: first.clone(), averaging: nursery.averaging, turn };
+    let mut answers = out_of_bag((nursery, &grove), voters.clone(), &judge.rows, context)?;
+    let mut calibration = None;
+    match (&judge.truth, calibrated_rows) {
+        (Truth::Values { values, moments }, _) if recipe.boosts => {
+            let second = first.end..recipe.trees;
+            let residuals = if judge.rows.len() == nursery.examples().rows() {
+                residuals(nursery, &answers[0])?
+            } else {
+                let all = memory::collect(0..nursery.examples().rows() as u32)?;
+                residuals(nursery, &out_of_bag((nursery, &grove), Voters { turn: None, ..voters }, &all, context)?[0])?
+            };
+            nursery.grow(&mut grove, (recipe, second.clone()), Some(&residuals), context)?;
+            // Residuals are in the unit already.
+            let voters = Voters { positions: second.clone(), averaging: Averaging { unit: 1.0, outputs: 1 }, turn };
+            let corrections = out_of_bag((nursery, &grove), voters, &judge.rows, context)?;
+            let pair = |at: usize| Some((corrections[0].row(at)?[0], values[at] - answers[0].row(at)?[0]));
+            let factor = Slope::fit(judge, moments.deviation, pair).map_or(0.0, |slope| slope.value);
+            let factor = factor.clamp(0.0, GREATEST_FACTOR);
+            for (answers, corrections) in answers.iter_mut().zip(&corrections) {
+                let known = answers.cells.iter_mut().zip(&corrections.cells).filter(|(_, own)| !own.is_nan());
+                known.for_each(|(answer, correction)| *answer += factor * correction);
+            }
+            let times = |stage: &Range<usize>| recipe.trees as f64 / stage.len() as f64;
+            let (unit, centre) = (nursery.averaging.unit, moments.mean);
+            fold(&mut grove, first.clone(), unit, |value| centre + times(&first) * (value * unit - centre));
+            fold(&mut grove, second.clone(), unit, |residual| centre + times(&second) * factor * residual);
+        }
+        (Truth::Values { values, moments }, Some(_)) => {
+            let (unit, centre) = (nursery.averaging.unit, moments.mean);
+            let pair = |at: usize| Some((answers[0].row(at)?[0] - centre, values[at] - centre));
+            let factor = Slope::fit(judge, moments.deviation, pair).map_or(1.0, Slope::shrunk_toward_one);
+            let stretch = |value: f64| centre + factor.clamp(0.0, GREATEST_FACTOR) * (value - centre);
+            if factor != 1.0 {
+                answers.iter_mut().flat_map(|own| &mut own.cells).for_each(|answer| *answer = stretch(*answer));
+                fold(&mut grove, first, unit, |value| stretch(value * unit));
+            }
+        }
+        (Truth::Classes { .. }, Some(most_rows)) => {
+            for means in answers.iter_mut().rev() {
+                calibration = judge.calibrate(means, most_rows, context)?;
+            }
+        }
+        (_, None) => {}
+    }
+    Ok(Grown { grove, answers, calibration })
+}
+
+/// Of every row, times the unit. A row that every tree saw has none to learn.
+fn residuals(nursery: &Nursery, means: &Means) -> Result<Vec<f64>> {
+    let residual =
+        |(value, mean): (&f64, &f64)| if mean.is_nan() { 0.0 } else { value * nursery.averaging.unit - mean };
+    memory::collect(nursery.examples().target.values()?.iter().zip(&means.cells).map(residual))
+}
+
+/// Gives the leaves of some trees their `corrected` values, which are times the `unit`.
+fn fold(grove: &mut Grove, positions: Range<usize>, unit: f64, corrected: impl Fn(f64) -> f64) {
+    grove.trees.map_values(positions, |value| (corrected(value) / unit).clamp(f64::MIN, f64::MAX));
+}
+
+/// Of a line through the origin.
+struct Slope {
+    value: f64,
+    /// Of the estimate, whatever the errors' spread.
+    variance: f64,
+}
+
+impl Slope {
+    /// By least squares, on each row's `(x, y)`, which are about `scale` in size.
+    fn fit(judge: &Judge, scale: f64, pair: impl Fn(usize) -> Option<(f64, f64)>) -> Option<Self> {
+        let pair = |at: usize| pair(at).map(|(x, y)| (x / scale, y / scale));
+        let spread = judge.mean(|at| pair(at).map(|(x, _)| x * x));
+        let value = judge.mean(|at| pair(at).map(|(x, y)| x * y)) / spread;
+        let scatter = judge.mean(|at| pair(at).map(|(x, y)| judge.weights[at] * (x * (y - value * x)).powi(2)));
+        let variance = scatter / (spread * spread * judge.rows.len() as f64);
+        (value.is_finite() && variance.is_finite()).then_some(Self { value, variance })
+    }
+
+    /// Keeps only the part of its difference from 1 that chance does not explain.
+    fn shrunk_toward_one(self) -> f64 {
+        let off = self.value - 1.0;
+        if off * off > self.variance { 1.0 + off - self.variance / off } else { 1.0 }
+    }
+}

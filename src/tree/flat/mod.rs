@@ -1,0 +1,8 @@
+//! The trees of a forest, in 16 bytes a node, and the way down them.
+
+mod fork;
+mod trees;
+mod walk;
+
+pub use trees::{FlatTrees, Leaf};
+pub use walk::{Keys, Walks};

@@ -1,0 +1,235 @@
+//! Holding a forest's trees, and giving each back as a [`Shape`].
+
+use std::ops::Range;
+
+use super::fork::{Fork, LISTS, MASKS, THRESHOLDS, run_operand};
+use crate::error::{Result, ensure};
+use crate::runtime::memory;
+use crate::simd::advise_huge_pages;
+use crate::table::Schema;
+use crate::tree::nodes::{Node, Shape, Split, Test, Tree};
+
+/// All trees' forks in one array, so that one row can walk down many trees at once.
+pub struct FlatTrees {
+    pub(super) forks: Vec<Fork>,
+    /// Trees may lie in any order.
+    pub(super) roots: Vec<Root>,
+    /// The codes of the sets that no mask holds.
+    pub(super) lists: Vec<u32>,
+    /// The costliest test of any fork.
+    pub(super) tests: u8,
+    pub(super) category_columns: Vec<usize>,
+    /// For each column, whether any tree splits on it.
+    is_split_on: Vec<bool>,
+    /// How many numbers a leaf gives. A single one is its fork's operand.
+    output_count: usize,
+    /// With more, runs of the outputs that are not 0. It starts with a 1 for each output, which pure leaves share.
+    shares: Vec<(u16, f64)>,
+    /// Each tree's in preorder.
+    leaf_weights: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Root {
+    pub fork: u32,
+    first_leaf: u32,
+    leaves: u32,
+    /// About half of the training rows took more steps than this.
+    pub usual_depth: u32,
+}
+
+/// Where a walk ends.
+#[derive(Clone, Copy)]
+pub struct Leaf<'a> {
+    pub(super) trees: &'a FlatTrees,
+    pub(super) fork: Fork,
+}
+
+impl<'a> Leaf<'a> {
+    /// Its place among the nodes of its `tree`, which follows from that tree's shape alone.
+    #[inline(always)]
+    pub fn place_in(self, tree: usize) -> usize {
+        (self.fork.left - self.trees.roots[tree].fork) as usize
+    }
+
+    /// The output, where a leaf has only one.
+    #[inline(always)]
+    pub fn value(self) -> f64 {
+        f64::from_bits(self.fork.operand)
+    }
+
+    /// The outputs that are not 0, where a leaf has several.
+    #[inline(always)]
+    pub fn shares(self) -> &'a [(u16, f64)] {
+        self.fork.run(&self.trees.shares)
+    }
+
+    /// Either of those.
+    pub fn outputs(self) -> impl Iterator<Item = (u16, f64)> + Clone + 'a {
+        let is_single = self.trees.output_count == 1;
+        let shares = if is_single { &[] } else { self.shares() };
+        is_single.then_some((0, self.value())).into_iter().chain(shares.iter().copied())
+    }
+}
+
+/// One tree of a forest. Its nodes do not count rows, and only a leaf has an output, beside the weight in it.
+pub type Member<'a> = Tree<Option<(Leaf<'a>, f64)>>;
+
+impl FlatTrees {
+    pub fn new(schema: &Schema, output_count: usize) -> Self {
+        let is_category = |column: &usize| schema.fields[*column].vocabulary().is_some();
+        Self {
+            forks: Vec::new(),
+            roots: Vec::new(),
+            lists: Vec::new(),
+            tests: THRESHOLDS,
+            category_columns: (0..schema.width()).filter(is_category).collect(),
+            is_split_on: vec![false; schema.width()],
+            output_count,
+            shares: (0..output_count).map(|output| (output as u16, 1.0)).collect(),
+            leaf_weights: Vec::new(),
+        }
+    }
+
+    pub fn tree_count(&self) -> usize {
+        self.roots.len()
+    }
+
+    pub fn leaf_count(&self) -> usize {
+        self.leaf_weights.len()
+    }
+
+    pub fn node_count(&self, tree: usize) -> usize {
+        2 * self.roots[tree].leaves as usize - 1
+    }
+
+    pub fn output_count(&self) -> usize {
+        self.output_count
+    }
+
+    pub fn width(&self) -> usize {
+        self.is_split_on.len()
+    }
+
+    pub fn columns_split_on(&self) -> impl Iterator<Item = usize> {
+        (0..self.width()).filter(|&column| self.is_split_on[column])
+    }
+
+    /// Adds the tree at `position`. All before it must be added too, sooner or later. `leaf_at` gives each leaf's
+    /// weight, in preorder, and those of its outputs that are not 0.
+    pub fn insert<Outputs: Iterator<Item = (u16, f64)>>(
+        &mut self,
+        position: usize,
+        shape: &Shape,
+        mut leaf_at: impl FnMut(usize) -> (f64, Outputs),
+    ) -> Result<()> {
+        let (nodes, root) = (shape.nodes(), self.forks.len());
+        ensure!(root + nodes.len() <= u32::MAX as usize, "the forest has too many nodes");
+        if self.forks.capacity() < root + nodes.len() {
+            memory::reserve(&mut self.forks, nodes.len())?;
+            advise_huge_pages(&mut self.forks);
+        }
+        memory::reserve(&mut self.leaf_weights, shape.leaf_count())?;
+        self.forks.resize(root + nodes.len(), bytemuck::Zeroable::zeroed());
+        // Pairs of children are laid out in their parents' preorder, which keeps a small subtree in few cache lines.
+        let (mut places, mut next_pair) = (vec![(root, 0)], root + 1);
+        let (first_leaf, mut all_weight, mut all_steps) = (self.leaf_weights.len() as u32, 0.0, 0.0);
+        for (at, node) in nodes.iter().enumerate() {
+            let (place, depth) = places.pop().expect("each node in preorder has been given a place");
+            self.forks[place] = if let Some(split) = &node.split {
+                memory::reserve(&mut places, 2)?;
+                places.extend([(next_pair + 1, depth + 1), (next_pair, depth + 1)]);
+                next_pair += 2;
+                self.fork_of(split, next_pair as u32 - 2)?
+            } else {
+                let (weight, outputs) = leaf_at(at);
+                self.leaf_weights.push(weight);
+                (all_weight, all_steps) = (all_weight + weight, all_steps + weight * f64::from(depth));
+                Fork::leaf(self.operand_of(outputs)?, place as u32)
+            };
+        }
+        ensure!(self.lists.len().max(self.shares.len()) <= u32::MAX as usize, "the forest has too many nodes");
+        let absent = (position + 1).saturating_sub(self.roots.len());
+        memory::reserve(&mut self.roots, absent)?;
+        self.roots.extend(std::iter::repeat_n(Root::default(), absent));
+        self.roots[position] = Root {
+            fork: root as u32,
+            first_leaf,
+            leaves: shape.leaf_count() as u32,
+            usual_depth: (all_steps / all_weight) as u32,
+        };
+        Ok(())
+    }
+
+    fn fork_of(&mut self, split: &Split, left: u32) -> Result<Fork> {
+        let fork = Fork::split(split.column, (&split.test, split.missing_left), left, self.lists.len());
+        self.is_split_on[split.column as usize] = true;
+        if let Test::Among(codes) = &split.test {
+            self.tests = self.tests.max(MASKS);
+            if Fork::needs_list(codes) {
+                self.tests = LISTS;
+                memory::reserve(&mut self.lists, codes.len())?;
+                self.lists.extend(codes);
+            }
+        }
+        Ok(fork)
+    }
+
+    fn operand_of(&mut self, mut outputs: impl Iterator<Item = (u16, f64)>) -> Result<u64> {
+        if self.output_count == 1 {
+            return Ok(outputs.next().map_or(0.0, |(_, value)| value).to_bits());
+        }
+        let start = self.shares.len();
+        outputs.try_for_each(|share| memory::push(&mut self.shares, share))?;
+        if let [(output, 1.0)] = self.shares[start..] {
+            self.shares.truncate(start);
+            return Ok(run_operand(output.into(), 1));
+        }
+        Ok(run_operand(start, self.shares.len() - start))
+    }
+
+    /// Makes room for so many nodes, in huge pages if they are many.
+    pub fn reserve(&mut self, nodes: usize) -> Result<()> {
+        debug_assert!(self.forks.is_empty());
+        self.forks = memory::with_capacity(nodes)?;
+        Ok(())
+    }
+
+    /// Changes the leaves of some trees, where each has one value.
+    pub fn map_values(&mut self, positions: Range<usize>, map: impl Fn(f64) -> f64) {
+        for tree in positions {
+            let (root, nodes) = (self.roots[tree].fork as usize, self.node_count(tree));
+            for leaf in self.forks[root..root + nodes].iter_mut().filter(|fork| fork.is_leaf()) {
+                leaf.operand = map(f64::from_bits(leaf.operand)).to_bits();
+            }
+        }
+    }
+
+    /// The least and the greatest value, where each leaf has one.
+    pub fn value_range(&self) -> [f64; 2] {
+        let values = self.forks.iter().filter(|fork| fork.is_leaf()).map(|&fork| Leaf { trees: self, fork }.value());
+        values.fold([f64::MAX, f64::MIN], |[least, greatest], value| [least.min(value), greatest.max(value)])
+    }
+
+    /// Gives back the room that was kept for more trees.
+    pub fn settle(&mut self) {
+        self.forks.shrink_to_fit();
+        self.lists.shrink_to_fit();
+        self.shares.shrink_to_fit();
+        self.leaf_weights.shrink_to_fit();
+    }
+
+    pub fn member(&self, position: usize) -> Result<Member<'_>> {
+        let Root { fork: root, first_leaf, .. } = self.roots[position];
+        let mut weights = self.leaf_weights[first_leaf as usize..].iter();
+        Tree::in_preorder(self.node_count(position), |at| {
+            let fork = self.forks[root as usize + at];
+            if fork.is_leaf() {
+                return (Node::default(), weights.next().map(|&weight| (Leaf { trees: self, fork }, weight)));
+            }
+            let ((test, missing_left), left) = (fork.test(&self.lists), fork.left - root);
+            let split = Split { column: fork.column(), test, missing_left, children: [left, left + 1] };
+            (Node { rows: 0, split: Some(split) }, None)
+        })
+    }
+}
