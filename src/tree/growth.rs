@@ -207,7 +207,7 @@ impl<O: Objective> Builder<'_, O> {
             return Ok(None);
         }
         let limit = LeafLimit { node_rows: rows, least_rows: self.growth.min_samples_leaf.max(1) };
-        let scope = self.objective.scope(open.part.rows, &open.output, limit);
+        let scope = self.objective.scope(open.part.rows, &open.output, limit)?;
         let search = |search: &mut ColumnSearch<O::Scratch>, columns: &[usize]| {
             search.candidates((self.objective, self.data), &scope, (rows, &open.part.records), columns, self.context)
         };

@@ -34,7 +34,7 @@ pub trait Objective: Sync {
     /// Whether a split could be of any use, which it cannot where all rows have the same target.
     fn may_gain(&self, output: &Self::Output) -> bool;
 
-    fn scope<'a>(&'a self, rows: &'a [u32], output: &Self::Output, limit: LeafLimit) -> Self::Scope<'a>;
+    fn scope<'a>(&'a self, rows: &'a [u32], output: &Self::Output, limit: LeafLimit) -> Result<Self::Scope<'a>>;
 
     /// Comes before a thread's first column of a node.
     fn start_node(&self, scope: &Self::Scope<'_>, scratch: &mut Self::Scratch);

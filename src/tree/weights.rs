@@ -39,6 +39,12 @@ impl<'a> FixedWeights<'a> {
         Self { rows, shift: Shift::to_exponent(node_weight, NODE_WEIGHT_EXPONENT) }
     }
 
+    /// [`Self::of`], or just the draws if there is no other weight, which is that over a power of two.
+    #[inline(always)]
+    pub fn whole(&self, row: u32) -> u64 {
+        if self.rows.given.is_empty() { self.rows.draws[row as usize].into() } else { self.of(row) }
+    }
+
     /// No row weighs less than 1, however light it is beside the others.
     #[inline(always)]
     pub fn of(&self, row: u32) -> u64 {

@@ -27,8 +27,10 @@ const MOST_MIXED: usize = 4;
 /// A setting is mixed in unless it is worse than the best by this many standard errors.
 const MIXED_WITHIN: f64 = 2.0;
 
+/// In the budgets below, a row of a wider table counts once for so many of its columns.
+const USUAL_COLUMNS: usize = 16;
 /// A pilot's trees times the table's rows are about this: few rows need many trees to be judged as surely.
-const PILOT_ROWS: usize = 1 << 19;
+const PILOT_ROWS: usize = 1 << 18;
 const PILOT_TREES: [usize; 2] = [12, 128];
 /// On a larger table a pilot draws fewer rows, down to a share, with nodes that are smaller in step. The smallest nodes
 /// leave no room for that.
@@ -41,7 +43,9 @@ const JUDGED_ROWS: [usize; 2] = [256, 1 << 15];
 const CALIBRATED_ROWS: usize = 3000;
 
 /// Trees are added until their noise is this share of the loss, and this share of what the forest gains on a constant.
-const NOISE_PER_LOSS: f64 = 0.002;
+/// A regression tree costs several times as much, and so does the last bit of its noise.
+const NOISE_PER_BRIER_SCORE: f64 = 0.002;
+const NOISE_PER_SQUARED_ERROR: f64 = 0.005;
 const NOISE_PER_GAIN: f64 = 0.01;
 /// A loss below this share of a constant's is not worth more trees.
 const NEGLIGIBLE_LOSS: f64 = 0.01;
@@ -202,9 +206,14 @@ impl<'a> Pilots<'a> {
             min_samples_leaf: scaled(own.min_samples_leaf),
             ..*own
         };
-        let trees = (PILOT_ROWS / self.nursery.examples().rows()).clamp(PILOT_TREES[0], PILOT_TREES[1]);
+        let trees = self.affordable_trees(PILOT_ROWS, PILOT_TREES);
         let trees = trees.next_multiple_of(2 * settings.len()) * if boosts { 2 } else { 1 };
         Recipe { settings: settings.iter().map(scale).collect(), trees, draws: Some(draws), boosts }
+    }
+
+    fn affordable_trees(&self, budget: usize, [fewest, most]: [usize; 2]) -> usize {
+        let cells = self.nursery.examples().rows() * self.nursery.data.column_count().max(USUAL_COLUMNS);
+        (budget * USUAL_COLUMNS / cells).clamp(fewest, most)
     }
 
     fn unseen_share(&self, draws: usize) -> f64 {
@@ -221,8 +230,12 @@ impl<'a> Pilots<'a> {
         let baseline = self.judge.baseline_loss();
         let (loss, gain) =
             (best.loss.max(NEGLIGIBLE_LOSS * baseline), (baseline - best.loss).max(NEGLIGIBLE_LOSS * baseline));
-        let wanted = best.noise / (NOISE_PER_LOSS * loss).min(NOISE_PER_GAIN * gain);
-        let most = (FOREST_ROWS / self.nursery.examples().rows()).clamp(FOREST_TREES[0], FOREST_TREES[1]);
+        let noise_per_loss = match self.judge.truth {
+            Truth::Classes { .. } => NOISE_PER_BRIER_SCORE,
+            Truth::Values { .. } => NOISE_PER_SQUARED_ERROR,
+        };
+        let wanted = best.noise / (noise_per_loss * loss).min(NOISE_PER_GAIN * gain);
+        let most = self.affordable_trees(FOREST_ROWS, FOREST_TREES);
         (wanted as usize).clamp(USUAL_TREES.min(most), most)
     }
 }

@@ -5,11 +5,13 @@ use super::scope::Scope;
 use crate::error::Result;
 use crate::tree::bins::{BINS, Gathered, list_filled};
 use crate::tree::candidate::{Candidate, Cut};
-use crate::tree::data::MOST_BINNED_CLASSES;
+use crate::tree::data::{MOST_BINNED_CLASSES, STRIP};
 use crate::tree::sorting::Record;
 
 /// Additions to one cell wait for each other, so those to a bin that is likely to be common are spread over this many.
 const SPARE_BINS: usize = 8;
+/// While draws are added, the upper half of each cell counts their rows.
+const ONE_ROW: u64 = 1 << 32;
 
 /// All zeros between one column and the next.
 pub struct Histogram {
@@ -17,7 +19,7 @@ pub struct Histogram {
     /// The weight of each class in each bin, bin by bin.
     weights: Vec<u64>,
     /// Kept only where rows have weights; otherwise a bin's weight is its number of rows.
-    rows: Box<[u32; BINS + SPARE_BINS]>,
+    rows: Box<[u32; BINS]>,
     /// The bins that hold any row, ascending.
     filled: Vec<u8>,
     gathered: Gathered,
@@ -28,7 +30,7 @@ impl Default for Histogram {
         Self {
             classes: 0,
             weights: Vec::new(),
-            rows: Box::new([0; BINS + SPARE_BINS]),
+            rows: Box::new([0; BINS]),
             filled: Vec::new(),
             gathered: Gathered::default(),
         }
@@ -58,23 +60,34 @@ impl Histogram {
         for (class, run) in scope.runs.iter().enumerate() {
             let weights = &mut self.weights[class..];
             let common = usize::from(gathered[run.start][lane]);
-            for (at, (bins, &row)) in gathered[run.clone()].iter().zip(&scope.rows[run.clone()]).enumerate() {
+            let mut add = |at: usize, bins: &[u8; STRIP], weight: u64| {
                 let bin = usize::from(bins[lane]);
                 let place = std::hint::select_unpredictable(bin == common, BINS + at % SPARE_BINS, bin);
-                weights[place * classes] += scope.weight_of(row);
+                weights[place * classes] += weight;
                 is_filled[bin] = 1;
-                if !M::COUNTS_ROWS {
-                    self.rows[place] += 1;
+                if M::WEIGHTED {
+                    self.rows[bin] += 1;
                 }
+            };
+            let own = gathered[run.clone()].iter().enumerate();
+            if M::DRAWN {
+                own.zip(&scope.draws[run.clone()])
+                    .for_each(|((at, bins), &draws)| add(at, bins, u64::from(draws) + ONE_ROW));
+            } else {
+                own.zip(&scope.rows[run.clone()]).for_each(|((at, bins), &row)| add(at, bins, scope.weight_of(row)));
             }
             for spare in BINS..BINS + SPARE_BINS.min(run.len()) {
                 weights[common * classes] += std::mem::take(&mut weights[spare * classes]);
-                if !M::COUNTS_ROWS {
-                    self.rows[common] += std::mem::take(&mut self.rows[spare]);
-                }
             }
         }
         list_filled(&is_filled, &mut self.filled);
+        if M::DRAWN {
+            for bin in self.filled.iter().map(|&bin| usize::from(bin)) {
+                let cells = &mut self.weights[bin * classes..][..classes];
+                self.rows[bin] = (cells.iter().sum::<u64>() / ONE_ROW) as u32;
+                cells.iter_mut().for_each(|cell| *cell %= ONE_ROW);
+            }
+        }
         Ok(())
     }
 

@@ -110,7 +110,7 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
         totals.0.len() > 1
     }
 
-    fn scope<'a>(&'a self, rows: &'a [u32], totals: &ClassTotals, limit: LeafLimit) -> Scope<'a, M> {
+    fn scope<'a>(&'a self, rows: &'a [u32], totals: &ClassTotals, limit: LeafLimit) -> Result<Scope<'a, M>> {
         Scope::new(
             &self.measure,
             (self.data, self.weights),
@@ -186,8 +186,7 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
             return None;
         }
         for (on_left, run) in scratch.on_left.iter_mut().zip(&scope.runs) {
-            let own = scope.rows[run.clone()].iter().zip(&goes_left[run.clone()]);
-            *on_left = own.map(|(&row, &left)| scope.weight_of(row) * u64::from(left)).sum();
+            *on_left = scope.left_weight(run.clone(), goes_left);
         }
         let left = side(&self.measure, scratch.on_left.iter().copied());
         Some((self.measure.score(left, rest(&self.measure, &scope.totals, &scratch.on_left)), left.1))
@@ -202,8 +201,10 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
         } else {
             std::f64::consts::LOG2_E / 2.0
         };
-        let rows = self.data.effective_rows(scope.rows, |row| float(scope.weight_of(row)));
-        Chance { unsplit: scope.unsplit, per_category: variance * self.measure.unit() * weight / rows }
+        Chance {
+            unsplit: scope.unsplit,
+            per_category: variance * self.measure.unit() * weight / scope.effective_rows(),
+        }
     }
 
     fn goes_by_score(&self) -> bool {

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::measure::{Measure, side};
 use super::totals::ClassTotals;
+use crate::error::Result;
+use crate::runtime::memory;
 use crate::target::Classes;
 use crate::tree::candidate::{LeafLimit, float};
 use crate::tree::data::TreeData;
@@ -17,6 +19,8 @@ pub struct Scope<'a, M> {
     pub rows: &'a [u32],
     /// Where each class's rows are in `rows`.
     pub runs: Vec<Range<usize>>,
+    /// One for each of `rows`, under a measure of draws.
+    pub draws: Vec<u8>,
     pub totals: Vec<u64>,
     pub weight: u64,
     pub limit: LeafLimit,
@@ -63,7 +67,8 @@ impl<'a, M: Measure> Scope<'a, M> {
         runs: Vec<Range<usize>>,
         node: &ClassTotals,
         limit: LeafLimit,
-    ) -> Self {
+    ) -> Result<Self> {
+        let draws = if M::DRAWN { memory::gather(weights.draws, rows)? } else { Vec::new() };
         let weights = FixedWeights::new(weights, if M::WEIGHTED { node.weight() } else { 0.0 });
         let total = |(run, &(_, weight)): (&Range<usize>, &(u16, f64))| {
             if M::WEIGHTED { rows[run.clone()].iter().map(|&row| weights.of(row)).sum() } else { weight as u64 }
@@ -72,7 +77,7 @@ impl<'a, M: Measure> Scope<'a, M> {
         let whole = side(measure, totals.iter().copied());
         let (weight, unsplit) = (whole.1, measure.score(whole, Default::default()));
         let tolerance = float(weight) * measure.unit() * 1e-6;
-        Self { measure, data, rows, runs, totals, weight, limit, unsplit, tolerance, weights }
+        Ok(Self { measure, data, rows, runs, draws, totals, weight, limit, unsplit, tolerance, weights })
     }
 
     #[inline(always)]
@@ -84,6 +89,26 @@ impl<'a, M: Measure> Scope<'a, M> {
         } else {
             1
         }
+    }
+
+    /// That of the rows in `run` that go left.
+    #[inline(always)]
+    pub fn left_weight(&self, run: Range<usize>, goes_left: &[u8]) -> u64 {
+        let goes_left = &goes_left[run.clone()];
+        if M::DRAWN {
+            self.draws[run].iter().zip(goes_left).map(|(&draws, &left)| u32::from(draws * left)).sum::<u32>().into()
+        } else {
+            self.rows[run].iter().zip(goes_left).map(|(&row, &left)| self.weight_of(row) * u64::from(left)).sum()
+        }
+    }
+
+    /// See [`TreeData::effective_rows`].
+    pub fn effective_rows(&self) -> f64 {
+        if M::DRAWN && self.data.observations.is_none() {
+            let squares: u64 = self.draws.iter().map(|&draws| u64::from(u16::from(draws).pow(2))).sum();
+            return float(self.weight) * float(self.weight) / float(squares);
+        }
+        self.data.effective_rows(self.rows, |row| float(self.weight_of(row)))
     }
 
     /// The observations of equal weight that would give class shares as reliable as the node's (Kish's formula). They are

@@ -43,9 +43,9 @@ impl Screen {
         scope.totals.len() == 2 && scope.weight < 1 << bits
     }
 
-    /// The column has no gaps, and the measure is Gini's, of whole weights.
+    /// The column has no gaps, and the measure is Gini's, of draws.
     pub fn search<M: Measure>(&mut self, scope: &Scope<M>, keys: &mut NodeKeys, best: &mut Candidate) -> Result<()> {
-        debug_assert!(Self::suits(scope) && !keys.span.has_gaps && !M::WEIGHTED);
+        debug_assert!(Self::suits(scope) && !keys.span.has_gaps && M::DRAWN);
         if scope.rows.len() <= MOST_RANKED {
             self.search_small(scope, keys, best);
             Ok(())
@@ -56,7 +56,7 @@ impl Screen {
 
     fn search_small<M: Measure>(&mut self, scope: &Scope<M>, keys: &NodeKeys, best: &mut Candidate) {
         if self.small_marks.is_empty() {
-            self.small_marks.extend(marks(scope, SMALL_FIELD_BITS).map(|mark| mark as i32));
+            add_marks(scope, SMALL_FIELD_BITS, &mut self.small_marks, |mark| mark as i32);
         }
         let mut signed = [i32::MAX; MOST_RANKED];
         signed.iter_mut().zip(&keys.keys).for_each(|(signed, &key)| *signed = (key ^ 1 << 31) as i32);
@@ -94,7 +94,7 @@ impl Screen {
     fn search_large<M: Measure>(&mut self, scope: &Scope<M>, keys: &mut NodeKeys, best: &mut Candidate) -> Result<()> {
         if self.marks.is_empty() {
             memory::reserve(&mut self.marks, scope.rows.len())?;
-            marks(scope, FIELD_BITS).for_each(|mark| self.marks.push(mark));
+            add_marks(scope, FIELD_BITS, &mut self.marks, |mark| mark);
             self.buckets.resize(MOST_BUCKETS, 0);
             self.flags.resize(MOST_BUCKETS, 0);
             self.edges.iter_mut().for_each(|edges| edges.resize(MOST_BUCKETS + 1, 0));
@@ -131,11 +131,12 @@ impl Screen {
     }
 }
 
+/// Adds a mark for each of the node's rows, in the type that `narrow` gives.
 #[inline(always)]
-fn marks<M: Measure>(scope: &Scope<M>, bits: u32) -> impl Iterator<Item = u64> {
-    let (first, second) = scope.rows.split_at(scope.runs[1].start);
-    let mark = move |shift: u32| move |&row: &u32| scope.weight_of(row) << shift | 1 << (2 * bits);
-    first.iter().map(mark(0)).chain(second.iter().map(mark(bits)))
+fn add_marks<M: Measure, T>(scope: &Scope<M>, bits: u32, marks: &mut Vec<T>, narrow: impl Fn(u64) -> T) {
+    for (run, shift) in scope.runs.iter().zip([0, bits]) {
+        marks.extend(scope.draws[run.clone()].iter().map(|&draws| narrow(u64::from(draws) << shift | 1 << (2 * bits))));
+    }
 }
 
 #[inline(always)]

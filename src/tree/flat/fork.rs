@@ -1,22 +1,29 @@
 //! A node as it is walked, and a cell as it is compared: both as integers, so that a step takes no branch.
 //!
-//! A cell's *key* orders as its number does, or is its category's code. A gap has the greatest key, and goes right. A
-//! fork whose gaps go left adds 1 to every key first, which wraps that one around to the least. A row's keys follow
-//! one that is always 0. Leaves read that one, and so send every row to themselves.
+//! A row goes right where its cell's *key* is above the fork's operand.
+//!
+//! - A number's key orders as the number does. A gap has the greatest; a fork that sends gaps left adds 1 to both
+//!   sides, which wraps that key around to the least.
+//! - A category's key has one bit for its code, and a set is a mask of the bits that go left. The key is joined with the
+//!   mask, so it is above only if its bit is not in there. High codes share the top bit, and sets of those are listed.
+//! - A row's keys follow one that is always 0. Leaves read that one, and so send every row to themselves.
 
+use crate::simd::set_bits;
 use crate::tree::nodes::Test;
 
-pub const GAP: u64 = u64::MAX;
+pub const NUMBER_GAP: u64 = u64::MAX;
+const CATEGORY_GAP: u64 = 1;
+const TOP_BIT: u64 = 1 << 63;
+/// The codes that have a bit of their own, between that of a gap and the top one.
+const MASKED_CODES: u32 = 62;
 /// No category has this code.
-const UNSEEN: u64 = u32::MAX as u64;
-const SIGN: u64 = 1 << 63;
-/// The last bit of a mask stands for every key from there up, and the first for a gap.
-const LAST_BIT: u64 = 63;
+const UNSEEN: u32 = u32::MAX;
 
-const WRAPS_GAPS: u32 = 1;
-const MASK: u32 = 1 << 1;
-const LIST: u32 = 1 << 2;
-const FLAG_BITS: u32 = 3;
+const MASK: u32 = 1 << 31;
+const LIST: u32 = 1 << 30;
+const GAPS_LEFT: u32 = 1 << 29;
+/// The flags lie above every position among a block's keys.
+pub const MOST_KEYS: usize = GAPS_LEFT as usize;
 
 /// The tests that a walk may meet. Each includes those before it, and costs a little more.
 pub const THRESHOLDS: u8 = 0;
@@ -26,16 +33,25 @@ pub const LISTS: u8 = 2;
 #[inline(always)]
 pub fn number_key(cell: f64) -> u64 {
     let bits = (cell + 0.0).to_bits();
-    if cell.is_nan() { GAP } else { bits ^ ((bits as i64 >> 63) as u64 | SIGN) }
+    if cell.is_nan() { NUMBER_GAP } else { bits ^ ((bits as i64 >> 63) as u64 | TOP_BIT) }
+}
+
+fn number_of(key: u64) -> f64 {
+    f64::from_bits(if key & TOP_BIT == 0 { !key } else { key ^ TOP_BIT })
 }
 
 #[inline(always)]
 pub fn category_key(cell: f64) -> u64 {
-    if cell.is_nan() { GAP } else { (cell as i64 as u64).min(UNSEEN) }
+    match u32::try_from(cell as i64).unwrap_or(UNSEEN) {
+        _ if cell.is_nan() => CATEGORY_GAP,
+        code @ ..MASKED_CODES => 2 << code,
+        code => TOP_BIT | u64::from(code) << 1,
+    }
 }
 
-fn number_of(key: u64) -> f64 {
-    f64::from_bits(if key & SIGN == 0 { !key } else { key ^ SIGN })
+#[inline(always)]
+fn code_of(key: u64) -> u32 {
+    if key & TOP_BIT == 0 { key.trailing_zeros() - 1 } else { (key >> 1) as u32 }
 }
 
 /// A run of some other array, as an operand.
@@ -46,12 +62,11 @@ pub fn run_operand(start: usize, len: usize) -> u64 {
 #[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
 #[repr(C, align(16))]
 pub struct Fork {
-    /// The greatest key that goes left, or a bit for each key that goes right, or a run of listed codes that go left.
-    /// For a leaf, its output.
+    /// The greatest key that goes left, or a mask, or a run of listed codes that go left. For a leaf, its output.
     pub operand: u64,
     /// The right child follows it. For a leaf, itself.
     pub left: u32,
-    /// The position of its key among a row's, and below that the flags.
+    /// The position of its key among a row's, and above that the flags.
     code: u32,
 }
 
@@ -62,36 +77,45 @@ impl Fork {
 
     /// Whether the codes are too high for a mask, so that they must be listed.
     pub fn needs_list(codes: &[u32]) -> bool {
-        codes.last().is_some_and(|&code| u64::from(code) + 1 >= LAST_BIT)
+        codes.last().is_some_and(|&code| code >= MASKED_CODES)
     }
 
     /// Codes that need a list must be at `list_start`.
-    pub fn split(column: u32, (test, missing_left): (&Test, bool), left: u32, list_start: usize) -> Self {
-        let wraps = u32::from(missing_left);
+    pub fn split(
+        (column, is_category): (u32, bool),
+        (test, missing_left): (&Test, bool),
+        left: u32,
+        list_start: usize,
+    ) -> Self {
+        let gaps = if missing_left { GAPS_LEFT } else { 0 };
         let (operand, flags) = match test {
-            Test::AtMost(threshold) => (number_key(*threshold) + u64::from(wraps), wraps),
-            Test::Present => (GAP - 1, 0),
-            Test::Among(codes) if Self::needs_list(codes) => (run_operand(list_start, codes.len()), LIST | wraps),
-            Test::Among(codes) => {
-                (!codes.iter().fold(u64::from(missing_left), |bits, code| bits | 2 << code), MASK | WRAPS_GAPS)
-            }
+            Test::AtMost(threshold) => (number_key(*threshold), gaps),
+            Test::Present if is_category => (!CATEGORY_GAP, MASK),
+            Test::Present => (NUMBER_GAP - 1, 0),
+            Test::Among(codes) if Self::needs_list(codes) => (run_operand(list_start, codes.len()), LIST | gaps),
+            Test::Among(codes) => (codes.iter().fold(u64::from(missing_left), |bits, code| bits | 2 << code), MASK),
         };
-        Self { operand, left, code: (column + 1) << FLAG_BITS | flags }
+        Self { operand, left, code: (column + 1) | flags }
     }
 
     /// What [`Self::split`] was given.
     pub fn test(self, lists: &[u32]) -> (Test, bool) {
-        let wraps = self.code & WRAPS_GAPS == 1;
         if self.code & LIST != 0 {
-            (Test::Among(self.run(lists).to_vec()), wraps)
-        } else if self.code & MASK != 0 {
-            let goes_left = |bit: u32| self.operand >> bit & 1 == 0;
-            (Test::Among((0..LAST_BIT as u32 - 1).filter(|code| goes_left(code + 1)).collect()), goes_left(0))
-        } else if self.operand == GAP - 1 {
+            (Test::Among(self.run(lists).to_vec()), self.code & GAPS_LEFT != 0)
+        } else if self.operand == NUMBER_GAP - 1 {
+            // The mask of every category has the same bits.
             (Test::Present, false)
+        } else if self.code & MASK != 0 {
+            let codes = set_bits(self.operand >> 1).map(|code| code as u32).collect();
+            (Test::Among(codes), self.operand & CATEGORY_GAP != 0)
         } else {
-            (Test::AtMost(number_of(self.operand - u64::from(wraps))), wraps)
+            (Test::AtMost(number_of(self.operand)), self.code & GAPS_LEFT != 0)
         }
+    }
+
+    /// The least of the walks' kinds of tests that includes this fork's.
+    pub fn tests(self) -> u8 {
+        if self.code & LIST != 0 { LISTS } else { u8::from(self.code & MASK != 0) * MASKS }
     }
 
     #[inline(always)]
@@ -101,7 +125,7 @@ impl Fork {
 
     /// For a split.
     pub fn column(self) -> u32 {
-        (self.code >> FLAG_BITS) - 1
+        self.code % MOST_KEYS as u32 - 1
     }
 
     #[inline(always)]
@@ -109,22 +133,29 @@ impl Fork {
         &items[(self.operand >> 32) as usize..][..self.operand as u32 as usize]
     }
 
-    /// The fork that the row whose keys start at `row` goes to next. The fork must make no test beyond `TESTS`.
+    /// The fork that the row whose keys start at `row` goes to next.
+    ///
+    /// The `keys` are a power of two, so that one mask drops the flags and stands in for the bounds check. The fork must
+    /// make no test beyond `TESTS`, and without `GAPS` no number may be missing.
     #[inline(always)]
-    pub fn next<const TESTS: u8>(&self, keys: &[u64], row: u32, lists: &[u32]) -> u32 {
-        let key = keys[(row + (self.code >> FLAG_BITS)) as usize];
-        let wrapped = key.wrapping_add(u64::from(self.code & WRAPS_GAPS));
-        let above = u32::from(wrapped > self.operand);
-        let goes_right = if TESTS == THRESHOLDS {
-            above
-        } else if TESTS == MASKS || self.code & LIST == 0 {
-            let in_mask = (self.operand >> wrapped.min(LAST_BIT)) as u32 & 1;
-            std::hint::select_unpredictable(self.code & MASK != 0, in_mask, above)
-        } else if key == GAP {
-            u32::from(wrapped == GAP)
+    pub fn next<const TESTS: u8, const GAPS: bool>(&self, keys: &[u64], row: u32, lists: &[u32]) -> u32 {
+        let mut key = keys[row.wrapping_add(self.code) as usize & (keys.len() - 1)];
+        if TESTS == LISTS && self.code & LIST != 0 {
+            return self.left + u32::from(!self.lists(key, lists));
+        }
+        if TESTS != THRESHOLDS {
+            key |= self.operand & i64::from(self.code as i32 >> 31) as u64;
+        }
+        let wrap = u64::from(GAPS && self.code & GAPS_LEFT != 0);
+        self.left + u32::from(key.wrapping_add(wrap) > self.operand.wrapping_add(wrap))
+    }
+
+    #[inline(never)]
+    fn lists(&self, key: u64, lists: &[u32]) -> bool {
+        if key == CATEGORY_GAP {
+            self.code & GAPS_LEFT != 0
         } else {
-            u32::from(self.run(lists).binary_search(&(key as u32)).is_err())
-        };
-        self.left + goes_right
+            self.run(lists).binary_search(&code_of(key)).is_ok()
+        }
     }
 }

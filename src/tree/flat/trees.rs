@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::fork::{Fork, LISTS, MASKS, THRESHOLDS, run_operand};
+use super::fork::{Fork, THRESHOLDS, run_operand};
 use crate::error::{Result, ensure};
 use crate::runtime::memory;
 use crate::simd::advise_huge_pages;
@@ -18,7 +18,8 @@ pub struct FlatTrees {
     pub(super) lists: Vec<u32>,
     /// The costliest test of any fork.
     pub(super) tests: u8,
-    pub(super) category_columns: Vec<usize>,
+    /// The columns of categories, and those that are never read. Ascending.
+    pub(super) other_than_numbers: Vec<usize>,
     /// For each column, whether any tree splits on it.
     is_split_on: Vec<bool>,
     /// How many numbers a leaf gives. A single one is its fork's operand.
@@ -34,7 +35,7 @@ pub(super) struct Root {
     pub fork: u32,
     first_leaf: u32,
     leaves: u32,
-    /// About half of the training rows took more steps than this.
+    /// The mean depth of the training weight.
     pub usual_depth: u32,
 }
 
@@ -77,13 +78,13 @@ pub type Member<'a> = Tree<Option<(Leaf<'a>, f64)>>;
 
 impl FlatTrees {
     pub fn new(schema: &Schema, output_count: usize) -> Self {
-        let is_category = |column: &usize| schema.fields[*column].vocabulary().is_some();
+        let is_other = |column: &usize| !schema.fields[*column].kind.is_numeric();
         Self {
             forks: Vec::new(),
             roots: Vec::new(),
             lists: Vec::new(),
             tests: THRESHOLDS,
-            category_columns: (0..schema.width()).filter(is_category).collect(),
+            other_than_numbers: (0..schema.width()).filter(is_other).collect(),
             is_split_on: vec![false; schema.width()],
             output_count,
             shares: (0..output_count).map(|output| (output as u16, 1.0)).collect(),
@@ -162,15 +163,15 @@ impl FlatTrees {
     }
 
     fn fork_of(&mut self, split: &Split, left: u32) -> Result<Fork> {
-        let fork = Fork::split(split.column, (&split.test, split.missing_left), left, self.lists.len());
+        let is_category = self.other_than_numbers.binary_search(&(split.column as usize)).is_ok();
+        let fork = Fork::split((split.column, is_category), (&split.test, split.missing_left), left, self.lists.len());
+        self.tests = self.tests.max(fork.tests());
         self.is_split_on[split.column as usize] = true;
-        if let Test::Among(codes) = &split.test {
-            self.tests = self.tests.max(MASKS);
-            if Fork::needs_list(codes) {
-                self.tests = LISTS;
-                memory::reserve(&mut self.lists, codes.len())?;
-                self.lists.extend(codes);
-            }
+        if let Test::Among(codes) = &split.test
+            && Fork::needs_list(codes)
+        {
+            memory::reserve(&mut self.lists, codes.len())?;
+            self.lists.extend(codes);
         }
         Ok(fork)
     }

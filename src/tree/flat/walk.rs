@@ -1,80 +1,27 @@
 //! Many walks at once: of many rows down one tree, or of one row down many trees.
 //!
-//! A few walks step together, so that their loads overlap. After some steps those that have arrived are set aside, so
-//! little is spent on them, however uneven the tree.
+//! Walks step in turn, so that their loads overlap. After some steps those that have arrived are set aside, so little
+//! is spent on them, however uneven the tree.
 
 use std::ops::Range;
 
-use super::fork::{LISTS, MASKS, THRESHOLDS, category_key, number_key};
+use super::fork::{LISTS, MASKS, THRESHOLDS};
+use super::keys::Keys;
 use super::trees::{FlatTrees, Leaf};
 use crate::error::Result;
-use crate::runtime::{Context, memory, ranges};
-use crate::simd::Backend;
-use crate::table::Rows;
+use crate::runtime::Context;
+use crate::simd::prefetch;
 
 /// Enough to keep the lanes full, and few enough that their rows' keys stay in the cache.
 const MOST_WALKS: usize = 256;
-const LANES: usize = 16;
-/// The steps between two looks at which walks have arrived.
+/// The walks that step together in a tree that is in the cache.
+const LANES: usize = 8;
+/// With fewer rows, most forks must come from memory.
+const FEWEST_ROWS_IN_LANES: usize = 64;
+/// The steps between two looks at which walks have arrived. The first look comes at the tree's usual depth.
 const STRIDE: u32 = 4;
-/// The first look comes this many steps before the usual depth.
-const EARLY_STEPS: u32 = 3;
-
-/// A block's rows go down one tree while it is in the cache, and their keys stay there for the next.
-const BLOCK_KEYS: usize = 1 << 16;
-const MOST_BLOCK_ROWS: usize = 4096;
-/// The cells that are encoded at a time.
-const READ_CELLS: usize = 4096;
 /// The walks between two checks for cancellation.
 const WALKS_PER_CHECK: usize = 1 << 15;
-
-/// Encoded rows, as forks compare them.
-pub struct Keys {
-    keys: Vec<u64>,
-    rows: usize,
-}
-
-impl Keys {
-    /// How many rows of this width to walk together.
-    pub fn block_rows(width: usize) -> usize {
-        (BLOCK_KEYS / width).clamp(1, MOST_BLOCK_ROWS)
-    }
-
-    /// Those of a block of rows.
-    pub fn read(trees: &FlatTrees, rows: &dyn Rows, block: Range<usize>) -> Result<Self> {
-        Self::new(trees, block.len(), |part, cells| rows.read(block.start + part.start..block.start + part.end, cells))
-    }
-
-    /// Those of `count` rows, some of which `read` encodes at a time.
-    pub fn new(trees: &FlatTrees, count: usize, read: impl Fn(Range<usize>, &mut [f64]) -> Result<()>) -> Result<Self> {
-        let (width, step) = (trees.width(), (READ_CELLS / trees.width()).clamp(1, count.max(1)));
-        let mut keys = Self { keys: memory::with_capacity(count * (width + 1))?, rows: count };
-        let mut cells = memory::zeroed_grid(step, width)?;
-        for part in ranges(count, step) {
-            let cells = &mut cells[..part.len() * width];
-            read(part, cells)?;
-            keys.extend(trees, cells);
-        }
-        Ok(keys)
-    }
-
-    fn extend(&mut self, trees: &FlatTrees, cells: &[f64]) {
-        let rows = cells.chunks_exact(trees.width());
-        Backend::current().vectorize(
-            #[inline(always)]
-            || {
-                for cells in rows {
-                    self.keys.push(0);
-                    let start = self.keys.len();
-                    self.keys.extend(cells.iter().map(|&cell| number_key(cell)));
-                    for &column in &trees.category_columns {
-                        self.keys[start + column] = category_key(cells[column]);
-                    }
-                }
-            },
-        );
-    }
-}
 
 /// One thread's buffers. Each has a place for each walk.
 pub struct Walks {
@@ -106,12 +53,16 @@ impl Walks {
         is_wanted: impl Fn(usize, usize) -> bool,
         mut visit: impl FnMut(usize, usize, Leaf<'a>),
     ) -> Result<()> {
+        let descend = match (trees.tests, keys.has_gaps) {
+            (THRESHOLDS, false) => Self::descend::<THRESHOLDS, false>,
+            (THRESHOLDS, true) => Self::descend::<THRESHOLDS, true>,
+            (MASKS, false) => Self::descend::<MASKS, false>,
+            (MASKS, true) => Self::descend::<MASKS, true>,
+            (_, false) => Self::descend::<LISTS, false>,
+            (_, true) => Self::descend::<LISTS, true>,
+        };
         let mut finish = |walks: &mut Self, count: usize| {
-            match trees.tests {
-                THRESHOLDS => walks.descend::<THRESHOLDS>(trees, &keys.keys, count),
-                MASKS => walks.descend::<MASKS>(trees, &keys.keys, count),
-                _ => walks.descend::<LISTS>(trees, &keys.keys, count),
-            }
+            descend(walks, trees, keys, count);
             for (&(tree, row), &end) in walks.starts[..count].iter().zip(&walks.ends) {
                 visit(tree as usize, row as usize, Leaf { trees, fork: trees.forks[end as usize] });
             }
@@ -123,8 +74,9 @@ impl Walks {
                 unchecked = 0;
                 context.check()?;
             }
+            let root = trees.roots[tree].fork;
             for row in 0..keys.rows {
-                self.starts[count] = (tree as u32, row as u32);
+                (self.starts[count], self.forks[count]) = ((tree as u32, row as u32), root);
                 count += usize::from(is_wanted(tree, row));
                 if count == MOST_WALKS {
                     finish(self, std::mem::take(&mut count));
@@ -138,27 +90,47 @@ impl Walks {
     }
 
     #[inline(never)]
-    fn descend<const TESTS: u8>(&mut self, trees: &FlatTrees, keys: &[u64], mut count: usize) {
-        let (forks, lists, stride) = (&trees.forks[..], &trees.lists[..], trees.width() as u32 + 1);
-        for (at, &(tree, row)) in self.starts[..count].iter().enumerate() {
-            (self.forks[at], self.rows[at], self.places[at]) =
-                (trees.roots[tree as usize].fork, row * stride, at as u8);
-        }
-        let mut steps = trees.roots[self.starts[0].0 as usize].usual_depth.saturating_sub(EARLY_STEPS).max(STRIDE);
+    fn descend<const TESTS: u8, const GAPS: bool>(&mut self, trees: &FlatTrees, keys: &Keys, mut count: usize) {
+        let stride = trees.width() as u32 + 1;
+        self.rows.iter_mut().zip(&self.starts[..count]).for_each(|(start, &(_, row))| *start = row * stride);
+        self.places = std::array::from_fn(|at| at as u8);
+        let (forks, lists, in_lanes) = (&trees.forks[..], &trees.lists[..], keys.rows >= FEWEST_ROWS_IN_LANES);
+        // Slicing up to the mask tells the compiler that no masked position is out of bounds.
+        let keys = &keys.keys[..=keys.keys.len() - 1];
+        let next = |fork: u32, row: u32| forks[fork as usize].next::<TESTS, GAPS>(keys, row, lists);
+        let mut steps = trees.roots[self.starts[0].0 as usize].usual_depth;
         while count > 0 {
-            // Spare lanes repeat the first walk.
-            let (fork, row) = (self.forks[0], self.rows[0]);
-            self.forks[count..count + LANES].fill(fork);
-            self.rows[count..count + LANES].fill(row);
-            let groups = self.forks.as_chunks_mut::<LANES>().0.iter_mut().zip(self.rows.as_chunks::<LANES>().0);
-            for (at, rows) in groups.take(count.div_ceil(LANES)) {
+            if in_lanes {
+                self.step_in_lanes(count, steps, next);
+            } else {
                 for _ in 0..steps {
-                    for lane in 0..LANES {
-                        at[lane] = forks[at[lane] as usize].next::<TESTS>(keys, rows[lane], lists);
+                    for (fork, &row) in self.forks[..count].iter_mut().zip(&self.rows) {
+                        *fork = next(*fork, row);
+                        prefetch(forks.get(*fork as usize..=*fork as usize).unwrap_or_default());
                     }
                 }
             }
             (count, steps) = (self.set_aside_arrived(trees, count), STRIDE);
+        }
+    }
+
+    #[inline(always)]
+    fn step_in_lanes(&mut self, count: usize, steps: u32, next: impl Fn(u32, u32) -> u32) {
+        // Spare lanes repeat the first walk.
+        let (fork, row) = (self.forks[0], self.rows[0]);
+        self.forks[count..count + LANES].fill(fork);
+        self.rows[count..count + LANES].fill(row);
+        let groups = self.forks.as_chunks_mut::<LANES>().0.iter_mut().zip(self.rows.as_chunks::<LANES>().0);
+        for (forks, rows) in groups.take(count.div_ceil(LANES)) {
+            let mut at = *forks;
+            for _ in 0..steps {
+                // Spelt out, since the compiler leaves a loop with bounds checks rolled up, and its lanes in memory.
+                macro_rules! step {
+                    ($($lane:literal)*) => { at = [$(next(at[$lane], rows[$lane])),*] };
+                }
+                step!(0 1 2 3 4 5 6 7);
+            }
+            *forks = at;
         }
     }
 

@@ -141,8 +141,8 @@ impl<const WEIGHTED: bool, Sum: Summation> Objective for ValueObjective<'_, WEIG
         node.deviation > 0.0 && self.least_risk.is_none_or(|least| risk() > least)
     }
 
-    fn scope<'a>(&'a self, rows: &'a [u32], node: &Mean, limit: LeafLimit) -> Scope<'a, WEIGHTED> {
-        Scope::new::<Sum>((self.data, self.weights), (self.values, &self.amounts), rows, node, limit)
+    fn scope<'a>(&'a self, rows: &'a [u32], node: &Mean, limit: LeafLimit) -> Result<Scope<'a, WEIGHTED>> {
+        Ok(Scope::new::<Sum>((self.data, self.weights), (self.values, &self.amounts), rows, node, limit))
     }
 
     fn start_node(&self, _: &Scope<WEIGHTED>, scratch: &mut Scratch) {

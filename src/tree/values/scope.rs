@@ -97,8 +97,11 @@ impl<'a, const WEIGHTED: bool> Scope<'a, WEIGHTED> {
     ) -> Self {
         let (mut peak, mut below, mut above) = (0.0, f64::NEG_INFINITY, f64::INFINITY);
         for value in rows.iter().map(|&row| values[row as usize]) {
-            let [low, high] =
-                select_unpredictable(value <= node.mean, [value, f64::INFINITY], [f64::NEG_INFINITY, value]);
+            // Selecting bits takes no branch, where selecting floats may.
+            let side = |is_on_it: bool, beyond: f64| {
+                f64::from_bits(select_unpredictable(is_on_it, value.to_bits(), beyond.to_bits()))
+            };
+            let (low, high) = (side(value <= node.mean, f64::NEG_INFINITY), side(value > node.mean, f64::INFINITY));
             peak = if value.abs() > peak { value.abs() } else { peak };
             (below, above) = (if low > below { low } else { below }, if high < above { high } else { above });
         }
@@ -108,7 +111,7 @@ impl<'a, const WEIGHTED: bool> Scope<'a, WEIGHTED> {
         let centre = if above - mean < mean - below { above } else { below };
 
         let weights = FixedWeights::new(weights, node.weight);
-        let weight_of = |row: u32| if WEIGHTED { weights.of(row) } else { 1 };
+        let weight_of = |row: u32| if WEIGHTED { weights.whole(row) } else { 1 };
         let unscaled = |row: u32| (values[row as usize] * unit - centre) * float(weight_of(row));
         let magnitude = Sum::of(rows.iter().map(|&row| unscaled(row).abs()));
         debug_assert!(magnitude.is_normal());
@@ -138,7 +141,7 @@ impl<'a, const WEIGHTED: bool> Scope<'a, WEIGHTED> {
         let (amounts, weights) = (self.amounts, self.weights);
         move |row| Sums {
             amount: amounts[row as usize].load(Relaxed),
-            weight: if WEIGHTED { weights.of(row) } else { 1 },
+            weight: if WEIGHTED { weights.whole(row) } else { 1 },
             rows: 1,
         }
     }
