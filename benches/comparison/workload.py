@@ -42,6 +42,8 @@ LIBRARIES = {
     "xgboost": "xgboost-cpu",
     "lightgbm": "lightgbm",
     "ydf": "ydf",
+    "fastforest": "fastforest",
+    "shap": "shap",
     "onnxruntime": "onnxruntime",
     "tl2cgen": "tl2cgen",
     "duckdb": "duckdb",

@@ -63,11 +63,14 @@ class Rival:
 class Model:
     estimator: str
     rival: Rival | None = None
+    # Whether it is meant to match the ensembles, whose accuracy is then shown too.
+    rivals_ensembles: bool = False
 
 
 MODELS = {
     "tree": Model("TreeClassifier", Rival("c50", ("accuracy", "leaves"), leaves_remark)),
-    "knn": Model("KNNClassifier", Rival("sk_knn_tuned", ("accuracy",), shortfall_remark)),
+    "knn": Model("KNNClassifier", Rival("sk_knn_tuned", ("accuracy",), shortfall_remark), rivals_ensembles=True),
+    "forest": Model("ForestClassifier", rivals_ensembles=True),
     "centroid": Model("CentroidClassifier"),
     "medoid": Model("MedoidClassifier"),
     "rote": Model("RoteClassifier"),
@@ -83,9 +86,13 @@ def sections(names: Iterable[str], peers: Peers) -> Iterator[str]:
         if rival := model.rival:
             rows, _ = rows_and_refusals(outcomes)
             columns = [PeerColumn(rival.contestant, figure) for figure in rival.figures]
-            columns += markdown.peer_columns(peers, "brier")
             compared = [(row, peer) for row in rows if (peer := peers[row.table].get(rival.contestant))]
             remarks = [rival.remark(compared)] if compared else []
+        brier_columns = markdown.peer_columns(peers, "brier")
+        if model.rivals_ensembles:
+            columns += [column._replace(figure="accuracy") for column in brier_columns]
+        if model.rival or model.rivals_ensembles:
+            columns += brier_columns
         yield markdown.scores(f"{model.estimator}()", outcomes, peers, columns, remarks)
     yield markdown.summary("Summary", ["accuracy", "brier"], results)
 
@@ -95,6 +102,6 @@ def rare_sections(names: Iterable[str], peers: Peers) -> Iterator[str]:
     results = {}
     for model in map(MODELS.__getitem__, names):
         outcomes = results[model.estimator] = [measure(model.estimator, table, judge) for table in peers]
-        columns = markdown.peer_columns(peers, "auc") if model.rival else []
+        columns = markdown.peer_columns(peers, "auc") if model.rival or model.rivals_ensembles else []
         yield markdown.scores(f"{model.estimator}(): rare classes", outcomes, peers, columns)
     yield markdown.summary("Summary of rare classes", ["auc", "brier"], results)

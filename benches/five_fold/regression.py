@@ -10,7 +10,7 @@ from . import markdown
 from .measuring import Figures, measure
 from .tables import Peers
 
-MODELS = {"tree-regressor": "TreeRegressor", "knn-regressor": "KNNRegressor"}
+MODELS = {"tree-regressor": "TreeRegressor", "knn-regressor": "KNNRegressor", "forest-regressor": "ForestRegressor"}
 
 
 def judge(model: Any, data: Data) -> Figures:

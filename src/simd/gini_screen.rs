@@ -24,22 +24,25 @@ impl Default for SmallCuts {
 }
 
 impl SmallCuts {
-    /// Returns the greatest gain, and a bit for each cut within `slack` of it. The `keys` are padded with the greatest.
+    /// Returns a bit for each cut that gains `floor`, and as much as the best, less `slack`. The `keys` are padded with
+    /// the greatest.
     #[inline]
     pub fn weigh(
         &mut self,
         backend: Backend,
         (keys, marks): (&[i32; MOST_RANKED], &[i32]),
         (totals, least_rows): ([f32; 2], usize),
-        slack: f32,
-    ) -> (f32, u64) {
-        let limits = (totals, least_rows as i32, slack);
+        (floor, slack): (f32, f32),
+    ) -> u64 {
+        let limits = (totals, least_rows as i32, floor, slack);
         backend.vectorize(
             #[inline(always)]
             || match marks.len() {
                 0..=8 => self.weigh_lanes::<8>(keys, marks, limits),
                 9..=16 => self.weigh_lanes::<16>(keys, marks, limits),
-                17..=32 => self.weigh_lanes::<32>(keys, marks, limits),
+                17..=24 => self.weigh_lanes::<24>(keys, marks, limits),
+                25..=32 => self.weigh_lanes::<32>(keys, marks, limits),
+                33..=48 => self.weigh_lanes::<48>(keys, marks, limits),
                 _ => self.weigh_lanes::<MOST_RANKED>(keys, marks, limits),
             },
         )
@@ -50,8 +53,8 @@ impl SmallCuts {
         &mut self,
         keys: &[i32; MOST_RANKED],
         marks: &[i32],
-        ([first, second], least_rows, slack): ([f32; 2], i32, f32),
-    ) -> (f32, u64) {
+        ([first, second], least_rows, floor, slack): ([f32; 2], i32, f32, f32),
+    ) -> u64 {
         const FIELD: i32 = (1 << SMALL_FIELD_BITS) - 1;
         let mut left = [0; LANES];
         for (&key, &mark) in keys.iter().zip(marks) {
@@ -69,13 +72,15 @@ impl SmallCuts {
             // Floats that are not negative order as their bits do, and a maximum of integers takes any order.
             greatest = greatest.max(self.gains[lane].to_bits().cast_signed());
         }
-        let greatest = if greatest < 0 { -1.0 } else { f32::from_bits(greatest as u32) };
-        let floor = (greatest - slack).max(0.0);
+        if greatest < 0 || f32::from_bits(greatest as u32) + slack < floor {
+            return 0;
+        }
+        let floor = (f32::from_bits(greatest as u32) - slack).max(0.0);
         let mut near = 0;
         for lane in 0..LANES {
             near |= u64::from(self.gains[lane] >= floor) << lane;
         }
-        (greatest, near)
+        near
     }
 }
 

@@ -72,9 +72,15 @@ impl DrawnSearch {
                 break;
             }
             check()?;
-            let from = drawn + generator.below(count - drawn);
-            self.deck.swap(drawn, from);
-            self.taken_from.push(from);
+            // Best thresholds draw nothing in between, so their columns can be dealt at once.
+            let dealt =
+                if draw.thresholds == Thresholds::Best { draw.per_split.get().min(count) } else { 0 }.max(drawn + 1);
+            for at in self.taken_from.len()..dealt {
+                let from = at + generator.below(count - at);
+                self.deck.swap(at, from);
+                self.taken_from.push(from);
+            }
+            self.keys.expect(node.data, self.deck[drawn..dealt].iter().map(|&at| &node.data.columns[at]), node.rows)?;
             let floor = best.as_ref().map_or(f64::NEG_INFINITY, |best| best.score);
             let mut own = Candidate { column: self.deck[drawn], score: floor, ..Candidate::default() };
             let column = &node.data.columns[own.column];

@@ -13,6 +13,11 @@ const MOST_DIGIT_BITS: u32 = 11;
 /// The low bits that tell equal keys apart while they are ranked.
 const PLACE_BITS: u32 = MOST_RANKED.ilog2();
 
+const FEWEST_ROWS_AHEAD: usize = 1024;
+const MOST_COLUMNS_AHEAD: usize = 6;
+/// So many rows' cache lines stay in the first cache.
+const ROWS_AT_A_TIME: usize = 64;
+
 /// What a node has of one column.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
@@ -45,18 +50,48 @@ pub struct NodeKeys {
     /// One for each of the node's rows.
     pub keys: Vec<u32>,
     pub span: Span,
-    wanted: Vec<Record>,
+    /// The keys of ranked columns that were gathered ahead, each with its position.
+    ahead: Vec<(usize, Vec<u32>)>,
+    spare_keys: Vec<Vec<u32>>,
+    wanted: Vec<u32>,
     sorter: Sorter,
 }
 
 impl Default for NodeKeys {
     fn default() -> Self {
-        let (keys, span, wanted, sorter) = Default::default();
-        Self { backend: Backend::current(), keys, span, wanted, sorter }
+        let (keys, span, ahead, spare_keys, wanted, sorter) = Default::default();
+        Self { backend: Backend::current(), keys, span, ahead, spare_keys, wanted, sorter }
     }
 }
 
 impl NodeKeys {
+    /// Hears of the `columns` that will all be gathered next, in this order. A large node's rows outgrow the cache, so
+    /// it reads several ranked columns from a few rows at a time.
+    pub fn expect<'a>(
+        &mut self,
+        data: &TreeData,
+        columns: impl Iterator<Item = &'a Column>,
+        rows: &[u32],
+    ) -> Result<()> {
+        if rows.len() < FEWEST_ROWS_AHEAD || !self.ahead.is_empty() {
+            return Ok(());
+        }
+        let ranked = columns.filter_map(|own| if let Storage::Ranked(at) = own.storage { Some(at) } else { None });
+        for position in ranked.take(MOST_COLUMNS_AHEAD) {
+            let mut keys = self.spare_keys.pop().unwrap_or_default();
+            keys.clear();
+            memory::reserve(&mut keys, rows.len())?;
+            self.ahead.insert(0, (position, keys));
+        }
+        for block in rows.chunks(ROWS_AT_A_TIME) {
+            for (position, keys) in &mut self.ahead {
+                let key_of = data.ranks.column(*position);
+                keys.extend(block.iter().map(|&row| key_of(row)));
+            }
+        }
+        Ok(())
+    }
+
     /// In a binned column a number's key is its bin. A category's is always its code.
     pub fn gather(&mut self, data: &TreeData, column: &Column, rows: &[u32]) -> Result<Span> {
         self.keys.clear();
@@ -65,6 +100,10 @@ impl NodeKeys {
             Storage::Binned { position, keys, .. } => {
                 let (strip, lane) = (&data.strips[position / STRIP][..], position % STRIP);
                 self.keys.extend(rows.iter().map(|&row| keys[usize::from(strip[row as usize][lane])]));
+            }
+            Storage::Ranked(position) if self.ahead.last().is_some_and(|(next, _)| next == position) => {
+                let ahead = self.ahead.pop().map(|(_, keys)| std::mem::replace(&mut self.keys, keys));
+                self.spare_keys.extend(ahead);
             }
             Storage::Ranked(position) => {
                 let key_of = data.ranks.column(*position);
@@ -95,14 +134,17 @@ impl NodeKeys {
     /// The same for the few rows whose key `is_wanted`.
     #[inline]
     pub fn sorted_where(&mut self, rows: &[u32], is_wanted: impl Fn(u32) -> bool) -> Result<&[Record]> {
-        self.wanted.clear();
-        memory::reserve(&mut self.wanted, rows.len())?;
-        for (&row, &key) in rows.iter().zip(&self.keys) {
-            if is_wanted(key) {
-                self.wanted.push(Record { row, key });
-            }
+        if self.wanted.len() < rows.len() {
+            self.wanted = memory::zeroed(rows.len())?;
         }
-        self.sorter.sort(self.backend, self.wanted.iter().copied(), self.span)
+        let (keys, wanted, mut count) = (&self.keys[..], &mut self.wanted[..rows.len()], 0);
+        for (at, &key) in (0..).zip(keys) {
+            // Writing each costs less than a branch that cannot be predicted.
+            wanted[count] = at;
+            count += usize::from(is_wanted(key));
+        }
+        let unsorted = wanted[..count].iter().map(|&at| Record { row: rows[at as usize], key: keys[at as usize] });
+        self.sorter.sort(self.backend, unsorted, self.span)
     }
 }
 

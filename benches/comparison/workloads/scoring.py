@@ -34,12 +34,12 @@ def _rule(_: Sources, rows: int, regression: bool = False) -> Data:
     return data | {"tree": tree}
 
 
-def _adult(sources: Sources) -> Data:
+def adult_records(sources: Sources) -> Data:
     data = datasets.adult(sources)
     return data | {name: data[name].iloc[:RECORDS] for name in ("test", "test_labels")}
 
 
-def _records(frame: Any) -> list[dict[str, Any]]:
+def records_of(frame: Any) -> list[dict[str, Any]]:
     """As a JSON parser gives them."""
     return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
 
@@ -49,7 +49,7 @@ def nearwood_records(data: Data, tree: bool) -> Run:
 
     model = TreeClassifier(n_jobs=THREADS) if tree else KNNClassifier(tune=False, n_jobs=THREADS)
     scorer = model.fit(data["train"], data["train_labels"]).scorer()
-    return one_by_one(scorer.predict_one, _records(data["test"]))
+    return one_by_one(scorer.predict_one, records_of(data["test"]))
 
 
 def scikit_learn_records(data: Data, tree: bool) -> Run:
@@ -71,7 +71,7 @@ def nearwood_cold(data: Data) -> Run:
     from nearwood import TreeClassifier
 
     tree = TreeClassifier(n_jobs=THREADS).fit(data["train"], data["train_labels"])
-    record = _records(data["test"])[0]
+    record = records_of(data["test"])[0]
     expected = tree.predict([record]).tolist()[0]
     folder = tempfile.TemporaryDirectory()
     tree.save(Path(folder.name) / "tree.nearwood")
@@ -146,21 +146,21 @@ WORKLOADS = [
     _scoring(
         name="score-adult-tree",
         title=f"{RECORDS} Adult dicts, one at a time, through a tree; the pipeline gets one-row frames",
-        load=_adult,
+        load=adult_records,
         contenders={name: partial(score, tree=True) for name, score in _RECORD_CONTENDERS.items()},
         target=1000,
     ),
     _scoring(
         name="score-adult-knn",
         title=f"{RECORDS} Adult dicts, one at a time, through untuned 5-NN; the pipeline gets one-row frames",
-        load=_adult,
+        load=adult_records,
         contenders={name: partial(score, tree=False) for name, score in _RECORD_CONTENDERS.items()},
         target=50,
     ),
     Workload(
         name="score-cold-start",
         title="import, load an Adult tree and answer once, against `import numpy` alone",
-        load=_adult,
+        load=adult_records,
         contenders={NEARWOOD: nearwood_cold, "numpy": numpy_cold},
         judge=lambda _: lambda passed: float(np.mean(passed)),
         share_label="right",

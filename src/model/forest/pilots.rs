@@ -35,7 +35,7 @@ const PILOT_TREES: [usize; 2] = [12, 128];
 /// On a larger table a pilot draws fewer rows, down to a share, with nodes that are smaller in step. The smallest nodes
 /// leave no room for that.
 const PILOT_DRAWS: usize = 1 << 14;
-const LEAST_PILOT_SHARE: f64 = 0.25;
+const LEAST_PILOT_SHARE: f64 = 0.125;
 const LEAST_SCALED_SIZE: usize = 8;
 /// The rows times classes on which pilots are judged, and the limits of those rows.
 const JUDGED_CELLS: usize = 1 << 17;

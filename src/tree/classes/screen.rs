@@ -62,15 +62,12 @@ impl Screen {
         signed.iter_mut().zip(&keys.keys).for_each(|(signed, &key)| *signed = (key ^ 1 << 31) as i32);
         let totals = [scope.totals[0] as f32, scope.totals[1] as f32];
         // Float32 rounds a gain by far less than the tolerance.
-        let (greatest, near) = self.cuts.weigh(
+        let near = self.cuts.weigh(
             keys.backend,
             (&signed, &self.small_marks),
             (totals, scope.limit.least_rows),
-            scope.tolerance as f32,
+            ((best.score - scope.unsplit) as f32, scope.tolerance as f32),
         );
-        if f64::from(greatest) + scope.tolerance < best.score - scope.unsplit {
-            return;
-        }
         let record = |at: usize| Record { row: scope.rows[at], key: keys.keys[at] };
         let mut found: Option<(f64, u64, Record)> = None;
         for at in set_bits(near) {

@@ -47,7 +47,7 @@ pub struct Leaf<'a> {
 }
 
 impl<'a> Leaf<'a> {
-    /// Its place among the nodes of its `tree`, which follows from that tree's shape alone.
+    /// Its place among the nodes of its `tree`, which follows from that tree alone.
     #[inline(always)]
     pub fn place_in(self, tree: usize) -> usize {
         (self.fork.left - self.trees.roots[tree].fork) as usize
@@ -132,22 +132,33 @@ impl FlatTrees {
         }
         memory::reserve(&mut self.leaf_weights, shape.leaf_count())?;
         self.forks.resize(root + nodes.len(), bytemuck::Zeroable::zeroed());
-        // Pairs of children are laid out in their parents' preorder, which keeps a small subtree in few cache lines.
-        let (mut places, mut next_pair) = (vec![(root, 0)], root + 1);
-        let (first_leaf, mut all_weight, mut all_steps) = (self.leaf_weights.len() as u32, 0.0, 0.0);
-        for (at, node) in nodes.iter().enumerate() {
-            let (place, depth) = places.pop().expect("each node in preorder has been given a place");
-            self.forks[place] = if let Some(split) = &node.split {
-                memory::reserve(&mut places, 2)?;
-                places.extend([(next_pair + 1, depth + 1), (next_pair, depth + 1)]);
-                next_pair += 2;
-                self.fork_of(split, next_pair as u32 - 2)?
-            } else {
-                let (weight, outputs) = leaf_at(at);
-                self.leaf_weights.push(weight);
-                (all_weight, all_steps) = (all_weight + weight, all_steps + weight * f64::from(depth));
-                Fork::leaf(self.operand_of(outputs)?, place as u32)
+        let first_leaf = self.leaf_weights.len() as u32;
+        // The weight in each node, and a leaf's output.
+        let mut contents = memory::zeroed::<(f64, u64)>(nodes.len())?;
+        for leaf in shape.leaves() {
+            let (weight, outputs) = leaf_at(leaf);
+            self.leaf_weights.push(weight);
+            contents[leaf] = (weight, self.operand_of(outputs)?);
+        }
+        let mut all_steps = 0.0;
+        for (at, node) in nodes.iter().enumerate().rev() {
+            if let Some([left, right]) = node.children() {
+                contents[at].0 = contents[left].0 + contents[right].0;
+                all_steps += contents[at].0;
+            }
+        }
+        // Pairs of children are laid out depth first, the heavier child's next, so that most steps stay in a cache line.
+        let (mut pending, mut next_pair) = (vec![(0, root)], root + 1);
+        while let Some((at, place)) = pending.pop() {
+            let Some(split) = &nodes[at].split else {
+                self.forks[place] = Fork::leaf(contents[at].1, place as u32);
+                continue;
             };
+            self.forks[place] = self.fork_of(split, next_pair as u32)?;
+            let [left, right] = [0, 1].map(|side| (split.children[side] as usize, next_pair + side));
+            memory::reserve(&mut pending, 2)?;
+            pending.extend(if contents[left.0].0 < contents[right.0].0 { [left, right] } else { [right, left] });
+            next_pair += 2;
         }
         ensure!(self.lists.len().max(self.shares.len()) <= u32::MAX as usize, "the forest has too many nodes");
         let absent = (position + 1).saturating_sub(self.roots.len());
@@ -157,7 +168,7 @@ impl FlatTrees {
             fork: root as u32,
             first_leaf,
             leaves: shape.leaf_count() as u32,
-            usual_depth: (all_steps / all_weight) as u32,
+            usual_depth: (all_steps / contents[0].0) as u32,
         };
         Ok(())
     }
