@@ -12,6 +12,7 @@ from nearwood._input.spelling import Spelling
 from nearwood._records import (
     ClassNode,
     Decision,
+    ForestEvidence,
     ForestNode,
     ForestReport,
     ForestRequest,
@@ -55,6 +56,7 @@ __all__ = [
     "fit_rote",
     "fit_tree_classifier",
     "fit_tree_regressor",
+    "forest_evidence",
     "forest_leaves",
     "forest_neighbors",
     "forest_nodes",
@@ -227,6 +229,7 @@ def tree_regressor_from_nodes(
 def fit_forest(training: Training, request: ForestRequest) -> tuple[Model, ForestReport]: ...
 def forest_view(model: Model) -> ForestView: ...
 def forest_nodes(model: Model, tree: int) -> list[ForestNode]: ...
+def forest_evidence(model: Model, row: Table, most_rows: int) -> ForestEvidence: ...
 def forest_leaves(model: Model, table: Table, n_jobs: int | None) -> NDArray[np.int64]: ...
 def forest_neighbors(
     model: Model, queries: Table | None, k: int, n_jobs: int | None

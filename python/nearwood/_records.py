@@ -266,6 +266,23 @@ class ForestNode(NamedTuple):
     outputs: list[tuple[int, float]]
 
 
+class SimilarRow(NamedTuple):
+    """A kept row, with its class or value, and the share of the trees in which it ends in another leaf than a query."""
+
+    row: int
+    target: float
+    distance: float
+    cells: list[float]
+
+
+class ForestEvidence(NamedTuple):
+    """For one row. The `contributions` are columns × outputs, flattened."""
+
+    baselines: list[float]
+    contributions: list[float]
+    similar: list[SimilarRow]
+
+
 class Threshold(NamedTuple):
     """The `positive` class from this probability on, and below it the most probable of the others."""
 

@@ -9,9 +9,10 @@ use super::records::{self, ForestNode, ForestView, Portion};
 use super::search::{Nearest, nearest_arrays};
 use super::table::TableSpec;
 use super::training::{TrainingSpec, Typing};
-use crate::error::{Result, ensure, invalid, named};
+use crate::error::{Result, ensure, ensure_input, invalid, named};
 use crate::model::Predictor;
-use crate::model::forest::{Amount, Forest, ForestReport, ForestRequest, Free, Setting};
+use crate::model::forest::{Amount, Forest, ForestReport, ForestRequest, Free, Setting, SimilarRow};
+use crate::runtime::memory;
 use crate::tree::Growth;
 
 fn forest(model: &PyModel) -> PyResult<&Forest> {
@@ -120,5 +121,19 @@ pub fn forest_neighbors<'py>(
     nearest_arrays(py, shape, |out| match &queries {
         Some(table) => model.schema.score(table, n_jobs, |rows, context| forest.similar(Some(rows), k, out, context)),
         None => run(py, n_jobs, |context| forest.similar(None, k, out, context)),
+    })
+}
+
+/// What explains one row, with at most `most_rows` of any kept rows. It does not repeat the warnings of `predict`.
+#[pyfunction]
+pub fn forest_evidence(model: &PyModel, row: TableSpec, most_rows: usize) -> PyResult<records::ForestEvidence> {
+    ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
+    let (forest, fitted) = (forest(model)?, &model.model);
+    model.schema.read(&row, Some(1), |row, context| {
+        let mut contributions = memory::zeroed_grid(fitted.schema.width(), fitted.task.output_count())?;
+        let baselines = fitted.contributions(row, &mut contributions, context)?;
+        let record = |SimilarRow { row, target, distance, cells }| records::SimilarRow { row, target, distance, cells };
+        let similar = forest.similar_rows(row, most_rows, context)?.into_iter().map(record).collect();
+        Ok(records::ForestEvidence { baselines, contributions, similar })
     })
 }

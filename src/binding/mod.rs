@@ -37,7 +37,7 @@ mod core_module {
     #[pymodule_export]
     use super::arrow::{PyArrowColumn, read_stream};
     #[pymodule_export]
-    use super::forest::{fit_forest, forest_leaves, forest_neighbors, forest_nodes, forest_view};
+    use super::forest::{fit_forest, forest_evidence, forest_leaves, forest_neighbors, forest_nodes, forest_view};
     #[pymodule_export]
     use super::grammar::{clean_text, is_id_name, parse_time, spelt_value};
     #[pymodule_export]

@@ -111,6 +111,8 @@ records! {
         keeps_rows: bool,
     }
     ForestNode { split: Option<Split>, weight: Option<f64>, outputs: Vec<(u16, f64)> }
+    SimilarRow { row: u32, target: f64, distance: f64, cells: Vec<f64> }
+    ForestEvidence { baselines: Vec<f64>, contributions: Vec<f64>, similar: Vec<SimilarRow> }
 
     Threshold { positive: u16, threshold: f64 }
     Costs { entries: Vec<(u16, u16, f64)> }

@@ -16,4 +16,4 @@ pub use calibration::Calibration;
 pub use predictor::Forest;
 pub use request::{ForestReport, ForestRequest};
 pub use setting::{Amount, Free, Setting};
-pub use similar::KeptRows;
+pub use similar::{KeptRows, SimilarRow};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::averaging::{Averaging, most_probable};
 use super::calibration::Calibration;
-use super::similar::{KeptRows, LeafRows};
+use super::similar::{KeptRows, LeafRows, SimilarRow};
 use crate::error::{Result, ensure, invalid};
 use crate::model::answers::{Answers, Share};
 use crate::model::batches::{Predict, for_each_batch};
@@ -106,6 +106,16 @@ impl Forest {
             }
             Ok(())
         })
+    }
+
+    /// Up to `most` kept rows that share a leaf with the one row of `query`, nearest first.
+    pub fn similar_rows(&self, query: &dyn Rows, most: usize, context: &Context) -> Result<Vec<SimilarRow>> {
+        let Some(kept) = &self.kept else { return Ok(Vec::new()) };
+        let k = most.min(kept.examples.rows());
+        let (mut distances, mut numbers) = (memory::zeroed(k)?, memory::zeroed(k)?);
+        self.similar(Some(query), k, (&mut distances, &mut numbers), context)?;
+        let sharing = numbers.into_iter().zip(distances).filter(|&(_, distance)| distance < 1.0);
+        memory::collect(sharing.map(|(number, distance)| kept.describe(number as u32, distance)))
     }
 
     /// The kept rows, if they have `k` for each query.

@@ -15,6 +15,14 @@ pub struct KeptRows {
     by_leaf: OnDemand<Vec<LeafRows>>,
 }
 
+/// A kept row, with its class or value, and the share of the trees in which it and a query end in different leaves.
+pub struct SimilarRow {
+    pub row: u32,
+    pub target: f64,
+    pub distance: f64,
+    pub cells: Vec<f64>,
+}
+
 /// Every kept row, in or out of bag, under its leaf in one tree.
 pub struct LeafRows {
     /// Where each node's rows start, and where the last one's end.
@@ -32,6 +40,13 @@ pub struct Tally {
 impl KeptRows {
     pub fn new(rows: Matrix, examples: Examples) -> Self {
         Self { rows, examples, by_leaf: OnDemand::default() }
+    }
+
+    /// `row` is the user's number of a kept row.
+    pub(super) fn describe(&self, row: u32, distance: f64) -> SimilarRow {
+        let numbers = self.examples.row_numbers.as_ref();
+        let at = numbers.map_or(row as usize, |numbers| numbers.partition_point(|&number| number < row));
+        SimilarRow { row, target: self.examples.target.as_number(at), distance, cells: self.rows.row(at) }
     }
 
     pub(super) fn by_leaf(&self, trees: &FlatTrees, context: &Context) -> Result<&[LeafRows]> {
