@@ -38,7 +38,7 @@ class QuantityWarning(UserWarning):
         self.cause = cause
 
     def __str__(self) -> str:
-        return f"{self.cause}. To predict a quantity, use KNNRegressor or TreeRegressor"
+        return f"{self.cause}. To predict a quantity, use KNNRegressor, TreeRegressor or ForestRegressor"
 
 
 def warn(message: str | Warning, category: type[Warning] = UserWarning) -> None:

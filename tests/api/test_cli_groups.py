@@ -28,8 +28,10 @@ def answers(model):
         ("--model knn", nw.KNNClassifier()),
         ("--model knn-regressor", nw.KNNRegressor()),
         ("--model rote --param fallback=knn", nw.RoteClassifier(nw.KNNClassifier())),
+        ("--model forest --param n_estimators=8", nw.ForestClassifier(8)),
+        ("--model forest-regressor --param n_estimators=8", nw.ForestRegressor(8)),
     ],
-    ids=["knn", "regressor", "rote"],
+    ids=["knn", "regressor", "rote", "forest", "forest-regressor"],
 )
 def test_groups_reach_the_tuning_and_are_not_learnt(run, options, model):
     run(f"{FIT} {options} --groups patient", CONTENT)

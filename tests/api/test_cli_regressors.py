@@ -13,7 +13,11 @@ from nearwood.cli.arguments import REGRESSORS
 X = {"size": [at + 0.5 for at in range(20)], "kind": ["a", "b"] * 10}
 y = [(at - 12) / 7 for at in range(20)]
 ROWS = [[str(cell) for cell in row] for row in zip(*X.values(), y, strict=True)]
-ESTIMATORS = {"knn-regressor": nw.KNNRegressor, "tree-regressor": nw.TreeRegressor}
+ESTIMATORS = {
+    "knn-regressor": nw.KNNRegressor,
+    "tree-regressor": nw.TreeRegressor,
+    "forest-regressor": nw.ForestRegressor,
+}
 FIT = "fit in.csv --target gain --model tree-regressor --param pruning=None -o m.nearwood"
 
 
@@ -112,7 +116,8 @@ def test_a_bad_parquet_target_is_named(run, target, message):
 
 
 def test_a_classifier_given_fractions_names_the_regressors(run):
-    fit, advice = "fit in.csv --target gain --model tree -o m.nearwood", "use --model knn-regressor or tree-regressor"
+    fit = "fit in.csv --target gain --model tree -o m.nearwood"
+    advice = "use --model knn-regressor, tree-regressor or forest-regressor"
     assert advice in run(fit, content()).err
     assert sorted(nw.load("m.nearwood").classes_) == sorted(row[2] for row in ROWS)
     assert "line 4: the label is missing ('NA')" in run(fit, content("NA"), status=1).err
@@ -159,7 +164,7 @@ def test_a_classifier_given_many_whole_numbers_names_the_regressors(run, classes
     text = "size,mass\n" + "".join(f"{at},{spelling.format(at % classes)}\n" for at in range(rows))
     warning = (
         f"nearwood: warning: column 'mass' holds numbers, which are taken for {classes} classes in {rows} rows; "
-        "for a quantity, use --model knn-regressor or tree-regressor\n"
+        "for a quantity, use --model knn-regressor, tree-regressor or forest-regressor\n"
     )
     assert run("fit in.csv --target mass --model tree -o m.nearwood", text).err == warning * warns
     assert len(nw.load("m.nearwood").classes_) == classes

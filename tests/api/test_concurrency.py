@@ -85,8 +85,11 @@ def test_a_search_works_after_fork():
         "nw.NeighborIndex(X[:20_000], p=2.5, algorithm='kd_tree', n_jobs=2).query(X[:20_000], 100)",
         "model.predict(X)",
         "model.set_params(metric='mahalanobis', p=None).fit(X, np.arange(len(X)) % 2)",
+        "nw.ForestClassifier(n_jobs=2).fit(X[:, :60], np.arange(len(X)) % 7)",
+        "nw.ForestRegressor(5000, tune=False, n_jobs=2).fit(X[:, :20], X[:, -1])",
+        "nw.ForestRegressor(60, tune=False, n_jobs=2).fit(X[:500, :20], X[:500, -1]).contributions(X[:, :20])",
     ],
-    ids=["pairwise", "one-thread", "kd-tree", "predict", "fit"],
+    ids=["pairwise", "one-thread", "kd-tree", "predict", "fit", "forest-tuning", "forest-growth", "contributions"],
 )
 def test_ctrl_c_stops_a_long_call_and_leaves_the_model_as_it_was(call):
     delay = run_python(f"""

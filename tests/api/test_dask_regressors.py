@@ -13,7 +13,7 @@ X = np.random.default_rng(0).normal(size=(40, 3))
 y = X[:, 0] - 2 * X[:, 1]
 FRAME = pd.DataFrame(X, columns=["a", "b", "c"], index=range(100, 140)).assign(job=["x", "y"] * 20)
 
-pytestmark = pytest.mark.parametrize("regressor", [nw.KNNRegressor, nw.TreeRegressor])
+pytestmark = pytest.mark.parametrize("regressor", [nw.KNNRegressor, nw.TreeRegressor, nw.ForestRegressor])
 
 
 def test_frames_keep_their_index_through_empty_partitions(regressor):

@@ -16,6 +16,7 @@ import nearwood as nw
 MODELS = {
     "tree": lambda: nw.TreeClassifier(pruning=None, max_depth=4, smoothing=5),
     "knn": lambda: nw.KNNClassifier(15, tune=False),
+    "forest": lambda: nw.ForestClassifier(8, tune=False, calibrate=True, min_samples_leaf=5),
     "centroid": nw.CentroidClassifier,
     "medoid": nw.MedoidClassifier,
     "rote": lambda: nw.RoteClassifier(nw.KNNClassifier(15, tune=False)),

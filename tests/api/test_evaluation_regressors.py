@@ -49,7 +49,11 @@ def knn():
 
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
-@pytest.mark.parametrize("model", [knn(), nw.TreeRegressor(), Ridge()], ids=["knn", "tree", "ridge"])
+@pytest.mark.parametrize(
+    "model",
+    [knn(), nw.TreeRegressor(), nw.ForestRegressor(6, tune=False), Ridge()],
+    ids=["knn", "tree", "forest", "ridge"],
+)
 def test_figures_and_baseline_are_those_of_scikit_learn(model, weights):
     report = nw.evaluate(model, X, Y, sample_weight=weights)
     predicted, means = (

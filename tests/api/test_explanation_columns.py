@@ -25,6 +25,8 @@ MODELS = {
     "knn-regressor": lambda **options: nw.KNNRegressor(3, tune=False, **options),
     "tree": cart,
     "tree-regressor": lambda **options: nw.TreeRegressor(pruning=None, **options),
+    "forest": lambda **options: nw.ForestClassifier(8, keep_rows=True, **options),
+    "forest-regressor": lambda **options: nw.ForestRegressor(8, keep_rows=True, **options),
     "centroid": nw.CentroidClassifier,
     "medoid": nw.MedoidClassifier,
     "rote": nw.RoteClassifier,

@@ -17,10 +17,12 @@ SHALLOW = nw.TreeClassifier(pruning=None, max_depth=2, smoothing=5)
 MODELS = {
     "knn": nw.KNNClassifier(15, tune=False),
     "tree": SHALLOW,
+    "forest": nw.ForestClassifier(8, keep_rows=True),
     "centroid": nw.CentroidClassifier(),
     "medoid": nw.MedoidClassifier(),
     "rote": nw.RoteClassifier(),
     "rote-tree": nw.RoteClassifier(SHALLOW),
+    "rote-forest": nw.RoteClassifier(nw.ForestClassifier(8)),
     "least-squares": nw.LeastSquaresClassifier(),
 }
 RARELY_LOW = {"threshold": 0.05, "positive": "low"}

@@ -14,6 +14,7 @@ MODELS = {
     "knn-vdm": nw.KNNClassifier(7, weights="distance", categorical_distance="vdm", tune=False),
     "knn-gower": nw.KNNClassifier(metric="gower", missing="ignore", tune=False),
     "tree": nw.TreeClassifier(),
+    "forest": nw.ForestClassifier(8, keep_rows=True),
     "centroid": nw.CentroidClassifier(),
     "medoid": nw.MedoidClassifier(metric="manhattan"),
     "rote": nw.RoteClassifier(),

@@ -17,6 +17,7 @@ Y = RNG.choice(list("abc"), 40)
 FALLBACKS = [
     nw.KNNClassifier(3),
     nw.TreeClassifier(max_depth=2),
+    nw.ForestClassifier(8),
     nw.CentroidClassifier(metric="manhattan"),
     nw.MedoidClassifier(),
     nw.LeastSquaresClassifier(alpha=2.0),

@@ -93,7 +93,7 @@ def test_a_null_in_a_dictionary_is_a_missing_label(y):
 @pytest.mark.parametrize("dtype", [int, float])
 def test_prices_given_to_a_classifier(classes, rows, dtype):
     prices = (12_789 + np.arange(rows) % classes * 500).astype(dtype)
-    with pytest.warns(UserWarning, match=f"{classes:,} classes.*KNNRegressor or TreeRegressor"):
+    with pytest.warns(UserWarning, match=f"{classes:,} classes.*KNNRegressor, TreeRegressor or ForestRegressor"):
         nw.RoteClassifier().fit(column(range(rows)), prices)
 
 

@@ -8,7 +8,14 @@ from api_support import every_table, refused
 
 X = {"size": [1.0, 2.0, 8.0, 9.0], "same": [5.0] * 4, "empty": [None] * 4}
 Y = [0, 0, 1, 1]
-MODELS = [nw.TreeClassifier(pruning=None), nw.TreeRegressor(pruning=None), nw.KNNClassifier(1), nw.CentroidClassifier()]
+MODELS = [
+    nw.TreeClassifier(pruning=None),
+    nw.TreeRegressor(pruning=None),
+    nw.ForestClassifier(4, bootstrap=False, tune=False, keep_rows=True),
+    nw.ForestRegressor(4, bootstrap=False, tune=False),
+    nw.KNNClassifier(1),
+    nw.CentroidClassifier(),
+]
 
 
 @every_table

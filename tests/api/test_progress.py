@@ -31,7 +31,12 @@ def grow(size, **options):
     return nw.TreeClassifier(criterion="entropy", pruning=None, n_jobs=1, **options).fit(X, y).predict(X[:100])
 
 
-every_call = pytest.mark.parametrize("call", [search, predict, grow])
+def grow_forest(size, **options):
+    X, y = table(size)
+    return nw.ForestClassifier(8, n_jobs=1, **options).fit(X, y).predict(X[:100])
+
+
+every_call = pytest.mark.parametrize("call", [search, predict, grow, grow_forest])
 
 
 def run_long(call, capfd, **options):

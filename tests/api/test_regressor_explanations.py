@@ -72,7 +72,11 @@ def test_a_single_leaf_has_no_path():
     assert str(why).endswith("then 1700000000.001 (2 rows)")
 
 
-@pytest.mark.parametrize("model", [nw.KNNRegressor(3, tune=False), nw.TreeRegressor(pruning=None)], ids=["knn", "tree"])
+@pytest.mark.parametrize(
+    "model",
+    [nw.KNNRegressor(3, tune=False), nw.TreeRegressor(pruning=None), nw.ForestRegressor(4, keep_rows=True)],
+    ids=["knn", "tree", "forest"],
+)
 def test_data_and_html(model):
     why = model.fit({"<b>": ["<i>", "<i>", "u", "u"]}, [1, 1, 5, 5]).explain({"<b>": "<i>"})
     data = json.loads(json.dumps(why.to_dict()))

@@ -1,4 +1,4 @@
-"""`KNNRegressor` and `TreeRegressor` as users meet them: beside scikit-learn, and on awkward targets."""
+"""The regressors as users meet them: beside scikit-learn, and on awkward targets."""
 
 import datetime as dt
 import pickle
@@ -22,8 +22,10 @@ import nearwood as nw
 
 DEFAULTS = [nw.KNNRegressor(), nw.TreeRegressor()]
 PLAIN = [nw.KNNRegressor(1, tune=False), nw.TreeRegressor(pruning=None)]
-every_default = pytest.mark.parametrize("model", DEFAULTS, ids=repr)
-every_model = pytest.mark.parametrize("model", DEFAULTS + PLAIN, ids=repr)
+every_default = pytest.mark.parametrize(
+    "model", [*DEFAULTS, nw.ForestRegressor(30, max_features=None, splitter="best")], ids=repr
+)
+every_model = pytest.mark.parametrize("model", [*DEFAULTS, *PLAIN, nw.ForestRegressor(10, tune=False)], ids=repr)
 
 
 def expected_failures(model):
@@ -263,7 +265,7 @@ def test_times_are_not_taken_for_numbers(unit):
 
 
 def test_a_classifier_given_fractions_names_the_regressors():
-    with pytest.raises(nw.InputError, match="KNNRegressor or TreeRegressor"):
+    with pytest.raises(nw.InputError, match="KNNRegressor, TreeRegressor or ForestRegressor"):
         nw.TreeClassifier().fit([[0], [1]], [0.5, 1.5])
 
 

@@ -35,6 +35,7 @@ MODELS = {
     "knn": lambda **options: nw.KNNClassifier(7, weights="distance", tune=False, **options),
     "tuned-knn": nw.KNNClassifier,
     "vdm-knn": lambda **options: nw.KNNClassifier(7, categorical_distance="vdm", tune=False, **options),
+    "forest": lambda **options: nw.ForestClassifier(8, tune=False, calibrate=True, **options),
     "centroid": nw.CentroidClassifier,
     "medoid": nw.MedoidClassifier,
     "rote": nw.RoteClassifier,

@@ -12,7 +12,7 @@ import nearwood as nw
 SERVICE = Path(__file__).parents[2] / "examples" / "service.py"
 
 
-@pytest.mark.parametrize("regressor", [nw.KNNRegressor, nw.TreeRegressor])
+@pytest.mark.parametrize("regressor", [nw.KNNRegressor, nw.TreeRegressor, nw.ForestRegressor])
 def test_the_reply_is_the_model_s_value(regressor, tmp_path, monkeypatch):
     model = regressor().fit({"age": list(range(20, 80))}, [-age / 7 for age in range(20, 80)])
     model.save(tmp_path / "model.nearwood")

@@ -26,7 +26,14 @@ def said(call, *args, **options):
 
 @pytest.mark.parametrize("value", [9999, -9999, 1e200, 1e308, -1e308])
 @pytest.mark.parametrize(
-    "model", [nw.KNNRegressor(), nw.KNNRegressor(5), nw.TreeRegressor(), nw.TreeRegressor(pruning="cost_complexity")]
+    "model",
+    [
+        nw.KNNRegressor(),
+        nw.KNNRegressor(5),
+        nw.TreeRegressor(),
+        nw.TreeRegressor(pruning="cost_complexity"),
+        nw.ForestRegressor(4, splitter="best", max_features=1, boost=False),
+    ],
 )
 def test_the_row_and_its_value_are_named(model, value):
     message = said(model.fit, X, with_cells({ROW: value}))
@@ -49,6 +56,7 @@ def test_the_first_of_several_is_named():
         ),
         nw.TreeRegressor(pruning=None),
         nw.TreeRegressor(ccp_alpha=1.0),
+        nw.ForestRegressor(4, tune=False),
         nw.KNNClassifier(),
     ],
 )

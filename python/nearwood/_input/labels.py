@@ -32,7 +32,7 @@ def encode_labels(y: Any) -> tuple[NDArray[Any], NDArray[np.uint16]]:
     ):
         raise ContinuousLabelsError(
             "Unknown label type: continuous. A classifier needs classes, but y has fractions or infinity. "
-            "To predict numbers, use KNNRegressor or TreeRegressor",
+            "To predict numbers, use KNNRegressor, TreeRegressor or ForestRegressor",
             kind="target",
         )
     if len(classes) > _MAX_CLASSES:

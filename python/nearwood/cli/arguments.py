@@ -140,7 +140,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--model", choices=MODELS, default=_DEFAULT_MODEL, help="the kind of model (default: knn)")
     _add_training(fit)
     fit.add_argument(
-        "--groups", metavar="COLUMN", help="rows that agree here do not vouch for each other in kNN's tuning"
+        "--groups", metavar="COLUMN", help="rows that agree here do not vouch for each other in kNN or a forest"
     )
     _add_decision(fit, "The model keeps the decision.")
     fit.add_argument("-o", "--output", required=True, metavar="PATH", help="the model file to write")

@@ -10,7 +10,7 @@ from nearwood._errors import ContinuousLabelsError
 from nearwood._warnings import ColumnWarning, QuantityWarning
 from nearwood.cli.arguments import REGRESSORS
 
-REGRESSOR_OPTIONS = f"--model {' or '.join(REGRESSORS)}"
+REGRESSOR_OPTIONS = f"--model {', '.join(REGRESSORS[:-1])} or {REGRESSORS[-1]}"
 
 _LONGEST_EXCERPT = 80
 _TO_KEEP = "name it in --categorical, or give --param ignore_features=None, to keep it"

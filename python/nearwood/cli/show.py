@@ -1,15 +1,18 @@
 """`nearwood show`."""
 
+import math
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
+from nearwood import _core
 from nearwood._display import show_decision, show_time
 from nearwood.cli.decision import decided, positive_class
 from nearwood.cli.labels import ClassNames
 from nearwood.cli.messages import listing, print_as_utf8, printable
 from nearwood.estimators._estimator import Estimator
+from nearwood.estimators._forests import ForestEstimator
 from nearwood.estimators._loading import load
 from nearwood.estimators._trees import TreeEstimator
 
@@ -54,15 +57,31 @@ def summary(model: Estimator, *, with_decision: bool = True) -> str:
         lines.append(f"Decision: {show_decision(decision, labels)}")
     if chosen := getattr(model, "best_params_", None):
         lines.append("Tuned: " + ", ".join(f"{name}={value!r}" for name, value in chosen.items()))
+    if is_forest := isinstance(model, ForestEstimator):
+        lines += _forest_lines(model)
     schema = model._fitted().schema
     names = schema.names or [f"column {at + 1}" for at in range(len(schema.kinds))]
     width = max(map(len, names))
-    lines.append("Columns:")
+    importances = [f"{share:6.1%}  " for share in model.feature_importances_] if is_forest else [""] * len(names)
+    lines.append("Columns, with their importances:" if is_forest else "Columns:")
     for at, (name, kind) in enumerate(zip(names, schema.kinds, strict=True)):
-        lines.append(f"  {name:{width}}  {_type(kind, schema.categories(at))}")
+        lines.append(f"  {name:{width}}  {importances[at]}{_type(kind, schema.categories(at))}")
     if schema.missing_values:
         lines.append(f"Gap marks: {listing(_shown(schema.missing_values))}")
     return "\n".join(lines)
+
+
+def _forest_lines(forest: Estimator) -> list[str]:
+    view = _core.forest_view(forest._fitted())
+    traits = [f"{view.n_estimators:,}, with {view.leaves:,} leaves in all"]
+    if view.calibration is not None:
+        traits.append("calibrated")
+    if view.keeps_rows:
+        traits.append("the file holds the training rows")
+    lines = [f"Trees: {'; '.join(traits)}"]
+    if not math.isnan(score := getattr(forest, "oob_score_", math.nan)):
+        lines.append(f"Out of bag: accuracy {score:.1%}" if forest._labels() else f"Out of bag: R² {score:.3f}")
+    return lines
 
 
 def _type(kind: str, categories: Sequence[Any]) -> str:

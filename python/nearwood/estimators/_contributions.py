@@ -25,7 +25,8 @@ class MeanOfTrees(Estimator):
             The mean prediction, or the mean probabilities, over the training weight.
         values : ndarray of shape (rows, columns), or (rows, columns, classes)
             The columns are those of `fit`, in its order. `baseline + values.sum(axis=1)` is a regressor's `predict` or
-            a classifier's `predict_proba`, up to rounding.
+            a classifier's `predict_proba`, up to rounding. For a calibrated forest classifier it is the mean of the
+            trees' class shares, which calibration then turns into `predict_proba`.
         """
         model = self._fitted()
         with progress(self.verbose, "contributions"):

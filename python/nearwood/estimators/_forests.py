@@ -12,6 +12,8 @@ from nearwood._progress import progress
 from nearwood._records import ForestRequest, Training
 from nearwood.estimators._contributions import MeanOfTrees
 from nearwood.estimators._grouped import GroupedEstimator
+from nearwood.explanations.base import Question
+from nearwood.explanations.forest import ForestExplanation
 
 
 class ForestEstimator(GroupedEstimator, MeanOfTrees):
@@ -24,6 +26,9 @@ class ForestEstimator(GroupedEstimator, MeanOfTrees):
             in_use["boost"] = report.boost
         scored = {} if request.max_samples is None else {"oob_score_": report.oob_score}
         return model, {"best_params_": in_use} | scored
+
+    def _explain(self, question: Question) -> ForestExplanation:
+        return ForestExplanation.of(question)
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:

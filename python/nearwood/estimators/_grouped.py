@@ -13,6 +13,6 @@ class GroupedEstimator(Estimator):
         """Learn from a table and its target. A fit that fails or is interrupted leaves the model as it was.
 
         A `sample_weight` multiplies a row's vote, and 0 removes the row. `groups` names each row's subject, such as a
-        patient or a customer: in tuning, the rows of a group tell nothing of each other.
+        patient or a customer: in tuning and out of bag, the rows of a group tell nothing of each other.
         """
         return self._read_and_learn(X, y, sample_weight, groups)

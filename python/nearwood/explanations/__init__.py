@@ -2,6 +2,7 @@
 
 from nearwood.explanations.base import Explanation, ValueExplanation
 from nearwood.explanations.decision import ByCosts, ByThreshold
+from nearwood.explanations.forest import ForestExplanation, ValueForestExplanation
 from nearwood.explanations.linear import LinearExplanation
 from nearwood.explanations.neighbors import NeighborsExplanation, PrototypeExplanation, ValueNeighborsExplanation
 from nearwood.explanations.path import PathExplanation, ValuePathExplanation
@@ -11,12 +12,14 @@ __all__ = [
     "ByCosts",
     "ByThreshold",
     "Explanation",
+    "ForestExplanation",
     "LinearExplanation",
     "NeighborsExplanation",
     "PathExplanation",
     "PrototypeExplanation",
     "RoteExplanation",
     "ValueExplanation",
+    "ValueForestExplanation",
     "ValueNeighborsExplanation",
     "ValuePathExplanation",
 ]

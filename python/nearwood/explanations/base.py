@@ -123,6 +123,11 @@ def show_value(value: Any) -> str:
     return "missing" if value is None else f"{value:.10g}" if isinstance(value, float) else repr(value)
 
 
+def show_effect(effect: float) -> str:
+    """Return three digits, or whole units where those would need an exponent."""
+    return f"{effect:+,.0f}" if 100 <= abs(effect) < 1e7 else f"{effect:+.3g}"
+
+
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from nearwood import _core
 from nearwood._decision import class_positions
 from nearwood._display import features_of, same_probability
 from nearwood._input.containers import Table, read_row, read_table
 from nearwood._options.checks import integer
 from nearwood._records import Threshold
 from nearwood.estimators._contributions import MeanOfTrees
+from nearwood.estimators._forests import ForestEstimator
 from nearwood.explanations.base import Question
 from nearwood.plot import _style
 from nearwood.plot._caption import state_decision
@@ -27,6 +29,8 @@ def contributions(model: MeanOfTrees, X: Any, *, label: Any = None, top: int = 1
 
     `label` is the class whose probability is shown. It defaults to a threshold's positive class, or else to one row's
     predicted class, or for a table to the rarer of two. A table with more classes gets each column's mean size.
+
+    A calibrated forest's bars end at the mean of its trees, not at `predict_proba`. The title gives that probability.
     """
     top = integer("top", top, 1)
     if not isinstance(model, MeanOfTrees):
@@ -45,14 +49,17 @@ def contributions(model: MeanOfTrees, X: Any, *, label: Any = None, top: int = 1
         raise ValueError("a contribution is too large for a float")
     baseline, values = np.atleast_1d(baseline), np.atleast_3d(values)
     names, features = _style.distinct(labels), features_of(core.schema)
-    outputs = [f"P({name})" for name in names] or ["prediction"]
+    is_calibrated = isinstance(model, ForestEstimator) and _core.forest_view(core).calibration is not None
+    caveat = "\n(the mean of the trees, before calibration)" if is_calibrated else ""
+    outputs = [f"P({name}){caveat}" for name in names] or ["prediction"]
 
     if table.rows == 1:
         question = Question.ask(core, labels, features, table)
         shown = question.winner if shown is None else shown
         ax = waterfall(ax, question, baseline[shown], values[0, :, shown], outputs[shown], top)
         if labels:
-            ax.set_title(f"predicted: {names[question.winner]}", fontsize=9, **_style.LITERAL)
+            calibrated = f"; calibrated P({names[shown]}) = {question.outputs[shown]:.3g}" if is_calibrated else ""
+            ax.set_title(f"predicted: {names[question.winner]}{calibrated}", fontsize=9, **_style.LITERAL)
             state_decision(ax, model)
         return ax
     if shown is None and len(labels) > 2:

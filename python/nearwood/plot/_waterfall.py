@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from nearwood._residuals import Floats
-from nearwood.explanations.base import Question, show_value
+from nearwood.explanations.base import Question, show_effect, show_value
 from nearwood.plot import _style
 from nearwood.plot._scales import readable, show_among
 
@@ -40,7 +40,7 @@ def waterfall(ax: Axes | None, question: Question, baseline: float, values: Floa
     ax = _style.axes(ax, 5.2 + max(widest / 72, 0.8), 1.5 + 0.32 * len(steps))
     colours = [_style.colour(_RAISES if step > 0 else _LOWERS) for step in steps]
     bars = ax.barh(places, np.diff(stops), _BAR_HEIGHT, left=stops[:-1], color=colours)
-    ax.bar_label(bars, [_show_step(step) for step in steps], padding=3, fontsize=8)
+    ax.bar_label(bars, [show_effect(step) for step in steps], padding=3, fontsize=8)
     ax.vlines(stops, np.arange(len(stops)), np.arange(len(stops)) + 1, color="grey", linewidth=0.8, zorder=0)
     for stop, place, value in zip(stops[[0, -1]], [0, len(steps) + 1], levels[[0, -1]], strict=True):
         ax.plot(stop, place, "o", color="black", markersize=5)
@@ -58,8 +58,3 @@ def waterfall(ax: Axes | None, question: Question, baseline: float, values: Floa
         ax.set_xticks([tick for tick in ax.get_xticks() if low <= round(tick, 12) <= high])
     ax.set_xlabel(axis_name, **_style.LITERAL)
     return ax
-
-
-def _show_step(step: float) -> str:
-    """Return three digits, or whole units where those would need an exponent."""
-    return f"{step:+,.0f}" if 100 <= abs(step) < 1e7 else f"{step:+.3g}"
