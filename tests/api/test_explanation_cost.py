@@ -1,4 +1,4 @@
-"""A tree's explanation costs one path, and a forest's copies only the rows that it lists. Memory shows it without a clock."""
+"""A tree's explanation costs one path, and a forest's copies few rows. Memory shows it without a clock."""
 
 import pickle
 import tracemalloc

@@ -118,6 +118,18 @@ def test_the_unit_of_the_target_does_not_matter(tune, boost, power):
     )
 
 
+@pytest.mark.parametrize(
+    ("low", "high"), [(1.7e9, 1.7e9 + 0.001), (1e300, 3e300), (-1.7e308, 1.7e308), (1e-300, 2e-300)]
+)
+def test_a_step_of_any_size_at_any_offset(tune, low, high):
+    X, _ = slopes(nw.ForestRegressor, 200)
+    X[:, 0] = X[:, 0] > 0
+    forest = nw.ForestRegressor(10, tune=tune, max_features=None).fit(X, np.where(X[:, 0], high, low))
+    # The sum of the trees rounds once for each.
+    assert_allclose(forest.predict([[0] * 5, [1] * 5]), [low, high], rtol=10 * np.finfo(float).eps)
+    assert forest.oob_score_ == pytest.approx(1, abs=1e-4)
+
+
 @both_forests
 def test_gaps_that_tell_the_target_are_used(kind, tune):
     X, _ = slopes(kind, 200)

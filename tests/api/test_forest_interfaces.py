@@ -69,7 +69,7 @@ def test_the_command_evaluates_as_the_library_does(run):
 @both_forests
 def test_each_fold_is_fitted_with_its_groups(kind):
     (table, y), groups = slopes(kind, 120), np.arange(120) // 4
-    forest, cv = kind(5, tune=False), GroupKFold(3)
+    forest, cv = kind(25, tune=False), GroupKFold(3)
     folds = list(cv.split(table, y, groups))
 
     def squared_error(*, passes_groups):

@@ -33,7 +33,7 @@ def grow(size, **options):
 
 def grow_forest(size, **options):
     X, y = table(size)
-    return nw.ForestClassifier(8, n_jobs=1, **options).fit(X, y).predict(X[:100])
+    return nw.ForestClassifier(tune=False, n_jobs=1, **options).fit(X, y).predict(X[:100])
 
 
 every_call = pytest.mark.parametrize("call", [search, predict, grow, grow_forest])

@@ -74,7 +74,7 @@ def test_a_single_leaf_has_no_path():
 
 @pytest.mark.parametrize(
     "model",
-    [nw.KNNRegressor(3, tune=False), nw.TreeRegressor(pruning=None), nw.ForestRegressor(4, keep_rows=True)],
+    [nw.KNNRegressor(3, tune=False), nw.TreeRegressor(pruning=None), nw.ForestRegressor(tune=False, keep_rows=True)],
     ids=["knn", "tree", "forest"],
 )
 def test_data_and_html(model):

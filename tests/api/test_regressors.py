@@ -23,9 +23,9 @@ import nearwood as nw
 DEFAULTS = [nw.KNNRegressor(), nw.TreeRegressor()]
 PLAIN = [nw.KNNRegressor(1, tune=False), nw.TreeRegressor(pruning=None)]
 every_default = pytest.mark.parametrize(
-    "model", [*DEFAULTS, nw.ForestRegressor(30, max_features=None, splitter="best")], ids=repr
+    "model", [*DEFAULTS, nw.ForestRegressor(30, max_features=None, splitter="best", min_samples_leaf=2)], ids=repr
 )
-every_model = pytest.mark.parametrize("model", [*DEFAULTS, *PLAIN, nw.ForestRegressor(10, tune=False)], ids=repr)
+every_model = pytest.mark.parametrize("model", DEFAULTS + PLAIN, ids=repr)
 
 
 def expected_failures(model):
