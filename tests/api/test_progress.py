@@ -42,6 +42,7 @@ every_call = pytest.mark.parametrize("call", [search, predict, grow, grow_forest
 def run_long(call, capfd, **options):
     """What `call` prints once its input is large enough to take long, however fast the machine."""
     size = 200
+    call(size)  # Else importing scikit-learn could pass for long work.
     while True:
         start = time.monotonic()
         call(size, **options)
