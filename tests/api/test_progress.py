@@ -31,12 +31,18 @@ def grow(size, **options):
     return nw.TreeClassifier(criterion="entropy", pruning=None, n_jobs=1, **options).fit(X, y).predict(X[:100])
 
 
-every_call = pytest.mark.parametrize("call", [search, predict, grow])
+def grow_forest(size, **options):
+    X, y = table(size)
+    return nw.ForestClassifier(tune=False, n_jobs=1, **options).fit(X, y).predict(X[:100])
+
+
+every_call = pytest.mark.parametrize("call", [search, predict, grow, grow_forest])
 
 
 def run_long(call, capfd, **options):
     """What `call` prints once its input is large enough to take long, however fast the machine."""
     size = 200
+    call(size)  # Else importing scikit-learn could pass for long work.
     while True:
         start = time.monotonic()
         call(size, **options)
