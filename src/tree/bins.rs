@@ -1,11 +1,9 @@
 //! Reading a node's rows of the binned columns.
 
-use super::data::{STRIP, TreeData};
+use super::data::{BINS, STRIP, TreeData};
 use crate::error::Result;
 use crate::runtime::memory;
 use crate::simd::set_bits;
-
-pub const BINS: usize = 256;
 
 /// The node's rows of one strip, copied side by side, since each of the strip's columns passes over them.
 #[derive(Default)]

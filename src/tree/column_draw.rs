@@ -42,10 +42,14 @@ pub struct DrawnSearch {
     taken_from: Vec<usize>,
     keys: NodeKeys,
     goes_left: Vec<u8>,
+    /// The keys of the last ranked column that was a node's best, and which node and column those were.
+    best_keys: Vec<u32>,
+    best_keys_of: Option<(u32, usize)>,
 }
 
 /// One node, as an objective searches it.
 pub struct Searched<'a, 'scope, O: Objective + 'scope> {
+    pub id: u32,
     pub objective: &'a O,
     pub data: &'a TreeData<'a>,
     pub scope: &'a O::Scope<'scope>,
@@ -68,7 +72,9 @@ impl DrawnSearch {
         node.objective.start_node(node.scope, scratch);
         let (mut best, mut chance) = (None::<Candidate>, None);
         for drawn in 0..count {
-            if drawn >= draw.per_split.get() && best.is_some() {
+            let is_enough =
+                |best: &Candidate| drawn >= draw.per_split.get() || node.objective.is_perfect(node.scope, best.score);
+            if best.as_ref().is_some_and(is_enough) {
                 break;
             }
             check()?;
@@ -97,6 +103,10 @@ impl DrawnSearch {
                 }
             }
             if own.left_weight > 0 {
+                if let Storage::Ranked(_) = column.storage {
+                    std::mem::swap(&mut self.best_keys, &mut self.keys.keys);
+                    self.best_keys_of = Some((node.id, own.column));
+                }
                 best = Some(own);
             }
         }
@@ -106,9 +116,14 @@ impl DrawnSearch {
         Ok(best)
     }
 
+    /// A column's keys in a node, if they are still at hand. That spares the partition a trip to memory for each row.
+    pub fn keys_of(&self, node: u32, column: usize) -> Option<&[u32]> {
+        (self.best_keys_of == Some((node, column))).then_some(&self.best_keys)
+    }
+
     fn search<O: Objective>(
         &mut self,
-        &Searched { objective, data, scope, rows }: &Searched<O>,
+        &Searched { objective, data, scope, rows, .. }: &Searched<O>,
         column: &Column,
         scratch: &mut O::Scratch,
         best: &mut Candidate,
@@ -127,7 +142,7 @@ impl DrawnSearch {
     /// Draws the last key on the left, and the side of any gaps. With gaps, every value may go left.
     fn try_random_threshold<O: Objective>(
         &mut self,
-        &Searched { objective, data, scope, rows }: &Searched<O>,
+        &Searched { objective, data, scope, rows, .. }: &Searched<O>,
         column: &Column,
         generator: &mut Generator,
         scratch: &mut O::Scratch,

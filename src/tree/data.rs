@@ -3,7 +3,6 @@
 //! Rows are renumbered so that each class is one run. A column with few values keeps a byte a row. Any other is sorted
 //! for a single tree, and ranked for a forest.
 
-use super::bins::BINS;
 use super::ranks::{Ranks, ranks_of};
 use super::sorting::{Bins, Record, bin, bin_densely, code_key, sort_codes, sort_numbers};
 use super::weights::RowWeights;
@@ -12,6 +11,8 @@ use crate::runtime::{Context, memory};
 use crate::table::{Encoder, Grid, map_columns};
 use crate::target::{Examples, Target};
 
+/// A bin is a byte.
+pub const BINS: usize = 256;
 /// Binned columns lie side by side in strips, so that one cache line serves many of them even for scattered rows.
 pub const STRIP: usize = 16;
 /// Beyond this many classes a histogram is too sparse to pay.

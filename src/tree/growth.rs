@@ -212,7 +212,13 @@ impl<O: Objective> Builder<'_, O> {
             search.candidates((self.objective, self.data), &scope, (rows, &open.part.records), columns, self.context)
         };
         let found = if let Some(draw) = self.growth.column_draw {
-            let node = Searched { objective: self.objective, data: self.data, scope: &scope, rows: open.part.rows };
+            let node = Searched {
+                id: open.id,
+                objective: self.objective,
+                data: self.data,
+                scope: &scope,
+                rows: open.part.rows,
+            };
             let ColumnSearch { scratch, pace } = &mut workspace.search;
             let check = || pace.check(rows, self.context);
             workspace.drawn.best(&node, (draw, open.generator.clone()), scratch, check)?.into_iter().collect()
@@ -238,13 +244,14 @@ impl<O: Objective> Builder<'_, O> {
         grown: &mut Grown<O>,
     ) -> Result<[Open<'p, O>; 2]> {
         let Open { id, depth, output, mut part, generator, .. } = open;
-        let Workspace { directions, spare_rows, spare_records, .. } = workspace;
+        let Workspace { drawn, directions, spare_rows, spare_records, .. } = workspace;
         let split = choice.candidate.to_split(self.data, choice.node_weight);
-        let left_rows = directions.divide_rows(self.data, &mut part, (&choice.candidate, &split), spare_rows)?;
+        let keys = drawn.keys_of(id, choice.candidate.column);
+        let left_rows = directions.divide_rows(self.data, &mut part, (&choice.candidate, &split), keys, spare_rows)?;
         let rows = part.rows.len();
         ensure!(left_rows > 0 && left_rows < rows, "the table changed while the tree was growing");
         debug_assert!(left_rows.min(rows - left_rows) >= self.growth.min_samples_leaf);
-        let [left, right] = <[_; 2]>::from(part.rows.split_at(left_rows)).map(|rows| self.objective.output(rows));
+        let [left, right] = self.objective.outputs(&output, part.rows.split_at(left_rows).into());
         if self.may_split(&left, left_rows, depth + 1) || self.may_split(&right, rows - left_rows, depth + 1) {
             let partition = |spare: &mut Vec<Record>, records: &mut &mut [Record]| {
                 if records.len() > LONG_RUN {

@@ -31,6 +31,11 @@ pub trait Objective: Sync {
 
     fn output(&self, rows: &[u32]) -> Self::Output;
 
+    /// Those of the two `children` of a node.
+    fn outputs(&self, _parent: &Self::Output, children: [&[u32]; 2]) -> [Self::Output; 2] {
+        children.map(|rows| self.output(rows))
+    }
+
     /// Whether a split could be of any use, which it cannot where all rows have the same target.
     fn may_gain(&self, output: &Self::Output) -> bool;
 
@@ -68,6 +73,11 @@ pub trait Objective: Sync {
     /// of the node's rows.
     fn score_sides(&self, scope: &Self::Scope<'_>, goes_left: &[u8], scratch: &mut Self::Scratch)
     -> Option<(f64, u64)>;
+
+    /// Whether no split can score more. It may say no where it cannot tell cheaply.
+    fn is_perfect(&self, _: &Self::Scope<'_>, _score: f64) -> bool {
+        false
+    }
 
     fn chance(&self, scope: &Self::Scope<'_>) -> Chance;
 

@@ -1,8 +1,7 @@
 //! Dividing a node's rows between its children, keeping every column in order.
 
-use super::bins::BINS;
 use super::candidate::{Candidate, Cut};
-use super::data::{STRIP, Storage, TreeData};
+use super::data::{BINS, STRIP, Storage, TreeData};
 use super::nodes::Split;
 use super::sorting::{MISSING, Record};
 use crate::error::Result;
@@ -28,12 +27,14 @@ impl<'a> Part<'a> {
 pub struct Directions(Vec<u32>);
 
 impl Directions {
-    /// Moves the node's rows that go left to the front, and returns how many they are.
+    /// Moves the node's rows that go left to the front, and returns how many they are. `keys` are theirs in a ranked
+    /// column, if known.
     pub fn divide_rows(
         &mut self,
         data: &TreeData,
         part: &mut Part,
         (candidate, split): (&Candidate, &Split),
+        keys: Option<&[u32]>,
         spare: &mut Vec<u32>,
     ) -> Result<usize> {
         let key_goes_left = |key: u32| match &candidate.cut {
@@ -49,19 +50,19 @@ impl Directions {
                 if part.rows.len() > values.len() {
                     let mut goes_left = [false; BINS];
                     goes_left.iter_mut().zip(values).for_each(|(left, &value)| *left = split.goes_left(value));
-                    self.divide_by(data, part, |row| goes_left[bin(row)], spare)
+                    self.divide_by(data, part, |_, row| goes_left[bin(row)], spare)
                 } else {
-                    self.divide_by(data, part, |row| split.goes_left(values[bin(row)]), spare)
+                    self.divide_by(data, part, |_, row| split.goes_left(values[bin(row)]), spare)
                 }
             }
             Storage::Ranked(position) => {
                 let key_of = data.ranks.column(*position);
-                if let Cut::Between { low, .. } = candidate.cut {
+                if let (Cut::Between { low, .. }, Some(keys)) = (&candidate.cut, keys) {
                     // Adding 1 wraps the key of a gap around to the bottom.
                     let shift = u32::from(split.missing_left);
-                    self.divide_by(data, part, |row| key_of(row).wrapping_add(shift) <= low.key + shift, spare)
+                    self.divide_by(data, part, |at, _| keys[at].wrapping_add(shift) <= low.key + shift, spare)
                 } else {
-                    self.divide_by(data, part, |row| key_goes_left(key_of(row)), spare)
+                    self.divide_by(data, part, |_, row| key_goes_left(key_of(row)), spare)
                 }
             }
             Storage::Sorted(position) => {
@@ -74,7 +75,7 @@ impl Directions {
     /// The same for the records of a sorted column, after the rows.
     pub fn divide_records(&self, records: &mut [Record], spare: &mut Vec<Record>) -> Result<usize> {
         let goes_left = self.reader();
-        partition(records, |record| goes_left(record.row), spare)
+        partition(records, |at, record| goes_left(at, record.row), spare)
     }
 
     #[inline(always)]
@@ -82,7 +83,7 @@ impl Directions {
         &mut self,
         data: &TreeData,
         part: &mut Part,
-        goes_left: impl Fn(u32) -> bool,
+        goes_left: impl Fn(usize, u32) -> bool,
         spare: &mut Vec<u32>,
     ) -> Result<usize> {
         let left_rows = partition(part.rows, goes_left, spare)?;
@@ -105,16 +106,21 @@ impl Directions {
     }
 
     #[inline(always)]
-    fn reader(&self) -> impl Fn(u32) -> bool {
+    fn reader(&self) -> impl Fn(usize, u32) -> bool {
         // A slice of its own stays in registers, where a write might seem to change a vector's length.
         let bits = self.0.as_slice();
-        move |row| bits[row as usize / 32] >> (row % 32) & 1 == 1
+        move |_, row| bits[row as usize / 32] >> (row % 32) & 1 == 1
     }
 }
 
-/// Moves the items that go left to the front, keeping their order, and returns how many they are.
+/// Moves the items that go left to the front, keeping their order, and returns how many they are. `goes_left` gets
+/// each with its position.
 #[inline(always)]
-fn partition<T: bytemuck::Pod>(items: &mut [T], goes_left: impl Fn(T) -> bool, spare: &mut Vec<T>) -> Result<usize> {
+fn partition<T: bytemuck::Pod>(
+    items: &mut [T],
+    goes_left: impl Fn(usize, T) -> bool,
+    spare: &mut Vec<T>,
+) -> Result<usize> {
     if spare.len() < items.len() {
         *spare = memory::zeroed(items.len())?;
     }
@@ -123,7 +129,7 @@ fn partition<T: bytemuck::Pod>(items: &mut [T], goes_left: impl Fn(T) -> bool, s
         // Writing to both sides costs less than a branch that cannot be predicted.
         let item = items[at];
         (items[left], spare[at - left]) = (item, item);
-        left += usize::from(goes_left(item));
+        left += usize::from(goes_left(at, item));
     }
     let right = items.len() - left;
     items[left..].copy_from_slice(&spare[..right]);

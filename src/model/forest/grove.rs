@@ -17,6 +17,9 @@ use crate::tree::{Growth, Sample, Shape, TreeData, classes, importances, values}
 /// Importances are added in fixed point, so that the order in which trees finish cannot matter.
 const IMPORTANCE_STEPS: f64 = power_of_two(40);
 
+/// Among fewer, leaving a row out tips the rest against it, so that even a plain pattern looks like none out of bag.
+const FEWEST_JUDGED_UNITS: usize = 30;
+
 /// What all trees of one table share.
 pub struct Nursery<'a> {
     pub data: TreeData<'a>,
@@ -52,6 +55,11 @@ impl<'a> Nursery<'a> {
 
     pub fn examples(&self) -> &Examples {
         self.data.examples()
+    }
+
+    /// Whether there are enough rows to choose or to correct anything by.
+    pub fn can_be_judged(&self) -> bool {
+        self.units.count() >= FEWEST_JUDGED_UNITS
     }
 
     pub fn empty_grove(&self, seed: Generator) -> Grove {

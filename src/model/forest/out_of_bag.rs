@@ -8,6 +8,9 @@ use crate::error::Result;
 use crate::runtime::{Context, memory};
 use crate::tree::flat::{Keys, Walks};
 
+/// A tree has not seen about one row in this many, so a block may be that much longer.
+const ROWS_PER_UNSEEN_ROW: usize = 3;
+
 /// Some numbers for each of some rows. They are NaN where every tree saw the row.
 pub struct Means {
     pub cells: Vec<f64>,
@@ -40,7 +43,8 @@ pub fn out_of_bag(
     let (halves, parts) = if turn.is_some() { (2, 3) } else { (1, 1) };
     let empty = |_| Ok(Means { cells: memory::zeroed_grid(rows.len(), outputs)?, outputs });
     let mut means = memory::try_collect((0..parts).map(empty))?;
-    let step = Keys::block_rows(width.max(outputs));
+    let longest = Keys::block_rows(width.max(outputs)) * ROWS_PER_UNSEEN_ROW;
+    let step = rows.len().div_ceil(rows.len().div_ceil(longest).next_multiple_of(context.threads()));
     let mut blocks: Vec<_> = means.iter_mut().map(|means| means.cells.chunks_mut(step * outputs)).collect();
     let tasks = rows.chunks(step).map(|rows| (rows, blocks.iter_mut().flat_map(Iterator::next).collect::<Vec<_>>()));
     let half_of: Vec<usize> = (0..positions.len()).map(|tree| turn.map_or(0, |turn| tree / turn % 2)).collect();

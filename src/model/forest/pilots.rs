@@ -35,7 +35,7 @@ const PILOT_TREES: [usize; 2] = [12, 128];
 /// On a larger table a pilot draws fewer rows, down to a share, with nodes that are smaller in step. The smallest nodes
 /// leave no room for that.
 const PILOT_DRAWS: usize = 1 << 14;
-const LEAST_PILOT_SHARE: f64 = 0.125;
+const LEAST_PILOT_SHARE: f64 = 0.25;
 const LEAST_SCALED_SIZE: usize = 8;
 /// The rows times classes on which pilots are judged, and the limits of those rows.
 const JUDGED_CELLS: usize = 1 << 17;
@@ -51,7 +51,7 @@ const NOISE_PER_GAIN: f64 = 0.01;
 const NEGLIGIBLE_LOSS: f64 = 0.01;
 /// The forest's trees times the table's rows stay within this, if the trees stay within these limits.
 const FOREST_ROWS: usize = 1 << 23;
-const FOREST_TREES: [usize; 2] = [64, 500];
+const FOREST_TREES: [usize; 2] = [48, 500];
 const USUAL_TREES: usize = 100;
 /// Fewer trees, in two stages, would learn mostly each other's noise.
 const FEWEST_BOOSTED_TREES: usize = 32;
@@ -88,7 +88,7 @@ impl<'a> Pilots<'a> {
         let is_regression = nursery.examples().target.values().is_ok();
         let may_boost =
             boosting && is_regression && given.draws.is_some() && (trees || given.trees >= FEWEST_BOOSTED_TREES);
-        if !(thresholds || max_features || node_size || trees || may_boost) || nursery.units.count() < 2 {
+        if !(thresholds || max_features || node_size || trees || may_boost) || !nursery.can_be_judged() {
             return Ok(given);
         }
         let most_rows = (JUDGED_CELLS / nursery.averaging.outputs).clamp(JUDGED_ROWS[0], JUDGED_ROWS[1]);
@@ -112,7 +112,9 @@ impl<'a> Pilots<'a> {
     /// The settings to mix, and the pilot of the best.
     fn mixture(&mut self, given: Setting, free: Free, boosts: bool) -> Result<(Vec<Setting>, usize)> {
         let ways = self.ways_to_split(given, free);
-        let first = if free.node_size { with_node_size(ways[0], FIRST_NODE_SIZE) } else { ways[0] };
+        let first_size =
+            if FIRST_NODE_SIZE <= self.greatest_node_size() { FIRST_NODE_SIZE } else { FIRST_NODE_SIZE / SIZE_FACTOR };
+        let first = if free.node_size { with_node_size(ways[0], first_size) } else { ways[0] };
         let mut best = self.climb(vec![first], boosts, free.node_size)?;
         let sized = self.flown[best].settings[0];
         for Setting { thresholds, max_features, .. } in ways {
@@ -155,9 +157,11 @@ impl<'a> Pilots<'a> {
     /// The best pilot of these settings: with larger nodes for as long as that helps, or else with smaller ones.
     fn climb(&mut self, settings: Vec<Setting>, boosts: bool, may_resize: bool) -> Result<usize> {
         let mut best = self.fly(&settings, boosts)?;
-        let larger: fn(usize) -> usize = |size| size * SIZE_FACTOR;
-        let smaller: fn(usize) -> usize = |size| (size / SIZE_FACTOR).max(2);
-        for resize in if may_resize { vec![larger, smaller] } else { vec![] } {
+        let greatest = self.greatest_node_size();
+        let larger = |size: usize| if size * SIZE_FACTOR <= greatest { size * SIZE_FACTOR } else { size };
+        let smaller = |size: usize| (size / SIZE_FACTOR).max(2);
+        let directions: [&dyn Fn(usize) -> usize; 2] = [&larger, &smaller];
+        for resize in directions.into_iter().filter(|_| may_resize) {
             loop {
                 let resized = |own: &Setting| with_node_size(*own, resize(own.min_samples_split));
                 let next = self.fly(&self.flown[best].settings.iter().map(resized).collect::<Vec<_>>(), boosts)?;
@@ -209,6 +213,12 @@ impl<'a> Pilots<'a> {
         let trees = self.affordable_trees(PILOT_ROWS, PILOT_TREES);
         let trees = trees.next_multiple_of(2 * settings.len()) * if boosts { 2 } else { 1 };
         Recipe { settings: settings.iter().map(scale).collect(), trees, draws: Some(draws), boosts }
+    }
+
+    /// With larger nodes, a tree could hardly split.
+    fn greatest_node_size(&self) -> usize {
+        let seen = (1.0 - self.unseen_share(self.draws)) * self.nursery.examples().rows() as f64;
+        seen as usize / 2
     }
 
     fn affordable_trees(&self, budget: usize, [fewest, most]: [usize; 2]) -> usize {

@@ -68,7 +68,7 @@ pub fn grow(nursery: &Nursery, mut grove: Grove, recipe: &Recipe, review: Review
             fold(&mut grove, first.clone(), unit, |value| centre + times(&first) * (value * unit - centre));
             fold(&mut grove, second.clone(), unit, |residual| centre + times(&second) * factor * residual);
         }
-        (Truth::Values { values, moments }, Some(_)) => {
+        (Truth::Values { values, moments }, Some(_)) if nursery.can_be_judged() => {
             let (unit, centre) = (nursery.averaging.unit, moments.mean);
             let pair = |at: usize| Some((answers[0].row(at)?[0] - centre, values[at] - centre));
             let factor = Slope::fit(judge, moments.deviation, pair).map_or(1.0, Slope::shrunk_toward_one);
@@ -79,11 +79,13 @@ pub fn grow(nursery: &Nursery, mut grove: Grove, recipe: &Recipe, review: Review
             }
         }
         (Truth::Classes { .. }, Some(most_rows)) => {
+            // Fitted on no rows, a calibration only keeps each class above 0.
+            let most_rows = if nursery.can_be_judged() { most_rows } else { 0 };
             for means in answers.iter_mut().rev() {
                 calibration = judge.calibrate(means, most_rows, context)?;
             }
         }
-        (_, None) => {}
+        _ => {}
     }
     Ok(Grown { grove, answers, calibration })
 }

@@ -3,9 +3,9 @@
 use super::measure::{Measure, rest, side};
 use super::scope::Scope;
 use crate::error::Result;
-use crate::tree::bins::{BINS, Gathered, list_filled};
+use crate::tree::bins::{Gathered, list_filled};
 use crate::tree::candidate::{Candidate, Cut};
-use crate::tree::data::{MOST_BINNED_CLASSES, STRIP};
+use crate::tree::data::{BINS, MOST_BINNED_CLASSES, STRIP};
 use crate::tree::sorting::Record;
 
 /// Additions to one cell wait for each other, so those to a bin that is likely to be common are spread over this many.

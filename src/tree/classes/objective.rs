@@ -106,6 +106,17 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
         ClassTotals(self.runs.of(rows).map(total).collect())
     }
 
+    /// Draws subtract exactly, so only the smaller child's are added up.
+    fn outputs(&self, parent: &ClassTotals, [left, right]: [&[u32]; 2]) -> [ClassTotals; 2] {
+        if !M::DRAWN {
+            return [self.output(left), self.output(right)];
+        }
+        let smaller = self.output(if left.len() < right.len() { left } else { right });
+        let rest = parent.0.iter().map(|&(class, total)| (class, total - smaller.of(class)));
+        let larger = ClassTotals(rest.filter(|&(_, total)| total > 0.0).collect());
+        if left.len() < right.len() { [smaller, larger] } else { [larger, smaller] }
+    }
+
     fn may_gain(&self, totals: &ClassTotals) -> bool {
         totals.0.len() > 1
     }
@@ -190,6 +201,11 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
         }
         let left = side(&self.measure, scratch.on_left.iter().copied());
         Some((self.measure.score(left, rest(&self.measure, &scope.totals, &scratch.on_left)), left.1))
+    }
+
+    /// Small whole weights give Gini's scores without rounding.
+    fn is_perfect(&self, scope: &Scope<M>, score: f64) -> bool {
+        M::DRAWN && self.criterion == Criterion::Gini && scope.rows.len() <= MOST_RANKED && score == float(scope.weight)
     }
 
     /// A split in two can gain along only one direction among the classes, so Gini counts only the widest.

@@ -3,7 +3,8 @@
 use super::scope::{Scope, Sums};
 use crate::error::Result;
 use crate::runtime::memory;
-use crate::tree::bins::{BINS, Gathered, list_filled};
+use crate::tree::bins::{Gathered, list_filled};
+use crate::tree::data::BINS;
 use crate::tree::sorting::{MISSING, Record};
 
 #[derive(Default)]
