@@ -7,10 +7,15 @@ refuse a likely mistake, are left to the real library.
 """
 
 from .automatic_pruning import prune_auto
+from .bootstrap import ForestTable
 from .cells import Time
 from .class_checks import check_splits
 from .column_types import Heading
 from .decision import class_by_costs, class_by_threshold, expected_costs
+from .forest import Forest
+from .forest_checks import check_forest
+from .forest_fit import grow_forest
+from .forest_recipe import Recipe, Setting
 from .growth import grow, grow_regression
 from .knn import KNNClassifier, KNNRegressor
 from .least_squares import LeastSquaresClassifier
@@ -26,16 +31,21 @@ from .value_checks import check_regression_splits
 
 __all__ = [
     "CentroidClassifier",
+    "Forest",
+    "ForestTable",
     "Heading",
     "KNNClassifier",
     "KNNRegressor",
     "LeastSquaresClassifier",
     "MedoidClassifier",
     "NeighborIndex",
+    "Recipe",
     "RegressionTree",
     "RoteClassifier",
+    "Setting",
     "Time",
     "Tree",
+    "check_forest",
     "check_regression_splits",
     "check_splits",
     "class_by_costs",
@@ -44,6 +54,7 @@ __all__ = [
     "cost_complexity_path",
     "expected_costs",
     "grow",
+    "grow_forest",
     "grow_regression",
     "outlier_scores",
     "pairwise_distances",

@@ -5,11 +5,8 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from .cells import Time
+from .generator import Generator
 from .schema import Cell, Row
-
-# Knuth's 64-bit linear congruential generator.
-MULTIPLIER = 6364136223846793005
-INCREMENT = 1442695040888963407
 
 
 class Example(NamedTuple):
@@ -57,11 +54,10 @@ def strata(examples: Sequence[Example]) -> list[list[Example]]:
 
 def scrambled(examples: Sequence[Example]) -> list[Example]:
     """Each stratum after a Fisher-Yates shuffle. One generator, which starts at 0, serves them all in turn."""
-    state, shuffled = 0, []
+    generator, shuffled = Generator(0), []
     for members in strata(examples):
         for last in reversed(range(1, len(members))):
-            state = (state * MULTIPLIER + INCREMENT) % 2**64
-            other = (state // 2**32) * (last + 1) // 2**32
+            other = generator.below(last + 1)
             members[last], members[other] = members[other], members[last]
         shuffled += members
     return shuffled

@@ -26,11 +26,7 @@ def observations(
 ) -> list[float]:
     """`rows` have been read. `weights` are positive, and include the `class_weights`."""
     examples = list(map(Example, rows, labels, weights, labels))
-    factors = [1.0 if class_weights is None else class_weights[label] for label in labels]
-    counts = [round(weight / factor, 0) for weight, factor in zip(weights, factors, strict=True)]
-    are_whole = all(count * factor == weight for count, factor, weight in zip(counts, factors, weights, strict=True))
-    differ_in_a_class = len(set(zip(labels, counts, strict=True))) > len(set(labels))
-    if are_whole and differ_in_a_class and sum(counts) < 2**53 and are_counts(counts, examples):
+    if counts := case_counts(examples, class_weights):
         return counts
     by_class = defaultdict(list)
     for example in examples:
@@ -39,6 +35,16 @@ def observations(
     counted = set(map(id, without_copies(by_content(examples), categorical)))
     shares = {id(e): min(e.weight / usual[e.target] * 2, 1) for e in examples}
     return [max(math.ceil(shares[id(e)] * STEPS), 1) / STEPS if id(e) in counted else 0 for e in examples]
+
+
+def case_counts(examples: Sequence[Example], class_weights: Mapping[Any, float] | None) -> list[float] | None:
+    """How many cases each row stands for, if its weight says so."""
+    labels, weights = [example.target for example in examples], [example.weight for example in examples]
+    factors = [1.0 if class_weights is None else class_weights[label] for label in labels]
+    counts = [round(weight / factor, 0) for weight, factor in zip(weights, factors, strict=True)]
+    are_whole = all(count * factor == weight for count, factor, weight in zip(counts, factors, weights, strict=True))
+    differ_in_a_class = len(set(zip(labels, counts, strict=True))) > len(set(labels))
+    return counts if are_whole and differ_in_a_class and sum(counts) < 2**53 and are_counts(counts, examples) else None
 
 
 def usual_weight(weights: Sequence[float]) -> float:

@@ -55,20 +55,13 @@ class ValueRules(GrowthRules[RegressionTree]):
         found = self.search(samples)
         rivals = {j: found[j]} if self.criterion == "auto" else found
         problems = list(check_gain(made, rivals))
-        if not problems and self.has_exact_gains(samples):
+        if not problems and has_exact_gains(samples, self.one):
             problems += check_ties(j, made, rivals)
         if self.criterion != "auto":
             return problems, above.record
         gains = self.net_gains({**found, j: [made]}, samples)
         problems += self.check_column(j, gains, len(samples), above)
         return problems, next_bounds(above.record, gains, LEAST_BITS)
-
-    def has_exact_gains(self, samples: list[Sample]) -> bool:
-        """Whether targets and weights are small whole numbers, but for an offset."""
-        targets = [sample.target for sample in samples]
-        is_whole = all(sample.target % 1 == 0 and sample.weight % self.one == 0 for sample in samples)
-        half = weight_of(samples) / self.one / 2
-        return is_whole and half * half * (max(targets) - min(targets)) <= MOST_EXACT_CONTRAST
 
     def net_gains(self, found: Found, samples: list[Sample]) -> dict[int, Bounds]:
         """One for each column that may have a split."""
@@ -95,6 +88,14 @@ class ValueRules(GrowthRules[RegressionTree]):
     def is_worth_splitting(self, found: Found, samples: list[Sample], above: Ancestry) -> bool:
         is_positive = any(gain.least > LEAST_BITS for gain in self.net_gains(found, samples).values())
         return is_positive or may_try(len(samples), len(self.everything), above.depth)
+
+
+def has_exact_gains(samples: list[Sample], one: int) -> bool:
+    """Whether targets and weights are small whole numbers, but for an offset. `one` stands for a weight of 1."""
+    targets = [sample.target for sample in samples]
+    is_whole = all(sample.target % 1 == 0 and sample.weight % one == 0 for sample in samples)
+    half = weight_of(samples) / one / 2
+    return is_whole and half * half * (max(targets) - min(targets)) <= MOST_EXACT_CONTRAST
 
 
 def gain_of(options: Sequence[Split], samples: list[Sample], j: int) -> Bounds:
