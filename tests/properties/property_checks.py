@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from hypothesis import event, note, settings
+from hypothesis import currently_in_test_context, event, note, settings
 
 import nearwood as nw
 from nearwood import _core, reference
@@ -27,7 +27,8 @@ def on_every_level(check):
     try:
         for level in _core.simd_levels():
             _core.use_simd_level(level)
-            note(f"SIMD level: {level}")
+            if currently_in_test_context():
+                note(f"SIMD level: {level}")
             results.append(check())
     finally:
         _core.use_simd_level(before)

@@ -22,6 +22,7 @@ class Subject:
     params: Mapping[str, Any]
     n_jobs: int | None
     fallback: "Check[Expected] | None" = None
+    oob_score: float | None = None
 
     @property
     def is_regressor(self) -> bool:
@@ -36,6 +37,7 @@ class Training(NamedTuple):
     weights: list[float]
     numbers: list[int]
     class_weights: Mapping[Any, float] | None = None
+    groups: list[Any] | None = None
 
 
 class Expected(NamedTuple):

@@ -12,6 +12,7 @@ from nearwood.reference.schema import Row
 from nearwood.verification.check import Check, Expected, ExpectedValue, Subject
 from nearwood.verification.decision import Rule, rule_of
 from nearwood.verification.fields import fitted_columns, plain_rows, schema_of
+from nearwood.verification.forest import ForestCheck, ForestRegressorCheck
 from nearwood.verification.knn import KnnCheck, KnnRegressorCheck
 from nearwood.verification.least_squares import LeastSquaresCheck
 from nearwood.verification.prototypes import CentroidCheck, MedoidCheck
@@ -27,6 +28,8 @@ _CHECKS: dict[str, Callable[[Subject], Check[Any]]] = {
     "knn_regressor": KnnRegressorCheck,
     "tree": TreeCheck,
     "tree_regressor": TreeRegressorCheck,
+    "forest": ForestCheck,
+    "forest_regressor": ForestRegressorCheck,
     "centroid": CentroidCheck,
     "medoid": MedoidCheck,
     "rote": RoteCheck,
@@ -44,11 +47,14 @@ def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verific
     A scorer has no parameters, so verify the estimator where `class_weight`, `min_samples_leaf` or `smoothing` was set.
     Of a scorer, the columns that are categories or left out, and the gap marks, are taken on trust.
 
+    A forest's trees follow from its seed, so they are checked only for an estimator with an integer `random_state`, and
+    of a large forest only the first. If it was fitted with groups, give `train=(X, y, sample_weight, groups)`.
+
     The reference is slow, so give a nearest-neighbour model a sample of rows. Checking the fit of medoids takes
     quadratic time.
     """
-    if train is not None and not (isinstance(train, tuple | list) and len(train) in (2, 3)):
-        raise TypeError("train must be (X, y) or (X, y, sample_weight)")
+    if train is not None and not (isinstance(train, tuple | list) and len(train) in (2, 3, 4)):
+        raise TypeError("train must be (X, y) or (X, y, sample_weight), or (X, y, sample_weight, groups)")
     check = _check_for(model)
     table = collected(X, is_table=True)
     with warnings.catch_warnings():
@@ -84,6 +90,7 @@ def _check_of(core: _core.Model, estimator: Any, classes: list[Any], n_jobs: int
         _params(estimator),
         n_jobs,
         None if fallback is None else _check_of(fallback, getattr(estimator, "fallback_", None), classes, n_jobs),
+        getattr(estimator, "oob_score_", None),
     )
     return _CHECKS[kind](subject)
 

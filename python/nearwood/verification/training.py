@@ -16,7 +16,7 @@ from nearwood.verification.scalars import label_key, plain_cell, python_label
 from nearwood.verification.tables import Sheet, sheet_of, target_cells
 
 
-def check_fit(check: Check[Any], X: Any, y: Any, sample_weight: Any = None) -> Iterator[Mismatch]:
+def check_fit(check: Check[Any], X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Iterator[Mismatch]:
     """`X` is collected."""
     subject, sheet, cells = check.subject, sheet_of(X), target_cells(y)
     if len(cells) != sheet.rows:
@@ -27,7 +27,11 @@ def check_fit(check: Check[Any], X: Any, y: Any, sample_weight: Any = None) -> I
         if np.shape(sample_weight) not in ((), (sheet.rows,)):
             raise ValueError(f"train has {sheet.rows} rows, but its weights have the shape {np.shape(sample_weight)}")
         sample_weight = np.full(sheet.rows, np.asarray(sample_weight, dtype=np.float64)).tolist()
-    return _check_model(check, sheet, targets, sample_weight)
+    if groups is not None:
+        groups = list(map(label_key, target_cells(groups)))
+        if len(groups) != sheet.rows:
+            raise ValueError(f"train has {sheet.rows} rows, but {len(groups)} groups")
+    return _check_model(check, sheet, targets, sample_weight, groups)
 
 
 def _values(cells: Sequence[Any]) -> list[float]:
@@ -44,7 +48,7 @@ def _as_classes(labels: Iterable[Any], classes: Sequence[Any]) -> list[Any]:
 
 
 def _check_model(
-    check: Check[Any], sheet: Sheet, targets: list[Any], sample_weight: list[float] | None
+    check: Check[Any], sheet: Sheet, targets: list[Any], sample_weight: list[float] | None, groups: list[Any] | None
 ) -> Iterator[Mismatch]:
     subject = check.subject
     class_weight = subject.params.get("class_weight")
@@ -58,7 +62,7 @@ def _check_model(
         yield Mismatch(None, "classes", sorted(set(targets), key=repr), subject.classes)
         return
     if subject.fallback is not None:
-        for mismatch in _check_model(subject.fallback, sheet, targets, sample_weight):
+        for mismatch in _check_model(subject.fallback, sheet, targets, sample_weight, groups):
             yield replace(mismatch, what=f"fallback's {mismatch.what}")
     try:
         columns = _training_columns(subject, sheet)
@@ -74,7 +78,8 @@ def _check_model(
         return
     samples = [1.0] * len(targets) if sample_weight is None else sample_weight
     by_class = class_weights(targets, samples, class_weight) if subject.params and not subject.is_regressor else None
-    yield from check.fit(Training(rows, [targets[at] for at in kept], [weights[at] for at in kept], kept, by_class))
+    training = Training(rows, [targets[at] for at in kept], [weights[at] for at in kept], kept, by_class)
+    yield from check.fit(training._replace(groups=groups and [groups[at] for at in kept]))
 
 
 def _training_columns(subject: Subject, sheet: Sheet) -> list[Column]:
