@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::container::{Reader, Writer};
-use crate::error::{Result, ensure, invalid};
+use crate::error::{Result, ensure};
 use crate::runtime::memory;
 
 /// In the narrowest type that holds them all.
@@ -54,9 +54,8 @@ pub fn read_floats(reader: &Reader, name: &str, len: usize) -> Result<Vec<f64>> 
         None => reader.exactly(name, len)?,
         Some(distinct) => {
             let positions = read_integers(reader, name, len)?;
-            if positions.iter().any(|&at| at as usize >= distinct.len()) {
-                return Err(invalid!("its {name} has a position beyond its distinct values"));
-            }
+            let used = positions.iter().max().map_or(0, |&last| last as usize + 1);
+            ensure!(used == distinct.len(), "its {name} uses {used} distinct values, but has {}", distinct.len());
             memory::gather(&distinct, &positions)?
         }
     };
