@@ -69,7 +69,7 @@ class ColumnDraw:
         return [Split(gain, weight_of(left), gaps_left, between)]
 
     def charge(self, samples: Sequence[Sample], j: int) -> Fraction:
-        """For each category beyond two, what a group of its own would gain by chance: a row's variance over the rows."""
+        """For each category beyond two, what a group of its own would gain by chance: the variance over the rows."""
         if self.criterion == "gini":
             mixed = float(impurity(tally(samples).values(), "gini"))
             variance = min(mixed, 1 - mixed)

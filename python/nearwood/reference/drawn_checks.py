@@ -16,7 +16,7 @@ from .value_checks import has_exact_gains
 SLACK = Fraction(TOLERANCE)
 
 MOST_EXACT_WEIGHT = 2**13
-"""A Gini score is a fraction of whole numbers below the weight's fourth power, so up to here equal gains come out equal."""
+"""A Gini score is a ratio of whole numbers below the weight's fourth power. Up to here, equal ones come out equal."""
 
 
 @dataclass

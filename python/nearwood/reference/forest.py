@@ -1,8 +1,8 @@
 """What a fitted forest answers.
 
-A tree is a list of nodes in preorder, whose splits are as in `to_dict()`, with a column's position for `feature`. A leaf
-has its `weight`, and either a `value` or the `shares` of the classes, by position. Of two classes, only the second's
-share counts.
+A tree is a list of nodes in preorder, whose splits are as in `to_dict()`, with a column's position for `feature`.
+A leaf has its `weight`, and either a `value` or the `shares` of the classes, by position. Of two classes, only the
+second's share counts.
 """
 
 import math

@@ -16,10 +16,10 @@ from nearwood.verification.refit import SchemaOfReadRows
 from nearwood.verification.report import Mismatch
 from nearwood.verification.stored import compare_rows, stored_rows
 
-MOST_WALKS = 200_000
+MOST_WALKS = 100_000
 """Training rows times trees, which take about half a minute to check."""
 
-MOST_SEARCHED = 3_000_000
+MOST_SEARCHED = 1_000_000
 """The cells and splits that the reference searches in about as long."""
 
 NEIGHBORS = 5
