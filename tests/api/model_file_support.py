@@ -32,6 +32,8 @@ MODELS = {
     "knn_given_mahalanobis": nw.KNNClassifier(2, tune=False, metric="mahalanobis", metric_params={"V": np.eye(2)}),
     "tree": cart(),
     "tree_regressor": nw.TreeRegressor(pruning=None),
+    "forest": nw.ForestClassifier(3, tune=False, calibrate=True, keep_rows=True),
+    "forest_regressor": nw.ForestRegressor(4, tune=False, boost=True),
     "centroid": nw.CentroidClassifier(),
     "medoid": nw.MedoidClassifier(),
     "medoid_mahalanobis": nw.MedoidClassifier(metric="mahalanobis"),

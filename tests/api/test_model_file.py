@@ -25,6 +25,8 @@ MODELS = {
     ),
     "tree": nw.TreeClassifier(),
     "tree-options": cart(pruning="cost_complexity", class_weight="balanced", categorical_features=("count",)),
+    "forest": nw.ForestClassifier(12),
+    "forest-options": nw.ForestClassifier(5, splitter=["best", "random"], class_weight="balanced", keep_rows=True),
 }
 LABELS = {
     "text": ["no", "jå\n"],

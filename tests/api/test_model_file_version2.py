@@ -53,14 +53,15 @@ def test_every_tensor_of_another_length(kind, path):
 def test_every_list_of_another_length(kind, path):
     for name, lengths in tensors(kind).items():
         for at in range(len(lengths) if name.endswith(".lengths") else 0):
-            for length in (lengths[at] + 1, 2**32 - 1):
+            for length in (lengths[at] + 1, np.iinfo(lengths.dtype).max):
                 assert_refused(path, edited(saved(kind), {f"{name}/{at}": length}))
 
 
 @every_model
 def test_every_tensor_of_another_type(kind, path):
     for name, cells in tensors(kind).items():
-        other_type = np.uint16 if cells.dtype != np.uint16 else np.uint32
+        # A forest's integers may have any width.
+        other_type = np.int64 if "forest" in kind else np.uint16 if cells.dtype != np.uint16 else np.uint32
         assert_refused(path, edited(saved(kind), {name: np.ones(len(cells), other_type)}), f"it has no {name} ")
 
 
@@ -68,7 +69,7 @@ def test_every_tensor_of_another_type(kind, path):
 def test_every_tensor_absent(kind, path):
     for name in tensors(kind):
         if name.removeprefix("fallback.") not in MAY_BE_ABSENT:
-            assert_refused(path, edited(saved(kind), {name: ABSENT}), f"it has no {name} ")
+            assert_refused(path, edited(saved(kind), {name: ABSENT}), f"it has no {name.removesuffix('.distinct')} ")
 
 
 @every_model
@@ -159,7 +160,7 @@ EDITS = [
     (NEIGHBORS, "description/schema/missing", ["unheard of"], "unheard of"),
     (MODELS, COLUMNS, [[]], "column"),
     (MODELS, "description/class_count", [0, 1, 4, 2**40], ""),
-    (MODELS, "description/predictor", [{"forest": {}}], "forest"),
+    (MODELS, "description/predictor", [{"thicket": {}}], "thicket"),
 ]
 
 
