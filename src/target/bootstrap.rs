@@ -48,8 +48,9 @@ impl Cases {
             Some(counts) => Self::listed(&order, examples, &counts)?,
             None => Self::with_copies_together(order, (schema, rows), examples, context)?,
         };
-        if let Some(groups) = groups {
-            let count = groups.iter().max().map_or(0, |&last| last as usize + 1);
+        let count = groups.iter().flatten().max().map_or(0, |&last| last as usize + 1);
+        // Groups of one row each say nothing, and must not part a row from its copies.
+        if let Some(groups) = groups.filter(|groups| count < groups.len()) {
             cases.units = Units { numbers: memory::gather(&groups, &cases.sources)?, count };
         }
         Ok(cases)

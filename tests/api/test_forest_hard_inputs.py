@@ -104,8 +104,7 @@ def test_without_a_usable_column_every_row_gets_the_mean(kind, tune, cell):
     assert forest.feature_importances_.tolist() == [0]
 
 
-@pytest.mark.parametrize("power", [-1000, 997, 1021])
-@pytest.mark.parametrize("boost", [False, True])
+@pytest.mark.parametrize(("boost", "power"), [(False, -1000), (False, 1021), (True, -1000), (True, 1015)])
 def test_the_unit_of_the_target_does_not_matter(tune, boost, power):
     X, y = slopes(nw.ForestRegressor, 150)
     y = np.clip(y, -1.5, 1.5)
@@ -136,3 +135,25 @@ def test_gaps_that_tell_the_target_are_used(kind, tune):
     is_gap = np.arange(200) % 2
     X[is_gap == 1, 2] = np.nan
     assert kind(20, tune=tune).fit(X[:150], is_gap[:150]).score(X[150:], is_gap[150:]) > 0.9
+
+
+@pytest.mark.parametrize("rows", [6, 10, 29, 30, 40])
+def test_a_handful_of_rows_teaches_a_plain_rule(tune, rows):
+    x = np.linspace(-1, 1, rows)[:, None]
+    assert nw.ForestClassifier(tune=tune).fit(x, x[:, 0] > 0).predict([[-0.7], [0.7]]).tolist() == [False, True]
+    assert_allclose(nw.ForestRegressor(tune=tune).fit(x, x[:, 0]).predict([[-0.6], [0.6]]), [-0.6, 0.6], atol=0.2)
+
+
+def test_targets_near_the_greatest_float_are_not_boosted(tune):
+    X = np.random.default_rng(0).uniform(-1, 1, (300, 3))
+    y = X.mean(axis=1) * 1.7e308
+    assert nw.ForestRegressor(40, tune=tune).fit(X, y).score(X, y) > 0.9
+    with pytest.raises(ValueError, match="boost needs targets within"):
+        nw.ForestRegressor(40, tune=tune, boost=True).fit(X, y)
+
+
+@both_forests
+def test_groups_of_one_row_each_change_nothing(kind, tune):
+    X, y = (np.concatenate([np.asarray(own)] * 2) for own in slopes(kind, 150))
+    grouped = kind(10, tune=tune).fit(X, y, groups=range(300))
+    assert_array_equal(outputs(grouped, X), outputs(kind(10, tune=tune).fit(X, y), X))

@@ -14,6 +14,9 @@ from property_checks import on_every_level, unseen_categories_allowed
 from property_tables import pick
 from property_trees import Training, ValueTraining
 
+# Beyond it, boosting is refused.
+GREATEST_BOOSTED_VALUE = 1e306
+
 
 @dataclass
 class Planting:
@@ -113,4 +116,7 @@ def planted(case, **options):
     """With random options but for those given, and sometimes with groups."""
     rng, rows = case.rng, len(case.y)
     groups = pick(rng, (*[None] * 6, rng.integers(rows // 3 + 1, size=rows).tolist(), list(range(rows))))
-    return Planting(case, random_options(rng, is_regression=isinstance(case, ValueTraining)) | options, groups)
+    drawn = random_options(rng, is_regression=isinstance(case, ValueTraining))
+    if drawn.get("boost") and max(map(abs, case.y)) > GREATEST_BOOSTED_VALUE:
+        drawn["boost"] = False
+    return Planting(case, drawn | options, groups)

@@ -54,9 +54,9 @@ def cases_of(table: ForestTable) -> list[Case]:
     ordered = by_content(grouped)
     counts = case_counts(ordered, table.class_weights) if table.classes else None
     cases = listed(ordered, counts) if counts else with_copies_together(ordered, table.schema.categories)
-    if table.groups is None:
-        return cases
     numbers = {group: at for at, group in enumerate(dict.fromkeys(example.group for example in grouped))}
+    if table.groups is None or len(numbers) == len(grouped):
+        return cases
     return [case._replace(unit=numbers[case.example.group]) for case in cases]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from .bootstrap import ForestTable
+from .bootstrap import ForestTable, unit_count
 from .calibration import LogLoss, Trial
 from .content_order import scrambled
 from .forest import Forest, Nodes, leaf_of, mean_shares, mean_value
@@ -22,6 +22,9 @@ CALIBRATED_CELLS = 2**18
 FEWEST_CALIBRATED_ROWS = 1000
 ROWS_PER_CLASS = 2000
 """A rare class keeps this many rows in either sample, if it has them."""
+
+FEWEST_JUDGED_UNITS = 30
+"""Among fewer, no stretch or exponent is fitted."""
 
 IMPURITY_ROUNDING = Fraction(1, 10**13)
 """As a share of the root's impurity, what the library's fall at a split may be off by."""
@@ -53,6 +56,7 @@ class Fit:
         self.nursery, self.tree_at, recipe = nursery, tree_at, nursery.recipe
         self.trees: list[Nodes] = []
         self.root_impurities: list[Fraction] = []
+        self.can_be_judged = unit_count(nursery.cases) >= FEWEST_JUDGED_UNITS
         self.unseen = self.stage(recipe.first_stage, nursery.targets)
         self.r2 = math.nan if nursery.table.classes else self.correct(Corrections(nursery.targets, nursery.weights))
 
@@ -83,7 +87,7 @@ class Fit:
                 corrections.folded(own, count / (count - first) * factor) for own in self.trees[first:]
             ]
             answers = [a if a is None or e is None else a + factor * e for a, e in zip(answers, errors, strict=True)]
-        elif recipe.calibrate and (factor := corrections.stretch(answers)) != 1:
+        elif recipe.calibrate and self.can_be_judged and (factor := corrections.stretch(answers)) != 1:
             self.trees, centre = [corrections.stretched(nodes, factor) for nodes in self.trees], corrections.centre
             answers = [None if own is None else centre + factor * (own - centre) for own in answers]
         return corrections.r2(answers)
@@ -120,6 +124,8 @@ class Fit:
         return Trial(mean_shares(self.unseen[at], len(self.nursery.table.classes)), self.nursery.targets[at], weight)
 
     def log_loss(self) -> LogLoss:
+        if not self.can_be_judged:
+            return LogLoss([], priors_of(self.nursery))
         judged = [self.nursery.examples[at]._replace(weight=weight, group=at) for at, weight in self.judged().items()]
         most = max(CALIBRATED_CELLS // len(self.nursery.table.classes), FEWEST_CALIBRATED_ROWS)
         taken = {judged[at].group: weight for at, weight in stratified(judged, most, ROWS_PER_CLASS).items()}

@@ -20,6 +20,9 @@ const IMPORTANCE_STEPS: f64 = power_of_two(40);
 /// Among fewer, leaving a row out tips the rest against it, so that even a plain pattern looks like none out of bag.
 const FEWEST_JUDGED_UNITS: usize = 30;
 
+/// Such a leaf lies up to 12 times as far from the mean as any value does.
+pub const GREATEST_BOOSTED_VALUE: f64 = 1e306;
+
 /// What all trees of one table share.
 pub struct Nursery<'a> {
     pub data: TreeData<'a>,
@@ -60,6 +63,11 @@ impl<'a> Nursery<'a> {
     /// Whether there are enough rows to choose or to correct anything by.
     pub fn can_be_judged(&self) -> bool {
         self.units.count() >= FEWEST_JUDGED_UNITS
+    }
+
+    /// Whether the target has values, and they leave room for a leaf that stands for two stages.
+    pub fn can_boost(&self) -> bool {
+        self.examples().target.values().is_ok_and(|all| all.iter().all(|value| value.abs() <= GREATEST_BOOSTED_VALUE))
     }
 
     pub fn empty_grove(&self, seed: Generator) -> Grove {

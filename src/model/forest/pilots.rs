@@ -17,6 +17,7 @@ use crate::tree::Thresholds;
 /// The sizes of `min_samples_split` start here, and go up or down by a factor.
 const FIRST_NODE_SIZE: usize = 32;
 const SIZE_FACTOR: usize = 4;
+const LEAST_SIZE: usize = 2;
 /// A leaf has at least this part of the rows that a split needs.
 const SIZE_PER_LEAF_ROW: usize = 32;
 /// A node draws at most this many columns, or this many times the root of all, which keeps a wide table affordable.
@@ -31,7 +32,9 @@ const MIXED_WITHIN: f64 = 2.0;
 const USUAL_COLUMNS: usize = 16;
 /// A pilot's trees times the table's rows are about this: few rows need many trees to be judged as surely.
 const PILOT_ROWS: usize = 1 << 18;
-const PILOT_TREES: [usize; 2] = [12, 128];
+const MOST_PILOT_TREES: usize = 128;
+/// With fewer trees that have not seen a row, the noise of small nodes is not all taken out, and large ones win.
+const FEWEST_VOTERS: f64 = 11.0;
 /// On a larger table a pilot draws fewer rows, down to a share, with nodes that are smaller in step. The smallest nodes
 /// leave no room for that.
 const PILOT_DRAWS: usize = 1 << 14;
@@ -50,7 +53,7 @@ const NOISE_PER_GAIN: f64 = 0.01;
 /// A loss below this share of a constant's is not worth more trees.
 const NEGLIGIBLE_LOSS: f64 = 0.01;
 /// The forest's trees times the table's rows stay within this, if the trees stay within these limits.
-const FOREST_ROWS: usize = 1 << 23;
+const FOREST_ROWS: usize = 1 << 22;
 const FOREST_TREES: [usize; 2] = [48, 500];
 const USUAL_TREES: usize = 100;
 /// Fewer trees, in two stages, would learn mostly each other's noise.
@@ -85,9 +88,8 @@ impl<'a> Pilots<'a> {
         context: &'a Context<'a>,
     ) -> Result<Recipe> {
         let Free { thresholds, max_features, node_size, trees, boosting } = free;
-        let is_regression = nursery.examples().target.values().is_ok();
         let may_boost =
-            boosting && is_regression && given.draws.is_some() && (trees || given.trees >= FEWEST_BOOSTED_TREES);
+            boosting && nursery.can_boost() && given.draws.is_some() && (trees || given.trees >= FEWEST_BOOSTED_TREES);
         if !(thresholds || max_features || node_size || trees || may_boost) || !nursery.can_be_judged() {
             return Ok(given);
         }
@@ -99,7 +101,7 @@ impl<'a> Pilots<'a> {
             _ => (given.settings.clone(), pilots.fly(&given.settings, given.boosts)?),
         };
         if may_boost {
-            let boosted = pilots.climb(settings.clone(), true, node_size)?;
+            let boosted = pilots.climb(settings.clone(), true, node_size.then_some(LEAST_SIZE))?;
             if pilots.flown[boosted].loss < pilots.flown[best].loss {
                 (settings, best) = (pilots.flown[boosted].settings.clone(), boosted);
             }
@@ -115,13 +117,15 @@ impl<'a> Pilots<'a> {
         let first_size =
             if FIRST_NODE_SIZE <= self.greatest_node_size() { FIRST_NODE_SIZE } else { FIRST_NODE_SIZE / SIZE_FACTOR };
         let first = if free.node_size { with_node_size(ways[0], first_size) } else { ways[0] };
-        let mut best = self.climb(vec![first], boosts, free.node_size)?;
+        // A pilot of the smallest nodes must draw all rows, which on a large table only the best way to split is worth.
+        let first_least = if self.draws > PILOT_DRAWS { LEAST_SCALED_SIZE } else { LEAST_SIZE };
+        let mut best = self.climb(vec![first], boosts, free.node_size.then_some(first_least))?;
         let sized = self.flown[best].settings[0];
         for Setting { thresholds, max_features, .. } in ways {
             let other = self.fly(&[Setting { thresholds, max_features, ..sized }], boosts)?;
             best = if self.flown[other].loss < self.flown[best].loss { other } else { best };
         }
-        best = self.climb(self.flown[best].settings.clone(), boosts, free.node_size)?;
+        best = self.climb(self.flown[best].settings.clone(), boosts, free.node_size.then_some(LEAST_SIZE))?;
 
         let mut near: Vec<&Pilot> = self.flown.iter().filter(|own| self.is_near(own, &self.flown[best])).collect();
         near.sort_by(|a, b| a.loss.total_cmp(&b.loss));
@@ -154,14 +158,15 @@ impl<'a> Pilots<'a> {
         ways.into_iter().map(allowed).collect()
     }
 
-    /// The best pilot of these settings: with larger nodes for as long as that helps, or else with smaller ones.
-    fn climb(&mut self, settings: Vec<Setting>, boosts: bool, may_resize: bool) -> Result<usize> {
+    /// The best pilot of these settings: with larger nodes for as long as that helps, or else with smaller ones down
+    /// to a `least_size`. Without one, the nodes stay as they are.
+    fn climb(&mut self, settings: Vec<Setting>, boosts: bool, least_size: Option<usize>) -> Result<usize> {
         let mut best = self.fly(&settings, boosts)?;
-        let greatest = self.greatest_node_size();
+        let (Some(least), greatest) = (least_size, self.greatest_node_size()) else { return Ok(best) };
         let larger = |size: usize| if size * SIZE_FACTOR <= greatest { size * SIZE_FACTOR } else { size };
-        let smaller = |size: usize| (size / SIZE_FACTOR).max(2);
+        let smaller = |size: usize| (size / SIZE_FACTOR).max(least);
         let directions: [&dyn Fn(usize) -> usize; 2] = [&larger, &smaller];
-        for resize in directions.into_iter().filter(|_| may_resize) {
+        for resize in directions {
             loop {
                 let resized = |own: &Setting| with_node_size(*own, resize(own.min_samples_split));
                 let next = self.fly(&self.flown[best].settings.iter().map(resized).collect::<Vec<_>>(), boosts)?;
@@ -210,7 +215,8 @@ impl<'a> Pilots<'a> {
             min_samples_leaf: scaled(own.min_samples_leaf),
             ..*own
         };
-        let trees = self.affordable_trees(PILOT_ROWS, PILOT_TREES);
+        let fewest = ((FEWEST_VOTERS / self.unseen_share(draws)).ceil() as usize).min(MOST_PILOT_TREES);
+        let trees = self.affordable_trees(PILOT_ROWS, [fewest, MOST_PILOT_TREES]);
         let trees = trees.next_multiple_of(2 * settings.len()) * if boosts { 2 } else { 1 };
         Recipe { settings: settings.iter().map(scale).collect(), trees, draws: Some(draws), boosts }
     }

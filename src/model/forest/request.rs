@@ -1,6 +1,6 @@
 //! Fitting a forest.
 
-use super::grove::Nursery;
+use super::grove::{GREATEST_BOOSTED_VALUE, Nursery};
 use super::judge::Judge;
 use super::pilots::Pilots;
 use super::predictor::Forest;
@@ -66,6 +66,7 @@ impl ForestRequest {
         let kept = self.keeps_rows.then_some(rows);
         let nursery = Nursery::new(encoder, cases, (self.criterion, self.limits), context)?;
         release_free_pages();
+        ensure!(!self.boosts || nursery.can_boost(), "boost needs targets within ±{GREATEST_BOOSTED_VALUE:e}");
 
         let units = nursery.units.count();
         let draws = self.draws.map(|amount| amount.of(units));
