@@ -50,6 +50,9 @@ pub struct Candidate {
     pub span: [Record; 2],
     /// For a categorical column, how many categories the node has.
     pub categories: usize,
+    /// Whether a categorical column is to give `score_apart`: the score of a split into one group a category.
+    pub wants_apart: bool,
+    pub score_apart: f64,
 }
 
 impl Candidate {

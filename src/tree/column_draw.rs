@@ -13,10 +13,6 @@ use super::sorting::{MISSING, Record};
 use crate::error::Result;
 use crate::runtime::{Generator, memory};
 
-/// Where a column says nothing, its best division of the categories gains about 2/π of a row's variance for each of
-/// them. It is charged all of that variance, so that it rarely beats a threshold that is as useless.
-const CHARGE_PER_CATEGORY: f64 = 1.0;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Thresholds {
@@ -88,7 +84,8 @@ impl DrawnSearch {
             }
             self.keys.expect(node.data, self.deck[drawn..dealt].iter().map(|&at| &node.data.columns[at]), node.rows)?;
             let floor = best.as_ref().map_or(f64::NEG_INFINITY, |best| best.score);
-            let mut own = Candidate { column: self.deck[drawn], score: floor, ..Candidate::default() };
+            let mut own =
+                Candidate { column: self.deck[drawn], score: floor, wants_apart: true, ..Candidate::default() };
             let column = &node.data.columns[own.column];
             if draw.thresholds == Thresholds::Random && !column.categorical {
                 self.try_random_threshold(node, column, &mut generator, scratch, &mut own)?;
@@ -97,7 +94,7 @@ impl DrawnSearch {
             }
             if own.left_weight > 0 && own.categories > 2 {
                 let chance = chance.get_or_insert_with(|| node.objective.chance(node.scope));
-                own.score -= CHARGE_PER_CATEGORY * chance.per_category * (own.categories - 2) as f64;
+                own.score = chance.net_score(&own);
                 if own.score <= floor.max(chance.unsplit) {
                     continue;
                 }

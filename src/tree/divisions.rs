@@ -26,6 +26,9 @@ pub trait Division {
 
     fn score(&self) -> f64;
 
+    /// That of a split into one group a category.
+    fn score_apart(&self) -> f64;
+
     /// How many orders of the categories are worth trying. If it is one, that order holds the best division.
     fn orders(&self) -> usize;
 
@@ -68,6 +71,9 @@ impl Divider {
         let listed = if left == right { self.goes_left[0] } else { left < right };
         best.offer(score, left.min(right), || Cut::Among(on(listed).map(|(category, _)| category.code).collect()));
         best.categories = count;
+        if best.wants_apart && best.left_weight > 0 {
+            best.score_apart = sides.division.score_apart();
+        }
     }
 
     fn try_every_division(&mut self, sides: &mut Sides<impl Division>) -> f64 {

@@ -2,6 +2,7 @@
 
 mod bins;
 mod candidate;
+mod chance;
 pub mod classes;
 mod column_draw;
 mod complexity;

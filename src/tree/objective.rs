@@ -1,6 +1,7 @@
 //! What growth asks of a kind of target. `classes` and `values` each answer it.
 
 use super::candidate::{Candidate, LeafLimit};
+use super::chance::Chance;
 use super::data::{Column, Storage, TreeData};
 use super::node_keys::NodeKeys;
 use super::sorting::Record;
@@ -104,13 +105,6 @@ pub enum Cells<'a> {
         values: &'a [f64],
     },
     Sorted(&'a [Record]),
-}
-
-/// What a node's splits score where a column says nothing of the target.
-pub struct Chance {
-    pub unsplit: f64,
-    /// What each further group adds on average, in a split into one group a category.
-    pub per_category: f64,
 }
 
 pub struct Choice<O: Objective + ?Sized> {

@@ -140,3 +140,13 @@ def test_stretching_mends_a_mean_that_errs_toward_the_middle():
     (X, y), (Q, truth) = (slopes(nw.ForestRegressor, 500, seed) for seed in (0, 1))
     timid = nw.ForestRegressor(50, tune=False, max_features=1, min_samples_leaf=10)
     assert timid.fit(X, y).score(Q, truth) + 0.05 < timid.set_params(calibrate=True).fit(X, y).score(Q, truth)
+
+
+@pytest.mark.parametrize("tune", [True, False], ids=["tuned", "plain"])
+def test_many_categories_of_a_few_rows_each_count_where_they_matter(tune):
+    rng = np.random.default_rng(0)
+    places, X = rng.integers(300, size=6000), pd.DataFrame(rng.normal(size=(6000, 4)), columns=list("abcd"))
+    y = rng.normal(size=300)[places] + X["a"] + rng.normal(0, 0.5, 6000)
+    X["place"] = pd.Categorical(places)
+    # Without the place, R² could not pass 0.45.
+    assert nw.ForestRegressor(20, tune=tune).fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.65

@@ -1,7 +1,7 @@
 """The splits that a forest's node may choose among: those of the columns that it draws."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -10,10 +10,18 @@ from .forest_recipe import Setting
 from .generator import Generator
 from .schema import Schema, column, numbers
 from .splits import Objective, Sample, Split, group, impurity, splits, tally, weight_of
+from .squared_error import SquaredError
+
+MARGIN = 1.3
+MOST_MARGIN_ROOTS = 3
+"""Chance is overstated by the first factor, but by at most this many roots of the categories beyond two."""
+
+PULL_ROWS = 10
+"""The variance within the categories is pulled toward the node's own by this many rows."""
 
 
 class Offer(NamedTuple):
-    """A drawn column's splits, or None where the library searches it by a heuristic, and what each must pay."""
+    """A drawn column's splits, or None under the library's heuristic search, and the share of its gain that each pays."""
 
     column: int
     splits: list[Split] | None
@@ -23,7 +31,7 @@ class Offer(NamedTuple):
         return max(self.splits or (), key=lambda split: split.gain, default=None)
 
     def net(self, split: Split) -> Fraction:
-        return Fraction(split.gain) - self.charge
+        return Fraction(split.gain) * (1 - self.charge)
 
 
 @dataclass
@@ -69,13 +77,26 @@ class ColumnDraw:
         return [Split(gain, weight_of(left), gaps_left, between)]
 
     def charge(self, samples: Sequence[Sample], j: int) -> Fraction:
-        """For each category beyond two, what a group of its own would gain by chance: the variance over the rows."""
-        if self.criterion == "gini":
-            mixed = float(impurity(tally(samples).values(), "gini"))
-            variance = min(mixed, 1 - mixed)
-        else:
-            variance = math.log2(math.e) / 2 if self.criterion == "entropy" else 1.0
-        total = weight_of(samples)
+        """The share of its gain that a split into one group a category would owe to chance."""
+        groups, total = group(samples, j).values(), weight_of(samples)
+        if len(groups) <= 2:
+            return Fraction(0)
+        whole, within = self.impurities(samples, groups)
+        variance = whole if self.criterion != "entropy" else (len(tally(samples)) - 1) * math.log2(math.e) / 2
         # Kish's formula, in which copies are one row.
-        per_row = math.fsum((sample.weight / total) ** 2 / (sample.observations or 1) for sample in samples)
-        return Fraction(max(len(group(samples, j)) - 2, 0) * variance * per_row)
+        rows = 1 / math.fsum((sample.weight / total) ** 2 / (sample.observations or 1) for sample in samples)
+        unexplained = (float(within / whole) * rows + PULL_ROWS) / (max(rows - len(groups), 0) + PULL_ROWS)
+        further = len(groups) - 2
+        counted = min(MARGIN * further, further + MOST_MARGIN_ROOTS * math.sqrt(further))
+        by_chance = Fraction(variance) * Fraction(counted * min(unexplained, 1) / rows)
+        return by_chance / (whole - within) if whole > within else Fraction(1)
+
+    def impurities(self, samples: Sequence[Sample], groups: Iterable[Sequence[Sample]]) -> tuple[Fraction, Fraction]:
+        """The node's, and the weighted mean of its groups', in any one unit. Entropy is in bits."""
+        if isinstance(self.objective, SquaredError):
+            return self.objective.error(samples), sum(map(self.objective.error, groups), Fraction(0))
+
+        def weighted(own: Sequence[Sample]) -> Fraction:
+            return Fraction(impurity(tally(own).values(), self.criterion)) * weight_of(own) / weight_of(samples)
+
+        return weighted(samples), sum(map(weighted, groups), Fraction(0))

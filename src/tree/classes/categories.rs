@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::histogram::Histogram;
-use super::measure::{Measure, Sides};
+use super::measure::{Measure, Sides, side};
 use super::scope::Scope;
 use crate::error::Result;
 use crate::runtime::memory;
@@ -108,6 +108,13 @@ impl<M: Measure> Division for ClassDivision<'_, M> {
     #[inline(always)]
     fn score(&self) -> f64 {
         self.sides.score()
+    }
+
+    /// A forest's node has each class once in a category, since its sort is stable.
+    fn score_apart(&self) -> f64 {
+        let measure = self.sides.measure;
+        let own = |category| side(measure, self.weights_of(category).iter().map(|&(_, weight)| weight));
+        (0..self.starts.len() - 1).map(|category| measure.score(own(category), Default::default())).sum()
     }
 
     fn orders(&self) -> usize {

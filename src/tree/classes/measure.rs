@@ -153,7 +153,7 @@ impl<const WEIGHTED: bool, const DRAWN: bool> Measure for Entropy<WEIGHTED, DRAW
 
 /// The class weights on either side of a cut that moves, with the sums kept up to date.
 pub struct Sides<'a, M: Measure> {
-    measure: &'a M,
+    pub measure: &'a M,
     totals: &'a [u64],
     on_left: &'a mut [u64],
     pub left: Side<M>,

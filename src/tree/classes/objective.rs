@@ -16,11 +16,12 @@ use crate::runtime::Context;
 use crate::simd::MOST_RANKED;
 use crate::target::Classes;
 use crate::tree::candidate::{Candidate, LeafLimit, float};
+use crate::tree::chance::Chance;
 use crate::tree::data::{Column, Sample, TreeData};
 use crate::tree::growth::Growth;
 use crate::tree::node_keys::NodeKeys;
 use crate::tree::nodes::Tree;
-use crate::tree::objective::{Cells, Chance, Choice, FEWEST_HISTOGRAM_ROWS, Objective};
+use crate::tree::objective::{Cells, Choice, FEWEST_HISTOGRAM_ROWS, Objective};
 use crate::tree::penalty::Ancestry;
 use crate::tree::weights::RowWeights;
 
@@ -208,19 +209,15 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
         M::DRAWN && self.criterion == Criterion::Gini && scope.rows.len() <= MOST_RANKED && score == float(scope.weight)
     }
 
-    /// A split in two can gain along only one direction among the classes, so Gini counts only the widest.
     fn chance(&self, scope: &Scope<M>) -> Chance {
-        let weight = float(scope.weight);
-        let variance = if self.criterion == Criterion::Gini {
-            let purity = scope.unsplit / weight;
-            purity.min(1.0 - purity)
+        let (weight, unsplit) = (float(scope.weight), scope.unsplit);
+        let (perfect, variance) = if self.criterion == Criterion::Gini {
+            (weight, weight - unsplit)
         } else {
-            std::f64::consts::LOG2_E / 2.0
+            // Twice the gain in nats follows χ², with a degree of freedom for each class but one.
+            (0.0, (scope.totals.len() - 1) as f64 * std::f64::consts::LOG2_E / 2.0 * self.measure.unit() * weight)
         };
-        Chance {
-            unsplit: scope.unsplit,
-            per_category: variance * self.measure.unit() * weight / scope.effective_rows(),
-        }
+        Chance { unsplit, perfect, rows: scope.effective_rows(), variance }
     }
 
     fn goes_by_score(&self) -> bool {

@@ -11,11 +11,12 @@ use crate::error::Result;
 use crate::numeric::{ExactSum, Moments, OrderedSum, Summation};
 use crate::runtime::Context;
 use crate::tree::candidate::{Candidate, LeafLimit, first_best, float};
+use crate::tree::chance::Chance;
 use crate::tree::data::{Column, Sample, TreeData};
 use crate::tree::growth::Growth;
 use crate::tree::node_keys::NodeKeys;
 use crate::tree::nodes::Tree;
-use crate::tree::objective::{Cells, Chance, Choice, Objective};
+use crate::tree::objective::{Cells, Choice, Objective};
 use crate::tree::penalty::Ancestry;
 use crate::tree::sorting::Record;
 use crate::tree::weights::RowWeights;
@@ -208,7 +209,7 @@ impl<const WEIGHTED: bool, Sum: Summation> Objective for ValueObjective<'_, WEIG
     fn chance(&self, scope: &Scope<WEIGHTED>) -> Chance {
         let sums_of = scope.reader();
         let rows = self.data.effective_rows(scope.rows, |row| float(sums_of(row).weight));
-        Chance { unsplit: 0.0, per_category: scope.perfect_score() / rows }
+        Chance { unsplit: 0.0, perfect: scope.perfect_score(), rows, variance: scope.perfect_score() }
     }
 
     fn goes_by_score(&self) -> bool {

@@ -171,6 +171,13 @@ impl Division for ValueDivision<'_> {
         self.left.score(self.all)
     }
 
+    fn score_apart(&self) -> f64 {
+        let (weight, mean) = (float(self.all.weight), self.all.amount as f64 / float(self.all.weight));
+        let between =
+            |(own, &amount): (&Category, &i64)| (amount as f64 - mean * float(own.weight)).powi(2) / float(own.weight);
+        weight * self.categories.iter().zip(self.amounts).map(between).sum::<f64>()
+    }
+
     fn orders(&self) -> usize {
         1
     }
