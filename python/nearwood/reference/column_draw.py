@@ -21,7 +21,7 @@ PULL_ROWS = 10
 
 
 class Offer(NamedTuple):
-    """A drawn column's splits, or None under the library's heuristic search, and the share of its gain that each pays."""
+    """A drawn column's splits, or None under a heuristic search, and the share of its gain that each pays."""
 
     column: int
     splits: list[Split] | None
