@@ -38,6 +38,10 @@ impl Candidate {
         Self { least: key, greatest: key, point }
     }
 
+    pub fn is_exact(&self) -> bool {
+        self.least == self.greatest
+    }
+
     pub fn at_least(least: f64, point: u32) -> Self {
         Self { least, greatest: f64::INFINITY, point }
     }

@@ -143,12 +143,12 @@ impl<'a> Searcher<'a> {
 
     /// Replaces the bounds that a screen left with exact keys.
     pub fn measure_survivors(&mut self, query: &mut Query) -> Result<()> {
-        if query.collector.tidy().iter().all(|survivor| survivor.least == survivor.greatest) {
+        if query.collector.tidy().iter().all(Candidate::is_exact) {
             return Ok(());
         }
         let mut survivors = std::mem::take(&mut self.survivors);
         query.collector.start_over(&mut survivors);
-        for measured in survivors.extract_if(.., |survivor| survivor.least == survivor.greatest) {
+        for measured in survivors.extract_if(.., |survivor| survivor.is_exact()) {
             query.collector.offer(measured)?;
         }
         self.measure(query, &mut survivors)?;
@@ -198,7 +198,7 @@ impl<'a> Searcher<'a> {
     /// Hands on the neighbours of a query whose candidates all have exact keys.
     pub fn finish(&mut self, mut query: Query) -> Result<()> {
         let candidates = query.collector.tidy();
-        debug_assert!(candidates.iter().all(|candidate| candidate.least == candidate.greatest), "keys are exact");
+        debug_assert!(candidates.iter().all(Candidate::is_exact), "keys are exact");
         self.distances.clear();
         self.hits.clear();
         memory::reserve(&mut self.distances, candidates.len())?;
