@@ -74,13 +74,49 @@ class FittedColumn(NamedTuple):
     range: float
 
 
+class ViewWeight(NamedTuple):
+    """The metric's weight for each coordinate of one view of a column."""
+
+    source: int
+    view: str
+    weight: float
+
+
+class TrendTerm(NamedTuple):
+    """One coordinate of a view. Those of a view follow each other, and each has a slope for each level."""
+
+    source: int
+    view: str
+    centre: float
+    spread: float
+    slopes: list[float]
+
+
+class Trend(NamedTuple):
+    terms: list[TrendTerm]
+    sharpness: float
+
+
 class KnnOptions(NamedTuple):
+    """A learned distance has `views`, and a corrected vote has a `trend`."""
+
     n_neighbors: int
     weighting: str
     smoothing: float
     preparation: Preparation
     algorithm: str
     is_legacy: bool
+    views: list[ViewWeight] | None
+    trend: Trend | None
+
+
+class Learning(NamedTuple):
+    """A learned distance that `is_required`, or else is a candidate. Numbers and categories get all views, or one."""
+
+    is_required: bool
+    metric: Metric
+    views_numbers: bool
+    views_categories: bool
 
 
 class Free(NamedTuple):
@@ -103,6 +139,7 @@ class KnnRequest(NamedTuple):
     smoothing: float
     preparation: Preparation
     informed: bool
+    learning: Learning | None
     algorithm: str
     free: Free
 
@@ -115,6 +152,7 @@ class TuningScores(NamedTuple):
     scale: str | None
     vdm: bool
     informed: bool
+    learned: bool
     weightings: list[str]
     ks: list[int]
     squared_error: list[float]
@@ -127,6 +165,7 @@ class TuningReport(NamedTuple):
     """With `lacks_groups` nothing was tuned, because too few rows lie outside one of the groups."""
 
     is_informed: bool
+    learnt_weights: list[float] | None
     lacks_groups: bool
     scores: list[TuningScores]
 
@@ -140,6 +179,15 @@ class Voter(NamedTuple):
     vote: float
     cells: list[float]
     column_shares: list[float]
+
+
+class Voters(NamedTuple):
+    """Some of the `total` voters for a row, what smoothing gave each class, and each column's part in a correction."""
+
+    listed: list[Voter]
+    total: int
+    smoothing: list[float]
+    correction: list[float]
 
 
 class Growth(NamedTuple):

@@ -7,10 +7,11 @@ use super::records;
 use super::search::{Nearest, nearest};
 use super::table::TableSpec;
 use super::training::{TrainingSpec, Typing};
-use crate::error::{ensure_input, named};
+use crate::error::{Result, ensure_input, named};
 use crate::model::Predictor;
 use crate::model::knn::{Knn, KnnOptions, Voter, Voters};
-use crate::model::tuning::{Free, KnnRequest, Scores};
+use crate::model::tuning::{Free, KnnRequest, Learning, Scores};
+use crate::transform::{FittedColumn, Gauge, Trend, View};
 
 fn knn(model: &PyModel) -> PyResult<&Knn> {
     if let Predictor::Knn(knn) = &*model.model.predictor { Ok(knn) } else { Err(model.is_not("nearest-neighbour")) }
@@ -25,6 +26,7 @@ pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult
         smoothing: request.smoothing,
         preparation: request.preparation.try_into()?,
         informed: request.informed,
+        learning: request.learning.map(learning).transpose()?,
         algorithm: named(&request.algorithm)?,
         free: Free { n_neighbors, weighting, smoothing, metric, scale, vdm, informed },
         groups: training.groups()?,
@@ -37,11 +39,31 @@ pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult
             Predictor::Knn(knn),
             records::TuningReport {
                 is_informed: report.information.is_some(),
+                learnt_weights: report.learnt.map(|learnt| learnt.column_weights),
                 lacks_groups: report.lacks_groups,
                 scores,
             },
         ))
     })
+}
+
+fn learning(record: records::Learning) -> Result<Learning> {
+    let records::Learning { is_required, metric, views_numbers, views_categories } = record;
+    Ok(Learning { is_required, metric: metric.try_into()?, views_numbers, views_categories })
+}
+
+impl From<&Trend> for records::Trend {
+    fn from(trend: &Trend) -> Self {
+        let term = |((column, &Gauge { centre, spread }), slopes): ((&FittedColumn, _), &[f64])| records::TrendTerm {
+            source: column.source,
+            view: View::of(column).to_string(),
+            centre,
+            spread,
+            slopes: slopes.to_vec(),
+        };
+        let terms = trend.columns.iter().zip(&trend.gauges).zip(trend.slopes.chunks(trend.level_count)).map(term);
+        Self { terms: terms.collect(), sharpness: trend.sharpness }
+    }
 }
 
 impl From<Scores> for records::TuningScores {
@@ -52,6 +74,7 @@ impl From<Scores> for records::TuningScores {
             scale: distance.scale.map(|option| option.to_string()),
             vdm: distance.vdm,
             informed: distance.informed,
+            learned: distance.learned,
             weightings: settings.weightings.into_iter().map(|option| option.to_string()).collect(),
             ks: settings.ks,
             squared_error: means.iter().map(|mean| mean.squared_error).collect(),
@@ -64,7 +87,14 @@ impl From<Scores> for records::TuningScores {
 
 #[pyfunction]
 pub fn knn_options(model: &PyModel) -> PyResult<records::KnnOptions> {
-    let &KnnOptions { n_neighbors, weighting, smoothing, ref preparation, algorithm, is_legacy } = &knn(model)?.options;
+    let knn = knn(model)?;
+    let KnnOptions { n_neighbors, weighting, smoothing, ref preparation, algorithm, is_legacy, is_learned } =
+        knn.options;
+    let view_weight = |view: &[FittedColumn]| records::ViewWeight {
+        source: view[0].source,
+        view: View::of(&view[0]).to_string(),
+        weight: view[0].axis.weight,
+    };
     Ok(records::KnnOptions {
         n_neighbors,
         weighting: weighting.to_string(),
@@ -72,6 +102,8 @@ pub fn knn_options(model: &PyModel) -> PyResult<records::KnnOptions> {
         preparation: preparation.into(),
         algorithm: algorithm.to_string(),
         is_legacy,
+        views: is_learned.then(|| knn.columns.chunk_by(|a, b| a.view() == b.view()).map(view_weight).collect()),
+        trend: knn.trend().map(Into::into),
     })
 }
 
@@ -91,12 +123,11 @@ pub fn knn_neighbors<'py>(
     })
 }
 
-/// The voters for one row, how many they are in all, and what smoothing gave each class.
 #[pyfunction]
-pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<(Vec<records::Voter>, usize, Vec<f64>)> {
+pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<records::Voters> {
     ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
     let knn = knn(model)?;
-    let Voters { listed, count, smoothing } =
+    let Voters { listed, count, smoothing, correction } =
         model.schema.read(&row, Some(1), |rows, context| knn.voters(rows, context))?;
     let record = |Voter { row, target, distance, vote, cells, column_shares }| records::Voter {
         row,
@@ -106,5 +137,5 @@ pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<(Vec<records::Vot
         cells,
         column_shares,
     };
-    Ok((listed.into_iter().map(record).collect(), count, smoothing))
+    Ok(records::Voters { listed: listed.into_iter().map(record).collect(), total: count, smoothing, correction })
 }

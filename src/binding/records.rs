@@ -48,7 +48,13 @@ records! {
         preparation: Preparation,
         algorithm: String,
         is_legacy: bool,
+        views: Option<Vec<ViewWeight>>,
+        trend: Option<Trend>,
     }
+    ViewWeight { source: usize, view: String, weight: f64 }
+    TrendTerm { source: usize, view: String, centre: f64, spread: f64, slopes: Vec<f64> }
+    Trend { terms: Vec<TrendTerm>, sharpness: f64 }
+    Learning { is_required: bool, metric: Metric, views_numbers: bool, views_categories: bool }
     Free { n_neighbors: bool, weighting: bool, smoothing: bool, metric: bool, scale: bool, vdm: bool, informed: bool }
     KnnRequest {
         n_neighbors: Option<usize>,
@@ -56,6 +62,7 @@ records! {
         smoothing: f64,
         preparation: Preparation,
         informed: bool,
+        learning: Option<Learning>,
         algorithm: String,
         free: Free,
     }
@@ -65,6 +72,7 @@ records! {
         scale: Option<String>,
         vdm: bool,
         informed: bool,
+        learned: bool,
         weightings: Vec<String>,
         ks: Vec<usize>,
         squared_error: Vec<f64>,
@@ -72,8 +80,9 @@ records! {
         balanced_brier: Vec<f64>,
         loss: Vec<f64>,
     }
-    TuningReport { is_informed: bool, lacks_groups: bool, scores: Vec<TuningScores> }
+    TuningReport { is_informed: bool, learnt_weights: Option<Vec<f64>>, lacks_groups: bool, scores: Vec<TuningScores> }
     Voter { row: u32, target: f64, distance: f64, vote: f64, cells: Vec<f64>, column_shares: Vec<f64> }
+    Voters { listed: Vec<Voter>, total: usize, smoothing: Vec<f64>, correction: Vec<f64> }
 
     Growth {
         max_depth: Option<usize>,

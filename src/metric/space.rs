@@ -44,7 +44,7 @@ impl Space {
         rows: &Matrix,
         context: &Context,
     ) -> Result<Self> {
-        let unfilled = fitted.iter().filter(|column| column.fill.is_none()).map(|column| column.source);
+        let unfilled = fitted.iter().filter(|column| column.keeps_gaps()).map(|column| column.source);
         let stored_gaps = schema.missing != Missing::Error && rows.has_gaps_in(unfilled);
         let axes: Vec<Axis> = fitted.iter().map(|column| column.axis).collect();
         let columns = Transform::new(fitted);

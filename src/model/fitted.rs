@@ -111,7 +111,7 @@ impl Model {
             self.schema.needed(tree.nodes().iter().flat_map(|node| &node.split).map(|split| split.column as usize))
         };
         match &*self.predictor {
-            Predictor::Knn(knn) => measured(&knn.columns),
+            Predictor::Knn(knn) => self.schema.needed(knn.all_columns().map(|column| column.source)),
             Predictor::Prototypes(prototypes) => measured(&prototypes.set.columns),
             Predictor::TreeClassifier(model) => split_on(model.tree.shape()),
             Predictor::TreeRegressor(model) => split_on(model.tree.shape()),

@@ -4,12 +4,14 @@ pub mod collinearity;
 pub mod covariance;
 mod exact_sum;
 pub mod linear_algebra;
+mod minimise;
 mod moments;
 mod rounding;
 mod statistics;
 mod units;
 
 pub use exact_sum::{ExactSum, fsum, fsum_of};
+pub use minimise::{Slope, add_multiple, minimise};
 pub use moments::{Moments, Units};
 pub use rounding::{LARGEST_EXACT_INTEGER, is_constant, precision};
 pub use statistics::{extremes, mean_and_deviation, median, quantile, quartile_bounds};

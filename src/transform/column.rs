@@ -31,6 +31,15 @@ impl FittedColumn {
         Self { source, fill: None, scaler: Scaler::IDENTITY, axis: Axis { categorical, weight, range: 1.0 } }
     }
 
+    pub fn with_weight(&self, weight: f64) -> Self {
+        Self { axis: Axis { weight, ..self.axis }, ..self.clone() }
+    }
+
+    /// Whether a gap in its source is a gap in its coordinate.
+    pub fn keeps_gaps(&self) -> bool {
+        self.fill.is_none() && self.scaler != Scaler::IsGap
+    }
+
     /// For a column that comes from outside.
     pub fn check(&self, schema: &Schema) -> Result<()> {
         let Axis { categorical, weight, range } = self.axis;
@@ -44,7 +53,7 @@ impl FittedColumn {
             (None, Scaler::ByCode(_)) => false,
             (None, _) => !categorical && self.fill.is_none_or(f64::is_finite),
         });
-        let is_filled = self.fill.is_some() == (schema.missing == Missing::Impute);
+        let is_filled = self.fill.is_some() == (schema.missing == Missing::Impute && self.scaler != Scaler::IsGap);
         let positive = weight > 0.0 && weight <= MOST_WEIGHT && range > 0.0 && range.is_finite();
         ensure!(suits && is_filled && positive && self.scaler.is_valid(), "a column's statistics are invalid");
         Ok(())

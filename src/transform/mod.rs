@@ -3,17 +3,23 @@
 //! Each step is learnt once, into [`FittedColumn`]s. A model file stores those, so loading learns nothing again.
 
 mod apply;
-mod category_encoding;
 mod column;
+mod curve;
 mod fitting;
 mod information;
 mod levelling;
 mod scaling;
+mod target_encoding;
+mod trend;
+mod views;
 
 pub use apply::Transform;
-pub use category_encoding::encode_categories;
 pub use column::{FittedColumn, MISSING_CATEGORY};
+pub use curve::Curve;
 pub use fitting::ColumnRules;
 pub use information::information_weights;
 pub use levelling::levelled;
 pub use scaling::{Ranks, Scale, Scaler};
+pub use target_encoding::{MOST_VDM_CLASSES, encode_categories};
+pub use trend::{Gauge, MOST_SHARPNESS, STEEPEST_SLOPE, Trend};
+pub use views::{View, Views};

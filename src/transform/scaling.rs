@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::curve::{Curve, are_knots};
 use crate::error::Result;
 use crate::numeric::{extremes, mean_and_deviation, median, quantile, quartile_bounds};
 use crate::runtime::{Context, memory};
@@ -30,6 +31,9 @@ pub enum Scaler {
     Flat,
     /// A value for each category code, from -2 up.
     ByCode(Vec<f64>),
+    Curve(Curve),
+    /// 1 for a gap, and 0 for any value.
+    IsGap,
 }
 
 impl Scaler {
@@ -61,6 +65,8 @@ impl Scaler {
             Self::Flat => value * 0.0,
             Self::ByCode(_) if value.is_nan() => value,
             Self::ByCode(values) => values[(value + 2.0) as usize],
+            Self::Curve(curve) => curve.apply(value),
+            Self::IsGap => f64::from(value.is_nan()),
         }
     }
 
@@ -70,13 +76,10 @@ impl Scaler {
             Self::Linear { centre, spread } => centre.is_finite() && spread.is_finite() && *spread > 0.0,
             Self::Rank(ranks) => {
                 let Ranks { knots, last_positions } = &**ranks;
-                let ascending = knots.is_sorted_by(|a, b| a < b) && last_positions.is_sorted_by(|a, b| a < b);
-                ascending
-                    && knots.len() >= 2
-                    && knots.len() == last_positions.len()
-                    && (knots[knots.len() - 1] - knots[0]).is_finite()
+                are_knots(knots) && knots.len() == last_positions.len() && last_positions.is_sorted_by(|a, b| a < b)
             }
-            Self::Flat => true,
+            Self::Flat | Self::IsGap => true,
+            Self::Curve(curve) => curve.is_valid(),
             Self::ByCode(values) => values.iter().all(|value| value.is_finite()),
         }
     }

@@ -23,6 +23,7 @@ _ALIASES = {
 }
 _NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in [name, *aliases]}
 _PARAMETERS = {"minkowski": ["p", "w"], "mahalanobis": ["V", "VI"], "haversine": []}
+SCALES = ("standard", "range", "robust", "rank")
 _NAMED_POWERS = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
 _MINKOWSKI_FAMILY = {"euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski"}
 
@@ -61,7 +62,7 @@ def resolve_default(metric: object, p: object, metric_params: object, table: Tab
 
 
 def scale_in_use(scale: str | None, metric: ResolvedMetric) -> str | None:
-    if one_of("scale", scale, ["auto", "standard", "range", "robust", "rank", None]) != "auto":
+    if one_of("scale", scale, ["auto", *SCALES, None]) != "auto":
         return scale
     return "standard" if metric.name in _MINKOWSKI_FAMILY else None
 

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from nearwood import _core
 from nearwood._input.containers import Table, as_record
 from nearwood._options.checks import flag, integer, is_auto, jobs, one_of
-from nearwood._options.metrics import column_weights, resolve, scale_in_use
+from nearwood._options.metrics import SCALES, column_weights, resolve, scale_in_use
 from nearwood._progress import progress
 from nearwood._records import Free, KnnRequest, Preparation, Training
 from nearwood._warnings import warn
 from nearwood.estimators._grouped import GroupedEstimator
+from nearwood.estimators._learning import LEARNED, learning_for
 from nearwood.estimators._tuning import distance_params, tuning_results
 from nearwood.estimators._wild_targets import warn_of_wild_targets
 from nearwood.explanations.base import Question
@@ -69,15 +70,15 @@ class NeighborsEstimator(GroupedEstimator):
         return 0.0
 
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
-        weighting = one_of("weights", self.weights, ["auto", "uniform", "distance", "inverse_square"])
-        vdm = one_of("categorical_distance", self.categorical_distance, ["auto", "overlap", "vdm"]) == "vdm"
+        weighting = one_of("weights", self.weights, ["auto", "uniform", "distance", "inverse_square", "soft", "corrected"])
+        vdm = one_of("categorical_distance", self.categorical_distance, ["auto", "overlap", "vdm", LEARNED]) == "vdm"
         plain_metric = "euclidean" if self.p is None else "minkowski"
         metric = resolve(
             plain_metric if is_auto(self.metric) else self.metric, self.p, self.metric_params, training.table
         )
         is_named = isinstance(self.feature_weights, str)
         informed = (
-            is_named and one_of("feature_weights", self.feature_weights, ["auto", "mutual_info"]) == "mutual_info"
+            is_named and one_of("feature_weights", self.feature_weights, ["auto", "mutual_info", LEARNED]) == "mutual_info"
         )
         own_weights = None if is_named else as_record(self.feature_weights)
         weights = _column_weights(own_weights, metric.weights, training.table)
@@ -91,14 +92,19 @@ class NeighborsEstimator(GroupedEstimator):
             vdm=is_auto(self.categorical_distance),
             informed=is_auto(self.feature_weights),
         )
+        tunes = flag("tune", self.tune)
+        scale = one_of("scale", self.scale, ["auto", *SCALES, LEARNED, None])
+        asking = {name: getattr(self, name) for name in ("feature_weights", "weights", "scale", "categorical_distance")}
+        learning = learning_for(asking, None if free.metric else metric, tunes=tunes)
         request = KnnRequest(
             n_neighbors=None if free.n_neighbors else integer("n_neighbors", self.n_neighbors, 1),
             weighting="uniform" if free.weighting else weighting,
             smoothing=_UNTUNED_SMOOTHING if smoothing is None else smoothing,
-            preparation=Preparation(metric.core, weights, scale_in_use(self.scale, metric), vdm),
+            preparation=Preparation(metric.core, weights, scale_in_use("auto" if scale == LEARNED else scale, metric), vdm),
             informed=informed,
+            learning=learning,
             algorithm=one_of("algorithm", self.algorithm, ALGORITHMS),
-            free=free if flag("tune", self.tune) else Free(),
+            free=free if tunes else Free(),
         )
         model, report = _core.fit_knn(training, request)
         is_regression = training.class_count is None
@@ -108,12 +114,13 @@ class NeighborsEstimator(GroupedEstimator):
             warn_of_wild_targets(training)
         options = _core.knn_options(model)
         in_use = options.preparation
+        weights_in_use = report.learnt_weights or in_use.weights
         given: dict[str, Any] = {} if free.metric else {"metric": metric.name}
         params = {
             "n_neighbors": options.n_neighbors,
             "weights": options.weighting,
             **({} if is_regression else {"smoothing": options.smoothing}),
-            **distance_params(in_use.metric.name, in_use.scale, vdm=in_use.vdm, informed=report.is_informed),
+            **distance_params(in_use.metric.name, in_use.scale, None if options.views is None else learning, vdm=in_use.vdm, informed=report.is_informed),
             **given,
         }
         if own_weights is not None:
@@ -121,8 +128,8 @@ class NeighborsEstimator(GroupedEstimator):
         return model, {
             "best_params_": params
             | {name: value for name in ("p", "metric_params") if (value := getattr(self, name)) is not None},
-            "tuning_results_": tuning_results(report.scores, given, is_regression=is_regression),
-            "feature_weights_": None if in_use.weights is None else np.array(in_use.weights),
+            "tuning_results_": tuning_results(report.scores, given, learning, is_regression=is_regression),
+            "feature_weights_": None if weights_in_use is None else np.array(weights_in_use),
         }
 
     def _explain(self, question: Question) -> NeighborsExplanation:

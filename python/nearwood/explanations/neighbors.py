@@ -91,7 +91,7 @@ def _vote(
     question: Question, kind: type[_AnyNeighbor], outcome: Callable[[float], Any]
 ) -> tuple[list[_AnyNeighbor], int, dict[str | int, float], dict[Any, float]]:
     """Return the listed voters, the number of all, each column's share of their distances, and the smoothing."""
-    voters, count, smoothing = _core.knn_voters(question.model, question.table)
+    voters, count, smoothing, correction = _core.knn_voters(question.model, question.table)
     neighbors = [
         kind(
             voter.row,

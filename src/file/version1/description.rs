@@ -146,6 +146,7 @@ impl KnnOptions {
             algorithm: named(&self.algorithm)?,
             smoothing: 0.0,
             is_legacy: true,
+            is_learned: false,
         })
     }
 }

@@ -27,7 +27,13 @@ pub fn read_model(reader: &Reader, context: &Context) -> Result<Model> {
             let (options, (rows, examples)) = (options.migrate()?, read_examples(reader, &schema, task)?);
             let columns = learn_again(&options.preparation, &schema, (&rows, &examples), context)?;
             let metric = options.preparation.metric.clone();
-            Predictor::Knn(Knn::assemble(options, (&metric, columns), schema.clone(), (rows, examples), context)?)
+            Predictor::Knn(Knn::assemble(
+                options,
+                (&metric, columns.into()),
+                schema.clone(),
+                (rows, examples),
+                context,
+            )?)
         }
         description::Predictor::Tree { criterion, nodes } => {
             ensure!(nodes.iter().all(|node| !node.totals.is_empty()), "a node has no class counts");

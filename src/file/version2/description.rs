@@ -63,6 +63,8 @@ pub enum Predictor {
         vdm: bool,
         /// Absent from the files that were written under the first rules.
         legacy: Option<bool>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        learned: bool,
     },
     Tree(Tree),
     Centroid {

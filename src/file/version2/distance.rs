@@ -6,7 +6,9 @@ use crate::file::container::{Reader, Writer};
 use crate::metric::{Covariance, Metric, MetricParts};
 use crate::runtime::memory;
 use crate::simd::Axis;
-use crate::transform::{FittedColumn, Ranks, Scaler};
+use crate::table::Schema;
+use crate::target::Task;
+use crate::transform::{Curve, FittedColumn, Gauge, Ranks, Scaler, Trend};
 
 const COVARIANCE: &str = "metric.covariance";
 pub const INVERSE_COVARIANCE: &str = "metric.inverse_covariance";
@@ -15,6 +17,8 @@ const LINEAR: u8 = 0;
 const RANK: u8 = 1;
 const FLAT: u8 = 2;
 const BY_CODE: u8 = 3;
+const CURVE: u8 = 4;
+const IS_GAP: u8 = 5;
 
 pub fn write_metric(writer: &mut Writer, metric: &Metric) -> Result<description::Metric> {
     let MetricParts { name, p, covariance, inverse_covariance } = metric.into();
@@ -57,13 +61,16 @@ pub fn write_columns(writer: &mut Writer, columns: &[FittedColumn]) -> Result<()
             Scaler::Rank(_) => RANK,
             Scaler::Flat => FLAT,
             Scaler::ByCode(_) => BY_CODE,
+            Scaler::Curve(_) => CURVE,
+            Scaler::IsGap => IS_GAP,
         }
     }
     fn numbers(column: &FittedColumn) -> Vec<f64> {
         match &column.scaler {
             &Scaler::Linear { centre, spread } => vec![centre, spread],
             Scaler::Rank(ranks) => ranks.knots.clone(),
-            Scaler::Flat => Vec::new(),
+            Scaler::Flat | Scaler::IsGap => Vec::new(),
+            Scaler::Curve(Curve { knots, heights }) => [&knots[..], heights].concat(),
             Scaler::ByCode(values) => values.clone(),
         }
     }
@@ -97,6 +104,11 @@ pub fn read_columns(reader: &Reader) -> Result<Vec<FittedColumn>> {
             (RANK, _) => Scaler::Rank(Ranks { knots: numbers, last_positions }.into()),
             (FLAT, []) => Scaler::Flat,
             (BY_CODE, _) => Scaler::ByCode(numbers),
+            (CURVE, both) => {
+                let (knots, heights) = both.split_at(both.len() / 2);
+                Scaler::Curve(Curve { knots: knots.to_vec(), heights: heights.to_vec() })
+            }
+            (IS_GAP, []) => Scaler::IsGap,
             _ => return Err(invalid!("a column's scaler is invalid")),
         };
         let axis = Axis { categorical: is_category[at] != 0, weight: weights[at], range: ranges[at] };
@@ -107,4 +119,22 @@ pub fn read_columns(reader: &Reader) -> Result<Vec<FittedColumn>> {
             axis,
         })
     }))
+}
+
+pub fn write_trend(writer: &mut Writer, trend: &Trend) -> Result<()> {
+    writer.within("trend", |writer| {
+        write_columns(writer, &trend.columns)?;
+        writer.collect("centres", trend.gauges.iter().map(|gauge| gauge.centre))?;
+        writer.collect("spreads", trend.gauges.iter().map(|gauge| gauge.spread))?;
+        writer.collect("slopes", trend.slopes.iter().copied())?;
+        writer.collect("sharpness", [trend.sharpness])
+    })
+}
+
+pub fn read_trend(reader: &Reader, schema: &Schema, task: Task) -> Result<Trend> {
+    let reader = reader.within("trend");
+    let columns = read_columns(&reader)?;
+    let (centres, spreads) = (reader.exactly("centres", columns.len())?, reader.exactly("spreads", columns.len())?);
+    let gauges = memory::collect(centres.into_iter().zip(spreads).map(|(centre, spread)| Gauge { centre, spread }))?;
+    Trend::new((columns, gauges), (reader.array("slopes")?, reader.exactly("sharpness", 1)?[0]), schema, task)
 }

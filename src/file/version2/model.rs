@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::description::{self, Description, finish};
 use super::distance::{
-    INVERSE_COVARIANCE, read_columns, read_matrix, read_metric, settled, write_columns, write_matrix, write_metric,
+    INVERSE_COVARIANCE, read_columns, read_matrix, read_metric, read_trend, settled, write_columns, write_matrix,
+    write_metric, write_trend,
 };
 use super::linear::{read_functions, write_functions};
 use super::nodes::{read_class_tree, read_value_tree, write_class_tree, write_value_tree};
@@ -13,7 +14,7 @@ use crate::error::{Result, ensure, named};
 use crate::file::container::{Reader, Writer};
 use crate::file::rows::{classification, read_examples, write_examples, write_rows};
 use crate::metric::{Covariance, Metric, Preparation};
-use crate::model::knn::{Knn, KnnOptions};
+use crate::model::knn::{Knn, KnnOptions, Measure, Weighting};
 use crate::model::linear::{Linear, Method};
 use crate::model::prototypes::{PrototypeSet, Prototypes};
 use crate::model::rote::Rote;
@@ -51,10 +52,12 @@ fn write_predictor<'a>(
 ) -> Result<description::Predictor> {
     Ok(match &*model.predictor {
         Predictor::Knn(knn) => {
-            let KnnOptions { n_neighbors, weighting, smoothing, ref preparation, algorithm, is_legacy } = knn.options;
+            let KnnOptions { n_neighbors, weighting, smoothing, ref preparation, algorithm, is_legacy, is_learned } =
+                knn.options;
             knn_rows.into_iter().try_for_each(|rows| write_rows(writer, rows))?;
             write_examples(writer, &knn.examples);
             write_columns(writer, &knn.columns)?;
+            knn.trend().into_iter().try_for_each(|trend| write_trend(writer, trend))?;
             write_matrix(writer, LEARNT_MATRIX, knn.index.space().inverse_covariance())?;
             preparation.weights.iter().for_each(|weights| writer.add("feature_weights", weights));
             description::Predictor::Knn {
@@ -66,6 +69,7 @@ fn write_predictor<'a>(
                 scale: preparation.scale.map(|scale| scale.to_string()),
                 vdm: preparation.vdm,
                 legacy: Some(is_legacy),
+                learned: is_learned,
             }
         }
         Predictor::TreeClassifier(model) => description::Predictor::Tree(write_class_tree(writer, model)?),
@@ -121,7 +125,17 @@ fn read_predictor(
         Prototypes::new(set, schema.clone(), task.class_count()?, is_medoid, context).map(Predictor::Prototypes)
     };
     let predictor = match described {
-        description::Predictor::Knn { n_neighbors, weighting, smoothing, algorithm, metric, scale, vdm, legacy } => {
+        description::Predictor::Knn {
+            n_neighbors,
+            weighting,
+            smoothing,
+            algorithm,
+            metric,
+            scale,
+            vdm,
+            legacy,
+            learned,
+        } => {
             let preparation = Preparation {
                 metric: read_metric(reader, metric)?,
                 weights: reader.optional_array("feature_weights")?,
@@ -136,6 +150,7 @@ fn read_predictor(
                 preparation,
                 algorithm: named(&algorithm)?,
                 is_legacy: legacy.unwrap_or(true),
+                is_learned: learned,
             };
             Predictor::Knn(read_knn(reader, options, schema.clone(), task, context)?)
         }
@@ -176,5 +191,6 @@ fn read_knn(reader: &Reader, options: KnnOptions, schema: Arc<Schema>, task: Tas
     options.preparation.check(&schema)?;
     metric.check_fitted(&schema, &columns)?;
     let stored = read_examples(reader, &schema, task)?;
-    Knn::assemble(options, (&metric, columns), schema, stored, context)
+    let trend = (options.weighting == Weighting::Corrected).then(|| read_trend(reader, &schema, task)).transpose()?;
+    Knn::assemble(options, (&metric, Measure { columns, trend }), schema, stored, context)
 }

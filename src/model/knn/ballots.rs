@@ -90,7 +90,7 @@ impl Tally {
         weighting: Weighting,
         groups: &Groups,
         ballots: &Ballots,
-    ) -> Result<&[Vote]> {
+    ) -> Result<&mut [Vote]> {
         let (nearest, tie) = (hits[0].distance, TieShare::among(hits, k, groups));
         self.entries.clear();
         for &Hit { distance, point } in hits {
@@ -112,6 +112,6 @@ impl Tally {
             total: fsum(entries.chunk_by(|a, b| a.distance == b.distance).map(vote_at)),
             nearest: entries[0].distance,
         }));
-        Ok(&self.votes)
+        Ok(&mut self.votes)
     }
 }

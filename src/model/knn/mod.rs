@@ -1,6 +1,7 @@
 //! Prediction from the nearest training rows.
 
 mod ballots;
+mod correction;
 mod predictor;
 mod smoothing;
 mod voters;
@@ -8,7 +9,8 @@ mod votes;
 mod weighting;
 
 pub(super) use ballots::{Ballots, Tally};
-pub use predictor::{Knn, KnnOptions};
+pub(super) use correction::tilt;
+pub use predictor::{Knn, KnnOptions, Measure};
 pub(super) use smoothing::Blend;
 pub use voters::{Voter, Voters};
 pub(super) use votes::{ClassVote, WEIGHTED_VALUE, class_marks, value_marks};

@@ -1,12 +1,12 @@
 //! The rows behind one prediction. The Python layer puts them in the user's terms.
 
-use super::ballots::Tally;
+use super::ballots::{Tally, Vote};
 use super::predictor::{Knn, VoteOn};
 use super::votes::ClassVote;
 use crate::error::Result;
 use crate::model::column_shares::column_shares;
 use crate::neighbors::{Hit, Queries, TieShare};
-use crate::numeric::fsum;
+use crate::numeric::{add_multiple, fsum};
 use crate::runtime::{Context, memory};
 use crate::table::Rows;
 
@@ -33,6 +33,9 @@ pub struct Voters {
     pub count: usize,
     /// The share of the whole vote that smoothing gave each class. Empty without smoothing.
     pub smoothing: Vec<f64>,
+    /// Each column's part in the step of a corrected vote: of the value, or of the winner's beyond the mean by vote
+    /// of all classes' steps. Empty for other votes.
+    pub correction: Vec<f64>,
 }
 
 impl Knn {
@@ -55,36 +58,121 @@ impl Knn {
                 * tie.shares(distance)
                 * self.options.weighting.strength(distance, nearest)
         };
-        let total: f64 = voters.iter().map(vote).sum();
-        let (voters_share, smoothing) = self.smoothed_shares(&hits, k)?;
+        let mut shares = memory::collect(voters.iter().map(vote))?;
+        normalise(&mut shares);
+        let targets = memory::collect(voters.iter().map(|&(_, row)| self.examples.target.as_number(row as usize)))?;
+        let (levels, mut tally) = (self.levels(rows, 0..1)?, Tally::default());
+        let (smoothing, blend_of_levels) = match &self.vote {
+            VoteOn::Classes(vote) => {
+                let votes = self.class_votes(vote, (&hits, k, &levels), &mut tally)?;
+                let lead = winners_lead(vote, votes, &shares, &targets);
+                let (voters_share, smoothing) = smoothed_shares(vote, votes)?;
+                if self.correction.is_some() {
+                    divide_class_votes(&mut shares, &targets, votes);
+                }
+                shares.iter_mut().for_each(|share| *share *= voters_share);
+                (smoothing, lead)
+            }
+            VoteOn::Values(vote) => {
+                if self.correction.is_some() {
+                    shift_to_mean(&mut shares, &targets, self.value(vote, (&hits, k, &levels), &mut tally)?);
+                }
+                (Vec::new(), vec![1.0])
+            }
+        };
+        let correction = self.correction_by_column(rows, (&hits, k), &blend_of_levels)?;
         let query = self.index.coordinates(&queries, 0..1)?;
-        let describe = |voter: &(Hit, u32)| {
-            let (hit, row) = *voter;
+        let describe = |(&(hit, row), &vote): (&(Hit, u32), &f64)| {
             let point = self.index.coordinates(&Queries::Stored(vec![hit.point]), 0..1)?;
             Ok(Voter {
                 row: self.examples.row_number(row),
                 target: self.examples.target.as_number(row as usize),
                 distance: hit.distance,
-                vote: vote(voter) / total * voters_share,
+                vote,
                 cells: self.index.row_of(hit.point)?,
                 column_shares: column_shares(self.index.space(), &query, &point, |_, _| None),
             })
         };
-        let listed = voters.iter().take(k + MOST_EXTRA_VOTERS).map(describe).collect::<Result<_>>()?;
-        Ok(Voters { listed, count: voters.len(), smoothing })
+        let listed = voters.iter().zip(&shares).take(k + MOST_EXTRA_VOTERS).map(describe).collect::<Result<_>>()?;
+        Ok(Voters { listed, count: voters.len(), smoothing, correction })
     }
 
-    /// The share of the whole vote that the voters have together, and the one that smoothing gives each class.
-    fn smoothed_shares(&self, hits: &[Hit], k: usize) -> Result<(f64, Vec<f64>)> {
-        let VoteOn::Classes(vote @ ClassVote { smoothing: Some(smoothing), .. }) = &self.vote else {
-            return Ok((1.0, Vec::new()));
-        };
-        let mut tally = Tally::default();
-        let votes = tally.count(hits, k, self.options.weighting, self.index.groups(), &vote.ballots)?;
-        let mut given = memory::collect(smoothing.amounts(votes, vote.winner(votes)))?;
-        let (all, cast) = (fsum(given.iter().copied()), fsum(votes.iter().map(|vote| vote.total)));
-        votes.iter().for_each(|vote| given[usize::from(vote.head)] -= smoothing.blend.of(vote.total / cast, 0.0));
-        given.iter_mut().for_each(|amount| *amount /= all);
-        Ok((smoothing.blend.neighbors / all, given))
+    /// Each column's part in a sum of the steps, in which each counts as often as `blend_of_levels` says.
+    fn correction_by_column(
+        &self,
+        rows: &dyn Rows,
+        (hits, k): (&[Hit], usize),
+        blend_of_levels: &[f64],
+    ) -> Result<Vec<f64>> {
+        let Some(correction) = &self.correction else { return Ok(Vec::new()) };
+        let (trend, mut cells) = (&correction.trend, vec![0.0; rows.width()]);
+        let (mut offsets, mut features) = (vec![0.0; trend.columns.len()], vec![0.0; trend.columns.len()]);
+        rows.read(0..1, &mut cells)?;
+        trend.features(&cells, &mut offsets);
+        for (point, share) in self.point_shares(correction, hits, k)? {
+            trend.features(&self.index.row_of(point)?, &mut features);
+            add_multiple(&mut offsets, -share, &features);
+        }
+        let mut parts = vec![0.0; rows.width()];
+        for ((column, offset), slopes) in trend.columns.iter().zip(offsets).zip(trend.slopes.chunks(trend.level_count))
+        {
+            parts[column.source] += offset * fsum(slopes.iter().zip(blend_of_levels).map(|(a, b)| a * b));
+        }
+        Ok(parts)
     }
+}
+
+fn normalise(shares: &mut [f64]) {
+    let total: f64 = shares.iter().sum();
+    shares.iter_mut().for_each(|share| *share /= total);
+}
+
+/// Each class's total of the voters' `shares`. `classes` are theirs.
+fn class_totals(shares: &[f64], classes: &[f64], class_count: usize) -> Vec<f64> {
+    let mut totals = vec![0.0; class_count];
+    shares.iter().zip(classes).for_each(|(share, &class)| totals[class as usize] += share);
+    totals
+}
+
+/// 1 for the winner, less each class's share before the correction.
+fn winners_lead(vote: &ClassVote, votes: &[Vote], shares: &[f64], classes: &[f64]) -> Vec<f64> {
+    let mut lead: Vec<f64> = class_totals(shares, classes, vote.class_sizes.len()).iter().map(|own| -own).collect();
+    lead[usize::from(vote.winner(votes).head)] += 1.0;
+    lead
+}
+
+/// Divides each class's corrected vote among its voters, in the proportions that they had.
+fn divide_class_votes(shares: &mut [f64], classes: &[f64], votes: &[Vote]) {
+    let class_count = usize::from(votes[votes.len() - 1].head) + 1;
+    let (before, mut after) = (class_totals(shares, classes, class_count), vec![0.0; class_count]);
+    votes.iter().for_each(|vote| after[usize::from(vote.head)] = vote.total);
+    for (share, &class) in shares.iter_mut().zip(classes).filter(|(share, _)| **share > 0.0) {
+        *share = *share / before[class as usize] * after[class as usize];
+    }
+    normalise(shares);
+}
+
+/// Hands the voters whose values lie at or beyond `wanted` as much of the vote as makes that the mean.
+fn shift_to_mean(shares: &mut [f64], values: &[f64], wanted: f64) {
+    // Halves, whose differences cannot overflow.
+    let excess =
+        |shares: &[f64]| fsum(shares.iter().zip(values).map(|(share, own)| share * (own / 2.0 - wanted / 2.0)));
+    let before = excess(shares);
+    let is_beyond = |value: f64| if before < 0.0 { value >= wanted } else { value <= wanted };
+    let mut beyond: Vec<f64> = (shares.iter().zip(values))
+        .map(|(&share, &value)| if is_beyond(value) { share.max(f64::MIN_POSITIVE) } else { 0.0 })
+        .collect();
+    normalise(&mut beyond);
+    let handed = if before == 0.0 { 0.0 } else { before / (before - excess(&beyond)) };
+    shares.iter_mut().zip(beyond).for_each(|(share, beyond)| *share = (1.0 - handed) * *share + handed * beyond);
+}
+
+/// The share of the whole vote that the voters have together, and the one that smoothing gives each class.
+fn smoothed_shares(vote: &ClassVote, votes: &[Vote]) -> Result<(f64, Vec<f64>)> {
+    let Some(smoothing) = &vote.smoothing else { return Ok((1.0, Vec::new())) };
+    let mut given = memory::collect(smoothing.amounts(votes, vote.winner(votes)))?;
+    let (all, cast) = (fsum(given.iter().copied()), fsum(votes.iter().map(|vote| vote.total)));
+    votes.iter().for_each(|vote| given[usize::from(vote.head)] -= smoothing.blend.of(vote.total / cast, 0.0));
+    given.iter_mut().for_each(|amount| *amount /= all);
+    Ok((smoothing.blend.neighbors / all, given))
 }

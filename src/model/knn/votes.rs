@@ -88,12 +88,13 @@ impl ValueVote {
         Ok(Self { ballots: Ballots::new(groups, marks, context)?, units, extremes })
     }
 
-    /// `voters` are the points that had any say. Rounding cannot take the mean outside their values.
-    pub fn mean(&self, votes: &[Vote], voters: impl Iterator<Item = Hit>) -> f64 {
+    /// The mean plus a `step`. `voters` are the points that had any say, and it stays within their values.
+    pub fn mean(&self, votes: &[Vote], step: f64, voters: impl Iterator<Item = Hit>) -> f64 {
         let total = |head| votes.iter().find(|vote| vote.head == head).map_or(0.0, |vote| vote.total);
         let (least, greatest) = span(voters.map(|hit| self.extremes[hit.point as usize]));
         debug_assert!(total(WEIGHT) > 0.0);
-        self.units.values.undo(total(WEIGHTED_VALUE) / total(WEIGHT)).clamp(least, greatest) + 0.0
+        let mean = self.units.values.undo(total(WEIGHTED_VALUE) / total(WEIGHT)).clamp(least, greatest);
+        (mean + step).clamp(least, greatest) + 0.0
     }
 }
 

@@ -13,6 +13,14 @@ pub const MOST_CHEAP_NEIGHBORS: usize = 45;
 const WEAKEST_SMOOTHING: f64 = 1.0 / 256.0;
 const STRONGEST_SMOOTHING: f64 = 1024.0;
 
+/// What is kept unless another setting is clearly better.
+#[derive(Clone, Copy)]
+pub struct Preference {
+    pub plain: Option<(usize, Weighting)>,
+    /// The share of the loss that a smaller k may cost.
+    pub tolerance: f64,
+}
+
 pub struct Choice {
     pub least_loss: f64,
     /// Each query's loss under the setting with the least mean.
@@ -82,12 +90,14 @@ impl<'a> Outcomes<'a> {
         allowed.min_by(|&a, &b| self.means[a].total().total_cmp(&self.means[b].total()))
     }
 
-    pub fn choose(&self, plain: (usize, Weighting)) -> Choice {
+    pub fn choose(&self, Preference { plain, tolerance }: Preference) -> Choice {
         let Self { sample, settings, .. } = *self;
         let best = self.best(usize::MAX).expect("there is a setting");
         let best_losses = self.losses(best);
-        let is_clearly_worse = |setting: &usize| sample.is_clearly_less(&best_losses, &self.losses(*setting));
-        let plain = (0..settings.count()).find(|&setting| settings.at(setting) == plain);
+        let margin = tolerance * self.means[best].total();
+        let is_clearly_worse =
+            |setting: &usize| sample.is_clearly_less_by(margin, &best_losses, &self.losses(*setting));
+        let plain = (0..settings.count()).find(|&setting| Some(settings.at(setting)) == plain);
         // The plain setting comes first, then the best cheap one, and then the best of ever larger k.
         let dearer = settings.ks.iter().copied().filter(|&k| k > MOST_CHEAP_NEIGHBORS);
         let by_cost = [MOST_CHEAP_NEIGHBORS].into_iter().chain(dearer).filter_map(|most| self.best(most));

@@ -2,11 +2,15 @@
 
 mod choice;
 mod folds;
+mod held_out;
+mod learned;
+mod learning;
 mod loss;
 mod request;
 mod sample;
 mod stages;
 mod trial;
 
+pub use learning::Learning;
 pub use request::{KnnRequest, Report};
 pub use stages::{Free, Scores};

@@ -45,6 +45,9 @@ pub struct Sample {
     /// Each class's share of the weight, and the factor that evens those out. Empty for values.
     pub priors: Vec<f64>,
     pub balance: Vec<f64>,
+    /// What values were divided by. 1 for classes.
+    pub deviation: f64,
+    groups: Option<Vec<u32>>,
 }
 
 /// Balancing lifts no class more than one of this many rows: the score would hang on the luck of a few.
@@ -93,12 +96,15 @@ impl Sample {
                 .into_iter()
                 .map(|(row, factor)| (row as u32, own.weight(row) * factor))
                 .unzip();
+        let mut deviation = 1.0;
         if let Target::Values(values) = &own.target {
             let moments = own.moments(values, 0..values.len());
+            deviation = moments.deviation;
             own.target = Target::Values(values.iter().map(|&value| moments.standardise(value)).collect());
         }
-        let folds = match groups {
-            Some(groups) => Folds::of_groups(&memory::gather(groups, &numbers)?),
+        let groups = groups.map(|groups| memory::gather(groups, &numbers)).transpose()?;
+        let folds = match &groups {
+            Some(groups) => Folds::of_groups(groups),
             None => Folds::of_queries(&queries, numbers.len()),
         };
         let priors = own.target.classes().map(|classes| own.priors(classes)).unwrap_or_default();
@@ -108,7 +114,22 @@ impl Sample {
         // Zeros of either sign sort as equals, so they must also be grouped as equals.
         let mut rows = rows.take(&numbers, context)?;
         rows.unify_equal_cells();
-        Ok(Self { rows, examples: own, queries, shares, folds, priors, balance })
+        Ok(Self { rows, examples: own, queries, shares, folds, priors, balance, deviation, groups })
+    }
+
+    pub fn all_rows(&self) -> Vec<u32> {
+        (0..self.examples.rows() as u32).collect()
+    }
+
+    /// Some of its rows, which ascend, to draw a further sample from.
+    pub fn source<'a>(&'a self, order: &'a [u32]) -> Source<'a> {
+        Source { rows: &self.rows, examples: &self.examples, order, groups: self.groups.as_deref() }
+    }
+
+    /// The deviation of what the rows add to a head of the vote: of a value, or of being in an average class.
+    pub fn mark_deviation(&self) -> f64 {
+        let variance = self.priors.iter().map(|prior| prior * (1.0 - prior)).sum::<f64>() / self.priors.len() as f64;
+        if variance > 0.0 { variance.sqrt() } else { 1.0 }
     }
 
     pub fn truth(&self, row: usize) -> Truth {
@@ -133,9 +154,14 @@ impl Sample {
 
     /// Whether the mean of `losses` is below that of `others` by more than the standard error of the difference.
     pub fn is_clearly_less(&self, losses: &[f32], others: &[f32]) -> bool {
+        self.is_clearly_less_by(0.0, losses, others)
+    }
+
+    /// As [`Self::is_clearly_less`], and by a `margin` besides.
+    pub fn is_clearly_less_by(&self, margin: f64, losses: &[f32], others: &[f32]) -> bool {
         let gains = || others.iter().zip(losses).map(|(other, loss)| f64::from(other - loss)).zip(&self.shares);
         let mean: f64 = gains().map(|(gain, share)| gain * share).sum();
         let variance: f64 = gains().map(|(gain, share)| ((gain - mean) * share) * ((gain - mean) * share)).sum();
-        mean > variance.sqrt() + ROUNDING
+        mean > variance.sqrt() + ROUNDING + margin
     }
 }

@@ -3,7 +3,9 @@
 
 use std::sync::Arc;
 
-use super::choice::MOST_CHEAP_NEIGHBORS;
+use super::choice::{MOST_CHEAP_NEIGHBORS, Preference};
+use super::learned::LearnedTrial;
+use super::learning::Learning;
 use super::loss::{Loss, Settings};
 use super::sample::{Budget, Sample, Source};
 use super::trial::{Distance, Trial, Trials};
@@ -13,12 +15,12 @@ use crate::model::knn::{KnnOptions, Weighting};
 use crate::runtime::Context;
 use crate::table::{Rows, Schema};
 use crate::target::Task;
-use crate::transform::Scale;
+use crate::transform::{MOST_VDM_CLASSES, Scale, Trend};
 
-/// VDM makes a column a class, so with more it would cost more than it gains.
-const MOST_VDM_CLASSES: usize = 32;
 /// The most neighbours of one search after another. They about treble, so the last search costs more than all before it.
 const DEPTHS: [usize; 4] = [MOST_CHEAP_NEIGHBORS, 125, 375, 1000];
+/// A soft vote fades by itself, so it is seldom at its best within the first depth, and never needs the last.
+const LEARNED_DEPTHS: [usize; 2] = [DEPTHS[1], DEPTHS[2]];
 
 /// Distances are told apart by the rows of the rare class, so the small sample takes all that it has room for.
 const SMALL: Budget = Budget { cells: 1_000_000, rows: 1000..=4000, queries: 2000, rows_per_class: usize::MAX };
@@ -53,6 +55,7 @@ pub struct Stages<'a> {
     /// With plain values for those that are free.
     pub options: &'a KnnOptions,
     pub free: Free,
+    pub learning: Option<&'a Learning>,
 }
 
 pub struct Settled {
@@ -69,12 +72,17 @@ impl Stages<'_> {
         if [&small, self.large].iter().any(|sample| sample.folds.fewest_voters() < self.options.n_neighbors) {
             return Ok(None);
         }
+        if let Some(learning) = self.learning.filter(|learning| learning.is_required) {
+            let found = self.try_learning(learning, plain, self.large, context)?;
+            return Ok(found.map(|(trial, scores)| self.settled(trial, self.large, vec![scores])));
+        }
         let candidates = candidates(plain, self.free, self.schema, small.examples.target.task());
         let mut settings = self.settings(&small, DEPTHS[0]);
         context.expect(candidates.len() * small.queries.len() + self.large.queries.len());
         let mut trials = self.run(&small, &settings, &candidates, context)?;
         let mut scores: Vec<Scores> = trials.iter().map(|trial| Scores::of("options", &settings, trial)).collect();
-        let mut trial = trials.swap_remove(winner(&small, &trials));
+        let winner = winner(&small, &trials);
+        let mut trial = trials.swap_remove(winner);
 
         let saw_all = small.rows.rows() == self.source.order.len();
         let mut needs_large = !saw_all && (settings.count() > 1 || self.free.smoothing);
@@ -94,12 +102,64 @@ impl Stages<'_> {
             trial = self.run(sample, &settings, &[trial.distance], context)?.remove(0);
             scores.push(Scores::of("neighbors", &settings, &trial));
         }
-        let smoothing = if self.free.smoothing {
-            trial.choice.smoothing(sample, self.options.smoothing)
-        } else {
-            self.options.smoothing
+        let learned = self.learning.map(|learning| self.try_learning(learning, plain, sample, context));
+        match learned.transpose() {
+            Ok(Some(Some((learned, own_scores)))) => {
+                scores.push(own_scores);
+                let is_better = if super::learning::knob("CLEAR", 0.0) == 1.0 || winner == 0 {
+                    sample.is_clearly_less(&learned.choice.best_losses, &trial.choice.best_losses)
+                } else {
+                    learned.choice.least_loss < trial.choice.least_loss
+                };
+                trial = if is_better { learned } else { trial };
+            }
+            // Views that fail, as by overflowing, are no candidate.
+            Err(error) if !error.is_refusal() => return Err(error),
+            _ => {}
+        }
+        Ok(Some(self.settled(trial, sample, scores)))
+    }
+
+    fn settled(&self, trial: Trial, sample: &Sample, scores: Vec<Scores>) -> Settled {
+        let plain = self.options.smoothing;
+        let smoothing = if self.free.smoothing { trial.choice.smoothing(sample, plain) } else { plain };
+        Settled { distance: trial.distance, setting: trial.choice.setting, smoothing, scores }
+    }
+
+    /// Nothing where the table is too short or too wide to learn from unasked.
+    fn try_learning(
+        &self,
+        learning: &Learning,
+        plain: &Distance,
+        sample: &Sample,
+        context: &Context,
+    ) -> Result<Option<(Trial, Scores)>> {
+        let preparation = &self.options.preparation;
+        let Some(learned) = LearnedTrial::new(learning, preparation, (self.schema, sample), context)? else {
+            return Ok(None);
         };
-        Ok(Some(Settled { distance: trial.distance, setting: trial.choice.setting, smoothing, scores }))
+        let distance = Distance { metric: learning.metric.clone(), learned: true, ..plain.clone() };
+        let mut last: Option<(Trial, Settings)> = None;
+        for depth in LEARNED_DEPTHS {
+            let mut settings = self.settings(sample, depth);
+            if self.free.weighting {
+                let has_trend = Trend::suits(sample.examples.target.task());
+                settings
+                    .weightings
+                    .extend([Weighting::Soft].into_iter().chain(has_trend.then_some(Weighting::Corrected)));
+            }
+            if last.as_ref().is_some_and(|(trial, tried)| !trial.choice.is_falling || tried.ks == settings.ks) {
+                break;
+            }
+            context.expect(sample.queries.len());
+            let preference = Preference { plain: None, tolerance: super::learning::knob("TOL", 0.005) };
+            let trials = Trials { schema: self.schema, preparation, sample, settings: &settings, preference };
+            last = Some((learned.run(&trials, &distance, context)?, settings));
+        }
+        Ok(last.map(|(trial, settings)| {
+            let scores = Scores::of("learned", &settings, &trial);
+            (trial, scores)
+        }))
     }
 
     fn run(
@@ -110,8 +170,8 @@ impl Stages<'_> {
         context: &Context,
     ) -> Result<Vec<Trial>> {
         let KnnOptions { n_neighbors, weighting, preparation, .. } = self.options;
-        Trials { schema: self.schema, preparation, sample, settings, plain: (*n_neighbors, *weighting) }
-            .run(distances, context)
+        let preference = Preference { plain: Some((*n_neighbors, *weighting)), tolerance: 0.0 };
+        Trials { schema: self.schema, preparation, sample, settings, preference }.run(distances, context)
     }
 
     fn settings(&self, sample: &Sample, depth: usize) -> Settings {

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::choice::{Choice, Outcomes};
+use super::choice::{Choice, Outcomes, Preference};
+use super::held_out::HeldOutSearch;
 use super::loss::{HeldOut, Loss, Outcome, Settings, Shells};
 use super::sample::Sample;
 use crate::error::Result;
 use crate::metric::{Metric, Preparation, Space};
-use crate::model::knn::Weighting;
-use crate::neighbors::{Algorithm, Index, Queries, Wanted};
-use crate::runtime::{Context, memory, ranges};
+use crate::model::knn::Measure;
+use crate::runtime::{Context, memory};
 use crate::table::Schema;
-use crate::transform::{FittedColumn, Scale, encode_categories, information_weights};
+use crate::transform::{FittedColumn, Scale, Trend, encode_categories, information_weights};
 
 /// The options that shape distances.
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct Distance {
     pub vdm: bool,
     /// With mutual-information weights.
     pub informed: bool,
+    /// With the learnt weights of several views a column.
+    pub learned: bool,
 }
 
 impl Distance {
@@ -44,7 +46,7 @@ pub struct Trials<'a> {
     pub preparation: &'a Preparation,
     pub sample: &'a Sample,
     pub settings: &'a Settings,
-    pub plain: (usize, Weighting),
+    pub preference: Preference,
 }
 
 impl Trials<'_> {
@@ -65,11 +67,8 @@ impl Trials<'_> {
             }
         }
 
-        let all: Vec<u32> = (0..sample.examples.rows() as u32).collect();
         let trial = |distance: &Distance, context: &Context| {
-            let needs_folds = distance.vdm || distance.informed || sample.folds.are_groups;
-            let mut outcomes = memory::zeroed_grid::<Outcome>(sample.queries.len(), self.settings.count())?;
-            for fold in 0..if needs_folds { sample.folds.count } else { 1 } {
+            let measure = |fold: usize| {
                 let scaled = scalings.iter().filter(|(scale, _)| *scale == distance.scale);
                 let mut columns: Vec<FittedColumn> = scaled.flat_map(|(_, columns)| columns.clone()).collect();
                 if distance.informed {
@@ -79,18 +78,9 @@ impl Trials<'_> {
                     columns =
                         encode_categories(columns, schema, (&sample.rows, &sample.examples), &outside[fold], context)?;
                 }
-                let space = Space::assemble(schema.clone(), &distance.metric, &columns, &sample.rows, context)?;
-                let slots = sample.queries.iter().copied().zip(outcomes.chunks_exact_mut(self.settings.count()));
-                let slots = slots.filter(|&(row, _)| !needs_folds || sample.folds.holds(fold, row));
-                self.score(
-                    space,
-                    if sample.folds.are_groups { &outside[fold] } else { &all },
-                    slots.collect(),
-                    context,
-                )?;
-            }
-            let outcomes = Outcomes::new(sample, self.settings, &outcomes);
-            Ok(Trial { distance: distance.clone(), choice: outcomes.choose(self.plain), means: outcomes.means })
+                Ok(columns.into())
+            };
+            self.run_one(distance, measure, context)
         };
         match distances {
             [only] => Ok(vec![trial(only, context)?]),
@@ -98,48 +88,53 @@ impl Trials<'_> {
         }
     }
 
-    /// Fills in the outcomes of some rows. The `voters` are all rows, of which each is left out in turn, or the rows
-    /// of other groups.
+    /// `measure` gives the columns of the distance for a fold, whose targets must not have shaped them.
+    pub fn run_one(
+        &self,
+        distance: &Distance,
+        measure: impl Fn(usize) -> Result<Measure>,
+        context: &Context,
+    ) -> Result<Trial> {
+        let Self { schema, sample, settings, .. } = *self;
+        let needs_folds = distance.vdm || distance.informed || distance.learned || sample.folds.are_groups;
+        let mut outcomes = memory::zeroed_grid::<Outcome>(sample.queries.len(), settings.count())?;
+        for fold in 0..if needs_folds { sample.folds.count } else { 1 } {
+            let Measure { columns, trend } = measure(fold)?;
+            let space = Space::assemble(schema.clone(), &distance.metric, &columns, &sample.rows, context)?;
+            let slots = sample.queries.iter().copied().zip(outcomes.chunks_exact_mut(settings.count()));
+            let mut slots: Vec<_> = slots.filter(|&(row, _)| !needs_folds || sample.folds.holds(fold, row)).collect();
+            if !slots.is_empty() {
+                self.score(&HeldOutSearch::new(sample, fold, space, context)?, trend, &mut slots, context)?;
+            }
+        }
+        let outcomes = Outcomes::new(sample, settings, &outcomes);
+        Ok(Trial { distance: distance.clone(), choice: outcomes.choose(self.preference), means: outcomes.means })
+    }
+
+    /// Fills in the outcomes of some rows.
     fn score(
         &self,
-        space: Space,
-        voters: &[u32],
-        mut slots: Vec<(u32, &mut [Outcome])>,
+        search: &HeldOutSearch,
+        trend: Option<Trend>,
+        slots: &mut [(u32, &mut [Outcome])],
         context: &Context,
     ) -> Result<()> {
-        if slots.is_empty() {
-            return Ok(());
-        }
-        let sample = self.sample;
-        let index = Index::new(space, sample.rows.take(voters, context)?, Algorithm::Auto, context)?;
-        let ballots = sample.ballots(index.groups(), voters, context)?;
-        let scored: Vec<u32> = slots.iter().map(|&(row, _)| row).collect();
-        let (held_out, points);
-        let queries = if sample.folds.are_groups {
-            (held_out, points) = (sample.rows.take(&scored, context)?, None);
-            Queries::Rows(&held_out)
-        } else {
-            let own = memory::gather(&index.groups().group_of_each_row()?, &scored)?;
-            points = Some(own.clone());
-            Queries::Stored(own)
-        };
-        let k = self.settings.largest_k() + usize::from(points.is_some());
-        index.prepare(slots.len(), k, context)?;
-        let step = index.batch_size(slots.len(), k, context);
-        context.for_each(ranges(slots.len(), step).zip(slots.chunks_mut(step)), |(batch, slots)| {
-            let mut shells = Shells::default();
-            index.search(&queries, batch.clone(), &|_| Wanted::Nearest(k), context, &mut |query, hits| {
-                let (row, outcomes) = &mut slots[query - batch.start];
-                let row = *row as usize;
-                let own = HeldOut {
-                    point: points.as_ref().map(|points| points[query]),
-                    truth: sample.truth(row),
-                    weight: sample.examples.weight(row),
-                };
-                shells.read(hits, &own, index.groups(), &ballots);
-                shells.score(own.truth, &sample.balance, self.settings, outcomes);
-                Ok(())
-            })
+        let (sample, points) = (self.sample, search.index.groups());
+        let ballots = sample.ballots(points, &search.voters, context)?;
+        let row_levels = trend.as_ref().map(|trend| trend.levels_of_all(&sample.rows, context)).transpose()?;
+        search.run(slots, self.settings.largest_k(), context, |found, outcomes, shells: &mut Shells| {
+            let row = found.row as usize;
+            let own = HeldOut { point: found.own_point, truth: sample.truth(row), weight: sample.examples.weight(row) };
+            let climb = trend.as_ref().zip(row_levels.as_ref()).map(|(trend, levels)| {
+                move |point: u32, level: usize| {
+                    let other = search.voters[points.rows(point as usize)[0] as usize] as usize;
+                    levels[row * trend.level_count + level] - levels[other * trend.level_count + level]
+                }
+            });
+            shells.read(found.hits, &own, (points, &ballots), climb);
+            let sharpness = trend.as_ref().map_or(1.0, |trend| trend.sharpness);
+            shells.score(own.truth, (&sample.balance, sharpness), self.settings, outcomes);
+            Ok(())
         })
     }
 }
