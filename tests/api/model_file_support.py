@@ -28,6 +28,8 @@ MODELS = {
     "knn_rank": nw.KNNClassifier(2, tune=False, scale="rank", feature_weights=[1, 2]),
     "knn_vdm": nw.KNNClassifier(2, tune=False, categorical_distance="vdm"),
     "knn_regressor_vdm": nw.KNNRegressor(2, tune=False, categorical_distance="vdm"),
+    "knn_learned": nw.KNNClassifier(2, tune=False, weights="corrected"),
+    "knn_regressor_learned": nw.KNNRegressor(2, tune=False, weights="corrected"),
     "knn_mahalanobis": nw.KNNClassifier(2, tune=False, metric="mahalanobis", scale=None),
     "knn_given_mahalanobis": nw.KNNClassifier(2, tune=False, metric="mahalanobis", metric_params={"V": np.eye(2)}),
     "tree": cart(),

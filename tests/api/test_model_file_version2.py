@@ -85,6 +85,7 @@ PROTOTYPES = ["centroid", "medoid"]
 KNN, COLUMNS = "description/predictor/knn", "description/schema/columns"
 STATISTICS, UNSUITED = "a column's statistics are invalid", "does not suit"
 # The kinds of model, a place, the values to try there, and a pattern for the cause.
+LEARNED = ["knn_learned", "knn_regressor_learned"]
 EDITS = [
     (TREES, "splits.right/0", [5, 2**32 - 1], "does not exist"),
     (TREES, "splits.right/0", [0, 1], "reached twice"),
@@ -137,6 +138,11 @@ EDITS = [
     (["knn_rank"], "feature_weights/0", [-1], "the weight of"),
     (["knn_vdm"], "columns.numbers.lengths", [np.uint32([2, 3, 5, 4])], STATISTICS),
     (["knn_vdm", "knn_regressor_vdm"], f"{COLUMNS}/1/categories", [lambda known: [*known, {"text": "c"}]], STATISTICS),
+    (LEARNED, "trend.spreads/0", [0, -1], "trend"),
+    (LEARNED, "trend.slopes/0", [1e308], "trend"),
+    (LEARNED, "trend.sharpness/0", [0, -1, 1e9], "trend"),
+    (LEARNED, "trend.columns.source/0", [1, 2], STATISTICS),
+    (NEIGHBORS, f"{KNN}/weighting", ["corrected"], "it has no trend"),
     (["knn_mahalanobis"], "learnt_inverse_covariance", [np.ones(1), np.eye(3).ravel()], "needs a 2 x 2 matrix"),
     (["knn_mahalanobis"], "learnt_inverse_covariance/0", [0, -1], "definite"),
     (PROTOTYPES, "prototypes.class/2", [0, 1, 3], "prototypes are invalid"),

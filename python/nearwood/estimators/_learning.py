@@ -7,8 +7,10 @@ LEARNED = "learned"
 _METRICS = ("manhattan", "euclidean")
 
 
-def learning_for(options: dict[str, object], metric: ResolvedMetric | None, *, tunes: bool) -> Learning | None:
-    """Return None where no distance may be learnt. `metric` is the user's, and None where it is left open.
+def learning_for(
+    options: dict[str, object], metric: ResolvedMetric, *, is_metric_open: bool, tunes: bool
+) -> Learning | None:
+    """Return None where no distance may be learnt.
 
     `options` are `feature_weights`, `weights`, `scale` and `categorical_distance`.
     """
@@ -16,9 +18,9 @@ def learning_for(options: dict[str, object], metric: ResolvedMetric | None, *, t
     cause = next((f"{name}={value!r}" for name, value in named.items() if value in (LEARNED, "corrected")), None)
     if named.get("feature_weights") not in ("auto", LEARNED):
         obstacle = "feature_weights must be 'learned' or 'auto'"
-    elif metric is not None and metric.core.name not in _METRICS:
+    elif metric.core.name not in _METRICS:
         obstacle = f"metric must be 'manhattan', 'euclidean' or 'auto', not {metric.name!r}"
-    elif metric is not None and metric.weights is not None:
+    elif metric.weights is not None:
         obstacle = "metric_params must have no 'w'"
     else:
         obstacle = None
@@ -28,7 +30,7 @@ def learning_for(options: dict[str, object], metric: ResolvedMetric | None, *, t
         return None
     return Learning(
         is_required=cause is not None,
-        metric=Metric(_METRICS[0]) if metric is None else metric.core,
+        metric=Metric(_METRICS[0]) if is_metric_open else metric.core,
         views_numbers=named.get("scale") in ("auto", LEARNED),
         views_categories=named.get("categorical_distance") in ("auto", LEARNED),
     )

@@ -70,7 +70,9 @@ class NeighborsEstimator(GroupedEstimator):
         return 0.0
 
     def _fit_model(self, training: Training) -> tuple[_core.Model, dict[str, Any]]:
-        weighting = one_of("weights", self.weights, ["auto", "uniform", "distance", "inverse_square", "soft", "corrected"])
+        weighting = one_of(
+            "weights", self.weights, ["auto", "uniform", "distance", "inverse_square", "soft", "corrected"]
+        )
         vdm = one_of("categorical_distance", self.categorical_distance, ["auto", "overlap", "vdm", LEARNED]) == "vdm"
         plain_metric = "euclidean" if self.p is None else "minkowski"
         metric = resolve(
@@ -78,7 +80,8 @@ class NeighborsEstimator(GroupedEstimator):
         )
         is_named = isinstance(self.feature_weights, str)
         informed = (
-            is_named and one_of("feature_weights", self.feature_weights, ["auto", "mutual_info", LEARNED]) == "mutual_info"
+            is_named
+            and one_of("feature_weights", self.feature_weights, ["auto", "mutual_info", LEARNED]) == "mutual_info"
         )
         own_weights = None if is_named else as_record(self.feature_weights)
         weights = _column_weights(own_weights, metric.weights, training.table)
@@ -95,12 +98,14 @@ class NeighborsEstimator(GroupedEstimator):
         tunes = flag("tune", self.tune)
         scale = one_of("scale", self.scale, ["auto", *SCALES, LEARNED, None])
         asking = {name: getattr(self, name) for name in ("feature_weights", "weights", "scale", "categorical_distance")}
-        learning = learning_for(asking, None if free.metric else metric, tunes=tunes)
+        learning = learning_for(asking, metric, is_metric_open=free.metric, tunes=tunes)
         request = KnnRequest(
             n_neighbors=None if free.n_neighbors else integer("n_neighbors", self.n_neighbors, 1),
             weighting="uniform" if free.weighting else weighting,
             smoothing=_UNTUNED_SMOOTHING if smoothing is None else smoothing,
-            preparation=Preparation(metric.core, weights, scale_in_use("auto" if scale == LEARNED else scale, metric), vdm),
+            preparation=Preparation(
+                metric.core, weights, scale_in_use("auto" if scale == LEARNED else scale, metric), vdm
+            ),
             informed=informed,
             learning=learning,
             algorithm=one_of("algorithm", self.algorithm, ALGORITHMS),
@@ -120,7 +125,13 @@ class NeighborsEstimator(GroupedEstimator):
             "n_neighbors": options.n_neighbors,
             "weights": options.weighting,
             **({} if is_regression else {"smoothing": options.smoothing}),
-            **distance_params(in_use.metric.name, in_use.scale, None if options.views is None else learning, vdm=in_use.vdm, informed=report.is_informed),
+            **distance_params(
+                in_use.metric.name,
+                in_use.scale,
+                None if options.views is None else learning,
+                vdm=in_use.vdm,
+                informed=report.is_informed,
+            ),
             **given,
         }
         if own_weights is not None:

@@ -27,12 +27,20 @@ def distance_params(
     return params | {name: LEARNED for name in is_learned if is_learned[name]}
 
 
-def tuning_results(scores: list[TuningScores], given: dict[str, Any], learning: Learning | None, *, is_regression: bool) -> dict[str, list[Any]]:
+def tuning_results(
+    scores: list[TuningScores], given: dict[str, Any], learning: Learning | None, *, is_regression: bool
+) -> dict[str, list[Any]]:
     """Return one list a column, with a row for each candidate, vote and k. The `given` options were not tuned."""
     results: dict[str, list[Any]] = {}
     for candidate in scores:
         votes, ks = zip(*product(candidate.weightings, candidate.ks), strict=True)
-        distance = distance_params(candidate.metric, candidate.scale, learning if candidate.learned else None, vdm=candidate.vdm, informed=candidate.informed)
+        distance = distance_params(
+            candidate.metric,
+            candidate.scale,
+            learning if candidate.learned else None,
+            vdm=candidate.vdm,
+            informed=candidate.informed,
+        )
         constant = {"stage": candidate.stage, **distance, **given}
         columns = {name: [value] * len(ks) for name, value in constant.items()} | {"n_neighbors": ks, "weights": votes}
         columns |= _value_scores(candidate) if is_regression else _class_scores(candidate)

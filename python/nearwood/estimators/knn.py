@@ -17,19 +17,21 @@ class KNNClassifier(NeighborsEstimator, Classifier):
         The number of rows that vote. Rows tied with the last share the remaining places.
     tune : bool
         Whether the options left at `"auto"` are chosen by leave-one-out. If not, they take their plain values.
-    weights : {"auto", "uniform", "distance", "inverse_square"}
-        A neighbour's vote is 1, 1/d or 1/d².
+    weights : {"auto", "uniform", "distance", "inverse_square", "soft", "corrected"}
+        A neighbour's vote is 1, 1/d, 1/d² or exp(-d). `"corrected"` is the soft vote under a learned distance, with a
+        linear correction for how the row differs from its neighbours.
     smoothing : float or "auto"
         How many imaginary rows vote as the whole table does, so that no class has probability 0. They never change the
         predicted class. 0 gives the neighbours' raw shares, as `"auto"` does with `tune=False`.
     metric, p, metric_params, algorithm
         As for `NeighborIndex`.
-    scale : {"auto", "standard", "range", "robust", "rank"} or None
-        How numeric columns are scaled.
-    categorical_distance : {"auto", "overlap", "vdm"}
-        Unequal categories are as far apart as one-hot columns would make them, or as their class shares are.
-    feature_weights : "auto", "mutual_info", sequence, dict or None
-        Multiplies each column's term in the distance.
+    scale : {"auto", "standard", "range", "robust", "rank", "learned"} or None
+        How numeric columns are scaled. A learned distance can weigh several ways at once.
+    categorical_distance : {"auto", "overlap", "vdm", "learned"}
+        Unequal categories are as far apart as one-hot columns would make them, or as their class shares are, or both.
+    feature_weights : "auto", "mutual_info", "learned", sequence, dict or None
+        Multiplies each column's term in the distance. `"learned"` fits a weight for each view of each column, by
+        gradient on the leave-one-out loss.
     categorical_features : names, positions or a boolean mask, optional
         Columns to read as categories, whatever they hold.
     ignore_features : "auto", names, positions, a boolean mask or None
@@ -56,7 +58,7 @@ class KNNClassifier(NeighborsEstimator, Classifier):
     tuning_results_ : dict of lists
         The scores of each candidate, vote and k.
     feature_weights_ : ndarray or None
-        The weight of each column in the distance.
+        The weight of each column in the distance. Under a learned one, its part in an average distance.
     ignored_features_ : list
         The columns left out as ids.
     """
@@ -125,8 +127,8 @@ class KNNRegressor(NeighborsEstimator, Regressor):
     ----------
     n_neighbors, tune, weights, metric, p, metric_params, algorithm, scale
         As for `KNNClassifier`. Tuning goes by squared error.
-    categorical_distance : {"auto", "overlap", "vdm"}
-        Unequal categories are as far apart as one-hot columns would make them, or as their mean targets are.
+    categorical_distance : {"auto", "overlap", "vdm", "learned"}
+        Unequal categories are as far apart as one-hot columns would make them, or as their mean targets are, or both.
     feature_weights, categorical_features, ignore_features, missing, missing_values, n_jobs, verbose
         As for `KNNClassifier`.
 

@@ -89,8 +89,8 @@ def _classes(neighbors: list[Neighbor]) -> list[str]:
 
 def _vote(
     question: Question, kind: type[_AnyNeighbor], outcome: Callable[[float], Any]
-) -> tuple[list[_AnyNeighbor], int, dict[str | int, float], dict[Any, float]]:
-    """Return the listed voters, the number of all, each column's share of their distances, and the smoothing."""
+) -> tuple[list[_AnyNeighbor], int, dict[str | int, float], dict[str | int, float], dict[Any, float]]:
+    """Return the listed voters, the number of all, each column's share of their distances, and what altered the vote."""
     voters, count, smoothing, correction = _core.knn_voters(question.model, question.table)
     neighbors = [
         kind(
@@ -106,7 +106,9 @@ def _vote(
     shares = [math.fsum(voter.vote * voter.column_shares[f.position] for voter in voters) for f in question.features]
     total = math.fsum(shares) or 1
     smoothed = {question.classes[at]: share for at, share in enumerate(smoothing)}
-    return neighbors, count, _differences(question, [share / total for share in shares]), smoothed
+    parts = sorted(zip(question.features, correction, strict=False), key=lambda pair: -abs(pair[1]))
+    corrected = {feature.key: part for feature, part in parts if part}
+    return neighbors, count, _differences(question, [share / total for share in shares]), corrected, smoothed
 
 
 def _smoothing_lines(smoothing: dict[Any, float]) -> list[str]:
@@ -116,13 +118,18 @@ def _smoothing_lines(smoothing: dict[Any, float]) -> list[str]:
     return [f"Smoothing toward the classes' overall shares adds: {', '.join(parts + rest)}"] if ranked else []
 
 
+def _correction_lines(correction: dict[str | int, float]) -> list[str]:
+    parts = ", ".join(f"{show_column(key)} {part:+.3g}" for key, part in list(correction.items())[:_MOST_COLUMNS])
+    return [f"The votes are corrected for how this row differs from these, most in: {parts}"] if parts else []
+
+
 def _vote_lines(
     why: "NeighborsExplanation | ValueNeighborsExplanation", outcomes: list[str], smoothing: Sequence[str] = ()
 ) -> list[str]:
     columns = ", ".join(f"{show_column(key)} {share:.0%}" for key, share in list(why.columns.items())[:5])
     weighing = [f"Columns that weigh most in these distances: {columns}"] if columns else []
     table = _table(why.neighbors, outcomes, why.values, why.voters)
-    return [f"Nearest training rows ({why.voters}):", *table, *smoothing, *weighing]
+    return [f"Nearest training rows ({why.voters}):", *table, *_correction_lines(why.correction), *smoothing, *weighing]
 
 
 @dataclass(frozen=True, repr=False)
@@ -131,12 +138,14 @@ class NeighborsExplanation(Explanation):
 
     Ties can make the `voters` more than k; at most k + 100 are listed. `columns` gives each column's share of their
     distances, averaged by vote, largest first. A class's probability is its voters' `vote` plus its share in
-    `smoothing`, which is empty where the model has none.
+    `smoothing`, which is empty where the model has none. Under `weights="corrected"` the votes include a `correction`,
+    which is given by column, largest first, in nats toward the most probable class.
     """
 
     neighbors: list[Neighbor]
     voters: int
     columns: dict[str | int, float]
+    correction: dict[str | int, float]
     smoothing: dict[Any, float]
 
     @classmethod
@@ -157,16 +166,20 @@ class NeighborsExplanation(Explanation):
 
 @dataclass(frozen=True, repr=False)
 class ValueNeighborsExplanation(ValueExplanation):
-    """As `NeighborsExplanation`. Over all the `voters`, each `vote` times its `target` adds up to the prediction."""
+    """As `NeighborsExplanation`, with any `correction` in the target's unit.
+
+    Over all the `voters`, each `vote` times its `target` adds up to the prediction.
+    """
 
     neighbors: list[ValueNeighbor]
     voters: int
     columns: dict[str | int, float]
+    correction: dict[str | int, float]
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        neighbors, count, columns, _ = _vote(question, ValueNeighbor, float)
-        return cls(*question.predicted_value(), neighbors, count, columns)
+        neighbors, count, columns, correction, _ = _vote(question, ValueNeighbor, float)
+        return cls(*question.predicted_value(), neighbors, count, columns, correction)
 
     def _lines(self) -> list[str]:
         targets = [neighbor.target for neighbor in self.neighbors[:_MOST_LINES]]

@@ -21,7 +21,7 @@ def importances(model: Any, *, top: int = 30, ax: Axes | None = None) -> Axes:
     elif not hasattr(model, "feature_weights_"):
         raise TypeError(f"{type(model).__name__} has neither feature_importances_ nor feature_weights_")
     elif model.feature_weights_ is None:
-        raise ValueError("this model weighs all columns alike: fit it with feature_weights='mutual_info'")
+        raise ValueError("this model weighs all columns alike: fit it with feature_weights='mutual_info' or 'learned'")
     else:
         values, title = np.asarray(model.feature_weights_), "weight in the distance"
     names = getattr(model, "feature_names_in_", [f"x{at}" for at in range(len(values))])

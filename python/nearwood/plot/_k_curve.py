@@ -20,10 +20,9 @@ def k_curve(model: KNNClassifier | KNNRegressor, *, ax: Axes | None = None) -> A
     if len(set(results.get("n_neighbors", []))) < 2:
         raise ValueError("k was not tuned: that needs n_neighbors='auto', tune=True and at least 30 rows")
     rows = [dict(zip(results, values, strict=True)) for values in zip(*results.values(), strict=True)]
-    # A small table has no second stage: its first already saw every row.
-    rows = [row for row in rows if row["stage"] == "neighbors"] or [
-        row for row in rows if all(row[name] == "given" or row[name] == best[name] for name in _OPTIONS)
-    ]
+    rows = [row for row in rows if all(row[name] == "given" or row[name] == best[name] for name in _OPTIONS)]
+    # The last stage that scored the distance saw the most rows.
+    rows = [row for row in rows if row["stage"] == rows[-1]["stage"]]
     curves: dict[str, dict[int, float]] = {}
     for row in rows:
         curves.setdefault(row["weights"], {})[row["n_neighbors"]] = row["r2" if is_regressor else "loss"]

@@ -13,6 +13,7 @@ from .column_types import Heading
 from .decision import class_by_costs, class_by_threshold, expected_costs
 from .growth import grow, grow_regression
 from .knn import KNNClassifier, KNNRegressor
+from .learned import Learnt, Term
 from .least_squares import LeastSquaresClassifier
 from .outliers import outlier_scores
 from .prototypes import CentroidClassifier, MedoidClassifier
@@ -28,11 +29,13 @@ __all__ = [
     "Heading",
     "KNNClassifier",
     "KNNRegressor",
+    "Learnt",
     "LeastSquaresClassifier",
     "MedoidClassifier",
     "NeighborIndex",
     "RegressionTree",
     "RoteClassifier",
+    "Term",
     "Time",
     "Tree",
     "check_regression_splits",

@@ -9,20 +9,26 @@ from .class_tuning import ClassTuning
 from .classifier import Classifier
 from .content_order import Example
 from .estimator import DistanceEstimator
+from .learned import LearnedSpace, Learnt, steps
 from .mean_encoding import MeanEncoding
+from .moments import standardised
 from .rounding import levelled
-from .schema import Table
+from .schema import Row, Table
 from .search import Found, Neighbor, measure, nearest, unzip
 from .space import Encoding, SpaceOptions
 from .tuning import PLAIN_NEIGHBORS
 from .value_tuning import ValueTuning
 from .vdm import ValueDifference
-from .vote import Smoothing, Voter, class_priors, mean_vote, vote, with_a_vote
+from .views import Mark, Views
+from .vote import Count, Smoothing, Tilt, Voter, class_priors, mean_vote, vote, with_a_vote
 
 
 @dataclass
 class NeighborEstimator(DistanceEstimator):
-    """An option that is "auto" takes its plain value. `is_legacy` asks for the rules of the first saved models."""
+    """An option that is "auto" takes its plain value. `is_legacy` asks for the rules of the first saved models.
+
+    What was `learnt` of a distance takes the place of `categorical_distance` and `feature_weights`.
+    """
 
     n_neighbors: int | str = "auto"
     _: KW_ONLY
@@ -30,6 +36,7 @@ class NeighborEstimator(DistanceEstimator):
     categorical_distance: str = "auto"
     feature_weights: Sequence[float] | None = None
     is_legacy: bool = False
+    learnt: Learnt | None = None
 
     @abstractmethod
     def targets(self) -> Sequence[Any]:
@@ -40,6 +47,14 @@ class NeighborEstimator(DistanceEstimator):
         self, rows: Table, categorical: Collection[int], targets: Sequence[Any], weights: Sequence[float]
     ) -> Encoding:
         """The numbers that "vdm" puts in place of categories."""
+
+    @abstractmethod
+    def marks(self) -> list[Mark]:
+        """What a curve is drawn of."""
+
+    @abstractmethod
+    def level_count(self) -> int:
+        """Of a trend."""
 
     def space_options(self, feature_weights: Sequence[float] | None) -> SpaceOptions:
         return super().space_options(feature_weights)._replace(is_legacy=self.is_legacy)
@@ -52,7 +67,35 @@ class NeighborEstimator(DistanceEstimator):
         if not 1 <= self.n_neighbors_ <= len(X):
             raise ValueError(f"cannot find {self.n_neighbors_} neighbours among {len(X)} rows")
         self.weights_ = "uniform" if self.weights == "auto" else self.weights
-        self.fit_distance(X, self.feature_weights, fit_encoding if self.categorical_distance == "vdm" else None)
+        if self.learnt is None:
+            self.fit_distance(X, self.feature_weights, fit_encoding if self.categorical_distance == "vdm" else None)
+            return
+        self.cells_ = self.fit_columns(X)
+        views = Views(
+            self.schema_, self.cells_, self.space_options(None), fit_encoding, self.marks(), self.row_weights_
+        )
+        self.learned_ = LearnedSpace(self.learnt, views)
+        self.metric_, self.rows_ = self.learned_.metric, self.learned_.rows
+
+    def used_columns(self) -> Sequence[int]:
+        return super().used_columns() if self.learnt is None else self.learned_.columns
+
+    def prepare(self, X: Table) -> list[Row]:
+        return super().prepare(X) if self.learnt is None else self.learned_.transform(self.read(X))
+
+    def steps(self, query: Row, candidates: Sequence[Neighbor]) -> list[float] | None:
+        """Those of a corrected vote, which alone needs the `query` itself."""
+        if self.weights_ != "corrected":
+            return None
+        voters, places = self.voters(candidates)
+        count = Count.among(voters, places, self.weights_)
+        votes = [voter.weight * count.shares(voter.distance) * count.strength(voter.distance) for voter in voters]
+        rows = [
+            *self.read([query]),
+            *(self.cells_[i] for _, i in nearest(candidates, self.n_neighbors_)[: len(voters)]),
+        ]
+        own, *others = (self.learned_.levels(row, self.level_count()) for row in rows)
+        return steps(own, others, votes)
 
     def to_tune(
         self, strata: Sequence[int], feature_weights: str | None, groups: Sequence[Any] | None
@@ -114,11 +157,22 @@ class KNNClassifier(NeighborEstimator, Classifier):
         fields = self.to_tune(self.labels_, feature_weights, groups)
         return ClassTuning(class_count=len(self.classes_), smoothing=self.smoothing, **fields)
 
-    def vote_among(self, candidates: Sequence[Neighbor]) -> list[float]:
-        return vote(*self.voters(candidates), self.weights_, self.class_sizes_, self.smoothing_)
+    def marks(self) -> list[Mark]:
+        """Of two classes, only the second's."""
+        priors = class_priors(self.labels_, self.row_weights_, len(self.classes_))
+        marks = [Mark([float(label == c) for label in self.labels_], prior) for c, prior in enumerate(priors)]
+        return marks[1:] if len(marks) == 2 else marks
+
+    def level_count(self) -> int:
+        return len(self.classes_)
+
+    def vote_among(self, candidates: Sequence[Neighbor], query: Row = ()) -> list[float]:
+        own_steps = self.steps(query, candidates)
+        tilt = None if own_steps is None else Tilt(own_steps, self.learned_.learnt.sharpness)
+        return vote(*self.voters(candidates), self.weights_, self.class_sizes_, self.smoothing_, tilt=tilt)
 
     def predict_proba(self, X: Table) -> list[list[float]]:
-        return [self.vote_among(candidates) for candidates in self.candidates(X)]
+        return list(map(self.vote_among, self.candidates(X), X))
 
 
 @dataclass
@@ -145,8 +199,15 @@ class KNNRegressor(NeighborEstimator):
         """How the library tunes the options of this fitted model that are "auto". All rows are one stratum."""
         return ValueTuning(**self.to_tune([0] * len(self.values_), feature_weights, groups))
 
-    def vote_among(self, candidates: Sequence[Neighbor]) -> float:
-        return mean_vote(*self.voters(candidates), self.weights_)
+    def marks(self) -> list[Mark]:
+        return [Mark(standardised(self.values_, self.row_weights_), 0.0)]
+
+    def level_count(self) -> int:
+        return 1
+
+    def vote_among(self, candidates: Sequence[Neighbor], query: Row = ()) -> float:
+        [step] = self.steps(query, candidates) or [0.0]
+        return mean_vote(*self.voters(candidates), self.weights_, step)
 
     def predict(self, X: Table) -> list[float]:
-        return [self.vote_among(candidates) for candidates in self.candidates(X)]
+        return list(map(self.vote_among, self.candidates(X), X))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 from .moments import shifted, unshifted_mean
 
 ClassWeight = Mapping[Any, float] | str | None
+SOFT_VOTES = ("soft", "corrected")
 
 
 class Voter(NamedTuple):
@@ -60,10 +61,12 @@ def class_shares(totals: Sequence[float], class_sizes: Sequence[int]) -> list[fl
 
 
 def strength(distance: float, nearest: float, weights: str) -> float:
-    if weights not in ("uniform", "distance", "inverse_square"):
+    if weights not in ("uniform", "distance", "inverse_square", *SOFT_VOTES):
         raise ValueError(f"unknown weights {weights!r}")
     if weights == "uniform" or distance == nearest:
         return 1.0
+    if weights in SOFT_VOTES:
+        return math.exp(nearest - distance)
     ratio = nearest / distance
     return ratio if weights == "distance" else ratio * ratio
 
@@ -121,8 +124,26 @@ def class_priors(labels: Sequence[int], weights: Sequence[float], class_count: i
     return [total / math.fsum(weights) for total in class_totals(labels, weights, class_count)]
 
 
+class Tilt(NamedTuple):
+    """Raises each class's vote to the `sharpness`, and multiplies it by the exponential of its step."""
+
+    steps: Sequence[float]
+    sharpness: float
+
+    def of(self, votes: Sequence[float]) -> list[float]:
+        pairs = zip(votes, self.steps, strict=True)
+        logarithms = [self.sharpness * math.log(vote) + step if vote else -math.inf for vote, step in pairs]
+        return [math.exp(own - max(logarithms)) for own in logarithms]
+
+
 def vote(
-    voters: Sequence[Voter], k: int, weights: str, class_sizes: Sequence[int], smoothing: Smoothing | None = None
+    voters: Sequence[Voter],
+    k: int,
+    weights: str,
+    class_sizes: Sequence[int],
+    smoothing: Smoothing | None = None,
+    *,
+    tilt: Tilt | None = None,
 ) -> list[float]:
     """The class probabilities, given every row that is no farther than the k-th."""
     count = Count.among(voters, k, weights)
@@ -130,15 +151,17 @@ def vote(
     for distance, label, weight in voters:
         members[label].append((distance, weight))
     votes = [count.total(members[c]) if c in members else 0.0 for c in range(len(class_sizes))]
+    votes = votes if tilt is None else tilt.of(votes)
     winner = min(members, key=lambda c: (-votes[c], min(members[c])[0], -class_sizes[c], c))
     shares = [v / math.fsum(votes) for v in votes]
     return lift(shares if smoothing is None else smoothing.probabilities(shares, winner, class_sizes), winner)
 
 
-def mean_vote(voters: Sequence[Voter], k: int, weights: str) -> float:
-    """The predicted value, given every row that is no farther than the k-th."""
+def mean_vote(voters: Sequence[Voter], k: int, weights: str, step: float = 0.0) -> float:
+    """The predicted value, given every row that is no farther than the k-th. A `step` moves it within their values."""
     count = Count.among(voters, k, weights)
     distances, values, row_weights = zip(*(v for v in voters if count.strength(v.distance) > 0), strict=True)
     (xs, exponent), (ws, _) = shifted(values), shifted(row_weights)
     above = count.total(zip(distances, map(mul, ws, xs), strict=True))
-    return unshifted_mean(above / count.total(zip(distances, ws, strict=True)), xs, exponent)
+    mean = unshifted_mean(above / count.total(zip(distances, ws, strict=True)), xs, exponent)
+    return min(max(mean + step, min(values)), max(values)) + 0.0

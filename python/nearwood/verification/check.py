@@ -55,6 +55,7 @@ class ExpectedValue(NamedTuple):
 
     value: float
     mismatches: Sequence[Mismatch] = ()
+    tolerance: float = 0.0
 
 
 Answer = TypeVar("Answer", Expected, ExpectedValue)

@@ -1,18 +1,38 @@
-"""Checking a nearest-neighbour model. Its statistics show in the distances: the reference fits its own."""
+"""Checking a nearest-neighbour model. Its statistics show in the distances: the reference fits its own.
+
+The weights of a learned distance and the slopes of its trend are taken on trust.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nearwood import _core
+from nearwood._records import KnnOptions
+from nearwood.reference import learned
 from nearwood.reference.column_types import booleans_are_numbers
 from nearwood.reference.knn import KNNClassifier, KNNRegressor, NeighborEstimator
 from nearwood.reference.schema import Row
 from nearwood.reference.search import Neighbor, nearest, within
+from nearwood.reference.views import View
+from nearwood.reference.vote import SOFT_VOTES
 from nearwood.verification.check import Answer, Check, Expected, ExpectedValue, Subject, Training
 from nearwood.verification.refit import INEXACT, TOLERANCE, metric_options, refit, refit_regressor
 from nearwood.verification.report import Mismatch
 from nearwood.verification.stored import compare_rows, stored_rows
+
+
+def learnt_of(options: KnnOptions) -> learned.Learnt | None:
+    """Return what a model has learnt of its distance, as the reference takes it."""
+    if options.views is None:
+        return None
+    weights = {(own.source, own.view): own.weight for own in options.views}
+    if options.trend is None:
+        return learned.Learnt(weights, {})
+    terms: dict[View, list[learned.Term]] = {}
+    for term in options.trend.terms:
+        terms.setdefault((term.source, term.view), []).append(learned.Term(term.centre, term.spread, term.slopes))
+    return learned.Learnt(weights, terms, options.trend.sharpness)
 
 
 class NeighborCheck(Check[Answer]):
@@ -28,6 +48,7 @@ class NeighborCheck(Check[Answer]):
         metric = metric_options(preparation.metric)
         self.is_exact = metric["metric"] not in INEXACT
         self.booleans_are_numbers = booleans_are_numbers(metric["metric"])
+        self.tolerance = learned.TOLERANCE if options.weighting in SOFT_VOTES else 0.0
         self.k = options.n_neighbors
         self.places = {number: at for at, number in enumerate(self.stored.numbers)}
         self.options: dict[str, Any] = {
@@ -37,6 +58,7 @@ class NeighborCheck(Check[Answer]):
             "categorical_distance": "vdm" if preparation.vdm else "overlap",
             "feature_weights": preparation.weights,
             "is_legacy": options.is_legacy,
+            "learnt": learnt_of(options),
             **metric,
         }
 
@@ -88,9 +110,9 @@ class KnnCheck(NeighborCheck[Expected]):
         refit(self.reference, subject, self.stored)
 
     def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Expected]:
-        for voters, mismatches in self.searches(rows, table):
-            probabilities = self.reference.vote_among(voters)
-            yield Expected(probabilities.index(max(probabilities)), probabilities, mismatches)
+        for row, (voters, mismatches) in zip(rows, self.searches(rows, table), strict=True):
+            probabilities = self.reference.vote_among(voters, row)
+            yield Expected(probabilities.index(max(probabilities)), probabilities, mismatches, self.tolerance)
 
 
 class KnnRegressorCheck(NeighborCheck[ExpectedValue]):
@@ -102,5 +124,6 @@ class KnnRegressorCheck(NeighborCheck[ExpectedValue]):
         refit_regressor(self.reference, subject, self.stored)
 
     def answers(self, rows: Sequence[Row], table: Any) -> Iterator[ExpectedValue]:
-        for voters, mismatches in self.searches(rows, table):
-            yield ExpectedValue(self.reference.vote_among(voters), mismatches)
+        tolerance = self.tolerance * max(map(abs, self.reference.values_))
+        for row, (voters, mismatches) in zip(rows, self.searches(rows, table), strict=True):
+            yield ExpectedValue(self.reference.vote_among(voters, row), mismatches, tolerance)

@@ -132,7 +132,8 @@ def _check_answers(check: Check[Any], model: Any, X: Any, predictions: Any) -> I
         else:
             right = subject.classes[_right_class(expected, rule, probabilities[at].tolist())]
         for what, prediction in [("predict", predictions[at]), ("predict_one", scorer.predict_one(row))]:
-            if label_key(prediction) != label_key(right):
+            is_near = isinstance(expected, ExpectedValue) and 0 < abs(prediction - right) <= expected.tolerance
+            if label_key(prediction) != label_key(right) and not is_near:
                 yield Mismatch(at, what, right, python_label(prediction))
         if isinstance(expected, Expected):
             yield from _check_shares(at, "predict_proba", expected, probabilities[at].tolist())

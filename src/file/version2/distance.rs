@@ -104,7 +104,7 @@ pub fn read_columns(reader: &Reader) -> Result<Vec<FittedColumn>> {
             (RANK, _) => Scaler::Rank(Ranks { knots: numbers, last_positions }.into()),
             (FLAT, []) => Scaler::Flat,
             (BY_CODE, _) => Scaler::ByCode(numbers),
-            (CURVE, both) => {
+            (CURVE, both @ [_, _, _, _, ..]) => {
                 let (knots, heights) = both.split_at(both.len() / 2);
                 Scaler::Curve(Curve { knots: knots.to_vec(), heights: heights.to_vec() })
             }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 /// No fold holds out more than one row in this many, unless groups are larger.
-const FOLDS: usize = 5;
+pub const FOLDS: usize = 5;
 
 /// Which fold each row is held out in.
 pub struct Folds {
@@ -15,10 +15,10 @@ pub struct Folds {
 }
 
 impl Folds {
-    /// Deals the scored rows like cards.
-    pub fn of_queries(queries: &[u32], rows: usize) -> Self {
+    /// Deals the scored rows like cards, so that no fold has more than one row in `parts`.
+    pub fn of_queries(queries: &[u32], rows: usize, parts: usize) -> Self {
         // With one fold, all of a rare class could be held out at once.
-        let count = (FOLDS * queries.len()).div_ceil(rows).max(2);
+        let count = (parts * queries.len()).div_ceil(rows).max(2);
         let mut of_row = vec![None; rows];
         queries.iter().enumerate().for_each(|(at, &row)| of_row[row as usize] = Some(at % count));
         Self { count, of_row, are_groups: false }

@@ -20,6 +20,8 @@ pub struct Budget {
     pub queries: usize,
     /// How many rows a rare class keeps, if it has them and the sample has room.
     pub rows_per_class: usize,
+    /// No fold holds out more than one row in this many, unless there are groups.
+    pub folds: usize,
 }
 
 /// The table that samples are drawn from.
@@ -105,7 +107,7 @@ impl Sample {
         let groups = groups.map(|groups| memory::gather(groups, &numbers)).transpose()?;
         let folds = match &groups {
             Some(groups) => Folds::of_groups(groups),
-            None => Folds::of_queries(&queries, numbers.len()),
+            None => Folds::of_queries(&queries, numbers.len(), budget.folds),
         };
         let priors = own.target.classes().map(|classes| own.priors(classes)).unwrap_or_default();
         let balance = balancing_factors(&priors, numbers.len());

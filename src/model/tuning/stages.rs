@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use super::choice::{MOST_CHEAP_NEIGHBORS, Preference};
+use super::folds::FOLDS;
 use super::learned::LearnedTrial;
 use super::learning::Learning;
 use super::loss::{Loss, Settings};
@@ -23,9 +24,11 @@ const DEPTHS: [usize; 4] = [MOST_CHEAP_NEIGHBORS, 125, 375, 1000];
 const LEARNED_DEPTHS: [usize; 2] = [DEPTHS[1], DEPTHS[2]];
 
 /// Distances are told apart by the rows of the rare class, so the small sample takes all that it has room for.
-const SMALL: Budget = Budget { cells: 1_000_000, rows: 1000..=4000, queries: 2000, rows_per_class: usize::MAX };
+const SMALL: Budget =
+    Budget { cells: 1_000_000, rows: 1000..=4000, queries: 2000, rows_per_class: usize::MAX, folds: FOLDS };
 /// The best k depends on how the classes mix, so the large sample keeps their shares as far as it can.
-pub const LARGE: Budget = Budget { cells: 8_000_000, rows: 4000..=50_000, queries: 4000, rows_per_class: 30 };
+pub const LARGE: Budget =
+    Budget { cells: 8_000_000, rows: 4000..=50_000, queries: 4000, rows_per_class: 30, folds: FOLDS };
 
 /// The options that the user left to tuning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -144,6 +147,9 @@ impl Stages<'_> {
             let mut settings = self.settings(sample, depth);
             if self.free.weighting {
                 let has_trend = Trend::suits(sample.examples.target.task());
+                if super::learning::knob("ALLW", 0.0) == 0.0 {
+                    settings.weightings.clear();
+                }
                 settings
                     .weightings
                     .extend([Weighting::Soft].into_iter().chain(has_trend.then_some(Weighting::Corrected)));

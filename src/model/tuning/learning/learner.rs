@@ -36,7 +36,13 @@ impl Learner<'_> {
         let width = self.views.width(self.sample.examples.target.task()).max(1);
         let rows = (knob("CELLS", 2e6) as usize / width).clamp(2000, knob("ROWS", 16000.0) as usize);
         let queries = (knob("QCELLS", 250000.0) as usize / width).clamp(100, knob("Q", 2000.0) as usize);
-        let budget = Budget { cells: 0, rows: rows..=rows, queries, rows_per_class: usize::MAX };
+        let budget = Budget {
+            cells: 0,
+            rows: rows..=rows,
+            queries,
+            rows_per_class: usize::MAX,
+            folds: knob("INNER", 5.0) as usize,
+        };
         let sample = Sample::draw(&self.sample.source(used), budget, context)?;
         let learnt = Learner { sample: &sample, ..*self }.learn_from_all(context)?;
         Ok(learnt.in_target_units(sample.deviation))

@@ -17,7 +17,7 @@ const SOFT_SMOOTHING: f64 = 0.02;
 /// A class's share of the vote counts as at least this, so that its logarithm has a slope.
 const LEAST_SHARE: f64 = 1e-9;
 /// A pair whose vote is this many nats below the strongest has none.
-const FAINTEST: f32 = -30.0;
+const FAINTEST: f32 = -14.0;
 
 /// What the votes depend on, or the loss's gradient with respect to that.
 #[derive(Clone, Debug, Default)]
@@ -135,7 +135,7 @@ impl Pass<'_> {
             Target::Classes(classes) => self.class_losses(pairs, &votes, &classes.codes),
             Target::Values(values) => self.value_losses(pairs, &votes, values),
         };
-        self.back_through_steps(pairs, &coordinates[pairs.fold], &mut vote_gradient);
+        self.back_through_steps(pairs, &votes, &coordinates[pairs.fold], &mut vote_gradient);
 
         let mean = dot(&votes, &vote_gradient);
         let mut key_gradient: ByPair = std::array::from_fn(|at| votes[at] * (mean - vote_gradient[at]));
@@ -151,7 +151,7 @@ impl Pass<'_> {
     #[inline(always)]
     fn find_steps(&mut self, pairs: &Pairs, votes: &ByPair, coordinates: &Coordinates) {
         self.offsets.copy_from_slice(coordinates.features(pairs.row));
-        for (&other, &vote) in pairs.others.iter().zip(votes) {
+        for (&other, &vote) in pairs.others.iter().zip(votes).filter(|(_, vote)| **vote > 0.0) {
             add_scaled(&mut self.offsets, -vote, coordinates.features(other));
         }
         let width = self.offsets.len();
@@ -162,7 +162,13 @@ impl Pass<'_> {
 
     /// Adds what the steps pass on to the slopes' gradient, and to the votes'.
     #[inline(always)]
-    fn back_through_steps(&mut self, pairs: &Pairs, coordinates: &Coordinates, vote_gradient: &mut ByPair) {
+    fn back_through_steps(
+        &mut self,
+        pairs: &Pairs,
+        votes: &ByPair,
+        coordinates: &Coordinates,
+        vote_gradient: &mut ByPair,
+    ) {
         let width = self.offsets.len();
         for (level, &slope) in self.step_gradient.iter().enumerate() {
             let sums = self.sum.gradient.slopes[level * width..][..width].iter_mut();
@@ -173,8 +179,8 @@ impl Pass<'_> {
         for (level, &slope) in self.step_gradient.iter().enumerate() {
             add_scaled(&mut self.offsets, slope as f32, &self.slopes[level * width..][..width]);
         }
-        for (slope, &other) in vote_gradient.iter_mut().zip(&pairs.others) {
-            *slope -= dot(&self.offsets, coordinates.features(other));
+        for at in (0..PAIRS).filter(|&at| votes[at] > 0.0) {
+            vote_gradient[at] -= dot(&self.offsets, coordinates.features(pairs.others[at]));
         }
     }
 
