@@ -2,8 +2,9 @@
 
 use std::iter::successors;
 
-use super::loss::{Loss, Outcome, Settings, Truth};
+use super::loss::{Loss, Outcome, Settings};
 use super::sample::Sample;
+use super::truth::Truth;
 use crate::model::knn::{Blend, Weighting};
 
 /// Up to here, k makes little difference to the time that scoring takes.
@@ -16,7 +17,7 @@ const STRONGEST_SMOOTHING: f64 = 1024.0;
 /// What is kept unless another setting is clearly better.
 #[derive(Clone, Copy)]
 pub struct Preference {
-    pub plain: Option<(usize, Weighting)>,
+    pub plain: (usize, Weighting),
     /// The share of the loss that a smaller k may cost.
     pub tolerance: f64,
 }
@@ -97,7 +98,7 @@ impl<'a> Outcomes<'a> {
         let margin = tolerance * self.means[best].total();
         let is_clearly_worse =
             |setting: &usize| sample.is_clearly_less_by(margin, &best_losses, &self.losses(*setting));
-        let plain = (0..settings.count()).find(|&setting| Some(settings.at(setting)) == plain);
+        let plain = (0..settings.count()).find(|&setting| settings.at(setting) == plain);
         // The plain setting comes first, then the best cheap one, and then the best of ever larger k.
         let dearer = settings.ks.iter().copied().filter(|&k| k > MOST_CHEAP_NEIGHBORS);
         let by_cost = [MOST_CHEAP_NEIGHBORS].into_iter().chain(dearer).filter_map(|most| self.best(most));

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use crate::model::knn::{Ballots, WEIGHTED_VALUE, Weighting, tilt};
+use super::climbs::Climbs;
+use super::truth::{HeldOut, Truth};
+use crate::model::knn::{Ballots, WEIGHTED_VALUE, Weighting};
 use crate::neighbors::{Hit, TieShare};
-use crate::numeric::add_multiple;
 use crate::table::Groups;
 
 /// Each vote with each k, numbered vote by vote.
@@ -60,22 +61,6 @@ pub struct Outcome {
     pub right_share: f32,
 }
 
-/// The right answer for a row.
-#[derive(Clone, Copy)]
-pub enum Truth {
-    Class(u16),
-    /// Standardised, as the ballots are.
-    Value(f64),
-}
-
-/// The row that is scored, which must not vote for itself.
-pub struct HeldOut {
-    /// Absent where the row is not among those searched.
-    pub point: Option<u32>,
-    pub truth: Truth,
-    pub weight: f64,
-}
-
 /// The neighbours at each distance, as the totals of the vote's heads. First comes the head that has the held-out row's
 /// weight: its class, or the weight of a value.
 #[derive(Default)]
@@ -94,36 +79,6 @@ pub struct Shells {
     balance: Vec<f64>,
     /// Empty unless there is a trend.
     climbs: Climbs,
-}
-
-/// What a corrected vote needs of each shell.
-#[derive(Default)]
-struct Climbs {
-    /// Shell by shell and head by head, the weighted sum of how far the held-out row's level is above its voters'.
-    /// A value has it under the first head.
-    by_shell: Vec<f64>,
-    /// For values: the least and the greatest mean of a point, up to each shell.
-    extremes: Vec<(f64, f64)>,
-    /// For each head, the sum over the nearer shells.
-    inner: Vec<f64>,
-}
-
-impl Climbs {
-    /// Corrects the `votes` of the shells up to `shell`, of which the last counts `share` times.
-    fn correct(&self, votes: &mut [f64], (shell, share): (usize, f64), truth: Truth, sharpness: f64) {
-        let last = &self.by_shell[shell * votes.len()..][..votes.len()];
-        let mut climbs = self.inner.iter().zip(last).map(|(inner, last)| inner + last * share);
-        match truth {
-            Truth::Class(_) => {
-                let total = votes.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-                tilt(votes, climbs.map(|climb| climb / total), sharpness);
-            }
-            Truth::Value(_) => {
-                let ((least, greatest), climb) = (self.extremes[shell], climbs.next().unwrap_or(0.0));
-                votes[1] = (votes[1] + climb).max(least * votes[0]).min(greatest * votes[0]);
-            }
-        }
-    }
 }
 
 impl Shells {
@@ -147,8 +102,7 @@ impl Shells {
         }
         self.shells.clear();
         self.totals.clear();
-        self.climbs.by_shell.clear();
-        self.climbs.extremes.clear();
+        self.climbs.clear();
         for equally_far in hits.chunk_by(|a, b| a.distance == b.distance) {
             // Engines list tied points in any order, which must not reach the sums.
             self.tied.clear();
@@ -179,44 +133,11 @@ impl Shells {
             }
             if rows > 0 {
                 self.shells.push((equally_far[0].distance, rows, start..self.totals.len()));
-                climb.iter().for_each(|climb| self.read_climbs(own, (groups, ballots), climb));
-            }
-        }
-    }
-
-    /// Adds the shell of the `tied` points.
-    fn read_climbs(
-        &mut self,
-        own: &HeldOut,
-        (groups, ballots): (&Groups, &Ballots),
-        climb: impl Fn(u32, usize) -> f64,
-    ) {
-        let Climbs { by_shell, extremes, .. } = &mut self.climbs;
-        let (start, mut span) = (by_shell.len(), extremes.last().copied().unwrap_or((f64::MAX, f64::MIN)));
-        by_shell.resize(start + 1 + self.heads.len(), 0.0);
-        for &point in &self.tied {
-            let total = |wanted: &dyn Fn(u16) -> bool| -> f64 {
-                ballots.of(point as usize).filter(|&(head, _)| wanted(head)).map(|(_, amount)| amount).sum()
-            };
-            // The held-out row's weight need not be taken from its own point, which is level with it.
-            match own.truth {
-                Truth::Class(right) => {
-                    let (weight, classes) = (total(&|_| true), [right].into_iter().chain(self.heads.iter().copied()));
-                    let sums = by_shell[start..].iter_mut().zip(classes);
-                    sums.for_each(|(sum, class)| *sum += weight * climb(point, class.into()));
-                }
-                Truth::Value(value) => {
-                    let (weight, sum) = (total(&|head| head != WEIGHTED_VALUE), total(&|head| head == WEIGHTED_VALUE));
-                    by_shell[start] += weight * climb(point, 0);
-                    let own_weight = if Some(point) == own.point { own.weight } else { 0.0 };
-                    if own_weight == 0.0 || groups.size(point as usize) > 1 {
-                        let mean = (sum - own_weight * value) / (weight - own_weight);
-                        span = (span.0.min(mean), span.1.max(mean));
-                    }
+                if let Some(climb) = &climb {
+                    self.climbs.read_shell((&self.tied, &self.heads), own, (groups, ballots), climb);
                 }
             }
         }
-        extremes.push(span);
     }
 
     /// Leaves one total a head from `start` on, added up in the order that they came in.
@@ -251,7 +172,7 @@ impl Shells {
         for (weighting, out) in settings.weightings.iter().zip(out.chunks_exact_mut(settings.ks.len())) {
             self.inner.clear();
             self.inner.resize(width, 0.0);
-            self.climbs.inner.clone_from(&self.inner);
+            self.climbs.start(width);
             let is_corrected = *weighting == Weighting::Corrected;
             let (mut nearer_rows, mut pending) = (0, settings.ks.iter().zip(out).peekable());
             for (shell, &(distance, rows, ref part)) in self.shells.iter().enumerate() {
@@ -275,7 +196,7 @@ impl Shells {
                 }
                 totals.iter().for_each(|&(head, total)| self.inner[head] += total * strength);
                 if is_corrected {
-                    add_multiple(&mut self.climbs.inner, strength, &self.climbs.by_shell[shell * width..][..width]);
+                    self.climbs.pass(shell, strength);
                 }
                 nearer_rows += rows;
             }

@@ -1,6 +1,7 @@
 //! Choosing a nearest-neighbour model's free options by leave-one-out.
 
 mod choice;
+mod climbs;
 mod folds;
 mod held_out;
 mod learned;
@@ -10,6 +11,7 @@ mod request;
 mod sample;
 mod stages;
 mod trial;
+mod truth;
 
 pub use learning::Learning;
 pub use request::{KnnRequest, Report};

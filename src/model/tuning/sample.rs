@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 
 use super::folds::Folds;
-use super::loss::Truth;
+use super::truth::Truth;
 use crate::error::Result;
 use crate::model::knn::{Ballots, class_marks, value_marks};
 use crate::runtime::{Context, memory};
 use crate::table::{Groups, Matrix};
-use crate::target::{Examples, Target};
+use crate::target::{Examples, Target, Task};
 
 /// Losses are kept as `f32`, so a smaller gain may be rounding.
 const ROUNDING: f64 = 1e-6;
@@ -117,6 +117,10 @@ impl Sample {
         let mut rows = rows.take(&numbers, context)?;
         rows.unify_equal_cells();
         Ok(Self { rows, examples: own, queries, shares, folds, priors, balance, deviation, groups })
+    }
+
+    pub fn task(&self) -> Task {
+        self.examples.target.task()
     }
 
     pub fn all_rows(&self) -> Vec<u32> {

@@ -1,5 +1,5 @@
 //! The course of tuning: every distance on a small sample, and then the best one on a large sample, with ever more
-//! neighbours for as long as the loss falls.
+//! neighbours for as long as the loss falls. Last, a learned distance is held against the best of the others.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use crate::model::knn::{KnnOptions, Weighting};
 use crate::runtime::Context;
 use crate::table::{Rows, Schema};
 use crate::target::Task;
-use crate::transform::{MOST_VDM_CLASSES, Scale, Trend};
+use crate::transform::{MOST_VDM_CLASSES, Scale};
 
 /// The most neighbours of one search after another. They about treble, so the last search costs more than all before it.
 const DEPTHS: [usize; 4] = [MOST_CHEAP_NEIGHBORS, 125, 375, 1000];
@@ -79,7 +79,7 @@ impl Stages<'_> {
             let found = self.try_learning(learning, plain, self.large, context)?;
             return Ok(found.map(|(trial, scores)| self.settled(trial, self.large, vec![scores])));
         }
-        let candidates = candidates(plain, self.free, self.schema, small.examples.target.task());
+        let candidates = candidates(plain, self.free, self.schema, small.task());
         let mut settings = self.settings(&small, DEPTHS[0]);
         context.expect(candidates.len() * small.queries.len() + self.large.queries.len());
         let mut trials = self.run(&small, &settings, &candidates, context)?;
@@ -105,20 +105,17 @@ impl Stages<'_> {
             trial = self.run(sample, &settings, &[trial.distance], context)?.remove(0);
             scores.push(Scores::of("neighbors", &settings, &trial));
         }
-        let learned = self.learning.map(|learning| self.try_learning(learning, plain, sample, context));
-        match learned.transpose() {
-            Ok(Some(Some((learned, own_scores)))) => {
-                scores.push(own_scores);
-                let is_better = if super::learning::knob("CLEAR", 0.0) == 1.0 || winner == 0 {
-                    sample.is_clearly_less(&learned.choice.best_losses, &trial.choice.best_losses)
-                } else {
-                    learned.choice.least_loss < trial.choice.least_loss
-                };
-                trial = if is_better { learned } else { trial };
-            }
-            // Views that fail, as by overflowing, are no candidate.
-            Err(error) if !error.is_refusal() => return Err(error),
-            _ => {}
+        let learned = self.learning.map_or(Ok(None), |learning| self.try_learning(learning, plain, sample, context));
+        // Views that fail, as by overflowing, are no candidate.
+        if let Some((learned, own_scores)) =
+            learned.or_else(|error| if error.is_refusal() { Ok(None) } else { Err(error) })?
+        {
+            scores.push(own_scores);
+            let is_better = match winner {
+                0 => sample.is_clearly_less(&learned.choice.best_losses, &trial.choice.best_losses),
+                _ => learned.choice.least_loss < trial.choice.least_loss,
+            };
+            trial = if is_better { learned } else { trial };
         }
         Ok(Some(self.settled(trial, sample, scores)))
     }
@@ -142,30 +139,21 @@ impl Stages<'_> {
             return Ok(None);
         };
         let distance = Distance { metric: learning.metric.clone(), learned: true, ..plain.clone() };
-        let mut last: Option<(Trial, Settings)> = None;
-        for depth in LEARNED_DEPTHS {
-            let mut settings = self.settings(sample, depth);
-            if self.free.weighting {
-                let has_trend = Trend::suits(sample.examples.target.task());
-                if super::learning::knob("ALLW", 0.0) == 0.0 {
-                    settings.weightings.clear();
-                }
-                settings
-                    .weightings
-                    .extend([Weighting::Soft].into_iter().chain(has_trend.then_some(Weighting::Corrected)));
-            }
-            if last.as_ref().is_some_and(|(trial, tried)| !trial.choice.is_falling || tried.ks == settings.ks) {
-                break;
-            }
+        let run = |settings: Settings| {
             context.expect(sample.queries.len());
-            let preference = Preference { plain: None, tolerance: super::learning::knob("TOL", 0.005) };
+            let preference = LearnedTrial::preference(&settings);
             let trials = Trials { schema: self.schema, preparation, sample, settings: &settings, preference };
-            last = Some((learned.run(&trials, &distance, context)?, settings));
-        }
-        Ok(last.map(|(trial, settings)| {
+            let trial = learned.run(&trials, &distance, context)?;
             let scores = Scores::of("learned", &settings, &trial);
-            (trial, scores)
-        }))
+            Ok((trial, scores))
+        };
+        let [shallow, deep] = LEARNED_DEPTHS.map(|depth| match self.settings(sample, depth) {
+            settings if self.free.weighting => Settings { weightings: LearnedTrial::votes(sample.task()), ..settings },
+            settings => settings,
+        });
+        let adds_ks = deep.ks != shallow.ks;
+        let (trial, scores) = run(shallow)?;
+        if adds_ks && trial.choice.is_falling { run(deep).map(Some) } else { Ok(Some((trial, scores))) }
     }
 
     fn run(
@@ -176,7 +164,7 @@ impl Stages<'_> {
         context: &Context,
     ) -> Result<Vec<Trial>> {
         let KnnOptions { n_neighbors, weighting, preparation, .. } = self.options;
-        let preference = Preference { plain: Some((*n_neighbors, *weighting)), tolerance: 0.0 };
+        let preference = Preference { plain: (*n_neighbors, *weighting), tolerance: 0.0 };
         Trials { schema: self.schema, preparation, sample, settings, preference }.run(distances, context)
     }
 

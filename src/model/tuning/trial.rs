@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::choice::{Choice, Outcomes, Preference};
 use super::held_out::HeldOutSearch;
-use super::loss::{HeldOut, Loss, Outcome, Settings, Shells};
+use super::loss::{Loss, Outcome, Settings, Shells};
 use super::sample::Sample;
+use super::truth::HeldOut;
 use crate::error::Result;
 use crate::metric::{Metric, Preparation, Space};
 use crate::model::knn::Measure;

@@ -1,5 +1,7 @@
 //! What is asked of learning, and what comes of it.
 
+use super::layout::Layout;
+use super::objective::Voting;
 use crate::error::Result;
 use crate::metric::{Metric, Preparation};
 use crate::model::knn::Measure;
@@ -7,6 +9,11 @@ use crate::runtime::Context;
 use crate::table::{Matrix, Schema};
 use crate::target::Task;
 use crate::transform::{FittedColumn, Gauge, STEEPEST_SLOPE, Scale, Trend, View, Views};
+
+/// A view is measured if it adds this share of what the foremost one adds to an average distance.
+const LEAST_LENGTH: f64 = 0.01;
+/// So is one with this weight, in nats for each deviation or mismatch: a rare flag adds little, but may tell much.
+const TELLING_WEIGHT: f64 = 1.0;
 
 /// The user's options for a learned distance.
 #[derive(Clone, Debug)]
@@ -43,25 +50,51 @@ impl Learning {
 
 /// What was learnt of one coordinate of a view.
 #[derive(Clone, Debug)]
-pub(super) struct LearntCoordinate {
+struct LearntCoordinate {
     /// Absent where it is too slight to be worth measuring.
-    pub weight: Option<f64>,
-    pub gauge: Gauge,
+    weight: Option<f64>,
+    gauge: Gauge,
     /// One for each level of the trend, or none.
-    pub slopes: Vec<f64>,
+    slopes: Vec<f64>,
 }
 
 /// It holds no statistics, so it applies to the same views of other rows.
 #[derive(Clone, Debug)]
 pub struct Learnt {
     /// By source and view, ascending.
-    pub(super) views: Vec<((usize, View), Vec<LearntCoordinate>)>,
-    pub(super) sharpness: f64,
+    views: Vec<((usize, View), Vec<LearntCoordinate>)>,
+    sharpness: f64,
     /// Each column's part in the distance between two rows drawn at random, with a mean of 1.
     pub column_weights: Vec<f64>,
 }
 
 impl Learnt {
+    /// Leaves out the views that add too little to distances to be worth their time in scoring.
+    pub(super) fn new(layout: &Layout, voting: &Voting, table_width: usize) -> Self {
+        let lengths: Vec<f64> =
+            layout.views.iter().zip(&voting.weights).map(|(view, weight)| weight * view.mean_term).collect();
+        let longest = lengths.iter().copied().fold(0.0, f64::max);
+        let (mut views, mut column_weights) = (Vec::new(), vec![0.0; table_width]);
+        for ((view, &weight), length) in layout.views.iter().zip(&voting.weights).zip(lengths) {
+            let is_kept = length >= LEAST_LENGTH * longest || (weight >= TELLING_WEIGHT && !view.view.sees_target());
+            column_weights[view.source] += if is_kept { length } else { 0.0 };
+            let coordinate = |at: usize| {
+                let feature = layout.features.binary_search_by_key(&at, |&(coordinate, _)| coordinate);
+                let slopes =
+                    |feature| voting.slopes[feature..].iter().step_by(layout.feature_width()).copied().collect();
+                LearntCoordinate {
+                    weight: is_kept.then(|| layout.metric_weight(view, at, weight)),
+                    gauge: layout.gauges[at],
+                    slopes: feature.map(slopes).unwrap_or_default(),
+                }
+            };
+            views.push(((view.source, view.view), view.coordinates.clone().map(coordinate).collect()));
+        }
+        let mean = column_weights.iter().sum::<f64>() / table_width as f64;
+        column_weights.iter_mut().for_each(|weight| *weight = if mean > 0.0 { *weight / mean } else { 1.0 });
+        Self { views, sharpness: voting.sharpness, column_weights }
+    }
+
     /// For a target that was learnt in units of `deviation`.
     pub fn in_target_units(mut self, deviation: f64) -> Self {
         let coordinates = self.views.iter_mut().flat_map(|(_, coordinates)| coordinates);

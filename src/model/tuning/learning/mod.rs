@@ -4,16 +4,15 @@
 //! neighbours, and the pairs are chosen again as the distance changes. Rows are in content order, every sum has a fixed
 //! order, and nothing is fused, so the result has the same bits on any thread count and CPU.
 
+mod descent;
 mod layout;
 mod learner;
 mod learnt;
 mod objective;
 mod pairs;
 mod prior;
+#[cfg(test)]
+mod tests;
 
 pub use learner::Learner;
 pub use learnt::{Learning, Learnt};
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}

@@ -1,9 +1,9 @@
 //! The parameters that the descent moves, and the penalty that holds them near their start.
 //!
 //! All start at 0: the logarithm of each view's stretch over its first one, then those of the sharpness and of the
-//! smoothing, and then the slopes, each in a unit of its own.
+//! smoothing, and then the slopes, each in a unit of its own. Each has a normal prior. The mean distance between rows is
+//! a penalty too, which takes the weight from views that do nothing for the loss.
 
-use super::knob;
 use super::layout::Layout;
 use super::objective::Voting;
 use crate::numeric::Slope;
@@ -15,12 +15,19 @@ const LEAST_RELEVANCE: f64 = 0.02;
 /// A view that varies less than this starts as if it varied this much: for its stretch, and for its slopes.
 const LEAST_SPREAD: f64 = 0.05;
 const LEAST_SLOPE_SPREAD: f64 = 0.3;
+/// The precision of the prior on the logarithm of a stretch. It is weak, since a few columns often tell nearly all.
+const STRETCH_PRECISION: f64 = 0.5;
 /// How much of a stretch that all views share is free of the penalty on logarithms. It is only the vote's width.
 const SHARED_STRETCH_FREEDOM: f64 = 0.9;
+/// As a share of the vote: one imaginary row among twenty.
 const FIRST_SMOOTHING: f64 = 0.05;
 /// The precisions of the priors on the logarithms of the sharpness and of the smoothing.
 const SHARPNESS_PRECISION: f64 = 1.0;
 const SMOOTHING_PRECISION: f64 = 0.1;
+/// For slopes in nats, and in the target's deviations: the unit in which the loss curves about as it does for a
+/// stretch, and the precision of their prior.
+const CLASS_SLOPES: (f64, f64) = (0.2, 20.0);
+const VALUE_SLOPES: (f64, f64) = (0.1, 100.0);
 
 pub struct Prior {
     /// 1 or 2: a view's weight is its stretch to this power.
@@ -43,13 +50,12 @@ impl Prior {
         let mean_square = squares.iter().sum::<f64>() / count;
         let relevance = |view: usize| (squares[view] / mean_square).sqrt();
         let spread = |view: usize| libm::pow(layout.views[view].mean_term, 1.0 / power);
-        let stretch = |view: usize| knob("INIT", 1.5) * relevance(view) / spread(view).max(LEAST_SPREAD);
+        let stretch = |view: usize| relevance(view) / spread(view).max(LEAST_SPREAD);
         // Either way, distances then vary alike however many views there are.
         let first_weight =
             |view| if layout.is_euclidean { stretch(view) * stretch(view) } else { stretch(view) / count.sqrt() };
 
-        let (unit, precision) =
-            if is_regression { (knob("RU", 0.1), knob("RP", 300.0)) } else { (knob("CU", 0.2), knob("CP", 45.0)) };
+        let (unit, precision) = if is_regression { VALUE_SLOPES } else { CLASS_SLOPES };
         let mut units: Vec<f64> = layout
             .features
             .iter()
@@ -91,10 +97,9 @@ impl Prior {
         let (stretches, sharpness, smoothing, slopes) = self.parts(parameters);
         let shared = SHARED_STRETCH_FREEDOM * stretches.iter().sum::<f64>() / stretches.len() as f64;
         let mut total = Slope { value: loss, gradient: Vec::with_capacity(parameters.len()) };
-        let (lam, l1) = (knob("LAM", 0.5), knob("L1", 1.0));
         for (view, &stretch) in stretches.iter().enumerate() {
-            let pull = lam * (stretch - shared);
-            let length = l1 * self.first_lengths[view] * libm::exp(stretch);
+            let pull = STRETCH_PRECISION * (stretch - shared);
+            let length = self.first_lengths[view] * libm::exp(stretch);
             total.value += pull * stretch / 2.0 + length;
             total.gradient.push(gradient.weights[view] * voting.weights[view] * self.power + pull + length);
         }
