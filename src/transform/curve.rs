@@ -1,7 +1,5 @@
 //! A function of a number that is linear between its knots, and level beyond them.
 
-use super::Ranks;
-
 /// The most pieces that each of the two kinds of knots cuts a column into.
 const MOST_PIECES: usize = 16;
 /// A shorter column has one piece for this many of the root of its rows.
@@ -17,16 +15,18 @@ pub struct Curve {
 impl Curve {
     /// A flat curve with knots at even steps through the sorted column, and through its distinct values. The second
     /// kind resolves the tail of a column that is mostly one value.
-    pub fn flat(ranks: &Ranks) -> Self {
-        let last_value = ranks.knots.len() - 1;
-        let last_row = ranks.last_positions[last_value] as usize;
+    ///
+    /// `last_positions` has the last position of each of the distinct `values` in the sorted column.
+    pub fn flat(values: &[f64], last_positions: &[u32]) -> Self {
+        let last_value = values.len() - 1;
+        let last_row = last_positions[last_value] as usize;
         let pieces = ((last_row + 1).isqrt() / ROOT_ROWS_PER_PIECE).clamp(1, MOST_PIECES);
-        let value_at = |row: usize| ranks.last_positions.partition_point(|&last| (last as usize) < row);
+        let value_at = |row: usize| last_positions.partition_point(|&last| (last as usize) < row);
         let mut places: Vec<usize> =
             (0..=pieces).flat_map(|step| [value_at(step * last_row / pieces), step * last_value / pieces]).collect();
         places.sort_unstable();
         places.dedup();
-        Self { knots: places.iter().map(|&at| ranks.knots[at]).collect(), heights: vec![0.0; places.len()] }
+        Self { knots: places.iter().map(|&at| values[at]).collect(), heights: vec![0.0; places.len()] }
     }
 
     /// The knots on either side of a value, each with its part in it.

@@ -68,9 +68,10 @@ impl Views {
     /// Adds the ranks and the curve of each number with over two values. `ranked` are the columns, fitted for ranks.
     pub fn add_ranks_and_curves(&mut self, ranked: Vec<FittedColumn>, task: Task) {
         let curve_of = |column: &FittedColumn| match &column.scaler {
-            Scaler::Rank(ranks) if ranks.knots.len() > 2 => {
-                Some(FittedColumn { scaler: Scaler::Curve(Curve::flat(ranks)), ..column.clone() })
-            }
+            Scaler::Rank(ranks) if ranks.knots.len() > 2 => Some(FittedColumn {
+                scaler: Scaler::Curve(Curve::flat(&ranks.knots, &ranks.last_positions)),
+                ..column.clone()
+            }),
             _ => None,
         };
         let (curves, ranks): (Vec<_>, Vec<_>) =

@@ -33,7 +33,7 @@ def test_a_rare_class_that_stands_apart_keeps_a_small_k():
     X = np.random.default_rng(0).normal(5 * y[:, None], size=(6000, 3))
     model = nw.KNNClassifier().fit(X, y)
     assert model.best_params_["n_neighbors"] <= 21
-    assert max(model.tuning_results_["n_neighbors"]) == 41
+    assert pd.DataFrame(model.tuning_results_).query("stage != 'learned'")["n_neighbors"].max() == 41
     assert model.score(X, y) == 1
 
 

@@ -2,15 +2,18 @@
 
 import math
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import nearwood as nw
-from nearwood import _core
+import nearwood.dask
+from nearwood import _core, plot
 from test_scikit_learn import EXPECTED_FAILURES
 
 both_estimators = pytest.mark.parametrize("estimator", [nw.KNNClassifier, nw.KNNRegressor])
@@ -100,6 +103,35 @@ def test_an_explanation_adds_up_to_the_answer(corrected):
         for label, probability in why.probabilities.items():
             votes = math.fsum(neighbor.vote for neighbor in why.neighbors if neighbor.label == label)
             assert votes + why.smoothing[label] == pytest.approx(probability, abs=1e-12)
+
+
+def test_dask_scores_as_the_model_does(corrected):
+    lazy = nearwood.dask.predict(corrected, dd.from_pandas(Q, npartitions=3))
+    assert_array_equal(lazy.compute(), corrected.predict(Q))
+
+
+def test_the_command_line_learns_the_same_model(run):
+    table = X[["a", "b", "noise town"]].round(3)
+    options = "--model knn-regressor --param feature_weights=learned"
+    run(f"fit in.csv --target y -o m.nearwood {options}", table.assign(y=SCORES.round(3)).to_csv(index=False))
+    expected = nw.KNNRegressor(feature_weights="learned").fit(table, SCORES.round(3))
+    assert_array_equal(nw.load("m.nearwood").predict(table), expected.predict(table))
+
+
+def test_the_plots_show_the_learned_distance(default):
+    *curves, chosen = plot.k_curve(default, ax=Figure().add_subplot()).lines
+    assert (len(curves), chosen.get_xdata()[0]) == (2, default.best_params_["n_neighbors"])
+    bars = plot.importances(default, ax=Figure().add_subplot()).patches
+    assert max(bar.get_width() for bar in bars) == default.feature_weights_.max()
+    y, ax = target(type(default), SCORES), Figure().add_subplot()
+    assert plot.neighbors(default, X, y, Q.iloc[0], columns=["a", "b"], ax=ax).get_xlabel() == "a"
+
+
+def test_an_unseen_category_is_reported_as_by_any_other_model(corrected):
+    plain, rows = type(corrected)(tune=False).fit(X, SCORES > 0), Q[:3].assign(**{"noise town": "new"})
+    with pytest.warns(nw.UnseenCategoryWarning) as caught:
+        assert len(corrected.predict(rows)) == len(plain.predict(rows))
+    assert str(caught[0].message) == str(caught[1].message)
 
 
 def test_the_correction_is_what_the_soft_vote_lacks():

@@ -45,9 +45,8 @@ def test_every_tensor_is_documented_with_its_type(kind):
     for name, cells in unpack(saved(kind)).items():
         if isinstance(cells, np.ndarray) and not name.endswith(".lengths"):
             dtype = f"{cells.dtype.kind.upper()}{8 * cells.itemsize}"
-            assert re.search(rf"^\|[^|]*`{name.removeprefix('fallback.')}`[^|]*\|[^|]*{dtype}", PAGE, re.MULTILINE), (
-                name
-            )
+            listed = re.sub(r"^fallback\.|^trend\.(?=columns)", "", name)
+            assert re.search(rf"^\|[^|]*`{listed}`[^|]*\|[^|]*{dtype}", PAGE, re.MULTILINE), name
 
 
 @pytest.fixture

@@ -116,8 +116,9 @@ def test_a_large_table_gets_a_second_stage_whatever_its_row_order():
     y = rows[:, 0] > rng.normal(size=4500)
     forwards, backwards = (nw.KNNClassifier(metric="euclidean").fit(rows[::s], y[::s]) for s in (1, -1))
     assert forwards.tuning_results_ == backwards.tuning_results_
-    assert list(dict.fromkeys(forwards.tuning_results_["stage"])) == ["options", "neighbors"]
-    assert set(results(forwards).query("stage == 'neighbors'")["scale"]) == {forwards.best_params_["scale"]}
+    assert list(dict.fromkeys(forwards.tuning_results_["stage"])) == ["options", "neighbors", "learned"]
+    informed = nw.KNNClassifier(metric="euclidean", feature_weights="mutual_info").fit(rows, y)
+    assert set(results(informed).query("stage == 'neighbors'")["scale"]) == {informed.best_params_["scale"]}
 
 
 def test_row_order_and_threads_change_nothing(tuned):

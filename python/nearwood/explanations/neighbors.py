@@ -90,7 +90,7 @@ def _classes(neighbors: list[Neighbor]) -> list[str]:
 def _vote(
     question: Question, kind: type[_AnyNeighbor], outcome: Callable[[float], Any]
 ) -> tuple[list[_AnyNeighbor], int, dict[str | int, float], dict[str | int, float], dict[Any, float]]:
-    """Return the listed voters, the number of all, each column's share of their distances, and what altered the vote."""
+    """Return the listed voters, the number of all, the columns' shares, the correction and the smoothing."""
     voters, count, smoothing, correction = _core.knn_voters(question.model, question.table)
     neighbors = [
         kind(
@@ -150,7 +150,9 @@ class NeighborsExplanation(Explanation):
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        return cls(*question.answer(), *_vote(question, Neighbor, lambda target: question.classes[int(target)]))
+        label, probabilities, values, decision = question.answer()
+        vote = _vote(question, Neighbor, lambda target: question.classes[int(target)])
+        return cls(label, probabilities, values, decision, *vote)
 
     def _reasons(self) -> list[str]:
         return _vote_lines(self, _classes(self.neighbors), self._own_voter_lines() + _smoothing_lines(self.smoothing))

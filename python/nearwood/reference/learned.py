@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from .distances import Metric, total
-from .schema import Row, Table
+from .schema import Cell, Row, Table
 from .views import View, Views
 
 TOLERANCE = 1e-11
@@ -24,7 +24,7 @@ class Term(NamedTuple):
     spread: float
     slopes: Sequence[float]
 
-    def feature(self, coordinate: float | str | None) -> float:
+    def feature(self, coordinate: Cell) -> float:
         if coordinate is None:
             return 0.0
         return min(max((float(coordinate) - self.centre) / self.spread, -REACH), REACH)

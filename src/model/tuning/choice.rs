@@ -96,8 +96,7 @@ impl<'a> Outcomes<'a> {
         let best = self.best(usize::MAX).expect("there is a setting");
         let best_losses = self.losses(best);
         let margin = tolerance * self.means[best].total();
-        let is_clearly_worse =
-            |setting: &usize| sample.is_clearly_less_by(margin, &best_losses, &self.losses(*setting));
+        let is_clearly_worse = |setting: &usize| sample.is_less_by((1.0, margin), &best_losses, &self.losses(*setting));
         let plain = (0..settings.count()).find(|&setting| settings.at(setting) == plain);
         // The plain setting comes first, then the best cheap one, and then the best of ever larger k.
         let dearer = settings.ks.iter().copied().filter(|&k| k > MOST_CHEAP_NEIGHBORS);

@@ -36,9 +36,15 @@ impl LearnedTrial {
         context: &Context,
     ) -> Result<Option<Self>> {
         let task = sample.task();
+        let suits = |width: usize| {
+            learning.is_required || (sample.examples.rows() >= FEWEST_ROWS && (1..=MOST_COORDINATES).contains(&width))
+        };
+        // The columns can tell before any is sorted for its views.
+        if !suits(schema.fields.iter().filter(|field| field.is_read()).count()) {
+            return Ok(None);
+        }
         let views = learning.views(preparation, (schema, task), &sample.rows, context)?;
-        let suits = sample.examples.rows() >= FEWEST_ROWS && (1..=MOST_COORDINATES).contains(&views.width(task));
-        if !suits && !learning.is_required {
+        if !suits(views.width(task)) {
             return Ok(None);
         }
         let learner = Learner { schema, metric: &learning.metric, views: &views, sample };

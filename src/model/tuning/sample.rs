@@ -160,14 +160,14 @@ impl Sample {
 
     /// Whether the mean of `losses` is below that of `others` by more than the standard error of the difference.
     pub fn is_clearly_less(&self, losses: &[f32], others: &[f32]) -> bool {
-        self.is_clearly_less_by(0.0, losses, others)
+        self.is_less_by((1.0, 0.0), losses, others)
     }
 
-    /// As [`Self::is_clearly_less`], and by a `margin` besides.
-    pub fn is_clearly_less_by(&self, margin: f64, losses: &[f32], others: &[f32]) -> bool {
+    /// As [`Self::is_clearly_less`], by this many standard `errors` plus a `margin`.
+    pub fn is_less_by(&self, (errors, margin): (f64, f64), losses: &[f32], others: &[f32]) -> bool {
         let gains = || others.iter().zip(losses).map(|(other, loss)| f64::from(other - loss)).zip(&self.shares);
         let mean: f64 = gains().map(|(gain, share)| gain * share).sum();
         let variance: f64 = gains().map(|(gain, share)| ((gain - mean) * share) * ((gain - mean) * share)).sum();
-        mean > variance.sqrt() + ROUNDING + margin
+        mean > errors * variance.sqrt() + ROUNDING + margin
     }
 }

@@ -22,6 +22,9 @@ use crate::transform::{MOST_VDM_CLASSES, Scale};
 const DEPTHS: [usize; 4] = [MOST_CHEAP_NEIGHBORS, 125, 375, 1000];
 /// A soft vote fades by itself, so it is seldom at its best within the first depth, and never needs the last.
 const LEARNED_DEPTHS: [usize; 2] = [DEPTHS[1], DEPTHS[2]];
+/// The standard errors by which a learned distance must beat one that has beaten the plain one. That is the best of many,
+/// so its score flatters it, and a whole error would ask too much.
+const ERRORS_OVER_A_WINNER: f64 = 0.5;
 
 /// Distances are told apart by the rows of the rare class, so the small sample takes all that it has room for.
 const SMALL: Budget =
@@ -111,10 +114,8 @@ impl Stages<'_> {
             learned.or_else(|error| if error.is_refusal() { Ok(None) } else { Err(error) })?
         {
             scores.push(own_scores);
-            let is_better = match winner {
-                0 => sample.is_clearly_less(&learned.choice.best_losses, &trial.choice.best_losses),
-                _ => learned.choice.least_loss < trial.choice.least_loss,
-            };
+            let errors = if winner == 0 { 1.0 } else { ERRORS_OVER_A_WINNER };
+            let is_better = sample.is_less_by((errors, 0.0), &learned.choice.best_losses, &trial.choice.best_losses);
             trial = if is_better { learned } else { trial };
         }
         Ok(Some(self.settled(trial, sample, scores)))
