@@ -4,6 +4,7 @@ pub mod collinearity;
 pub mod covariance;
 mod exact_sum;
 pub mod linear_algebra;
+mod minimise;
 mod moments;
 mod quadrature;
 mod rounding;
@@ -11,6 +12,7 @@ mod statistics;
 mod units;
 
 pub use exact_sum::{ExactSum, OrderedSum, Summation, fsum, fsum_of};
+pub use minimise::{Slope, add_multiple, minimise};
 pub use moments::{Moments, Units};
 pub use quadrature::gauss_legendre;
 pub use rounding::{LARGEST_EXACT_INTEGER, is_constant, precision};

@@ -18,6 +18,7 @@ from .forest_fit import grow_forest
 from .forest_recipe import Recipe, Setting
 from .growth import grow, grow_regression
 from .knn import KNNClassifier, KNNRegressor
+from .learned import Learnt, Term
 from .least_squares import LeastSquaresClassifier
 from .outliers import outlier_scores
 from .prototypes import CentroidClassifier, MedoidClassifier
@@ -36,6 +37,7 @@ __all__ = [
     "Heading",
     "KNNClassifier",
     "KNNRegressor",
+    "Learnt",
     "LeastSquaresClassifier",
     "MedoidClassifier",
     "NeighborIndex",
@@ -43,6 +45,7 @@ __all__ = [
     "RegressionTree",
     "RoteClassifier",
     "Setting",
+    "Term",
     "Time",
     "Tree",
     "check_forest",

@@ -2,8 +2,9 @@
 
 use std::iter::successors;
 
-use super::loss::{Loss, Outcome, Settings, Truth};
+use super::loss::{Loss, Outcome, Settings};
 use super::sample::Sample;
+use super::truth::Truth;
 use crate::model::knn::{Blend, Weighting};
 
 /// Up to here, k makes little difference to the time that scoring takes.
@@ -12,6 +13,14 @@ pub const MOST_CHEAP_NEIGHBORS: usize = 45;
 /// as much as the largest k.
 const WEAKEST_SMOOTHING: f64 = 1.0 / 256.0;
 const STRONGEST_SMOOTHING: f64 = 1024.0;
+
+/// What is kept unless another setting is clearly better.
+#[derive(Clone, Copy)]
+pub struct Preference {
+    pub plain: (usize, Weighting),
+    /// The share of the loss that a smaller k may cost.
+    pub tolerance: f64,
+}
 
 pub struct Choice {
     pub least_loss: f64,
@@ -82,11 +91,12 @@ impl<'a> Outcomes<'a> {
         allowed.min_by(|&a, &b| self.means[a].total().total_cmp(&self.means[b].total()))
     }
 
-    pub fn choose(&self, plain: (usize, Weighting)) -> Choice {
+    pub fn choose(&self, Preference { plain, tolerance }: Preference) -> Choice {
         let Self { sample, settings, .. } = *self;
         let best = self.best(usize::MAX).expect("there is a setting");
         let best_losses = self.losses(best);
-        let is_clearly_worse = |setting: &usize| sample.is_clearly_less(&best_losses, &self.losses(*setting));
+        let margin = tolerance * self.means[best].total();
+        let is_clearly_worse = |setting: &usize| sample.is_less_by((1.0, margin), &best_losses, &self.losses(*setting));
         let plain = (0..settings.count()).find(|&setting| settings.at(setting) == plain);
         // The plain setting comes first, then the best cheap one, and then the best of ever larger k.
         let dearer = settings.ks.iter().copied().filter(|&k| k > MOST_CHEAP_NEIGHBORS);

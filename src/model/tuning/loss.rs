@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::climbs::Climbs;
+use super::truth::{HeldOut, Truth};
 use crate::model::knn::{Ballots, WEIGHTED_VALUE, Weighting};
 use crate::neighbors::{Hit, TieShare};
 use crate::table::Groups;
@@ -59,22 +61,6 @@ pub struct Outcome {
     pub right_share: f32,
 }
 
-/// The right answer for a row.
-#[derive(Clone, Copy)]
-pub enum Truth {
-    Class(u16),
-    /// Standardised, as the ballots are.
-    Value(f64),
-}
-
-/// The row that is scored, which must not vote for itself.
-pub struct HeldOut {
-    /// Absent where the row is not among those searched.
-    pub point: Option<u32>,
-    pub truth: Truth,
-    pub weight: f64,
-}
-
 /// The neighbours at each distance, as the totals of the vote's heads. First comes the head that has the held-out row's
 /// weight: its class, or the weight of a value.
 #[derive(Default)]
@@ -91,10 +77,19 @@ pub struct Shells {
     votes: Vec<f64>,
     /// For each head of a vote on classes.
     balance: Vec<f64>,
+    /// Empty unless there is a trend.
+    climbs: Climbs,
 }
 
 impl Shells {
-    pub fn read(&mut self, hits: &[Hit], own: &HeldOut, groups: &Groups, ballots: &Ballots) {
+    /// With a trend, `climb` gives how far the held-out row is above a point on one level.
+    pub fn read(
+        &mut self,
+        hits: &[Hit],
+        own: &HeldOut,
+        (groups, ballots): (&Groups, &Ballots),
+        climb: Option<impl Fn(u32, usize) -> f64>,
+    ) {
         self.heads.clear();
         match own.truth {
             Truth::Class(right) => {
@@ -107,6 +102,7 @@ impl Shells {
         }
         self.shells.clear();
         self.totals.clear();
+        self.climbs.clear();
         for equally_far in hits.chunk_by(|a, b| a.distance == b.distance) {
             // Engines list tied points in any order, which must not reach the sums.
             self.tied.clear();
@@ -137,6 +133,9 @@ impl Shells {
             }
             if rows > 0 {
                 self.shells.push((equally_far[0].distance, rows, start..self.totals.len()));
+                if let Some(climb) = &climb {
+                    self.climbs.read_shell((&self.tied, &self.heads), own, (groups, ballots), climb);
+                }
             }
         }
     }
@@ -157,8 +156,14 @@ impl Shells {
 
     /// Writes one outcome a setting. The shells must hold as many rows as the largest k.
     ///
-    /// `balance` has the factor that evens out each class's weight.
-    pub fn score(&mut self, truth: Truth, balance: &[f64], settings: &Settings, out: &mut [Outcome]) {
+    /// `balance` has the factor that evens out each class's weight, and `sharpness` is the trend's.
+    pub fn score(
+        &mut self,
+        truth: Truth,
+        (balance, sharpness): (&[f64], f64),
+        settings: &Settings,
+        out: &mut [Outcome],
+    ) {
         self.balance.clear();
         if let Truth::Class(right) = truth {
             self.balance.extend([right].iter().chain(&self.heads).map(|&class| balance[usize::from(class)]));
@@ -167,14 +172,19 @@ impl Shells {
         for (weighting, out) in settings.weightings.iter().zip(out.chunks_exact_mut(settings.ks.len())) {
             self.inner.clear();
             self.inner.resize(width, 0.0);
+            self.climbs.start(width);
+            let is_corrected = *weighting == Weighting::Corrected;
             let (mut nearer_rows, mut pending) = (0, settings.ks.iter().zip(out).peekable());
-            for &(distance, rows, ref part) in &self.shells {
+            for (shell, &(distance, rows, ref part)) in self.shells.iter().enumerate() {
                 let totals = &self.totals[part.clone()];
                 let strength = weighting.strength(distance, self.shells[0].0);
                 while let Some((k, outcome)) = pending.next_if(|(k, _)| **k <= nearer_rows + rows) {
                     let share = strength * TieShare::new(*k, nearer_rows, rows, distance).fraction();
                     self.votes.clone_from(&self.inner);
                     totals.iter().for_each(|&(head, total)| self.votes[head] += total * share);
+                    if is_corrected {
+                        self.climbs.correct(&mut self.votes, (shell, share), truth, sharpness);
+                    }
                     let votes = self.votes.iter().copied();
                     *outcome = match truth {
                         Truth::Class(_) => class_outcome(votes, &self.balance),
@@ -185,6 +195,9 @@ impl Shells {
                     break;
                 }
                 totals.iter().for_each(|&(head, total)| self.inner[head] += total * strength);
+                if is_corrected {
+                    self.climbs.pass(shell, strength);
+                }
                 nearer_rows += rows;
             }
         }

@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 
 use super::folds::Folds;
-use super::loss::Truth;
+use super::truth::Truth;
 use crate::error::Result;
 use crate::model::knn::{Ballots, class_marks, value_marks};
 use crate::runtime::{Context, memory};
 use crate::table::{Groups, Matrix};
-use crate::target::{Examples, Target, stratified};
+use crate::target::{Examples, Target, Task, stratified};
 
 /// Losses are kept as `f32`, so a smaller gain may be rounding.
 const ROUNDING: f64 = 1e-6;
@@ -20,6 +20,8 @@ pub struct Budget {
     pub queries: usize,
     /// How many rows a rare class keeps, if it has them and the sample has room.
     pub rows_per_class: usize,
+    /// No fold holds out more than one row in this many, unless there are groups.
+    pub folds: usize,
 }
 
 /// The table that samples are drawn from.
@@ -45,6 +47,9 @@ pub struct Sample {
     /// Each class's share of the weight, and the factor that evens those out. Empty for values.
     pub priors: Vec<f64>,
     pub balance: Vec<f64>,
+    /// What values were divided by. 1 for classes.
+    pub deviation: f64,
+    groups: Option<Vec<u32>>,
 }
 
 /// Balancing lifts no class more than one of this many rows: the score would hang on the luck of a few.
@@ -77,13 +82,16 @@ impl Sample {
                 .into_iter()
                 .map(|(row, factor)| (row as u32, own.weight(row) * factor))
                 .unzip();
+        let mut deviation = 1.0;
         if let Target::Values(values) = &own.target {
             let moments = own.moments(values, 0..values.len());
+            deviation = moments.deviation;
             own.target = Target::Values(values.iter().map(|&value| moments.standardise(value)).collect());
         }
-        let folds = match groups {
-            Some(groups) => Folds::of_groups(&memory::gather(groups, &numbers)?),
-            None => Folds::of_queries(&queries, numbers.len()),
+        let groups = groups.map(|groups| memory::gather(groups, &numbers)).transpose()?;
+        let folds = match &groups {
+            Some(groups) => Folds::of_groups(groups),
+            None => Folds::of_queries(&queries, numbers.len(), budget.folds),
         };
         let priors = own.target.classes().map(|classes| own.priors(classes)).unwrap_or_default();
         let balance = balancing_factors(&priors, numbers.len());
@@ -92,7 +100,26 @@ impl Sample {
         // Zeros of either sign sort as equals, so they must also be grouped as equals.
         let mut rows = rows.take(&numbers, context)?;
         rows.unify_equal_cells();
-        Ok(Self { rows, examples: own, queries, shares, folds, priors, balance })
+        Ok(Self { rows, examples: own, queries, shares, folds, priors, balance, deviation, groups })
+    }
+
+    pub fn task(&self) -> Task {
+        self.examples.target.task()
+    }
+
+    pub fn all_rows(&self) -> Vec<u32> {
+        (0..self.examples.rows() as u32).collect()
+    }
+
+    /// Some of its rows, which ascend, to draw a further sample from.
+    pub fn source<'a>(&'a self, order: &'a [u32]) -> Source<'a> {
+        Source { rows: &self.rows, examples: &self.examples, order, groups: self.groups.as_deref() }
+    }
+
+    /// The deviation of what the rows add to a head of the vote: of a value, or of being in an average class.
+    pub fn mark_deviation(&self) -> f64 {
+        let variance = self.priors.iter().map(|prior| prior * (1.0 - prior)).sum::<f64>() / self.priors.len() as f64;
+        if variance > 0.0 { variance.sqrt() } else { 1.0 }
     }
 
     pub fn truth(&self, row: usize) -> Truth {
@@ -117,9 +144,14 @@ impl Sample {
 
     /// Whether the mean of `losses` is below that of `others` by more than the standard error of the difference.
     pub fn is_clearly_less(&self, losses: &[f32], others: &[f32]) -> bool {
+        self.is_less_by((1.0, 0.0), losses, others)
+    }
+
+    /// As [`Self::is_clearly_less`], by this many standard `errors` plus a `margin`.
+    pub fn is_less_by(&self, (errors, margin): (f64, f64), losses: &[f32], others: &[f32]) -> bool {
         let gains = || others.iter().zip(losses).map(|(other, loss)| f64::from(other - loss)).zip(&self.shares);
         let mean: f64 = gains().map(|(gain, share)| gain * share).sum();
         let variance: f64 = gains().map(|(gain, share)| ((gain - mean) * share) * ((gain - mean) * share)).sum();
-        mean > variance.sqrt() + ROUNDING
+        mean > errors * variance.sqrt() + ROUNDING + margin
     }
 }

@@ -1,9 +1,12 @@
 //! The course of tuning: every distance on a small sample, and then the best one on a large sample, with ever more
-//! neighbours for as long as the loss falls.
+//! neighbours for as long as the loss falls. Last, a learned distance is held against the best of the others.
 
 use std::sync::Arc;
 
-use super::choice::MOST_CHEAP_NEIGHBORS;
+use super::choice::{MOST_CHEAP_NEIGHBORS, Preference};
+use super::folds::FOLDS;
+use super::learned::LearnedTrial;
+use super::learning::Learning;
 use super::loss::{Loss, Settings};
 use super::sample::{Budget, Sample, Source};
 use super::trial::{Distance, Trial, Trials};
@@ -13,17 +16,22 @@ use crate::model::knn::{KnnOptions, Weighting};
 use crate::runtime::Context;
 use crate::table::{Rows, Schema};
 use crate::target::Task;
-use crate::transform::Scale;
+use crate::transform::{MOST_VDM_CLASSES, Scale};
 
-/// VDM makes a column a class, so with more it would cost more than it gains.
-const MOST_VDM_CLASSES: usize = 32;
 /// The most neighbours of one search after another. They about treble, so the last search costs more than all before it.
 const DEPTHS: [usize; 4] = [MOST_CHEAP_NEIGHBORS, 125, 375, 1000];
+/// A soft vote fades by itself, so it is seldom at its best within the first depth, and never needs the last.
+const LEARNED_DEPTHS: [usize; 2] = [DEPTHS[1], DEPTHS[2]];
+/// The standard errors by which a learned distance must beat one that has beaten the plain one. That is the best of many,
+/// so its score flatters it, and a whole error would ask too much.
+const ERRORS_OVER_A_WINNER: f64 = 0.5;
 
 /// Distances are told apart by the rows of the rare class, so the small sample takes all that it has room for.
-const SMALL: Budget = Budget { cells: 1_000_000, rows: 1000..=4000, queries: 2000, rows_per_class: usize::MAX };
+const SMALL: Budget =
+    Budget { cells: 1_000_000, rows: 1000..=4000, queries: 2000, rows_per_class: usize::MAX, folds: FOLDS };
 /// The best k depends on how the classes mix, so the large sample keeps their shares as far as it can.
-pub const LARGE: Budget = Budget { cells: 8_000_000, rows: 4000..=50_000, queries: 4000, rows_per_class: 30 };
+pub const LARGE: Budget =
+    Budget { cells: 8_000_000, rows: 4000..=50_000, queries: 4000, rows_per_class: 30, folds: FOLDS };
 
 /// The options that the user left to tuning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +61,7 @@ pub struct Stages<'a> {
     /// With plain values for those that are free.
     pub options: &'a KnnOptions,
     pub free: Free,
+    pub learning: Option<&'a Learning>,
 }
 
 pub struct Settled {
@@ -69,12 +78,17 @@ impl Stages<'_> {
         if [&small, self.large].iter().any(|sample| sample.folds.fewest_voters() < self.options.n_neighbors) {
             return Ok(None);
         }
-        let candidates = candidates(plain, self.free, self.schema, small.examples.target.task());
+        if let Some(learning) = self.learning.filter(|learning| learning.is_required) {
+            let found = self.try_learning(learning, plain, self.large, context)?;
+            return Ok(found.map(|(trial, scores)| self.settled(trial, self.large, vec![scores])));
+        }
+        let candidates = candidates(plain, self.free, self.schema, small.task());
         let mut settings = self.settings(&small, DEPTHS[0]);
         context.expect(candidates.len() * small.queries.len() + self.large.queries.len());
         let mut trials = self.run(&small, &settings, &candidates, context)?;
         let mut scores: Vec<Scores> = trials.iter().map(|trial| Scores::of("options", &settings, trial)).collect();
-        let mut trial = trials.swap_remove(winner(&small, &trials));
+        let winner = winner(&small, &trials);
+        let mut trial = trials.swap_remove(winner);
 
         let saw_all = small.rows.rows() == self.source.order.len();
         let mut needs_large = !saw_all && (settings.count() > 1 || self.free.smoothing);
@@ -94,12 +108,53 @@ impl Stages<'_> {
             trial = self.run(sample, &settings, &[trial.distance], context)?.remove(0);
             scores.push(Scores::of("neighbors", &settings, &trial));
         }
-        let smoothing = if self.free.smoothing {
-            trial.choice.smoothing(sample, self.options.smoothing)
-        } else {
-            self.options.smoothing
+        let learned = self.learning.map_or(Ok(None), |learning| self.try_learning(learning, plain, sample, context));
+        // Views that fail, as by overflowing, are no candidate.
+        if let Some((learned, own_scores)) =
+            learned.or_else(|error| if error.is_refusal() { Ok(None) } else { Err(error) })?
+        {
+            scores.push(own_scores);
+            let errors = if winner == 0 { 1.0 } else { ERRORS_OVER_A_WINNER };
+            let is_better = sample.is_less_by((errors, 0.0), &learned.choice.best_losses, &trial.choice.best_losses);
+            trial = if is_better { learned } else { trial };
+        }
+        Ok(Some(self.settled(trial, sample, scores)))
+    }
+
+    fn settled(&self, trial: Trial, sample: &Sample, scores: Vec<Scores>) -> Settled {
+        let plain = self.options.smoothing;
+        let smoothing = if self.free.smoothing { trial.choice.smoothing(sample, plain) } else { plain };
+        Settled { distance: trial.distance, setting: trial.choice.setting, smoothing, scores }
+    }
+
+    /// Nothing where the table is too short or too wide to learn from unasked.
+    fn try_learning(
+        &self,
+        learning: &Learning,
+        plain: &Distance,
+        sample: &Sample,
+        context: &Context,
+    ) -> Result<Option<(Trial, Scores)>> {
+        let preparation = &self.options.preparation;
+        let Some(learned) = LearnedTrial::new(learning, preparation, (self.schema, sample), context)? else {
+            return Ok(None);
         };
-        Ok(Some(Settled { distance: trial.distance, setting: trial.choice.setting, smoothing, scores }))
+        let distance = Distance { metric: learning.metric.clone(), learned: true, ..plain.clone() };
+        let run = |settings: Settings| {
+            context.expect(sample.queries.len());
+            let preference = LearnedTrial::preference(&settings);
+            let trials = Trials { schema: self.schema, preparation, sample, settings: &settings, preference };
+            let trial = learned.run(&trials, &distance, context)?;
+            let scores = Scores::of("learned", &settings, &trial);
+            Ok((trial, scores))
+        };
+        let [shallow, deep] = LEARNED_DEPTHS.map(|depth| match self.settings(sample, depth) {
+            settings if self.free.weighting => Settings { weightings: LearnedTrial::votes(sample.task()), ..settings },
+            settings => settings,
+        });
+        let adds_ks = deep.ks != shallow.ks;
+        let (trial, scores) = run(shallow)?;
+        if adds_ks && trial.choice.is_falling { run(deep).map(Some) } else { Ok(Some((trial, scores))) }
     }
 
     fn run(
@@ -110,8 +165,8 @@ impl Stages<'_> {
         context: &Context,
     ) -> Result<Vec<Trial>> {
         let KnnOptions { n_neighbors, weighting, preparation, .. } = self.options;
-        Trials { schema: self.schema, preparation, sample, settings, plain: (*n_neighbors, *weighting) }
-            .run(distances, context)
+        let preference = Preference { plain: (*n_neighbors, *weighting), tolerance: 0.0 };
+        Trials { schema: self.schema, preparation, sample, settings, preference }.run(distances, context)
     }
 
     fn settings(&self, sample: &Sample, depth: usize) -> Settings {
