@@ -20,6 +20,8 @@ use crate::runtime::{Context, Generator, items_per_task, memory};
 const TASKS_PER_THREAD: usize = 8;
 /// Partitioning more records than this takes long enough to look for an interrupt first.
 const LONG_RUN: usize = 1 << 16;
+/// A forest's thread grows tree after tree, and room for this many nodes at once spares it the copies of a growing list.
+const USUAL_FOREST_NODES: usize = 1 << 16;
 /// Leaves room for every thread to take two more ids before one of them sees the limit.
 const MOST_NODES: u32 = u32::MAX - 4096;
 
@@ -137,6 +139,9 @@ impl<O: Objective> Builder<'_, O> {
             tasks.into_iter().zip(&mut grown),
             || Ok(Workspace::default()),
             |workspace, (open, grown)| {
+                if self.growth.column_draw.is_some() {
+                    memory::reserve(grown, open.part.rows.len().min(USUAL_FOREST_NODES))?;
+                }
                 let mut pending = vec![open];
                 while let Some(open) = pending.pop() {
                     self.expand(open, workspace, false, grown, &mut pending)?;

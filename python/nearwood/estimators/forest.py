@@ -21,7 +21,7 @@ class ForestClassifier(ForestEstimator, Classifier):
     Parameters
     ----------
     n_estimators : int or "auto"
-        The number of trees. `"auto"` takes enough to make their noise negligible, from 48 to 500.
+        The number of trees. `"auto"` takes enough to make their noise negligible, from 40 to 500.
     tune : bool
         Whether to choose whatever is `"auto"`, from small pilot forests.
     criterion : {"gini", "entropy"}

@@ -8,6 +8,7 @@ use super::setting::Recipe;
 use crate::error::Result;
 use crate::numeric::{fsum, power_of_two};
 use crate::runtime::{Context, Generator, lock, memory};
+use crate::simd::release_free_pages;
 use crate::table::Encoder;
 use crate::target::{Cases, Examples, Target, Units};
 use crate::tree::classes::Criterion;
@@ -22,6 +23,9 @@ const FEWEST_JUDGED_UNITS: usize = 30;
 
 /// Such a leaf lies up to 12 times as far from the mean as any value does.
 pub const GREATEST_BOOSTED_VALUE: f64 = 1e306;
+
+/// From here on, what the threads leave behind is worth a call to the system.
+const MANY_ROWS: usize = 1 << 16;
 
 /// What all trees of one table share.
 pub struct Nursery<'a> {
@@ -130,6 +134,9 @@ impl<'a> Nursery<'a> {
             }
             Ok(in_bag)
         })?;
+        if rows >= MANY_ROWS {
+            release_free_pages();
+        }
         memory::reserve(&mut grove.in_bag, in_bag.len())?;
         grove.in_bag.extend(in_bag);
         Ok(())

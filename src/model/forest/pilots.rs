@@ -34,9 +34,9 @@ const USUAL_COLUMNS: usize = 16;
 const PILOT_ROWS: usize = 1 << 18;
 const MOST_PILOT_TREES: usize = 128;
 /// With fewer trees that have not seen a row, the noise of small nodes is not all taken out, and large ones win.
-const FEWEST_VOTERS: f64 = 11.0;
-/// On a larger table a pilot draws fewer rows, down to a share, with nodes that are smaller in step. The smallest nodes
-/// leave no room for that.
+const FEWEST_VOTERS: f64 = 10.5;
+/// On a larger table a pilot draws half so many rows, or a share of all if that is more, with nodes that are smaller in
+/// step. The smallest nodes leave no room for that.
 const PILOT_DRAWS: usize = 1 << 14;
 const LEAST_PILOT_SHARE: f64 = 0.25;
 const LEAST_SCALED_SIZE: usize = 8;
@@ -54,7 +54,7 @@ const NOISE_PER_GAIN: f64 = 0.01;
 const NEGLIGIBLE_LOSS: f64 = 0.01;
 /// The forest's trees times the table's rows stay within this, if the trees stay within these limits.
 const FOREST_ROWS: usize = 1 << 22;
-const FOREST_TREES: [usize; 2] = [48, 500];
+const FOREST_TREES: [usize; 2] = [40, 500];
 const USUAL_TREES: usize = 100;
 /// Fewer trees, in two stages, would learn mostly each other's noise.
 const FEWEST_BOOSTED_TREES: usize = 32;
@@ -206,8 +206,8 @@ impl<'a> Pilots<'a> {
     /// The pilot that stands for a forest of these settings.
     fn recipe(&self, settings: &[Setting], boosts: bool) -> Recipe {
         let may_scale = settings.iter().all(|own| own.min_samples_split >= LEAST_SCALED_SIZE);
-        let least_draws = PILOT_DRAWS.max((self.draws as f64 * LEAST_PILOT_SHARE) as usize);
-        let draws = if may_scale { self.draws.min(least_draws) } else { self.draws };
+        let fewer_draws = (PILOT_DRAWS / 2).max((self.draws as f64 * LEAST_PILOT_SHARE) as usize);
+        let draws = if may_scale && self.draws > PILOT_DRAWS { fewer_draws } else { self.draws };
         let seen = (1.0 - self.unseen_share(draws)) / (1.0 - self.unseen_share(self.draws));
         let scaled = |rows: usize| ((rows as f64 * seen).round() as usize).max(1);
         let scale = |own: &Setting| Setting {

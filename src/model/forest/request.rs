@@ -11,6 +11,7 @@ use crate::error::{Result, ensure};
 use crate::model::training::Training;
 use crate::runtime::{Context, Generator, memory};
 use crate::simd::release_free_pages;
+use crate::table::Rows;
 use crate::target::Cases;
 use crate::tree::Growth;
 use crate::tree::classes::Criterion;
@@ -20,6 +21,8 @@ const SCORED_CELLS: usize = 1 << 22;
 /// Two exponents need no more than this many.
 const CALIBRATED_CELLS: usize = 1 << 18;
 const FEWEST_CALIBRATED_ROWS: usize = 1000;
+/// From here on, the memory that preparing the data left behind is worth a call to the system.
+const MANY_CELLS: usize = 1 << 20;
 /// A bootstrap counts a row's draws in a byte.
 const MOST_DRAWS_PER_UNIT: usize = 16;
 
@@ -65,7 +68,9 @@ impl ForestRequest {
         let cases = Cases::new((encoder.schema(), &rows), &examples, groups.transpose()?.as_deref(), context)?;
         let kept = self.keeps_rows.then_some(rows);
         let nursery = Nursery::new(encoder, cases, (self.criterion, self.limits), context)?;
-        release_free_pages();
+        if examples.rows() * encoder.width() >= MANY_CELLS {
+            release_free_pages();
+        }
         ensure!(!self.boosts || nursery.can_boost(), "boost needs targets within ±{GREATEST_BOOSTED_VALUE:e}");
 
         let units = nursery.units.count();

@@ -38,6 +38,7 @@ pub struct Grown {
 pub fn grow(nursery: &Nursery, mut grove: Grove, recipe: &Recipe, review: Review, context: &Context) -> Result<Grown> {
     let Review { judge, calibrated_rows, with_halves } = review;
     let first = 0..if recipe.boosts { recipe.trees.div_ceil(2) } else { recipe.trees };
+    grove.trees.expect(recipe.trees);
     nursery.grow(&mut grove, (recipe, first.clone()), None, context)?;
     let turn = with_halves.then_some(recipe.settings.len());
     let voters = Voters { positions: first.clone(), averaging: nursery.averaging, turn };

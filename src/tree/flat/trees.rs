@@ -9,6 +9,9 @@ use crate::simd::advise_huge_pages;
 use crate::table::Schema;
 use crate::tree::nodes::{Node, Shape, Split, Test, Tree};
 
+/// Later trees may be this many times as large as the one that room is made for.
+const ROOM_PER_NODE: usize = 2;
+
 /// All trees' forks in one array, so that one row can walk down many trees at once.
 pub struct FlatTrees {
     pub(super) forks: Vec<Fork>,
@@ -28,6 +31,8 @@ pub struct FlatTrees {
     shares: Vec<(u16, f64)>,
     /// Each tree's in preorder.
     leaf_weights: Vec<f64>,
+    /// How many trees are still to come.
+    awaited: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -89,6 +94,7 @@ impl FlatTrees {
             output_count,
             shares: (0..output_count).map(|output| (output as u16, 1.0)).collect(),
             leaf_weights: Vec::new(),
+            awaited: 0,
         }
     }
 
@@ -126,11 +132,8 @@ impl FlatTrees {
     ) -> Result<()> {
         let (nodes, root) = (shape.nodes(), self.forks.len());
         ensure!(root + nodes.len() <= u32::MAX as usize, "the forest has too many nodes");
-        if self.forks.capacity() < root + nodes.len() {
-            memory::reserve(&mut self.forks, nodes.len())?;
-            advise_huge_pages(&mut self.forks);
-        }
-        memory::reserve(&mut self.leaf_weights, shape.leaf_count())?;
+        self.make_room(nodes.len())?;
+        self.awaited = self.awaited.saturating_sub(1);
         self.forks.resize(root + nodes.len(), bytemuck::Zeroable::zeroed());
         let first_leaf = self.leaf_weights.len() as u32;
         // The weight in each node, and a leaf's output.
@@ -173,6 +176,22 @@ impl FlatTrees {
         Ok(())
     }
 
+    /// For all awaited trees at once, since growing would leave copies behind. What stays untouched costs nothing.
+    fn make_room(&mut self, nodes: usize) -> Result<()> {
+        fn grows<T>(items: &mut Vec<T>, needed: usize, trees: usize) -> Result<bool> {
+            let is_full = items.capacity() - items.len() < needed;
+            if is_full && memory::reserve(items, needed.saturating_mul(ROOM_PER_NODE * trees)).is_err() {
+                memory::reserve(items, needed)?;
+            }
+            Ok(is_full)
+        }
+        grows(&mut self.leaf_weights, nodes.div_ceil(2), self.awaited.max(1))?;
+        if grows(&mut self.forks, nodes, self.awaited.max(1))? {
+            advise_huge_pages(&mut self.forks);
+        }
+        Ok(())
+    }
+
     fn fork_of(&mut self, split: &Split, left: u32) -> Result<Fork> {
         let is_category = self.other_than_numbers.binary_search(&(split.column as usize)).is_ok();
         let fork = Fork::split((split.column, is_category), (&split.test, split.missing_left), left, self.lists.len());
@@ -198,6 +217,11 @@ impl FlatTrees {
             return Ok(run_operand(output.into(), 1));
         }
         Ok(run_operand(start, self.shares.len() - start))
+    }
+
+    /// Announces the trees that will be added.
+    pub fn expect(&mut self, trees: usize) {
+        self.awaited = trees;
     }
 
     /// Makes room for so many nodes, in huge pages if they are many.
