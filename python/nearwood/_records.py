@@ -300,6 +300,7 @@ class ForestView(NamedTuple):
     leaves: int
     importances: list[float]
     calibration: Calibration | None
+    bounds: tuple[float, float] | None
     keeps_rows: bool
 
 

@@ -70,14 +70,21 @@ pub fn fit_forest(
 
 #[pyfunction]
 pub fn forest_view(model: &PyModel) -> PyResult<ForestView> {
-    let Forest { trees, calibration, importances, kept, .. } = forest(model)?;
+    let Forest { trees, calibration, bounds, importances, kept, .. } = forest(model)?;
     let calibration = calibration.as_ref().map(|own| records::Calibration {
         exponent: own.exponent,
         prior_exponent: own.prior_exponent,
         priors: own.priors.clone(),
     });
     let (n_estimators, leaves, importances) = (trees.tree_count(), trees.leaf_count(), importances.clone());
-    Ok(ForestView { n_estimators, leaves, importances, calibration, keeps_rows: kept.is_some() })
+    Ok(ForestView {
+        n_estimators,
+        leaves,
+        importances,
+        calibration,
+        bounds: bounds.map(Into::into),
+        keeps_rows: kept.is_some(),
+    })
 }
 
 /// One tree's, in preorder.

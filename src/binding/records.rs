@@ -117,6 +117,7 @@ records! {
         leaves: usize,
         importances: Vec<f64>,
         calibration: Option<Calibration>,
+        bounds: Option<(f64, f64)>,
         keeps_rows: bool,
     }
     ForestNode { split: Option<Split>, weight: Option<f64>, outputs: Vec<(u16, f64)> }

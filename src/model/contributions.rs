@@ -57,7 +57,10 @@ impl Model {
                     }
                     Ok(Summand { shape: Cow::Owned(member.into_shape()), covers, terms })
                 };
-                MeanOfTrees { count: forest.trees.tree_count(), tree, task, backend }.explain(rows, values, context)
+                let mean = MeanOfTrees { count: forest.trees.tree_count(), tree, task, backend };
+                let baseline = mean.explain(rows, values, context)?;
+                forest.bound_contributions(baseline[0], values);
+                Ok(baseline)
             }
             _ => Err(invalid!("only trees and forests have contributions, and this is a {} model", self.kind())),
         }

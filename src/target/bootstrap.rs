@@ -28,6 +28,7 @@ pub struct Units {
     /// Each row's.
     numbers: Vec<u32>,
     count: usize,
+    independent_rows: usize,
 }
 
 impl Cases {
@@ -51,7 +52,7 @@ impl Cases {
         let count = groups.iter().flatten().max().map_or(0, |&last| last as usize + 1);
         // Groups of one row each say nothing, and must not part a row from its copies.
         if let Some(groups) = groups.filter(|groups| count < groups.len()) {
-            cases.units = Units { numbers: memory::gather(&groups, &cases.sources)?, count };
+            cases.units = Units { numbers: memory::gather(&groups, &cases.sources)?, count, ..cases.units };
         }
         Ok(cases)
     }
@@ -67,7 +68,8 @@ impl Cases {
             sources.extend(std::iter::repeat_n(row, times));
             weights.extend(std::iter::repeat_n(examples.weight(row as usize) / times as f64, times));
         }
-        let units = Units { numbers: memory::collect(0..sources.len() as u32)?, count: sources.len() };
+        let count = sources.len();
+        let units = Units { numbers: memory::collect(0..count as u32)?, count, independent_rows: count };
         let weights = Some(weights).filter(|weights| weights.iter().any(|weight| *weight != 1.0));
         Ok(Self { examples: Examples { weights, ..examples.take(&sources)? }, sources, observations: None, units })
     }
@@ -93,13 +95,23 @@ impl Cases {
                 shares.extend(std::iter::repeat_n(1.0 / copies.len() as f64, copies.len()));
             }
         }
-        Ok(Self { examples: examples.take(&order)?, sources: order, observations, units: Units { numbers, count } })
+        Ok(Self {
+            examples: examples.take(&order)?,
+            sources: order,
+            observations,
+            units: Units { numbers, count, independent_rows: count },
+        })
     }
 }
 
 impl Units {
     pub fn count(&self) -> usize {
         self.count
+    }
+
+    /// The rows but for their copies, whatever their groups.
+    pub fn independent_rows(&self) -> usize {
+        self.independent_rows
     }
 
     /// How often each row is drawn, in `size` draws of a unit with replacement.

@@ -5,8 +5,9 @@
 
 use super::candidate::Candidate;
 
-/// Chance is overstated, so that noise rarely wins: by this factor, but by at most this many roots of the categories.
-const MARGIN: f64 = 1.3;
+/// Chance is overstated, so that noise rarely wins: by this share, but by at most this many roots of the categories.
+/// It varies less with more classes, and so does the margin.
+const MARGIN: f64 = 0.3;
 const MOST_MARGIN_ROOTS: f64 = 3.0;
 /// The variance within the categories is pulled toward the node's own by this many rows, since they may have few.
 const PULL_ROWS: f64 = 10.0;
@@ -20,6 +21,8 @@ pub struct Chance {
     pub rows: f64,
     /// What a further group gains by chance, times those rows.
     pub variance: f64,
+    /// The ways in which a group can differ: the classes less one, as far as they weigh anything.
+    pub dimensions: f64,
 }
 
 impl Chance {
@@ -30,7 +33,7 @@ impl Chance {
         let unexplained = (within * self.rows + PULL_ROWS) / ((self.rows - categories).max(0.0) + PULL_ROWS);
         // Any split has two groups.
         let further = categories - 2.0;
-        let groups = (MARGIN * further).min(further + MOST_MARGIN_ROOTS * further.sqrt());
+        let groups = further + (MARGIN * further).min(MOST_MARGIN_ROOTS * further.sqrt()) / self.dimensions.sqrt();
         let by_chance = groups * self.variance * unexplained.min(1.0) / self.rows;
         let real_share = 1.0 - by_chance / (apart - self.unsplit).max(by_chance);
         self.unsplit + (division.score - self.unsplit) * real_share

@@ -13,6 +13,10 @@ use super::sorting::{MISSING, Record};
 use crate::error::Result;
 use crate::runtime::{Generator, memory};
 
+/// Categories that matter only together show no gain at first. So where no column has a split that beats chance, the
+/// first set split is tried whose categories have this many rows on average.
+const ROWS_PER_TRIED_CATEGORY: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Thresholds {
@@ -66,7 +70,7 @@ impl DrawnSearch {
             self.deck = memory::collect(0..count)?;
         }
         node.objective.start_node(node.scope, scratch);
-        let (mut best, mut chance) = (None::<Candidate>, None);
+        let (mut best, mut last_resort, mut chance) = (None::<Candidate>, None, None);
         for drawn in 0..count {
             let is_enough =
                 |best: &Candidate| drawn >= draw.per_split.get() || node.objective.is_perfect(node.scope, best.score);
@@ -96,6 +100,9 @@ impl DrawnSearch {
                 let chance = chance.get_or_insert_with(|| node.objective.chance(node.scope));
                 own.score = chance.net_score(&own);
                 if own.score <= floor.max(chance.unsplit) {
+                    if best.is_none() && node.rows.len() >= ROWS_PER_TRIED_CATEGORY * own.categories {
+                        last_resort.get_or_insert(own);
+                    }
                     continue;
                 }
             }
@@ -110,7 +117,7 @@ impl DrawnSearch {
         while let Some(from) = self.taken_from.pop() {
             self.deck.swap(self.taken_from.len(), from);
         }
-        Ok(best)
+        Ok(best.or(last_resort))
     }
 
     /// A column's keys in a node, if they are still at hand. That spares the partition a trip to memory for each row.

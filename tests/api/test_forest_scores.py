@@ -150,3 +150,49 @@ def test_many_categories_of_a_few_rows_each_count_where_they_matter(tune):
     X["place"] = pd.Categorical(places)
     # Without the place, R² could not pass 0.45.
     assert nw.ForestRegressor(20, tune=tune).fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.65
+
+
+def test_many_categories_count_among_many_classes():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"place": pd.Categorical(rng.integers(200, size=6000)), "a": rng.normal(size=6000)})
+    y = pd.qcut(X["place"].cat.codes % 2 + X["a"] + rng.normal(0, 0.5, 6000), 8, labels=False)
+    with_it, without = (
+        nw.ForestClassifier(50).fit(own[:3000], y[:3000]).score(own[3000:], y[3000:]) for own in (X, X[["a"]])
+    )
+    assert with_it > without + 0.03
+
+
+@pytest.mark.parametrize("options", [{}, {"tune": False}, {"tune": False, "bootstrap": False}], ids=str)
+def test_categories_that_matter_only_together(options):
+    X = pd.DataFrame([(p, q) for p in "abcdef" for q in "abcdef"] * 30, columns=["p", "q"])
+    X = X.sample(1000, random_state=0) if "bootstrap" not in options else X
+    y = (X["p"] == X["q"]).astype(float)
+    assert nw.ForestRegressor(40, **options).fit(X, y).score(X, y) > 0.95
+
+
+@pytest.mark.parametrize("boost", [False, True])
+def test_predictions_stay_within_the_targets_and_contributions_add_up_to_them(boost, tmp_path):
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(1500, 4))
+    y = np.maximum(X[:, 0] + X[:, 1] + rng.normal(0, 0.3, 1500), 0) ** 2
+    nw.ForestRegressor(40, boost=boost).fit(X[:500], y[:500]).save(tmp_path / "forest")
+    forest = nw.load(tmp_path / "forest")
+    predicted, (baseline, values) = forest.predict(X), forest.contributions(X)
+    assert predicted.min() == 0 if boost else predicted.min() >= 0
+    assert predicted.max() <= y[:500].max()
+    np.testing.assert_allclose(baseline + values.sum(axis=1), predicted, atol=1e-9)
+
+
+def test_a_few_large_groups_are_enough_to_tune_by():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 4))
+    forest = nw.ForestClassifier().fit(X, X[:, 0] + rng.normal(0, 2, 2000) > 0, groups=np.arange(2000) % 8)
+    assert np.min(forest.best_params_["min_samples_split"]) > 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_calibration_does_not_erase_a_class_of_one_row(seed):
+    X = np.random.default_rng(0).normal(size=(1000, 3))
+    X[0] = 8
+    forest = nw.ForestClassifier(50, min_samples_split=2, random_state=seed).fit(X, np.arange(1000) == 0)
+    assert forest.predict_proba(X[:1])[0, 1] > 0.4

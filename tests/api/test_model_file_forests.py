@@ -53,7 +53,11 @@ MEAN_SHARES = np.array([[2, 0, 1], [2, 1, 0], [1, 0.25, 1.75], [2, 0, 1]]) / 3
 
 
 def test_a_regressor_answers_with_the_mean_of_the_documented_leaves(path):
-    assert loaded(path, REGRESSOR).predict(QUERIES).tolist() == [1001, 101, 1010, 1001]
+    unbounded, bounded = (edited(REGRESSOR, {f"{FOREST}/bounds": bounds}) for bounds in (None, [200, 1005]))
+    assert loaded(path, unbounded).predict(QUERIES).tolist() == [1001, 101, 1010, 1001]
+    assert loaded(path, bounded).predict(QUERIES).tolist() == [1001, 200, 1005, 1001]
+    with pytest.raises(ValueError, match="bounds"):
+        loaded(path, edited(REGRESSOR, {f"{FOREST}/bounds": [2, 1]}))
 
 
 def test_a_classifier_answers_by_the_documented_calibration(path):

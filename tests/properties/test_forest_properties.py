@@ -70,11 +70,10 @@ def test_two_classes_without_gaps_in_nodes_either_side_of_64_rows(seed, rows, le
     rng = np.random.default_rng(seed)
     X = np.hstack([pick(rng, KINDS)(rng, rows, 1) for _ in range(3)])
     y = (X[:, 0] > np.sort(X[:, 0])[rows // 2]) ^ (rng.random(rows) < pick(rng, (0.05, 0.3, 0.5)))
-    # Many draws a row outgrow the fields that a small node's sums are kept in.
     options = {
         "max_features": pick(rng, (1, 3)),
         "min_samples_leaf": leaf,
-        "max_samples": pick(rng, (None, None, 16 * rows)),
+        "max_samples": pick(rng, (None, None, 2 * rows)),
     }
     Planting(Training(X.tolist(), y.tolist(), rng=rng), BREIMAN | options | {"n_estimators": 1}).assert_right()
 

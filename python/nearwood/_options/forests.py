@@ -57,12 +57,12 @@ def params_in_use(report: ForestReport, n_estimators: int) -> dict[str, Any]:
 def _turns(forest: Any, plain: ForestSetting) -> list[dict[str, Any]]:
     """Return the values of each setting that the trees take turns with."""
     given = {name: getattr(forest, name) for name in plain._fields}
-    given = {name: getattr(plain, name) if is_auto(value) else value for name, value in given.items()}
     lists = {name: value for name, value in given.items() if isinstance(value, list | tuple)}
     lengths = set(map(len, lists.values())) or {1}
     if len(lengths) > 1 or 0 in lengths:
         raise ValueError(f"{' and '.join(lists)} must list the same number of settings, and at least one")
-    return [given | {name: values[turn] for name, values in lists.items()} for turn in range(lengths.pop())]
+    turns = [given | {name: values[turn] for name, values in lists.items()} for turn in range(lengths.pop())]
+    return [{name: getattr(plain, name) if is_auto(own) else own for name, own in turn.items()} for turn in turns]
 
 
 def _setting(forest: Any, training: Training, values: dict[str, Any]) -> ForestSetting:
@@ -70,7 +70,7 @@ def _setting(forest: Any, training: Training, values: dict[str, Any]) -> ForestS
     columns = 1.0 if values["max_features"] is None else values["max_features"]
     if not (isinstance(columns, str) and columns in ("sqrt", "log2")):
         columns = _portion("max_features", columns, "'auto', 'sqrt', 'log2', None")
-    splitter = one_of("splitter", values["splitter"], ["auto", "best", "random"]).replace("auto", "best")
+    splitter = one_of("splitter", values["splitter"], ["auto", "best", "random"])
     return ForestSetting(splitter, columns, limits.min_samples_split, limits.min_samples_leaf)
 
 

@@ -127,7 +127,7 @@ class ForestRegressor(ForestEstimator, Regressor):
         Whether half of the trees learn what the other half gets wrong out of bag. `"auto"` does so where it helps.
     calibrate : bool or "auto"
         Whether a forest without boosting stretches its predictions about the mean, by a factor that it fits out of
-        bag. `"auto"` follows `tune`. After either correction, a prediction may lie outside the training targets.
+        bag. `"auto"` follows `tune`. After either correction, predictions are held within the training targets.
     n_estimators, tune, splitter, max_features, min_samples_split, min_samples_leaf, keep_rows, random_state
         As for `ForestClassifier`.
     max_depth, max_leaf_nodes, min_impurity_decrease, bootstrap, max_samples

@@ -12,9 +12,12 @@ from .schema import Schema, column, numbers
 from .splits import Objective, Sample, Split, group, impurity, splits, tally, weight_of
 from .squared_error import SquaredError
 
-MARGIN = 1.3
+MARGIN = 0.3
 MOST_MARGIN_ROOTS = 3
-"""Chance is overstated by the first factor, but by at most this many roots of the categories beyond two."""
+"""Chance is overstated by the first share, but by at most this many roots of the categories beyond two."""
+
+ROWS_PER_TRIED_CATEGORY = 8
+"""With so many, a set split that does not beat chance is still tried where no other does."""
 
 PULL_ROWS = 10
 """The variance within the categories is pulled toward the node's own by this many rows."""
@@ -26,6 +29,7 @@ class Offer(NamedTuple):
     column: int
     splits: list[Split] | None
     charge: Fraction = Fraction(0)
+    may_be_tried: bool = False
 
     def best(self) -> Split | None:
         return max(self.splits or (), key=lambda split: split.gain, default=None)
@@ -56,7 +60,9 @@ class ColumnDraw:
                 yield Offer(j, self.random_split(samples, j, generator))
                 continue
             found = splits(samples, j, self.objective, self.setting.min_samples_leaf, categorical=is_category)
-            yield Offer(j, found, self.charge(samples, j) if is_category else Fraction(0))
+            charge = self.charge(samples, j) if is_category else Fraction(0)
+            has_rows = len(samples) >= ROWS_PER_TRIED_CATEGORY * len(group(samples, j))
+            yield Offer(j, found, charge, bool(charge) and has_rows and found != [])
 
     def random_split(self, samples: Sequence[Sample], j: int, generator: Generator) -> list[Split]:
         """A list of one split, if the draw leaves both sides enough rows. With gaps, every value may go left."""
@@ -87,7 +93,9 @@ class ColumnDraw:
         rows = 1 / math.fsum((sample.weight / total) ** 2 / (sample.observations or 1) for sample in samples)
         unexplained = (float(within / whole) * rows + PULL_ROWS) / (max(rows - len(groups), 0) + PULL_ROWS)
         further = len(groups) - 2
-        counted = min(MARGIN * further, further + MOST_MARGIN_ROOTS * math.sqrt(further))
+        classes = 1 / float(1 - whole) if self.criterion == "gini" else len(tally(samples))
+        dimensions = 1 if self.criterion == "squared_error" else max(classes - 1, 1)
+        counted = further + min(MARGIN * further, MOST_MARGIN_ROOTS * math.sqrt(further)) / math.sqrt(dimensions)
         by_chance = Fraction(variance) * Fraction(counted * min(unexplained, 1) / rows)
         return by_chance / (whole - within) if whole > within else Fraction(1)
 

@@ -82,6 +82,8 @@ class DrawnRules:
             return
         offers = self.contest(place, None)
         if not (nets := [net for net in map(sure_net, offers) if net is not None]):
+            if any(offer.may_be_tried for offer in offers) and not (is_full or self.bag.recipe.min_impurity_decrease):
+                yield "it is a leaf, but a set split should have been tried"
             return
         # The draw may have ended at a column whose split is in doubt.
         is_cut_short = len(offers) > self.bag.draw.setting.max_features and any(o.splits != [] for o in offers[:-1])
@@ -107,10 +109,10 @@ class DrawnRules:
         if own is None:
             yield f"it splits on column {j}, but draws only {[offer.column for offer in offers]}"
             return
-        self.falls[i] = (own.net(made) + SLACK) * scale
+        self.falls[i] = (max(own.net(made), Fraction(0)) + SLACK) * scale
         if own.splits is not None and made.categories is None and made not in own.splits:
             yield "its threshold is not the one that it draws"
-        if own.charge and own.net(made) < -SLACK:
+        if own.charge and own.net(made) < -SLACK and not self.is_last_resort(place, own):
             yield "its categories gain less than they are charged"
         if self.falls[i] + Fraction(math.ulp(1.0)) * (not self.bag.has_values) < self.bag.recipe.min_impurity_decrease:
             yield "it lowers the impurity too little"
@@ -119,6 +121,11 @@ class DrawnRules:
                 yield f"it gains {float(own.net(made))!r}, but column {offer.column} gains {float(offer.net(best))!r}"
         if not own.charge and self.has_exact_gains(place.samples):
             yield from check_ties(made, offers[: offers.index(own) + 1])
+
+    def is_last_resort(self, place: Place, own: Offer) -> bool:
+        offers = self.contest(place, None)
+        first = next((offer.column for offer in offers if offer.may_be_tried), None)
+        return first == own.column and all(sure_net(offer) is None for offer in offers)
 
     def has_exact_gains(self, samples: list[Sample]) -> bool:
         one = self.bag.one

@@ -61,6 +61,7 @@ class Forest:
     importances: Sequence[float]
     calibration: Calibration | None = None
     oob_score: float | None = None
+    bounds: tuple[float, float] | None = None
 
     @property
     def tolerance(self) -> float:
@@ -96,6 +97,7 @@ class Forest:
             values = [node["value"] for node in nodes if is_leaf(node)]
             least, greatest = min(least, *values), max(greatest, *values)
         unit = unit_for(max(greatest, -least))
+        least, greatest = self.bounds or (least, greatest)
         return [min(max(mean_value(leaves, unit) / unit, least), greatest) for leaves in self.leaves(rows)]
 
     def kneighbors(self, stored: Table, queries: Table | None, k: int) -> tuple[list[list[float]], list[list[int]]]:
@@ -116,8 +118,15 @@ class Forest:
         return distances, positions
 
     def contributions(self, rows: Table) -> tuple[list[float], list[list[list[float]]]]:
-        """Of the mean of the trees, before any calibration."""
-        return shapley.contributions([self.as_tree(nodes) for nodes in self.trees], rows)
+        """Of the mean of the trees, before any calibration. A row's are scaled down where the bounds hold it back."""
+        baseline, values = shapley.contributions([self.as_tree(nodes) for nodes in self.trees], rows)
+        return baseline, [self.bounded(baseline[0], row) for row in values]
+
+    def bounded(self, baseline: float, row: list[list[float]]) -> list[list[float]]:
+        if not self.bounds or not (total := sum(own[0] for own in row)):
+            return row
+        factor = min(max(total, self.bounds[0] - baseline), self.bounds[1] - baseline) / total
+        return [[own[0] * factor] for own in row] if 0 <= factor < 1 else row
 
     def as_tree(self, nodes: Nodes) -> Tree | RegressionTree:
         def counted(leaf: Node) -> Node:

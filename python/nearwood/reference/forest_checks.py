@@ -37,7 +37,7 @@ def check_forest(
     affordable = most_walks / len(rules.nursery.rows)
     try:
         found = rules.check_all() if affordable >= recipe.n_estimators else rules.check_first(max(int(affordable), 1))
-        return [*rules.check_priors(), *found]
+        return [*rules.check_priors(), *rules.check_bounds(), *found]
     except WrongSplitError as error:
         return list(error.args)
 
@@ -95,6 +95,10 @@ class ForestRules:
         return math.isclose(
             node["value"], right["value"], rel_tol=0, abs_tol=rounding + FOLDING_ULPS * math.ulp(right["value"])
         )
+
+    def check_bounds(self) -> Iterator[str]:
+        if self.forest.bounds != (right := self.nursery.bounds()):
+            yield f"bounds: they are {self.forest.bounds}, but the targets give {right}"
 
     def check_priors(self) -> Iterator[str]:
         if self.forest.calibration:

@@ -56,7 +56,10 @@ class Corrections:
         xs = [None if own is None else own - self.centre for own in answers]
         slope, variance = self.slope(xs, [value - self.centre for value in self.values]) or (1.0, 0.0)
         off = slope - 1
-        return within_limits(1 + off - variance / off) if off * off > variance else 1.0
+        # No answer is stretched beyond the targets.
+        below, above = min(self.values) - self.centre, max(self.values) - self.centre
+        room = max(min(((below if x < 0 else above) / x for x in xs if x), default=math.inf), 1)
+        return min(within_limits(1 + off - variance / off), room) if off * off > variance else 1.0
 
     def boost(self, answers: Sequence[float | None], corrections: Sequence[float | None]) -> float:
         """How many times the second stage counts."""

@@ -1,6 +1,7 @@
 """Fitting a forest: its stages, and all that it learns out of bag."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
@@ -23,8 +24,9 @@ FEWEST_CALIBRATED_ROWS = 1000
 ROWS_PER_CLASS = 2000
 """A rare class keeps this many rows in either sample, if it has them."""
 
-FEWEST_JUDGED_UNITS = 30
-"""Among fewer, no stretch or exponent is fitted."""
+FEWEST_JUDGED_ROWS = 30
+FEWEST_JUDGED_UNITS = 5
+"""Among fewer rows, copies apart, or fewer units, no stretch or exponent is fitted."""
 
 IMPURITY_ROUNDING = Fraction(1, 10**13)
 """As a share of the root's impurity, what the library's fall at a split may be off by."""
@@ -34,6 +36,7 @@ def grow_forest(table: ForestTable, recipe: Recipe) -> Forest:
     """Where splits gain the same but for rounding, the library may grow another. `check_forest` allows for that."""
     fit = Fit(Nursery(table, recipe), lambda _, bag: bag.grow())
     forest = Forest(table.schema, table.classes, fit.trees, fit.importances())
+    forest.bounds = fit.nursery.bounds()
     if table.classes and recipe.calibrate:
         forest.calibration = fit.log_loss().calibration()
     if recipe.bootstrap:
@@ -56,7 +59,8 @@ class Fit:
         self.nursery, self.tree_at, recipe = nursery, tree_at, nursery.recipe
         self.trees: list[Nodes] = []
         self.root_impurities: list[Fraction] = []
-        self.can_be_judged = unit_count(nursery.cases) >= FEWEST_JUDGED_UNITS
+        independent_rows = round(math.fsum(case.observations or 1 for case in nursery.cases))
+        self.can_be_judged = unit_count(nursery.cases) >= FEWEST_JUDGED_UNITS and independent_rows >= FEWEST_JUDGED_ROWS
         self.unseen = self.stage(recipe.first_stage, nursery.targets)
         self.r2 = math.nan if nursery.table.classes else self.correct(Corrections(nursery.targets, nursery.weights))
 
@@ -124,12 +128,16 @@ class Fit:
         return Trial(mean_shares(self.unseen[at], len(self.nursery.table.classes)), self.nursery.targets[at], weight)
 
     def log_loss(self) -> LogLoss:
-        if not self.can_be_judged:
+        # A class of one row is never right out of bag.
+        sizes = Counter(self.nursery.targets[at] for at in self.judged())
+        learnable = {c for c, size in sizes.items() if size > 1}
+        if not self.can_be_judged or len(learnable) < 2:
             return LogLoss([], priors_of(self.nursery))
         judged = [self.nursery.examples[at]._replace(weight=weight, group=at) for at, weight in self.judged().items()]
         most = max(CALIBRATED_CELLS // len(self.nursery.table.classes), FEWEST_CALIBRATED_ROWS)
         taken = {judged[at].group: weight for at, weight in stratified(judged, most, ROWS_PER_CLASS).items()}
-        return LogLoss([self.trial(at, w) for at, w in taken.items() if self.unseen[at]], priors_of(self.nursery))
+        trials = [self.trial(at, weight) for at, weight in taken.items() if self.unseen[at]]
+        return LogLoss([trial for trial in trials if trial[1] in learnable], priors_of(self.nursery))
 
     def accuracy(self, forest: Forest, is_right: Callable[[list[int], int], bool]) -> float:
         """Out of bag, under the sample weights but not the class weights. `is_right` gets the possible winners."""

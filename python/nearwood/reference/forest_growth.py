@@ -39,7 +39,7 @@ class Plan(NamedTuple):
 
     @property
     def net(self) -> Fraction:
-        return self.offer.net(self.split)
+        return max(self.offer.net(self.split), Fraction(0))
 
 
 @dataclass
@@ -87,16 +87,18 @@ class Bag:
         """The split that gains most after its charge; of equals, that of the column which was drawn first."""
         if not self.may_split(place):
             return None
-        best = None
+        best = last_resort = None
         for count, offer in enumerate(self.draw.offers(place.samples, place.generator), 1):
             if offer.splits is None:
                 raise ValueError(f"column {offer.column} has too many categories to try every division")
             split = offer.best()
             if split and (offer.net(split) > 0 or not offer.charge) and (best is None or offer.net(split) > best.net):
                 best = Plan(offer, split)
+            if split and offer.may_be_tried and last_resort is None:
+                last_resort = Plan(offer, split)
             if best and count >= self.draw.setting.max_features:
                 break
-        least = self.recipe.min_impurity_decrease
+        best, least = best or last_resort, self.recipe.min_impurity_decrease
         return best if best and (not least or best.net * self.scale(place.samples) >= least) else None
 
     def grow(self) -> Nodes:
@@ -144,6 +146,11 @@ class Nursery:
             for j in table.schema.filled
             if j not in table.schema.categories
         }
+
+    def bounds(self) -> tuple[float, float] | None:
+        """Of the predictions of a regressor that is corrected."""
+        is_bounded = not self.table.classes and (self.recipe.boost or self.recipe.calibrate)
+        return (min(self.targets), max(self.targets)) if is_bounded else None
 
     def bag(self, position: int, targets: Sequence[Any]) -> Bag:
         recipe, cases = self.recipe, self.cases

@@ -58,7 +58,9 @@ def forest_of(subject: Subject) -> reference.Forest:
     calibration = None if view.calibration is None else Calibration(*view.calibration)
     trees = Members(subject, view.n_estimators)
     schema = SchemaOfReadRows(subject)
-    return reference.Forest(schema, subject.classes, trees, view.importances, calibration, subject.oob_score)
+    return reference.Forest(
+        schema, subject.classes, trees, view.importances, calibration, subject.oob_score, view.bounds
+    )
 
 
 def recipe_of(params: Mapping[str, Any]) -> reference.Recipe | None:

@@ -98,6 +98,9 @@ pub struct Forest {
     pub trees: usize,
     /// Those of a calibration: of the shares, and of the priors.
     pub exponents: Option<[f64; 2]>,
+    /// The least and greatest prediction of a corrected regressor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bounds: Option<[f64; 2]>,
     pub keeps_rows: bool,
 }
 

@@ -44,13 +44,18 @@ pub fn write_forest<'a>(writer: &mut Writer<'a>, forest: &'a Forest) -> Result<d
         write_examples(writer, &kept.examples);
     }
     let exponents = forest.calibration.as_ref().map(|own| [own.exponent, own.prior_exponent]);
-    Ok(description::Forest { trees: forest.trees.tree_count(), exponents, keeps_rows: forest.kept.is_some() })
+    Ok(description::Forest {
+        trees: forest.trees.tree_count(),
+        exponents,
+        bounds: forest.bounds,
+        keeps_rows: forest.kept.is_some(),
+    })
 }
 
 pub fn read_forest(
     reader: &Reader,
     (schema, task): (&Schema, Task),
-    description::Forest { trees: count, exponents, keeps_rows }: description::Forest,
+    description::Forest { trees: count, exponents, bounds, keeps_rows }: description::Forest,
     context: &Context,
 ) -> Result<Forest> {
     let mut trees = Forest::empty_trees(schema, task);
@@ -61,7 +66,7 @@ pub fn read_forest(
     let calibration = exponents.map(|[own, of_priors]| Calibration::new(own, of_priors, reader.array("priors")?));
     let kept = keeps_rows.then(|| read_examples(reader, schema, task)).transpose()?;
     let kept = kept.map(|(rows, examples)| KeptRows::new(rows, examples));
-    Forest::new((trees, task), calibration.transpose()?, reader.array("importances")?, kept)
+    Forest::new((trees, task), (calibration.transpose()?, bounds), reader.array("importances")?, kept)
 }
 
 impl Tensors {

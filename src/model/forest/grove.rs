@@ -19,13 +19,16 @@ use crate::tree::{Growth, Sample, Shape, TreeData, classes, importances, values}
 const IMPORTANCE_STEPS: f64 = power_of_two(40);
 
 /// Among fewer, leaving a row out tips the rest against it, so that even a plain pattern looks like none out of bag.
-const FEWEST_JUDGED_UNITS: usize = 30;
+const FEWEST_JUDGED_ROWS: usize = 30;
+/// A few groups are enough, if they have the rows.
+const FEWEST_JUDGED_UNITS: usize = 5;
 
-/// Such a leaf lies up to 12 times as far from the mean as any value does.
+/// A boosted leaf lies up to 12 times as far from the mean as any value does.
 pub const GREATEST_BOOSTED_VALUE: f64 = 1e306;
 
-/// From here on, what the threads leave behind is worth a call to the system.
+/// From here on, what the threads leave behind is worth a call to the system, every few trees.
 const MANY_ROWS: usize = 1 << 16;
+const TREES_PER_RELEASE: usize = 4;
 
 /// What all trees of one table share.
 pub struct Nursery<'a> {
@@ -66,7 +69,7 @@ impl<'a> Nursery<'a> {
 
     /// Whether there are enough rows to choose or to correct anything by.
     pub fn can_be_judged(&self) -> bool {
-        self.units.count() >= FEWEST_JUDGED_UNITS
+        self.units.count() >= FEWEST_JUDGED_UNITS && self.units.independent_rows() >= FEWEST_JUDGED_ROWS
     }
 
     /// Whether the target has values, and they leave room for a leaf that stands for two stages.
@@ -132,11 +135,11 @@ impl<'a> Nursery<'a> {
                     })?;
                 }
             }
+            if rows >= MANY_ROWS && position % TREES_PER_RELEASE == TREES_PER_RELEASE - 1 {
+                release_free_pages();
+            }
             Ok(in_bag)
         })?;
-        if rows >= MANY_ROWS {
-            release_free_pages();
-        }
         memory::reserve(&mut grove.in_bag, in_bag.len())?;
         grove.in_bag.extend(in_bag);
         Ok(())

@@ -67,7 +67,12 @@ impl Judge {
         let trial = |(at, factor): (usize, f64)| {
             Some(Trial { shares: means.row(at)?, class: codes[at], weight: self.weights[at] * factor })
         };
+        // A class of one row is never right out of bag, which says nothing of the trees that have seen it.
+        let mut is_learnable = vec![false; priors.len()];
+        codes.chunk_by(|a, b| a == b).for_each(|own| is_learnable[usize::from(own[0])] = own.len() > 1);
+        let has_contrast = is_learnable.iter().filter(|own| **own).count() > 1;
         let trials = stratified(codes, most_rows, ROWS_PER_CLASS).into_iter().filter_map(trial);
+        let trials = trials.filter(|trial| has_contrast && is_learnable[usize::from(trial.class)]);
         let calibration = Calibration::fit(priors, trials, context)?;
         for (at, shares) in means.cells.chunks_exact_mut(priors.len()).enumerate() {
             context.check_now_and_then(at)?;

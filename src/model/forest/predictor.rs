@@ -20,18 +20,20 @@ pub struct Forest {
     pub trees: FlatTrees,
     /// Without one, the probabilities are the mean of the trees' class shares.
     pub calibration: Option<Calibration>,
+    /// The least and greatest training target of a regressor whose corrections could take a mean beyond them.
+    pub bounds: Option<[f64; 2]>,
     /// Each column's share of the fall in impurity.
     pub importances: Vec<f64>,
     pub kept: Option<KeptRows>,
     averaging: Averaging,
-    /// A regressor's least and greatest leaf, beyond which only rounding could take a mean.
+    /// The bounds, or else a regressor's least and greatest leaf, beyond which only rounding could take a mean.
     range: [f64; 2],
 }
 
 impl Forest {
     pub fn new(
         (mut trees, task): (FlatTrees, Task),
-        calibration: Option<Calibration>,
+        (calibration, bounds): (Option<Calibration>, Option<[f64; 2]>),
         importances: Vec<f64>,
         kept: Option<KeptRows>,
     ) -> Result<Self> {
@@ -41,10 +43,24 @@ impl Forest {
         ensure!(calibration.iter().all(suits), "the calibration does not have one prior a class");
         let are_shares = importances.iter().all(|share| (0.0..=1.0).contains(share));
         ensure!(importances.len() == trees.width() && are_shares, "the importances are not one share a column");
+        let are_bounds = |[least, greatest]: &[f64; 2]| task == Task::Regression && least <= greatest;
+        ensure!(bounds.iter().all(are_bounds), "the bounds are not a regressor's least and greatest value");
         trees.settle();
         let range = if task == Task::Regression { trees.value_range() } else { [0.0, 1.0] };
         let averaging = Averaging::new(task, range[1].max(-range[0]));
-        Ok(Self { trees, calibration, importances, kept, averaging, range })
+        Ok(Self { trees, calibration, bounds, importances, kept, averaging, range: bounds.unwrap_or(range) })
+    }
+
+    /// Scales the Shapley values of each row whose mean lies beyond the bounds, so that they add up to its prediction.
+    pub(in crate::model) fn bound_contributions(&self, baseline: f64, values: &mut [f64]) {
+        let Some([least, greatest]) = self.bounds else { return };
+        for row in values.chunks_exact_mut(self.trees.width()) {
+            let sum: f64 = row.iter().sum();
+            let factor = sum.clamp(least - baseline, greatest - baseline) / sum;
+            if (0.0..1.0).contains(&factor) {
+                row.iter_mut().for_each(|value| *value *= factor);
+            }
+        }
     }
 
     /// No trees yet, with leaves that suit the task.

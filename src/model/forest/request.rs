@@ -9,6 +9,7 @@ use super::similar::KeptRows;
 use super::stages::{self, Grown, Review};
 use crate::error::{Result, ensure};
 use crate::model::training::Training;
+use crate::numeric::extremes;
 use crate::runtime::{Context, Generator, memory};
 use crate::simd::release_free_pages;
 use crate::table::Rows;
@@ -23,8 +24,9 @@ const CALIBRATED_CELLS: usize = 1 << 18;
 const FEWEST_CALIBRATED_ROWS: usize = 1000;
 /// From here on, the memory that preparing the data left behind is worth a call to the system.
 const MANY_CELLS: usize = 1 << 20;
-/// A bootstrap counts a row's draws in a byte.
-const MOST_DRAWS_PER_UNIT: usize = 16;
+/// More draws would leave too few rows out of bag. So few that no table can be judged anyway are always allowed.
+const MOST_DRAWS_PER_UNIT: usize = 2;
+const FEW_DRAWS: usize = 10;
 
 #[derive(Clone, Debug)]
 pub struct ForestRequest {
@@ -76,7 +78,7 @@ impl ForestRequest {
         let units = nursery.units.count();
         let draws = self.draws.map(|amount| amount.of(units));
         ensure!(
-            draws.is_none_or(|draws| draws <= MOST_DRAWS_PER_UNIT * units),
+            draws.is_none_or(|draws| draws <= FEW_DRAWS.max(MOST_DRAWS_PER_UNIT * units)),
             "max_samples is over {MOST_DRAWS_PER_UNIT} times the {units} rows or groups that there are to draw"
         );
         let settings = self.settings.iter().map(|setting| setting.among(nursery.data.column_count())).collect();
@@ -95,8 +97,11 @@ impl ForestRequest {
         drop((nursery, judge, answers));
 
         let (task, importances) = (examples.target.task(), grove.importances());
+        let is_corrected = recipe.boosts || calibrates;
+        let bounds = examples.target.values().ok().filter(|_| is_corrected).map(|values| extremes(values).into());
+        let settings = recipe.settings.into_iter().take(recipe.trees).collect();
         let kept = kept.map(|rows| KeptRows::new(rows, examples));
-        let forest = Forest::new((grove.trees, task), calibration, importances, kept)?;
-        Ok((forest, ForestReport { settings: recipe.settings, boosts: recipe.boosts, oob_score }))
+        let forest = Forest::new((grove.trees, task), (calibration, bounds), importances, kept)?;
+        Ok((forest, ForestReport { settings, boosts: recipe.boosts, oob_score }))
     }
 }

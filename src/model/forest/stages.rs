@@ -13,6 +13,7 @@ use super::judge::{Judge, Truth};
 use super::out_of_bag::{Means, Voters, out_of_bag};
 use super::setting::Recipe;
 use crate::error::Result;
+use crate::numeric::extremes;
 use crate::runtime::{Context, memory};
 
 /// A stage counts at most this many times.
@@ -73,7 +74,8 @@ pub fn grow(nursery: &Nursery, mut grove: Grove, recipe: &Recipe, review: Review
             let (unit, centre) = (nursery.averaging.unit, moments.mean);
             let pair = |at: usize| Some((answers[0].row(at)?[0] - centre, values[at] - centre));
             let factor = Slope::fit(judge, moments.deviation, pair).map_or(1.0, Slope::shrunk_toward_one);
-            let stretch = |value: f64| centre + factor.clamp(0.0, GREATEST_FACTOR) * (value - centre);
+            let factor = factor.clamp(0.0, room_to_stretch(values, &answers[0], centre));
+            let stretch = |value: f64| centre + factor * (value - centre);
             if factor != 1.0 {
                 answers.iter_mut().flat_map(|own| &mut own.cells).for_each(|answer| *answer = stretch(*answer));
                 fold(&mut grove, first, unit, |value| stretch(value * unit));
@@ -89,6 +91,14 @@ pub fn grow(nursery: &Nursery, mut grove: Grove, recipe: &Recipe, review: Review
         _ => {}
     }
     Ok(Grown { grove, answers, calibration })
+}
+
+/// The greatest factor that keeps the answers within the targets. A skewed target leaves none, and a stretch would
+/// pile its many small values up at the least.
+fn room_to_stretch(targets: &[f64], answers: &Means, centre: f64) -> f64 {
+    let (least, greatest) = extremes(targets);
+    let room = |answer: &f64| (if *answer < centre { least } else { greatest } - centre) / (answer - centre);
+    answers.cells.iter().map(room).fold(GREATEST_FACTOR, f64::min).max(1.0)
 }
 
 /// Of every row, times the unit. A row that every tree saw has none to learn.

@@ -212,13 +212,14 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
 
     fn chance(&self, scope: &Scope<M>) -> Chance {
         let (weight, unsplit) = (float(scope.weight), scope.unsplit);
-        let (perfect, variance) = if self.criterion == Criterion::Gini {
-            (weight, weight - unsplit)
+        let (perfect, variance, classes) = if self.criterion == Criterion::Gini {
+            (weight, weight - unsplit, weight / unsplit)
         } else {
             // Twice the gain in nats follows χ², with a degree of freedom for each class but one.
-            (0.0, (scope.totals.len() - 1) as f64 * std::f64::consts::LOG2_E / 2.0 * self.measure.unit() * weight)
+            let classes = scope.totals.len() as f64;
+            (0.0, (classes - 1.0) * std::f64::consts::LOG2_E / 2.0 * self.measure.unit() * weight, classes)
         };
-        Chance { unsplit, perfect, rows: scope.effective_rows(), variance }
+        Chance { unsplit, perfect, rows: scope.effective_rows(), variance, dimensions: (classes - 1.0).max(1.0) }
     }
 
     fn goes_by_score(&self) -> bool {

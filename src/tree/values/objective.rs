@@ -209,7 +209,7 @@ impl<const WEIGHTED: bool, Sum: Summation> Objective for ValueObjective<'_, WEIG
     fn chance(&self, scope: &Scope<WEIGHTED>) -> Chance {
         let sums_of = scope.reader();
         let rows = self.data.effective_rows(scope.rows, |row| float(sums_of(row).weight));
-        Chance { unsplit: 0.0, perfect: scope.perfect_score(), rows, variance: scope.perfect_score() }
+        Chance { unsplit: 0.0, perfect: scope.perfect_score(), rows, variance: scope.perfect_score(), dimensions: 1.0 }
     }
 
     fn goes_by_score(&self) -> bool {
