@@ -13,7 +13,9 @@ const MOST_DIGIT_BITS: u32 = 11;
 /// The low bits that tell equal keys apart while they are ranked.
 const PLACE_BITS: u32 = MOST_RANKED.ilog2();
 
+/// The ranks of fewer rows stay in the cache from one column to the next.
 const FEWEST_ROWS_AHEAD: usize = 1024;
+/// Each takes 4 bytes a row on every thread.
 const MOST_COLUMNS_AHEAD: usize = 6;
 /// So many rows' cache lines stay in the first cache.
 const ROWS_AT_A_TIME: usize = 64;

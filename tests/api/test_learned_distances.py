@@ -212,7 +212,7 @@ def test_a_gap_can_tell_the_class():
         ({"scale": "rank", "categorical_distance": "vdm"}, {"rank", "vdm"}),
         ({"scale": None, "categorical_distance": "vdm", "metric": "euclidean"}, {"scaled", "vdm"}),
     ],
-    ids=str,
+    ids=lambda own: str(sorted(own) if isinstance(own, set) else own),
 )
 def test_set_options_keep_their_meaning(options, allowed):
     model = nw.KNNRegressor(7, weights="uniform", feature_weights="learned", **options)

@@ -26,7 +26,8 @@ class MeanOfTrees(Estimator):
         values : ndarray of shape (rows, columns), or (rows, columns, classes)
             The columns are those of `fit`, in its order. `baseline + values.sum(axis=1)` is a regressor's `predict` or
             a classifier's `predict_proba`, up to rounding. For a calibrated forest classifier it is the mean of the
-            trees' class shares, which calibration then turns into `predict_proba`.
+            trees' class shares, which calibration then turns into `predict_proba`. Where a forest regressor's answer
+            is held within its targets, the row's values are scaled by one factor to match.
         """
         model = self._fitted()
         with progress(self.verbose, "contributions"):

@@ -24,6 +24,7 @@ const SIZE_PER_LEAF_ROW: usize = 32;
 const MOST_COLUMNS: usize = 64;
 const MOST_ROOTS: usize = 4;
 
+/// On the tables of `make accuracy`, six were no better.
 const MOST_MIXED: usize = 4;
 /// A setting is mixed in unless it is worse than the best by this many standard errors.
 const MIXED_WITHIN: f64 = 2.0;
@@ -43,6 +44,7 @@ const LEAST_SCALED_SIZE: usize = 8;
 /// The rows times classes on which pilots are judged, and the limits of those rows.
 const JUDGED_CELLS: usize = 1 << 17;
 const JUDGED_ROWS: [usize; 2] = [256, 1 << 15];
+/// Enough for a pilot's two exponents.
 const CALIBRATED_ROWS: usize = 3000;
 
 /// Trees are added until their noise is this share of the loss, and this share of what the forest gains on a constant.
