@@ -132,10 +132,10 @@ class Free(NamedTuple):
 
 
 class KnnRequest(NamedTuple):
-    """`free` options hold plain values; that of `n_neighbors` is None. `informed` asks for information weights."""
+    """`free` options hold plain values, or None where the core knows them. `informed` asks for information weights."""
 
     n_neighbors: int | None
-    weighting: str
+    weighting: str | None
     smoothing: float
     preparation: Preparation
     informed: bool

@@ -22,7 +22,7 @@ pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult
     let records::Free { n_neighbors, weighting, smoothing, metric, scale, vdm, informed } = request.free;
     let request = KnnRequest {
         n_neighbors: request.n_neighbors,
-        weighting: named(&request.weighting)?,
+        weighting: request.weighting.as_deref().map(named).transpose()?,
         smoothing: request.smoothing,
         preparation: request.preparation.try_into()?,
         informed: request.informed,

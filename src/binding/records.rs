@@ -58,7 +58,7 @@ records! {
     Free { n_neighbors: bool, weighting: bool, smoothing: bool, metric: bool, scale: bool, vdm: bool, informed: bool }
     KnnRequest {
         n_neighbors: Option<usize>,
-        weighting: String,
+        weighting: Option<String>,
         smoothing: f64,
         preparation: Preparation,
         informed: bool,

@@ -105,6 +105,17 @@ impl Ranks {
         Ok(ranks)
     }
 
+    /// Only the values at `count` evenly spaced positions of the sorted column, ends included. No rank moves by more
+    /// than one such step, since a value that fills a step stays.
+    pub(super) fn thinned(&self, count: usize) -> Self {
+        let (steps, last_row) = (count as u64 - 1, u64::from(self.last_positions[self.knots.len() - 1]));
+        let value_at = |row: u64| self.last_positions.partition_point(|&last| u64::from(last) < row);
+        let mut places: Vec<usize> = (0..=steps).map(|step| value_at(step * last_row / steps)).collect();
+        places.dedup();
+        let (knots, last_positions) = places.iter().map(|&at| (self.knots[at], self.last_positions[at])).unzip();
+        Self { knots, last_positions }
+    }
+
     /// A gap stays a gap.
     pub fn apply(&self, value: f64) -> f64 {
         let top = self.knots.len() - 1;
@@ -135,5 +146,14 @@ mod tests {
     fn ranks_interpolate_and_clamp() {
         let ranks = Ranks::fit(&mut [4.0, 2.0, 0.0, 2.0, 8.0], &Context::new(1, None)).unwrap();
         assert_eq!([-1.0, 1.0, 2.0, 3.0, 9.0].map(|value| ranks.apply(value)), [0.0, 0.125, 0.375, 0.625, 1.0]);
+    }
+
+    #[test]
+    fn thinning_moves_no_rank_by_more_than_a_step() {
+        let mut values: Vec<f64> = (-300..700).map(f64::from).chain([0.5; 1000]).collect();
+        let ranks = Ranks::fit(&mut values, &Context::new(1, None)).unwrap();
+        let thinned = ranks.thinned(21);
+        assert!(thinned.knots.len() <= 21 && thinned.knots.contains(&0.5));
+        assert!(values.iter().all(|&value| (thinned.apply(value) - ranks.apply(value)).abs() <= 1.0 / 20.0));
     }
 }

@@ -10,6 +10,9 @@ use crate::target::{Examples, Task};
 /// Curves make a column a class, and are left out where that would make more than this many of one column, or of all.
 const MOST_CURVE_CLASSES: usize = 8;
 const MOST_CURVES: usize = 256;
+/// A rank view keeps at most this many values. That is exact to a thousandth, and its table stays in the cache and
+/// adds little to a file.
+const MOST_RANKED_VALUES: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "snake_case")]
@@ -54,7 +57,8 @@ pub struct Views {
 impl Views {
     /// One view a column: as it is `fitted`, with categories under VDM if `vdm`.
     pub fn single(fitted: Vec<FittedColumn>, vdm: bool) -> Self {
-        let (to_encode, fixed) = fitted.into_iter().partition(|column| vdm && column.axis.categorical);
+        let (to_encode, fixed) =
+            fitted.into_iter().map(with_few_ranks).partition(|column| vdm && column.axis.categorical);
         Self { fixed, to_encode }
     }
 
@@ -75,7 +79,7 @@ impl Views {
             _ => None,
         };
         let (curves, ranks): (Vec<_>, Vec<_>) =
-            ranked.into_iter().filter_map(|column| Some((curve_of(&column)?, column))).unzip();
+            ranked.into_iter().filter_map(|column| Some((curve_of(&column)?, with_few_ranks(column)))).unzip();
         let per_column = coordinates_per_encoding(task);
         if per_column <= MOST_CURVE_CLASSES && per_column * curves.len() <= MOST_CURVES {
             self.to_encode.extend(curves);
@@ -115,6 +119,15 @@ impl Views {
         let mut columns: Vec<FittedColumn> = self.fixed.iter().cloned().chain(encoded.into_iter().flatten()).collect();
         columns.sort_by_key(FittedColumn::view);
         Ok(columns)
+    }
+}
+
+fn with_few_ranks(column: FittedColumn) -> FittedColumn {
+    match &column.scaler {
+        Scaler::Rank(ranks) if ranks.knots.len() > MOST_RANKED_VALUES => {
+            FittedColumn { scaler: Scaler::Rank(ranks.thinned(MOST_RANKED_VALUES).into()), ..column }
+        }
+        _ => column,
     }
 }
 

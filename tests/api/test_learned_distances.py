@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import nearwood as nw
 import nearwood.dask
+from model_file_support import unpack
 from nearwood import _core, plot
 from test_scikit_learn import EXPECTED_FAILURES
 
@@ -91,15 +92,31 @@ def test_a_saved_model_answers_alike(corrected, tmp_path):
     assert nw.verify(scorer, Q[:5]).ok
 
 
+def assert_cast_votes_and_correction_add_up(why):
+    strengths = np.exp([why.neighbors[0].distance - n.distance for n in why.neighbors])
+    assert_allclose([n.vote for n in why.neighbors], strengths / strengths.sum(), rtol=1e-12)
+    mean, step = math.fsum(n.vote * n.target for n in why.neighbors), math.fsum(why.correction.values())
+    assert mean + step == pytest.approx(why.prediction, abs=1e-12)
+    assert f"by vote plus a correction of {step:+.3g}" in str(why)
+    assert "The mean is corrected" in str(why)
+
+
+@pytest.mark.parametrize(("line", "limit"), [(6, max), (-6, min)])
+def test_the_correction_of_a_limited_answer_is_the_step_that_was_taken(line, limit):
+    model = nw.KNNRegressor(30, weights="corrected").fit(X, 3 * X["line"] + X["a"])
+    why = model.explain(Q[:1].assign(line=line))
+    assert why.prediction == limit(neighbor.target for neighbor in why.neighbors)
+    assert_cast_votes_and_correction_add_up(why)
+
+
 def test_an_explanation_adds_up_to_the_answer(corrected):
     for row in Q[:40].to_dict("records"):
         why = corrected.explain(row)
         assert min(neighbor.vote for neighbor in why.neighbors) >= 0
-        assert "The votes are corrected" in str(why) or len({n.label for n in why.neighbors}) == 1
         if isinstance(corrected, nw.KNNRegressor):
-            assert math.fsum(n.vote for n in why.neighbors) == pytest.approx(1, abs=1e-12)
-            assert math.fsum(n.vote * n.target for n in why.neighbors) == pytest.approx(why.prediction, abs=1e-12)
+            assert_cast_votes_and_correction_add_up(why)
             continue
+        assert "The votes are corrected" in str(why) or len({n.label for n in why.neighbors}) == 1
         for label, probability in why.probabilities.items():
             votes = math.fsum(neighbor.vote for neighbor in why.neighbors if neighbor.label == label)
             assert votes + why.smoothing[label] == pytest.approx(probability, abs=1e-12)
@@ -251,6 +268,50 @@ def test_learning_is_tried_only_on_tables_that_suit_it(rows, width, is_tried):
 def test_options_that_contradict_each_other(options, message):
     with pytest.raises(ValueError, match=message):
         nw.KNNClassifier(**options).fit(X[["a", "b"]][:99], np.arange(99) % 33)
+
+
+def test_one_message_names_all_that_needs_the_learned_distance(default):
+    causes = "feature_weights='learned', weights='corrected', scale='learned' and categorical_distance='learned'"
+    options = default.best_params_ | {"weights": "corrected", "metric": "chebyshev"}
+    with pytest.raises(ValueError, match=f"{causes} need .* not 'chebyshev'"):
+        type(default)(**options).fit(X, SCORES > 0)
+    with pytest.raises(ValueError, match=r"feature_weights must be .* and metric must be"):
+        type(default)(**options | {"feature_weights": None}).fit(X, SCORES > 0)
+
+
+@both_estimators
+@pytest.mark.parametrize(("options", "k"), [({"tune": False}, 5), ({"n_neighbors": 200}, 200)], ids=str)
+def test_an_untuned_learned_distance_gets_the_corrected_vote(estimator, options, k):
+    model = estimator(feature_weights="learned", **options).fit(X[:200], target(estimator, SCORES[:200]))
+    assert model.tuning_results_ == {}
+    assert (model.best_params_["weights"], model.best_params_["n_neighbors"]) == ("corrected", k)
+    assert model.score(Q, target(estimator, TRUTH)) > 0.7
+
+
+@pytest.mark.parametrize(("classes", "vote"), [(32, "corrected"), (33, "soft")])
+def test_the_untuned_vote_is_soft_beyond_32_classes(classes, vote):
+    model = nw.KNNClassifier(tune=False, feature_weights="learned").fit(X[["a", "b"]][:99], np.arange(99) % classes)
+    assert model.best_params_["weights"] == vote
+
+
+@pytest.mark.parametrize("missing", ["impute", "ignore"])
+@pytest.mark.parametrize("scale", ["learned", "rank"])
+@pytest.mark.parametrize("distinct", [1024, 1025, 4000])
+def test_a_rank_view_keeps_at_most_1024_values(distinct, scale, missing, tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(sigma=3, size=distinct)
+    # Copies of the middle value and gaps, which are filled with it, make one long run.
+    middle = np.sort(values)[distinct // 2]
+    table = pd.DataFrame({"x": [*values, *[middle] * 300, *[None] * 20], "z": rng.integers(2, size=distinct + 320)})
+    y = table["x"].rank(pct=True).fillna(0.5) + table["z"]
+    model = nw.KNNRegressor(9, weights="corrected", scale=scale, missing=missing).fit(table, y)
+    model.save(path := tmp_path / "model.nearwood")
+    tensors = unpack(path.read_bytes())
+    for name in ("columns.positions", "trend.columns.positions"):
+        most = tensors[f"{name}.lengths"].max()
+        assert most == 1024 if distinct == 1024 else 700 < most <= 1024
+    queries = pd.DataFrame({"x": [*values[:8], *values[:8] * 1.001, middle, None, 0, 1e30], "z": 1})
+    assert nw.verify(nw.load(path), queries).ok
 
 
 def test_many_classes_get_a_soft_vote():

@@ -80,7 +80,8 @@ def test_explanations_add_up(for_task, seed):
             why = model.explain(row)
         if problem.estimator == "KNNRegressor":
             mean = math.fsum(neighbor.vote * neighbor.target for neighbor in why.neighbors)
-            assert abs(mean - why.prediction) <= TOLERANCE * max(map(abs, problem.y))
+            step = math.fsum(why.correction.values())
+            assert abs(mean + step - why.prediction) <= TOLERANCE * max(map(abs, problem.y))
             continue
         for label, probability in why.probabilities.items():
             votes = math.fsum(neighbor.vote for neighbor in why.neighbors if neighbor.label == label)

@@ -15,21 +15,22 @@ def learning_for(
     `options` are `feature_weights`, `weights`, `scale` and `categorical_distance`.
     """
     named = {name: value for name, value in options.items() if isinstance(value, str)}
-    cause = next((f"{name}={value!r}" for name, value in named.items() if value in (LEARNED, "corrected")), None)
+    causes = [f"{name}={value!r}" for name, value in named.items() if value in (LEARNED, "corrected")]
+    obstacles = []
     if named.get("feature_weights") not in ("auto", LEARNED):
-        obstacle = "feature_weights must be 'learned' or 'auto'"
-    elif metric.core.name not in _METRICS:
-        obstacle = f"metric must be 'manhattan', 'euclidean' or 'auto', not {metric.name!r}"
-    elif metric.weights is not None:
-        obstacle = "metric_params must have no 'w'"
-    else:
-        obstacle = None
-    if cause and obstacle:
-        raise ValueError(f"{cause} learns the distance, so {obstacle}")
-    if obstacle or not (cause or tunes):
+        obstacles.append("feature_weights must be 'learned' or 'auto'")
+    if metric.core.name not in _METRICS:
+        obstacles.append(f"metric must be 'manhattan', 'euclidean' or 'auto', not {metric.name!r}")
+    if metric.weights is not None:
+        obstacles.append("metric_params must have no 'w'")
+    if causes and obstacles:
+        *others, last = causes
+        need, them = (f"{', '.join(others)} and {last} need", "them all") if others else (f"{last} needs", "it")
+        raise ValueError(f"{need} a learned distance, so {', and '.join(obstacles)}. Or else set {them} to 'auto'")
+    if obstacles or not (causes or tunes):
         return None
     return Learning(
-        is_required=cause is not None,
+        is_required=bool(causes),
         metric=Metric(_METRICS[0]) if is_metric_open else metric.core,
         views_numbers=named.get("scale") in ("auto", LEARNED),
         views_categories=named.get("categorical_distance") in ("auto", LEARNED),

@@ -101,7 +101,7 @@ class NeighborsEstimator(GroupedEstimator):
         learning = learning_for(asking, metric, is_metric_open=free.metric, tunes=tunes)
         request = KnnRequest(
             n_neighbors=None if free.n_neighbors else integer("n_neighbors", self.n_neighbors, 1),
-            weighting="uniform" if free.weighting else weighting,
+            weighting=None if free.weighting else weighting,
             smoothing=_UNTUNED_SMOOTHING if smoothing is None else smoothing,
             preparation=Preparation(
                 metric.core, weights, scale_in_use("auto" if scale == LEARNED else scale, metric), vdm

@@ -58,7 +58,8 @@ class KNNClassifier(NeighborsEstimator, Classifier):
     tuning_results_ : dict of lists
         The scores of each candidate, vote and k.
     feature_weights_ : ndarray or None
-        The weight of each column in the distance. Under a learned one, its part in an average distance.
+        The weight of each column in the distance. Under a learned one, its part in an average distance; a column
+        with 0 may still act through the correction of `weights="corrected"`.
     ignored_features_ : list
         The columns left out as ids.
     """

@@ -118,9 +118,10 @@ def _smoothing_lines(smoothing: dict[Any, float]) -> list[str]:
     return [f"Smoothing toward the classes' overall shares adds: {', '.join(parts + rest)}"] if ranked else []
 
 
-def _correction_lines(correction: dict[str | int, float]) -> list[str]:
-    parts = ", ".join(f"{show_column(key)} {part:+.3g}" for key, part in list(correction.items())[:_MOST_COLUMNS])
-    return [f"The votes are corrected for how this row differs from these, most in: {parts}"] if parts else []
+def _correction_lines(why: "NeighborsExplanation | ValueNeighborsExplanation") -> list[str]:
+    subject = "The mean is" if isinstance(why, ValueNeighborsExplanation) else "The votes are"
+    parts = ", ".join(f"{show_column(key)} {part:+.3g}" for key, part in list(why.correction.items())[:_MOST_COLUMNS])
+    return [f"{subject} corrected for how this row differs from these, most in: {parts}"] if parts else []
 
 
 def _vote_lines(
@@ -129,7 +130,7 @@ def _vote_lines(
     columns = ", ".join(f"{show_column(key)} {share:.0%}" for key, share in list(why.columns.items())[:5])
     weighing = [f"Columns that weigh most in these distances: {columns}"] if columns else []
     table = _table(why.neighbors, outcomes, why.values, why.voters)
-    return [f"Nearest training rows ({why.voters}):", *table, *_correction_lines(why.correction), *smoothing, *weighing]
+    return [f"Nearest training rows ({why.voters}):", *table, *_correction_lines(why), *smoothing, *weighing]
 
 
 @dataclass(frozen=True, repr=False)
@@ -170,7 +171,8 @@ class NeighborsExplanation(Explanation):
 class ValueNeighborsExplanation(ValueExplanation):
     """As `NeighborsExplanation`, with any `correction` in the target's unit.
 
-    Over all the `voters`, each `vote` times its `target` adds up to the prediction.
+    The votes are as they were cast. Over all the `voters`, each `vote` times its `target`, plus the `correction`, adds
+    up to the prediction. Where that is held within the voters' targets, the correction is scaled down to match.
     """
 
     neighbors: list[ValueNeighbor]
@@ -187,6 +189,8 @@ class ValueNeighborsExplanation(ValueExplanation):
         targets = [neighbor.target for neighbor in self.neighbors[:_MOST_LINES]]
         shown = show_apart([self.prediction, *targets])
         headline = f"{shown[self.prediction]}, the mean of the targets by vote"
+        if self.correction:
+            headline += f" plus a correction of {math.fsum(self.correction.values()):+.3g}"
         return [headline, *_vote_lines(self, ["target", *(shown[target] for target in targets)])]
 
 

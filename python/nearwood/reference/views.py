@@ -1,17 +1,20 @@
 """The views of a column that a learned distance weighs. The weights are given; the statistics are fitted here."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .features import Features
 from .rounding import is_constant
+from .scaling import rank
 from .schema import Cell, Row, Schema, Table, column, numbers
 from .space import FitEncoding, SpaceOptions
 
 MOST_PIECES = 16
 KNOT_PRIOR_ROWS = 10
+MOST_RANKED_VALUES = 1024
+"""A rank view keeps no more values, so that its table stays small."""
 
 View = tuple[int, str]
 """A column's position, and "scaled", "rank", "curve", "gap", "overlap" or "vdm"."""
@@ -58,6 +61,15 @@ class Curve:
         return [heights[below] * lower_part + heights[above] * upper_part for heights in self.heights]
 
 
+def thinned(ordered: Sequence[float]) -> Sequence[float]:
+    """A sorted column of too many values keeps those at even steps, and each other value counts as the next kept."""
+    if len(set(ordered)) <= MOST_RANKED_VALUES:
+        return ordered
+    steps = MOST_RANKED_VALUES - 1
+    kept = [ordered[step * (len(ordered) - 1) // steps] for step in range(steps + 1)]
+    return [kept[bisect_left(kept, x)] for x in ordered]
+
+
 class Views(NamedTuple):
     """The training rows as they were read, and what else the views are fitted with."""
 
@@ -77,7 +89,7 @@ class Views(NamedTuple):
             self.schema,
             self.cells,
             [j],
-            scale={"scaled": self.options.resolved_scale(), "rank": "rank"}.get(kind),
+            scale=self.options.resolved_scale() if kind == "scaled" else None,
             impute=self.options.missing == "impute",
             keep_constant=True,
             needs_all=False,
@@ -87,6 +99,9 @@ class Views(NamedTuple):
         if kind == "vdm":
             encoding = self.fit_encoding(filled, [0])
             return lambda row: encoding.transform(features.transform([row]))[0]
+        if kind == "rank":
+            ordered = thinned(sorted(numbers(column(filled, 0))))
+            return lambda row: [None if (x := features.impute(row[j], j)) is None else rank(ordered, float(x))]
         if kind == "curve":
             curve = Curve(column(filled, 0), self.marks, self.weights)
             return lambda row: curve.at(features.impute(row[j], j))

@@ -6,7 +6,7 @@ use super::votes::ClassVote;
 use crate::error::Result;
 use crate::model::column_shares::column_shares;
 use crate::neighbors::{Hit, Queries, TieShare};
-use crate::numeric::{add_multiple, fsum};
+use crate::numeric::{add_multiple, extremes, fsum};
 use crate::runtime::{Context, memory};
 use crate::table::Rows;
 
@@ -33,8 +33,8 @@ pub struct Voters {
     pub count: usize,
     /// The share of the whole vote that smoothing gave each class. Empty without smoothing.
     pub smoothing: Vec<f64>,
-    /// Each column's part in the step of a corrected vote: of the value, or of the winner's beyond the mean by vote
-    /// of all classes' steps. Empty for other votes.
+    /// Each column's part in the step of a corrected vote: of the value, as far as it was taken, or of the winner's
+    /// beyond the mean by vote of all classes' steps. Empty for other votes.
     pub correction: Vec<f64>,
 }
 
@@ -62,7 +62,7 @@ impl Knn {
         normalise(&mut shares);
         let targets = memory::collect(voters.iter().map(|&(_, row)| self.examples.target.as_number(row as usize)))?;
         let (levels, mut tally) = (self.levels(rows, 0..1)?, Tally::default());
-        let (smoothing, blend_of_levels) = match &self.vote {
+        let (smoothing, correction) = match &self.vote {
             VoteOn::Classes(vote) => {
                 let votes = self.class_votes(vote, (&hits, k, &levels), &mut tally)?;
                 let lead = winners_lead(vote, votes, &shares, &targets);
@@ -71,16 +71,15 @@ impl Knn {
                     divide_class_votes(&mut shares, &targets, votes);
                 }
                 shares.iter_mut().for_each(|share| *share *= voters_share);
-                (smoothing, lead)
+                (smoothing, self.correction_by_column(rows, (&hits, k), &lead)?)
             }
             VoteOn::Values(vote) => {
-                if self.correction.is_some() {
-                    shift_to_mean(&mut shares, &targets, self.value(vote, (&hits, k, &levels), &mut tally)?);
-                }
-                (Vec::new(), vec![1.0])
+                let mut parts = self.correction_by_column(rows, (&hits, k), &[1.0])?;
+                let answer = self.value(vote, (&hits, k, &levels), &mut tally)?;
+                shrink_to_step_taken(&mut parts, (&shares, &targets), answer)?;
+                (Vec::new(), parts)
             }
         };
-        let correction = self.correction_by_column(rows, (&hits, k), &blend_of_levels)?;
         let query = self.index.coordinates(&queries, 0..1)?;
         let describe = |(&(hit, row), &vote): (&(Hit, u32), &f64)| {
             let point = self.index.coordinates(&Queries::Stored(vec![hit.point]), 0..1)?;
@@ -152,19 +151,17 @@ fn divide_class_votes(shares: &mut [f64], classes: &[f64], votes: &[Vote]) {
     normalise(shares);
 }
 
-/// Hands the voters whose values lie at or beyond `wanted` as much of the vote as makes that the mean.
-fn shift_to_mean(shares: &mut [f64], values: &[f64], wanted: f64) {
-    // Halves, whose differences cannot overflow.
-    let excess =
-        |shares: &[f64]| fsum(shares.iter().zip(values).map(|(share, own)| share * (own / 2.0 - wanted / 2.0)));
-    let before = excess(shares);
-    let is_beyond = |value: f64| if before < 0.0 { value >= wanted } else { value <= wanted };
-    let mut beyond: Vec<f64> = (shares.iter().zip(values))
-        .map(|(&share, &value)| if is_beyond(value) { share.max(f64::MIN_POSITIVE) } else { 0.0 })
-        .collect();
-    normalise(&mut beyond);
-    let handed = if before == 0.0 { 0.0 } else { before / (before - excess(&beyond)) };
-    shares.iter_mut().zip(beyond).for_each(|(share, beyond)| *share = (1.0 - handed) * *share + handed * beyond);
+/// Where the `answer` was held within the voters' `values`, shrinks the `parts` of its step to the step that was taken.
+fn shrink_to_step_taken(parts: &mut [f64], (shares, values): (&[f64], &[f64]), answer: f64) -> Result<()> {
+    let voters = || shares.iter().zip(values).filter(|(share, _)| **share > 0.0);
+    let (least, greatest) = extremes(&memory::collect(voters().map(|(_, &value)| value))?);
+    let step = fsum(parts.iter().copied());
+    if (step < 0.0 && answer <= least) || (step > 0.0 && answer >= greatest) {
+        let mean = voters().map(|(share, value)| share * value).sum::<f64>().max(least).min(greatest);
+        let taken = ((answer - mean) / step).clamp(0.0, 1.0);
+        parts.iter_mut().for_each(|part| *part *= taken);
+    }
+    Ok(())
 }
 
 /// The share of the whole vote that the voters have together, and the one that smoothing gives each class.

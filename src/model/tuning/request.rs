@@ -24,7 +24,8 @@ const PLAIN_NEIGHBORS: usize = 5;
 pub struct KnnRequest {
     /// Absent where the plain value stands, which depends on the rows.
     pub n_neighbors: Option<usize>,
-    pub weighting: Weighting,
+    /// Absent where the plain value stands, which depends on the distance and the classes.
+    pub weighting: Option<Weighting>,
     pub smoothing: f64,
     pub preparation: Preparation,
     /// With mutual-information weights.
@@ -41,6 +42,11 @@ impl KnnRequest {
     pub fn fit(self, Training { schema, encoder, examples }: Training, context: &Context) -> Result<(Knn, Report)> {
         let Self { n_neighbors, weighting, smoothing, preparation, informed, learning, algorithm, free, groups } = self;
         let task = examples.target.task();
+        let weighting = weighting.unwrap_or(match &learning {
+            Some(learning) if learning.is_required && Trend::suits(task) => Weighting::Corrected,
+            Some(learning) if learning.is_required => Weighting::Soft,
+            _ => Weighting::Uniform,
+        });
         ensure!(
             weighting != Weighting::Corrected || Trend::suits(task),
             "weights='corrected' takes up to {MOST_VDM_CLASSES} classes: use weights='soft'"
