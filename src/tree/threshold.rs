@@ -1,6 +1,7 @@
 //! Where a threshold lies between two neighbouring values.
 
-/// Decimals of up to this many digits lie over 4 ulp apart, so no two of them are near one midpoint.
+/// Decimals of up to this many digits are 4 ulp apart or more, so only the two farthest floats near a midpoint can both
+/// be such.
 const DISTINCT_DIGITS: usize = 15;
 
 /// The shortest decimal within 2 ulp of the midpoint with `low <= threshold < high`, else `low`.
@@ -15,7 +16,7 @@ pub fn between(low: f64, high: f64) -> f64 {
         if own < shortest.0 {
             shortest = (own, value);
         }
-        if own <= enough && value.is_normal() {
+        if own <= enough && value.is_normal() && value != near[3] {
             break;
         }
     }
@@ -79,6 +80,8 @@ mod tests {
     fn thresholds_are_short_and_separate_the_values() {
         assert_eq!(between(1.72, 1.75), 1.735);
         assert_eq!(between(0.1, 0.2), 0.15);
+        let [low, high] = [12, 0].map(|ulps| f64::from_bits(9.626e-7_f64.to_bits() + 4 - ulps));
+        assert_eq!(between(low, high), 9.626e-7);
         assert_eq!(between(1.0, 1.0_f64.next_up()), 1.0);
         assert_eq!(between(-f64::MAX, f64::MAX), 0.0);
         assert_eq!(between(1e308, 1.6e308), 1.3e308);
