@@ -37,9 +37,10 @@ fn may_be_short(middle: f64, [least, greatest]: [f64; 2]) -> bool {
     let (fewest, most) = (POWERS[DISTINCT_DIGITS - 1], POWERS[DISTINCT_DIGITS]);
     let power = POWERS[POWERS.partition_point(|power| middle.abs() * power < most).saturating_sub(1)];
     let scaled = middle * power;
-    // Such a decimal, times the power, is the whole number nearest to this, and dividing rounds as reading it does.
-    !(fewest + 1.0..most - 1.0).contains(&scaled.abs())
-        || (least..=greatest).contains(&((scaled + 0.5f64.copysign(scaled)) as i64 as f64 / power))
+    // Such a decimal, times the power, is a whole number next to this, and dividing rounds as reading it does.
+    let is_near = |whole: f64| (least..=greatest).contains(&(whole / power));
+    let inner = scaled as i64 as f64;
+    !(fewest + 1.0..most - 1.0).contains(&scaled.abs()) || is_near(inner) || is_near(inner + scaled.signum())
 }
 
 /// The significant digits of the shortest decimal that reads back as `value`.
