@@ -92,7 +92,7 @@ pub fn tree_classifier_from_nodes(
     rarer_class: Option<u16>,
 ) -> PyResult<PyModel> {
     let parts = |ClassNode { rows, split, totals, kept, .. }| {
-        (Node { rows, split: split.map(Into::into) }, (ClassTotals(totals), kept))
+        (Node { rows, split: split.map(Into::into) }, (ClassTotals(totals.into()), kept))
     };
     let (nodes, (totals, kept)) = nodes.into_iter().map(parts).unzip();
     let (tree, probabilities) = Probabilities::of_nodes((nodes, totals), Some(kept), &schema.schema, class_count)?;
@@ -182,7 +182,7 @@ impl PyTree {
             AnyTree::Classifier(model) => {
                 let (totals, winner) = (model.tree.outputs()[at].0.clone(), Some(self.model.node_class(model, at)?));
                 let kept = model.probabilities.kept().map_or(1.0, |kept| kept[at]);
-                ClassNode { rows, split, totals, kept, winner }.into_bound_py_any(py)
+                ClassNode { rows, split, totals: totals.into_vec(), kept, winner }.into_bound_py_any(py)
             }
             AnyTree::Regressor(model) => {
                 let Mean { weight, mean, deviation, value } = model.tree.outputs()[at];

@@ -19,13 +19,17 @@ pub fn advise_huge_pages<T>(buffer: &mut Vec<T>) {
 }
 
 /// Hands the allocator's free pages back to the system. glibc keeps them for the thread that took them, so a step on
-/// other threads would take as many again. It walks the whole heap, which only a large buffer is worth.
+/// other threads would take as many again. `cells` are those of the table that the last step worked on.
 #[allow(unsafe_code)]
-pub fn release_free_pages() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: this is thread-safe, and touches no memory that is in use.
-    unsafe {
-        libc::malloc_trim(0);
+pub fn release_free_pages(cells: usize) {
+    /// It walks the whole heap, which is worth it only where some megabytes may be free.
+    const MANY_CELLS: usize = 1 << 20;
+    if cells >= MANY_CELLS {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        // SAFETY: this is thread-safe, and touches no memory that is in use.
+        unsafe {
+            libc::malloc_trim(0);
+        }
     }
 }
 

@@ -8,8 +8,6 @@ use crate::runtime::{Context, memory};
 use crate::simd::release_free_pages;
 use crate::table::Grid;
 
-/// From 16 MB of records on, the memory of a finished fold is worth a call to the system.
-const MANY_RECORDS: usize = 1 << 21;
 /// The held-out rows that are walked between two looks for an interrupt.
 const WALKED_ROWS: usize = 256;
 
@@ -54,22 +52,17 @@ pub fn for_each_fold(
     }
     let tried = plan.enough_rows.div_ceil(order.len() / folds).min(folds);
     context.expect(tried * (order.len() - order.len() / folds));
-    let is_large = all.rows.len() * all.records.len() >= MANY_RECORDS;
+    let cells = all.rows.len() * all.records.len();
     let orders = Orders::new(data, all, context)?;
-    let release = || {
-        if is_large {
-            release_free_pages()
-        }
-    };
-    release();
+    release_free_pages(cells);
     let mut counts = memory::zeroed::<u8>(data.sources.len())?;
     for fold in 0..tried {
         order.iter().enumerate().for_each(|(at, &row)| counts[row as usize] = u8::from(at % folds != fold));
         let rows = memory::collect(order.iter().copied().skip(fold).step_by(folds))?;
         trial(orders.sample(&counts, context)?, &HeldOut { data, rows })?;
-        release();
+        release_free_pages(cells);
     }
     let all = orders.into_all(context)?;
-    release();
+    release_free_pages(cells);
     Ok(all)
 }

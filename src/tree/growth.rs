@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use super::candidate::LeafLimit;
 use super::column_draw::{ColumnDraw, DrawnSearch, Searched};
 use super::data::{Sample, TreeData};
+use super::grown::Grown;
 use super::nodes::{Node, Split, Tree};
 use super::objective::{Choice, ColumnSearch, Objective, Output};
 use super::partition::{Directions, Part};
@@ -20,8 +21,6 @@ use crate::runtime::{Context, Generator, items_per_task, memory};
 const TASKS_PER_THREAD: usize = 8;
 /// Partitioning more records than this takes long enough to look for an interrupt first.
 const LONG_RUN: usize = 1 << 16;
-/// A forest's thread grows tree after tree, and room for this many nodes at once spares it the copies of a growing list.
-const USUAL_FOREST_NODES: usize = 1 << 16;
 /// Leaves room for every thread to take two more ids before one of them sees the limit.
 const MOST_NODES: u32 = u32::MAX - 4096;
 
@@ -64,26 +63,14 @@ impl Growth {
             root_weight: root.output.weight(),
             next_id: AtomicU32::new(1),
         };
-        let mut grown: Vec<Grown<O>> = match self.max_leaf_nodes {
+        let grown = match self.max_leaf_nodes {
             Some(leaves) => vec![builder.best_first(root, leaves)?],
             None => builder.everything(root)?,
         };
         drop(sample);
-        let mut places = memory::zeroed::<[u32; 2]>(grown.iter().map(Vec::len).sum())?;
-        for (list, nodes) in (0..).zip(&grown) {
-            for (at, (id, ..)) in (0..).zip(nodes) {
-                places[*id as usize] = [list, at];
-            }
-        }
-        Tree::in_preorder(places.len(), |id| {
-            let (_, node, output) = std::mem::take(&mut grown[places[id][0] as usize][places[id][1] as usize]);
-            (node, output)
-        })
+        Grown::join(grown)
     }
 }
-
-/// Finished nodes, each with its id.
-type Grown<O> = Vec<(u32, Node, <O as Objective>::Output)>;
 
 /// A node that may yet be split.
 struct Open<'a, O: Objective> {
@@ -121,9 +108,9 @@ struct Builder<'a, O> {
 }
 
 impl<O: Objective> Builder<'_, O> {
-    fn everything(&self, root: Open<O>) -> Result<Vec<Grown<O>>> {
+    fn everything(&self, root: Open<O>) -> Result<Vec<Grown<O::Output>>> {
         let largest_task = root.part.rows.len() / (TASKS_PER_THREAD * self.context.threads());
-        let (mut top, mut tasks, mut pending) = (Vec::new(), Vec::new(), vec![root]);
+        let (mut top, mut tasks, mut pending) = (Grown::default(), Vec::new(), vec![root]);
         let mut workspace = Workspace::default();
         while let Some(open) = pending.pop() {
             if open.part.rows.len() > largest_task && self.is_worth_sharing(&open) {
@@ -134,14 +121,11 @@ impl<O: Objective> Builder<'_, O> {
         }
         drop(workspace);
         tasks.sort_by_key(|open| std::cmp::Reverse(open.part.rows.len()));
-        let mut grown = memory::collect(tasks.iter().map(|_| Vec::new()))?;
+        let mut grown = memory::collect(tasks.iter().map(|_| Grown::default()))?;
         self.context.for_each_with(
             tasks.into_iter().zip(&mut grown),
             || Ok(Workspace::default()),
             |workspace, (open, grown)| {
-                if self.growth.column_draw.is_some() {
-                    memory::reserve(grown, open.part.rows.len().min(USUAL_FOREST_NODES))?;
-                }
                 let mut pending = vec![open];
                 while let Some(open) = pending.pop() {
                     self.expand(open, workspace, false, grown, &mut pending)?;
@@ -154,9 +138,10 @@ impl<O: Objective> Builder<'_, O> {
     }
 
     /// Always makes the split that lowers the impurity most; on a tie, that of the older node.
-    fn best_first(&self, root: Open<O>, leaves: usize) -> Result<Grown<O>> {
+    fn best_first(&self, root: Open<O>, leaves: usize) -> Result<Grown<O::Output>> {
         let mut workspace = Workspace::default();
-        let (mut grown, mut waiting, mut queue, mut fresh) = (Vec::new(), Vec::new(), BinaryHeap::new(), vec![root]);
+        let (mut grown, mut waiting, mut queue, mut fresh) =
+            (Grown::default(), Vec::new(), BinaryHeap::new(), vec![root]);
         for _ in 1..leaves {
             for open in std::mem::take(&mut fresh) {
                 match self.plan(&open, &mut workspace, self.is_worth_sharing(&open))? {
@@ -185,9 +170,9 @@ impl<O: Objective> Builder<'_, O> {
         self.objective.may_gain(output) && rows >= least_rows && self.growth.max_depth.is_none_or(|most| depth < most)
     }
 
-    fn close(&self, open: Open<O>, grown: &mut Grown<O>) -> Result<()> {
+    fn close(&self, open: Open<O>, grown: &mut Grown<O::Output>) -> Result<()> {
         self.context.advance(open.part.rows.len());
-        memory::push(grown, (open.id, Node { rows: open.part.rows.len() as u32, split: None }, open.output))
+        grown.push(open.id, Node { rows: open.part.rows.len() as u32, split: None }, open.output)
     }
 
     fn expand<'p>(
@@ -195,7 +180,7 @@ impl<O: Objective> Builder<'_, O> {
         open: Open<'p, O>,
         workspace: &mut Workspace<O::Scratch>,
         shared: bool,
-        grown: &mut Grown<O>,
+        grown: &mut Grown<O::Output>,
         pending: &mut Vec<Open<'p, O>>,
     ) -> Result<()> {
         let Some(plan) = self.plan(&open, workspace, shared)? else { return self.close(open, grown) };
@@ -246,7 +231,7 @@ impl<O: Objective> Builder<'_, O> {
         Plan { choice, .. }: Plan<O>,
         workspace: &mut Workspace<O::Scratch>,
         shared: bool,
-        grown: &mut Grown<O>,
+        grown: &mut Grown<O::Output>,
     ) -> Result<[Open<'p, O>; 2]> {
         let Open { id, depth, output, mut part, generator, .. } = open;
         let Workspace { drawn, directions, spare_rows, spare_records, .. } = workspace;
@@ -275,7 +260,7 @@ impl<O: Objective> Builder<'_, O> {
         let first = self.next_id.fetch_add(2, Relaxed);
         ensure!(first < MOST_NODES, "the tree has too many nodes");
         let split = Some(Split { children: [first, first + 1], ..split });
-        memory::push(grown, (id, Node { rows: rows as u32, split }, output))?;
+        grown.push(id, Node { rows: rows as u32, split }, output)?;
         let [left_part, right_part] = part.split_at(left_rows);
         let child = |side: u32, output, part| Open {
             id: first + side,

@@ -52,7 +52,7 @@ pub struct NodeKeys {
     /// One for each of the node's rows.
     pub keys: Vec<u32>,
     pub span: Span,
-    /// The keys of ranked columns that were gathered ahead, each with its position.
+    /// The words of ranked columns that were gathered ahead, each with its position.
     ahead: Vec<(usize, Vec<u32>)>,
     spare_keys: Vec<Vec<u32>>,
     wanted: Vec<u32>,
@@ -87,8 +87,8 @@ impl NodeKeys {
         }
         for block in rows.chunks(ROWS_AT_A_TIME) {
             for (position, keys) in &mut self.ahead {
-                let key_of = data.ranks.column(*position);
-                keys.extend(block.iter().map(|&row| key_of(row)));
+                let word_of = data.ranks.words(*position);
+                keys.extend(block.iter().map(move |&row| word_of(row)));
             }
         }
         Ok(())
@@ -108,23 +108,33 @@ impl NodeKeys {
                 self.spare_keys.extend(ahead);
             }
             Storage::Ranked(position) => {
-                let key_of = data.ranks.column(*position);
-                self.keys.extend(rows.iter().map(|&row| key_of(row)));
+                let word_of = data.ranks.words(*position);
+                self.keys.extend(rows.iter().map(move |&row| word_of(row)));
             }
             Storage::Sorted(_) => unreachable!("a forest's data has no sorted columns"),
         }
-        let keys = &self.keys[..];
+        self.span = match column.storage {
+            Storage::Ranked(_) => self.unpack(data.ranks.unpacker()),
+            _ => self.unpack(|key| key),
+        };
+        Ok(self.span)
+    }
+
+    /// Turns what was gathered into keys, and gives their span.
+    #[inline(always)]
+    fn unpack(&mut self, key_in: impl Fn(u32) -> u32) -> Span {
+        let keys = &mut self.keys[..];
         let (least, last, after) = self.backend.vectorize(
             #[inline(always)]
-            || {
-                // Adding 1 wraps the key of a gap around to the bottom.
-                keys.iter().fold((MISSING, 0, 0), |(least, last, after): (u32, u32, u32), &key| {
-                    (least.min(key), last.max(key), after.max(key.wrapping_add(1)))
+            move || {
+                keys.iter_mut().fold((MISSING, 0, 0), |(least, last, after): (u32, u32, u32), key| {
+                    *key = key_in(*key);
+                    // Adding 1 wraps the key of a gap around to the bottom.
+                    (least.min(*key), last.max(*key), after.max(key.wrapping_add(1)))
                 })
             },
         );
-        self.span = Span { least, greatest: after.wrapping_sub(1), has_gaps: last == MISSING };
-        Ok(self.span)
+        Span { least, greatest: after.wrapping_sub(1), has_gaps: last == MISSING }
     }
 
     /// The records of the `rows` whose keys were gathered, in order. They are not all equal.

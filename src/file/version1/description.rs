@@ -184,7 +184,7 @@ impl Node {
             };
             tree::Split { column, test, missing_left, children }
         });
-        (tree::Node { rows: self.rows, split }, ClassTotals(self.totals))
+        (tree::Node { rows: self.rows, split }, ClassTotals(self.totals.into()))
     }
 }
 

@@ -98,7 +98,7 @@ pub fn read_class_tree(
     let nodes = read_shape(reader)?;
     let totals = reader.paired_lists("nodes.classes", "nodes.class_weights", nodes.len())?;
     ensure!(totals.iter().all(|totals| !totals.is_empty()), "a node has no class counts");
-    let totals = memory::collect(totals.into_iter().map(ClassTotals))?;
+    let totals = memory::collect(totals.into_iter().map(|own| ClassTotals(own.into())))?;
     let kept = smoothed.then(|| reader.exactly("nodes.kept", nodes.len())).transpose()?;
     let (tree, probabilities) = Probabilities::of_nodes((nodes, totals), kept, schema, class_count)?;
     TreeClassifier::new(tree, probabilities, named(&criterion)?, read_gaps(had_gaps, schema)?, rarer_class)

@@ -9,7 +9,7 @@
 use super::grove::Nursery;
 use super::judge::{Judge, Truth};
 use super::setting::{Free, Recipe, Setting};
-use super::stages::{self, Review};
+use super::stages::{Review, Stages};
 use crate::error::Result;
 use crate::runtime::{Context, Generator, memory};
 use crate::tree::Thresholds;
@@ -91,7 +91,7 @@ impl<'a> Pilots<'a> {
     ) -> Result<Recipe> {
         let Free { thresholds, max_features, node_size, trees, boosting } = free;
         let may_boost =
-            boosting && nursery.can_boost() && given.draws.is_some() && (trees || given.trees >= FEWEST_BOOSTED_TREES);
+            boosting && nursery.can_boost && given.draws.is_some() && (trees || given.trees >= FEWEST_BOOSTED_TREES);
         if !(thresholds || max_features || node_size || trees || may_boost) || !nursery.can_be_judged() {
             return Ok(given);
         }
@@ -190,8 +190,8 @@ impl<'a> Pilots<'a> {
         let recipe = self.recipe(settings, boosts);
         let review = Review { judge, calibrated_rows: Some(CALIBRATED_ROWS), with_halves: true };
         // All pilots draw the same rows, so that their differences are less a matter of luck.
-        let answers =
-            stages::grow(nursery, nursery.empty_grove(self.seed.clone()), &recipe, review, self.context)?.answers;
+        let grove = nursery.empty_grove(self.seed.clone());
+        let answers = Stages::grow_first(nursery, grove, &recipe, self.context)?.finish(review)?.answers;
         let halves = |at: usize| answers[1].row(at).zip(answers[2].row(at));
         let loss_of = |at: usize| {
             let own = answers[0].row(at).map_or(f64::NAN, |answer| judge.loss(at, answer));

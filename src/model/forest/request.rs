@@ -6,7 +6,7 @@ use super::pilots::Pilots;
 use super::predictor::Forest;
 use super::setting::{Amount, Free, Recipe, Setting};
 use super::similar::KeptRows;
-use super::stages::{self, Grown, Review};
+use super::stages::{Grown, Review, Stages};
 use crate::error::{Result, ensure};
 use crate::model::training::Training;
 use crate::numeric::extremes;
@@ -22,8 +22,6 @@ const SCORED_CELLS: usize = 1 << 22;
 /// Two exponents need no more than this many.
 const CALIBRATED_CELLS: usize = 1 << 18;
 const FEWEST_CALIBRATED_ROWS: usize = 1000;
-/// From here on, the memory that preparing the data left behind is worth a call to the system.
-const MANY_CELLS: usize = 1 << 20;
 /// More draws would leave too few rows out of bag. So few that no table can be judged anyway are always allowed.
 const MOST_DRAWS_PER_UNIT: usize = 2;
 const FEW_DRAWS: usize = 10;
@@ -70,10 +68,9 @@ impl ForestRequest {
         let cases = Cases::new((encoder.schema(), &rows), &examples, groups.transpose()?.as_deref(), context)?;
         let kept = self.keeps_rows.then_some(rows);
         let nursery = Nursery::new(encoder, cases, (self.criterion, self.limits), context)?;
-        if examples.rows() * encoder.width() >= MANY_CELLS {
-            release_free_pages();
-        }
-        ensure!(!self.boosts || nursery.can_boost(), "boost needs targets within ±{GREATEST_BOOSTED_VALUE:e}");
+        let cells = examples.rows() * encoder.width();
+        release_free_pages(cells);
+        ensure!(!self.boosts || nursery.can_boost, "boost needs targets within ±{GREATEST_BOOSTED_VALUE:e}");
 
         let units = nursery.units.count();
         let draws = self.draws.map(|amount| amount.of(units));
@@ -86,13 +83,16 @@ impl ForestRequest {
         let seed = Generator::new(self.seed);
         let recipe = Pilots::choose(&nursery, (given, self.free), seed.branch(1), context)?;
 
+        let grove = nursery.empty_grove(seed.branch(0)).weighing_columns()?;
+        let stages = Stages::grow_first(&nursery, grove, &recipe, context)?;
+        release_free_pages(cells);
+
         let outputs = nursery.averaging.outputs;
         let judge = Judge::new(&nursery, if outputs > 2 { SCORED_CELLS / outputs } else { usize::MAX })?;
         let calibrates = self.calibrates && draws.is_some();
         let calibrated_rows = calibrates.then_some((CALIBRATED_CELLS / outputs).max(FEWEST_CALIBRATED_ROWS));
         let review = Review { judge: &judge, calibrated_rows, with_halves: false };
-        let grove = nursery.empty_grove(seed.branch(0)).weighing_columns()?;
-        let Grown { grove, answers, calibration } = stages::grow(&nursery, grove, &recipe, review, context)?;
+        let Grown { grove, answers, calibration } = stages.finish(review)?;
         let oob_score = judge.score(&answers[0], examples.class_weights.as_deref());
         drop((nursery, judge, answers));
 

@@ -114,8 +114,7 @@ impl<M: Measure> Objective for ClassObjective<'_, M> {
         }
         let smaller = self.output(if left.len() < right.len() { left } else { right });
         let rest = parent.0.iter().map(|&(class, total)| (class, total - smaller.of(class)));
-        let mut larger = ClassTotals(rest.collect());
-        larger.0.retain(|&(_, total)| total > 0.0);
+        let larger = ClassTotals(rest.filter(|&(_, total)| total > 0.0).collect());
         if left.len() < right.len() { [smaller, larger] } else { [larger, smaller] }
     }
 

@@ -1,5 +1,7 @@
 //! What a node says of classes: the weight of each.
 
+use smallvec::SmallVec;
+
 use crate::error::{Result, ensure};
 use crate::numeric::fsum;
 use crate::runtime::memory;
@@ -20,9 +22,9 @@ pub enum Criterion {
     Auto,
 }
 
-/// The weight of each class that has any, in class order.
+/// The weight of each class that has any, in class order. Most nodes have one or two, which need no allocation.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct ClassTotals(pub Vec<(u16, f64)>);
+pub struct ClassTotals(pub SmallVec<[(u16, f64); 2]>);
 
 impl Output for ClassTotals {
     fn weight(&self) -> f64 {
