@@ -157,13 +157,12 @@ def test_neighbours_share_the_most_leaves(case, k):
 
 
 @given(case=trainings() | value_trainings())
-def test_apply_gives_each_leaf_a_number_of_its_own(case):
+def test_apply_numbers_the_leaves_in_preorder(case):
     planting, queries = planted(case), case.queries()
     model = planting.fit()
     with unseen_categories_allowed():
-        numbers = model.apply(queries).T.tolist()
-    for own, leaves in zip(numbers, zip(*planting.held(model).apply(queries), strict=True), strict=True):
-        assert len(set(own)) == len(set(leaves)) == len(set(zip(own, leaves, strict=True)))
+        numbers = model.apply(queries).tolist()
+    assert [tuple(own) for own in numbers] == planting.held(model).apply(queries)
 
 
 @given(case=trainings() | value_trainings())

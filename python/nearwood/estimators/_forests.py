@@ -39,7 +39,7 @@ class ForestEstimator(GroupedEstimator, MeanOfTrees):
         return _core.forest_view(self._fitted()).n_estimators
 
     def apply(self, X: Any) -> NDArray[np.int64]:
-        """Return each row's leaf in each tree, as rows × trees. A number names a leaf only within its tree."""
+        """Return each row's leaf in each tree, as rows × trees. Each tree numbers its nodes in preorder."""
         with progress(self.verbose, "apply"):
             return _core.forest_leaves(self._fitted(), self._read(X), jobs(self.n_jobs))
 

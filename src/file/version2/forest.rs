@@ -153,7 +153,7 @@ impl Tensors {
         let (mut tests, mut columns) = (self.tests.iter().peekable(), self.columns.iter().copied());
         let (mut thresholds, mut sets) = (self.thresholds.iter().copied(), self.categories.runs());
         let (mut leaves, mut runs) = (self.weights.iter().copied().enumerate(), self.classes.runs());
-        trees.reserve(self.tests.len())?;
+        trees.reserve_nodes(self.tests.len())?;
         while tests.peek().is_some() {
             context.check()?;
             let shape = Shape::from_preorder(schema, || {

@@ -8,7 +8,7 @@ use super::similar::{KeptRows, LeafRows, SimilarRow};
 use crate::error::{Result, ensure, invalid};
 use crate::model::answers::{Answers, Share};
 use crate::model::batches::{Predict, for_each_batch};
-use crate::runtime::{Context, items_per_task, memory};
+use crate::runtime::{Context, OnDemand, items_per_task, memory};
 use crate::table::{Rows, Schema};
 use crate::target::Task;
 use crate::tree::flat::{FlatTrees, Keys, Leaf, Walks};
@@ -28,6 +28,8 @@ pub struct Forest {
     averaging: Averaging,
     /// The bounds, or else a regressor's least and greatest leaf, beyond which only rounding could take a mean.
     range: [f64; 2],
+    /// From the first call of [`Self::apply`] on.
+    preorder_numbers: OnDemand<Vec<u32>>,
 }
 
 impl Forest {
@@ -48,7 +50,8 @@ impl Forest {
         trees.settle();
         let range = if task == Task::Regression { trees.value_range() } else { [0.0, 1.0] };
         let averaging = Averaging::new(task, range[1].max(-range[0]));
-        Ok(Self { trees, calibration, bounds, importances, kept, averaging, range: bounds.unwrap_or(range) })
+        let (range, preorder_numbers) = (bounds.unwrap_or(range), OnDemand::default());
+        Ok(Self { trees, calibration, bounds, importances, kept, averaging, range, preorder_numbers })
     }
 
     /// Scales the Shapley values of each row whose mean lies beyond the bounds, so that they add up to its prediction.
@@ -80,13 +83,15 @@ impl Forest {
         Walks::default().each_leaf((&self.trees, 0..self.trees.tree_count()), &keys, context, |_, _| true, visit)
     }
 
-    /// Writes each row's leaf in each tree, as its place in that tree.
+    /// Writes each row's leaf in each tree, as its number in that tree's preorder.
     pub fn apply(&self, rows: &dyn Rows, out: &mut [i64], context: &Context) -> Result<()> {
         let (step, trees) = (self.batch_size(rows, context), self.trees.tree_count());
+        let numbers = self.preorder_numbers.get(context, || self.trees.preorder_numbers(context).map(Some))?;
+        let numbers = numbers.ok_or_else(|| memory::exhausted::<u32>(2 * self.trees.leaf_count()))?;
         for_each_batch(rows.rows(), step, out.chunks_mut(step * trees), context, |batch, out| {
             context.advance(batch.len());
             self.each_leaf((rows, batch), context, |tree, row, leaf| {
-                out[row * trees + tree] = leaf.place_in(tree) as i64
+                out[row * trees + tree] = leaf.number(numbers).into()
             })
         })
     }

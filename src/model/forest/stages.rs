@@ -54,7 +54,7 @@ impl<'a> Stages<'a> {
         context: &'a Context<'a>,
     ) -> Result<Self> {
         let first = 0..if recipe.boosts { recipe.trees.div_ceil(2) } else { recipe.trees };
-        grove.trees.expect(recipe.trees);
+        grove.trees.expect_trees(recipe.trees);
         nursery.grow(&mut grove, (recipe, first.clone()), None, context)?;
         Ok(Self { nursery, recipe, grove, first, context })
     }

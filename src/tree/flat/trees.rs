@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::fork::{Fork, THRESHOLDS, run_operand};
 use crate::error::{Result, ensure};
-use crate::runtime::memory;
+use crate::runtime::{Context, memory};
 use crate::simd::advise_huge_pages;
 use crate::table::Schema;
 use crate::tree::nodes::{Node, Shape, Split, Test, Tree};
@@ -56,6 +56,12 @@ impl<'a> Leaf<'a> {
     #[inline(always)]
     pub fn place_in(self, tree: usize) -> usize {
         (self.fork.left - self.trees.roots[tree].fork) as usize
+    }
+
+    /// Its number in its tree's preorder, from [`FlatTrees::preorder_numbers`].
+    #[inline(always)]
+    pub fn number(self, numbers: &[u32]) -> u32 {
+        numbers[self.fork.left as usize]
     }
 
     /// The output, where a leaf has only one.
@@ -220,12 +226,12 @@ impl FlatTrees {
     }
 
     /// Announces the trees that will be added.
-    pub fn expect(&mut self, trees: usize) {
+    pub fn expect_trees(&mut self, trees: usize) {
         self.awaited = trees;
     }
 
-    /// Makes room for so many nodes, in huge pages if they are many.
-    pub fn reserve(&mut self, nodes: usize) -> Result<()> {
+    /// Where the nodes of all trees are known ahead, makes room for just those.
+    pub fn reserve_nodes(&mut self, nodes: usize) -> Result<()> {
         debug_assert!(self.forks.is_empty());
         self.forks = memory::with_capacity(nodes)?;
         Ok(())
@@ -253,6 +259,25 @@ impl FlatTrees {
         self.lists.shrink_to_fit();
         self.shares.shrink_to_fit();
         self.leaf_weights.shrink_to_fit();
+    }
+
+    /// A number for each fork that does not depend on how the forks are laid out.
+    pub fn preorder_numbers(&self, context: &Context) -> Result<Vec<u32>> {
+        let mut numbers = memory::zeroed(self.forks.len())?;
+        for root in &self.roots {
+            context.check()?;
+            let (mut pending, mut next) = (vec![root.fork], 0);
+            while let Some(place) = pending.pop() {
+                numbers[place as usize] = next;
+                next += 1;
+                let fork = self.forks[place as usize];
+                if !fork.is_leaf() {
+                    memory::reserve(&mut pending, 2)?;
+                    pending.extend([fork.left + 1, fork.left]);
+                }
+            }
+        }
+        Ok(numbers)
     }
 
     pub fn member(&self, position: usize) -> Result<Member<'_>> {

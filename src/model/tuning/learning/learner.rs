@@ -18,7 +18,7 @@ use crate::transform::Views;
 const ROWS: (usize, RangeInclusive<usize>) = (2_000_000, 2000..=8000);
 const QUERIES: (usize, RangeInclusive<usize>) = (250_000, 100..=2000);
 /// Each fold has its own statistics and searches, so there are fewer than in tuning.
-const FOLDS: usize = 3;
+const LEARNING_FOLDS: usize = 3;
 /// More rounds or steps fit the sample better, but not new rows.
 const ROUNDS: u64 = 2;
 const STEPS: usize = 12;
@@ -38,7 +38,7 @@ impl Learner<'_> {
     pub fn learn(&self, used: &[u32], context: &Context) -> Result<Learnt> {
         let width = self.views.width(self.sample.task()).max(1);
         let [rows, queries] = [ROWS, QUERIES].map(|(cells, range)| (cells / width).clamp(*range.start(), *range.end()));
-        let budget = Budget { cells: 0, rows: rows..=rows, queries, rows_per_class: usize::MAX, folds: FOLDS };
+        let budget = Budget { cells: 0, rows: rows..=rows, queries, rows_per_class: usize::MAX, folds: LEARNING_FOLDS };
         let sample = Sample::draw(&self.sample.source(used), budget, context)?;
         let descent = Descent::new((self.schema, self.metric), self.views, &sample, context)?;
         let mut parameters = descent.prior.start();
