@@ -163,6 +163,24 @@ def test_the_correction_is_what_the_soft_vote_lacks():
     assert soft.explain(typical[:1]).correction == {}
 
 
+def test_voters_who_agree_leave_nothing_to_correct():
+    model = nw.KNNClassifier(30, weights="corrected").fit(X, X["line"] > 0)
+    explanations = [model.explain(row) for row in Q[:100].to_dict("records")]
+    agree = [len({neighbor.label for neighbor in why.neighbors}) == 1 for why in explanations]
+    assert 0 < sum(agree) < len(agree)
+    assert [not why.correction for why in explanations] == agree
+    assert ["are corrected" not in str(why) for why in explanations] == agree
+
+
+def test_a_column_in_which_no_voter_differs_has_no_part_in_the_correction():
+    rows = X[["line"]].assign(flag=(X["a"] > 0).astype(float))
+    model = nw.KNNRegressor(30, weights="corrected").fit(rows, rows["line"] + 20 * rows["flag"])
+    explanations = [model.explain(row) for row in rows[:30].to_dict("records")]
+    alike = [why for why in explanations if len({neighbor.values["flag"] for neighbor in why.neighbors}) == 1]
+    assert len(alike) > 10
+    assert {column for why in alike for column in why.correction} == {"line"}
+
+
 def test_a_wild_cell_cannot_take_a_prediction_beyond_the_voters():
     model = nw.KNNRegressor(30, weights="corrected").fit(X, SCORES)
     why = model.explain(Q[:1].assign(line=1e12))

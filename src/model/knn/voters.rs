@@ -105,12 +105,14 @@ impl Knn {
     ) -> Result<Vec<f64>> {
         let Some(correction) = &self.correction else { return Ok(Vec::new()) };
         let (trend, mut cells) = (&correction.trend, vec![0.0; rows.width()]);
-        let (mut offsets, mut features) = (vec![0.0; trend.columns.len()], vec![0.0; trend.columns.len()]);
+        let [mut own, mut voter, mut offsets] = [(); 3].map(|()| vec![0.0; trend.columns.len()]);
         rows.read(0..1, &mut cells)?;
-        trend.features(&cells, &mut offsets);
+        trend.features(&cells, &mut own);
         for (point, share) in self.point_shares(correction, hits, k)? {
-            trend.features(&self.index.row_of(point)?, &mut features);
-            add_multiple(&mut offsets, -share, &features);
+            trend.features(&self.index.row_of(point)?, &mut voter);
+            // Differences come first, so that a column in which no voter differs has a part of exactly 0.
+            voter.iter_mut().zip(&own).for_each(|(feature, own)| *feature = own - *feature);
+            add_multiple(&mut offsets, share, &voter);
         }
         let mut parts = vec![0.0; rows.width()];
         for ((column, offset), slopes) in trend.columns.iter().zip(offsets).zip(trend.slopes.chunks(trend.level_count))
@@ -136,7 +138,10 @@ fn class_totals(shares: &[f64], classes: &[f64], class_count: usize) -> Vec<f64>
 /// 1 for the winner, less each class's share before the correction.
 fn winners_lead(vote: &ClassVote, votes: &[Vote], shares: &[f64], classes: &[f64]) -> Vec<f64> {
     let mut lead: Vec<f64> = class_totals(shares, classes, vote.class_sizes.len()).iter().map(|own| -own).collect();
-    lead[usize::from(vote.winner(votes).head)] += 1.0;
+    // Taken from the others' shares, it is exactly 0 where the voters agree, and rounding does not pass for a reason.
+    let winner = usize::from(vote.winner(votes).head);
+    lead[winner] = 0.0;
+    lead[winner] = -lead.iter().sum::<f64>();
     lead
 }
 
