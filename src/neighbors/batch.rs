@@ -125,13 +125,13 @@ impl<'a, 's> Batch<'a, 's> {
     }
 
     /// Answers the pending queries that may meet gaps, if the gap screen suits them. The first to come builds it.
-    fn scan_across_gaps(&mut self, screen: &OnDemand<GapScreen>) -> Result<()> {
+    fn scan_across_gaps(&mut self, screen: &OnDemand<Option<GapScreen>>) -> Result<()> {
         let (points, context) = (self.searcher.points, self.searcher.context);
         let meets_gaps = |row: &usize| points.space.gaps(self.coordinates_of(*row)) == Gaps::Possible;
         if !(self.pending.iter().any(meets_gaps) && planner::tries_gaps(points, self.k())) {
             return Ok(());
         }
-        let Some(screen) = screen.get(context, || GapScreen::new(points, context))? else { return Ok(()) };
+        let Some(screen) = screen.get_optional(context, || GapScreen::new(points, context))? else { return Ok(()) };
         let (gapped, complete): (Vec<usize>, _) = self.pending.iter().copied().partition(meets_gaps);
         for rows in gapped.chunks(planner::most_scanned(points.width(), self.k())) {
             self.pending = rows.to_vec();

@@ -31,7 +31,7 @@ pub struct Layout {
     pub points: Arc<Points>,
     pub built: Built,
     /// Any query may bring the first gap.
-    pub gaps: OnDemand<GapScreen>,
+    pub gaps: OnDemand<Option<GapScreen>>,
     pub spare_bytes: SpareBytes,
 }
 

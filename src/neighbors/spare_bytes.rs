@@ -10,7 +10,7 @@ use crate::runtime::{Context, OnDemand};
 #[derive(Default)]
 pub struct SpareBytes {
     waste: Waste,
-    screen: OnDemand<ByteScreen>,
+    screen: OnDemand<Option<ByteScreen>>,
 }
 
 impl SpareBytes {
@@ -27,6 +27,6 @@ impl SpareBytes {
         if row.is_none() || saving <= 0.0 || !self.waste.reaches(scans.of_best_form(row), saving) {
             return Ok(None);
         }
-        self.screen.get(context, || ByteScreen::new(points, context))
+        self.screen.get_optional(context, || ByteScreen::new(points, context))
     }
 }

@@ -13,7 +13,7 @@ const POLL_INTERVAL: Duration = Duration::from_micros(100);
 
 /// Unlike a lock, it lets a waiting thread be cancelled, and cannot hang a child that is forked during the making.
 pub struct OnDemand<T> {
-    value: OnceLock<Option<T>>,
+    value: OnceLock<T>,
     turns: Turns,
 }
 
@@ -24,24 +24,32 @@ impl<T> Default for OnDemand<T> {
 }
 
 impl<T> OnDemand<T> {
-    /// `None` for good if `make` gives none, or runs out of memory. After any other failure the next thread tries again.
-    pub fn get(&self, context: &Context, make: impl FnOnce() -> Result<Option<T>>) -> Result<Option<&T>> {
+    /// After a failure the next thread tries again.
+    pub fn get(&self, context: &Context, make: impl FnOnce() -> Result<T>) -> Result<&T> {
         let _turn = loop {
             let turn = self.value.get().is_none().then(|| self.turns.try_take()).flatten();
             // The thread whose turn has just ended may have made it.
             if let Some(value) = self.value.get() {
-                return Ok(value.as_ref());
+                return Ok(value);
             } else if let Some(turn) = turn {
                 break turn;
             }
             context.check()?;
             thread::sleep(POLL_INTERVAL);
         };
-        let value = match make() {
-            Err(Error::OutOfMemory { .. }) => None,
-            made => made?,
+        let value = make()?;
+        Ok(self.value.get_or_init(|| value))
+    }
+}
+
+impl<T> OnDemand<Option<T>> {
+    /// For what the caller can do without: `None` for good if `make` gives none, or runs out of memory.
+    pub fn get_optional(&self, context: &Context, make: impl FnOnce() -> Result<Option<T>>) -> Result<Option<&T>> {
+        let make = || match make() {
+            Err(Error::OutOfMemory { .. }) => Ok(None),
+            made => made,
         };
-        Ok(self.value.get_or_init(|| value).as_ref())
+        self.get(context, make).map(Option::as_ref)
     }
 }
 
@@ -56,30 +64,32 @@ mod tests {
         let (cell, calls, context) = (OnDemand::default(), AtomicU32::new(0), Context::new(4, None));
         let make = || {
             thread::sleep(Duration::from_millis(20));
-            Ok(Some(calls.fetch_add(1, SeqCst)))
+            Ok(calls.fetch_add(1, SeqCst))
         };
-        assert_eq!(context.map(0..4, |_| cell.get(&context, make)), Ok(vec![Some(&0); 4]));
+        assert_eq!(context.map(0..4, |_| cell.get(&context, make)), Ok(vec![&0; 4]));
         assert_eq!(calls.into_inner(), 1);
     }
 
     #[test]
-    fn a_cancellation_is_not_kept() {
+    fn a_failure_is_not_kept() {
         let (cell, context) = (OnDemand::default(), Context::new(1, None));
         assert_eq!(cell.get(&context, || Err(Error::Cancelled)), Err(Error::Cancelled));
-        assert_eq!(cell.get(&context, || Ok(Some(7))), Ok(Some(&7)));
+        assert_eq!(cell.get(&context, || Err(Error::OutOfMemory { bytes: 1 })), Err(Error::OutOfMemory { bytes: 1 }));
+        assert_eq!(cell.get(&context, || Ok(7)), Ok(&7));
     }
 
     #[test]
-    fn without_the_memory_there_is_no_value() {
+    fn without_the_memory_there_is_no_optional_value() {
         let (cell, context) = (OnDemand::default(), Context::new(1, None));
-        assert_eq!(cell.get(&context, || Err(Error::OutOfMemory { bytes: 1 })), Ok(None));
-        assert_eq!(cell.get(&context, || Ok(Some(7))), Ok(None));
+        assert_eq!(cell.get_optional(&context, || Err(Error::Cancelled)), Err(Error::Cancelled));
+        assert_eq!(cell.get_optional(&context, || Err(Error::OutOfMemory { bytes: 1 })), Ok(None));
+        assert_eq!(cell.get_optional(&context, || Ok(Some(7))), Ok(None));
     }
 
     #[test]
     fn a_waiting_thread_can_be_cancelled() {
         let (cell, context) = (OnDemand::default(), Context::new(1, Some(&|_| false)));
         let _turn = cell.turns.try_take();
-        assert_eq!(cell.get(&context, || Ok(Some(7))), Err(Error::Cancelled));
+        assert_eq!(cell.get(&context, || Ok(7)), Err(Error::Cancelled));
     }
 }

@@ -86,8 +86,7 @@ impl Forest {
     /// Writes each row's leaf in each tree, as its number in that tree's preorder.
     pub fn apply(&self, rows: &dyn Rows, out: &mut [i64], context: &Context) -> Result<()> {
         let (step, trees) = (self.batch_size(rows, context), self.trees.tree_count());
-        let numbers = self.preorder_numbers.get(context, || self.trees.preorder_numbers(context).map(Some))?;
-        let numbers = numbers.ok_or_else(|| memory::exhausted::<u32>(2 * self.trees.leaf_count()))?;
+        let numbers = self.preorder_numbers.get(context, || self.trees.preorder_numbers(context))?;
         for_each_batch(rows.rows(), step, out.chunks_mut(step * trees), context, |batch, out| {
             context.advance(batch.len());
             self.each_leaf((rows, batch), context, |tree, row, leaf| {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::runtime::{Context, OnDemand, memory, ranges};
 use crate::table::{Matrix, Rows};
 use crate::target::Examples;
@@ -54,10 +54,9 @@ impl KeptRows {
         let make = || {
             let blocks = ranges(count, Keys::block_rows(trees.width()));
             let blocks = context.map(blocks, |block| Keys::read(trees, &self.rows, block))?;
-            context.map(0..trees.tree_count(), |tree| LeafRows::new((trees, tree), &blocks, count, context)).map(Some)
+            context.map(0..trees.tree_count(), |tree| LeafRows::new((trees, tree), &blocks, count, context))
         };
-        let bytes = count.saturating_mul(trees.tree_count() * size_of::<u32>());
-        Ok(self.by_leaf.get(context, make)?.ok_or(Error::OutOfMemory { bytes })?)
+        Ok(self.by_leaf.get(context, make)?)
     }
 }
 

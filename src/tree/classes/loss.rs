@@ -51,7 +51,7 @@ pub fn losses(shape: &Shape, counts: &[ClassTotals], observations: &[f64], left_
     let mut handed_down: Vec<ClassTotals> = memory::with_capacity(counts.len())?;
     let mut losses = memory::with_capacity(counts.len())?;
     for (at, (own, &all)) in counts.iter().zip(observations).enumerate() {
-        let (mut loss, mut chances) = (0.0, ClassTotals::default());
+        let (mut loss, mut chances) = (0.0, memory::with_capacity(own.0.len())?);
         for &(class, count) in &own.0 {
             let inherited = if at == 0 { 1.0 / own.0.len() as f64 } else { handed_down[parents[at]].of(class) };
             let chance_without = |left_out: f64| {
@@ -61,10 +61,10 @@ pub fn losses(shape: &Shape, counts: &[ClassTotals], observations: &[f64], left_
             };
             let chance = chance_without(count.min(1.0));
             loss -= count * libm::log2(chance);
-            chances.0.push((class, if matches!(left_out_of, LeftOutOf::Path) { chance } else { chance_without(0.0) }));
+            chances.push((class, if matches!(left_out_of, LeftOutOf::Path) { chance } else { chance_without(0.0) }));
         }
         losses.push(loss);
-        handed_down.push(chances);
+        handed_down.push(ClassTotals(chances.into()));
     }
     Ok(losses)
 }
