@@ -9,13 +9,13 @@ const BLOCK_NODES: usize = 512;
 
 /// Nodes in any order, each with the id by which its parent knows it.
 #[derive(Default)]
-pub struct Grown<Output> {
-    blocks: Vec<Vec<(u32, Node, Output)>>,
+pub struct Grown<T> {
+    blocks: Vec<Vec<(u32, Node, T)>>,
 }
 
-impl<Output: Default> Grown<Output> {
+impl<T: Default> Grown<T> {
     #[inline]
-    pub fn push(&mut self, id: u32, node: Node, output: Output) -> Result<()> {
+    pub fn push(&mut self, id: u32, node: Node, output: T) -> Result<()> {
         if self.blocks.last().is_none_or(|block| block.len() == BLOCK_NODES) {
             // The first block starts empty, since many trees are tiny.
             let room = if self.blocks.is_empty() { 0 } else { BLOCK_NODES };
@@ -26,7 +26,7 @@ impl<Output: Default> Grown<Output> {
     }
 
     /// The tree of all `parts`, whose ids count up from the root's 0.
-    pub fn join(parts: Vec<Self>) -> Result<Tree<Output>> {
+    pub fn join(parts: Vec<Self>) -> Result<Tree<T>> {
         let mut blocks = memory::collect(parts.into_iter().flat_map(|part| part.blocks))?;
         let mut places = memory::zeroed::<[u32; 2]>(blocks.iter().map(Vec::len).sum())?;
         for (block, nodes) in (0..).zip(&blocks) {

@@ -6,7 +6,7 @@ use super::pilots::Pilots;
 use super::predictor::Forest;
 use super::setting::{Amount, Free, Recipe, Setting};
 use super::similar::KeptRows;
-use super::stages::{Grown, Review, Stages};
+use super::stages::{Finished, Review, Stages};
 use crate::error::{Result, ensure};
 use crate::model::training::Training;
 use crate::numeric::extremes;
@@ -92,7 +92,7 @@ impl ForestRequest {
         let calibrates = self.calibrates && draws.is_some();
         let calibrated_rows = calibrates.then_some((CALIBRATED_CELLS / outputs).max(FEWEST_CALIBRATED_ROWS));
         let review = Review { judge: &judge, calibrated_rows, with_halves: false };
-        let Grown { grove, answers, calibration } = stages.finish(review)?;
+        let Finished { grove, answers, calibration } = stages.finish(review)?;
         let oob_score = judge.score(&answers[0], examples.class_weights.as_deref());
         drop((nursery, judge, answers));
 

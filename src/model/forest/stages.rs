@@ -29,7 +29,7 @@ pub struct Review<'a> {
     pub with_halves: bool,
 }
 
-pub struct Grown {
+pub struct Finished {
     pub grove: Grove,
     /// The corrected answers of all trees for the judge's rows, and then those of any halves.
     pub answers: Vec<Means>,
@@ -60,7 +60,7 @@ impl<'a> Stages<'a> {
     }
 
     /// Corrects the first stage's means, with a second stage if the recipe boosts.
-    pub fn finish(mut self, review: Review) -> Result<Grown> {
+    pub fn finish(mut self, review: Review) -> Result<Finished> {
         let Review { judge, calibrated_rows, with_halves } = review;
         let turn = with_halves.then_some(self.recipe.settings.len());
         let mut answers = self.first_means(&judge.rows, turn)?;
@@ -81,7 +81,7 @@ impl<'a> Stages<'a> {
             }
             _ => {}
         }
-        Ok(Grown { grove: self.grove, answers, calibration })
+        Ok(Finished { grove: self.grove, answers, calibration })
     }
 
     fn first_means(&self, rows: &[u32], turn: Option<usize>) -> Result<Vec<Means>> {
