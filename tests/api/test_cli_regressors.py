@@ -145,7 +145,7 @@ def test_evaluate_writes_a_page(run):
 def test_show_prints_the_tree(run):
     run(FIT, content())
     shown = run("show m.nearwood").out
-    assert shown.startswith("Model: TreeRegressor(pruning=None)\nTuned: ")
+    assert shown.startswith("Model: TreeRegressor(pruning=None)\nSettings: ")
     assert shown.endswith(f"\n{nw.load('m.nearwood').export_text()}\n")
 
 

@@ -89,7 +89,9 @@ def _switch(name: str, value: object) -> bool:
 
 
 def _tree_count(n_estimators: object, *, boosts: bool) -> int:
-    count = _PLAIN_TREES if is_auto(n_estimators) else integer("n_estimators", n_estimators, 2 if boosts else 1)
+    count = _PLAIN_TREES if is_auto(n_estimators) else integer("n_estimators", n_estimators, 1)
+    if boosts and count == 1:
+        raise ValueError("boost needs n_estimators of 2 or more: a tree for each stage")
     if count > _MOST_TREES:
         raise ValueError(f"n_estimators is {count:,}, but the limit is {_MOST_TREES:,}")
     return count

@@ -55,12 +55,9 @@ def summary(model: Estimator, *, with_decision: bool = True) -> str:
         lines.append(f"Classes: {listing(labels, 30)}")
     if with_decision and (decision := model._fitted().decision) is not None:
         lines.append(f"Decision: {show_decision(decision, labels)}")
-    is_forest = isinstance(model, ForestEstimator)
     if chosen := getattr(model, "best_params_", None):
-        # A forest reports its settings whether it chose them or not.
-        heading = "Settings" if is_forest else "Tuned"
-        lines.append(f"{heading}: " + ", ".join(f"{name}={value!r}" for name, value in chosen.items()))
-    if is_forest:
+        lines.append("Settings: " + ", ".join(f"{name}={value!r}" for name, value in chosen.items()))
+    if is_forest := isinstance(model, ForestEstimator):
         lines += _forest_lines(model)
     schema = model._fitted().schema
     names = schema.names or [f"column {at + 1}" for at in range(len(schema.kinds))]
