@@ -181,6 +181,12 @@ class Voter(NamedTuple):
     column_shares: list[float]
 
 
+class CastVote(NamedTuple):
+    winner: int
+    share: float
+    sharpness: float
+
+
 class Voters(NamedTuple):
     """Some of the `total` voters for a row, what smoothing gave each class, and each column's part in a correction."""
 
@@ -188,6 +194,7 @@ class Voters(NamedTuple):
     total: int
     smoothing: list[float]
     correction: list[float]
+    cast: CastVote | None
 
 
 class Growth(NamedTuple):

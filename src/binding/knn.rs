@@ -127,7 +127,7 @@ pub fn knn_neighbors<'py>(
 pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<records::Voters> {
     ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
     let knn = knn(model)?;
-    let Voters { listed, count, smoothing, correction } =
+    let Voters { listed, count, smoothing, correction, cast } =
         model.schema.read(&row, Some(1), |rows, context| knn.voters(rows, context))?;
     let record = |Voter { row, target, distance, vote, cells, column_shares }| records::Voter {
         row,
@@ -137,5 +137,6 @@ pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<records::Voters> 
         cells,
         column_shares,
     };
-    Ok(records::Voters { listed: listed.into_iter().map(record).collect(), total: count, smoothing, correction })
+    let cast = cast.map(|own| records::CastVote { winner: own.winner, share: own.share, sharpness: own.sharpness });
+    Ok(records::Voters { listed: listed.into_iter().map(record).collect(), total: count, smoothing, correction, cast })
 }

@@ -82,7 +82,8 @@ records! {
     }
     TuningReport { is_informed: bool, learnt_weights: Option<Vec<f64>>, lacks_groups: bool, scores: Vec<TuningScores> }
     Voter { row: u32, target: f64, distance: f64, vote: f64, cells: Vec<f64>, column_shares: Vec<f64> }
-    Voters { listed: Vec<Voter>, total: usize, smoothing: Vec<f64>, correction: Vec<f64> }
+    CastVote { winner: u16, share: f64, sharpness: f64 }
+    Voters { listed: Vec<Voter>, total: usize, smoothing: Vec<f64>, correction: Vec<f64>, cast: Option<CastVote> }
 
     Growth {
         max_depth: Option<usize>,

@@ -58,7 +58,7 @@ def test_a_wrong_parameter_is_named(kind, name, wrong):
         (nw.ForestClassifier(bootstrap=False, max_samples=0.5), "max_samples needs bootstrap=True"),
         (nw.ForestRegressor(bootstrap=False, boost=True), "boost needs bootstrap=True"),
         (nw.ForestRegressor(boost="twice"), "boost must be"),
-        (nw.ForestRegressor(1, boost=True), "n_estimators"),
+        (nw.ForestRegressor(1, boost=True), "boost needs n_estimators of 2"),
         (nw.ForestRegressor(max_features=[1, 2], min_samples_leaf=[1, 2, 3]), "the same number of settings"),
     ],
     ids=repr,

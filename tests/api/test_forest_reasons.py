@@ -165,3 +165,19 @@ def test_a_column_that_no_tree_reads_may_be_absent(kind):
     why = kind(5, keep_rows=True).fit({"x": numbers[:, 0], "same": [1] * 50}, y).explain({"x": 0.5})
     assert [own.column for own in why.contributions] == ["x"]
     assert why.similar[0].values["same"] == 1
+
+
+def test_a_rounding_error_is_no_contribution():
+    rows = np.array([[a, c] for a in (0, 1) for c in (0, 1, 2)])
+    forest = nw.ForestRegressor(tune=False, bootstrap=False).fit(rows, rows[:, 0] * 0.3 + (rows[:, 1] - 1) * 0.1 + 0.1)
+    assert 0 < abs(forest.contributions([[1, 1]])[1][0, 1]) < 1e-15
+    assert [own.column for own in forest.explain([1, 1]).contributions] == [0]
+
+
+@pytest.mark.parametrize(("cell", "held_at"), [(9, "greatest"), (-9, "least"), (0, None)])
+def test_a_prediction_that_is_held_within_the_targets_says_so(cell, held_at):
+    rows = np.random.default_rng(0).normal(size=(1000, 2))
+    why = nw.ForestRegressor(boost=True).fit(rows, rows.sum(axis=1).clip(-2, 2)).explain([cell, cell])
+    assert why.held_at == held_at
+    ending = f", held at the {held_at} training target" if held_at else ""
+    assert str(why).splitlines()[0].endswith(f"the mean of the trees{ending}")

@@ -107,6 +107,8 @@ def test_the_correction_of_a_limited_answer_is_the_step_that_was_taken(line, lim
     why = model.explain(Q[:1].assign(line=line))
     assert why.prediction == limit(neighbor.target for neighbor in why.neighbors)
     assert_cast_votes_and_correction_add_up(why)
+    assert f"which stops at the voters' {'greatest' if limit is max else 'least'} target" in str(why)
+    assert "stops" not in str(model.explain(Q[:1].assign(line=0, a=0)))
 
 
 def test_an_explanation_adds_up_to_the_answer(corrected):
@@ -116,7 +118,7 @@ def test_an_explanation_adds_up_to_the_answer(corrected):
         if isinstance(corrected, nw.KNNRegressor):
             assert_cast_votes_and_correction_add_up(why)
             continue
-        assert "The votes are corrected" in str(why) or len({n.label for n in why.neighbors}) == 1
+        assert "The votes are corrected" in str(why) or why.cast.share > 0.999
         for label, probability in why.probabilities.items():
             votes = math.fsum(neighbor.vote for neighbor in why.neighbors if neighbor.label == label)
             assert votes + why.smoothing[label] == pytest.approx(probability, abs=1e-12)
@@ -169,7 +171,31 @@ def test_voters_who_agree_leave_nothing_to_correct():
     agree = [len({neighbor.label for neighbor in why.neighbors}) == 1 for why in explanations]
     assert 0 < sum(agree) < len(agree)
     assert [not why.correction for why in explanations] == agree
-    assert ["are corrected" not in str(why) for why in explanations] == agree
+    assert not any("are corrected" in str(why) for why in explanations if not why.correction)
+
+
+def test_the_text_names_no_part_that_is_too_small_to_matter():
+    model = nw.KNNClassifier(100, weights="corrected").fit(X, X["line"] > 0)
+    explanations = [model.explain(row) for row in Q[:200].to_dict("records")]
+    largest = [max(map(abs, why.correction.values()), default=0) for why in explanations]
+    assert any(0 < part < 5e-4 for part in largest)
+    assert max(largest) > 0.01
+    assert ["in nats toward" in str(why) for why in explanations] == [part > 5e-4 for part in largest]
+
+
+def test_the_cast_vote_with_its_sharpness_and_correction_gives_the_listed_votes():
+    model = nw.KNNClassifier(30, weights="corrected", smoothing=0).fit(X, SCORES > 0)
+    explanations = [why for row in Q[:40].to_dict("records") if (why := model.explain(row)).cast.share < 0.99]
+    assert len(explanations) > 10
+    for why in explanations:
+        label, share, sharpness = why.cast.label, why.cast.share, why.cast.sharpness
+        strengths = np.exp([-n.distance for n in why.neighbors])
+        assert share == pytest.approx(strengths[[n.label == label for n in why.neighbors]].sum() / strengths.sum())
+        odds = (share / (1 - share)) ** sharpness * math.exp(sum(why.correction.values()) / (1 - share))
+        assert why.probabilities[label] == pytest.approx(odds / (1 + odds))
+        assert f"{label} had {share:.1%} as they were cast" in str(why)
+        assert f"to the power {sharpness:.3g}" in str(why)
+    assert nw.KNNClassifier(30, weights="soft").fit(X, SCORES > 0).explain(Q[:1]).cast is None
 
 
 def test_a_column_in_which_no_voter_differs_has_no_part_in_the_correction():

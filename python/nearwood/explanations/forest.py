@@ -25,6 +25,8 @@ _MOST_LINES = 10
 _MOST_CELLS = 3
 # A probability's contributions add up to it within this many decimals.
 _SURE_DECIMALS = 12
+# A contribution of up to this share of all terms of the sum is a few roundings, and no reason.
+_ROUNDING = 2.0**-50
 
 
 @dataclass(frozen=True)
@@ -97,26 +99,34 @@ class ForestExplanation(Explanation):
 
 @dataclass(frozen=True, repr=False)
 class ValueForestExplanation(ValueExplanation):
-    """As `ForestExplanation`. The `contributions` lead from `baseline` to the prediction."""
+    """As `ForestExplanation`. The `contributions` lead from `baseline` to the prediction.
+
+    `held_at` is `"least"` or `"greatest"` where a corrected forest stops at that training target.
+    """
 
     baseline: float
     contributions: list[Contribution]
     similar: list[ValueSimilarCase]
+    held_at: str | None
 
     @classmethod
     def of(cls, question: Question) -> Self:
         evidence = _core.forest_evidence(question.model, question.table, _SIMILAR_ROWS)
         contributions = _contributions(question, evidence, 0)
         similar = _similar(question, evidence, ValueSimilarCase, float)
-        return cls(*question.predicted_value(), evidence.baselines[0], contributions, similar)
+        prediction, values = question.predicted_value()
+        bounds = _core.forest_view(question.model).bounds if contributions else None
+        held_at = dict(zip(bounds, ("least", "greatest"), strict=True)).get(prediction) if bounds else None
+        return cls(prediction, values, evidence.baselines[0], contributions, similar, held_at)
 
     def _lines(self) -> list[str]:
         # Without contributions, only rounding sets the baseline apart from the prediction.
         baseline = self.baseline if self.contributions else self.prediction
         shown, targets = show_apart([self.prediction, baseline]), [case.target for case in self.similar]
         shown_targets = show_apart(targets) if targets else {}
+        held = f", held at the {self.held_at} training target" if self.held_at else ""
         return [
-            f"{shown[self.prediction]}, the mean of the trees",
+            f"{shown[self.prediction]}, the mean of the trees{held}",
             "Contributions:",
             *_sum_lines(shown[baseline], self.contributions, [[shown[self.prediction], "this row"]]),
             *_similar_lines(self, ["target", *(shown_targets[target] for target in targets)]),
@@ -125,8 +135,13 @@ class ValueForestExplanation(ValueExplanation):
 
 def _contributions(question: Question, evidence: ForestEvidence, output: int) -> list[Contribution]:
     """Leave out the columns that have none, which the row may lack."""
-    effects = zip(question.features, evidence.contributions[output :: len(evidence.baselines)], strict=True)
-    found = [Contribution(feature.key, question.values[feature.key], effect) for feature, effect in effects if effect]
+    effects = evidence.contributions[output :: len(evidence.baselines)]
+    noise = sum(_ROUNDING * abs(term) for term in (evidence.baselines[output], *effects))
+    found = [
+        Contribution(feature.key, question.values[feature.key], effect)
+        for feature, effect in zip(question.features, effects, strict=True)
+        if abs(effect) > noise
+    ]
     return sorted(found, key=lambda own: -abs(own.effect))
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 
 from nearwood import _core
 from nearwood._display import show_apart, show_label
+from nearwood._records import Voters
 from nearwood.explanations.base import (
     Explanation,
     Question,
@@ -20,6 +21,10 @@ from nearwood.explanations.base import (
 _MOST_LINES = 10
 _MOST_COLUMNS = 3
 _MOST_CLASSES = 4
+# The text leaves out what would not change a digit of it: a share of the vote, or nats, of up to this,
+_UNSEEN_SHARE = 5e-4
+# and a step of up to this share of the voters' range.
+_UNSEEN_STEP = 1e-4
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,18 @@ class ValueNeighbor:
     vote: float
     values: dict[str | int, Any]
     differences: dict[str | int, float]
+
+
+@dataclass(frozen=True)
+class CastVote:
+    """The most probable class, and its `share` of the votes before they were corrected.
+
+    The correction raises each class's share to the power `sharpness`. The columns' parts come on top of that.
+    """
+
+    label: Any
+    share: float
+    sharpness: float
 
 
 _AnyNeighbor = TypeVar("_AnyNeighbor", Neighbor, ValueNeighbor)
@@ -88,10 +105,10 @@ def _classes(neighbors: list[Neighbor]) -> list[str]:
 
 
 def _vote(
-    question: Question, kind: type[_AnyNeighbor], outcome: Callable[[float], Any]
-) -> tuple[list[_AnyNeighbor], int, dict[str | int, float], dict[str | int, float], dict[Any, float]]:
-    """Return the listed voters, the number of all, the columns' shares, the correction and the smoothing."""
-    voters, count, smoothing, correction = _core.knn_voters(question.model, question.table)
+    question: Question, found: Voters, kind: type[_AnyNeighbor], outcome: Callable[[float], Any]
+) -> tuple[list[_AnyNeighbor], int, dict[str | int, float], dict[str | int, float]]:
+    """Return the listed voters, the number of all, the columns' shares and the correction."""
+    voters = found.listed
     neighbors = [
         kind(
             voter.row,
@@ -105,10 +122,9 @@ def _vote(
     ]
     shares = [math.fsum(voter.vote * voter.column_shares[f.position] for voter in voters) for f in question.features]
     total = math.fsum(shares) or 1
-    smoothed = {question.classes[at]: share for at, share in enumerate(smoothing)}
-    parts = sorted(zip(question.features, correction, strict=False), key=lambda pair: -abs(pair[1]))
+    parts = sorted(zip(question.features, found.correction, strict=False), key=lambda pair: -abs(pair[1]))
     corrected = {feature.key: part for feature, part in parts if part}
-    return neighbors, count, _differences(question, [share / total for share in shares]), corrected, smoothed
+    return neighbors, found.total, _differences(question, [share / total for share in shares]), corrected
 
 
 def _smoothing_lines(smoothing: dict[Any, float]) -> list[str]:
@@ -118,19 +134,20 @@ def _smoothing_lines(smoothing: dict[Any, float]) -> list[str]:
     return [f"Smoothing toward the classes' overall shares adds: {', '.join(parts + rest)}"] if ranked else []
 
 
-def _correction_lines(why: "NeighborsExplanation | ValueNeighborsExplanation") -> list[str]:
-    subject = "The mean is" if isinstance(why, ValueNeighborsExplanation) else "The votes are"
-    parts = ", ".join(f"{show_column(key)} {part:+.3g}" for key, part in list(why.correction.items())[:_MOST_COLUMNS])
-    return [f"{subject} corrected for how this row differs from these, most in: {parts}"] if parts else []
+def _correction_lines(opening: str, correction: dict[str | int, float], least: float) -> list[str]:
+    """Name the largest parts, but none of `least` or under."""
+    largest = list(correction.items())[:_MOST_COLUMNS]
+    parts = ", ".join(f"{show_column(key)} {part:+.3g}" for key, part in largest if abs(part) > least)
+    return [f"{opening}: {parts}"] if parts else []
 
 
 def _vote_lines(
-    why: "NeighborsExplanation | ValueNeighborsExplanation", outcomes: list[str], smoothing: Sequence[str] = ()
+    why: "NeighborsExplanation | ValueNeighborsExplanation", outcomes: list[str], adjustments: Sequence[str]
 ) -> list[str]:
     columns = ", ".join(f"{show_column(key)} {share:.0%}" for key, share in list(why.columns.items())[:5])
     weighing = [f"Columns that weigh most in these distances: {columns}"] if columns else []
     table = _table(why.neighbors, outcomes, why.values, why.voters)
-    return [f"Nearest training rows ({why.voters}):", *table, *_correction_lines(why), *smoothing, *weighing]
+    return [f"Nearest training rows ({why.voters}):", *table, *adjustments, *weighing]
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,7 +157,7 @@ class NeighborsExplanation(Explanation):
     Ties can make the `voters` more than k; at most k + 100 are listed. `columns` gives each column's share of their
     distances, averaged by vote, largest first. A class's probability is its voters' `vote` plus its share in
     `smoothing`, which is empty where the model has none. Under `weights="corrected"` the votes include a `correction`,
-    which is given by column, largest first, in nats toward the most probable class.
+    which is given by column, largest first, in nats toward the most probable class; `cast` tells what it started from.
     """
 
     neighbors: list[Neighbor]
@@ -148,15 +165,31 @@ class NeighborsExplanation(Explanation):
     columns: dict[str | int, float]
     correction: dict[str | int, float]
     smoothing: dict[Any, float]
+    cast: CastVote | None
 
     @classmethod
     def of(cls, question: Question) -> Self:
         label, probabilities, values, decision = question.answer()
-        vote = _vote(question, Neighbor, lambda target: question.classes[int(target)])
-        return cls(label, probabilities, values, decision, *vote)
+        found, classes = _core.knn_voters(question.model, question.table), question.classes
+        vote = _vote(question, found, Neighbor, lambda target: classes[int(target)])
+        smoothing = {classes[at]: share for at, share in enumerate(found.smoothing)}
+        cast = found.cast and CastVote(classes[found.cast.winner], found.cast.share, found.cast.sharpness)
+        return cls(label, probabilities, values, decision, *vote, smoothing, cast)
 
     def _reasons(self) -> list[str]:
-        return _vote_lines(self, _classes(self.neighbors), self._own_voter_lines() + _smoothing_lines(self.smoothing))
+        adjustments = self._own_voter_lines() + self._correction_lines() + _smoothing_lines(self.smoothing)
+        return _vote_lines(self, _classes(self.neighbors), adjustments)
+
+    def _correction_lines(self) -> list[str]:
+        if self.cast is None:
+            return []
+        label, share = show_label(self.cast.label), self.cast.share
+        opening = f"How this row differs from these adds, in nats toward {label}"
+        parts = _correction_lines(opening, self.correction, _UNSEEN_SHARE)
+        if not parts and 1 - share <= _UNSEEN_SHARE:
+            return []
+        sharpening = f"each class's share is raised to the power {self.cast.sharpness:.3g}"
+        return [f"The votes are corrected: {label} had {share:.1%} as they were cast, and {sharpening}", *parts]
 
     def _own_voter_lines(self) -> list[str]:
         """With a large k or under a decision, the table may show none of the label's voters."""
@@ -182,16 +215,22 @@ class ValueNeighborsExplanation(ValueExplanation):
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        neighbors, count, columns, correction, _ = _vote(question, ValueNeighbor, float)
-        return cls(*question.predicted_value(), neighbors, count, columns, correction)
+        found = _core.knn_voters(question.model, question.table)
+        prediction, values = question.predicted_value()
+        return cls(prediction, values, *_vote(question, found, ValueNeighbor, float))
 
     def _lines(self) -> list[str]:
         targets = [neighbor.target for neighbor in self.neighbors[:_MOST_LINES]]
         shown = show_apart([self.prediction, *targets])
         headline = f"{shown[self.prediction]}, the mean of the targets by vote"
-        if self.correction:
-            headline += f" plus a correction of {math.fsum(self.correction.values()):+.3g}"
-        return [headline, *_vote_lines(self, ["target", *(shown[target] for target in targets)])]
+        voted = [neighbor.target for neighbor in self.neighbors if neighbor.vote > 0] or targets
+        least, greatest, step = min(voted), max(voted), math.fsum(self.correction.values())
+        opening = "The mean is corrected for how this row differs from these, most in"
+        if parts := _correction_lines(opening, self.correction, _UNSEEN_STEP * greatest - _UNSEEN_STEP * least):
+            headline += f" plus a correction of {step:+.3g}"
+            if self.prediction == (greatest if step > 0 else least):
+                headline += f", which stops at the voters' {'greatest' if step > 0 else 'least'} target"
+        return [headline, *_vote_lines(self, ["target", *(shown[target] for target in targets)], parts)]
 
 
 @dataclass(frozen=True, repr=False)

@@ -36,6 +36,17 @@ pub struct Voters {
     /// Each column's part in the step of a corrected vote: of the value, as far as it was taken, or of the winner's
     /// beyond the mean by vote of all classes' steps. Empty for other votes.
     pub correction: Vec<f64>,
+    /// Only for a corrected vote on classes.
+    pub cast: Option<CastVote>,
+}
+
+/// What the correction of the classes' votes started from.
+pub struct CastVote {
+    pub winner: u16,
+    /// The winner's.
+    pub share: f64,
+    /// The power that each class's share was raised to.
+    pub sharpness: f64,
 }
 
 impl Knn {
@@ -62,12 +73,16 @@ impl Knn {
         normalise(&mut shares);
         let targets = memory::collect(voters.iter().map(|&(_, row)| self.examples.target.as_number(row as usize)))?;
         let (levels, mut tally) = (self.levels(rows, 0..1)?, Tally::default());
+        let mut cast = None;
         let (smoothing, correction) = match &self.vote {
             VoteOn::Classes(vote) => {
                 let votes = self.class_votes(vote, (&hits, k, &levels), &mut tally)?;
                 let lead = winners_lead(vote, votes, &shares, &targets);
                 let (voters_share, smoothing) = smoothed_shares(vote, votes)?;
-                if self.correction.is_some() {
+                if let Some(trend) = self.trend() {
+                    let winner = vote.winner(votes).head;
+                    cast =
+                        Some(CastVote { winner, share: 1.0 - lead[usize::from(winner)], sharpness: trend.sharpness });
                     divide_class_votes(&mut shares, &targets, votes);
                 }
                 shares.iter_mut().for_each(|share| *share *= voters_share);
@@ -93,7 +108,7 @@ impl Knn {
             })
         };
         let listed = voters.iter().zip(&shares).take(k + MOST_EXTRA_VOTERS).map(describe).collect::<Result<_>>()?;
-        Ok(Voters { listed, count: voters.len(), smoothing, correction })
+        Ok(Voters { listed, count: voters.len(), smoothing, correction, cast })
     }
 
     /// Each column's part in a sum of the steps, in which each counts as often as `blend_of_levels` says.
