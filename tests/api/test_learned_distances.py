@@ -1,6 +1,7 @@
 """Distances that the nearest-neighbour models learn, and the votes that go with them."""
 
 import math
+from dataclasses import replace
 
 import dask.dataframe as dd
 import numpy as np
@@ -205,6 +206,13 @@ def test_a_column_in_which_no_voter_differs_has_no_part_in_the_correction():
     alike = [why for why in explanations if len({neighbor.values["flag"] for neighbor in why.neighbors}) == 1]
     assert len(alike) > 10
     assert {column for why in alike for column in why.correction} == {"line"}
+
+
+def test_a_correction_is_shown_beside_a_wild_voter_but_not_where_it_is_negligible():
+    why = nw.KNNRegressor(30, weights="corrected").fit(X, SCORES).explain(Q[:1])
+    wild = replace(why.neighbors[-1], target=1e12, vote=1e-20)
+    assert "plus a correction" in str(replace(why, neighbors=[*why.neighbors, wild]))
+    assert "correct" not in str(replace(why, correction={"line": 1e-9}))
 
 
 def test_a_wild_cell_cannot_take_a_prediction_beyond_the_voters():

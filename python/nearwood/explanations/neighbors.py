@@ -23,7 +23,7 @@ _MOST_COLUMNS = 3
 _MOST_CLASSES = 4
 # The text leaves out what would not change a digit of it: a share of the vote, or nats, of up to this,
 _UNSEEN_SHARE = 5e-4
-# and a step of up to this share of the voters' range.
+# and a step of up to this share of both the prediction and the voters' range.
 _UNSEEN_STEP = 1e-4
 
 
@@ -226,7 +226,8 @@ class ValueNeighborsExplanation(ValueExplanation):
         voted = [neighbor.target for neighbor in self.neighbors if neighbor.vote > 0] or targets
         least, greatest, step = min(voted), max(voted), math.fsum(self.correction.values())
         opening = "The mean is corrected for how this row differs from these, most in"
-        if parts := _correction_lines(opening, self.correction, _UNSEEN_STEP * greatest - _UNSEEN_STEP * least):
+        unseen = _UNSEEN_STEP * min(greatest - least, abs(self.prediction))
+        if parts := _correction_lines(opening, self.correction, unseen):
             headline += f" plus a correction of {step:+.3g}"
             if self.prediction == (greatest if step > 0 else least):
                 headline += f", which stops at the voters' {'greatest' if step > 0 else 'least'} target"
