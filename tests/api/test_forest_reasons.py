@@ -181,3 +181,18 @@ def test_a_prediction_that_is_held_within_the_targets_says_so(cell, held_at):
     assert why.held_at == held_at
     ending = f", held at the {held_at} training target" if held_at else ""
     assert str(why).splitlines()[0].endswith(f"the mean of the trees{ending}")
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_importances_keep_their_digits_where_one_class_has_nearly_all_weight(criterion):
+    light = 1e-9
+
+    def cost(heavy):
+        if criterion == "gini":
+            return 2 * heavy * light / (heavy + light)
+        return heavy * np.log1p(light / heavy) + light * np.log1p(heavy / light)
+
+    forest = nw.ForestClassifier(1, tune=False, bootstrap=False, max_features=None, criterion=criterion)
+    forest.fit([[0, 1], [1, 0], [1, 1]], [0, 0, 1], sample_weight=[1, 3 * light, light])
+    second = cost(3 * light) / cost(1 + 3 * light)
+    assert_allclose(forest.feature_importances_, [1 - second, second], rtol=0, atol=1e-11)

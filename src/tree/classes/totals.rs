@@ -1,5 +1,7 @@
 //! What a node says of classes: the weight of each.
 
+use std::f64::consts::LOG2_E;
+
 use smallvec::SmallVec;
 
 use crate::error::{Result, ensure};
@@ -11,6 +13,8 @@ use crate::tree::objective::Output;
 
 /// Leaves room to add up the nodes of a tree that was written by hand.
 const MOST_WEIGHT: f64 = 1e290;
+/// A greater share has lost too many digits of its difference from 1, so the other classes' shares are added instead.
+const NEARLY_ALL: f64 = 1.0 - 1e-5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -49,12 +53,16 @@ impl ClassTotals {
     /// The impurity times the weight; entropy is in bits.
     fn cost(&self, criterion: Criterion) -> f64 {
         let weight = self.weight();
-        let term = |total: f64| match total / weight {
+        let others = |class: u16| fsum(self.0.iter().filter(|own| own.0 != class).map(|&(_, total)| total)) / weight;
+        let term = |&(class, total): &(u16, f64)| match total / weight {
+            _ if self.0.len() == 1 => 0.0,
+            NEARLY_ALL.. if criterion == Criterion::Gini => total * others(class),
+            NEARLY_ALL.. => -total * libm::log1p(-others(class)) * LOG2_E,
             share if criterion == Criterion::Gini => total * (1.0 - share),
             0.0 => 0.0,
             share => -total * libm::log2(share),
         };
-        fsum(self.0.iter().map(|&(_, total)| term(total)))
+        fsum(self.0.iter().map(term))
     }
 }
 
