@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import nearwood as nw
 from nearwood import _core, reference
 from property_checks import REFUSED, assert_answers, attempt, column_order_distances, effort, plain, reference_index
-from property_tables import KINDS, ORDINARY, normal, numeric_case, pick, seeds
+from property_tables import KINDS, ORDINARY, normal, numeric_case, outliers, pick, seeds
 
 PRUNED = ("euclidean", "sqeuclidean", "cosine", "mahalanobis", "manhattan", "gower")
 ONE_OF_EACH = ("euclidean", "manhattan")
@@ -20,6 +20,8 @@ COLUMNS = (1, 2, 7, 8, 9, 16, 17, 23, 25, 33, 47)
 WIDE = (192, 193, 385)
 # The largest vectors are about this many steps of the lattice from its centre.
 STEPS = 12_800
+# To bound its memory, the tree may leave a query with more ties than this to the exact scan.
+MOST_TIES = 1024
 
 
 def pruned(call, queries):
@@ -52,7 +54,8 @@ def assert_matches_numpy(rng, X, Q, metric, k=None):
         index = box_tree(X, metric=metric)
         return index.query(Q, k), index.query_radius(Q, radii)
 
-    assert_answers(pruned(ours, 2 * len(Q)), ((distances[:, :k], order[:, :k]), within))
+    crowded = ((distances == distances[:, [k - 1]]).sum(axis=1) > MOST_TIES).sum()
+    assert_answers(pruned(ours, 2 * len(Q) - crowded), ((distances[:, :k], order[:, :k]), within))
 
 
 def signs(rng, shape):
@@ -203,6 +206,7 @@ def test_neighbours_on_either_side_of_the_edge(metric, seed):
 @pytest.mark.parametrize("metric", ONE_OF_EACH)
 @effort(0.25)
 @given(seed=seeds, kind=st.sampled_from(ORDINARY))
+@example(seed=1211273, kind=outliers)  # One query is so far that nearly all rows tie.
 def test_deep_trees(metric, seed, kind):
     rng = np.random.default_rng(seed)
     n, d = pick(rng, (3000, 9000)), pick(rng, COLUMNS)

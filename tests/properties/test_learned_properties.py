@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 from hypothesis import given, note
@@ -78,10 +79,12 @@ def test_explanations_add_up(for_task, seed):
     for row in new_rows(rng, problem):
         with unseen_categories_allowed():
             why = model.explain(row)
+        assert "nan" not in str(why).splitlines()[0]
         if problem.estimator == "KNNRegressor":
-            mean = math.fsum(neighbor.vote * neighbor.target for neighbor in why.neighbors)
-            step = math.fsum(why.correction.values())
-            assert abs(mean + step - why.prediction) <= TOLERANCE * max(map(abs, problem.y))
+            # Fractions, since floats would overflow beside the greatest targets.
+            mean = sum(Fraction(neighbor.vote) * Fraction(neighbor.target) for neighbor in why.neighbors)
+            step = sum(map(Fraction, why.correction.values()))
+            assert abs(mean + step - Fraction(why.prediction)) <= TOLERANCE * max(map(abs, problem.y))
             continue
         for label, probability in why.probabilities.items():
             votes = math.fsum(neighbor.vote for neighbor in why.neighbors if neighbor.label == label)
