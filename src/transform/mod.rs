@@ -20,6 +20,6 @@ pub use fitting::ColumnRules;
 pub use information::information_weights;
 pub use levelling::levelled;
 pub use scaling::{Ranks, Scale, Scaler};
-pub use target_encoding::{MOST_VDM_CLASSES, encode_categories};
+pub use target_encoding::{MOST_VDM_CLASSES, encode_by_target};
 pub use trend::{Gauge, MOST_SHARPNESS, STEEPEST_SLOPE, Trend};
 pub use views::{View, Views};

@@ -21,21 +21,16 @@ const MOST_SHARES: usize = 1 << 24;
 /// The average rows that a knot starts with. A number has other views for its order, so its curve can be cautious.
 const KNOT_PRIOR_ROWS: f64 = 10.0;
 
-/// Replaces each category column by numbers, learnt from the `used` rows.
-pub fn encode_categories(
-    columns: Vec<FittedColumn>,
+/// Replaces each category column, and each flat curve, by what it says of the target in the `used` rows.
+pub fn encode_by_target(
+    columns: &[FittedColumn],
     schema: &Schema,
     table: (&Matrix, &Examples),
     used: &[u32],
     context: &Context,
 ) -> Result<Vec<FittedColumn>> {
     let encoder = TargetEncoder::new(schema, table, used)?;
-    let mut encoded = Vec::new();
-    for column in columns {
-        context.check()?;
-        encoded.extend(encoder.encode(&column)?);
-    }
-    Ok(encoded)
+    Ok(context.map(columns, |column| encoder.encode(column))?.into_iter().flatten().collect())
 }
 
 enum Prior<'a> {
@@ -52,7 +47,7 @@ struct Member {
     weight: f64,
 }
 
-pub(super) struct TargetEncoder<'a> {
+struct TargetEncoder<'a> {
     schema: &'a Schema,
     rows: &'a Matrix,
     examples: &'a Examples,
@@ -62,7 +57,7 @@ pub(super) struct TargetEncoder<'a> {
 }
 
 impl<'a> TargetEncoder<'a> {
-    pub fn new(schema: &'a Schema, (rows, examples): (&'a Matrix, &'a Examples), used: &'a [u32]) -> Result<Self> {
+    fn new(schema: &'a Schema, (rows, examples): (&'a Matrix, &'a Examples), used: &'a [u32]) -> Result<Self> {
         let used_rows = used.iter().map(|&row| row as usize);
         let total = fsum(used_rows.clone().map(|row| examples.weight(row)));
         let prior = match &examples.target {
@@ -79,7 +74,7 @@ impl<'a> TargetEncoder<'a> {
     }
 
     /// The columns that stand for a category column or a curve. Any other column stands for itself.
-    pub fn encode(&self, column: &FittedColumn) -> Result<Vec<FittedColumn>> {
+    fn encode(&self, column: &FittedColumn) -> Result<Vec<FittedColumn>> {
         let cells = self.used.iter().filter_map(|&row| {
             let (row, cell) = (row as usize, self.rows.cell(row as usize, column.source));
             Some((row, if cell.is_nan() { column.fill? } else { cell }, self.examples.weight(row)))

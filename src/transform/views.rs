@@ -1,6 +1,6 @@
 //! The ways in which a learned distance can look at a column. Each *view* gets a weight of its own.
 
-use super::target_encoding::{MOST_VDM_CLASSES, TargetEncoder};
+use super::target_encoding::{MOST_VDM_CLASSES, encode_by_target};
 use super::{Curve, FittedColumn, Scaler};
 use crate::error::Result;
 use crate::runtime::Context;
@@ -114,9 +114,8 @@ impl Views {
         used: &[u32],
         context: &Context,
     ) -> Result<Vec<FittedColumn>> {
-        let encoder = TargetEncoder::new(schema, table, used)?;
-        let encoded = context.map(&self.to_encode, |column| encoder.encode(column))?;
-        let mut columns: Vec<FittedColumn> = self.fixed.iter().cloned().chain(encoded.into_iter().flatten()).collect();
+        let encoded = encode_by_target(&self.to_encode, schema, table, used, context)?;
+        let mut columns: Vec<FittedColumn> = self.fixed.iter().cloned().chain(encoded).collect();
         columns.sort_by_key(FittedColumn::view);
         Ok(columns)
     }

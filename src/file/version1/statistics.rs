@@ -8,7 +8,7 @@ use crate::metric::{Covariance, Metric, Preparation};
 use crate::runtime::{Context, memory};
 use crate::table::{Matrix, Rows, Schema};
 use crate::target::Examples;
-use crate::transform::{ColumnRules, FittedColumn, encode_categories};
+use crate::transform::{ColumnRules, FittedColumn, encode_by_target};
 
 pub fn learn_again(
     preparation: &Preparation,
@@ -20,7 +20,7 @@ pub fn learn_again(
     if !preparation.vdm {
         return Ok(columns);
     }
-    encode_categories(columns, schema, (rows, examples), &memory::collect(0..rows.rows() as u32)?, context)
+    encode_by_target(&columns, schema, (rows, examples), &memory::collect(0..rows.rows() as u32)?, context)
 }
 
 pub fn learn_without_classes(

@@ -17,7 +17,7 @@ use crate::numeric::fsum;
 use crate::runtime::{Context, memory};
 use crate::table::{Matrix, Rows, Schema};
 use crate::target::{Examples, Target};
-use crate::transform::{FittedColumn, Trend, encode_categories};
+use crate::transform::{FittedColumn, Trend, encode_by_target};
 
 /// The options in use.
 #[derive(Clone, Debug)]
@@ -74,7 +74,7 @@ impl Knn {
         let mut columns = options.preparation.fit_examples(&schema, (&rows, &examples), context)?;
         if options.preparation.vdm {
             let all = memory::collect(0..rows.rows() as u32)?;
-            columns = encode_categories(columns, &schema, (&rows, &examples), &all, context)?;
+            columns = encode_by_target(&columns, &schema, (&rows, &examples), &all, context)?;
         }
         let metric = options.preparation.metric.clone();
         Self::assemble(options, (&metric, columns.into()), schema, (rows, examples), context)

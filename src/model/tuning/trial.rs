@@ -12,7 +12,7 @@ use crate::metric::{Metric, Preparation, Space};
 use crate::model::knn::Measure;
 use crate::runtime::{Context, memory};
 use crate::table::Schema;
-use crate::transform::{FittedColumn, Scale, Trend, encode_categories, information_weights};
+use crate::transform::{FittedColumn, Scale, Trend, encode_by_target, information_weights};
 
 /// The options that shape distances.
 #[derive(Clone, Debug)]
@@ -77,7 +77,7 @@ impl Trials<'_> {
                 }
                 if distance.vdm {
                     columns =
-                        encode_categories(columns, schema, (&sample.rows, &sample.examples), &outside[fold], context)?;
+                        encode_by_target(&columns, schema, (&sample.rows, &sample.examples), &outside[fold], context)?;
                 }
                 Ok(columns.into())
             };
