@@ -50,6 +50,7 @@ class Metric(NamedTuple):
     p: float | None = None
     covariance: list[list[float]] | None = None
     inverse_covariance: list[list[float]] | None = None
+    variances: list[float] | None = None
 
 
 class Preparation(NamedTuple):

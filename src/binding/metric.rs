@@ -8,15 +8,16 @@ use crate::transform::{FittedColumn, Scaler};
 impl TryFrom<records::Metric> for Metric {
     type Error = Error;
 
-    fn try_from(records::Metric { name, p, covariance, inverse_covariance }: records::Metric) -> Result<Self> {
-        MetricParts { name, p, covariance, inverse_covariance }.try_into()
+    fn try_from(metric: records::Metric) -> Result<Self> {
+        let records::Metric { name, p, covariance, inverse_covariance, variances } = metric;
+        MetricParts { name, p, covariance, inverse_covariance, variances }.try_into()
     }
 }
 
 impl From<&Metric> for records::Metric {
     fn from(metric: &Metric) -> Self {
-        let MetricParts { name, p, covariance, inverse_covariance } = metric.into();
-        Self { name, p, covariance, inverse_covariance }
+        let MetricParts { name, p, covariance, inverse_covariance, variances } = metric.into();
+        Self { name, p, covariance, inverse_covariance, variances }
     }
 }
 

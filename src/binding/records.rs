@@ -28,7 +28,7 @@ macro_rules! records {
 }
 
 records! {
-    Metric { name: String, p: Option<f64>, covariance: Option<Vec<Vec<f64>>>, inverse_covariance: Option<Vec<Vec<f64>>> }
+    Metric { name: String, p: Option<f64>, covariance: Option<Vec<Vec<f64>>>, inverse_covariance: Option<Vec<Vec<f64>>>, variances: Option<Vec<f64>> }
     Preparation { metric: Metric, weights: Option<Vec<f64>>, scale: Option<String>, vdm: bool }
     FittedColumn {
         source: usize,

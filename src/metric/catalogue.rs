@@ -1,17 +1,24 @@
 //! The list of metrics.
 
+use super::bray_curtis::BrayCurtis;
+use super::canberra::Canberra;
 use super::chebyshev::Chebyshev;
+use super::correlation::Correlation;
 use super::cosine::Cosine;
 use super::definition::{Definition, Properties};
 use super::euclidean::Euclidean;
 use super::gower::Gower;
 use super::hamming::Hamming;
 use super::haversine::Haversine;
-use super::jaccard::Jaccard;
+use super::inner_product::InnerProduct;
+use super::jensen_shannon::JensenShannon;
 use super::mahalanobis::{Covariance, Mahalanobis};
 use super::manhattan::Manhattan;
 use super::minkowski::Minkowski;
+use super::sets::Sets;
+use super::seuclidean::Seuclidean;
 use crate::error::{Error, Result, ensure, ensure_input, invalid, named};
+use crate::simd::SetRule;
 use crate::table::{Missing, Schema};
 use crate::transform::FittedColumn;
 
@@ -30,6 +37,19 @@ pub enum Metric {
     Mahalanobis(Covariance),
     Haversine,
     Gower,
+    Correlation,
+    /// With a variance for each column of the table, or else with those of the stored rows.
+    Seuclidean(Option<Vec<f64>>),
+    Canberra,
+    Braycurtis,
+    Jensenshannon,
+    Dice,
+    Yule,
+    Rogerstanimoto,
+    Russellrao,
+    Sokalsneath,
+    NanEuclidean,
+    InnerProduct,
 }
 
 /// A metric as its name and its parameters, for those who pass it on without knowing each one.
@@ -39,17 +59,25 @@ pub struct MetricParts {
     pub p: Option<f64>,
     pub covariance: Option<Vec<Vec<f64>>>,
     pub inverse_covariance: Option<Vec<Vec<f64>>>,
+    pub variances: Option<Vec<f64>>,
 }
 
 impl From<&Metric> for MetricParts {
     fn from(metric: &Metric) -> Self {
-        let named = Self { name: metric.name().to_owned(), p: None, covariance: None, inverse_covariance: None };
+        let named = Self {
+            name: metric.name().to_owned(),
+            p: None,
+            covariance: None,
+            inverse_covariance: None,
+            variances: None,
+        };
         match metric {
             Metric::Minkowski(p) => Self { p: Some(*p), ..named },
             Metric::Mahalanobis(Covariance::Given(matrix)) => Self { covariance: Some(matrix.clone()), ..named },
             Metric::Mahalanobis(Covariance::Inverse(matrix)) => {
                 Self { inverse_covariance: Some(matrix.clone()), ..named }
             }
+            Metric::Seuclidean(variances) => Self { variances: variances.clone(), ..named },
             _ => named,
         }
     }
@@ -58,7 +86,8 @@ impl From<&Metric> for MetricParts {
 impl TryFrom<MetricParts> for Metric {
     type Error = Error;
 
-    fn try_from(MetricParts { name, mut p, mut covariance, mut inverse_covariance }: MetricParts) -> Result<Self> {
+    fn try_from(parts: MetricParts) -> Result<Self> {
+        let MetricParts { name, mut p, mut covariance, mut inverse_covariance, mut variances } = parts;
         let metric = match named(&name)? {
             Self::Minkowski(_) => Self::Minkowski(p.take().ok_or_else(|| invalid!("metric '{name}' needs p"))?),
             Self::Mahalanobis(_) => {
@@ -68,10 +97,11 @@ impl TryFrom<MetricParts> for Metric {
                     .or_else(|| covariance.take().map(Covariance::Given));
                 Self::Mahalanobis(given.unwrap_or_default())
             }
+            Self::Seuclidean(_) => Self::Seuclidean(variances.take()),
             plain => plain,
         };
         ensure!(
-            p.is_none() && covariance.is_none() && inverse_covariance.is_none(),
+            p.is_none() && covariance.is_none() && inverse_covariance.is_none() && variances.is_none(),
             "metric '{name}' has a stray parameter"
         );
         Ok(metric)
@@ -81,17 +111,29 @@ impl TryFrom<MetricParts> for Metric {
 impl Metric {
     pub(super) fn definition(&self) -> Box<dyn Definition + '_> {
         match self {
-            Self::Euclidean => Box::new(Euclidean { squared: false }),
-            Self::Sqeuclidean => Box::new(Euclidean { squared: true }),
+            Self::Euclidean => Box::new(Euclidean::Plain),
+            Self::Sqeuclidean => Box::new(Euclidean::Squared),
             Self::Manhattan => Box::new(Manhattan),
             Self::Chebyshev => Box::new(Chebyshev),
             Self::Minkowski(p) => Box::new(Minkowski { p: *p }),
             Self::Cosine => Box::new(Cosine),
             Self::Hamming => Box::new(Hamming),
-            Self::Jaccard => Box::new(Jaccard),
+            Self::Jaccard => Box::new(Sets::By(SetRule::Jaccard)),
             Self::Mahalanobis(covariance) => Box::new(Mahalanobis { covariance }),
             Self::Haversine => Box::new(Haversine),
             Self::Gower => Box::new(Gower),
+            Self::Correlation => Box::new(Correlation),
+            Self::Seuclidean(variances) => Box::new(Seuclidean { variances: variances.as_deref() }),
+            Self::Canberra => Box::new(Canberra),
+            Self::Braycurtis => Box::new(BrayCurtis),
+            Self::Jensenshannon => Box::new(JensenShannon),
+            Self::Dice => Box::new(Sets::By(SetRule::Dice)),
+            Self::Yule => Box::new(Sets::Yule),
+            Self::Rogerstanimoto => Box::new(Sets::By(SetRule::RogersTanimoto)),
+            Self::Russellrao => Box::new(Sets::By(SetRule::RussellRao)),
+            Self::Sokalsneath => Box::new(Sets::By(SetRule::SokalSneath)),
+            Self::NanEuclidean => Box::new(Euclidean::AcrossGaps),
+            Self::InnerProduct => Box::new(InnerProduct),
         }
     }
 
@@ -117,6 +159,10 @@ impl Metric {
         is_minkowski || !takes_categories
     }
 
+    pub fn can_be_negative(&self) -> bool {
+        self.properties().can_be_negative
+    }
+
     pub fn takes_weights(&self) -> bool {
         self.properties().takes_weights
     }
@@ -129,11 +175,19 @@ impl Metric {
 
     /// Refuses columns that the metric cannot measure.
     pub(super) fn check(&self, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
-        self.definition().check(columns.len())?;
+        let definition = self.definition();
+        definition.check(columns.len())?;
         let Properties { name, can_ignore_gaps, takes_categories, .. } = self.properties();
         let gaps_are_fine = schema.missing != Missing::Ignore || can_ignore_gaps;
         ensure!(gaps_are_fine, "metric '{name}' cannot leave a column out of one pair: use missing='impute'");
-        for column in columns {
+        for (position, column) in columns.iter().enumerate() {
+            let most = definition.limit(position).map_or(f64::INFINITY, |limit| limit.most_weight);
+            ensure!(
+                column.axis.weight <= most,
+                "the weight of {} is {:e}, but metric '{name}' takes at most {most:e}",
+                schema.label(column.source),
+                column.axis.weight
+            );
             let is_taken = !column.axis.categorical || takes_categories;
             ensure_input!(
                 is_taken,

@@ -18,6 +18,7 @@ impl Definition for Chebyshev {
             can_ignore_gaps: true,
             ignores_gaps_by_default: false,
             obeys_triangle_inequality: true,
+            can_be_negative: false,
             is_minkowski: true,
             needs_every_column: false,
             constants_count: false,

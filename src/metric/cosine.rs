@@ -21,6 +21,7 @@ impl Definition for Cosine {
             can_ignore_gaps: false,
             ignores_gaps_by_default: false,
             obeys_triangle_inequality: false,
+            can_be_negative: false,
             is_minkowski: false,
             needs_every_column: false,
             // A constant is part of a row's angle.
@@ -32,10 +33,9 @@ impl Definition for Cosine {
     }
 
     fn form(&self, stored: &Stored) -> Result<Form> {
-        let root_weights = stored.axes.iter().map(|axis| axis.weight.sqrt()).collect();
         Ok(Form {
             axes: vec![Axis::PLAIN; stored.axes.len()],
-            mapping: Some(Arc::new(UnitLength { root_weights })),
+            mapping: Some(Arc::new(UnitLength::new(stored.axes))),
             refinement: None,
             last_step: LastStep::Half,
         })
@@ -43,8 +43,14 @@ impl Definition for Cosine {
 }
 
 #[derive(Debug)]
-struct UnitLength {
+pub(super) struct UnitLength {
     root_weights: Vec<f64>,
+}
+
+impl UnitLength {
+    pub fn new(axes: &[Axis]) -> Self {
+        Self { root_weights: axes.iter().map(|axis| axis.weight.sqrt()).collect() }
+    }
 }
 
 impl Mapping for UnitLength {
@@ -70,8 +76,9 @@ fn normalise(row: &mut [f64], root_weights: &[f64]) {
     row.iter_mut().for_each(|value| *value = *value * unit / norm);
 }
 
+/// None for a row that is not finite.
 #[inline(always)]
-fn unit_of(row: &[f64]) -> Option<f64> {
+pub(super) fn unit_of(row: &[f64]) -> Option<f64> {
     // Magnitudes order as their bits do, and an integer maximum vectorises.
     let peak = f64::from_bits(row.iter().fold(0, |peak, value| value.abs().to_bits().max(peak)));
     peak.is_finite().then(|| unit_for(peak))

@@ -19,9 +19,14 @@ pub(super) trait Definition {
         Ok(())
     }
 
-    /// What each column may hold, in their order.
-    fn limits(&self) -> &'static [Limit] {
-        &[]
+    /// What the column at this position among those in use may hold.
+    fn limit(&self, _position: usize) -> Option<Limit> {
+        None
+    }
+
+    /// Changes the fitted columns by what the metric learns from the rows, so that no form has to learn it.
+    fn learn(&self, _: &Schema, _: &mut [FittedColumn], _: &Matrix, _: &Context) -> Result<()> {
+        Ok(())
     }
 
     /// Refuses rows that the metric cannot learn from. Loading a model does not ask.
@@ -44,6 +49,8 @@ pub struct Properties {
     /// Plain distances, which have no `missing` option, do so.
     pub ignores_gaps_by_default: bool,
     pub obeys_triangle_inequality: bool,
+    /// Distances may be below 0, so their ratios mean nothing.
+    pub can_be_negative: bool,
     /// It is a power of a norm of the differences, so a category can be replaced by its class shares.
     pub is_minkowski: bool,
     /// Columns have their meaning by position, so none can be dropped.

@@ -6,7 +6,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use crate::simd::{Axis, QuadraticForm, Recipe};
+use crate::simd::{Axis, Backend, Lanes, PANEL, QuadraticForm, Recipe};
 
 #[derive(Clone, Debug)]
 pub(super) struct Form {
@@ -42,14 +42,24 @@ pub(super) trait Refinement: Debug + Send + Sync {
     /// For this query and any stored row, the kernel's sum of terms is at most `key * factor + margin`.
     fn factor_and_margin(&self, recipe: &Recipe, query: &[f64]) -> (f64, f64);
 
-    /// Whether that sum is also at least `key * factor - margin`, which screens rely on.
-    fn is_two_sided(&self) -> bool;
+    /// Where that sum is also at least `key * factor / stretch - margin`, which screens rely on, the stretch.
+    fn stretch(&self) -> Option<f64>;
 
-    /// What an explanation shows for a prepared column whose values are `apart`.
-    fn term(&self, recipe: &Recipe, position: usize, apart: f64) -> f64;
+    /// What an explanation shows for two values of a prepared column.
+    fn term(&self, recipe: &Recipe, position: usize, a: f64, b: f64) -> f64;
 
     /// Where the key is [`key_of_form`] of a quadratic form, that form.
     fn quadratic_form(&self) -> Option<QuadraticForm<'_>>;
+
+    /// Where a panel's keys cost less together than one by one, the way to them.
+    fn panel_keys(&self) -> Option<&dyn PanelKeys> {
+        None
+    }
+}
+
+pub(super) trait PanelKeys {
+    /// The bits of [`Refinement::key`], for `a` and each row of a panel. `scratch` has a place for each axis.
+    fn keys(&self, backend: Backend, a: &[f64], panel: &[Lanes], scratch: &mut [Lanes]) -> [f64; PANEL];
 }
 
 /// Rounding can make a form negative, and overflow can make it anything that is not finite.
@@ -64,6 +74,7 @@ pub(super) enum LastStep {
     Identity,
     Root,
     Half,
+    RootOfHalf,
     Other { distance: fn(f64) -> f64, key_near: fn(f64) -> f64 },
 }
 
@@ -74,6 +85,7 @@ impl LastStep {
             Self::Identity => {}
             Self::Root => keys.iter_mut().for_each(|key| *key = key.sqrt()),
             Self::Half => keys.iter_mut().for_each(|key| *key /= 2.0),
+            Self::RootOfHalf => keys.iter_mut().for_each(|key| *key = (*key / 2.0).sqrt()),
             Self::Other { distance, .. } => keys.iter_mut().for_each(|key| *key = distance(*key)),
         }
     }
@@ -85,6 +97,7 @@ impl LastStep {
             Self::Identity => distance,
             Self::Root => distance * distance,
             Self::Half => distance * 2.0,
+            Self::RootOfHalf => distance * distance * 2.0,
             Self::Other { key_near, .. } => key_near(distance),
         }
     }

@@ -25,16 +25,16 @@ const SINE_ERROR: f64 = power_of_two(-47);
 
 /// float32 rounds both limits up. Longitudes may run from 0 to a full turn; their limit finds degrees near the equator.
 const ANGLES: [Limit; 2] = [
-    Limit {
-        magnitude: FRAC_PI_2 as f32 as f64,
-        rule: "metric 'haversine' takes latitude first, and latitudes are radians within ±π/2. Convert degrees with \
+    Limit::within(
+        FRAC_PI_2 as f32 as f64,
+        "metric 'haversine' takes latitude first, and latitudes are radians within ±π/2. Convert degrees with \
                numpy.radians",
-    },
-    Limit {
-        magnitude: TAU as f32 as f64,
-        rule: "under metric 'haversine', longitudes are radians within ±2π, and latitudes are radians within ±π/2. \
+    ),
+    Limit::within(
+        TAU as f32 as f64,
+        "under metric 'haversine', longitudes are radians within ±2π, and latitudes are radians within ±π/2. \
                Convert degrees with numpy.radians",
-    },
+    ),
 ];
 
 pub(super) struct Haversine;
@@ -50,6 +50,7 @@ impl Definition for Haversine {
             can_ignore_gaps: false,
             ignores_gaps_by_default: false,
             obeys_triangle_inequality: true,
+            can_be_negative: false,
             is_minkowski: false,
             needs_every_column: true,
             constants_count: false,
@@ -80,8 +81,8 @@ impl Definition for Haversine {
         Ok(())
     }
 
-    fn limits(&self) -> &'static [Limit] {
-        &ANGLES
+    fn limit(&self, position: usize) -> Option<Limit> {
+        ANGLES.get(position).copied()
     }
 }
 
@@ -119,12 +120,12 @@ impl Refinement for Sphere {
     }
 
     /// Beyond a quarter circle, the key is far above the squared chord.
-    fn is_two_sided(&self) -> bool {
-        false
+    fn stretch(&self) -> Option<f64> {
+        None
     }
 
-    fn term(&self, _: &Recipe, _: usize, apart: f64) -> f64 {
-        apart * apart
+    fn term(&self, _: &Recipe, _: usize, a: f64, b: f64) -> f64 {
+        (a - b) * (a - b)
     }
 
     fn quadratic_form(&self) -> Option<QuadraticForm<'_>> {

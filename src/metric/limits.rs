@@ -1,42 +1,96 @@
 //! Refusing cells that a metric has no meaning for.
 
 use crate::error::{Error, InputKind, Result};
-use crate::table::{Grid, Matrix, Rows, Schema};
-use crate::transform::FittedColumn;
+use crate::simd::Backend;
+use crate::table::{Matrix, Rows, Schema};
+use crate::transform::{FittedColumn, Scaler};
 
-/// What one column may hold.
+/// What one column may hold, both before and after it is scaled.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Limit {
-    pub magnitude: f64,
+    pub least: f64,
+    pub most: f64,
+    pub most_weight: f64,
     /// A sentence for the error.
     pub rule: &'static str,
 }
 
-/// Each limit, after its column's position in the schema.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Limits(Vec<(usize, Limit)>);
+impl Limit {
+    const NONE: Self = Self::within(f64::INFINITY, "");
 
-impl Limits {
-    pub fn new(limits: &[Limit], columns: &[FittedColumn]) -> Self {
-        Self(columns.iter().map(|column| column.source).zip(limits.iter().copied()).collect())
+    /// No sum of the products of a weight and two such cells overflows. Where a sum of differences does, its row is
+    /// among the farthest; under a metric that has this limit, it could be the nearest.
+    pub const MODERATE: Self = Self {
+        most_weight: 1e100,
+        ..Self::within(1e100, "this metric takes values within ±1e100, before and after scaling")
+    };
+
+    pub const fn within(magnitude: f64, rule: &'static str) -> Self {
+        Self { least: -magnitude, most: magnitude, most_weight: f64::INFINITY, rule }
     }
 
-    /// `cell` reads an encoded row. A gap passes.
-    #[inline]
-    pub fn check_row(&self, schema: &Schema, row: usize, cell: impl Fn(usize) -> f64) -> Result<()> {
-        self.0.iter().find(|(column, limit)| cell(*column).abs() > limit.magnitude).map_or(
-            Ok(()),
-            |&(column, limit)| {
-                let cause = format!("{:?} is out of range: {}", cell(column), limit.rule);
-                Err(Error::in_cell(InputKind::Range, schema.label(column), row, cause))
-            },
-        )
+    /// On the cells of a column that has this scaler.
+    fn before(self, scaler: &Scaler) -> Self {
+        let &Scaler::Linear { centre, spread } = scaler else { return self };
+        let (least, most) = (centre + self.least * spread, centre + self.most * spread);
+        Self { least: self.least.max(least), most: self.most.min(most), ..self }
+    }
+}
+
+/// The limits of each column of the schema, or of none.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Limits {
+    least: Vec<f64>,
+    most: Vec<f64>,
+    rules: Vec<&'static str>,
+}
+
+impl Limits {
+    /// `limit` takes a position in `columns`.
+    pub fn new(limit: impl Fn(usize) -> Option<Limit>, schema: &Schema, columns: &[FittedColumn]) -> Self {
+        let mut all = Vec::new();
+        for (column, limit) in columns.iter().enumerate().filter_map(|(at, column)| Some((column, limit(at)?))) {
+            all.resize(schema.width(), Limit::NONE);
+            all[column.source] = limit.before(&column.scaler);
+        }
+        Self {
+            least: all.iter().map(|limit| limit.least).collect(),
+            most: all.iter().map(|limit| limit.most).collect(),
+            rules: all.iter().map(|limit| limit.rule).collect(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rules.is_empty()
+    }
+
+    /// For an encoded row. A gap passes.
+    #[inline(always)]
+    pub fn check_row(&self, schema: &Schema, row: usize, cells: &[f64]) -> Result<()> {
+        let ranges = self.least.iter().zip(&self.most);
+        let mut are_beyond = ranges.zip(cells).map(|((least, most), cell)| (cell < least) | (cell > most));
+        if !are_beyond.clone().fold(false, |any, is_beyond| any | is_beyond) {
+            return Ok(());
+        }
+        let column = are_beyond.position(|is_beyond| is_beyond).unwrap_or(0);
+        let cause = format!("{:?} is out of range: {}", cells[column], self.rules[column]);
+        Err(Error::in_cell(InputKind::Range, schema.label(column), row, cause))
     }
 
     pub fn check_rows(&self, schema: &Schema, rows: &Matrix) -> Result<()> {
-        if self.0.is_empty() {
+        if self.is_empty() {
             return Ok(());
         }
-        (0..rows.rows()).try_for_each(|row| self.check_row(schema, row, |column| rows.cell(row, column)))
+        let mut cells = vec![0.0; schema.width()];
+        Backend::current().vectorize(
+            #[inline(always)]
+            || {
+                for row in 0..rows.rows() {
+                    rows.widen(row, 0, &mut cells);
+                    self.check_row(schema, row, &cells)?;
+                }
+                Ok(())
+            },
+        )
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::definition::{Definition, Properties, Scaling, Stored};
-use super::form::{Form, LastStep, Mapping, Refinement, key_of_form};
+use super::form::{Form, LastStep, Mapping, PanelKeys, Refinement, key_of_form};
 use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid};
 use crate::numeric::linear_algebra::{cholesky, invert};
 use crate::numeric::{collinearity, covariance, extremes, is_constant, power_of_two};
@@ -40,6 +40,7 @@ impl Definition for Mahalanobis<'_> {
             can_ignore_gaps: false,
             ignores_gaps_by_default: false,
             obeys_triangle_inequality: true,
+            can_be_negative: false,
             is_minkowski: false,
             needs_every_column: *self.covariance != Covariance::OfStoredRows,
             constants_count: false,
@@ -223,15 +224,25 @@ impl Refinement for Whitening {
         (1.0, self.tolerance * reach * reach)
     }
 
-    fn is_two_sided(&self) -> bool {
-        true
+    fn stretch(&self) -> Option<f64> {
+        Some(1.0)
     }
 
-    fn term(&self, _: &Recipe, _: usize, apart: f64) -> f64 {
-        apart * apart
+    fn term(&self, _: &Recipe, _: usize, a: f64, b: f64) -> f64 {
+        (a - b) * (a - b)
     }
 
     fn quadratic_form(&self) -> Option<QuadraticForm<'_>> {
         Some(self.form())
+    }
+
+    fn panel_keys(&self) -> Option<&dyn PanelKeys> {
+        Some(self)
+    }
+}
+
+impl PanelKeys for Whitening {
+    fn keys(&self, backend: Backend, a: &[f64], panel: &[Lanes], scratch: &mut [Lanes]) -> [f64; PANEL] {
+        self.form().of_panel(backend, a, panel, scratch).map(key_of_form)
     }
 }

@@ -26,6 +26,7 @@ impl Definition for Minkowski {
             can_ignore_gaps: true,
             ignores_gaps_by_default: false,
             obeys_triangle_inequality: self.p >= 1.0,
+            can_be_negative: false,
             is_minkowski: true,
             needs_every_column: false,
             constants_count: false,
@@ -61,12 +62,12 @@ impl Refinement for Minkowski {
         (if lightest < 1.0 { libm::pow(lightest, -1.0 / self.p) * (1.0 + POWER_ERROR) } else { 1.0 }, 0.0)
     }
 
-    fn is_two_sided(&self) -> bool {
-        false
+    fn stretch(&self) -> Option<f64> {
+        None
     }
 
-    fn term(&self, recipe: &Recipe, position: usize, apart: f64) -> f64 {
-        let axis = &recipe.axes[position];
+    fn term(&self, recipe: &Recipe, position: usize, a: f64, b: f64) -> f64 {
+        let (axis, apart) = (&recipe.axes[position], (a - b).abs());
         if axis.categorical { Term::Absolute.of(axis, apart) } else { axis.weight * libm::pow(apart, self.p) }
     }
 

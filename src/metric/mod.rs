@@ -5,8 +5,11 @@
 //!
 //! Each metric has a file that states its [`Properties`] and its form, and `catalogue.rs` lists them.
 
+mod bray_curtis;
+mod canberra;
 mod catalogue;
 mod chebyshev;
+mod correlation;
 mod cosine;
 mod definition;
 mod euclidean;
@@ -14,13 +17,16 @@ mod form;
 mod gower;
 mod hamming;
 mod haversine;
-mod jaccard;
+mod inner_product;
+mod jensen_shannon;
 mod limits;
 mod mahalanobis;
 mod manhattan;
 mod minkowski;
 mod preparation;
 mod proxy;
+mod sets;
+mod seuclidean;
 mod space;
 
 pub use catalogue::{Metric, MetricParts};

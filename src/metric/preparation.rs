@@ -69,9 +69,10 @@ impl Preparation {
     /// The statistics of the columns in use. They do not depend on the target, so VDM is not applied here.
     pub fn fit(&self, schema: &Schema, rows: &Matrix, context: &Context) -> Result<Vec<FittedColumn>> {
         let (plain, definition) = (self.plain_columns(schema)?, self.metric.definition());
-        Limits::new(definition.limits(), &plain).check_rows(schema, rows)?;
-        let columns = self.with_statistics(plain, schema, rows, context)?;
+        Limits::new(|at| definition.limit(at), schema, &plain).check_rows(schema, rows)?;
+        let mut columns = self.with_statistics(plain, schema, rows, context)?;
         definition.check_training(schema, &columns, rows, context)?;
+        definition.learn(schema, &mut columns, rows, context)?;
         Ok(columns)
     }
 

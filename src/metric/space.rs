@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::catalogue::Metric;
 use super::definition::Stored;
-use super::form::{Form, LastStep, Mapping, Refinement, key_of_form};
+use super::form::{Form, LastStep, Mapping, Refinement};
 use super::limits::Limits;
 use super::mahalanobis::Covariance;
 use super::preparation::Preparation;
@@ -26,6 +26,7 @@ pub struct Space {
     last_step: LastStep,
     width: usize,
     stored_gaps: bool,
+    can_be_negative: bool,
     /// What rounding to subnormal numbers can add to a sum, or take from it.
     underflow: f64,
 }
@@ -58,10 +59,26 @@ impl Space {
         debug_assert!((1..=width).contains(&axes.len()), "the kernel reads some of the coordinates");
         let recipe = Recipe::new(term, axes);
         let underflow = (recipe.total_weight + (width * width) as f64) * f64::MIN_POSITIVE;
-        // Fitting refuses rows beyond the limits, but a saved model may hold them, and must go on answering.
-        let limits = Limits::new(metric.definition().limits(), fitted);
-        let limits = if limits.check_rows(&schema, rows).is_ok() { limits } else { Limits::default() };
-        Ok(Self { schema, limits, columns, mapping, recipe, refinement, last_step, width, stored_gaps, underflow })
+        let definition = metric.definition();
+        let limits = Limits::new(|at| definition.limit(at), &schema, fitted);
+        let limits = match limits.check_rows(&schema, rows) {
+            // Fitting refuses such angles, but a saved model may hold them, and must go on answering.
+            Err(_) if *metric == Metric::Haversine => Limits::default(),
+            checked => checked.map(|()| limits)?,
+        };
+        Ok(Self {
+            schema,
+            limits,
+            columns,
+            mapping,
+            recipe,
+            refinement,
+            last_step,
+            width,
+            stored_gaps,
+            can_be_negative: metric.can_be_negative(),
+            underflow,
+        })
     }
 
     pub fn schema(&self) -> &Arc<Schema> {
@@ -111,10 +128,25 @@ impl Space {
         self.mapping.is_none() && self.columns.changes_nothing(self.schema.width())
     }
 
+    /// Whether [`Self::check`] can refuse a row that is not scaled.
+    pub fn has_limits(&self) -> bool {
+        !self.limits.is_empty()
+    }
+
+    /// Whether distances may be below 0.
+    pub fn can_be_negative(&self) -> bool {
+        self.can_be_negative
+    }
+
+    /// For assertions. NaN and -0.0 are never distances.
+    pub fn can_give(&self, distance: f64) -> bool {
+        (distance >= 0.0 && distance.is_sign_positive()) || (distance < 0.0 && self.can_be_negative)
+    }
+
     /// The encoded column of each coordinate, where each follows from one cell of its own.
     pub fn sources(&self) -> Option<&[usize]> {
-        // Jaccard's is the only mapping that takes each column by itself.
-        let is_by_column = self.mapping.is_none() || self.recipe.term == Term::Presence;
+        // That of sets is the only mapping that takes each column by itself.
+        let is_by_column = self.mapping.is_none() || self.recipe.term.compares_sets();
         (is_by_column && self.columns.sources.is_sorted_by(|a, b| a < b)).then_some(&self.columns.sources)
     }
 
@@ -146,7 +178,7 @@ impl Space {
     /// Refuses an encoded row that the metric has no meaning for, or whose coordinates overflowed.
     #[inline(always)]
     pub fn check(&self, cells: &[f64], coordinates: &[f64], row: usize) -> Result<()> {
-        self.limits.check_row(&self.schema, row, |column| cells[column])?;
+        self.limits.check_row(&self.schema, row, cells)?;
         let prepared = &coordinates[self.embedding()..];
         if prepared.iter().fold(false, |any, value| any | value.is_infinite()) {
             let position = prepared.iter().position(|value| value.is_infinite()).unwrap_or(0);
@@ -173,13 +205,17 @@ impl Space {
 
     /// Whether the sum of terms bounds the key from above as well as from below.
     pub fn has_upper_bounds(&self) -> bool {
-        !self.stored_gaps && self.refinement.as_ref().is_none_or(|refinement| refinement.is_two_sided())
+        !self.stored_gaps && self.stretch().is_some()
+    }
+
+    fn stretch(&self) -> Option<f64> {
+        self.refinement.as_ref().map_or(Some(1.0), |refinement| refinement.stretch())
     }
 
     /// The key for a total from the kernel, where that needs no refining.
     #[inline(always)]
     pub fn key_of_total(total: f64) -> f64 {
-        // Only a zero row under cosine makes NaN, and its distance is 1.
+        // Only a zero row under cosine, or a constant one under correlation, makes NaN, and its distance is 1.
         if total.is_nan() { 2.0 } else { total }
     }
 
@@ -191,15 +227,16 @@ impl Space {
         key
     }
 
-    /// Whether [`Self::quadratic_keys`] can stand in for [`Self::key`].
-    pub fn is_quadratic(&self) -> bool {
-        self.quadratic_form().is_some()
+    /// Whether [`Self::panel_keys`] can stand in for [`Self::key`].
+    pub fn has_panel_keys(&self) -> bool {
+        self.refinement.as_ref().is_some_and(|refinement| refinement.panel_keys().is_some())
     }
 
     /// The keys of `a` with each row of a panel. `scratch` has a place for each axis.
-    pub fn quadratic_keys(&self, backend: Backend, a: &[f64], panel: &[Lanes], scratch: &mut [Lanes]) -> [f64; PANEL] {
-        let form = self.quadratic_form().expect("only a quadratic space is asked for a panel of keys");
-        form.of_panel(backend, &a[self.embedding()..], &panel[self.embedding()..], scratch).map(key_of_form)
+    pub fn panel_keys(&self, backend: Backend, a: &[f64], panel: &[Lanes], scratch: &mut [Lanes]) -> [f64; PANEL] {
+        let way = self.refinement.as_ref().and_then(|refinement| refinement.panel_keys());
+        let way = way.expect("only a space that has panel keys is asked for them");
+        way.keys(backend, &a[self.embedding()..], &panel[self.embedding()..], scratch)
     }
 
     /// Turns keys into distances.
@@ -223,7 +260,7 @@ impl Space {
 
     pub fn proxy(&self, query: &[f64]) -> Proxy {
         let (factor, margin) = self.factor_and_margin(query);
-        Proxy::new(self.width, factor, margin + self.underflow)
+        Proxy::new(self.width, (factor, self.stretch().unwrap_or(1.0)), margin + self.underflow)
     }
 
     /// What cancellation can add to a distance from `query` to a stored row, or take from it, however small that is.
@@ -237,12 +274,12 @@ impl Space {
     /// For each prepared column, its source and what it adds between two rows: NaN for a gap, and the squared
     /// difference under metrics whose columns do not add up separately.
     pub fn terms(&self, a: &[f64], b: &[f64]) -> impl Iterator<Item = (usize, f64)> {
-        let apart = a.iter().zip(b).skip(self.embedding()).map(|(a, b)| (a - b).abs());
-        self.columns.sources.iter().zip(apart).enumerate().map(|(at, (&source, apart))| {
+        let pairs = a.iter().zip(b).skip(self.embedding());
+        self.columns.sources.iter().zip(pairs).enumerate().map(|(at, (&source, (&a, &b)))| {
             let term = match &self.refinement {
-                _ if apart.is_nan() => apart,
-                Some(refinement) => refinement.term(&self.recipe, at, apart),
-                None => self.recipe.term.of(&self.recipe.axes[at], apart),
+                _ if (a - b).is_nan() => f64::NAN,
+                Some(refinement) => refinement.term(&self.recipe, at, a, b),
+                None => self.recipe.term.between(&self.recipe.axes[at], a, b),
             };
             (source, term)
         })
@@ -257,6 +294,10 @@ impl Space {
         row: usize,
         (other, other_row): (&str, Option<usize>),
     ) -> Option<Error> {
+        // Bray and Curtis put opposite rows at infinity, and the limits rule an overflow of their sums out.
+        if self.recipe.term == Term::Pooled {
+            return None;
+        }
         let apart = a.iter().zip(b).skip(self.embedding()).map(|(a, b)| (a - b).abs());
         let (position, _) =
             apart.enumerate().filter(|(_, apart)| !apart.is_nan()).max_by(|a, b| a.1.total_cmp(&b.1))?;

@@ -1,7 +1,7 @@
 //! Keeping the points that may be among one query's neighbours.
 
 use crate::error::Result;
-use crate::numeric::power_of_two;
+use crate::numeric::{ordered_bits, power_of_two};
 use crate::runtime::memory;
 
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +64,7 @@ pub struct Collector {
 /// Every key that can round to the same distance as `key` is at most this.
 #[inline(always)]
 fn with_ties(key: f64) -> f64 {
-    key * (1.0 + power_of_two(-47)) + f64::MIN_POSITIVE
+    key * (1.0 + power_of_two(-47).copysign(key)) + f64::MIN_POSITIVE
 }
 
 /// Moves the items that pass to the front, without a branch, and returns their number.
@@ -96,7 +96,7 @@ impl Collector {
     }
 
     fn start(&mut self, k: usize, limit: f64) {
-        debug_assert!(limit >= 0.0, "a limit of {limit}");
+        debug_assert!(!limit.is_nan());
         (self.k, self.limit, self.tidy_at) = (k, limit, if k <= SORTED { 4 * k + 16 } else { k + k / 2 });
         self.candidates.clear();
         self.best.clear();
@@ -116,7 +116,7 @@ impl Collector {
 
     #[inline(always)]
     pub fn offer(&mut self, candidate: Candidate) -> Result<()> {
-        debug_assert!(candidate.least <= candidate.greatest && candidate.greatest >= 0.0, "{candidate:?}");
+        debug_assert!(candidate.least <= candidate.greatest, "{candidate:?}");
         if candidate.least > self.limit {
             return Ok(());
         }
@@ -141,9 +141,8 @@ impl Collector {
     /// Drops the candidates that are beyond the limit, and returns the others.
     pub fn tidy(&mut self) -> &mut [Candidate] {
         if self.k > SORTED && self.candidates.len() >= self.k {
-            let (_, kth, _) = self
-                .candidates
-                .select_nth_unstable_by(self.k - 1, |a, b| a.greatest.to_bits().cmp(&b.greatest.to_bits()));
+            let (_, kth, _) =
+                self.candidates.select_nth_unstable_by_key(self.k - 1, |candidate| ordered_bits(candidate.greatest));
             self.limit = with_ties(kth.greatest).min(self.limit);
         }
         let kept = keep(&mut self.candidates, |candidate| candidate.least <= self.limit);
@@ -161,7 +160,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn keeps_the_nearest_and_their_ties(keys in prop::collection::vec(0..40u8, 80..400), k in 1..80usize) {
+        fn keeps_the_nearest_and_their_ties(keys in prop::collection::vec(-20..20i8, 80..400), k in 1..80usize) {
             let mut collector = Collector::default();
             collector.start_nearest(k);
             for (point, &key) in (0..).zip(&keys) {

@@ -103,7 +103,8 @@ impl Index {
     pub fn within(&self, queries: &Queries, radii: &[f64], context: &Context) -> Result<Neighborhoods> {
         let count = queries.count();
         ensure!(radii.len() == 1 || radii.len() == count, "{} radii were given for {count} queries", radii.len());
-        ensure!(radii.iter().all(|radius| *radius >= 0.0), "a radius must be 0 or more");
+        let least = if self.space().can_be_negative() { f64::NEG_INFINITY } else { 0.0 };
+        ensure!(radii.iter().all(|radius| *radius >= least), "a radius must be 0 or more");
         let own = matches!(queries, Queries::Stored(_));
         let wanted = |query: usize| Wanted::Within(radii[query % radii.len()]);
         self.prepare(count, RADIUS_NEIGHBORS, context)?;

@@ -19,7 +19,8 @@ const PRODUCTS_PER_CHECK: usize = 1 << 18;
 
 /// Writes the distance from each row of `a` to each row of `b`, or of `a` itself, row by row.
 ///
-/// Swapping two rows only negates their differences, which changes no bit of any metric's distance. So within one
+/// Swapping two rows only negates their differences, or swaps the two sides of a sum or a product, which changes no bit
+/// of any metric's distance. So within one
 /// table, a band of rows may skip the targets before it. The first overflow in row order is never among those.
 pub fn pairwise_distances(
     space: Space,
@@ -46,7 +47,7 @@ pub fn pairwise_distances(
     context.for_each(ranges(a.rows(), step).zip(out.chunks_mut(step * columns)), |(rows, out)| {
         let coordinates = targets.coordinates(&Queries::Rows(&a), rows.clone())?;
         targets.distances_from(if mirrors { rows.start } else { 0 }, rows.start, &coordinates, out, context)?;
-        if own {
+        if own && targets.space().recipe().term.vanishes_between_equals() {
             rows.clone().zip(out.chunks_exact_mut(columns)).for_each(|(row, out)| out[row] = 0.0);
         }
         context.advance(rows.len());
@@ -112,7 +113,7 @@ impl Targets {
             let rows = out.chunks_exact(columns).enumerate();
             rows.flat_map(|(row, out)| (first_target..columns).map(move |target| (row, target, out[target])))
         };
-        debug_assert!(measured().all(|(.., distance)| distance >= 0.0));
+        debug_assert!(measured().all(|(.., distance)| space.can_give(distance)));
         if infinite {
             let mut point = vec![0.0; width];
             for (row, target, _) in measured().filter(|(.., distance)| distance.is_infinite()) {
@@ -136,7 +137,7 @@ impl Targets {
         let (mut point, mut differences) = (vec![0.0; self.points.width()], memory::zeroed(space.recipe().axes.len())?);
         let (mut unused, mut unchecked_products) = (Vec::new(), 0);
         for block in blocks(first_target..columns, PANEL) {
-            if space.is_quadratic() && planner::fills_a_panel(block.len()) {
+            if space.has_panel_keys() && planner::fills_a_panel(block.len()) {
                 let panel = self.points.panels(backend, block.clone(), &mut unused)?;
                 for (query, out) in queries.iter().zip(out.chunks_exact_mut(columns)) {
                     unchecked_products += differences.len().pow(2) * PANEL;
@@ -144,7 +145,7 @@ impl Targets {
                         unchecked_products = 0;
                         context.check()?;
                     }
-                    let keys = space.quadratic_keys(backend, query, panel, &mut differences);
+                    let keys = space.panel_keys(backend, query, panel, &mut differences);
                     out[block.clone()].copy_from_slice(&keys[..block.len()]);
                 }
                 continue;

@@ -31,7 +31,7 @@ impl Queries<'_> {
                 let stored = stored[range].iter().zip(all.chunks_exact_mut(width));
                 stored.for_each(|(&point, out)| points.coordinates(points.place(point), out));
             }
-            Self::Rows(rows) if space.changes_nothing() => rows.read(range, &mut all)?,
+            Self::Rows(rows) if space.changes_nothing() && !space.has_limits() => rows.read(range, &mut all)?,
             Self::Rows(rows) => {
                 let columns = space.schema().width();
                 let mut encoded = memory::zeroed_grid(ENCODED_QUERIES.min(range.len()), columns)?;

@@ -5,6 +5,7 @@ use super::costs;
 use super::points::Points;
 use crate::error::Result;
 use crate::metric::{Proxy, Space};
+use crate::numeric::ordered_bits;
 use crate::runtime::{Context, memory};
 use crate::simd::{Backend, Gaps, Lanes, PANEL, Tile, set_bits};
 use crate::table::Groups;
@@ -208,9 +209,8 @@ impl<'a> Searcher<'a> {
         let hits = self.distances.iter().zip(&*candidates);
         self.hits
             .extend(hits.map(|(&distance, candidate)| Hit { distance, point: self.points.number(candidate.point) }));
-        // Distances are not negative, so they order as their bits do.
-        self.hits.sort_unstable_by_key(|hit| hit.distance.to_bits());
-        debug_assert!(self.hits.iter().all(|hit| hit.distance >= 0.0), "a distance is negative or NaN");
+        self.hits.sort_unstable_by_key(|hit| ordered_bits(hit.distance));
+        debug_assert!(self.hits.iter().all(|hit| self.points.space.can_give(hit.distance)));
         debug_assert!(self.hits.is_sorted_by_key(|hit| hit.distance));
 
         let farthest = match query.wanted {

@@ -6,6 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::geometry::Geometry;
 use super::level::{Backend, with_simd};
+use super::sets::{SetRule, yule_fraction};
 
 /// The rows of a panel. A panel stores them column by column.
 pub const PANEL: usize = 16;
@@ -26,11 +27,34 @@ pub enum Term {
     Ranged,
     /// Averaged.
     Unequal,
-    /// On zeros and ones; averaged over the columns where either row has a one.
-    Presence,
+    /// On zeros and ones. The rule makes the total from the columns that differ, and those where either row has a one.
+    Presence(SetRule),
+    /// On zeros and ones, for Yule's distance. Each of the four pairs of values has its own sum.
+    Concordance,
+    /// Canberra's difference over the sum of the two magnitudes.
+    Relative,
+    /// Bray and Curtis's differences, whose total is divided by that of the sums' magnitudes.
+    Pooled,
+    /// The product, negated.
+    Product,
 }
 
-const TERMS: [Term; 6] = [Term::Square, Term::Absolute, Term::Largest, Term::Ranged, Term::Unequal, Term::Presence];
+/// The terms that each have their own kernels. Set rules share theirs, since they differ only after the last column.
+const TERMS: [Term; 10] = [
+    Term::Square,
+    Term::Absolute,
+    Term::Largest,
+    Term::Ranged,
+    Term::Unequal,
+    Term::Presence(SetRule::Jaccard),
+    Term::Concordance,
+    Term::Relative,
+    Term::Pooled,
+    Term::Product,
+];
+
+/// The least positive float. As a denominator in place of 0, it makes 0 of 0, and changes no other quotient.
+const LEAST: f64 = 0.0_f64.next_up();
 
 #[derive(Clone, Copy, Debug)]
 pub struct Axis {
@@ -51,11 +75,12 @@ impl Term {
         match self {
             Self::Square | Self::Absolute => axis.weight * 2.0,
             Self::Largest => 1.0,
-            Self::Ranged | Self::Unequal | Self::Presence => axis.weight,
+            _ => axis.weight,
         }
     }
 
-    /// What values that are `apart` add. It never falls as they move apart, so it bounds boxes too.
+    /// What values that are `apart` add, if the term [is a sum of those](Self::is_bounded_by_boxes). It never falls
+    /// as they move apart, so it bounds boxes too.
     #[inline(always)]
     pub fn of(self, axis: &Axis, apart: f64) -> f64 {
         match self {
@@ -68,23 +93,42 @@ impl Term {
         }
     }
 
+    /// What an explanation shows for two values. Products have no part that says how unlike those are.
+    pub fn between(self, axis: &Axis, a: f64, b: f64) -> f64 {
+        let apart = (a - b).abs();
+        match self {
+            Self::Relative => axis.weight * (apart / (a.abs() + b.abs()).max(LEAST)),
+            Self::Pooled => Self::Absolute.of(axis, apart),
+            Self::Product => Self::Square.of(axis, apart),
+            _ => self.of(axis, apart),
+        }
+    }
+
     #[inline(always)]
     pub fn combine(self, total: f64, term: f64) -> f64 {
         if self == Self::Largest { total.max(term) } else { total + term }
     }
 
     pub fn is_averaged(self) -> bool {
-        match self {
-            Self::Ranged | Self::Unequal => true,
-            Self::Square | Self::Absolute | Self::Largest | Self::Presence => false,
-        }
+        matches!(self, Self::Ranged | Self::Unequal)
+    }
+
+    /// Whether coordinates are zeros and ones, which stand for a set of columns.
+    pub fn compares_sets(self) -> bool {
+        matches!(self, Self::Presence(_) | Self::Concordance)
+    }
+
+    /// Whether a row is at 0 from itself.
+    pub fn vanishes_between_equals(self) -> bool {
+        !matches!(self, Self::Product | Self::Presence(SetRule::RussellRao))
     }
 
     /// Whether the terms alone bound the total from below, as a box needs.
+    #[inline(always)]
     pub fn is_bounded_by_boxes(self) -> bool {
         match self {
             Self::Square | Self::Absolute | Self::Largest | Self::Ranged | Self::Unequal => true,
-            Self::Presence => false,
+            Self::Presence(_) | Self::Concordance | Self::Relative | Self::Pooled | Self::Product => false,
         }
     }
 
@@ -93,7 +137,7 @@ impl Term {
         match self {
             Self::Square => Some(Geometry::Euclidean),
             Self::Absolute | Self::Ranged => Some(Geometry::Manhattan),
-            Self::Largest | Self::Unequal | Self::Presence => None,
+            _ => None,
         }
     }
 }
@@ -152,24 +196,39 @@ impl Recipe {
         debug_assert!(panels.len().is_multiple_of(queries.len()), "whole panels");
         debug_assert!(panels.len() <= tiles.len() * queries.len(), "a tile for each panel");
         macro_rules! run {
-            ($term:ident, $mode:ident) => {
+            ($term:pat, $mode:ident) => {{
+                const TERM: usize = {
+                    let mut at = 0;
+                    while !matches!(TERMS[at], $term) {
+                        at += 1;
+                    }
+                    at
+                };
                 with_simd!(backend, simd => for (panel, tile) in panels.chunks_exact(queries.len()).zip(tiles) {
-                    measure::<_, { Term::$term as usize }, $mode, Q>(simd, self, queries, gates, panel, tile);
+                    measure::<_, TERM, $mode, Q>(simd, self, queries, gates, panel, tile);
                 })
-            };
-            ($($term:ident)*) => {
+            }};
+        }
+        macro_rules! choose {
+            (plain: [$($plain:pat),*], with_gaps: [$($gapped:pat),*], without: [$($complete:pat),*]) => {
                 match (self.term, gaps) {
-                    (Term::Square, Gaps::Absent) if self.plain => run!(Square, PLAIN),
-                    (Term::Absolute, Gaps::Absent) if self.plain => run!(Absolute, PLAIN),
-                    $((Term::$term, Gaps::Absent) => run!($term, MIXED),
-                    (Term::$term, Gaps::Possible) => run!($term, GAPPED),)*
+                    $(($plain, Gaps::Absent) if self.plain => run!($plain, PLAIN),)*
+                    $(($gapped, Gaps::Absent) => run!($gapped, MIXED),
+                    ($gapped, Gaps::Possible) => run!($gapped, GAPPED),)*
+                    $(($complete, _) => run!($complete, MIXED),)*
                 }
             };
         }
-        run!(Square Absolute Largest Ranged Unequal Presence)
+        use Term::*;
+        choose!(
+            plain: [Square, Absolute, Pooled, Product],
+            with_gaps: [Square, Absolute, Largest, Ranged, Unequal, Presence(_), Concordance],
+            without: [Relative, Pooled, Product]
+        )
     }
 }
 
+/// A term uses only some of these, and the others take no register.
 #[derive(Clone, Copy)]
 struct Sums<V> {
     total: V,
@@ -177,6 +236,12 @@ struct Sums<V> {
     shared: V,
     /// The weight of the columns where either row has a one.
     either: V,
+    /// The magnitudes of the two rows' sums.
+    pool: V,
+    /// The weights of the columns where both rows have a one, where just one of them has, and where neither has.
+    both: V,
+    alone: [V; 2],
+    neither: V,
 }
 
 #[inline(always)]
@@ -190,10 +255,13 @@ fn measure<S: Simd, const TERM: usize, const MODE: u8, const Q: usize>(
 ) {
     let lanes = S::f64s::LEN;
     let zero = S::f64s::splat(simd, 0.0);
+    let empty =
+        Sums { total: zero, shared: zero, either: zero, pool: zero, both: zero, alone: [zero; 2], neither: zero };
+    let takes_categories = MODE != PLAIN && TERMS[TERM].is_bounded_by_boxes();
     let mut passed = [0; Q];
     // Two vectors of rows at a time leave each instruction set enough registers for the sums of four queries.
     for first in (0..PANEL).step_by(2 * lanes) {
-        let mut sums = [[Sums { total: zero, shared: zero, either: zero }; 2]; Q];
+        let mut sums = [[empty; 2]; Q];
         for ((axis, column), query) in recipe.axes.iter().zip(panel).zip(queries) {
             let rows = [
                 S::f64s::from_slice(simd, &column.0[first..first + lanes]),
@@ -209,11 +277,11 @@ fn measure<S: Simd, const TERM: usize, const MODE: u8, const Q: usize>(
                     }
                 };
             }
-            if MODE != PLAIN && axis.categorical { add_all!(true) } else { add_all!(false) }
+            if takes_categories && axis.categorical { add_all!(true) } else { add_all!(false) }
         }
         for q in 0..Q {
             for half in 0..2 {
-                let total = finish::<S, TERM, MODE>(simd, sums[q][half], recipe.total_weight);
+                let total = finish::<S, TERM, MODE>(simd, sums[q][half], recipe);
                 let at = first + half * lanes;
                 total.store_slice(&mut tile.totals[q][at..at + lanes]);
                 passed[q] |= ((!total.simd_gt(gates[q])).to_bitmask() as u16) << at;
@@ -238,9 +306,12 @@ fn add<S: Simd, const TERM: usize, const MODE: u8>(
     let difference = query - rows;
     let mut term = match kind {
         Term::Square if MODE == PLAIN => difference * difference,
-        Term::Absolute if MODE == PLAIN => difference.abs(),
+        Term::Absolute | Term::Pooled if MODE == PLAIN => difference.abs(),
+        Term::Product if MODE == PLAIN => query * rows,
+        Term::Product => weight * (query * rows),
+        Term::Relative => weight * (difference.abs() / (query.abs() + rows.abs()).max(LEAST)),
         Term::Square if !categorical => weight * (difference * difference),
-        Term::Absolute if !categorical => weight * difference.abs(),
+        Term::Absolute | Term::Pooled if !categorical => weight * difference.abs(),
         Term::Largest if !categorical => difference.abs(),
         Term::Ranged if !categorical => weight * (difference.abs() / axis.range),
         _ => query.simd_eq(rows).select(zero, S::f64s::splat(simd, kind.mismatch(axis))),
@@ -250,23 +321,52 @@ fn add<S: Simd, const TERM: usize, const MODE: u8>(
         term = present.select(term, zero);
         sums.shared += present.select(weight, zero);
     }
-    if kind == Term::Presence {
-        sums.either += (query + rows).simd_gt(zero).select(weight, zero);
+    match kind {
+        Term::Presence(_) => sums.either += (query + rows).simd_gt(zero).select(weight, zero),
+        Term::Pooled if MODE == PLAIN => sums.pool += (query + rows).abs(),
+        Term::Pooled => sums.pool += weight * (query + rows).abs(),
+        Term::Concordance => {
+            let (has, lacks) = (query.simd_gt(zero).select(weight, zero), query.simd_eq(zero).select(weight, zero));
+            let (ones, zeros) = (rows.simd_gt(zero), rows.simd_eq(zero));
+            sums.both += ones.select(has, zero);
+            sums.alone[0] += zeros.select(has, zero);
+            sums.alone[1] += ones.select(lacks, zero);
+            sums.neither += zeros.select(lacks, zero);
+        }
+        _ => {}
     }
-    sums.total = if kind == Term::Largest { sums.total.max(term) } else { sums.total + term };
+    sums.total = match kind {
+        Term::Largest => sums.total.max(term),
+        // From 0.0, subtracting never gives -0.0.
+        Term::Product => sums.total - term,
+        _ => sums.total + term,
+    };
 }
 
 #[inline(always)]
-fn finish<S: Simd, const TERM: usize, const MODE: u8>(simd: S, sums: Sums<S::f64s>, total_weight: f64) -> S::f64s {
+fn finish<S: Simd, const TERM: usize, const MODE: u8>(simd: S, sums: Sums<S::f64s>, recipe: &Recipe) -> S::f64s {
     let zero = S::f64s::splat(simd, 0.0);
-    let all = S::f64s::splat(simd, total_weight);
+    let all = S::f64s::splat(simd, recipe.total_weight);
+    let shared = if MODE == GAPPED { sums.shared } else { all };
     let total = match TERMS[TERM] {
         Term::Square | Term::Absolute if MODE == GAPPED => sums.total * (all / sums.shared),
-        Term::Square | Term::Absolute | Term::Largest => sums.total,
-        Term::Ranged | Term::Unequal => sums.total / if MODE == GAPPED { sums.shared } else { all },
-        Term::Presence => sums.either.simd_eq(zero).select(zero, sums.total / sums.either),
+        Term::Square | Term::Absolute | Term::Largest | Term::Relative | Term::Product => sums.total,
+        Term::Ranged | Term::Unequal => sums.total / shared,
+        Term::Presence(_) => {
+            let Term::Presence(rule) = recipe.term else { unreachable!("the kernel was chosen by the term") };
+            quotient(simd, rule.fraction(sums.total, sums.either, shared))
+        }
+        Term::Concordance => quotient(simd, yule_fraction(sums.both, sums.alone, sums.neither)),
+        Term::Pooled => quotient(simd, (sums.total, sums.pool)),
     };
     if MODE == GAPPED { sums.shared.simd_eq(zero).select(S::f64s::splat(simd, f64::INFINITY), total) } else { total }
+}
+
+/// 0 where the numerator is, whatever the denominator.
+#[inline(always)]
+fn quotient<S: Simd>(simd: S, (numerator, denominator): (S::f64s, S::f64s)) -> S::f64s {
+    let zero = S::f64s::splat(simd, 0.0);
+    numerator.simd_eq(zero).select(zero, numerator / denominator)
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ import nearwood as nw
 from nearwood import _core, reference
 
 ALGORITHMS = ("brute", "kd_tree", "box_tree")
-INEXACT = ("minkowski", "haversine")
+INEXACT = ("minkowski", "haversine", "jensenshannon")
 REFUSED = "refused with a ValueError"
 
 

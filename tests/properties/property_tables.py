@@ -11,9 +11,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from hypothesis import strategies as st
 
-EXACT = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "hamming", "gower", "jaccard", "cosine", "mahalanobis")
-METRICS = (*EXACT, "minkowski", "haversine")
-MIXED = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "hamming", "gower", "minkowski")
+OF_SETS = ("jaccard", "dice", "yule", "rogerstanimoto", "russellrao", "sokalsneath")
+EXACT = (
+    *("euclidean", "sqeuclidean", "manhattan", "chebyshev", "hamming", "gower", "cosine", "mahalanobis"),
+    *("correlation", "seuclidean", "canberra", "braycurtis", "nan_euclidean", "inner_product", *OF_SETS),
+)
+METRICS = (*EXACT, "minkowski", "haversine", "jensenshannon")
+MIXED = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "hamming", "gower", "minkowski", "nan_euclidean")
 
 # Either side of a panel (16), a leaf (32) and a tile (64).
 ROWS = (1, 2, 3, 15, 16, 17, 31, 32, 33, 63, 64, 65, 97, 129, 200)
@@ -179,7 +183,9 @@ def metric_options(rng, metric, d):
         semi_definite = np.outer(*[rng.integers(-3, 4, d).astype(float)] * 2)
         matrices = ({}, {"V": definite}, {"VI": definite}, {"VI": semi_definite})
         options["metric_params"] = pick(rng, matrices)
-    elif metric != "haversine" and rng.random() < 0.5:
+    elif metric == "seuclidean":
+        options["metric_params"] = pick(rng, ({}, {"V": rng.choice([1e-6, 0.1, 1, 3, 1e6], d)}))
+    elif metric not in ("haversine", "jensenshannon") and rng.random() < 0.5:
         options["metric_params"] = {"w": rng.choice([0, 1e-6, 0.1, 0.5, 1, 1, 3, 1e6], d)}
     return options
 
@@ -207,6 +213,8 @@ def numeric_case(rng, metric, kind, n, d, queries):
         X, Q = np.split(globe(rng, n + queries), [n])
     else:
         X, Q = split(rng, kind(rng, n + queries, d), n)
+    if metric == "jensenshannon":
+        X, Q = np.abs(X), np.abs(Q)
     return Case(X, Q, metric_options(rng, metric, X.shape[1]), rng)
 
 
@@ -257,7 +265,7 @@ any_float = st.one_of(
 def small_cases(draw, metric):
     """A few rows of any finite floats at all."""
     d = draw(st.integers(1, 3))
-    row = st.lists(any_float, min_size=d, max_size=d)
+    row = st.lists(any_float.map(abs) if metric == "jensenshannon" else any_float, min_size=d, max_size=d)
     X = draw(st.lists(row, min_size=1, max_size=5))
     Q = draw(st.lists(row, min_size=1, max_size=2))
     rng = np.random.default_rng(draw(seeds))
@@ -271,6 +279,6 @@ def cases(metric, *, gaps=False, rows=ROWS):
         sorts.append(small_cases(metric))
     if metric in MIXED:
         sorts.append(mixed_cases(metric, False, rows))
-    if metric in MIXED and (gaps or metric == "gower"):
+    if metric in MIXED and (gaps or metric in ("gower", "nan_euclidean")):
         sorts.append(mixed_cases(metric, True, rows))
     return st.one_of(sorts)

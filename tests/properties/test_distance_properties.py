@@ -64,16 +64,23 @@ def test_metric_axioms(metric, data):
     if metric == "mahalanobis":
         # A definite matrix: under a singular one, rounding noise is all that some distances are.
         case.options["metric_params"] = {"V": np.eye(case.X.shape[1]) + 0.5}
+    if metric == "seuclidean":
+        # A column may be constant.
+        case.options["metric_params"] = {"V": case.rng.uniform(0.1, 9, case.X.shape[1])}
     D = nw.pairwise_distances(case.X, case.X, **case.options)
 
-    assert np.isfinite(D).all()
-    assert not np.signbit(D).any()
     assert_same(D, D.T)
-    # Only under cosine is a row, the zero row, apart from its own copy.
-    assert set(D.diagonal()) <= ({0, 1} if metric == "cosine" else {0})
+    # Opposite rows are at infinity under Bray-Curtis.
+    assert (np.isfinite(D) | ((metric == "braycurtis") & np.isposinf(D))).all()
+    assert not np.signbit(D[D == 0] if metric == "inner_product" else D).any()
+    if metric not in ("russellrao", "inner_product"):
+        # A row without a direction is apart from its own copy.
+        assert set(D.diagonal()) <= ({0, 1} if metric in ("cosine", "correlation") else {0})
+    if metric in ("braycurtis", "dice", "yule", "inner_product"):
+        return  # They obey no triangle inequality.
 
     # These are powers of a true metric.
-    if metric in ("sqeuclidean", "cosine"):
+    if metric in ("sqeuclidean", "cosine", "correlation"):
         D = np.sqrt(D)
     elif case.options.get("p", 1) < 1:
         D = D ** case.options["p"]

@@ -24,6 +24,7 @@ from property_checks import (
 )
 from property_tables import (
     EXACT,
+    MIXED,
     ORDINARY,
     Case,
     cases,
@@ -100,7 +101,7 @@ def weighted_problem(case, **options):
     options = {
         **case.options,
         "n_neighbors": pick(rng, ("auto", case.some_k(max(1, int(kept))))),
-        "weights": pick(rng, VOTES),
+        "weights": "uniform" if case.options.get("metric") == "inner_product" else pick(rng, VOTES),
         "scale": pick(rng, ("auto", *SCALES)),
         "class_weight": class_weight,
         "smoothing": pick(rng, ("auto", "auto", 0, 1e-320, 0.3, 1, 50, 1e308)),
@@ -132,7 +133,7 @@ def test_every_scaling_matches_the_reference(scale, case):
 @effort(3)
 @given(data=st.data(), metric=st.sampled_from(EXACT))
 def test_gaps_match_the_reference(assert_matches, missing, data, metric):
-    if metric in ("jaccard", "cosine", "mahalanobis") or data.draw(st.booleans()):
+    if metric not in MIXED or data.draw(st.booleans()):
         case = data.draw(numeric_cases(metric, rows=ROWS))
         # Gaps on one side alone take other paths: a tree can hold the stored rows, say.
         stored, asked = pick(case.rng, ((0, 0), (0, 0.3), (0.3, 0), (0.2, 0.2), (0.8, 0.5)))
@@ -270,7 +271,7 @@ def test_a_value_is_within_a_few_ulp_of_the_exact_mean(weights, case):
 @given(data=st.data(), metric=st.sampled_from(EXACT))
 def test_the_order_of_the_training_rows_does_not_matter(data, metric):
     tables = numeric_cases(metric, ORDINARY, (17, 65, 300))
-    if metric not in ("jaccard", "cosine", "mahalanobis"):
+    if metric in MIXED:
         tables |= mixed_cases(metric, True, (17, 65, 300))
     case = data.draw(tables)
     if metric == "mahalanobis":

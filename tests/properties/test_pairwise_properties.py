@@ -9,7 +9,7 @@ from hypothesis import given
 import nearwood as nw
 from nearwood import reference
 from property_checks import assert_answers, effort, on_every_level, plain, reference_index
-from property_tables import METRICS, globe, normal, pick, seeds
+from property_tables import METRICS, OF_SETS, globe, normal, pick, seeds
 
 
 @pytest.mark.parametrize("columns", [1, 3, 4, 5, 15, 16, 17, 33])
@@ -33,11 +33,13 @@ def mirrored_table(rng, metric):
     if metric == "haversine":
         return globe(rng, n)
     A = normal(rng, n, 33)
-    if metric in ("jaccard", "hamming"):
+    if metric in (*OF_SETS, "hamming"):
         return (A > 0) * 1.0
-    if metric == "gower":
+    if metric == "jensenshannon":
+        return A.clip(min=0)
+    if metric in ("gower", "nan_euclidean"):
         A[rng.random(A.shape) < 0.8] = math.nan
-    if metric == "cosine":
+    if metric in ("cosine", "correlation"):
         A[rng.integers(n, size=3)] = 0
     return A
 
@@ -51,7 +53,8 @@ def test_one_table_has_the_bits_of_two_equal_tables(metric, seed):
     if metric == "minkowski":
         options["p"] = pick(rng, (3, 1.5))
     expected = nw.pairwise_distances(A, A, **options)
-    np.fill_diagonal(expected, 0)
+    if metric not in ("russellrao", "inner_product"):
+        np.fill_diagonal(expected, 0)
     for matrix in on_every_level(lambda: nw.pairwise_distances(A, **options)):
         np.testing.assert_array_equal(matrix.view(np.uint64), expected.view(np.uint64))
 

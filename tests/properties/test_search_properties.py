@@ -28,7 +28,7 @@ def radii_on_the_edge(rng, distances):
     radii = []
     for row in distances:
         radius = pick(rng, [d for d in row if not math.isnan(d)] or [1.0])
-        radii.append(math.nextafter(radius, pick(rng, (0, radius, radius, math.inf))))
+        radii.append(math.nextafter(radius, pick(rng, (0 if radius >= 0 else -math.inf, radius, radius, math.inf))))
     return radii
 
 

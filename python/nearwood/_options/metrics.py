@@ -20,12 +20,30 @@ _ALIASES = {
     "mahalanobis": ["mahal", "mah"],
     "haversine": [],
     "gower": [],
+    "correlation": ["co"],
+    "seuclidean": ["se", "s"],
+    "canberra": [],
+    "braycurtis": [],
+    "jensenshannon": ["js"],
+    "dice": [],
+    "yule": [],
+    "rogerstanimoto": [],
+    "russellrao": [],
+    "sokalsneath": [],
+    "nan_euclidean": [],
+    "inner_product": [],
 }
 _NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in [name, *aliases]}
-_PARAMETERS = {"minkowski": ["p", "w"], "mahalanobis": ["V", "VI"], "haversine": []}
+_PARAMETERS = {
+    "minkowski": ["p", "w"],
+    "mahalanobis": ["V", "VI"],
+    "haversine": [],
+    "seuclidean": ["V"],
+    "jensenshannon": [],
+}
 SCALES = ("standard", "range", "robust", "rank")
 _NAMED_POWERS = {1.0: "manhattan", 2.0: "euclidean", math.inf: "chebyshev"}
-_MINKOWSKI_FAMILY = {"euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski"}
+MINKOWSKI_FAMILY = {"euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "nan_euclidean"}
 
 
 class ResolvedMetric(NamedTuple):
@@ -39,7 +57,10 @@ class ResolvedMetric(NamedTuple):
 def resolve(metric: object, p: object, metric_params: object, table: Table) -> ResolvedMetric:
     name = _NAMES.get(metric.lower()) if isinstance(metric, str) else None
     if name is None:
-        raise ValueError(f"metric must be one of {', '.join(map(repr, _ALIASES))}, not {metric!r}")
+        known = ", ".join(map(repr, _ALIASES))
+        if callable(metric):
+            raise ValueError(f"a callable is not taken as a metric: metric must be one of {known}")
+        raise ValueError(f"metric must be one of {known}, not {metric!r}")
     if not isinstance(metric_params, Mapping | None):
         raise ValueError(f"metric_params must be a dict, not {metric_params!r}")
     params = {key: value for key, value in (metric_params or {}).items() if value is not None}
@@ -52,6 +73,8 @@ def resolve(metric: object, p: object, metric_params: object, table: Table) -> R
         return ResolvedMetric(name, core, weights)
     if name == "mahalanobis":
         return ResolvedMetric(name, _mahalanobis(params), None)
+    if "V" in params:
+        return ResolvedMetric(name, Metric(name, variances=_variances(params["V"], table)), None)
     return ResolvedMetric(name, Metric(name), weights)
 
 
@@ -64,7 +87,13 @@ def resolve_default(metric: object, p: object, metric_params: object, table: Tab
 def scale_in_use(scale: str | None, metric: ResolvedMetric) -> str | None:
     if one_of("scale", scale, ["auto", *SCALES, None]) != "auto":
         return scale
-    return "standard" if metric.name in _MINKOWSKI_FAMILY else None
+    return "standard" if metric.name in MINKOWSKI_FAMILY else None
+
+
+def missing_in_use(missing: str, metric: object) -> str:
+    """`"nan_euclidean"` is there to measure across gaps, so they are not filled for it."""
+    is_across_gaps = isinstance(metric, str) and _NAMES.get(metric.lower()) == "nan_euclidean"
+    return "ignore" if is_across_gaps and isinstance(missing, str) and missing == "impute" else missing
 
 
 def column_weights(option: str, weights: Any, table: Table) -> list[float]:
@@ -79,6 +108,13 @@ def column_weights(option: str, weights: Any, table: Table) -> list[float]:
     listed: list[float] = finite_array(option, weights, 1).tolist()
     if len(listed) != table.width:
         raise ValueError(f"{option} has {len(listed)} weights for {table.width} columns")
+    return listed
+
+
+def _variances(variances: Any, table: Table) -> list[float]:
+    listed: list[float] = finite_array("metric_params['V']", variances, 1).tolist()
+    if len(listed) != table.width:
+        raise ValueError(f"metric_params['V'] has {len(listed)} variances for {table.width} columns")
     return listed
 
 

@@ -39,6 +39,23 @@ def covariance(blocks: list[Block], count: int, width: int) -> NDArray[np.float6
     return matrix
 
 
+def variances(blocks: list[Block], count: int, width: int) -> list[float]:
+    """Return each column's sample variance over `count` rows, with the bits that one index would find."""
+    means = _core.merged_means(_block_sums(blocks), count, width)
+    for column, (least, most) in enumerate(extremes(blocks).T.tolist()):
+        if _core.is_constant(least, most):
+            # An index refuses the column in the usual words.
+            NeighborIndex(np.outer([0.0, 1.0], np.arange(width) != column), metric="seuclidean")
+    squares = [delayed(_square_sums)(block.rows, means) for block in blocks]
+    # A sum of squares over one less than the count merges and divides as a mean does.
+    merged: list[float] = delayed(_core.merged_means)(squares, count - 1, width).compute()
+    return merged
+
+
+def _square_sums(rows: NDArray[Any], means: list[float]) -> list[list[float]]:
+    return [_core.product_sums(column[None], [mean])[0] for column, mean in zip(_columns(rows), means, strict=True)]
+
+
 def _refuse_collinear(blocks: list[Block], count: int, width: int) -> None:
     """A column's rounding error follows from all its values, so this gathers the columns, one at a time."""
     columns = (delayed(np.concatenate)([delayed(_column)(block.rows, at) for block in blocks]) for at in range(width))

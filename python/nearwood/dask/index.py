@@ -1,6 +1,6 @@
 """Exact neighbour search over rows that do not fit one machine."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -19,8 +19,11 @@ from nearwood._records import Metric
 from nearwood.dask._blocks import Block, row_blocks, with_known_sizes
 from nearwood.dask._merge import finish, merge_lazily
 from nearwood.dask._shard import Shard
-from nearwood.dask._statistics import covariance, extremes
+from nearwood.dask._statistics import covariance, extremes, variances
 from nearwood.index import ALGORITHMS, NeighborIndex
+
+# How each metric that learns `V` does so from all the rows.
+_STATISTICS: dict[str, Callable[[list[Block], int, int], Any]] = {"mahalanobis": covariance, "seuclidean": variances}
 
 
 class ShardedIndex:
@@ -68,9 +71,10 @@ class ShardedIndex:
             sentinels = np.array([[False] * width, [True] * width])
         elif resolved.name == "gower":
             sentinels = extremes(self._blocks)
-        if resolved.core == Metric("mahalanobis") and count > 1:
-            metric_params = {"V": covariance(self._blocks, count, width)}
-        elif resolved.core == Metric("mahalanobis"):
+        learn = _STATISTICS.get(resolved.name) if resolved.core == Metric(resolved.name) else None
+        if learn is not None and count > 1:
+            metric_params = {"V": learn(self._blocks, count, width)}
+        elif learn is not None:
             sentinels = None  # They would pass for a sample.
 
         options = {"metric": metric, "p": p, "metric_params": metric_params, "algorithm": algorithm}

@@ -45,6 +45,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Return the fitted model, and the fitted attributes that are particular to its kind."""
         raise NotImplementedError
 
+    def _missing(self) -> str:
+        """Return what is done about gaps, which another option may decide."""
+        return self.missing
+
     def _training(
         self, table: Table, target: NDArray[Any], classes: NDArray[Any] | None, weights: NDArray[np.float64] | None
     ) -> Training:
@@ -54,7 +58,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             target,
             None if classes is None else len(classes),
             weights,
-            reading(table, self.categorical_features, self.ignore_features, self.missing, self.missing_values),
+            reading(table, self.categorical_features, self.ignore_features, self._missing(), self.missing_values),
             None if classes is None else class_weights(self._class_weight(), classes),
             jobs(self.n_jobs),
         )

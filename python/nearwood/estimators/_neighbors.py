@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from nearwood import _core
 from nearwood._input.containers import Table, as_record
 from nearwood._options.checks import flag, integer, is_auto, jobs, one_of
-from nearwood._options.metrics import SCALES, column_weights, resolve, scale_in_use
+from nearwood._options.metrics import SCALES, column_weights, missing_in_use, resolve, scale_in_use
 from nearwood._progress import progress
 from nearwood._records import Free, KnnRequest, Preparation, Training
 from nearwood._warnings import warn
@@ -64,6 +64,9 @@ class NeighborsEstimator(GroupedEstimator):
         self.missing_values = missing_values
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    def _missing(self) -> str:
+        return missing_in_use(self.missing, self.metric)
 
     def _smoothing(self) -> float | None:
         """Return None where it is left to tuning."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._display import Feature, features_of
-from nearwood._options.metrics import resolve_default, scale_in_use
+from nearwood._options.metrics import missing_in_use, resolve_default, scale_in_use
 from nearwood._records import Preparation, Prototype, Training
 from nearwood.estimators._tasks import Classifier
 from nearwood.explanations.base import Question, in_user_terms
@@ -54,6 +54,9 @@ class _PrototypeClassifier(Classifier):
         metric = resolve_default(self.metric, self.p, self.metric_params, training.table)
         request = Preparation(metric.core, metric.weights, scale_in_use(self.scale, metric))
         return _core.fit_prototypes(training, request, self._kind == "medoid"), {}
+
+    def _missing(self) -> str:
+        return missing_in_use(self.missing, self.metric)
 
     def _class_weight(self) -> Any:
         # One prototype a class is balanced already; weighting it again would give every row to the rarest class.

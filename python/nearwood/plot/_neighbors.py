@@ -14,6 +14,7 @@ from nearwood._input.containers import read_row
 from nearwood._input.plain import plain_labels
 from nearwood._input.targets import target_values
 from nearwood._options.checks import jobs
+from nearwood._options.metrics import MINKOWSKI_FAMILY
 from nearwood.estimators.knn import KNNClassifier, KNNRegressor
 from nearwood.plot import _columns, _data, _style
 from nearwood.plot._caption import state_decision
@@ -21,6 +22,8 @@ from nearwood.plot._points import class_handles, scatter
 from nearwood.plot._scales import show_among
 
 _MOST_ELONGATED = 6
+# Under the others, the length of a step along a column depends on the whole row, or on nothing.
+_MEASURES_STEPS = (*MINKOWSKI_FAMILY, "seuclidean", "mahalanobis", "haversine", "gower")
 
 
 def neighbors(
@@ -100,7 +103,7 @@ def _lengths(
     """
     core, lengths = model._fitted(), np.zeros(2)
     metric = _core.knn_options(core).preparation.metric.name
-    if metric in ("cosine", "hamming", "jaccard"):
+    if metric not in _MEASURES_STEPS:
         return lengths
     features = features_of(core.schema)
     values = [_columns.decoded(feature, cell) for feature, cell in zip(features, cells.tolist(), strict=True)]

@@ -12,9 +12,17 @@ from .rounding import are_equal, is_constant
 from .scaling import span, unit
 from .schema import Row, Table, column, numbers
 
-MINKOWSKI_FAMILY = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
-NUMBERS_ONLY = ("jaccard", "cosine", "mahalanobis", "haversine")
-NO_GAPS = ("cosine", "mahalanobis", "haversine")
+MINKOWSKI_FAMILY = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "nan_euclidean")
+OF_SETS = ("jaccard", "dice", "yule", "rogerstanimoto", "russellrao", "sokalsneath")
+MODERATE_ONLY = ("canberra", "braycurtis", "inner_product")
+NO_GAPS = ("cosine", "correlation", "mahalanobis", "haversine", "jensenshannon", *MODERATE_ONLY)
+NUMBERS_ONLY = (*OF_SETS, *NO_GAPS, "seuclidean")
+NO_WEIGHTS = ("mahalanobis", "haversine", "seuclidean", "jensenshannon")
+NO_SCALING = ("haversine", "jensenshannon")
+CONSTANTS_COUNT = (*OF_SETS, "cosine", "correlation", "braycurtis", "jensenshannon", "inner_product")
+APART_FROM_ITSELF = ("russellrao", "inner_product")
+INEXACT = ("minkowski", "haversine", "jensenshannon")
+"""These take powers, sines or logarithms, whose last digits depend on the maths library."""
 ALIASES = {
     "euclidean": ("l2", "euclid", "eu", "e"),
     "sqeuclidean": ("sqeuclid", "sqe"),
@@ -27,6 +35,18 @@ ALIASES = {
     "cosine": ("cos",),
     "mahalanobis": ("mahal", "mah"),
     "haversine": (),
+    "correlation": ("co",),
+    "seuclidean": ("se", "s"),
+    "canberra": (),
+    "braycurtis": (),
+    "jensenshannon": ("js",),
+    "dice": (),
+    "yule": (),
+    "rogerstanimoto": (),
+    "russellrao": (),
+    "sokalsneath": (),
+    "nan_euclidean": (),
+    "inner_product": (),
 }
 
 OVERFLOW = math.nan
@@ -34,6 +54,11 @@ OVERFLOW = math.nan
 
 ANGLE_LIMITS = (1.5707963705062866, 6.2831854820251465)
 """For latitudes π / 2, and for longitudes 2π, as float32 rounds them up."""
+
+MODERATE = 1e100
+"""The greatest magnitude of a cell, and the greatest weight, under the metrics of `MODERATE_ONLY`."""
+
+LEAST_SHARE = 2.0**-900
 
 Params = Mapping[str, Any]
 
@@ -68,11 +93,75 @@ def normalise(row: Sequence[float], weights: Sequence[float]) -> list[float] | N
     return None if norm == 0 else [x * u / norm for x in xs]
 
 
-def jaccard(a: Sequence[float], b: Sequence[float], weights: Sequence[float]) -> float:
+def quotient(numerator: float, denominator: float) -> float:
+    """0 where the numerator is, and otherwise infinity where the denominator is 0."""
+    if numerator == 0:
+        return 0.0
+    return numerator / denominator if denominator else math.inf
+
+
+def between_sets(name: str, a: Sequence[float], b: Sequence[float], weights: Sequence[float]) -> float:
     cells = list(zip(a, b, weights, strict=True))
     just_one = total(w for x, y, w in cells if (x != 0) != (y != 0))
     either = total(w for x, y, w in cells if x != 0 or y != 0)
-    return just_one / either if either > 0 else 0.0
+    both, every = either - just_one, total(weights)
+    fractions = {
+        "jaccard": (just_one, either),
+        "dice": (just_one, either + both),
+        "rogerstanimoto": (2 * just_one, every + just_one),
+        "russellrao": (every - both, every),
+        "sokalsneath": (2 * just_one, either + just_one),
+    }
+    return quotient(*fractions[name])
+
+
+def yule(a: Sequence[float], b: Sequence[float], weights: Sequence[float]) -> float:
+    def weight_of(*pair: bool) -> float:
+        return total(w for x, y, w in zip(a, b, weights, strict=True) if (x != 0, y != 0) == pair)
+
+    discordant = weight_of(True, False) * weight_of(False, True)
+    return quotient(2 * discordant, weight_of(True, True) * weight_of(False, False) + discordant)
+
+
+def canberra(a: Sequence[float], b: Sequence[float], weights: Sequence[float]) -> float:
+    return total(w * quotient(abs(x - y), abs(x) + abs(y)) for x, y, w in zip(a, b, weights, strict=True))
+
+
+def bray_curtis(a: Sequence[float], b: Sequence[float], weights: Sequence[float]) -> float:
+    cells = list(zip(a, b, weights, strict=True))
+    return quotient(total(w * abs(x - y) for x, y, w in cells), total(w * abs(x + y) for x, y, w in cells))
+
+
+def inner_product(a: Sequence[float], b: Sequence[float], weights: Sequence[float]) -> float:
+    return total(-(w * (x * y)) for x, y, w in zip(a, b, weights, strict=True))
+
+
+def shares(row: Sequence[float]) -> list[float]:
+    u = unit(row)
+    whole = total(x * u for x in row)
+    return [share if (share := quotient(x * u, whole)) >= LEAST_SHARE else 0.0 for x in row]
+
+
+def divergence(p: float, q: float) -> float:
+    """`p ln(p / m) + q ln(q / m)`, where `m` is their mean."""
+    if p == 0 or q == 0:
+        return (p + q) * math.log(2)
+    m, t = (p + q) / 2, (p - q) / (p + q)
+    if abs(t) < 0.5:
+        # The same value, without the cancellation between nearly equal shares.
+        return m * (2 * t * math.atanh(t) + math.log1p(-t * t))
+    return p * math.log(p / m) + q * math.log(q / m)
+
+
+def jensen_shannon(a: Sequence[float], b: Sequence[float]) -> float:
+    return math.sqrt(total(map(divergence, shares(a), shares(b))) / 2)
+
+
+def centred(row: Sequence[float], weights: Sequence[float]) -> list[float]:
+    u, every = unit(row), total(weights)
+    xs = [x * u - row[0] * u for x in row]
+    mean = total(w / every * x for x, w in zip(xs, weights, strict=True))
+    return [x - mean for x in xs]
 
 
 def cosine(a: Sequence[float], b: Sequence[float], weights: Sequence[float]) -> float:
@@ -106,6 +195,29 @@ def are_radians(rows: Table) -> bool:
     return all(abs(x) <= limit for j, limit in enumerate(ANGLE_LIMITS) for x in numbers(column(rows, j)))
 
 
+def check_cells(name: str, rows: Table, columns: Iterable[int]) -> None:
+    """Refuse the values that a metric does not take in any column."""
+    if name not in (*MODERATE_ONLY, "jensenshannon"):
+        return
+    least, most = (0.0, math.inf) if name == "jensenshannon" else (-MODERATE, MODERATE)
+    if any(isinstance(x, float) and not least <= x <= most for j in columns for x in column(rows, j)):
+        raise ValueError(f"{name} takes values from {least} to {most}")
+
+
+def inverse_variances(params: Params, rows: Table) -> list[float]:
+    width = len(rows[0])
+    if "V" in params:
+        variances = [float(variance) for variance in params["V"]]
+    else:
+        columns = [numbers(column(rows, j)) for j in range(width)]
+        if any(map(is_constant, columns)):
+            raise ValueError("a constant column has no variance to divide by")
+        variances = [covariance([xs])[0][0] for xs in columns]
+    if len(variances) != width or not all(1e-300 <= variance <= 1e300 for variance in variances):
+        raise ValueError("each column needs a variance from 1e-300 to 1e300")
+    return [1 / variance for variance in variances]
+
+
 class Metric:
     """A metric, with whatever it learns from the stored rows. A legacy model may hold any angles.
 
@@ -126,13 +238,17 @@ class Metric:
         width = len(rows[0])
         if categorical and name in NUMBERS_ONLY:
             raise ValueError(f"{name} takes no categories")
-        if "w" in params and name in ("mahalanobis", "haversine"):
+        if "w" in params and name in NO_WEIGHTS:
             raise ValueError(f"{name} takes no weights")
         if name == "haversine" and width != 2:
             raise ValueError("haversine takes two columns")
         weights = [float(w) for w in params.get("w", [1.0] * width)]
         if len(weights) != width or not all(0 <= w < math.inf for w in weights):
             raise ValueError("each column needs a finite weight of 0 or more")
+        if name in MODERATE_ONLY and any(w > MODERATE for w in weights):
+            raise ValueError(f"{name} takes weights up to {MODERATE}")
+        if name == "seuclidean":
+            weights = inverse_variances(params, rows)
 
         self.name, self.p, self.categorical = name, p, categorical
         self.weights = {j: w for j, w in enumerate(weights) if w > 0}
@@ -160,33 +276,42 @@ class Metric:
     def check(self, rows: Table) -> None:
         if self.checks_angles and not are_radians(rows):
             raise ValueError("latitudes are radians within ±π/2, and longitudes within ±2π")
+        check_cells(self.name, rows, self.weights)
 
     def distance(self, a: Row, b: Row) -> float:
-        """A finite distance, infinity where the rows share no column, or OVERFLOW."""
+        """A finite distance, infinity where the rows share no column or are opposite under Bray-Curtis, or OVERFLOW."""
         if not self.weights:
             return 0.0
         shared = [j for j in self.weights if a[j] is not None and b[j] is not None]
         if not shared:
             return math.inf
         try:
-            if self.name in NUMBERS_ONLY:
+            if self.name in NUMBERS_ONLY and self.name != "seuclidean":
                 result = self.between_numbers(a, b, shared)
             else:
                 result = self.between_mixed(a, b, shared)
         except OverflowError:  # a power raises where the other operations give infinity
             return OVERFLOW
-        return result if math.isfinite(result) else OVERFLOW
+        return result if math.isfinite(result) or self.name == "braycurtis" else OVERFLOW
 
     def between_numbers(self, a: Row, b: Row, shared: Sequence[int]) -> float:
         xs, ys = numbers([a[j] for j in shared]), numbers([b[j] for j in shared])
         weights = [self.weights[j] for j in shared]
-        if self.name == "cosine":
-            return cosine(xs, ys, weights)
+        if self.name == "correlation":
+            return cosine(centred(xs, weights), centred(ys, weights), weights)
+        if self.name == "yule":
+            u = unit(list(self.weights.values()))
+            return yule(xs, ys, [w * u for w in weights])
+        if self.name == "jensenshannon":
+            return jensen_shannon(xs, ys)
         if self.name == "mahalanobis":
             return mahalanobis(xs, ys, self.VI)
         if self.name == "haversine":
             return haversine(xs, ys)
-        return jaccard(xs, ys, weights)
+        if self.name in OF_SETS:
+            return between_sets(self.name, xs, ys, weights)
+        plain = {"cosine": cosine, "canberra": canberra, "braycurtis": bray_curtis, "inner_product": inner_product}
+        return plain[self.name](xs, ys, weights)
 
     def between_mixed(self, a: Row, b: Row, shared: Sequence[int]) -> float:
         w = self.weights

@@ -67,6 +67,8 @@ class NeighborEstimator(DistanceEstimator):
         if not 1 <= self.n_neighbors_ <= len(X):
             raise ValueError(f"cannot find {self.n_neighbors_} neighbours among {len(X)} rows")
         self.weights_ = "uniform" if self.weights == "auto" else self.weights
+        if self.metric == "inner_product" and self.weights_ in ("distance", "inverse_square"):
+            raise ValueError("a vote cannot divide by distances that may be negative")
         if self.learnt is None:
             self.fit_distance(X, self.feature_weights, fit_encoding if self.categorical_distance == "vdm" else None)
             return

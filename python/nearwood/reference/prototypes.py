@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .classifier import Classifier
 from .content_order import cell_key
-from .distances import OVERFLOW, Metric, total
+from .distances import OF_SETS, OVERFLOW, Metric, total
 from .estimator import DistanceEstimator
 from .schema import Cell, Row, Table
 from .search import reported
@@ -17,19 +17,23 @@ Shares = Mapping[Cell, float]
 Centroid = Sequence[Cell | Shares]
 
 
-def vote_by_distance(distances: Mapping[int, float], weights: Sequence[float], sizes: Sequence[int]) -> list[float]:
+def vote_by_distance(
+    metric: Metric, distances: Mapping[int, float], weights: Sequence[float], sizes: Sequence[int]
+) -> list[float]:
     """The class probabilities, given the distance to the prototype of each class that has one."""
     nearest = min(map(reported, distances.values()))
     votes = [0.0] * len(weights)
     for c, distance in distances.items():
-        votes[c] = weights[c] * strength(distance, nearest, "inverse_square")
+        votes[c] = weights[c] * strength(
+            distance, nearest, "soft" if metric.name == "inner_product" else "inverse_square"
+        )
     winner = min(distances, key=lambda c: (-votes[c], distances[c], -sizes[c], c))
     return lift([v / math.fsum(votes) for v in votes], winner)
 
 
 def term(metric: Metric, j: int, cell: Cell, centre: Cell | Shares) -> float:
     """What a column adds to the distance from a centroid, before its weight."""
-    squared = metric.name in ("euclidean", "sqeuclidean")
+    squared = metric.name in ("euclidean", "sqeuclidean", "nan_euclidean")
     if isinstance(centre, Mapping):
         f = centre.get(cell, 0.0)
         if squared:
@@ -59,7 +63,7 @@ def distance_to_centroid(metric: Metric, row: Row, centroid: Centroid) -> float:
         result *= metric.total_weight / S
     if not math.isfinite(result):
         return OVERFLOW
-    return math.sqrt(result) if metric.name == "euclidean" else result
+    return math.sqrt(result) if metric.name in ("euclidean", "nan_euclidean") else result
 
 
 @dataclass(kw_only=True)
@@ -76,7 +80,10 @@ class PrototypeClassifier(DistanceEstimator, Classifier):
         """From a prepared row to the prototype of each class that has one."""
 
     def predict_proba(self, X: Table) -> list[list[float]]:
-        return [vote_by_distance(self.distances(r), self.class_weights_, self.class_sizes_) for r in self.prepare(X)]
+        return [
+            vote_by_distance(self.metric_, self.distances(r), self.class_weights_, self.class_sizes_)
+            for r in self.prepare(X)
+        ]
 
 
 class CentroidClassifier(PrototypeClassifier):
@@ -86,7 +93,7 @@ class CentroidClassifier(PrototypeClassifier):
         self.fit_distance(X)
         name, categorical = self.metric_.name, self.metric_.categorical
         has_numbers = len(categorical) < len(self.features_.columns)
-        if name in ("jaccard", "haversine") or (name == "hamming" and has_numbers):
+        if name in (*OF_SETS, "haversine") or (name == "hamming" and has_numbers):
             raise ValueError(f"a mean of numbers makes no sense under {name}")
         if name == "minkowski" and categorical:
             raise ValueError("a mean of categories makes no sense under a general p")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 
 from .column_types import Heading, TypeRules, booleans_are_numbers
-from .distances import Metric, Params, resolve
+from .distances import APART_FROM_ITSELF, Metric, Params, resolve
 from .schema import Row, Table
 
 Neighbor = tuple[float, int]
@@ -66,7 +66,7 @@ class NeighborIndex:
         headings: Sequence[Heading] | None = None,
     ) -> None:
         name, p = resolve(metric, p)
-        self.allow_gaps = name == "gower"
+        self.allow_gaps = name in ("gower", "nan_euclidean")
         self.schema = TypeRules(categorical_features, booleans_are_numbers=booleans_are_numbers(name)).schema(
             X, headings
         )
@@ -105,7 +105,8 @@ def pairwise_distances(
     """The reference for `nearwood.pairwise_distances`."""
     index = NeighborIndex(A, metric=metric, p=p, metric_params=metric_params, categorical_features=categorical_features)
     others = index.rows if B is None else index.queries(B)
+    has_zero_diagonal = B is None and index.metric.name not in APART_FROM_ITSELF
     return [
-        [0.0 if B is None and i == j else reported(index.metric.distance(a, b)) for j, b in enumerate(others)]
+        [0.0 if has_zero_diagonal and i == j else reported(index.metric.distance(a, b)) for j, b in enumerate(others)]
         for i, a in enumerate(index.rows)
     ]

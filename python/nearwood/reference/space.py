@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, Protocol
 
-from .distances import MINKOWSKI_FAMILY, NO_GAPS, Metric, Params, resolve
+from .distances import CONSTANTS_COUNT, MINKOWSKI_FAMILY, NO_GAPS, NO_SCALING, Metric, Params, check_cells, resolve
 from .features import Features
 from .rounding import are_equal, is_constant
 from .schema import Row, Schema, Table
@@ -51,22 +51,24 @@ class Space:
         fit_encoding: FitEncoding | None = None,
     ) -> None:
         (name, p), scale, params = options.resolved_metric(), options.resolved_scale(), dict(options.params)
-        if name == "haversine" and scale is not None:
-            raise ValueError("haversine refuses any scaling")
+        if name in NO_SCALING and scale is not None:
+            raise ValueError(f"{name} refuses any scaling")
         if name in NO_GAPS and options.missing == "ignore":
             raise ValueError(f"{name} cannot ignore gaps")
         if fit_encoding is not None and name not in MINKOWSKI_FAMILY:
             raise ValueError(f"encoded categories cannot be measured by {name}")
 
         w = params.get("w", [1.0] * schema.width)
+        candidates = [j for j in range(schema.width) if j not in ignored and w[j] != 0]
+        check_cells(name, cells, candidates)
         self.features = Features(
             schema,
             cells,
-            [j for j in range(schema.width) if j not in ignored and w[j] != 0],
+            candidates,
             scale=scale,
-            impute=options.missing == "impute",
-            keep_constant=name in ("cosine", "jaccard") and scale is None,
-            needs_all=name == "haversine" or "V" in params or "VI" in params,
+            impute=options.missing == "impute" and name != "nan_euclidean",
+            keep_constant=name in CONSTANTS_COUNT and scale is None,
+            needs_all=name == "haversine" or (name == "mahalanobis" and ("V" in params or "VI" in params)),
             is_constant=are_equal if options.is_legacy else is_constant,
         )
         self.rows = self.features.transform(cells)
@@ -74,6 +76,8 @@ class Space:
         used = self.features.columns
         if "w" in params:
             params["w"] = [w[j] for j in used]
+        if name == "seuclidean" and "V" in params:
+            params["V"] = [params["V"][j] for j in used]
         categorical = {at for at, j in enumerate(used) if j in schema.categories}
         self.encoding = None if fit_encoding is None else fit_encoding(self.rows, categorical)
         if self.encoding is not None:
@@ -83,6 +87,7 @@ class Space:
         self.metric = Metric(name, p, params, self.rows, categorical, is_legacy=options.is_legacy, unscaled=unscaled)
 
     def transform(self, cells: Table) -> list[Row]:
+        check_cells(self.metric.name, cells, self.features.columns)
         rows = self.features.transform(cells)
         self.metric.check(rows)
         return rows if self.encoding is None else self.encoding.transform(rows)

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from .content_order import Example, without
-from .distances import MINKOWSKI_FAMILY
+from .distances import INEXACT, MINKOWSKI_FAMILY, NO_WEIGHTS
 from .information import relative_weights
 from .leave_one_out import Loss, LossOf, Score, Setting, leave_one_out
 from .sampling import FEWEST_ROWS, TuningSample, large_sample, small_sample, tuning_order
@@ -95,7 +95,8 @@ class Tuning(ABC):
         plain, sample = self.plain_setting(), self.samples[search.stage]
         most = min(DEPTHS[search.depth], len(sample.examples) // 2, sample.fewest_voters())
         ks = neighbor_counts(most) if self.n_neighbors == "auto" else [plain.n_neighbors]
-        return [Setting(k, vote) for vote in (VOTES if self.weights == "auto" else [plain.weights]) for k in ks]
+        is_vote_free = self.weights == "auto" and self.space.metric != "inner_product"
+        return [Setting(k, vote) for vote in (VOTES if is_vote_free else [plain.weights]) for k in ks]
 
     def candidates(self) -> list[Candidate]:
         """Every combination of the free options that can make a difference, in the order that wins ties."""
@@ -113,7 +114,7 @@ class Tuning(ABC):
             scales += ["range", "rank"]
         if self.encodes_categories is None and is_minkowski and has_categories and self.tries_encoding():
             encodes.append(True)
-        if self.weighs_columns is None and metric not in ("mahalanobis", "haversine") and len(used) > 1:
+        if self.weighs_columns is None and metric not in NO_WEIGHTS and len(used) > 1:
             weighs.append(True)
         return [Candidate(m, s, e, w) for w, e, s, m in product(weighs, encodes, scales, metrics)]
 
@@ -165,7 +166,7 @@ class Tuning(ABC):
         trials = [Trial(search.stage, candidate, setting) for setting in settings]
         if trials[-1] not in self.known_scores:
             needs_folds = candidate.encodes_categories or candidate.weighs_columns or sample.has_groups
-            is_exact = not candidate.weighs_columns and candidate.metric not in ("minkowski", "haversine")
+            is_exact = not candidate.weighs_columns and candidate.metric not in INEXACT
             losses: dict[int, dict[Setting, Loss]] = {}
             for fold in sample.folds() if needs_folds else [list(sample.shares)]:
                 space, absent = (

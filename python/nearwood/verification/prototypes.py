@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from nearwood import _core, reference
 from nearwood._records import FittedColumn, Prototype
 from nearwood.reference.column_types import booleans_are_numbers
-from nearwood.reference.distances import Metric, resolve
+from nearwood.reference.distances import NO_WEIGHTS, Metric, resolve
 from nearwood.reference.features import MISSING_CATEGORY
 from nearwood.reference.prototypes import Centroid, PrototypeClassifier, distance_to_centroid, vote_by_distance
 from nearwood.reference.scaling import rank
@@ -69,9 +69,13 @@ class PrototypeCheck(Check[Expected]):
         self.options = metric_options(metric)
         self.booleans_are_numbers = booleans_are_numbers(self.options["metric"])
         self.is_weighted = any(weight != 1 for weight in self.weights.values())
+        # The inverses of its variances are stored as weights.
+        name = "euclidean" if metric.name == "seuclidean" else metric.name
         self.metric = Metric(
-            *resolve(self.options["metric"], self.options.get("p")),
-            {"w": list(self.weights.values())} if self.is_weighted else self.options.get("metric_params", {}),
+            *resolve(name, self.options.get("p")),
+            {"w": list(self.weights.values())}
+            if self.is_weighted or name != metric.name
+            else self.options.get("metric_params", {}),
             [[None] * len(columns)],
             {at for at, column in enumerate(columns) if column.is_category},
         )
@@ -110,7 +114,7 @@ class PrototypeCheck(Check[Expected]):
             agree = all(math.isclose(a, b, rel_tol=tolerance) for a, b in zip(expected, found, strict=True))
             # Within the tolerance the last digits decide ties, so the vote is held on the model's own.
             distances = dict(zip(self.prototypes, found if agree else expected, strict=True))
-            shares = vote_by_distance(distances, self.per_class("class_weight"), self.per_class("rows"))
+            shares = vote_by_distance(self.metric, distances, self.per_class("class_weight"), self.per_class("rows"))
             mismatches = [] if agree else [Mismatch(at, "prototype distances", expected, found)]
             yield Expected(shares.index(max(shares)), shares, mismatches)
 
@@ -118,9 +122,9 @@ class PrototypeCheck(Check[Expected]):
         params = self.subject.params
         given = params.get("metric_params") or {}
         choices: list[Any] = [self.options.get("metric_params")] if "V" in given or "VI" in given else [None]
-        if self.metric.name == "mahalanobis" and not params:
+        if "metric_params" in self.options and not params:
             choices.append(self.options["metric_params"])
-        elif self.is_weighted or "w" in given or (not params and self.metric.name != "haversine"):
+        elif self.options["metric"] not in NO_WEIGHTS and (self.is_weighted or "w" in given or not params):
             choices = [{"w": [self.weights.get(feature.position, 0.0) for feature in self.subject.features]}]
         scales = [params["scale"]] if params else _SCALES
         options = [{**self.options, "metric_params": choice, "scale": scale} for choice in choices for scale in scales]
@@ -142,6 +146,8 @@ class PrototypeCheck(Check[Expected]):
                 yield Mismatch(None, f"statistics of {feature}", expected, actual)
         if model.metric_.VI != self.metric.VI:
             yield Mismatch(None, "inverse covariance", model.metric_.VI, self.metric.VI)
+        if model.metric_.name == "seuclidean" and model.metric_.weights != self.metric.weights:
+            yield Mismatch(None, "inverse variances", model.metric_.weights, self.metric.weights)
         if model.class_sizes_ != self.per_class("rows"):
             yield Mismatch(None, "rows of each class", model.class_sizes_, self.per_class("rows"))
             return

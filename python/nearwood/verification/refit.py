@@ -13,9 +13,9 @@ from nearwood.verification.fields import fields_of
 
 _Fault = TypeVar("_Fault")
 
-INEXACT = ("minkowski", "haversine")
+INEXACT = ("minkowski", "haversine", "jensenshannon")
 TOLERANCE = 1e-12
-"""For the metrics that take powers or sines, whose last digits depend on the maths library."""
+"""For the metrics that take powers, sines or logarithms, whose last digits depend on the maths library."""
 
 
 class SchemaOfReadRows(Schema):
@@ -62,9 +62,8 @@ def closest(attempts: Iterable[Iterable[_Fault]]) -> list[_Fault]:
 
 def metric_options(metric: Metric) -> dict[str, Any]:
     """Return a metric as the reference's parameters."""
-    matrices = {key: own for key, own in [("V", metric.covariance), ("VI", metric.inverse_covariance)] if own}
+    given = {"V": metric.covariance or metric.variances, "VI": metric.inverse_covariance}
+    params = {key: own for key, own in given.items() if own}
     return (
-        {"metric": metric.name}
-        | ({"p": metric.p} if metric.p else {})
-        | ({"metric_params": matrices} if matrices else {})
+        {"metric": metric.name} | ({"p": metric.p} if metric.p else {}) | ({"metric_params": params} if params else {})
     )

@@ -11,6 +11,7 @@ use crate::target::Task;
 use crate::transform::{Curve, FittedColumn, Gauge, Ranks, Scaler, Trend};
 
 const COVARIANCE: &str = "metric.covariance";
+const VARIANCES: &str = "metric.variances";
 pub const INVERSE_COVARIANCE: &str = "metric.inverse_covariance";
 
 const LINEAR: u8 = 0;
@@ -21,15 +22,17 @@ const CURVE: u8 = 4;
 const IS_GAP: u8 = 5;
 
 pub fn write_metric(writer: &mut Writer, metric: &Metric) -> Result<description::Metric> {
-    let MetricParts { name, p, covariance, inverse_covariance } = metric.into();
+    let MetricParts { name, p, covariance, inverse_covariance, variances } = metric.into();
     write_matrix(writer, COVARIANCE, covariance)?;
     write_matrix(writer, INVERSE_COVARIANCE, inverse_covariance)?;
+    variances.map_or(Ok(()), |variances| writer.collect(VARIANCES, variances))?;
     Ok(description::Metric { name, p })
 }
 
 pub fn read_metric(reader: &Reader, description::Metric { name, p }: description::Metric) -> Result<Metric> {
     let covariance = read_matrix(reader, COVARIANCE)?;
-    MetricParts { name, p, covariance, inverse_covariance: read_matrix(reader, INVERSE_COVARIANCE)? }.try_into()
+    let inverse_covariance = read_matrix(reader, INVERSE_COVARIANCE)?;
+    MetricParts { name, p, covariance, inverse_covariance, variances: reader.optional_array(VARIANCES)? }.try_into()
 }
 
 /// Refuses a metric that would have to learn its matrix from the stored rows again, for want of `tensor`.

@@ -62,7 +62,7 @@ impl Knn {
         let mut voters: Vec<(Hit, u32)> =
             memory::with_capacity(hits.iter().map(|hit| groups.size(hit.point as usize)).sum())?;
         voters.extend(hits.iter().flat_map(|&hit| groups.rows(hit.point as usize).iter().map(move |&row| (hit, row))));
-        voters.sort_unstable_by_key(|&(hit, row)| (hit.distance.to_bits(), row));
+        voters.sort_unstable_by_key(|&(hit, row)| (crate::numeric::ordered_bits(hit.distance), row));
         let (nearest, tie) = (hits[0].distance, TieShare::among(&hits, k, groups));
         let vote = |&(Hit { distance, .. }, row): &(Hit, u32)| {
             self.examples.weight(row as usize)

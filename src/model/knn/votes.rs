@@ -38,7 +38,7 @@ impl ClassVote {
         // Neither totals nor distances are negative, so they order as their bits do.
         let rank = |vote: &&Vote| {
             let rows = self.class_sizes[usize::from(vote.head)];
-            (vote.total.to_bits(), Reverse(vote.nearest.to_bits()), rows, Reverse(vote.head))
+            (vote.total.to_bits(), Reverse(crate::numeric::ordered_bits(vote.nearest)), rows, Reverse(vote.head))
         };
         votes.iter().max_by_key(rank).expect("a query has a voter")
     }

@@ -70,7 +70,8 @@ pub fn find(space: &Space, metric: &Metric, rows: &Matrix, examples: &Examples, 
     let shares = context.threads().min(candidates.len().div_ceil(items_per_task(count * rows.width)));
     // Each share of the candidates has bounds of its own, so the threads have only the best energy in common.
     context.for_each(0..shares, |share| {
-        let (mut bounds, mut all) = (memory::zeroed::<f64>(count)?, memory::zeroed_grid::<f64>(TOGETHER, count)?);
+        let mut bounds = memory::filled(f64::NEG_INFINITY, count)?;
+        let mut all = memory::zeroed_grid::<f64>(TOGETHER, count)?;
         let mut waiting = candidates.iter().copied().skip(share).step_by(shares);
         loop {
             let least = lock(&best).0.whole();
@@ -89,7 +90,8 @@ pub fn find(space: &Space, metric: &Metric, rows: &Matrix, examples: &Examples, 
                     #[inline(always)]
                     || raise_bounds(distances, &weights, total, margin, if may_skip { &mut bounds } else { &mut [] }),
                 );
-                if rough * (1.0 - SLACK) <= least + TINY {
+                // Where distances of both signs cancel, the rough sum can be far out.
+                if space.can_be_negative() || rough * (1.0 - SLACK) <= least + TINY {
                     let (cost, mut best) = (Cost::of(distances, &weights), lock(&best));
                     if cost.compare(best.0).then_with(|| rows.compare_rows(row, best.1)).then(row.cmp(&best.1)).is_lt()
                     {

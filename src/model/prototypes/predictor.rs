@@ -12,7 +12,7 @@ use crate::model::batches::Predict;
 use crate::model::column_shares::column_shares;
 use crate::model::knn::Weighting;
 use crate::neighbors::{Queries, Targets};
-use crate::numeric::fsum;
+use crate::numeric::{fsum, ordered_bits};
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::simd::Term;
 use crate::table::{Cells, Matrix, Missing, Rows, Schema};
@@ -152,6 +152,7 @@ impl Predict for Prototypes {
         const BLOCK: usize = 128;
         let prototypes = &self.set.prototypes;
         let weighs_alike = prototypes.iter().all(|prototype| prototype.class_weight == prototypes[0].class_weight);
+        let weighting = if self.targets.space().can_be_negative() { Weighting::Soft } else { Weighting::InverseSquare };
         let mut all = memory::zeroed_grid(BLOCK.min(batch.len()), prototypes.len())?;
         for block in ranges(batch.len(), BLOCK) {
             let all = &mut all[..block.len() * prototypes.len()];
@@ -159,10 +160,9 @@ impl Predict for Prototypes {
             for (row, distances) in block.zip(all.chunks_exact(prototypes.len())) {
                 let nearest =
                     distances.iter().fold(f64::INFINITY, |least, &next| if next < least { next } else { least });
-                let vote =
-                    |at: usize| prototypes[at].class_weight * Weighting::InverseSquare.strength(distances[at], nearest);
+                let vote = |at: usize| prototypes[at].class_weight * weighting.strength(distances[at], nearest);
                 let rank = |&at: &usize| {
-                    (vote(at).to_bits(), Reverse(distances[at].to_bits()), prototypes[at].rows, Reverse(at))
+                    (vote(at).to_bits(), Reverse(ordered_bits(distances[at])), prototypes[at].rows, Reverse(at))
                 };
                 let contenders = (0..prototypes.len()).filter(|&at| !weighs_alike || distances[at] == nearest);
                 let winner = contenders.max_by_key(rank).unwrap_or(0);

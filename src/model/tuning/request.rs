@@ -51,6 +51,12 @@ impl KnnRequest {
             weighting != Weighting::Corrected || Trend::suits(task),
             "weights='corrected' takes up to {MOST_VDM_CLASSES} classes: use weights='soft'"
         );
+        ensure!(
+            !(preparation.metric.can_be_negative()
+                && matches!(weighting, Weighting::Distance | Weighting::InverseSquare)),
+            "weights='{weighting}' divides by distances, which metric '{}' can make negative: use weights='uniform'",
+            preparation.metric.name()
+        );
         let rows = encoder.matrix(context)?;
         let n_neighbors = n_neighbors.unwrap_or(PLAIN_NEIGHBORS.min(rows.rows()));
         let mut options = KnnOptions {

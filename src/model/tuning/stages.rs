@@ -177,7 +177,8 @@ impl Stages<'_> {
             } else {
                 vec![self.options.n_neighbors]
             },
-            weightings: if self.free.weighting {
+            // The ratio of two distances means nothing where they can be negative.
+            weightings: if self.free.weighting && !self.options.preparation.metric.can_be_negative() {
                 vec![Weighting::Uniform, Weighting::Distance, Weighting::InverseSquare]
             } else {
                 vec![self.options.weighting]

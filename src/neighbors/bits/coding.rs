@@ -40,15 +40,16 @@ impl BitCoding {
     pub fn of(points: &Points, context: &Context) -> Result<Option<(Self, Arc<BitRows>)>> {
         let (space, recipe) = (&points.space, points.space.recipe());
         // Under the largest term, nearly all points tie, so there is nothing for counts to rule out.
-        let is_sum = recipe.term != Term::Largest && !space.needs_refining() && !space.has_stored_gaps();
+        let counts = recipe.term.compares_sets() || (recipe.term.is_bounded_by_boxes() && recipe.term != Term::Largest);
+        let is_sum = counts && !space.needs_refining() && !space.has_stored_gaps();
         if !is_sum || !pays(points) {
             return Ok(None);
         }
         let Some((found, columns)) = two_valued(points, context)? else { return Ok(None) };
         let axis = |&column: &usize| {
             let [a, b] = found.values[column];
-            // Jaccard tells a column of ones from one of zeros.
-            let zero = if recipe.term == Term::Presence { 0.0 } else { a.min(b) };
+            // A set tells a column of ones from one of zeros.
+            let zero = if recipe.term.compares_sets() { 0.0 } else { a.min(b) };
             BitAxis { column, zero, one: a.max(b) }
         };
         let axes = memory::collect(columns.iter().map(axis))?;

@@ -51,7 +51,7 @@ impl BitTargets {
                         let own_ones = count_ones(query.iter().copied());
                         for ((row, ones), out) in rows.chunks_exact(row_words).zip(ones).zip(&mut *out) {
                             let shared = count_ones(query.iter().zip(row).map(|(a, b)| a & b));
-                            *out = self.coding.keys.key(own_ones + ones, shared);
+                            *out = self.coding.keys.key([own_ones, *ones], shared);
                         }
                         space.finish(out);
                     },

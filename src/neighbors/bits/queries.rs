@@ -35,8 +35,8 @@ impl BitQuery {
     #[inline(always)]
     pub fn bound(&self, ones: &[u32]) -> Option<u32> {
         let (fewest, most) = (ones[0], ones[ones.len() - 1]);
-        let shared = self.gate.fewest_shared(self.ones + fewest);
-        let unshared = most.checked_sub(self.gate.fewest_shared(self.ones + most))?;
+        let shared = self.gate.fewest_shared([self.ones, fewest]);
+        let unshared = most.checked_sub(self.gate.fewest_shared([self.ones, most]))?;
         (shared <= self.ones).then_some(if self.counts_shared { shared } else { unshared + 1 })
     }
 
@@ -49,7 +49,7 @@ impl BitQuery {
     /// The key of a point with so many `ones`, and this `count`.
     #[inline(always)]
     pub fn key(&self, keys: &BitKeys, ones: u32, count: u32) -> f64 {
-        keys.key(self.ones + ones, if self.counts_shared { count } else { ones - count })
+        keys.key([self.ones, ones], if self.counts_shared { count } else { ones - count })
     }
 
     #[inline(always)]

@@ -85,7 +85,8 @@ pub fn measure<const Q: usize>(
     searcher.spend(block.len())?;
     let has_gaps = members.iter().any(|&at| queries[at].gaps == Gaps::Possible);
     let gaps = if has_gaps { Gaps::Possible } else { Gaps::Absent };
-    let gates = std::array::from_fn(|lane| members.get(lane).map_or(-1.0, |&at| searcher.gate(&queries[at])));
+    let gates =
+        std::array::from_fn(|lane| members.get(lane).map_or(f64::NEG_INFINITY, |&at| searcher.gate(&queries[at])));
     searcher.points.space.recipe().measure(searcher.backend, gaps, (columns, gates), panels, totals);
     for (panel, tile) in (block.start / PANEL..block.end.div_ceil(PANEL)).zip(totals) {
         if tile.passed == [0; Q] {

@@ -6,6 +6,7 @@ use super::kd_tree::{Extent, KdTree, Split, middle};
 use crate::error::Result;
 use crate::neighbors::planner::{self, LEAF};
 use crate::neighbors::points::Points;
+use crate::numeric::{from_ordered_bits, ordered_bits};
 use crate::runtime::{Context, memory};
 use crate::simd::{Backend, Recipe};
 
@@ -18,11 +19,6 @@ const LEAVES_PER_CHECK: usize = 64;
 struct Entry {
     key: i64,
     point: u32,
-}
-
-/// An integer that orders as the float does. It is its own inverse.
-fn ordered(bits: i64) -> i64 {
-    bits ^ (((bits >> 63) as u64) >> 1) as i64
 }
 
 /// The entries of a range of leaves, and the splits stored under those leaves.
@@ -79,14 +75,14 @@ impl Builder<'_> {
     fn split<'n>(&self, node: Node<'n>) -> Result<[Node<'n>; 2]> {
         let axis = self.widest_axis(node.entries);
         for entry in node.entries.iter_mut() {
-            entry.key = ordered(self.coordinates[entry.point as usize * self.width + axis].to_bits() as i64);
+            entry.key = ordered_bits(self.coordinates[entry.point as usize * self.width + axis]);
         }
         if node.splits.len() >= LEAVES_PER_CHECK {
             self.context.check()?;
         }
         let middle = middle(&(0..node.splits.len()));
         let (_, median, _) = node.entries.select_nth_unstable_by_key(middle * LEAF, |entry| entry.key);
-        node.splits[middle] = Split { axis, value: f64::from_bits(ordered(median.key) as u64) };
+        node.splits[middle] = Split { axis, value: from_ordered_bits(median.key) };
         let (lower, upper) = node.entries.split_at_mut(middle * LEAF);
         let (lower_splits, upper_splits) = node.splits.split_at_mut(middle);
         Ok([Node { entries: lower, splits: lower_splits }, Node { entries: upper, splits: upper_splits }])
