@@ -23,6 +23,7 @@ mod limits;
 mod mahalanobis;
 mod manhattan;
 mod minkowski;
+mod pools;
 mod preparation;
 mod proxy;
 mod sets;

@@ -7,7 +7,7 @@ use crate::numeric::{extremes, fsum_of, is_constant};
 use crate::runtime::Context;
 use crate::simd::Term;
 use crate::table::{Matrix, Rows, Schema};
-use crate::transform::FittedColumn;
+use crate::transform::{FittedColumn, Scaler};
 
 /// The variances whose inverses are weights that a column may have.
 const VARIANCES: std::ops::RangeInclusive<f64> = 1e-300..=1e300;
@@ -74,8 +74,13 @@ fn measured(schema: &Schema, columns: &[FittedColumn], rows: &Matrix, context: &
     let sources: Vec<usize> = columns.iter().map(|column| column.source).collect();
     rows.map_columns(&sources, context, |source, values, (): &mut ()| {
         let FittedColumn { fill, scaler, .. } = &columns[sources.partition_point(|other| *other < source)];
-        values.iter_mut().for_each(|value| *value = scaler.apply(fill.filter(|_| value.is_nan()).unwrap_or(*value)));
-        values.retain(|value| !value.is_nan());
+        if values.iter().fold(false, |any, value| any | value.is_nan()) {
+            values.iter_mut().for_each(|value| *value = fill.filter(|_| value.is_nan()).unwrap_or(*value));
+            values.retain(|value| !value.is_nan());
+        }
+        if *scaler != Scaler::IDENTITY {
+            values.iter_mut().for_each(|value| *value = scaler.apply(*value));
+        }
         let ((least, most), count) = (extremes(values), values.len() as f64);
         ensure_input!(
             count > 1.0 && !is_constant(least, most),

@@ -7,6 +7,7 @@ use super::definition::Stored;
 use super::form::{Form, LastStep, Mapping, Refinement};
 use super::limits::Limits;
 use super::mahalanobis::Covariance;
+use super::pools::Pools;
 use super::preparation::Preparation;
 use super::proxy::Proxy;
 use crate::error::{Error, InputKind, Result};
@@ -23,6 +24,8 @@ pub struct Space {
     mapping: Option<Arc<dyn Mapping>>,
     recipe: Recipe,
     refinement: Option<Arc<dyn Refinement>>,
+    /// For [`Term::Pooled`].
+    pools: Option<Pools>,
     last_step: LastStep,
     width: usize,
     stored_gaps: bool,
@@ -49,12 +52,13 @@ impl Space {
         let stored_gaps = schema.missing != Missing::Error && rows.has_gaps_in(unfilled);
         let axes: Vec<Axis> = fitted.iter().map(|column| column.axis).collect();
         let columns = Transform::new(fitted);
+        let stored = Stored { schema: &schema, columns: &columns, axes: &axes, rows, context };
         let (term, Form { axes, mapping, refinement, last_step }) = if axes.is_empty() {
             (Term::Absolute, Origin::form())
         } else {
-            let stored = Stored { schema: &schema, columns: &columns, axes: &axes, rows, context };
             (metric.properties().term, metric.definition().form(&stored)?)
         };
+        let pools = (term == Term::Pooled).then(|| Pools::new(&stored)).transpose()?;
         let width = mapping.as_ref().map_or(0, |mapping| mapping.embedding_width()) + columns.width();
         debug_assert!((1..=width).contains(&axes.len()), "the kernel reads some of the coordinates");
         let recipe = Recipe::new(term, axes);
@@ -73,6 +77,7 @@ impl Space {
             mapping,
             recipe,
             refinement,
+            pools,
             last_step,
             width,
             stored_gaps,
@@ -205,7 +210,7 @@ impl Space {
 
     /// Whether the sum of terms bounds the key from above as well as from below.
     pub fn has_upper_bounds(&self) -> bool {
-        !self.stored_gaps && self.stretch().is_some()
+        !self.stored_gaps && self.stretch().is_some() && self.pools.as_ref().is_none_or(Pools::are_positive)
     }
 
     fn stretch(&self) -> Option<f64> {
@@ -259,6 +264,11 @@ impl Space {
     }
 
     pub fn proxy(&self, query: &[f64]) -> Proxy {
+        if let Some(pools) = &self.pools {
+            let (factor, stretch) = pools.greatest_and_stretch(query);
+            // The quotient can underflow too.
+            return Proxy::new(self.width, (factor, stretch), factor * f64::MIN_POSITIVE + self.underflow);
+        }
         let (factor, margin) = self.factor_and_margin(query);
         Proxy::new(self.width, (factor, self.stretch().unwrap_or(1.0)), margin + self.underflow)
     }

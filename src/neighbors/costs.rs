@@ -6,7 +6,7 @@
 
 use super::planner::{self, ByteRow};
 use super::points::Points;
-use crate::simd::Backend;
+use crate::simd::{Backend, Term};
 
 /// How much longer vector work takes than with AVX2.
 fn slowness(backend: Backend) -> f64 {
@@ -107,7 +107,8 @@ impl<'a> ScanCosts<'a> {
     /// With the points as they are.
     pub fn without_bytes(self, queries: usize, k: usize) -> f64 {
         let (points, width) = (self.points, self.points.width() as f64);
-        let has_screen = points.space.recipe().term.geometry().is_some() && points.space.has_upper_bounds();
+        let term = points.space.recipe().term;
+        let has_screen = term == Term::Product || (term.geometry().is_some() && points.space.has_upper_bounds());
         if has_screen && planner::screens_may_pay(points, k) && planner::tries_floats(points, queries) {
             return self.total(28.0 + width, (0.15 + 0.03 * width) * slowness(self.backend), queries, k, true);
         }

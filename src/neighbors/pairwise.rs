@@ -36,7 +36,7 @@ pub fn pairwise_distances(
     if columns == 0 {
         return Ok(());
     }
-    let targets = Targets::new(space, b, context)?;
+    let targets = Targets::for_queries(space, b, a.rows(), context)?;
     let mirrors = own && targets.bits.is_none() && planner::mirroring_pays(&targets.points, context);
     let step = if mirrors {
         planner::mirrored_rows(&targets.points, context)
@@ -65,12 +65,18 @@ pub struct Targets {
 
 impl Targets {
     pub fn new(space: Space, rows: Matrix, context: &Context) -> Result<Self> {
+        Self::for_queries(space, rows, usize::MAX, context)
+    }
+
+    fn for_queries(space: Space, rows: Matrix, queries: usize, context: &Context) -> Result<Self> {
         let has_gaps = space.schema().missing == Missing::Ignore && rows.has_gaps();
         let points = Points::new(space, rows);
         let bits = BitTargets::new(&points, context)?;
         // Panels take 64 times the memory of bits, so queries that are not bits may have each block packed for them.
         let ready = bits.is_none() || planner::starts_with_panels(&points);
-        let points = if ready { points.with_panels(context)? } else { points };
+        // One task reads each panel once, so it packs them as it goes, in the cache.
+        let is_read_once = queries <= planner::pairwise_rows(&points) && context.threads().min(queries) == 1;
+        let points = if ready && !is_read_once { points.with_panels(context)? } else { points };
         Ok(Self { points, has_gaps, bits })
     }
 
@@ -200,10 +206,13 @@ impl Targets {
                             if !rest.is_empty() {
                                 rest.copy_from_slice(&tiles[whole.len()].totals[lane][..rest.len()]);
                             }
+                            // A count in a local vectorises, and a captured flag does not.
+                            let mut overflows = 0_u64;
                             for key in out.iter_mut() {
                                 *key = Space::key_of_total(*key);
-                                infinite |= *key == f64::INFINITY;
+                                overflows += u64::from(*key == f64::INFINITY);
                             }
+                            infinite |= overflows > 0;
                             space.finish(out);
                         }
                     },

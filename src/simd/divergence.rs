@@ -62,7 +62,7 @@ fn fill_terms<S: Simd>(simd: S, a: &[f64; PANEL], b: &[f64; PANEL], terms: &mut 
         let mean = (raised_low + raised_high) * 0.5;
         // Between shares a few ulp apart, the mean's rounding would add its square over the mean, as much as the term.
         let rounding = ((raised_low - mean) + (raised_high - mean)) * 0.5;
-        let term = excess(simd, raised_low, mean, rounding) + excess(simd, raised_high, mean, rounding);
+        let term = excess::<S>(raised_low, mean, rounding) + excess::<S>(raised_high, mean, rounding);
         low.simd_eq(0.0).select(high * LN_2, term).store_slice(&mut terms[first..first + lanes]);
     }
 }
@@ -70,7 +70,7 @@ fn fill_terms<S: Simd>(simd: S, a: &[f64; PANEL], b: &[f64; PANEL], terms: &mut 
 /// `x ln(x / mean) - (x - mean)`. What is taken away adds up to 0 over two shares, and is just what would cancel
 /// between them, so nearly equal rows keep their digits. `rounding` is the true mean less `mean`.
 #[inline(always)]
-fn excess<S: Simd>(simd: S, x: S::f64s, mean: S::f64s, rounding: S::f64s) -> S::f64s {
+fn excess<S: Simd>(x: S::f64s, mean: S::f64s, rounding: S::f64s) -> S::f64s {
     // Bits grow nearly as the binary logarithm does, so their difference gives a power of two within 1.5 of the ratio.
     let power = (x.to_bits() + 1.5_f64.to_bits() - mean.to_bits()) & EXPONENT_FIELD;
     let exponent = S::f64s::from_bits((power >> FRACTION_BITS) | WHOLE.to_bits()) - (WHOLE + EXPONENT_BIAS as f64);
@@ -78,10 +78,11 @@ fn excess<S: Simd>(simd: S, x: S::f64s, mean: S::f64s, rounding: S::f64s) -> S::
     // ln(x / near) is 2 atanh(z), and x times its first term is (x - near) (1 + z).
     let z = (x - near) / (x + near);
     let square = z * z;
-    let mut series = S::f64s::splat(simd, SERIES[SERIES.len() - 1]);
-    for &coefficient in SERIES.iter().rev().skip(1) {
-        series = series * square + coefficient;
-    }
+    // Estrin's scheme: one chain of nine steps would leave the CPU waiting.
+    let (c, fourth) = (SERIES, square * square);
+    let low = (square * c[1] + c[0]) + (square * c[3] + c[2]) * fourth;
+    let high = (square * c[5] + c[4]) + ((square * c[7] + c[6]) + fourth * c[8]) * fourth;
+    let series = low + high * (fourth * fourth);
     (x * (exponent * LN_2 + z * square * series) + (x - near - rounding) * z) + (mean - near)
 }
 

@@ -85,7 +85,7 @@ impl Term {
     pub fn of(self, axis: &Axis, apart: f64) -> f64 {
         match self {
             Self::Square if !axis.categorical => axis.weight * (apart * apart),
-            Self::Absolute if !axis.categorical => axis.weight * apart,
+            Self::Absolute | Self::Pooled if !axis.categorical => axis.weight * apart,
             Self::Largest if !axis.categorical => apart,
             Self::Ranged if !axis.categorical => axis.weight * (apart / axis.range),
             _ if apart > 0.0 => self.mismatch(axis),
@@ -98,7 +98,6 @@ impl Term {
         let apart = (a - b).abs();
         match self {
             Self::Relative => axis.weight * (apart / (a.abs() + b.abs()).max(LEAST)),
-            Self::Pooled => Self::Absolute.of(axis, apart),
             Self::Product => Self::Square.of(axis, apart),
             _ => self.of(axis, apart),
         }
@@ -124,8 +123,13 @@ impl Term {
     }
 
     /// Whether the terms alone bound the total from below, as a box needs.
-    #[inline(always)]
     pub fn is_bounded_by_boxes(self) -> bool {
+        self.follows_from_differences() || self == Self::Pooled
+    }
+
+    /// Whether the total depends only on how far apart the values are, so that a column may hold categories.
+    #[inline(always)]
+    pub fn follows_from_differences(self) -> bool {
         match self {
             Self::Square | Self::Absolute | Self::Largest | Self::Ranged | Self::Unequal => true,
             Self::Presence(_) | Self::Concordance | Self::Relative | Self::Pooled | Self::Product => false,
@@ -136,7 +140,7 @@ impl Term {
     pub fn geometry(self) -> Option<Geometry> {
         match self {
             Self::Square => Some(Geometry::Euclidean),
-            Self::Absolute | Self::Ranged => Some(Geometry::Manhattan),
+            Self::Absolute | Self::Ranged | Self::Pooled => Some(Geometry::Manhattan),
             _ => None,
         }
     }
@@ -257,7 +261,7 @@ fn measure<S: Simd, const TERM: usize, const MODE: u8, const Q: usize>(
     let zero = S::f64s::splat(simd, 0.0);
     let empty =
         Sums { total: zero, shared: zero, either: zero, pool: zero, both: zero, alone: [zero; 2], neither: zero };
-    let takes_categories = MODE != PLAIN && TERMS[TERM].is_bounded_by_boxes();
+    let takes_categories = MODE != PLAIN && TERMS[TERM].follows_from_differences();
     let mut passed = [0; Q];
     // Two vectors of rows at a time leave each instruction set enough registers for the sums of four queries.
     for first in (0..PANEL).step_by(2 * lanes) {

@@ -24,10 +24,10 @@ from property_checks import (
     plain,
     reference_index,
 )
-from property_tables import pick, seeds
+from property_tables import OF_SETS, pick, seeds
 
-COUNTED = ("hamming", "jaccard", "euclidean", "sqeuclidean", "manhattan", "gower")
-SETS = ("hamming", "jaccard")
+COUNTED = ("hamming", *OF_SETS, "euclidean", "sqeuclidean", "manhattan", "gower")
+SETS = ("hamming", *OF_SETS)
 
 # Either side of a word of 64 rows or columns, of a panel of 512 rows, and of a group of 16 selected columns.
 ROWS = (20, 63, 64, 65, 129)
@@ -214,7 +214,7 @@ def test_weights(metric, seed, kind):
     uneven_weights = rng.permutation(1 + np.arange(X.shape[1]) % 2).astype(float)
     for weights, by_bits in [
         (some_left_out, len(Q)),
-        (some_left_out / 10, 0 if metric == "jaccard" else len(Q)),
+        (some_left_out / 10, 0 if metric in OF_SETS else len(Q)),
         (uneven_weights, 0),
     ]:
         assert_query_matches(X, Q, {"metric": metric, "metric_params": {"w": weights}}, 3, by_bits)
@@ -307,7 +307,7 @@ def test_pairwise_from_rows_that_are_not_bits(seed):
 
 
 @pytest.mark.parametrize("name", ["KNNClassifier", "KNNRegressor"])
-@pytest.mark.parametrize("metric", ["hamming", "jaccard", "manhattan"])
+@pytest.mark.parametrize("metric", [*SETS, "manhattan"])
 @effort(0.25)
 @given(seed=seeds, kind=kinds)
 def test_estimators(name, metric, seed, kind):

@@ -10,7 +10,7 @@ from nearwood import _core, reference
 from property_checks import REFUSED, assert_answers, attempt, column_order_distances, effort, plain, reference_index
 from property_tables import KINDS, ORDINARY, normal, numeric_case, outliers, pick, seeds
 
-PRUNED = ("euclidean", "sqeuclidean", "cosine", "mahalanobis", "manhattan", "gower")
+PRUNED = ("euclidean", "sqeuclidean", "cosine", "mahalanobis", "manhattan", "gower", "correlation", "seuclidean")
 ONE_OF_EACH = ("euclidean", "manhattan")
 
 # Either side of a panel and of a leaf, and several leaves.

@@ -10,7 +10,17 @@ from nearwood import _core, reference
 from property_checks import REFUSED, assert_answers, attempt, column_order_distances, effort, plain, reference_index
 from property_tables import KINDS, Case, grid, normal, numeric_case, pick, seeds, tenths
 
-SCREENED = ("euclidean", "sqeuclidean", "cosine", "mahalanobis", "manhattan", "gower")
+SCREENED = (
+    "euclidean",
+    "sqeuclidean",
+    "cosine",
+    "mahalanobis",
+    "manhattan",
+    "gower",
+    "correlation",
+    "seuclidean",
+    "inner_product",
+)
 ONE_OF_EACH = ("euclidean", "manhattan")
 BENIGN = (normal, grid, tenths)
 

@@ -7,7 +7,17 @@ from hypothesis import strategies as st
 
 import nearwood as nw
 from nearwood import reference
-from property_checks import assert_answers, assert_same, attempt, cells, effort, plain, unseen_categories_allowed
+from nearwood.reference.distances import NO_GAPS
+from property_checks import (
+    assert_answers,
+    assert_close,
+    assert_same,
+    attempt,
+    cells,
+    effort,
+    plain,
+    unseen_categories_allowed,
+)
 from property_tables import EXACT, MIXED, ORDINARY, Case, mixed_cases, numeric_cases, pick, seeds, with_gaps
 
 ROWS = (2, 3, 5, 17, 33, 65)
@@ -39,11 +49,18 @@ def answers(model, X, y, weights, Q):
     return particular, model.predict_proba(Q), model.predict(Q)
 
 
+def assert_same_but_for_exp(actual, expected):
+    """A soft vote's last digits depend on the maths library."""
+    assert_same(actual[::2], expected[::2])
+    assert_close(actual[1], expected[1])
+
+
 def assert_matches(name, case, y, weights, options):
     note(f"options={options}")
     model = getattr(reference, name)(**plain(options))
     expected = attempt(lambda: answers(model, cells(case.X), y, weights, cells(case.Q)))
-    assert_answers(lambda: answers(getattr(nw, name)(**options), case.X, y, weights, case.Q), expected)
+    compare = assert_same_but_for_exp if options.get("metric") == "inner_product" else assert_same
+    assert_answers(lambda: answers(getattr(nw, name)(**options), case.X, y, weights, case.Q), expected, compare)
 
 
 @pytest.mark.parametrize("name", ["CentroidClassifier", "MedoidClassifier"])
@@ -53,7 +70,7 @@ def assert_matches(name, case, y, weights, options):
 def test_prototypes_match_the_reference(name, metric, data):
     case = data.draw(tables(metric))
     y, weights, options = problem(case)
-    if metric in ("cosine", "mahalanobis"):
+    if metric in NO_GAPS:
         options["missing"] = "impute"
     assert_matches(name, case, y, weights, {**case.options, **options, "scale": pick(case.rng, SCALES)})
 

@@ -161,7 +161,8 @@ def test_batch_size_threads_and_algorithm_do_not_matter(metric, seed, kind):
     def answers(batch, n_jobs, algorithm):
         options = {**case.options, "n_jobs": n_jobs}
         index = nw.NeighborIndex(case.X, algorithm=algorithm, **options)
-        model = nw.KNNClassifier(k, tune=False, weights="distance", algorithm=algorithm, **options)
+        vote = "soft" if metric == "inner_product" else "distance"
+        model = nw.KNNClassifier(k, tune=False, weights=vote, algorithm=algorithm, **options)
         model.fit(case.X, y)
         parts = [
             (*index.query(Q, k), model.predict_proba(Q), nw.pairwise_distances(case.X[:70], Q, **options).T)

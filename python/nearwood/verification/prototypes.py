@@ -116,7 +116,9 @@ class PrototypeCheck(Check[Expected]):
             distances = dict(zip(self.prototypes, found if agree else expected, strict=True))
             shares = vote_by_distance(self.metric, distances, self.per_class("class_weight"), self.per_class("rows"))
             mismatches = [] if agree else [Mismatch(at, "prototype distances", expected, found)]
-            yield Expected(shares.index(max(shares)), shares, mismatches)
+            # The inner product's vote takes an exponential.
+            slack = TOLERANCE if self.metric.name == "inner_product" else 0.0
+            yield Expected(shares.index(max(shares)), shares, mismatches, slack)
 
     def fit(self, training: Training) -> Iterator[Mismatch]:
         params = self.subject.params

@@ -36,13 +36,14 @@ pub struct BitCoding {
 }
 
 impl BitCoding {
-    /// The coding, and the bits of each point. None unless counting gives the keys, and pays.
-    pub fn of(points: &Points, context: &Context) -> Result<Option<(Self, Arc<BitRows>)>> {
+    /// The coding, and the bits of each point. None unless counting gives the keys, and `pays`.
+    pub fn of(points: &Points, pays: bool, context: &Context) -> Result<Option<(Self, Arc<BitRows>)>> {
         let (space, recipe) = (&points.space, points.space.recipe());
         // Under the largest term, nearly all points tie, so there is nothing for counts to rule out.
-        let counts = recipe.term.compares_sets() || (recipe.term.is_bounded_by_boxes() && recipe.term != Term::Largest);
+        let counts =
+            recipe.term.compares_sets() || (recipe.term.follows_from_differences() && recipe.term != Term::Largest);
         let is_sum = counts && !space.needs_refining() && !space.has_stored_gaps();
-        if !is_sum || !pays(points) {
+        if !(is_sum && (pays || FORCED.load(Relaxed)) && ENABLED.load(Relaxed)) {
             return Ok(None);
         }
         let Some((found, columns)) = two_valued(points, context)? else { return Ok(None) };
@@ -61,6 +62,11 @@ impl BitCoding {
         columns.iter().for_each(|column| in_use[column / WORD_BITS] |= 1 << (column % WORD_BITS));
         let bits = found.ones_where(|column, value| value != zeros[column], context)?;
         Ok(Some((Self { axes, in_use, mismatch, keys }, bits)))
+    }
+
+    /// Whether counting would pay under any metric.
+    pub fn is_large(points: &Points) -> bool {
+        points.count() >= FEWEST_POINTS && points.count() * points.width() >= FEWEST_CELLS
     }
 
     pub fn axes(&self) -> usize {
@@ -89,11 +95,6 @@ impl BitCoding {
         };
         are_known || self.axes.iter().zip(&recipe.axes).zip(query).all(has_bit)
     }
-}
-
-fn pays(points: &Points) -> bool {
-    let is_large = points.count() >= FEWEST_POINTS && points.count() * points.width() >= FEWEST_CELLS;
-    (is_large || FORCED.load(Relaxed)) && ENABLED.load(Relaxed)
 }
 
 /// The points' coordinates as bits, with the column of each axis among them. Other columns have only the value 0.

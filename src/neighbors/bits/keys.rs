@@ -39,17 +39,41 @@ impl BitKeys {
     /// The key of two rows that each have so many `ones`, and both a one in `shared` columns.
     #[inline(always)]
     pub fn key(&self, ones: [u32; 2], shared: u32) -> f64 {
-        let alone = ones.map(|ones| ones - shared);
-        let differing = alone[0] + alone[1];
-        let (numerator, denominator) = match *self {
-            Self::ByDiffering(ref keys) => return keys[differing as usize],
-            Self::Sets { rule, axes } => rule.fraction(differing.into(), (differing + shared).into(), axes),
-            Self::Yule { axes } => {
-                yule_fraction(shared.into(), alone.map(f64::from), axes - f64::from(differing + shared))
-            }
-        };
-        // A denominator is a whole number, and 0 only where its numerator is.
-        numerator / if denominator > 1.0 { denominator } else { 1.0 }
+        let mut key = [0.0];
+        self.fill(ones[0], (&[ones[1]], &[shared]), &mut key);
+        key[0]
+    }
+
+    /// The keys of a row with `own` ones and each of some others, from their ones and those that they share with it.
+    #[inline(always)]
+    pub fn fill(&self, own: u32, (ones, shared): (&[u32], &[u32]), keys: &mut [f64]) {
+        // One loop for each rule, so that the divisions vectorise.
+        macro_rules! fill {
+            (|$both:ident, $alone:ident| $key:expr) => {
+                for ((key, &ones), &$both) in keys.iter_mut().zip(ones).zip(shared) {
+                    let $alone = [own - $both, ones - $both];
+                    *key = $key;
+                }
+            };
+        }
+        macro_rules! fill_by {
+            ($rule:expr, $axes:expr, $($known:ident)*) => {
+                match $rule {
+                    $(SetRule::$known => fill!(|both, alone| {
+                        let differing = f64::from(alone[0] + alone[1]);
+                        quotient(SetRule::$known.fraction(differing, differing + f64::from(both), $axes))
+                    }),)*
+                }
+            };
+        }
+        match *self {
+            Self::ByDiffering(ref by_count) => fill!(|both, alone| by_count[(alone[0] + alone[1]) as usize]),
+            Self::Sets { rule, axes } => fill_by!(rule, axes, Jaccard Dice RogersTanimoto RussellRao SokalSneath),
+            Self::Yule { axes } => fill!(|both, alone| {
+                let neither = axes - f64::from(own + alone[1]);
+                quotient(yule_fraction(both.into(), [alone[0].into(), alone[1].into()], neither))
+            }),
+        }
     }
 
     /// What two rows must share if their key is not above `limit`.
@@ -89,7 +113,7 @@ impl SharedGate {
     pub fn fewest_shared(self, ones: [u32; 2]) -> u32 {
         let curve = match self {
             Self::Line { slope, offset } => slope * f64::from(ones[0] + ones[1]) - offset,
-            Self::Odds { limit, axes } => shared_at_odds(limit, axes, ones.map(f64::from)),
+            Self::Odds { limit, axes } => shared_at_odds(limit, axes, [ones[0].into(), ones[1].into()]),
         };
         // The next whole number above the curve. The cast takes NaN, and anything below 0, to 0.
         (curve + (1.0 - GATE_MARGIN)) as u32
@@ -103,4 +127,10 @@ fn shared_at_odds(limit: f64, axes: f64, [a, b]: [f64; 2]) -> f64 {
     let crossed = a * (axes - b) + b * (axes - a);
     let discriminant = base * base + (lead * (a - b)) * (lead * (a - b)) + 2.0 * limit * lead * crossed;
     2.0 * (2.0 - limit) * a * b / (base + lead * (a + b) + discriminant.sqrt())
+}
+
+/// A denominator is a whole number, and 0 only where its numerator is.
+#[inline(always)]
+fn quotient((numerator, denominator): (f64, f64)) -> f64 {
+    numerator / if denominator > 1.0 { denominator } else { 1.0 }
 }

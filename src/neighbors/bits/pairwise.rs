@@ -16,6 +16,9 @@ use crate::table::BitRows;
 /// Cache: 128 KiB of targets stay in the second level while every query passes over them.
 const CACHED_WORDS: usize = 1 << 14;
 
+/// From this width on, coding a query costs less than its sums with one panel, so sets are counted however few they are.
+const FEWEST_SET_AXES: usize = 8;
+
 pub struct BitTargets {
     coding: BitCoding,
     bits: Arc<BitRows>,
@@ -25,7 +28,9 @@ pub struct BitTargets {
 impl BitTargets {
     /// None unless the points are bits.
     pub fn new(points: &Points, context: &Context) -> Result<Option<Self>> {
-        let Some((coding, bits)) = BitCoding::of(points, context)? else { return Ok(None) };
+        let has_wide_sets = points.space.recipe().term.compares_sets() && points.width() >= FEWEST_SET_AXES;
+        let pays = has_wide_sets || BitCoding::is_large(points);
+        let Some((coding, bits)) = BitCoding::of(points, pays, context)? else { return Ok(None) };
         Ok(Some(Self { coding, ones: ones_of_rows(&bits, context)?, bits }))
     }
 
@@ -40,7 +45,9 @@ impl BitTargets {
         {
             return Ok(false);
         }
-        for block in ranges(targets, CACHED_WORDS.div_ceil(row_words)) {
+        let block_rows = CACHED_WORDS.div_ceil(row_words);
+        let mut shared = vec![0; block_rows.min(targets)];
+        for block in ranges(targets, block_rows) {
             context.check()?;
             let rows = &self.bits.words()[block.start * row_words..block.end * row_words];
             for (query, out) in packed.chunks_exact(row_words).zip(out.chunks_exact_mut(targets)) {
@@ -48,11 +55,8 @@ impl BitTargets {
                 Backend::current().vectorize(
                     #[inline(always)]
                     || {
-                        let own_ones = count_ones(query.iter().copied());
-                        for ((row, ones), out) in rows.chunks_exact(row_words).zip(ones).zip(&mut *out) {
-                            let shared = count_ones(query.iter().zip(row).map(|(a, b)| a & b));
-                            *out = self.coding.keys.key([own_ones, *ones], shared);
-                        }
+                        count_shared(query, rows, &mut shared);
+                        self.coding.keys.fill(count_ones(query.iter().copied()), (ones, &shared), out);
                         space.finish(out);
                     },
                 );
@@ -60,5 +64,16 @@ impl BitTargets {
         }
         BY_BITS.fetch_add(queries.len() as u64, Relaxed);
         Ok(true)
+    }
+}
+
+#[inline(always)]
+fn count_shared(query: &[u64], rows: &[u64], shared: &mut [u32]) {
+    if let &[word] = query {
+        // Without the loop over words, this one vectorises.
+        return rows.iter().zip(shared).for_each(|(row, shared)| *shared = (word & row).count_ones());
+    }
+    for (row, shared) in rows.chunks_exact(query.len()).zip(shared) {
+        *shared = count_ones(query.iter().zip(row).map(|(a, b)| a & b));
     }
 }

@@ -21,7 +21,9 @@ pub struct BitScan {
 impl BitScan {
     /// None unless the points are bits. Most tables show that in their first rows.
     pub fn new(points: &Points, context: &Context) -> Result<Option<Self>> {
-        let Some((coding, bits)) = BitCoding::of(points, context)? else { return Ok(None) };
+        let Some((coding, bits)) = BitCoding::of(points, BitCoding::is_large(points), context)? else {
+            return Ok(None);
+        };
         Ok(Some(Self { coding, panels: BitPanels::new(&bits, context)? }))
     }
 

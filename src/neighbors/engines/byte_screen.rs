@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::ledger::Ledger;
+use super::product_query::ProductQuery;
 use super::query_tiles::QueryTiles;
 use super::rounding::{Rounded, Rounding};
 use super::scan::{Engine, Scan, scattered_blocks};
-use super::screening::can_be_bounded;
+use super::screening::{can_be_bounded, has_products};
 use crate::error::Result;
 use crate::neighbors::collector::Candidate;
 use crate::neighbors::planner::{self, ByteRow};
@@ -31,6 +32,37 @@ pub struct ByteScreen {
     steps: Vec<f32>,
     residuals: Vec<f32>,
     squares: Vec<u32>,
+}
+
+/// A query's codes stand for this.
+struct RoundedQuery {
+    own: Rounded,
+    product: Option<Product>,
+}
+
+/// The product of the codes is within `residual` times a row's rounded length, plus `length` times the row's residual,
+/// of that of the vectors. Both are raised to cover the kernel's float32 steps.
+struct Product {
+    query: ProductQuery,
+    residual: f64,
+    length: f64,
+}
+
+impl Product {
+    fn new(own: &Rounded, query: ProductQuery) -> Self {
+        let length = Rounded::size(own.step, own.squares).sqrt() + f64::from(own.residual);
+        Self { query, residual: f64::from(own.residual) + length * TEST_ERROR, length: length * (1.0 + TEST_ERROR) }
+    }
+
+    /// The test is divided by the query's residual, so that a row's base can be its length, negated, for all queries.
+    fn gate(&self, query: &Query, own: &Rounded) -> ByteGate {
+        ByteGate {
+            start: -128 * own.sum,
+            sum_factor: (-f64::from(own.step) / self.residual) as f32,
+            residual_factor: (-self.length / self.residual) as f32,
+            limit: ((self.query.gate(query) / self.residual) as f32).next_up(),
+        }
+    }
 }
 
 impl ByteScreen {
@@ -66,6 +98,9 @@ impl ByteScreen {
             Ok(())
         })?;
         let base = |row: &Rounded| {
+            if has_products(points) {
+                return -Rounded::size(row.step, row.squares).sqrt() as f32;
+            }
             let residual = f64::from(row.residual);
             (Rounded::size(row.step, row.squares) * (1.0 - TEST_ERROR) - residual * residual * (1.0 + TEST_ERROR))
                 as f32
@@ -93,7 +128,10 @@ impl ByteScreen {
 
     /// A row passes if the rounded vectors are within `reach` of each other, plus its own residual.
     #[inline(always)]
-    fn gate(&self, query: &Query, own: &Rounded) -> ByteGate {
+    fn gate(&self, query: &Query, RoundedQuery { own, product }: &RoundedQuery) -> ByteGate {
+        if let Some(product) = product {
+            return product.gate(query, own);
+        }
         let geometry = self.rounding.geometry;
         let reach =
             geometry.root(query.proxy.gate(query.collector.limit()) * self.rounding.scale) + f64::from(own.residual);
@@ -110,8 +148,19 @@ impl ByteScreen {
     }
 
     #[inline(always)]
-    fn candidate(&self, query: &Query, own: &Rounded, point: usize, sum: i32) -> Candidate {
+    fn candidate(
+        &self,
+        query: &Query,
+        RoundedQuery { own, product }: &RoundedQuery,
+        point: usize,
+        sum: i32,
+    ) -> Candidate {
         let (geometry, step) = (self.rounding.geometry, self.steps[point]);
+        if let Some(Product { query, residual, length }) = product {
+            let score = -f64::from(own.step) * f64::from(step) * f64::from(sum);
+            let error = residual * -f64::from(self.bases[point]) + length * f64::from(self.residuals[point]);
+            return query.candidate(score - error, score + error, point);
+        }
         let (apart, clipped) = match geometry {
             Geometry::Manhattan => (f64::from(sum), f64::from(own.step) + f64::from(step)),
             Geometry::Euclidean => {
@@ -132,15 +181,22 @@ impl ByteScreen {
 impl Engine for ByteScreen {
     fn prepare(&self, searcher: &Searcher, queries: &[Query]) -> Result<Box<dyn Scan + '_>> {
         let (backend, rounding) = (searcher.backend, &self.rounding);
+        let (recipe, largest_code) = (searcher.points.space.recipe(), backend.largest_query_code());
         let mut tiles = QueryTiles::for_either_kernel(queries.len(), self.groups, QUERIES)?;
         let (mut ledger, mut rounded) = (Ledger::new(searcher, queries)?, memory::with_capacity(queries.len())?);
         let (mut vector, mut codes) = (vec![0.0; rounding.padded_columns()], vec![0; rounding.padded_columns()]);
         for (at, query) in queries.iter().enumerate() {
-            let own = backend.vectorize(
+            let (own, product) = backend.vectorize(
                 #[inline(always)]
-                || rounding.round(query.coordinates, backend.largest_query_code(), &mut vector, &mut codes),
+                || {
+                    if !has_products(searcher.points) {
+                        return (rounding.round(query.coordinates, largest_code, &mut vector, &mut codes), None);
+                    }
+                    let (own, factor) = rounding.round_factor((query, recipe), largest_code, &mut vector, &mut codes);
+                    (own, Some(Product::new(&own, factor)))
+                },
             );
-            rounded.push(own);
+            rounded.push(RoundedQuery { own, product });
             let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
             tiles.set(at, codes.chunks_exact(rounding.geometry.group_columns()).map(word));
             if !(can_be_bounded(query) && (own.residual + own.step).is_finite()) {
@@ -154,7 +210,7 @@ impl Engine for ByteScreen {
 struct Prepared<'a> {
     screen: &'a ByteScreen,
     tiles: QueryTiles<u64>,
-    rounded: Vec<Rounded>,
+    rounded: Vec<RoundedQuery>,
     ledger: Ledger,
 }
 

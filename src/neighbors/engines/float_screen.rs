@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::ledger::Ledger;
+use super::product_query::ProductQuery;
 use super::query_tiles::QueryTiles;
 use super::scan::{Engine, Scan, scattered_blocks};
-use super::screening::{LANES, can_be_bounded, geometry, is_moderate, lane_sum, quantile, unit_of};
+use super::screening::{LANES, can_be_bounded, has_products, is_moderate, lane_sum, quantile, scan_geometry, unit_of};
 use crate::error::Result;
 use crate::neighbors::collector::Candidate;
 use crate::neighbors::planner;
@@ -28,6 +29,8 @@ const SAMPLED_POINTS: usize = 7;
 /// How coordinates become float32 vectors whose plain distance is the sum of terms times `scale`.
 pub struct FloatScreen {
     geometry: Geometry,
+    /// A score is then the negated product of two vectors, and neither has a part of its own in it.
+    has_products: bool,
     centres: Vec<f64>,
     /// 0 for a category.
     multipliers: Vec<f64>,
@@ -44,12 +47,13 @@ pub struct FloatScreen {
 struct Offsets {
     least: f64,
     greatest: f64,
+    product: Option<ProductQuery>,
 }
 
 impl FloatScreen {
     /// The screen for these queries, if the metric has one.
     pub fn new(points: &Points, queries: &[&[f64]]) -> Option<Self> {
-        let (geometry, mut multipliers) = geometry(points)?;
+        let (geometry, mut multipliers) = scan_geometry(points)?;
         let recipe = points.space.recipe();
         if points.space.category_counts().any(|(_, count)| count > MOST_CATEGORIES) {
             return None;
@@ -58,12 +62,22 @@ impl FloatScreen {
             (0..recipe.axes.len()).partition(|&at| recipe.axes[at].categorical);
 
         // Any centre and scale give a valid bound. Medians keep it tight when some queries are far out.
-        let sample = || queries.iter().step_by(queries.len().div_ceil(SAMPLED_QUERIES));
-        let centres: Vec<f64> =
-            (0..multipliers.len()).map(|at| quantile(sample().map(|query| query[at]), 0.5)).collect();
-        let mut stored = vec![0.0; points.width()];
-        let peaks = (0..points.count()).step_by(points.count().div_ceil(SAMPLED_POINTS)).map(|point| {
+        let read = |point| {
+            let mut stored = vec![0.0; points.width()];
             points.coordinates(point, &mut stored);
+            stored
+        };
+        let stored: Vec<_> = (0..points.count()).step_by(points.count().div_ceil(SAMPLED_POINTS)).map(read).collect();
+        // The queries of a product need not lie among the rows.
+        let has_products = has_products(points);
+        let sample: Vec<&[f64]> = if has_products {
+            stored.iter().map(Vec::as_slice).collect()
+        } else {
+            queries.iter().copied().step_by(queries.len().div_ceil(SAMPLED_QUERIES)).collect()
+        };
+        let centres: Vec<f64> =
+            (0..multipliers.len()).map(|at| quantile(sample.iter().map(|row| row[at]), 0.5)).collect();
+        let peaks = stored.iter().map(|stored| {
             numeric.iter().fold(0.0, |peak, &at| ((stored[at] - centres[at]).abs() * multipliers[at]).max(peak))
         });
         let costs = || categorical.iter().map(|&at| recipe.term.mismatch(&recipe.axes[at]));
@@ -73,7 +87,17 @@ impl FloatScreen {
         let mismatch_costs: Vec<f32> = costs().map(|cost| (cost * scale) as f32).collect();
         let error = (recipe.axes.len() + 8) as f64 * power_of_two(-22);
         let bounded = numeric.iter().all(|&at| is_moderate(multipliers[at]));
-        bounded.then_some(Self { geometry, centres, multipliers, numeric, categorical, mismatch_costs, scale, error })
+        bounded.then_some(Self {
+            geometry,
+            has_products,
+            centres,
+            multipliers,
+            numeric,
+            categorical,
+            mismatch_costs,
+            scale,
+            error,
+        })
     }
 
     /// Rounds a row into `vector`. Returns its size (squared length, or sum of magnitudes) and its part of every sum.
@@ -84,6 +108,11 @@ impl FloatScreen {
         {
             *rounded = ((value - centre) * multiplier) as f32;
         }
+        self.size_and_part(vector)
+    }
+
+    #[inline(always)]
+    fn size_and_part(&self, vector: &[f32]) -> (f64, f64) {
         let (mut squares, mut magnitudes, mut sums) = ([0.0; LANES], [0.0; LANES], [0.0; LANES]);
         for chunk in vector.as_chunks::<LANES>().0 {
             for lane in 0..LANES {
@@ -94,6 +123,7 @@ impl FloatScreen {
             }
         }
         match self.geometry {
+            Geometry::Euclidean if self.has_products => (lane_sum(squares), 0.0),
             Geometry::Euclidean => (lane_sum(squares), lane_sum(squares)),
             Geometry::Manhattan => (lane_sum(magnitudes), -lane_sum(sums)),
         }
@@ -141,14 +171,21 @@ impl FloatScreen {
     }
 
     #[inline(always)]
-    fn gate(&self, query: &Query, offsets: Offsets) -> f32 {
-        ((query.proxy.gate(query.collector.limit()) * self.scale - offsets.least) as f32).next_up()
+    fn gate(&self, query: &Query, offsets: &Offsets) -> f32 {
+        let gate = match &offsets.product {
+            Some(product) => product.gate(query),
+            None => query.proxy.gate(query.collector.limit()) * self.scale,
+        };
+        ((gate - offsets.least) as f32).next_up()
     }
 
     #[inline(always)]
-    fn candidate(&self, query: &Query, offsets: Offsets, point: usize, score: f32, span: f64) -> Candidate {
+    fn candidate(&self, query: &Query, offsets: &Offsets, point: usize, score: f32, span: f64) -> Candidate {
         let score = f64::from(score);
         let greatest = if span.is_finite() { score + offsets.greatest + span } else { span };
+        if let Some(product) = &offsets.product {
+            return product.candidate(score + offsets.least, greatest, point);
+        }
         Candidate {
             least: query.proxy.least_key((score + offsets.least) / self.scale),
             greatest: query.proxy.greatest_key(greatest / self.scale),
@@ -165,13 +202,23 @@ impl Engine for FloatScreen {
         let mut ledger = Ledger::new(searcher, queries)?;
         let mut offsets = memory::filled(Offsets::default(), queries.len())?;
         let all_costs: f64 = self.mismatch_costs.iter().copied().map(f64::from).sum();
-        let factor = if self.geometry == Geometry::Euclidean { -2.0 } else { 2.0 };
+        let factor = match self.geometry {
+            Geometry::Euclidean if self.has_products => -1.0,
+            Geometry::Euclidean => -2.0,
+            Geometry::Manhattan => 2.0,
+        };
+        let (recipe, frame) = (searcher.points.space.recipe(), (&self.centres[..], &self.multipliers[..], self.scale));
         for (at, query) in queries.iter().enumerate() {
-            let (size, own_part) = self.round(query.coordinates, &mut vector);
+            let product = self.has_products.then(|| ProductQuery::new((query, recipe), frame, &mut vector));
+            let (size, own_part) = if self.has_products {
+                self.size_and_part(&vector)
+            } else {
+                self.round(query.coordinates, &mut vector)
+            };
             let error = self.error * (size + all_costs) + UNDERFLOW;
             if size + all_costs <= LARGEST_SIZE && can_be_bounded(query) {
                 self.lay_out(query.coordinates, &vector, factor, tiles.cells_of(at));
-                offsets[at] = Offsets { least: own_part - error, greatest: own_part + error };
+                offsets[at] = Offsets { least: own_part - error, greatest: own_part + error, product };
             } else {
                 ledger.give_up(at);
             }
@@ -206,7 +253,7 @@ impl Scan for Prepared<'_> {
         let (backend, columns, tiles) = (searcher.backend, screen.multipliers.len(), tiles.select(chosen)?);
         let mut gates = vec![[SHUT; FLOAT_QUERIES]; chosen.len().div_ceil(FLOAT_QUERIES)];
         for (gate, &at) in gates.as_flattened_mut().iter_mut().zip(chosen).filter(|(_, at)| ledger.is_open(**at)) {
-            *gate = screen.gate(&queries[at], offsets[at]);
+            *gate = screen.gate(&queries[at], &offsets[at]);
         }
         let kernel = FloatScan { backend, geometry: screen.geometry, mismatch_costs: &screen.mismatch_costs };
         // Panels are made for each block, so one may start at any point.
@@ -230,10 +277,10 @@ impl Scan for Prepared<'_> {
                     let Some(&at) = members.get(lane).filter(|&&at| ledger.is_open(at)) else { return SHUT };
                     let query = &mut queries[at];
                     if slot < block.len() {
-                        let candidate = screen.candidate(query, offsets[at], block.start + slot, score, spans[slot]);
+                        let candidate = screen.candidate(query, &offsets[at], block.start + slot, score, spans[slot]);
                         ledger.offer(at, query, candidate);
                     }
-                    if ledger.is_open(at) { screen.gate(query, offsets[at]) } else { SHUT }
+                    if ledger.is_open(at) { screen.gate(query, &offsets[at]) } else { SHUT }
                 });
             }
         }

@@ -13,6 +13,7 @@ mod gap_screen;
 pub mod kd_build;
 mod kd_tree;
 mod ledger;
+mod product_query;
 mod query_tiles;
 mod rounding;
 mod scan;

@@ -1,10 +1,12 @@
 //! Rounding coordinates to bytes, with a bound on what that loses.
 
-use super::screening::{LANES, geometry, is_moderate, lane_sum, quantile, unit_of};
+use super::product_query::ProductQuery;
+use super::screening::{LANES, is_moderate, lane_sum, quantile, scan_geometry, unit_of};
 use crate::neighbors::planner::{self, ByteRow};
 use crate::neighbors::points::Points;
+use crate::neighbors::query::Query;
 use crate::numeric::power_of_two;
-use crate::simd::{Geometry, MOST_BYTE_COLUMNS};
+use crate::simd::{Geometry, MOST_BYTE_COLUMNS, Recipe};
 
 /// The centres and the scale come from one point in this many, and from at most `SAMPLE`.
 const SAMPLE_STEP: usize = 16;
@@ -53,7 +55,7 @@ impl Rounded {
 
 impl Rounding {
     pub fn row_for(points: &Points) -> Option<ByteRow> {
-        let (geometry, multipliers) = geometry(points)?;
+        let (geometry, multipliers) = scan_geometry(points)?;
         let places: Vec<usize> = points.space.category_counts().map(|(_, categories)| categories + 2).collect();
         let bytes = multipliers.len() + places.iter().sum::<usize>();
         let pays = planner::bytes_pay(multipliers.len(), places.len(), bytes) && bytes <= MOST_BYTE_COLUMNS;
@@ -62,7 +64,7 @@ impl Rounding {
 
     /// Any centres and scale give valid bounds, so a sample is enough to choose them.
     pub fn new(points: &Points) -> Option<Self> {
-        let (geometry, mut multipliers) = Self::row_for(points).and_then(|_| geometry(points))?;
+        let (geometry, mut multipliers) = Self::row_for(points).and_then(|_| scan_geometry(points))?;
         let recipe = points.space.recipe();
         let mut columns = multipliers.len();
         let mut one_hot = Vec::new();
@@ -144,6 +146,19 @@ impl Rounding {
             Geometry::Euclidean => round_to_own_step(vector, largest_code, outward, codes),
             Geometry::Manhattan => round_and_clip(vector, outward, codes),
         }
+    }
+
+    /// As [`Self::round`], for a query of the inner product.
+    #[inline(always)]
+    pub fn round_factor(
+        &self,
+        query: (&Query, &Recipe),
+        largest_code: f32,
+        vector: &mut [f32],
+        codes: &mut [u8],
+    ) -> (Rounded, ProductQuery) {
+        let product = ProductQuery::new(query, (&self.centres, &self.multipliers, self.scale), vector);
+        (round_to_own_step(vector, largest_code, outward(vector.len()), codes), product)
     }
 }
 

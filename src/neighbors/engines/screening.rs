@@ -4,7 +4,7 @@
 use crate::neighbors::points::Points;
 use crate::neighbors::query::Query;
 use crate::numeric::power_of_two;
-use crate::simd::{Gaps, Geometry, Recipe};
+use crate::simd::{Gaps, Geometry, Recipe, Term};
 
 /// The partial sums that a rounding loop keeps, so that it vectorises.
 pub const LANES: usize = 16;
@@ -14,10 +14,22 @@ pub fn geometry(points: &Points) -> Option<(Geometry, Vec<f64>)> {
     plain_geometry(points.space.recipe()).filter(|_| points.space.has_upper_bounds())
 }
 
+/// As [`geometry`], for the float32 and byte screens. They bound products too, with the kernels for sums of squares.
+pub fn scan_geometry(points: &Points) -> Option<(Geometry, Vec<f64>)> {
+    if has_products(points) { in_geometry(points.space.recipe(), Geometry::Euclidean) } else { geometry(points) }
+}
+
+pub fn has_products(points: &Points) -> bool {
+    points.space.recipe().term == Term::Product
+}
+
 /// The geometry of the metric's sum of terms, and what each coordinate is multiplied by to make that sum a plain
 /// distance: 0 for a category.
 pub fn plain_geometry(recipe: &Recipe) -> Option<(Geometry, Vec<f64>)> {
-    let geometry = recipe.term.geometry()?;
+    in_geometry(recipe, recipe.term.geometry()?)
+}
+
+fn in_geometry(recipe: &Recipe, geometry: Geometry) -> Option<(Geometry, Vec<f64>)> {
     let units =
         recipe.axes.iter().map(|axis| if axis.categorical { 0.0 } else { geometry.root(axis.weight) / axis.range });
     let bounded = recipe.axes.iter().all(|axis| is_moderate(axis.weight));

@@ -9,8 +9,8 @@ use crate::neighbors::engines::screening::{LANES, geometry, is_moderate, lane_su
 use crate::neighbors::points::Points;
 use crate::numeric::power_of_two;
 use crate::runtime::memory;
-use crate::simd::Geometry;
 use crate::simd::words::{BLOCK_WORDS, LARGEST_WORD, MOST_WORDS, nearest_words};
+use crate::simd::{Geometry, Term};
 
 /// Vectors are pulled in to this size. Rounding them, and then their heads, adds at most `√MOST_WORDS / 2` each time.
 const RADIUS: f64 = 16_000.0;
@@ -104,7 +104,8 @@ impl Lattice {
         // With a whole number of steps to the unit, whole numbers lose nothing.
         let unit = if unit >= 1.0 { unit.floor() } else { unit };
         let (space, recipe) = (&points.space, points.space.recipe());
-        let is_plain_sum = recipe.plain && !recipe.term.is_averaged() && !space.needs_refining();
+        let is_plain_sum =
+            recipe.plain && matches!(recipe.term, Term::Square | Term::Absolute) && !space.needs_refining();
         lattice.keeps_whole_numbers = is_plain_sum && unit >= 1.0 && are_whole(&cells);
         lattice.scale = lattice.geometry.power(unit);
         lattice.multipliers.iter_mut().for_each(|multiplier| *multiplier *= unit);
