@@ -4,13 +4,13 @@ use pyo3::prelude::*;
 
 use super::model::PyModel;
 use super::records;
-use super::search::{Nearest, nearest};
+use super::search::{Nearest, Searched};
 use super::table::TableSpec;
 use super::training::{TrainingSpec, Typing};
 use crate::error::{Result, ensure_input, named};
-use crate::model::Predictor;
 use crate::model::knn::{Knn, KnnOptions, Voter, Voters};
 use crate::model::tuning::{Free, KnnRequest, Learning, Scores};
+use crate::model::{Model, Predictor};
 use crate::transform::{FittedColumn, Gauge, Trend, View};
 
 fn knn(model: &PyModel) -> PyResult<&Knn> {
@@ -31,7 +31,7 @@ pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult
         free: Free { n_neighbors, weighting, smoothing, metric, scale, vdm, informed },
         groups: training.groups()?,
     };
-    let typing = Typing::Inferred { booleans_are_numbers: request.preparation.metric.takes_booleans_for_numbers() };
+    let typing = Typing::Measured(request.preparation.metric.clone());
     training.fit(typing, |training, context| {
         let (knn, report) = request.fit(training, context)?;
         let scores = report.scores.into_iter().map(Into::into).collect();
@@ -45,6 +45,18 @@ pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult
             },
         ))
     })
+}
+
+/// The model with further rows, and without its decision. Among their classes, the model's have these `codes`.
+#[pyfunction]
+pub fn knn_with_rows(model: &PyModel, training: TrainingSpec, codes: Vec<u16>) -> PyResult<PyModel> {
+    let knn = knn(model)?;
+    let grown = training.add(&model.schema, |schema, (rows, examples), context| {
+        let task = examples.target.task();
+        let knn = knn.with_rows(schema.clone(), (rows, examples), &codes, context)?;
+        Ok(Model::new(schema, task, Predictor::Knn(knn)))
+    })?;
+    Ok(PyModel { schema: model.schema.grown(grown.schema.clone()), model: grown.into() })
 }
 
 fn learning(record: records::Learning) -> Result<Learning> {
@@ -102,8 +114,10 @@ pub fn knn_options(model: &PyModel) -> PyResult<records::KnnOptions> {
         preparation: preparation.into(),
         algorithm: algorithm.to_string(),
         is_legacy,
-        views: is_learned.then(|| knn.columns.chunk_by(|a, b| a.view() == b.view()).map(view_weight).collect()),
+        views: is_learned.then(|| knn.index.columns.chunk_by(|a, b| a.view() == b.view()).map(view_weight).collect()),
         trend: knn.trend().map(Into::into),
+        fitted_rows: knn.first_fit.rows,
+        fitted_classes: knn.first_fit.classes.clone(),
     })
 }
 
@@ -118,16 +132,14 @@ pub fn knn_neighbors<'py>(
 ) -> PyResult<Nearest<'py>> {
     let knn = knn(model)?;
     let k = k.unwrap_or(knn.options.n_neighbors);
-    nearest(py, (&knn.index, &model.schema), queries, k, n_jobs, |queries, out, context| {
-        knn.nearest(queries, k, out, context)
-    })
+    Searched { index: &knn.index, schema: &model.schema, whole: None }.nearest(py, queries, k, n_jobs)
 }
 
 #[pyfunction]
 pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<records::Voters> {
     ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
     let knn = knn(model)?;
-    let Voters { listed, count, smoothing, correction, cast } =
+    let Voters { listed, count, columns, smoothing, correction, cast } =
         model.schema.read(&row, Some(1), |rows, context| knn.voters(rows, context))?;
     let record = |Voter { row, target, distance, vote, cells, column_shares }| records::Voter {
         row,
@@ -138,5 +150,12 @@ pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<records::Voters> 
         column_shares,
     };
     let cast = cast.map(|own| records::CastVote { winner: own.winner, share: own.share, sharpness: own.sharpness });
-    Ok(records::Voters { listed: listed.into_iter().map(record).collect(), total: count, smoothing, correction, cast })
+    Ok(records::Voters {
+        listed: listed.into_iter().map(record).collect(),
+        total: count,
+        columns,
+        smoothing,
+        correction,
+        cast,
+    })
 }

@@ -8,6 +8,7 @@ mod errors;
 mod ffi;
 mod forest;
 mod grammar;
+mod index;
 mod inference;
 mod knn;
 mod labels;
@@ -21,10 +22,12 @@ mod rote;
 mod schema;
 mod scorer;
 mod search;
+mod sparse;
 mod statistics;
 mod table;
 mod training;
 mod tree;
+mod turns;
 
 use pyo3::prelude::*;
 
@@ -41,7 +44,9 @@ mod core_module {
     #[pymodule_export]
     use super::grammar::{clean_text, is_id_name, parse_time, spelt_value};
     #[pymodule_export]
-    use super::knn::{fit_knn, knn_neighbors, knn_options, knn_voters};
+    use super::index::{PyIndex, fit_index, index_from_bytes, index_from_parts};
+    #[pymodule_export]
+    use super::knn::{fit_knn, knn_neighbors, knn_options, knn_voters, knn_with_rows};
     #[pymodule_export]
     use super::labels::{take_labels, take_objects};
     #[pymodule_export]
@@ -59,7 +64,7 @@ mod core_module {
     #[pymodule_export]
     use super::scorer::RowScorer;
     #[pymodule_export]
-    use super::search::{PyIndex, index_from_bytes, index_from_parts, pairwise_distances};
+    use super::search::pairwise_distances;
     #[pymodule_export]
     use super::statistics::{
         column_standard, column_sums, is_clear_of_rounding, is_constant, merged_covariance, merged_means, product_sums,
@@ -71,6 +76,8 @@ mod core_module {
     use super::tree::{
         PyTree, fit_tree_classifier, fit_tree_regressor, tree_classifier_from_nodes, tree_regressor_from_nodes,
     };
+    #[pymodule_export]
+    use super::turns::PyTurns;
     use crate::neighbors::screens;
     use crate::simd::{Backend, Level};
 

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use numpy::{Ix1, PyArray1, PyArray2, PyArray3, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Ix1, Ix2, PyArray1, PyArray2, PyArray3, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::call::{bytes, filled, run};
 use super::records::{self, Costs, Threshold};
 use super::schema::PySchema;
+use super::sparse::sparse_record;
 use super::table::TableSpec;
 use crate::error::{ensure, invalid};
 use crate::file;
@@ -44,7 +45,7 @@ impl PyModel {
         Ok(self.model.decision().ok_or_else(|| invalid!("the model has no decision"))?)
     }
 
-    fn answer(&self, table: &TableSpec, answers: Answers, n_jobs: Option<i64>) -> PyResult<()> {
+    pub fn answer(&self, table: &TableSpec, answers: Answers, n_jobs: Option<i64>) -> PyResult<()> {
         self.schema.score(table, n_jobs, |rows, context| self.model.answer(rows, answers, context))
     }
 }
@@ -154,9 +155,13 @@ impl PyModel {
 
     /// The training rows that the model keeps, as `StoredRows`.
     fn stored<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let (rows, examples) = self.model.stored()?.ok_or_else(|| self.is_not("nearest-neighbour or rote"))?;
-        let cells: Bound<PyArray2<f64>> =
-            filled(py, &[rows.rows(), rows.width], |cells| Ok(rows.read(0..rows.rows(), cells)?))?;
+        let (rows, examples) = run(py, Some(1), |context| self.model.stored(context))?
+            .ok_or_else(|| self.is_not("nearest-neighbour or rote"))?;
+        let cells = match rows.sparse() {
+            Some(rows) => sparse_record(py, rows)?,
+            None => filled::<f64, Ix2>(py, &[rows.rows(), rows.width], |cells| Ok(rows.read(0..rows.rows(), cells)?))?
+                .into_any(),
+        };
         let target = match &examples.target {
             Target::Classes(classes) => PyArray1::from_slice(py, &classes.codes).into_any(),
             Target::Values(values) => PyArray1::from_slice(py, values).into_any(),
@@ -166,7 +171,7 @@ impl PyModel {
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>, estimator: &str) -> PyResult<Bound<'py, PyBytes>> {
-        bytes(py, &run(py, Some(1), |_| file::save_model(&self.model, estimator))?)
+        bytes(py, &run(py, Some(1), |context| file::save_model(&self.model, estimator, context))?)
     }
 }
 

@@ -50,6 +50,8 @@ records! {
         is_legacy: bool,
         views: Option<Vec<ViewWeight>>,
         trend: Option<Trend>,
+        fitted_rows: usize,
+        fitted_classes: Vec<u16>,
     }
     ViewWeight { source: usize, view: String, weight: f64 }
     TrendTerm { source: usize, view: String, centre: f64, spread: f64, slopes: Vec<f64> }
@@ -83,7 +85,14 @@ records! {
     TuningReport { is_informed: bool, learnt_weights: Option<Vec<f64>>, lacks_groups: bool, scores: Vec<TuningScores> }
     Voter { row: u32, target: f64, distance: f64, vote: f64, cells: Vec<f64>, column_shares: Vec<f64> }
     CastVote { winner: u16, share: f64, sharpness: f64 }
-    Voters { listed: Vec<Voter>, total: usize, smoothing: Vec<f64>, correction: Vec<f64>, cast: Option<CastVote> }
+    Voters {
+        listed: Vec<Voter>,
+        total: usize,
+        columns: Option<Vec<usize>>,
+        smoothing: Vec<f64>,
+        correction: Vec<f64>,
+        cast: Option<CastVote>,
+    }
 
     Growth {
         max_depth: Option<usize>,

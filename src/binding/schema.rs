@@ -14,7 +14,7 @@ use super::inference::warn_of_notes;
 use super::table::{TableSpec, Wanted};
 use crate::error::{Result, named};
 use crate::runtime::Context;
-use crate::table::{Encoder, Field, Inference, Kind, Missing, Note, Rows, Schema, Unseen, Value};
+use crate::table::{Encoder, Field, Inference, Kind, Matrix, Missing, Note, Rows, Schema, Unseen, Value};
 
 /// Python remembers each distinct warning for good, so an endless stream of them would grow memory and flood the log.
 const WARNINGS_PER_COLUMN: u8 = 10;
@@ -45,6 +45,39 @@ impl PySchema {
     pub fn needing(schema: Arc<Schema>, needed: Vec<bool>) -> Self {
         let warnings_left = schema.fields.iter().map(|_| AtomicU8::new(WARNINGS_PER_COLUMN)).collect();
         Self { schema, needed: needed.into(), warnings_left, needed_by_name: Arc::new(PyOnceLock::new()) }
+    }
+
+    /// For the same columns, with further categories. The warnings that it has left are those of this one.
+    pub fn grown(&self, schema: Arc<Schema>) -> Self {
+        Self { schema, ..self.clone() }
+    }
+
+    /// Runs `work` on rows that are to be stored, and on the schema that knows their categories. Only the `kept` rows
+    /// are read, if those are given.
+    pub fn add<T: Send>(
+        &self,
+        table: &TableSpec,
+        kept: Option<&[u32]>,
+        n_jobs: Option<i64>,
+        work: impl FnOnce(Arc<Schema>, Matrix, &Context) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let (schema, needed) = (&self.schema, &self.schema.all_needed());
+        let (result, findings) =
+            table.read(Wanted::ForScoring { schema, needed, shows_all: false }, n_jobs, |rows| {
+                run(table.py(), n_jobs, |context| {
+                    let taken = kept.map(|kept| rows.take(kept, context)).transpose()?;
+                    let rows = taken.as_ref().unwrap_or(rows);
+                    let grown = schema.grown(rows, context)?;
+                    let encoder = Encoder::for_scoring(&grown, rows, needed.clone(), false, context)?;
+                    let matrix = encoder.matrix(context)?;
+                    Ok((
+                        work(grown.clone(), matrix, context)?,
+                        Findings { unseen: encoder.unseen, notes: encoder.notes },
+                    ))
+                })
+            })?;
+        self.report(table.py(), findings)?;
+        Ok(result)
     }
 
     fn encoded<T: Send>(
@@ -80,16 +113,20 @@ impl PySchema {
         n_jobs: Option<i64>,
         work: impl FnOnce(&Encoder, &Context) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let (result, Findings { mut unseen, notes }) = self.encoded(table, false, n_jobs, work)?;
+        let (result, findings) = self.encoded(table, false, n_jobs, work)?;
+        self.report(table.py(), findings)?;
+        Ok(result)
+    }
+
+    fn report(&self, py: Python, Findings { mut unseen, notes }: Findings) -> PyResult<()> {
         let mut is_last = true;
         unseen.retain(|unseen| {
             let left = self.spend_warning(unseen.column);
             is_last &= left.is_none_or(|left| left == 0);
             left.is_some()
         });
-        warn(table.py(), "unseen", Unseen::warning(&unseen, &self.schema, is_last))?;
-        self.warn_of_doubts(table.py(), notes)?;
-        Ok(result)
+        warn(py, "unseen", Unseen::warning(&unseen, &self.schema, is_last))?;
+        self.warn_of_doubts(py, notes)
     }
 
     fn warn_of_doubts(&self, py: Python, notes: Vec<(usize, Note)>) -> PyResult<()> {
@@ -176,7 +213,18 @@ impl PySchema {
 
     #[getter]
     fn names(&self) -> Option<Vec<&str>> {
-        self.schema.fields.iter().map(|field| field.name.as_deref()).collect()
+        self.schema.is_named().then(|| self.schema.fields.iter().filter_map(|field| field.name.as_deref()).collect())
+    }
+
+    #[getter]
+    fn width(&self) -> usize {
+        self.schema.width()
+    }
+
+    /// A sparse schema lists no columns: they all hold numbers.
+    #[getter]
+    fn is_sparse(&self) -> bool {
+        self.schema.is_sparse()
     }
 
     #[getter]
@@ -190,8 +238,11 @@ impl PySchema {
     }
 
     fn categories<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let field = self.schema.fields.get(column);
-        field.iter().flat_map(|field| field.kind.categories()).map(|value| to_object(py, value)).collect()
+        let categories = match self.schema.fields.get(column).map(|field| &field.kind) {
+            Some(Kind::Category(vocabulary)) => vocabulary.by_code()?,
+            kind => kind.into_iter().flat_map(Kind::categories).collect(),
+        };
+        categories.into_iter().map(|value| to_object(py, value)).collect()
     }
 
     /// The rows as models see them, and one unseen value of each column that has any. It does not warn of those.

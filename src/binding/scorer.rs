@@ -115,6 +115,11 @@ impl RowScorer {
     }
 
     fn answer(&self, row: &Bound<PyAny>, answers: Answers) -> PyResult<()> {
+        if self.core().schema.is_sparse() {
+            let read_row = row.py().import("nearwood._input.containers")?.getattr("read_row")?;
+            let table = read_row.call1((row, self.model.get().schema.clone()))?;
+            return self.model.get().answer(&table.extract()?, answers, Some(1));
+        }
         let (model, cells) = (self.core(), self.encode(row)?);
         if model.answers_at_once() {
             Ok(model.answer_one(cells, answers, None)?)

@@ -3,13 +3,14 @@
 use numpy::{Element, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyList, PyTuple};
 
 use super::call::run;
 use super::column::ColumnSpec;
 use super::grammar::SpellingSpec;
+use super::sparse::SparseSpec;
 use crate::error::{ColumnName, Result};
-use crate::table::{BitRows, Column, FlagType, Float, Inference, Schema, Table};
+use crate::table::{BitRows, Column, FlagType, Float, Inference, Rows, Schema, Table};
 
 /// `nearwood._input.containers.Table`.
 #[derive(FromPyObject)]
@@ -44,6 +45,7 @@ impl Wanted<'_> {
                 let demand = |is_ignored| if is_ignored { Demand::Unwanted } else { Demand::Required };
                 Ok(inference.listed_as_ignored(names, width)?.into_iter().map(demand).collect())
             }
+            Self::ForScoring { schema, .. } if schema.is_sparse() => Ok(vec![Demand::Required; width]),
             Self::ForScoring { schema, needed, shows_all } => {
                 let mut demands = vec![Demand::Unwanted; width];
                 for (column, position) in schema.locate(names, width, needed)?.into_iter().enumerate() {
@@ -74,6 +76,8 @@ impl<'py> TableSpec<'py> {
                 table = run(self.py(), n_jobs, |context| table.packed(context))?;
             }
             then(&table.spelt(&spelling))
+        } else if self.body.is_instance_of::<PyTuple>() {
+            then(&self.sparse(&self.body.extract()?, wanted, n_jobs)?)
         } else if let Ok(array) = self.body.extract::<PyReadonlyArray2<f64>>() {
             then(&self.dense(&array)?.spelt(&spelling))
         } else if let Ok(array) = self.body.extract::<PyReadonlyArray2<f32>>() {
@@ -101,6 +105,19 @@ impl<'py> TableSpec<'py> {
             }
         };
         list.iter().zip(wanted.demands(self.names.as_deref(), list.len())?).enumerate().map(column).collect()
+    }
+
+    fn sparse(&self, spec: &SparseSpec, wanted: Wanted, n_jobs: Option<i64>) -> PyResult<Table<'static>> {
+        let rows = spec.read(n_jobs)?;
+        match wanted {
+            Wanted::ForFitting(inference) if spec.may_stay_sparse && inference.keeps_sparse_rows() => {
+                return Ok(Table::of_sparse_rows(rows)?);
+            }
+            Wanted::ForScoring { schema, .. } if schema.is_sparse() => return Ok(Table::of_sparse_rows(rows)?),
+            Wanted::ForFitting(_) => Table::check_densified(rows.rows(), rows.width())?,
+            Wanted::ForScoring { schema, .. } => schema.check_width(rows.width())?,
+        }
+        run(self.py(), n_jobs, |context| Table::of_sparse_columns(&rows, context))
     }
 
     fn flags(&self, array: &PyReadonlyArray2<u8>, n_jobs: Option<i64>) -> PyResult<Table<'static>> {

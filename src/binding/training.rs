@@ -8,11 +8,13 @@ use pyo3::prelude::*;
 use super::call::run;
 use super::inference::{ReadingSpec, warn_of_lookalikes, warn_of_notes};
 use super::model::PyModel;
+use super::schema::PySchema;
 use super::table::{TableSpec, Wanted};
 use crate::error::{Result, ensure, ensure_input};
+use crate::metric::Metric;
 use crate::model::{Model, Predictor, Training};
 use crate::runtime::{Context, memory};
-use crate::table::{Inference, Schema, Table};
+use crate::table::{Inference, Matrix, Schema, Table};
 use crate::target::{ClassWeight, Classes, Examples, Target};
 
 #[derive(FromPyObject)]
@@ -39,6 +41,8 @@ pub enum Typing {
     Inferred {
         booleans_are_numbers: bool,
     },
+    /// Inferred, for neighbours under this metric.
+    Measured(Metric),
     /// Inferred, for a model that only asks whether cells are equal.
     Exact,
     Given(Arc<Schema>),
@@ -86,6 +90,20 @@ impl TrainingSpec<'_> {
         })
     }
 
+    /// Runs `work` on rows that join those of a model with this `schema`, without the GIL.
+    pub fn add<T: Send>(
+        &self,
+        schema: &PySchema,
+        work: impl FnOnce(Arc<Schema>, (Matrix, Examples), &Context) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let sample_weight = self.sample_weight.as_ref().map(copy).transpose()?;
+        let examples = Examples::possibly_none(self.target()?, sample_weight, self.class_weight()?.as_ref())?;
+        let kept = examples.row_numbers.as_ref().map(|rows| memory::collect(rows.iter().copied())).transpose()?;
+        schema.add(&self.table, kept.as_deref(), self.n_jobs, |schema, rows, context| {
+            work(schema, (rows, examples), context)
+        })
+    }
+
     /// Runs `work` on the rows, without the GIL.
     pub fn read<T: Send>(
         &self,
@@ -100,6 +118,7 @@ impl TrainingSpec<'_> {
             keeps_huge_integers: matches!(typing, Typing::Exact),
             ..self.reading.inference()?
         };
+        let inference = if let Typing::Measured(metric) = &typing { metric.reading(inference) } else { inference };
         let given = if let Typing::Given(schema) = &typing { Some((schema, schema.all_needed())) } else { None };
         let wanted = given.as_ref().map_or(Wanted::ForFitting(&inference), |(schema, needed)| Wanted::ForScoring {
             schema,
@@ -112,7 +131,7 @@ impl TrainingSpec<'_> {
                 let examples = Examples::new(target, sample_weight, class_weight.as_ref())?;
                 let schema = |table: &Table| match &typing {
                     Typing::Given(schema) => Ok(schema.clone()),
-                    Typing::Inferred { .. } | Typing::Exact => {
+                    Typing::Inferred { .. } | Typing::Measured(_) | Typing::Exact => {
                         let schema;
                         (schema, notes) = inference.schema(table, context)?;
                         Ok(Arc::new(schema))

@@ -1,15 +1,21 @@
 //! The training rows that a model keeps, as every version so far stores them.
 
+use std::sync::Arc;
+
 use super::container::{Reader, Writer};
 use crate::error::{Result, ensure};
 use crate::runtime::memory;
-use crate::table::{Cells, Matrix, Rows, Schema};
+use crate::table::{Cells, Entry, Matrix, Rows, Schema, SparseRows};
 use crate::target::{Classes, Examples, MAX_CLASSES, Target, Task};
 
 pub fn write_rows<'a>(writer: &mut Writer<'a>, rows: &'a Matrix) -> Result<()> {
     match &rows.cells {
         Cells::Narrow(cells) => writer.add("rows", cells),
         Cells::Wide(cells) => writer.add("rows", cells),
+        Cells::Sparse(sparse) => {
+            writer.lists("rows.columns", sparse.iter().map(|row| row.iter().map(|entry| entry.column)))?;
+            writer.collect("rows", sparse.entries().iter().map(|entry| entry.value))?;
+        }
         // Files have no form for bits.
         Cells::Bits(bits) => {
             let mut row = memory::zeroed::<f32>(bits.width())?;
@@ -27,9 +33,21 @@ pub fn write_rows<'a>(writer: &mut Writer<'a>, rows: &'a Matrix) -> Result<()> {
 pub fn read_rows(reader: &Reader, schema: &Schema) -> Result<Matrix> {
     let narrow = reader.has::<f32>("rows");
     let cells = if narrow { reader.bytes::<f32>("rows") } else { reader.bytes::<f64>("rows") }?;
-    let rows = Matrix::from_bytes(cells, narrow, schema.width())?;
+    let rows = if schema.is_sparse() {
+        read_sparse_rows(reader, schema.width())
+    } else {
+        Matrix::from_bytes(cells, narrow, schema.width())
+    }?;
     schema.check_rows(&rows)?;
     Ok(rows)
+}
+
+fn read_sparse_rows(reader: &Reader, width: usize) -> Result<Matrix> {
+    let (lengths, columns) = (reader.array::<u32>("rows.columns.lengths")?, reader.array::<u32>("rows.columns")?);
+    ensure!(!lengths.is_empty(), "it has no rows");
+    let cells = reader.exactly::<f64>("rows", columns.len())?.into_iter().zip(columns);
+    let entries = memory::collect(cells.map(|(value, column)| Entry { column, value }))?;
+    Ok(Arc::new(SparseRows::restore(width, &lengths, entries)?).into())
 }
 
 pub fn write_examples<'a>(writer: &mut Writer<'a>, examples: &'a Examples) {

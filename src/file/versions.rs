@@ -3,12 +3,13 @@
 use super::container::{Reader, damaged};
 use super::{version1, version2};
 use crate::error::{Result, invalid};
-use crate::model::{FittedIndex, Model};
+use crate::model::Model;
+use crate::neighbors::LivingIndex;
 use crate::runtime::Context;
 
 /// `estimator` is the caller's own description, which comes back unread.
-pub fn save_model(model: &Model, estimator: &str) -> Result<Vec<u8>> {
-    version2::write_model(model, estimator)
+pub fn save_model(model: &Model, estimator: &str, context: &Context) -> Result<Vec<u8>> {
+    version2::write_model(model, estimator, context)
 }
 
 pub fn load_model<'a>(file: &'a [u8], context: &Context) -> Result<(Model, &'a str)> {
@@ -22,11 +23,11 @@ pub fn load_model<'a>(file: &'a [u8], context: &Context) -> Result<(Model, &'a s
     })
 }
 
-pub fn save_index(index: &FittedIndex) -> Result<Vec<u8>> {
-    version2::write_index(index)
+pub fn save_index(index: &LivingIndex, estimator: &str, context: &Context) -> Result<Vec<u8>> {
+    version2::write_index(index, estimator, context)
 }
 
-pub fn load_index(file: &[u8], context: &Context) -> Result<FittedIndex> {
+pub fn load_index(file: &[u8], context: &Context) -> Result<LivingIndex> {
     read(file, |reader| version2::read_index(reader, context))
 }
 

@@ -12,7 +12,7 @@ use super::mahalanobis::{Covariance, Mahalanobis};
 use super::manhattan::Manhattan;
 use super::minkowski::Minkowski;
 use crate::error::{Error, Result, ensure, ensure_input, invalid, named};
-use crate::table::{Missing, Schema};
+use crate::table::{Inference, Missing, Schema};
 use crate::transform::FittedColumn;
 
 #[derive(Clone, Debug, PartialEq, strum::EnumString)]
@@ -117,6 +117,12 @@ impl Metric {
         is_minkowski || !takes_categories
     }
 
+    /// The same options, with what this metric asks of a table's types.
+    pub fn reading(&self, inference: Inference) -> Inference {
+        let (booleans_are_numbers, takes_sparse_rows) = (self.takes_booleans_for_numbers(), self.takes_sparse_rows());
+        Inference { booleans_are_numbers, takes_sparse_rows, ..inference }
+    }
+
     pub fn takes_weights(&self) -> bool {
         self.properties().takes_weights
     }
@@ -124,6 +130,9 @@ impl Metric {
     /// Refuses statistics that are invalid, and columns that the metric cannot measure.
     pub fn check_fitted(&self, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
         columns.iter().try_for_each(|column| column.check(schema))?;
+        if schema.is_sparse() {
+            return self.check_sparse(columns);
+        }
         self.check(schema, columns)
     }
 

@@ -62,7 +62,7 @@ impl Mapping for UnitLength {
 
 /// A zero row becomes NaN. A row that is already infinite is left for the caller to refuse.
 #[inline(always)]
-fn normalise(row: &mut [f64], root_weights: &[f64]) {
+pub(super) fn normalise(row: &mut [f64], root_weights: &[f64]) {
     let Some(unit) = unit_of(row) else { return };
     row.iter_mut().zip(root_weights).for_each(|(value, root)| *value = *value * unit * root);
     let unit = unit_of(row).unwrap_or(1.0);

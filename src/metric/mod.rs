@@ -5,6 +5,7 @@
 //!
 //! Each metric has a file that states its [`Properties`] and its form, and `catalogue.rs` lists them.
 
+mod blank_rows;
 mod catalogue;
 mod chebyshev;
 mod cosine;
@@ -22,10 +23,14 @@ mod minkowski;
 mod preparation;
 mod proxy;
 mod space;
+mod sparse;
+mod sparse_fitting;
 
+pub use blank_rows::with_blank_flag;
 pub use catalogue::{Metric, MetricParts};
 pub use definition::{Properties, Scaling};
 pub use mahalanobis::{Covariance, singular_covariance};
 pub use preparation::Preparation;
 pub use proxy::Proxy;
 pub use space::Space;
+pub use sparse::{SparseCell, SparseSpace, SparseTerm};

@@ -6,7 +6,7 @@ use super::limits::Limits;
 use crate::error::{Result, ensure, ensure_input};
 use crate::numeric::is_constant;
 use crate::runtime::Context;
-use crate::table::{Matrix, Missing, Schema};
+use crate::table::{Matrix, Missing, Rows, Schema};
 use crate::target::Examples;
 use crate::transform::{ColumnRules, FittedColumn, Scale};
 
@@ -68,6 +68,9 @@ impl Preparation {
 
     /// The statistics of the columns in use. They do not depend on the target, so VDM is not applied here.
     pub fn fit(&self, schema: &Schema, rows: &Matrix, context: &Context) -> Result<Vec<FittedColumn>> {
+        if let Some(rows) = rows.sparse() {
+            return self.fit_sparse(schema, rows, context);
+        }
         let (plain, definition) = (self.plain_columns(schema)?, self.metric.definition());
         Limits::new(definition.limits(), &plain).check_rows(schema, rows)?;
         let columns = self.with_statistics(plain, schema, rows, context)?;
@@ -93,19 +96,23 @@ impl Preparation {
         rows: &Matrix,
         context: &Context,
     ) -> Result<Vec<FittedColumn>> {
+        if self.needs_statistics(schema) { self.rules().fit(schema, &columns, rows, context) } else { Ok(columns) }
+    }
+
+    pub(super) fn needs_statistics(&self, schema: &Schema) -> bool {
+        let divides_by_range = self.metric.properties().divides_by_range;
+        self.drops_constants || self.scale.is_some() || divides_by_range || schema.missing != Missing::Error
+    }
+
+    pub(super) fn rules(&self) -> ColumnRules {
         let Properties { constants_count, needs_every_column, divides_by_range, .. } = self.metric.properties();
         let keeps_constants = needs_every_column || (constants_count && self.scale.is_none());
-        let needs_statistics = self.drops_constants || self.scale.is_some() || divides_by_range;
-        if !needs_statistics && schema.missing == Missing::Error {
-            return Ok(columns);
-        }
-        let rules = ColumnRules {
+        ColumnRules {
             scale: self.scale,
             is_constant,
             drops_constants: self.drops_constants && !keeps_constants,
             refuses_empty: needs_every_column,
             measures_range: divides_by_range,
-        };
-        rules.fit(schema, &columns, rows, context)
+        }
     }
 }

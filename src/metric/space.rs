@@ -9,10 +9,10 @@ use super::limits::Limits;
 use super::mahalanobis::Covariance;
 use super::preparation::Preparation;
 use super::proxy::Proxy;
-use crate::error::{Error, InputKind, Result};
-use crate::runtime::Context;
+use crate::error::{ColumnName, Error, InputKind, Result};
+use crate::runtime::{Context, memory};
 use crate::simd::{Axis, Backend, Gaps, Lanes, PANEL, QuadraticForm, Recipe, Term};
-use crate::table::{Matrix, Missing, Schema};
+use crate::table::{Matrix, Missing, Rows, Schema, UNSEEN};
 use crate::transform::{FittedColumn, Transform};
 
 #[derive(Clone, Debug)]
@@ -64,6 +64,25 @@ impl Space {
         Ok(Self { schema, limits, columns, mapping, recipe, refinement, last_step, width, stored_gaps, underflow })
     }
 
+    /// Refuses rows that are added after the fit, where a query with their cells would be refused.
+    pub fn check_added(
+        schema: &Arc<Schema>,
+        metric: &Metric,
+        fitted: &[FittedColumn],
+        rows: &Matrix,
+        context: &Context,
+    ) -> Result<()> {
+        Limits::new(metric.definition().limits(), fitted).check_rows(schema, rows)?;
+        let columns = Transform::new(fitted);
+        let mut prepared = memory::zeroed(columns.width())?;
+        for row in 0..if columns.changes_nothing(rows.width) { 0 } else { rows.rows() } {
+            context.check_now_and_then(row)?;
+            columns.apply(|column, out| rows.widen(row, column, out), &mut prepared);
+            check_finite(&prepared, (schema, &columns), row)?;
+        }
+        Ok(())
+    }
+
     pub fn schema(&self) -> &Arc<Schema> {
         &self.schema
     }
@@ -79,11 +98,20 @@ impl Space {
 
     /// Each category axis, with the number of its known categories.
     pub fn category_counts(&self) -> impl Iterator<Item = (usize, usize)> {
-        let count = |(axis, &source): (usize, &usize)| {
-            Some((axis, self.schema.fields[source].vocabulary()?.categories().len()))
-        };
+        let count = |(axis, &source): (usize, &usize)| Some((axis, self.schema.fields[source].vocabulary()?.count()));
         let is_category = |(axis, _): &(usize, usize)| self.recipe.axes[*axis].categorical;
         self.columns.sources.iter().enumerate().filter_map(count).filter(is_category)
+    }
+
+    /// Makes the categories that were added after this space unseen ones, in some rows of coordinates.
+    pub fn forget_later_categories(&self, coordinates: &mut [f64]) {
+        if self.recipe.plain {
+            return;
+        }
+        for (axis, count) in self.category_counts() {
+            let codes = coordinates.iter_mut().skip(axis).step_by(self.width);
+            codes.filter(|code| **code >= count as f64).for_each(|code| *code = UNSEEN);
+        }
     }
 
     /// Mahalanobis's matrix.
@@ -147,13 +175,7 @@ impl Space {
     #[inline(always)]
     pub fn check(&self, cells: &[f64], coordinates: &[f64], row: usize) -> Result<()> {
         self.limits.check_row(&self.schema, row, |column| cells[column])?;
-        let prepared = &coordinates[self.embedding()..];
-        if prepared.iter().fold(false, |any, value| any | value.is_infinite()) {
-            let position = prepared.iter().position(|value| value.is_infinite()).unwrap_or(0);
-            let label = self.schema.label(self.columns.sources[position]);
-            return Err(Error::in_cell(InputKind::Overflow, label, row, "the value overflows when scaled"));
-        }
-        Ok(())
+        check_finite(&coordinates[self.embedding()..], (&self.schema, &self.columns), row)
     }
 
     /// Whether the kernel must look for gaps between this query and the stored rows.
@@ -263,6 +285,19 @@ impl Space {
         let label = self.schema.label(self.columns.sources[position]);
         Some(Error::in_cell(InputKind::DistanceOverflow { other_row }, label, row, other))
     }
+}
+
+#[inline(always)]
+fn check_finite(prepared: &[f64], (schema, columns): (&Schema, &Transform), row: usize) -> Result<()> {
+    if prepared.iter().fold(false, |any, value| any | value.is_infinite()) {
+        let position = prepared.iter().position(|value| value.is_infinite()).unwrap_or(0);
+        return Err(scaling_overflow(schema.label(columns.sources[position]), row));
+    }
+    Ok(())
+}
+
+pub(super) fn scaling_overflow(column: ColumnName, row: usize) -> Error {
+    Error::in_cell(InputKind::Overflow, column, row, "the value overflows when scaled")
 }
 
 /// Where no column is in use, one coordinate that is always 0 puts every row at distance 0.

@@ -8,6 +8,11 @@ pub fn column_shares(space: &Space, a: &[f64], b: &[f64], special: impl Fn(usize
     for (axis, (source, term)) in space.terms(a, b).enumerate() {
         shares[source] += special(axis, source).unwrap_or(term).max(0.0);
     }
-    let total: f64 = shares.iter().sum();
-    shares.iter().map(|share| if total.is_normal() { share / total } else { 0.0 }).collect()
+    as_shares(shares)
+}
+
+pub fn as_shares(mut terms: Vec<f64>) -> Vec<f64> {
+    let total: f64 = terms.iter().sum();
+    terms.iter_mut().for_each(|term| *term = if total.is_normal() { *term / total } else { 0.0 });
+    terms
 }

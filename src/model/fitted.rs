@@ -100,11 +100,13 @@ impl Model {
     }
 
     /// The training rows that the model keeps, in their first order.
-    pub fn stored(&self) -> Result<Option<(Cow<'_, Matrix>, &Examples)>> {
+    pub fn stored(&self, context: &Context) -> Result<Option<(Cow<'_, Matrix>, Cow<'_, Examples>)>> {
         Ok(match &*self.predictor {
-            Predictor::Knn(knn) => Some((Cow::Owned(knn.index.rows()?), &knn.examples)),
-            Predictor::Rote(rote) => Some((Cow::Borrowed(&rote.rows), &rote.examples)),
-            Predictor::Forest(forest) => forest.kept.as_ref().map(|kept| (Cow::Borrowed(&kept.rows), &kept.examples)),
+            Predictor::Knn(knn) => Some((Cow::Owned(knn.index.rows(context)?), Cow::Owned(knn.examples()?))),
+            Predictor::Rote(rote) => Some((Cow::Borrowed(&rote.rows), Cow::Borrowed(&rote.examples))),
+            Predictor::Forest(forest) => {
+                forest.kept.as_ref().map(|kept| (Cow::Borrowed(&kept.rows), Cow::Borrowed(&kept.examples)))
+            }
             _ => None,
         })
     }

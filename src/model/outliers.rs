@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::metric::{Metric, Preparation, Space};
-use crate::neighbors::{Algorithm, Index};
+use crate::metric::{Metric, Preparation};
+use crate::neighbors::{Algorithm, Asking, LivingIndex};
 use crate::runtime::{Context, memory};
 use crate::table::{Matrix, Rows, Schema};
 use crate::transform::Scale;
@@ -19,9 +19,10 @@ pub fn outlier_scores(schema: Arc<Schema>, rows: Matrix, k: usize, context: &Con
         vdm: false,
     };
     let count = rows.rows();
-    let index = Index::new(Space::fit(schema, &preparation, &rows, context)?, rows, Algorithm::Auto, context)?;
+    let columns = preparation.fit(&schema, &rows, context)?;
+    let index = LivingIndex::new((&preparation.metric, columns), schema, rows, Algorithm::Auto, context)?;
     index.check_k(k, true)?;
     let (mut distances, mut neighbors) = (memory::zeroed_grid(count, k)?, memory::zeroed_grid(count, k)?);
-    index.nearest(&index.stored_queries()?, k, &mut distances, &mut neighbors, context)?;
+    index.nearest(Asking::Own, k, (&mut distances, &mut neighbors), context)?;
     memory::collect(distances.chunks_exact(k).map(|nearest| nearest[k - 1]))
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::answers::{Answers, Share};
 use super::batches::{Predict, for_each_batch};
-use super::knn::{ClassVote, Tally, Weighting};
+use super::knn::{Ballots, ClassVote, Tally, Weighting, class_marks};
 use crate::error::Result;
-use crate::neighbors::Hit;
+use crate::neighbors::Match;
 use crate::numeric::fsum;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::table::{Groups, Matrix, Rows};
@@ -22,6 +22,7 @@ pub struct Rote<Fallback> {
     /// It has the same schema.
     pub fallback: Option<Arc<Fallback>>,
     groups: Groups,
+    ballots: Ballots,
     vote: ClassVote,
     class_totals: Vec<f64>,
     hasher: foldhash::quality::RandomState,
@@ -44,10 +45,12 @@ impl<Fallback: Predict> Rote<Fallback> {
         rows.unify_equal_cells();
         let groups = Groups::of(&rows, context)?;
         let classes = examples.target.classes()?;
+        let ballots = Ballots::new(&groups, |row| class_marks(classes.codes[row], examples.weight(row)), context)?;
         let (vote, class_totals) =
-            (ClassVote::new(&groups, (&examples, classes), None, context)?, examples.class_totals(classes));
+            (ClassVote { class_sizes: classes.sizes(), smoothing: None }, examples.class_totals(classes));
         let slots = memory::filled(NO_MATCH, (2 * groups.count()).next_power_of_two())?;
-        let mut rote = Self { rows, examples, fallback, groups, vote, class_totals, hasher: Default::default(), slots };
+        let mut rote =
+            Self { rows, examples, fallback, groups, ballots, vote, class_totals, hasher: Default::default(), slots };
         let (mut row, mut stored) = (vec![0.0; rote.rows.width], vec![0.0; rote.rows.width]);
         for group in 0..rote.groups.count() {
             if group % 1024 == 0 {
@@ -136,13 +139,8 @@ impl<Fallback: Predict> Predict for Rote<Fallback> {
         self.look_up(rows, batch.clone(), &mut found)?;
         let mut tally = Tally::default();
         for (row, &point) in found.iter().enumerate().filter(|(_, group)| **group != NO_MATCH) {
-            let votes = tally.count(
-                &[Hit { distance: 0.0, point }],
-                1,
-                Weighting::Uniform,
-                &self.groups,
-                &self.vote.ballots,
-            )?;
+            let only = Match { distance: 0.0, segment: 0, point, rows: self.groups.size(point as usize) as u32 };
+            let votes = tally.count(&[only], 1, Weighting::Uniform, |_| self.ballots.of(point as usize))?;
             self.vote.write(votes, row, &mut answers);
         }
         let unmatched = memory::collect((0..found.len()).filter(|&row| found[row] == NO_MATCH))?;

@@ -1,5 +1,7 @@
 //! Keeping the points that may be among one query's neighbours.
 
+use std::rc::Rc;
+
 use crate::error::Result;
 use crate::numeric::power_of_two;
 use crate::runtime::memory;
@@ -9,12 +11,37 @@ pub enum Wanted {
     /// The `k` nearest rows, and every row tied with the last of them.
     Nearest(usize),
     Within(f64),
+    /// Those of the `k` nearest that are within a radius.
+    NearestWithin(usize, f64),
 }
 
 impl Wanted {
     /// 0 for a radius search.
     pub(super) fn k(self) -> usize {
-        if let Self::Nearest(k) = self { k } else { 0 }
+        if let Self::Nearest(k) | Self::NearestWithin(k, _) = self { k } else { 0 }
+    }
+
+    fn radius(self) -> f64 {
+        if let Self::Within(radius) | Self::NearestWithin(_, radius) = self { radius } else { f64::INFINITY }
+    }
+
+    /// The same, but no farther than a `radius`.
+    pub(super) fn within(self, radius: f64) -> Self {
+        match self.k() {
+            0 => Self::Within(self.radius().min(radius)),
+            k => Self::NearestWithin(k, self.radius().min(radius)),
+        }
+    }
+
+    /// The farthest that a neighbour may be, given the ascending distances of some points and the rows of each.
+    #[inline]
+    pub(super) fn farthest(self, points: impl Iterator<Item = (f64, usize)>) -> f64 {
+        let (k, mut rows) = (self.k(), 0);
+        let kth = points.take(k).find(|&(_, own)| {
+            rows += own;
+            rows >= k
+        });
+        kth.map_or(f64::INFINITY, |(distance, _)| distance).min(self.radius())
     }
 }
 
@@ -50,8 +77,13 @@ impl Candidate {
 /// Up to this `k`, the limit follows every offer; beyond it, it is set when the candidates are tidied.
 const SORTED: usize = 48;
 
-#[derive(Debug, Default)]
+/// Whether a point may be a neighbour at all.
+pub type Admits = Rc<dyn Fn(u32) -> bool>;
+
+#[derive(Default)]
 pub struct Collector {
+    /// Without it, every point may.
+    pub admits: Option<Admits>,
     /// 0 for a radius search, whose limit never moves.
     k: usize,
     /// The `k` smallest upper bounds so far, ascending.
@@ -80,12 +112,11 @@ pub fn keep<T: Copy>(items: &mut [T], passes: impl Fn(&T) -> bool) -> usize {
 }
 
 impl Collector {
-    pub fn start_nearest(&mut self, k: usize) {
-        self.start(k, f64::INFINITY);
-    }
-
-    pub fn start_within(&mut self, key: f64) {
-        self.start(0, with_ties(key));
+    /// `key_near` gives the key of a distance, give or take rounding.
+    #[inline]
+    pub fn start_for(&mut self, wanted: Wanted, key_near: impl Fn(f64) -> f64) {
+        let limit = if let Wanted::Nearest(_) = wanted { f64::INFINITY } else { with_ties(key_near(wanted.radius())) };
+        self.start(wanted.k(), limit);
     }
 
     /// Moves the candidates to `out`, and forgets all of them but the limit that they set.
@@ -117,7 +148,7 @@ impl Collector {
     #[inline(always)]
     pub fn offer(&mut self, candidate: Candidate) -> Result<()> {
         debug_assert!(candidate.least <= candidate.greatest && candidate.greatest >= 0.0, "{candidate:?}");
-        if candidate.least > self.limit {
+        if candidate.least > self.limit || self.admits.as_ref().is_some_and(|admits| !admits(candidate.point)) {
             return Ok(());
         }
         memory::push(&mut self.candidates, candidate)?;

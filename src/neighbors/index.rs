@@ -1,6 +1,8 @@
 //! The index: it owns the points, and what the engines have built from them.
 
 use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 
@@ -12,29 +14,27 @@ use super::planner;
 use super::points::Points;
 use super::queries::Queries;
 use super::query::Searcher;
+use super::row_set::RowSet;
 use crate::error::Result;
 use crate::metric::Space;
 use crate::runtime::{Context, memory};
-use crate::table::{Groups, Matrix, Rows};
+use crate::table::{Groups, Matrix};
 
 pub struct Index {
     space: Space,
-    groups: Groups,
+    groups: Arc<Groups>,
     /// A search keeps the layout that it began with, while another call replaces it. Nothing waits for a lock, which a
     /// forked child could inherit.
     layout: ArcSwap<Layout>,
     account: Account,
     /// What the user asked for.
-    pub requested: Algorithm,
+    requested: Algorithm,
 }
 
 impl Index {
     /// A tree that is asked for by name is built now. Any other structure waits until queries have paid for it.
     pub fn new(space: Space, mut rows: Matrix, algorithm: Algorithm, context: &Context) -> Result<Self> {
-        let groups = Groups::of(&rows, context)?;
-        if groups.count() < rows.rows() {
-            rows.retain((0..groups.count()).map(|group| groups.rows(group)[0] as usize), context)?;
-        }
+        let groups = Arc::new(Groups::merging(&mut rows, context)?);
         let layout = Layout::new(Points::new(space.clone(), rows), algorithm, context)?;
         let account = Account::new(&layout, algorithm);
         Ok(Self { space, groups, layout: ArcSwap::from_pointee(layout), account, requested: algorithm })
@@ -59,10 +59,6 @@ impl Index {
         }
     }
 
-    pub fn stored_queries(&self) -> Result<Queries<'static>> {
-        Ok(Queries::Stored(self.groups.group_of_each_row()?))
-    }
-
     /// Every row, with near ones together if a tree knows which those are.
     pub(super) fn rows_by_leaf(&self) -> Result<Vec<u32>> {
         let (layout, mut rows) = (self.layout.load(), memory::with_capacity(self.groups.total_rows())?);
@@ -80,12 +76,17 @@ impl Index {
 
     /// The encoded row of one point.
     pub fn row_of(&self, point: u32) -> Result<Vec<f64>> {
-        Ok(self.layout.load().points.rows(&[point])?.row(0))
+        Ok(self.rows_of(&[point])?.row(0))
+    }
+
+    /// The encoded rows of some points.
+    pub fn rows_of(&self, points: &[u32]) -> Result<Matrix> {
+        self.layout.load().points.rows(points)
     }
 
     /// The rows that the index was built from.
     pub fn rows(&self) -> Result<Matrix> {
-        self.layout.load().points.rows(&self.groups.group_of_each_row()?)
+        self.rows_of(&self.groups.group_of_each_row()?)
     }
 
     /// Announces queries that each keep about `k` points, and builds what they and those before them have paid for.
@@ -108,9 +109,24 @@ impl Index {
         context: &Context,
         sink: &mut dyn FnMut(usize, &[Hit]) -> Result<()>,
     ) -> Result<()> {
+        self.search_among((queries, range), (wanted, None), context, sink)
+    }
+
+    /// [`Self::search`] for the points that have a row `among` some, if those are given. Each then counts as one row.
+    pub(super) fn search_among(
+        &self,
+        (queries, range): (&Queries, Range<usize>),
+        (wanted, among): (&dyn Fn(usize) -> Wanted, Option<&Arc<RowSet>>),
+        context: &Context,
+        sink: &mut dyn FnMut(usize, &[Hit]) -> Result<()>,
+    ) -> Result<()> {
         let layout = self.layout.load();
         let coordinates = queries.coordinates(&layout.points, range.clone())?;
-        let searcher = Searcher::new(&layout.points, &self.groups, context, sink);
+        let mut searcher = Searcher::new(&layout.points, &self.groups, context, sink);
+        searcher.admits = among.cloned().map(|among| {
+            let (groups, points) = (self.groups.clone(), layout.points.clone());
+            Rc::new(move |place: u32| among.has_any(groups.rows(points.number(place) as usize))) as _
+        });
         Batch::new(searcher, range, &coordinates, wanted)?.answer(&layout, self.requested == Algorithm::Auto)
     }
 }

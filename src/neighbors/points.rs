@@ -124,7 +124,7 @@ impl Points {
     #[inline(always)]
     pub fn prefetch(&self, point: usize) {
         if let Storage::Rows(rows) = &self.storage {
-            prefetch_row(&rows.bytes()[point * rows.row_bytes()..][..rows.row_bytes().min(PREFETCHED_BYTES)]);
+            prefetch_row(&rows.bytes_of(point)[..rows.row_bytes().min(PREFETCHED_BYTES)]);
         }
     }
 

@@ -56,6 +56,7 @@ impl Queries<'_> {
                 }
             }
         }
+        space.forget_later_categories(&mut all);
         Ok(all)
     }
 }

@@ -1,6 +1,6 @@
 //! One query on its way through an engine.
 
-use super::collector::{Candidate, Collector, Hit, Wanted};
+use super::collector::{Admits, Candidate, Collector, Hit, Wanted};
 use super::costs;
 use super::points::Points;
 use crate::error::Result;
@@ -42,6 +42,8 @@ pub struct Searcher<'a> {
     pub points: &'a Points,
     pub backend: Backend,
     pub context: &'a Context<'a>,
+    /// For the collectors. It takes a point's place.
+    pub admits: Option<Admits>,
     groups: &'a Groups,
     sink: &'a mut dyn FnMut(usize, &[Hit]) -> Result<()>,
     refines: bool,
@@ -72,6 +74,7 @@ impl<'a> Searcher<'a> {
             points,
             backend,
             context,
+            admits: None,
             groups,
             sink,
             refines: points.space.needs_refining(),
@@ -91,10 +94,8 @@ impl<'a> Searcher<'a> {
     pub fn start<'q>(&mut self, row: usize, coordinates: &'q [f64], wanted: Wanted) -> Query<'q> {
         let space = &self.points.space;
         let mut collector = self.spare.pop().unwrap_or_default();
-        match wanted {
-            Wanted::Nearest(k) => collector.start_nearest(k),
-            Wanted::Within(radius) => collector.start_within(space.key_near(radius)),
-        }
+        collector.admits.clone_from(&self.admits);
+        collector.start_for(wanted, |distance| space.key_near(distance));
         Query { row, coordinates, gaps: space.gaps(coordinates), proxy: space.proxy(coordinates), collector, wanted }
     }
 
@@ -213,17 +214,8 @@ impl<'a> Searcher<'a> {
         debug_assert!(self.hits.iter().all(|hit| hit.distance >= 0.0), "a distance is negative or NaN");
         debug_assert!(self.hits.is_sorted_by_key(|hit| hit.distance));
 
-        let farthest = match query.wanted {
-            Wanted::Within(radius) => radius,
-            Wanted::Nearest(k) => {
-                let mut rows = 0;
-                let kth = self.hits.iter().find(|hit| {
-                    rows += self.groups.size(hit.point as usize);
-                    rows >= k
-                });
-                kth.map_or(f64::INFINITY, |hit| hit.distance)
-            }
-        };
+        let rows = |hit: &Hit| if self.admits.is_some() { 1 } else { self.groups.size(hit.point as usize) };
+        let farthest = query.wanted.farthest(self.hits.iter().map(|hit| (hit.distance, rows(hit))));
         // An overflowed sum under a root may belong to a distance within even a finite radius.
         if self.points.space.key_near(farthest).is_infinite() {
             self.refuse_overflow(&query)?;

@@ -1,7 +1,6 @@
 //! The one rule for rows that tie at the k-th place: they share the places that are left.
 
-use super::collector::Hit;
-use crate::table::Groups;
+use super::living::Match;
 
 /// `tied_rows` rows are as far as the k-th, and compete for `places`.
 #[derive(Clone, Copy, Debug)]
@@ -19,14 +18,13 @@ impl TieShare {
         Self { distance, tied_rows, places: k - nearer_rows }
     }
 
-    /// `hits` are the points no farther than the `k`-th row, nearest first.
+    /// `matches` are the points no farther than the `k`-th row, nearest first.
     #[inline]
-    pub fn among(hits: &[Hit], k: usize, groups: &Groups) -> Self {
-        let farthest = hits[hits.len() - 1].distance;
+    pub fn among(matches: &[Match], k: usize) -> Self {
+        let farthest = matches[matches.len() - 1].distance;
         let (mut nearer_rows, mut tied_rows) = (0, 0);
-        for hit in hits {
-            *(if hit.distance == farthest { &mut tied_rows } else { &mut nearer_rows }) +=
-                groups.size(hit.point as usize);
+        for own in matches {
+            *(if own.distance == farthest { &mut tied_rows } else { &mut nearer_rows }) += own.rows as usize;
         }
         Self::new(k, nearer_rows, tied_rows, farthest)
     }

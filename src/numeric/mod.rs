@@ -16,5 +16,5 @@ pub use minimise::{Slope, add_multiple, minimise};
 pub use moments::{Moments, Units};
 pub use quadrature::gauss_legendre;
 pub use rounding::{LARGEST_EXACT_INTEGER, is_constant, precision};
-pub use statistics::{extremes, mean_and_deviation, median, quantile, quartile_bounds};
+pub use statistics::{extremes, mean_and_deviation, mean_and_deviation_with_zeros, median, quantile, quartile_bounds};
 pub use units::{Shift, power_of_two, unit_for};

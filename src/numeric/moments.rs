@@ -10,7 +10,7 @@ use super::units::Shift;
 const EXPONENT: i32 = 300;
 
 /// The shifts under which some values and weights can be multiplied and summed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Units {
     pub values: Shift,
     weights: Shift,

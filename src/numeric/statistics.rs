@@ -1,6 +1,6 @@
 //! Order statistics and moments of one column.
 
-use super::exact_sum::fsum_of;
+use super::exact_sum::{fsum_of, sum_of_pairs};
 use super::units::unit_for;
 
 /// The smallest and the largest of values. Gaps are passed over.
@@ -20,11 +20,20 @@ pub fn extremes(values: &[f64]) -> (f64, f64) {
 }
 
 pub fn mean_and_deviation(values: &[f64]) -> (f64, f64) {
+    mean_and_deviation_with_zeros(values, 0)
+}
+
+/// As if so many `zeros` were among the values too.
+pub fn mean_and_deviation_with_zeros(values: &[f64], zeros: usize) -> (f64, f64) {
     let (least, most) = extremes(values);
     let unit = unit_for(most.max(-least));
-    let count = values.len() as f64;
+    let count = (values.len() + zeros) as f64;
     let mean = fsum_of(values, |value| value * unit) / count;
-    let squares = fsum_of(values, |value| (value * unit - mean) * (value * unit - mean));
+    let mut squares = sum_of_pairs(values, values, |value, _| (value * unit - mean) * (value * unit - mean));
+    // A multiple by a power of two is exact.
+    let multiples = (0..usize::BITS).map(|bit| zeros & (1 << bit)).filter(|&multiple| multiple > 0);
+    multiples.for_each(|multiple| squares.add(mean * mean * multiple as f64));
+    let squares = squares.total();
     (mean / unit, ((squares / count).sqrt() / unit).max(0.0_f64.next_up()))
 }
 

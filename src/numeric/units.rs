@@ -16,7 +16,7 @@ pub const fn power_of_two(exponent: i32) -> f64 {
 }
 
 /// A power of two as two factors, since one float may not reach from a tiny value to a large one.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shift([f64; 2]);
 
 impl Shift {

@@ -1,15 +1,10 @@
 //! A value that the first thread to need it makes, while the others wait.
 
 use std::sync::OnceLock;
-use std::thread;
-use std::time::Duration;
 
 use super::context::Context;
 use super::turns::Turns;
 use crate::error::{Error, Result};
-
-/// Short beside anything that is worth putting off.
-const POLL_INTERVAL: Duration = Duration::from_micros(100);
 
 /// Unlike a lock, it lets a waiting thread be cancelled, and cannot hang a child that is forked during the making.
 pub struct OnDemand<T> {
@@ -26,17 +21,14 @@ impl<T> Default for OnDemand<T> {
 impl<T> OnDemand<T> {
     /// After a failure the next thread tries again.
     pub fn get(&self, context: &Context, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-        let _turn = loop {
-            let turn = self.value.get().is_none().then(|| self.turns.try_take()).flatten();
-            // The thread whose turn has just ended may have made it.
-            if let Some(value) = self.value.get() {
-                return Ok(value);
-            } else if let Some(turn) = turn {
-                break turn;
-            }
-            context.check()?;
-            thread::sleep(POLL_INTERVAL);
-        };
+        if let Some(value) = self.value.get() {
+            return Ok(value);
+        }
+        let _turn = self.turns.wait(context)?;
+        // The thread whose turn has just ended may have made it.
+        if let Some(value) = self.value.get() {
+            return Ok(value);
+        }
         let value = make()?;
         Ok(self.value.get_or_init(|| value))
     }

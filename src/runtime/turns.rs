@@ -1,7 +1,14 @@
 //! Letting one thread at a time do something, without a lock that a forked child could inherit.
 
-use std::process;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::time::Duration;
+use std::{process, thread};
+
+use super::context::Context;
+use crate::error::Result;
+
+/// Short beside anything that is worth a turn.
+const POLL_INTERVAL: Duration = Duration::from_micros(100);
 
 /// No process of a user has this id.
 const NOBODY: u32 = 0;
@@ -17,6 +24,17 @@ impl Turns {
     /// `None` while another thread of this process has its turn. A thread of the parent does not count.
     pub fn try_take(&self) -> Option<Turn<'_>> {
         (self.0.swap(process::id(), SeqCst) != process::id()).then(|| Turn(self))
+    }
+
+    /// Until the call is cancelled.
+    pub fn wait(&self, context: &Context) -> Result<Turn<'_>> {
+        loop {
+            if let Some(turn) = self.try_take() {
+                return Ok(turn);
+            }
+            context.check()?;
+            thread::sleep(POLL_INTERVAL);
+        }
     }
 }
 

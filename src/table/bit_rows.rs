@@ -105,6 +105,13 @@ impl BitRows {
         })
     }
 
+    /// The rows of several tables of one width.
+    pub(super) fn joined(tables: &[&Self]) -> Result<Self> {
+        let mut words = memory::with_capacity(tables.iter().map(|table| table.words.len()).sum())?;
+        tables.iter().for_each(|table| words.extend_from_slice(&table.words));
+        Ok(Self::new(words, tables[0].width))
+    }
+
     pub fn rows(&self) -> usize {
         self.words.len() / self.row_words()
     }

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::grammar::{BOOLEAN_WORDS, GapMarks, Spelling, boolean, boolean_word, clean, is_usual_gap_mark};
+use super::grammar::{
+    BOOLEAN_WORDS, GapMarks, Spelling, boolean, boolean_word, clean, is_usual_gap_mark, plain_number,
+};
+use super::vocabulary::category;
 use super::{Cell, Kind, Missing, Schema, UNSEEN, Value, Vocabulary};
 use crate::error::{Error, InputKind, Result};
 
@@ -39,7 +42,8 @@ impl<'a> CellReader<'a> {
             Missing::Impute | Missing::Ignore => known(f64::NAN),
         };
         let is_mark = || matches!(cell, Cell::Text(text) if is_usual_gap_mark(text));
-        match (&self.schema.fields[column].kind, cell) {
+        // Sparse rows have no fields.
+        match (self.schema.fields.get(column).map_or(&Kind::Number, |field| &field.kind), cell) {
             (Kind::Id | Kind::Ignored, _) => known(f64::NAN),
             _ if cell == Cell::Missing || self.marks.contains(cell, self.spelling) => gap(),
             (_, Cell::Real(number) | Cell::Time(number)) if number.is_infinite() => {
@@ -123,6 +127,22 @@ impl<'a> CellReader<'a> {
         self.spelt_code(vocabulary, cell).or_else(|| self.schema.cleans_text.then(|| boolean_code(vocabulary, cell))?)
     }
 
+    /// The category that an added row brings with this cell, if it is a new one. As at the fit, letter case counts.
+    pub(super) fn new_category(&self, column: usize, vocabulary: &Vocabulary, cell: Cell) -> Option<Value> {
+        let found = self.encode(column, cell, || 0).ok().filter(|found| !found.cell.is_nan())?;
+        let value = match cell {
+            Cell::Text(_) if vocabulary.has_only_times() => self.time(cell).map_or(cell, Cell::Time),
+            Cell::Text(text) if !vocabulary.has_text() => self.spelling.number(text).unwrap_or(cell),
+            _ => cell,
+        };
+        let value = if self.schema.cleans_text { category(value) } else { value.canonical().owned() };
+        let differs_by_case = || {
+            let is_word = matches!(&value, Value::Text(text) if plain_number(text).is_none());
+            is_word && vocabulary.has_text() && vocabulary.exact(value.cell()).is_none()
+        };
+        (found.is_unseen || differs_by_case()).then_some(value).filter(|new| vocabulary.exact(new.cell()).is_none())
+    }
+
     #[inline]
     fn spelt_code(&self, vocabulary: &Vocabulary, cell: Cell) -> Option<u32> {
         match cell {
@@ -145,9 +165,7 @@ fn boolean_code(vocabulary: &Vocabulary, cell: Cell) -> Option<u32> {
         }
         Cell::Text(text) => {
             let flag = boolean_word(text)?;
-            vocabulary
-                .code(Cell::Bool(flag))
-                .filter(|&code| vocabulary.categories()[code as usize] == Value::Bool(flag))
+            vocabulary.code(Cell::Bool(flag)).filter(|&code| vocabulary.is_boolean(code, flag))
         }
         _ => None,
     }

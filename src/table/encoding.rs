@@ -7,8 +7,8 @@ use super::coded::{BLOCK_ROWS, prefetch_after};
 use super::matrix::convert;
 use super::source::{Matcher, Source};
 use super::{
-    BitRows, Cell, CellReader, Cells, Float, Grid, Kind, Matrix, Missing, Note, Numbers, Rows, Schema, Table, Topic,
-    TwoValued, Unseen,
+    BitRows, Cell, CellReader, Cells, Column, Float, Grid, Kind, Matrix, Missing, Note, Numbers, Rows, Schema,
+    SparseRows, Table, Topic, TwoValued, Unseen,
 };
 use crate::error::Result;
 use crate::runtime::{Context, items_per_task, memory, ranges};
@@ -36,6 +36,8 @@ pub struct Encoder<'a> {
     row_major: Option<&'a Numbers<'a>>,
     /// The encoded rows, where the table is made of bits and they are bits too.
     bits: Option<Arc<BitRows>>,
+    /// The encoded rows, where the schema is sparse. There are no `sources` then.
+    sparse: Option<Arc<SparseRows>>,
     pub unseen: Vec<Unseen>,
     /// Each with its column.
     pub notes: Vec<(usize, Note)>,
@@ -59,6 +61,9 @@ impl<'a> Encoder<'a> {
         shows_all: bool,
         context: &Context,
     ) -> Result<Self> {
+        if schema.is_sparse() {
+            return Self::of_sparse_rows(schema, table, context);
+        }
         let positions = schema.locate(table.names.as_deref(), table.columns.len(), &needed)?;
         let reader = CellReader::new(schema, table.spelling);
         let mut matcher = Matcher { reader: &reader, table, context, unseen: Vec::new(), notes: Vec::new() };
@@ -91,7 +96,36 @@ impl<'a> Encoder<'a> {
             |source: &Source| matches!(source, Source::Flags { encoded, .. } if encoded.map(is_bit) == [true; 2]);
         let flags = table.flags().filter(|_| are_in_place(stays_bits));
         let bits = flags.map(|flags| flags.table.recoded(recode, context)).transpose()?;
-        Ok(Self { schema, table, reader, sources, needed, row_major, bits, unseen, notes })
+        Ok(Self { schema, table, reader, sources, needed, row_major, bits, sparse: None, unseen, notes })
+    }
+
+    fn of_sparse_rows(schema: &'a Schema, table: &'a Table<'a>, context: &Context) -> Result<Self> {
+        schema.check_width(table.width())?;
+        let rows = match &table.sparse {
+            Some(rows) => rows.clone(),
+            None => {
+                let dense = schema.densified()?;
+                let cells = Encoder::for_scoring(&dense, table, dense.all_needed(), false, context)?;
+                SparseRows::from_dense(&cells, context)?.into()
+            }
+        };
+        let reader = CellReader::new(schema, table.spelling);
+        if let Some((row, entry)) = rows.find(|cell| schema.refuses(cell)) {
+            reader.encode(entry.column as usize, Cell::real(entry.value), || table.row_number(row))?;
+        }
+        let (sources, needed, unseen, notes) = Default::default();
+        Ok(Self {
+            schema,
+            table,
+            reader,
+            sources,
+            needed,
+            row_major: None,
+            bits: None,
+            sparse: Some(rows),
+            unseen,
+            notes,
+        })
     }
 
     fn fill<T: Float>(&self, rows: Range<usize>, out: &mut [T]) -> Result<()> {
@@ -216,6 +250,12 @@ impl<'a> Encoder<'a> {
 
     /// A copy of all rows.
     pub fn matrix(&self, context: &Context) -> Result<Matrix> {
+        if let Some(rows) = &self.sparse {
+            return Ok(rows.clone().into());
+        }
+        if matches!(self.table.columns.first(), Some(Column::Sparse(_))) {
+            Table::check_densified(self.rows(), self.width())?;
+        }
         let cells = match self.packed(context)? {
             Some(bits) => Cells::Bits(bits),
             None if self.sources.iter().all(Source::fits_f32) => Cells::Narrow(self.copy(context)?),
@@ -259,7 +299,11 @@ impl Rows for Encoder<'_> {
     }
 
     fn width(&self) -> usize {
-        self.sources.len()
+        self.schema.width()
+    }
+
+    fn sparse(&self) -> Option<&SparseRows> {
+        self.sparse.as_deref()
     }
 
     fn in_place(&self) -> Option<&Numbers<'_>> {
@@ -267,6 +311,9 @@ impl Rows for Encoder<'_> {
     }
 
     fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
-        self.fill(rows, out)
+        match &self.sparse {
+            Some(sparse) => sparse.read(rows, out),
+            None => self.fill(rows, out),
+        }
     }
 }

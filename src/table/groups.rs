@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use super::{Matrix, Rows};
 use crate::error::Result;
-use crate::runtime::{Context, items_per_task, memory};
+use crate::runtime::{Context, items_per_task, memory, ranges};
 
 /// Groups of row numbers. The rows of a group ascend.
 #[derive(Clone, Debug)]
@@ -17,12 +17,12 @@ pub struct Groups {
 impl Groups {
     /// Groups rows whose cells have the same bits, in the order of their first rows.
     pub fn of(matrix: &Matrix, context: &Context) -> Result<Self> {
-        let (count, size, bytes) = (matrix.rows(), matrix.row_bytes(), matrix.bytes());
+        let count = matrix.rows();
         let hasher = foldhash::quality::RandomState::default();
         let mut hashes = memory::zeroed::<u64>(count)?;
-        let step = items_per_task(matrix.width);
-        context.for_each(bytes.chunks(step * size).zip(hashes.chunks_mut(step)), |(rows, hashes)| {
-            rows.chunks_exact(size).zip(hashes).for_each(|(row, hash)| *hash = hasher.hash_one(row));
+        let step = items_per_task(matrix.row_bytes().div_ceil(size_of::<f32>()));
+        context.for_each(ranges(count, step).zip(hashes.chunks_mut(step)), |(rows, hashes)| {
+            rows.zip(hashes).for_each(|(row, hash)| *hash = hasher.hash_one(matrix.bytes_of(row)));
             Ok(())
         })?;
 
@@ -31,7 +31,6 @@ impl Groups {
         let mask = slots.len() - 1;
         let mut group_of = memory::zeroed::<u32>(count)?;
         let mut groups = 0;
-        let content = |row: usize| &bytes[row * size..][..size];
         for (row, &hash) in hashes.iter().enumerate() {
             context.check_now_and_then(row)?;
             let mut slot = hash as usize & mask;
@@ -41,7 +40,7 @@ impl Groups {
                     groups += 1;
                     break groups - 1;
                 };
-                if hashes[first] == hash && content(first) == content(row) {
+                if hashes[first] == hash && matrix.bytes_of(first) == matrix.bytes_of(row) {
                     break group_of[first];
                 }
                 slot = (slot + 1) & mask;
@@ -52,6 +51,15 @@ impl Groups {
         } else {
             Self::collect(&group_of, groups)
         }
+    }
+
+    /// [`Self::of`], and leaves only the first row of each group.
+    pub fn merging(matrix: &mut Matrix, context: &Context) -> Result<Self> {
+        let groups = Self::of(matrix, context)?;
+        if groups.count() < matrix.rows() {
+            matrix.retain((0..groups.count()).map(|group| groups.rows(group)[0] as usize), context)?;
+        }
+        Ok(groups)
     }
 
     fn collect(group_of: &[u32], groups: u32) -> Result<Self> {

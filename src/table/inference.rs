@@ -32,6 +32,8 @@ pub struct Inference {
     pub booleans_are_numbers: bool,
     /// Integers that floats would merge are categories, for a model that only asks whether cells are equal.
     pub keeps_huge_integers: bool,
+    /// The model can work on sparse rows.
+    pub takes_sparse_rows: bool,
 }
 
 impl Inference {
@@ -44,7 +46,17 @@ impl Inference {
             missing_values: Vec::new(),
             booleans_are_numbers: false,
             keeps_huge_integers: false,
+            takes_sparse_rows: false,
         }
+    }
+
+    /// Whether a sparse table stays so: only if its columns are all plain numbers, and 0 is no gap.
+    pub fn keeps_sparse_rows(&self) -> bool {
+        let lists_columns = matches!(&self.ignored, Ignored::Listed(columns) if !columns.is_empty());
+        let are_plain = self.categorical.is_empty()
+            && !lists_columns
+            && self.missing_values.iter().all(|mark| *mark == Value::Missing);
+        self.takes_sparse_rows && are_plain && self.missing != Missing::Ignore
     }
 
     /// For each of the table's columns, whether the user has left it out.
@@ -56,6 +68,9 @@ impl Inference {
     /// The schema, and the doubts that its columns raise.
     pub fn schema(&self, table: &Table, context: &Context) -> Result<(Schema, Vec<Note>)> {
         check_shape_and_names(table)?;
+        if table.sparse.is_some() {
+            return Ok((Schema::of_sparse_rows(table.width(), self.missing)?, Vec::new()));
+        }
         let (names, width) = (table.names.as_deref(), table.columns.len());
         let categorical = ColumnRef::mask(&self.categorical, names, width, "categorical_features")?;
         let ignored = self.listed_as_ignored(names, width)?;
@@ -90,12 +105,12 @@ impl Inference {
             notes.push(Note::new(Topic::OnlyIds, table.label(id), predicate));
         }
         drop(marks);
-        Ok((Schema { fields, missing: self.missing, missing_values, cleans_text: true }, notes))
+        Ok((Schema { fields, missing: self.missing, missing_values, cleans_text: true, sparse_width: None }, notes))
     }
 }
 
 fn check_shape_and_names(table: &Table) -> Result<()> {
-    let shape = (table.rows, table.columns.len());
+    let shape = (table.rows, table.width());
     ensure_input!(shape.0 > 0, Shape, "X has 0 sample(s) (shape={shape:?}) while a minimum of 1 is required.");
     ensure_input!(shape.1 > 0, Shape, "X has 0 feature(s) (shape={shape:?}) while a minimum of 1 is required.");
     let mut seen = HashSet::default();

@@ -9,13 +9,18 @@ use foldhash::HashMap;
 use super::arrow::{ArrowColumn, Meaning};
 use super::coded::BLOCK_ROWS;
 use super::grammar::Spelling;
-use super::{BitRows, Cell, Coded, FlagType, Flags, Float, Numbers, Strided, Value};
+use super::{
+    BitRows, Cell, Coded, FlagType, Flags, Float, Numbers, Rows, SparseColumn, SparseColumns, SparseRows, Strided,
+    Value,
+};
 use crate::error::{ColumnName, Result, ensure, ensure_input, invalid};
 use crate::numeric::LARGEST_EXACT_INTEGER;
 use crate::runtime::{Context, items_per_task, memory, ranges};
 
 pub const MAX_ROWS: usize = u32::MAX as usize;
 pub const MAX_COLUMNS: usize = 1_000_000;
+/// The cells, zeros and all, of a sparse table that a model must hold in full: 1 GiB in float32.
+const MAX_DENSIFIED_CELLS: usize = 1 << 28;
 
 #[derive(Clone, Debug)]
 pub enum Column<'a> {
@@ -23,6 +28,7 @@ pub enum Column<'a> {
     Arrow(Arc<ArrowColumn>),
     Coded(Coded),
     Flags(Flags),
+    Sparse(SparseColumn),
     /// A column that there is no use for, and that was not converted.
     Unread,
 }
@@ -31,7 +37,7 @@ impl Column<'_> {
     /// Whether [`Self::copy_numbers`] applies.
     pub(super) fn is_numeric(&self) -> bool {
         match self {
-            Self::Numbers(_) => true,
+            Self::Numbers(_) | Self::Sparse(_) => true,
             Self::Arrow(column) => column.is_numeric(),
             Self::Flags(flags) => flags.given_as == FlagType::Number,
             Self::Coded(_) | Self::Unread => false,
@@ -46,6 +52,7 @@ impl Column<'_> {
     pub(super) fn is_narrow(&self) -> bool {
         matches!(self, Self::Numbers(Numbers::Narrow(_)) | Self::Flags(_))
             || matches!(self, Self::Arrow(column) if column.is_narrow())
+            || matches!(self, Self::Sparse(column) if column.is_narrow())
     }
 
     /// Copies the numbers from row `first` on, with NaN for a gap and for each of the `marks`.
@@ -54,6 +61,7 @@ impl Column<'_> {
             Self::Numbers(numbers) => (first..).zip(&mut *out).for_each(|(row, out)| *out = numbers.get(row)),
             Self::Arrow(column) => column.copy_numbers(first, out),
             Self::Flags(flags) => flags.table.column(flags.position, first, out),
+            Self::Sparse(column) => column.copy(first, out),
             Self::Coded(_) | Self::Unread => unreachable!("the column is not numeric"),
         }
         for mark in marks {
@@ -106,7 +114,7 @@ impl Column<'_> {
             Self::Coded(coded) => return Ok(Cow::Borrowed(coded)),
             Self::Arrow(column) => column.coded(context)?,
             Self::Flags(flags) => flags.coded()?,
-            Self::Numbers(_) => {
+            Self::Numbers(_) | Self::Sparse(_) => {
                 let copy = |first, out: &mut [f64]| self.copy_numbers(first, &[], out);
                 Coded::of_numbers(rows, copy, |_, number| Ok((Cell::real(number).owned(), true)), context)?
             }
@@ -118,6 +126,10 @@ impl Column<'_> {
         Ok(match self {
             Self::Unread => Column::Unread,
             Self::Numbers(numbers) => Column::Numbers(numbers.take(rows)?),
+            Self::Sparse(_) => {
+                let data = memory::gather(&self.numbers::<f64>(all, &[], context)?, rows)?.into();
+                Column::Numbers(Numbers::Wide(Strided { data, stride: 1 }))
+            }
             Self::Arrow(column) if column.is_numeric() && !self.has_huge_integers(all) => {
                 let taken = Float64Array::from(memory::gather(&self.numbers::<f64>(all, &[], context)?, rows)?);
                 let meaning = if column.is_time() { Meaning::Seconds } else { Meaning::Themselves };
@@ -169,6 +181,8 @@ pub struct Table<'a> {
     pub(super) columns: Vec<Column<'a>>,
     /// All the cells in row order, where the table is one such array.
     pub(super) row_major: Option<Numbers<'a>>,
+    /// The rows of a table that stays sparse. It then has no `columns`.
+    pub(super) sparse: Option<Arc<SparseRows>>,
     pub(super) spelling: &'a Spelling,
     /// The user's number of each row, where some were removed.
     row_numbers: Option<&'a [u32]>,
@@ -193,10 +207,10 @@ impl<'a> Table<'a> {
             Column::Coded(coded) => coded.codes.len() == rows,
             Column::Arrow(column) => column.rows() == rows,
             Column::Flags(flags) => flags.table.rows() == rows,
-            Column::Numbers(_) | Column::Unread => true,
+            Column::Numbers(_) | Column::Sparse(_) | Column::Unread => true,
         };
         ensure_input!(columns.iter().all(fits), Shape, "the columns differ in length");
-        Ok(Self { rows, names, columns, row_major: None, spelling: Spelling::plain(), row_numbers: None })
+        Ok(Self { rows, names, columns, row_major: None, sparse: None, spelling: Spelling::plain(), row_numbers: None })
     }
 
     pub fn spelt(self, spelling: &'a Spelling) -> Self {
@@ -229,6 +243,36 @@ impl<'a> Table<'a> {
         let table = Arc::new(bits);
         let column = |position| Column::Flags(Flags { table: table.clone(), position, given_as });
         Self::new(table.rows(), names, memory::collect((0..table.width()).map(column))?)
+    }
+
+    pub fn of_sparse_rows(rows: SparseRows) -> Result<Self> {
+        let columnless = Self::new(rows.rows(), None, Vec::new())?;
+        Ok(Self { sparse: Some(rows.into()), ..columnless })
+    }
+
+    /// A sparse table as ordinary columns, whose zeros are written as they are read.
+    pub fn of_sparse_columns(rows: &SparseRows, context: &Context) -> Result<Self> {
+        Self::check_shape(rows.rows(), rows.width())?;
+        let table = Arc::new(SparseColumns::of(rows.iter(), rows.width(), context)?);
+        let column = |position| Column::Sparse(SparseColumn::new(table.clone(), position));
+        Self::new(rows.rows(), None, memory::collect((0..rows.width()).map(column))?)
+    }
+
+    /// Refuses a sparse table that is too large to be held with all its zeros.
+    pub fn check_densified(rows: usize, columns: usize) -> Result<()> {
+        ensure_input!(
+            rows.saturating_mul(columns) <= MAX_DENSIFIED_CELLS && columns <= MAX_COLUMNS,
+            Shape,
+            "the sparse table is too large: this needs all its {rows} x {columns} cells, zeros included, and the limit \
+             is {MAX_DENSIFIED_CELLS} cells in {MAX_COLUMNS} columns. Give categories as they are, not one-hot encoded, \
+             or keep fewer columns. Distances and neighbours keep rows sparse under the metrics 'euclidean', \
+             'manhattan', 'cosine', 'inner_product' and 'jaccard', unless another option needs dense columns"
+        );
+        Ok(())
+    }
+
+    pub fn width(&self) -> usize {
+        self.sparse.as_ref().map_or(self.columns.len(), |rows| rows.width())
     }
 
     /// Whether [`Self::packed`] applies.
@@ -265,9 +309,10 @@ impl<'a> Table<'a> {
             column.take(self.rows, rows, context).map_err(|error| error.of_column(|| self.label(position)))
         };
         let names = self.names.clone();
-        let taken = match self.flags() {
-            Some(flags) => Table::of_bits(flags.table.take(rows, context)?, flags.given_as, names)?,
-            None => Table::new(rows.len(), names, memory::try_collect(self.columns.iter().enumerate().map(take))?)?,
+        let taken = match (self.flags(), &self.sparse) {
+            (_, Some(sparse)) => Table::of_sparse_rows(sparse.take(rows)?)?,
+            (Some(flags), _) => Table::of_bits(flags.table.take(rows, context)?, flags.given_as, names)?,
+            _ => Table::new(rows.len(), names, memory::try_collect(self.columns.iter().enumerate().map(take))?)?,
         };
         Ok(Table { row_numbers: Some(rows), ..taken.spelt(self.spelling) })
     }

@@ -1,10 +1,10 @@
-//! Encoded rows, kept in float32 or as bits where that loses nothing.
+//! Encoded rows, kept in float32 or as bits where that loses nothing, or sparse as they came.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{BitRows, Float, Numbers, map_columns};
+use super::{BitRows, Float, Numbers, SparseRows, map_columns};
 use crate::error::{Result, ensure};
 use crate::runtime::{Context, items_per_task, memory};
 
@@ -24,6 +24,11 @@ pub trait Rows: Sync {
         None
     }
 
+    /// All rows, where they are sparse.
+    fn sparse(&self) -> Option<&SparseRows> {
+        None
+    }
+
     /// Writes the rows one after another.
     fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()>;
 }
@@ -35,6 +40,9 @@ pub trait Grid: Rows {
 
     /// Cell by cell, with gaps last.
     fn compare_rows(&self, a: usize, b: usize) -> Ordering {
+        if let Some(rows) = self.sparse() {
+            return rows.compare_rows(a, b);
+        }
         let mut orders = (0..self.width()).map(|column| compare_cells(self.cell(a, column), self.cell(b, column)));
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     }
@@ -46,15 +54,17 @@ pub enum Cells {
     Wide(Vec<f64>),
     /// Every cell is 0 or 1.
     Bits(Arc<BitRows>),
+    Sparse(Arc<SparseRows>),
 }
 
-/// Runs the same code on either kind of floats, and other code on bits.
+/// Runs the same code on either kind of floats, and other code on bits and on sparse rows.
 macro_rules! with_cells {
-    ($cells:expr, $slice:ident => $body:expr, $bits:pat => $on_bits:expr) => {
+    ($cells:expr, $slice:ident => $body:expr, $bits:pat => $on_bits:expr, $sparse:pat => $on_sparse:expr) => {
         match $cells {
             $crate::table::Cells::Narrow($slice) => $body,
             $crate::table::Cells::Wide($slice) => $body,
             $crate::table::Cells::Bits($bits) => $on_bits,
+            $crate::table::Cells::Sparse($sparse) => $on_sparse,
         }
     };
 }
@@ -66,10 +76,22 @@ pub struct Matrix {
     pub width: usize,
 }
 
+impl From<Arc<SparseRows>> for Matrix {
+    fn from(rows: Arc<SparseRows>) -> Self {
+        Self { width: rows.width(), cells: Cells::Sparse(rows) }
+    }
+}
+
 impl Matrix {
     /// Equal rows have equal bytes, once their cells are [unified](Self::unify_equal_cells).
-    pub fn bytes(&self) -> &[u8] {
-        with_cells!(&self.cells, cells => bytemuck::cast_slice(cells), bits => bytemuck::cast_slice(bits.words()))
+    #[inline(always)]
+    pub fn bytes_of(&self, row: usize) -> &[u8] {
+        with_cells!(
+            &self.cells,
+            cells => bytemuck::cast_slice(&cells[row * self.width..][..self.width]),
+            bits => bytemuck::cast_slice(bits.row(row)),
+            sparse => bytemuck::cast_slice(sparse.row(row))
+        )
     }
 
     /// From the bytes of floats.
@@ -83,18 +105,20 @@ impl Matrix {
 
     /// Whether it takes no more than float32.
     pub fn is_narrow(&self) -> bool {
-        !matches!(self.cells, Cells::Wide(_))
+        matches!(self.cells, Cells::Narrow(_) | Cells::Bits(_))
     }
 
     pub fn bits(&self) -> Option<&Arc<BitRows>> {
         if let Cells::Bits(bits) = &self.cells { Some(bits) } else { None }
     }
 
+    /// On average.
     pub fn row_bytes(&self) -> usize {
         match &self.cells {
             Cells::Narrow(_) => self.width * size_of::<f32>(),
             Cells::Wide(_) => self.width * size_of::<f64>(),
             Cells::Bits(bits) => bits.row_words() * size_of::<u64>(),
+            Cells::Sparse(rows) => size_of_val(rows.entries()).div_ceil(rows.rows().max(1)),
         }
     }
 
@@ -102,7 +126,12 @@ impl Matrix {
     #[inline(always)]
     pub fn widen(&self, row: usize, column: usize, out: &mut [f64]) {
         let start = row * self.width + column;
-        with_cells!(&self.cells, cells => convert(&cells[start..start + out.len()], out), bits => bits.unpack(row, column, out));
+        with_cells!(
+            &self.cells,
+            cells => convert(&cells[start..start + out.len()], out),
+            bits => bits.unpack(row, column, out),
+            sparse => sparse.unpack(row, column, out)
+        );
     }
 
     pub fn row(&self, row: usize) -> Vec<f64> {
@@ -115,11 +144,16 @@ impl Matrix {
     pub fn unify_equal_cells(&mut self) {
         with_cells!(&mut self.cells, cells => for cell in cells {
             *cell = if cell.is_nan() { Float::from_f64(f64::NAN) } else { *cell + 0.0 };
-        }, _ => {});
+        }, _ => {}, _ => {});
     }
 
     pub fn has_gaps(&self) -> bool {
-        with_cells!(&self.cells, cells => cells.iter().fold(false, |any, cell| any | cell.is_nan()), _ => false)
+        with_cells!(
+            &self.cells,
+            cells => cells.iter().fold(false, |any, cell| any | cell.is_nan()),
+            _ => false,
+            sparse => sparse.find(f64::is_nan).is_some()
+        )
     }
 
     pub fn has_gaps_in(&self, columns: impl Iterator<Item = usize>) -> bool {
@@ -144,6 +178,7 @@ impl Matrix {
             Cells::Narrow(cells) => Cells::Narrow(take(cells, self.width, rows, context)?),
             Cells::Wide(cells) => Cells::Wide(take(cells, self.width, rows, context)?),
             Cells::Bits(bits) => Cells::Bits(bits.take(rows, context)?.into()),
+            Cells::Sparse(sparse) => Cells::Sparse(sparse.take(rows)?.into()),
         };
         Ok(Self { cells, width: self.width })
     }
@@ -160,7 +195,9 @@ impl Matrix {
             rows.enumerate().for_each(|(to, from)| cells.copy_within(from * width..(from + 1) * width, to * width));
             cells.truncate(kept * width);
             cells.shrink_to_fit();
-        }, bits => *bits = bits.take(&memory::collect(rows.map(|row| row as u32))?, context)?.into());
+        },
+        bits => *bits = bits.take(&memory::collect(rows.map(|row| row as u32))?, context)?.into(),
+        sparse => *sparse = sparse.take(&memory::collect(rows.map(|row| row as u32))?)?.into());
         Ok(())
     }
 
@@ -186,7 +223,8 @@ impl Matrix {
         with_cells!(
             &self.cells,
             cells => copy(&cells[first * self.width..], self.width, column, out),
-            bits => bits.column(column, first, out)
+            bits => bits.column(column, first, out),
+            sparse => (first..).zip(out).for_each(|(row, out)| *out = sparse.cell(row, column))
         );
     }
 }
@@ -199,7 +237,12 @@ pub(super) fn convert<From: Float, To: Float>(cells: &[From], out: &mut [To]) {
 impl Grid for Matrix {
     #[inline]
     fn cell(&self, row: usize, column: usize) -> f64 {
-        with_cells!(&self.cells, cells => cell_of(cells, row * self.width + column), bits => bits.get(row, column).into())
+        with_cells!(
+            &self.cells,
+            cells => cell_of(cells, row * self.width + column),
+            bits => bits.get(row, column).into(),
+            sparse => sparse.cell(row, column)
+        )
     }
 }
 
@@ -210,15 +253,24 @@ fn cell_of<T: Float>(cells: &[T], at: usize) -> f64 {
 
 impl Rows for Matrix {
     fn rows(&self) -> usize {
-        with_cells!(&self.cells, cells => cells.len() / self.width, bits => bits.rows())
+        with_cells!(&self.cells, cells => cells.len() / self.width, bits => bits.rows(), sparse => sparse.rows())
     }
 
     fn width(&self) -> usize {
         self.width
     }
 
+    fn sparse(&self) -> Option<&SparseRows> {
+        if let Cells::Sparse(rows) = &self.cells { Some(rows) } else { None }
+    }
+
     fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
-        with_cells!(&self.cells, _cells => self.widen(rows.start, 0, out), bits => bits.unpack_rows(rows, out));
+        with_cells!(
+            &self.cells,
+            _cells => self.widen(rows.start, 0, out),
+            bits => bits.unpack_rows(rows, out),
+            sparse => sparse.read(rows, out)?
+        );
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::grammar::GapMarks;
-use super::{Cell, Levels, MAX_COLUMNS, MAX_ROWS, Matrix, Rows, Value, Vocabulary};
+use super::{Cell, Levels, MAX_COLUMNS, MAX_ROWS, MAX_SPARSE_COLUMNS, Matrix, Rows, Value, Vocabulary};
 use crate::error::{ColumnName, Error, InputKind, Result, ensure, ensure_input, invalid, listed};
 use crate::runtime::memory;
 
@@ -50,7 +50,7 @@ impl Kind {
         }
     }
 
-    /// The categories in the order of their codes, or the levels in theirs.
+    /// The categories of the fit in the order of their codes, or the levels in theirs.
     pub fn categories(&self) -> &[Value] {
         match self {
             Self::Category(vocabulary) => vocabulary.categories(),
@@ -117,11 +117,29 @@ pub struct Schema {
     pub missing_values: GapMarks,
     /// False for a model of format 1, which must answer as it did: it only trims a category, and takes none for a gap mark.
     pub cleans_text: bool,
+    /// The columns of sparse rows, which all hold numbers. They can be too many to list, so there are no `fields`.
+    pub sparse_width: Option<usize>,
 }
 
 impl Schema {
     pub fn width(&self) -> usize {
-        self.fields.len()
+        self.sparse_width.unwrap_or(self.fields.len())
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.sparse_width.is_some()
+    }
+
+    pub fn of_sparse_rows(width: usize, missing: Missing) -> Result<Self> {
+        ensure!((1..=MAX_SPARSE_COLUMNS).contains(&width), "the schema has {width} columns");
+        ensure!(missing != Missing::Ignore, "the gaps of sparse rows cannot be ignored");
+        let missing_values = GapMarks::default();
+        Ok(Self { fields: Vec::new(), missing, missing_values, cleans_text: true, sparse_width: Some(width) })
+    }
+
+    /// The schema through which dense rows are read for a model of sparse ones.
+    pub(super) fn densified(&self) -> Result<Self> {
+        Self::checked(memory::filled(Field { name: None, kind: Kind::Number }, self.width())?, self.missing)
     }
 
     /// For a schema that comes from outside.
@@ -129,7 +147,7 @@ impl Schema {
         ensure!((1..=MAX_COLUMNS).contains(&fields.len()), "the schema has {} columns", fields.len());
         let names: HashSet<&String> = fields.iter().filter_map(|field| field.name.as_ref()).collect();
         ensure!(names.is_empty() || names.len() == fields.len(), "the columns need distinct names, or none");
-        Ok(Self { fields, missing, missing_values: GapMarks::default(), cleans_text: true })
+        Ok(Self { fields, missing, missing_values: GapMarks::default(), cleans_text: true, sparse_width: None })
     }
 
     pub fn with_missing_values(self, values: &[Value]) -> Self {
@@ -138,6 +156,9 @@ impl Schema {
 
     /// For each column, whether scoring needs it, if the model's answers depend on the `used` ones.
     pub fn needed(&self, used: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        if self.is_sparse() {
+            return Vec::new();
+        }
         // Refusing gaps is a promise about every column.
         let is_guarded = |field: &Field| self.missing == Missing::Error && !field.kind.is_left_out();
         let mut needed: Vec<bool> = self.fields.iter().map(is_guarded).collect();
@@ -153,6 +174,11 @@ impl Schema {
     /// For stored rows that come from outside.
     pub fn check_rows(&self, rows: &Matrix) -> Result<()> {
         ensure!(rows.rows() <= MAX_ROWS, "there are too many rows");
+        ensure!(rows.sparse().is_some() == self.is_sparse(), "the stored rows are not of the schema's kind");
+        if let Some(rows) = rows.sparse() {
+            ensure!(rows.find(|cell| self.refuses(cell)).is_none(), "a stored cell is not finite");
+            return Ok(());
+        }
         let mut cells = vec![0.0; self.width()];
         for row in 0..rows.rows() {
             rows.widen(row, 0, &mut cells);
@@ -171,23 +197,33 @@ impl Schema {
         Ok(())
     }
 
+    /// Whether a number column cannot hold this cell.
+    pub(super) fn refuses(&self, cell: f64) -> bool {
+        cell.is_infinite() || (cell.is_nan() && self.missing == Missing::Error)
+    }
+
     pub fn is_named(&self) -> bool {
-        self.fields.iter().all(|field| field.name.is_some())
+        !self.is_sparse() && self.fields.iter().all(|field| field.name.is_some())
     }
 
     pub fn label(&self, column: usize) -> ColumnName {
-        ColumnName::new(self.fields[column].name.as_deref(), column)
+        ColumnName::new(self.fields.get(column).and_then(|field| field.name.as_deref()), column)
+    }
+
+    pub fn check_width(&self, width: usize) -> Result<()> {
+        let expected = self.width();
+        ensure_input!(
+            width == expected,
+            Shape,
+            "X has {width} features, but nearwood is expecting {expected} features as input"
+        );
+        Ok(())
     }
 
     /// For each field, its position among `width` given columns. One that is not `needed` may be absent.
     pub fn locate(&self, names: Option<&[String]>, width: usize, needed: &[bool]) -> Result<Vec<Option<usize>>> {
         let Some(names) = names.filter(|_| self.is_named()) else {
-            let expected = self.width();
-            ensure_input!(
-                width == expected,
-                Shape,
-                "X has {width} features, but nearwood is expecting {expected} features as input"
-            );
+            self.check_width(width)?;
             return Ok((0..width).map(Some).collect());
         };
         let own_names = self.fields.iter().map(|field| field.name.as_ref());

@@ -122,7 +122,7 @@ impl<'a> Matcher<'a, '_> {
         let in_place = match given {
             Column::Numbers(numbers) => Some(numbers.borrowed()),
             Column::Arrow(column) => column.in_place(),
-            Column::Coded(_) | Column::Flags(_) | Column::Unread => None,
+            Column::Coded(_) | Column::Flags(_) | Column::Sparse(_) | Column::Unread => None,
         };
         let streamed = || Source::Streamed { column: given, marks: marks.to_vec() };
         in_place.filter(|_| marks.is_empty()).map_or_else(streamed, Source::Numbers)

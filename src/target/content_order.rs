@@ -106,7 +106,16 @@ fn has_measurement(schema: &Schema, rows: &impl Grid, distinct: &[Repeated]) -> 
         values.dedup_by(|a, b| compare_cells(*a, *b).is_eq());
         schema.fields[column].vocabulary().is_none() && values.len() * 2 > probe.len() && values.len() > MOST_GRADES
     };
-    (0..rows.width()).any(is_measurement)
+    let Some(sparse) = rows.sparse() else { return (0..rows.width()).any(is_measurement) };
+    // No sparse column is a measurement by itself, but rows whose cells mostly differ say as much.
+    let mut cells: Vec<(u32, u64)> = probe
+        .flat_map(|own| sparse.row(own.row as usize).iter().take(PROBED_ROWS))
+        .map(|entry| (entry.column, entry.value.to_bits()))
+        .collect();
+    let count = cells.len();
+    cells.sort_unstable();
+    cells.dedup();
+    cells.len() * 2 > count && cells.len() > MOST_GRADES
 }
 
 fn greatest_common_divisor(a: usize, b: usize) -> usize {

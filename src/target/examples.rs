@@ -6,7 +6,7 @@ use crate::numeric::{ExactSum, Moments, fsum};
 use crate::runtime::memory;
 
 /// Leaves room to multiply a total by a row count.
-const MAX_TOTAL_WEIGHT: f64 = 1e280;
+pub const MAX_TOTAL_WEIGHT: f64 = 1e280;
 
 #[derive(Clone, Debug)]
 pub enum ClassWeight {
@@ -24,20 +24,34 @@ pub struct Examples {
     pub row_numbers: Option<Vec<u32>>,
     /// The class weights, which `weights` already include.
     pub class_weights: Option<Vec<f64>>,
+    /// How many rows the user gave, with those of weight 0.
+    pub given_rows: usize,
 }
 
 impl Examples {
     /// Multiplies sample and class weights, and removes the rows of weight 0.
     pub fn new(target: Target, sample_weight: Option<Vec<f64>>, class_weight: Option<&ClassWeight>) -> Result<Self> {
+        let examples = Self::possibly_none(target, sample_weight, class_weight)?;
+        let is_weightless = examples.rows() == 0 && examples.given_rows > 0;
+        ensure_input!(!is_weightless, Weight, "every row's weight is zero; at least one weight must be positive");
+        Ok(examples)
+    }
+
+    /// [`Self::new`] for rows that join others, which may all weigh 0.
+    pub fn possibly_none(
+        target: Target,
+        weights: Option<Vec<f64>>,
+        class_weight: Option<&ClassWeight>,
+    ) -> Result<Self> {
+        let given_rows = target.rows();
         let mut examples =
-            Self { target: target.checked()?, weights: sample_weight, row_numbers: None, class_weights: None };
+            Self { target: target.checked()?, weights, row_numbers: None, class_weights: None, given_rows };
         examples.check_weights()?;
         if let Some(class_weight) = class_weight {
             examples.weigh_classes(class_weight)?;
         }
         if let Some(weights) = examples.weights.as_mut().filter(|weights| weights.contains(&0.0)) {
             let kept = memory::collect((0..weights.len() as u32).filter(|&row| weights[row as usize] > 0.0))?;
-            ensure_input!(!kept.is_empty(), Weight, "every row's weight is zero; at least one weight must be positive");
             weights.retain(|weight| *weight > 0.0);
             examples.target = examples.target.take(&kept)?;
             examples.row_numbers = Some(kept);
@@ -48,7 +62,9 @@ impl Examples {
 
     /// The examples that a saved model holds.
     pub fn restore(target: Target, weights: Option<Vec<f64>>, row_numbers: Option<Vec<u32>>) -> Result<Self> {
-        let examples = Self { target: target.checked()?, weights, row_numbers, class_weights: None };
+        let given_rows =
+            row_numbers.as_ref().and_then(|own| own.last()).map_or(target.rows(), |&last| last as usize + 1);
+        let examples = Self { target: target.checked()?, weights, row_numbers, class_weights: None, given_rows };
         examples.check_weights()?;
         ensure!(examples.weights.iter().flatten().all(|weight| *weight > 0.0), "a stored row weighs nothing");
         let is_numbering = |numbers: &Vec<u32>| numbers.len() == examples.rows() && numbers.is_sorted_by(|a, b| a < b);
@@ -95,7 +111,13 @@ impl Examples {
     /// The targets and weights of some rows.
     pub fn take(&self, rows: &[u32]) -> Result<Self> {
         let weights = self.weights.as_ref().map(|weights| memory::gather(weights, rows)).transpose()?;
-        Ok(Self { target: self.target.take(rows)?, weights, row_numbers: None, class_weights: None })
+        Ok(Self {
+            target: self.target.take(rows)?,
+            weights,
+            row_numbers: None,
+            class_weights: None,
+            given_rows: rows.len(),
+        })
     }
 
     pub fn rows(&self) -> usize {

@@ -10,7 +10,7 @@ mod strata;
 
 pub use bootstrap::{Cases, Units};
 pub use content_order::{scrambled, sorted_by_content, without_copies};
-pub use examples::{ClassWeight, Examples};
+pub use examples::{ClassWeight, Examples, MAX_TOTAL_WEIGHT};
 pub use group_order::groups_by_content;
 pub use kinds::{Classes, MAX_CLASSES, Target, Task};
 pub use observations::observations;

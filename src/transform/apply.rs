@@ -4,6 +4,12 @@ use std::ops::Range;
 
 use super::{FittedColumn, Scaler};
 
+/// Whether most of a row's cells are gaps.
+#[inline(always)]
+pub fn is_nearly_blank(cells: impl ExactSizeIterator<Item = f64>) -> bool {
+    cells.len() < 2 * cells.filter(|cell| cell.is_nan()).count()
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Transform {
     pub sources: Vec<usize>,
@@ -16,6 +22,7 @@ pub struct Transform {
     lookups: Vec<(usize, Scaler)>,
     imputes: bool,
     scales: bool,
+    flags_blank_rows: bool,
 }
 
 impl Transform {
@@ -29,6 +36,10 @@ impl Transform {
             }
             let (centre, spread) = match column.scaler {
                 Scaler::Linear { centre, spread } => (centre, spread),
+                Scaler::IsBlank => {
+                    columns.flags_blank_rows = true;
+                    (0.0, 1.0)
+                }
                 ref other => {
                     columns.lookups.push((position, other.clone()));
                     (0.0, 1.0)
@@ -63,6 +74,11 @@ impl Transform {
         for run in &self.runs {
             cells(run.start, &mut out[start..start + run.len()]);
             start += run.len();
+        }
+        if self.flags_blank_rows
+            && let Some((flag, cells)) = out.split_last_mut()
+        {
+            *flag = f64::from(is_nearly_blank(cells.iter().copied()));
         }
         if self.imputes {
             for (value, &fill) in out.iter_mut().zip(&self.fills) {

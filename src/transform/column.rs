@@ -2,8 +2,9 @@
 
 use super::Scaler;
 use crate::error::{Result, ensure};
+use crate::runtime::memory;
 use crate::simd::Axis;
-use crate::table::{Missing, Schema};
+use crate::table::{Field, Kind, Missing, Recoding, Schema};
 
 /// The code that stands in for a missing category: unlike every known code, and unlike an unseen one.
 pub const MISSING_CATEGORY: f64 = -2.0;
@@ -27,7 +28,7 @@ pub struct FittedColumn {
 impl FittedColumn {
     /// The column as it is encoded.
     pub fn plain(schema: &Schema, source: usize, weight: f64) -> Self {
-        let categorical = schema.fields[source].vocabulary().is_some();
+        let categorical = schema.fields.get(source).is_some_and(|field| field.vocabulary().is_some());
         Self { source, fill: None, scaler: Scaler::IDENTITY, axis: Axis { categorical, weight, range: 1.0 } }
     }
 
@@ -40,12 +41,27 @@ impl FittedColumn {
         self.fill.is_none() && self.scaler != Scaler::IsGap
     }
 
+    /// The same column, for rows whose categories have other codes.
+    pub fn recoded(&self, recoding: &Recoding) -> Result<Self> {
+        let (Scaler::ByCode(values), Some(old_codes)) = (&self.scaler, recoding.old_codes(self.source)) else {
+            return Ok(self.clone());
+        };
+        let known = old_codes.iter().map(|&code| self.scaler.apply(code.into()));
+        let values = memory::collect(values[..SPECIAL_CODES].iter().copied().chain(known))?;
+        Ok(Self { scaler: Scaler::ByCode(values), ..*self })
+    }
+
     /// For a column that comes from outside.
     pub fn check(&self, schema: &Schema) -> Result<()> {
         let Axis { categorical, weight, range } = self.axis;
-        let field = schema.fields.get(self.source).filter(|field| field.is_read());
+        let number = Field { name: None, kind: Kind::Number };
+        let field = match schema.sparse_width {
+            Some(width) => (self.source <= width).then_some(&number),
+            None => schema.fields.get(self.source).filter(|field| field.is_read()),
+        };
         let fills_code = self.fill.is_none_or(|fill| fill == MISSING_CATEGORY);
         let suits = field.is_some_and(|field| match (field.vocabulary(), &self.scaler) {
+            (_, Scaler::IsBlank) => !categorical,
             (Some(known), Scaler::ByCode(values)) => {
                 !categorical && fills_code && values.len() == known.categories().len() + SPECIAL_CODES
             }
@@ -54,7 +70,11 @@ impl FittedColumn {
             (None, _) => !categorical && self.fill.is_none_or(f64::is_finite),
         });
         let is_filled = self.fill.is_some() == (schema.missing == Missing::Impute && self.scaler != Scaler::IsGap);
-        let positive = weight > 0.0 && weight <= MOST_WEIGHT && range > 0.0 && range.is_finite();
+        // Sparse rows list a column that is left out, where the others are kept.
+        let positive = (weight > 0.0 || (weight == 0.0 && schema.is_sparse()))
+            && weight <= MOST_WEIGHT
+            && range > 0.0
+            && range.is_finite();
         ensure!(suits && is_filled && positive && self.scaler.is_valid(), "a column's statistics are invalid");
         Ok(())
     }

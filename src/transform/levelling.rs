@@ -3,10 +3,13 @@
 use crate::error::Result;
 use crate::numeric::{extremes, is_constant};
 use crate::runtime::Context;
-use crate::table::{Cells, Float, Matrix};
+use crate::table::{Cells, Float, Matrix, Rows};
 
 /// A copy in which each column that varies only by rounding has its least value throughout, if there is such a column.
 pub fn levelled(rows: &Matrix, context: &Context) -> Result<Option<Matrix>> {
+    if rows.sparse().is_some() {
+        return Ok(None);
+    }
     let columns: Vec<usize> = (0..rows.width).collect();
     let levels = rows.map_columns(&columns, context, |column, values, (): &mut ()| {
         let (least, most) = extremes(values);
@@ -20,7 +23,7 @@ pub fn levelled(rows: &Matrix, context: &Context) -> Result<Option<Matrix>> {
     match &mut copy.cells {
         Cells::Narrow(cells) => level(cells, rows.width, &levels),
         Cells::Wide(cells) => level(cells, rows.width, &levels),
-        Cells::Bits(_) => unreachable!("0 and 1 differ by more than rounding"),
+        Cells::Bits(_) | Cells::Sparse(_) => unreachable!("bits and sparse rows have no level columns"),
     }
     Ok(Some(copy))
 }

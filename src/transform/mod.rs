@@ -13,7 +13,7 @@ mod target_encoding;
 mod trend;
 mod views;
 
-pub use apply::Transform;
+pub use apply::{Transform, is_nearly_blank};
 pub use column::{FittedColumn, MISSING_CATEGORY};
 pub use curve::Curve;
 pub use fitting::ColumnRules;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::curve::{Curve, are_knots};
 use crate::error::Result;
-use crate::numeric::{extremes, mean_and_deviation, median, quantile, quartile_bounds};
+use crate::numeric::{extremes, mean_and_deviation, mean_and_deviation_with_zeros, median, quantile, quartile_bounds};
 use crate::runtime::{Context, memory};
+use crate::table::UNSEEN;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -34,6 +35,8 @@ pub enum Scaler {
     Curve(Curve),
     /// 1 for a gap, and 0 for any value.
     IsGap,
+    /// 1 for a row that has gaps in most of the columns before this one, and 0 for any other. It comes last.
+    IsBlank,
 }
 
 impl Scaler {
@@ -58,15 +61,33 @@ impl Scaler {
         Ok(Self::Linear { centre, spread })
     }
 
+    /// [`Self::fit`] on the `values` and so many more `zeros` that both quartiles are 0. The values include a 0.
+    pub fn fit_mostly_zeros(scale: Scale, values: &mut [f64], zeros: usize, context: &Context) -> Result<Self> {
+        let (centre, spread) = match scale {
+            Scale::Standard => mean_and_deviation_with_zeros(values, zeros),
+            Scale::Range => return Self::fit(scale, values, |_, _| false, context),
+            Scale::Robust => (0.0, mean_and_deviation_with_zeros(values, zeros).1),
+            Scale::Rank => {
+                let mut ranks = Ranks::fit(values, context)?;
+                let from_zero = ranks.knots.partition_point(|knot| *knot < 0.0);
+                ranks.last_positions[from_zero..].iter_mut().for_each(|position| *position += zeros as u32);
+                return Ok(Self::Rank(ranks.into()));
+            }
+        };
+        Ok(Self::Linear { centre, spread })
+    }
+
     pub fn apply(&self, value: f64) -> f64 {
         match self {
             Self::Linear { centre, spread } => (value - centre) / spread,
             Self::Rank(ranks) => ranks.apply(value),
             Self::Flat => value * 0.0,
             Self::ByCode(_) if value.is_nan() => value,
-            Self::ByCode(values) => values[(value + 2.0) as usize],
+            // A category that was added after the fit is like an unseen one.
+            Self::ByCode(values) => *values.get((value + 2.0) as usize).unwrap_or(&values[(UNSEEN + 2.0) as usize]),
             Self::Curve(curve) => curve.apply(value),
             Self::IsGap => f64::from(value.is_nan()),
+            Self::IsBlank => value,
         }
     }
 
@@ -78,7 +99,7 @@ impl Scaler {
                 let Ranks { knots, last_positions } = &**ranks;
                 are_knots(knots) && knots.len() == last_positions.len() && last_positions.is_sorted_by(|a, b| a < b)
             }
-            Self::Flat | Self::IsGap => true,
+            Self::Flat | Self::IsGap | Self::IsBlank => true,
             Self::Curve(curve) => curve.is_valid(),
             Self::ByCode(values) => values.iter().all(|value| value.is_finite()),
         }

@@ -52,34 +52,39 @@ impl From<Decision> for model::Decision {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Predictor {
-    Knn {
-        n_neighbors: usize,
-        weighting: String,
-        #[serde(default)]
-        smoothing: f64,
-        algorithm: String,
-        metric: Metric,
-        scale: Option<String>,
-        vdm: bool,
-        /// Absent from the files that were written under the first rules.
-        legacy: Option<bool>,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        learned: bool,
-    },
+    Knn(Knn),
     Tree(Tree),
     Forest(Forest),
-    Centroid {
-        metric: Metric,
-    },
-    Medoid {
-        metric: Metric,
-    },
-    Rote {
-        fallback: Option<Box<Predictor>>,
-    },
-    LeastSquares {
-        divides: bool,
-    },
+    Centroid { metric: Metric },
+    Medoid { metric: Metric },
+    Rote { fallback: Option<Box<Predictor>> },
+    LeastSquares { divides: bool },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Knn {
+    pub n_neighbors: usize,
+    pub weighting: String,
+    #[serde(default)]
+    pub smoothing: f64,
+    pub algorithm: String,
+    pub metric: Metric,
+    pub scale: Option<String>,
+    pub vdm: bool,
+    /// Absent from the files that were written under the first rules.
+    pub legacy: Option<bool>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub learned: bool,
+    /// Absent unless rows were added, or the last ones weighed 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub growth: Option<Growth>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Growth {
+    pub fitted_rows: usize,
+    pub fitted_classes: Vec<u16>,
+    pub next_number: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,6 +114,9 @@ pub struct IndexDescription {
     pub schema: Schema,
     pub metric: Metric,
     pub algorithm: String,
+    /// Absent unless rows were removed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_number: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -125,6 +133,9 @@ pub struct Schema {
     missing_values: Vec<Category>,
     #[serde(default)]
     cleans_text: bool,
+    /// In place of `columns`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sparse_width: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -146,11 +157,15 @@ impl Schema {
             columns: schema.fields.iter().map(column).collect(),
             missing: schema.missing.to_string(),
             cleans_text: schema.cleans_text,
+            sparse_width: schema.sparse_width,
             missing_values: schema.missing_values.values().iter().filter_map(Category::of).collect(),
         }
     }
 
     pub fn restore(self) -> Result<table::Schema> {
+        if let Some(width) = self.sparse_width {
+            return table::Schema::of_sparse_rows(width, named(&self.missing)?);
+        }
         let field = |Column { name, kind, categories }| {
             Ok(Field {
                 name,

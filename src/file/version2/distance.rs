@@ -6,7 +6,7 @@ use crate::file::container::{Reader, Writer};
 use crate::metric::{Covariance, Metric, MetricParts};
 use crate::runtime::memory;
 use crate::simd::Axis;
-use crate::table::Schema;
+use crate::table::{Recoding, Schema};
 use crate::target::Task;
 use crate::transform::{Curve, FittedColumn, Gauge, Ranks, Scaler, Trend};
 
@@ -19,6 +19,7 @@ const FLAT: u8 = 2;
 const BY_CODE: u8 = 3;
 const CURVE: u8 = 4;
 const IS_GAP: u8 = 5;
+const IS_BLANK: u8 = 6;
 
 pub fn write_metric(writer: &mut Writer, metric: &Metric) -> Result<description::Metric> {
     let MetricParts { name, p, covariance, inverse_covariance } = metric.into();
@@ -54,6 +55,10 @@ pub fn read_matrix(reader: &Reader, name: &str) -> Result<Option<Vec<Vec<f64>>>>
     memory::try_collect(cells.chunks(width).map(|row| memory::collect(row.iter().copied()))).map(Some)
 }
 
+pub fn recoded(columns: &[FittedColumn], recoding: &Recoding) -> Result<Vec<FittedColumn>> {
+    memory::try_collect(columns.iter().map(|column| column.recoded(recoding)))
+}
+
 pub fn write_columns(writer: &mut Writer, columns: &[FittedColumn]) -> Result<()> {
     fn kind(column: &FittedColumn) -> u8 {
         match column.scaler {
@@ -63,13 +68,14 @@ pub fn write_columns(writer: &mut Writer, columns: &[FittedColumn]) -> Result<()
             Scaler::ByCode(_) => BY_CODE,
             Scaler::Curve(_) => CURVE,
             Scaler::IsGap => IS_GAP,
+            Scaler::IsBlank => IS_BLANK,
         }
     }
     fn numbers(column: &FittedColumn) -> Vec<f64> {
         match &column.scaler {
             &Scaler::Linear { centre, spread } => vec![centre, spread],
             Scaler::Rank(ranks) => ranks.knots.clone(),
-            Scaler::Flat | Scaler::IsGap => Vec::new(),
+            Scaler::Flat | Scaler::IsGap | Scaler::IsBlank => Vec::new(),
             Scaler::Curve(Curve { knots, heights }) => [&knots[..], heights].concat(),
             Scaler::ByCode(values) => values.clone(),
         }
@@ -109,6 +115,7 @@ pub fn read_columns(reader: &Reader) -> Result<Vec<FittedColumn>> {
                 Scaler::Curve(Curve { knots: knots.to_vec(), heights: heights.to_vec() })
             }
             (IS_GAP, []) => Scaler::IsGap,
+            (IS_BLANK, []) if at > 0 && at + 1 == count => Scaler::IsBlank,
             _ => return Err(invalid!("a column's scaler is invalid")),
         };
         let axis = Axis { categorical: is_category[at] != 0, weight: weights[at], range: ranges[at] };
@@ -121,9 +128,9 @@ pub fn read_columns(reader: &Reader) -> Result<Vec<FittedColumn>> {
     }))
 }
 
-pub fn write_trend(writer: &mut Writer, trend: &Trend) -> Result<()> {
+pub fn write_trend(writer: &mut Writer, trend: &Trend, recoding: &Recoding) -> Result<()> {
     writer.within("trend", |writer| {
-        write_columns(writer, &trend.columns)?;
+        write_columns(writer, &recoded(&trend.columns, recoding)?)?;
         writer.collect("centres", trend.gauges.iter().map(|gauge| gauge.centre))?;
         writer.collect("spreads", trend.gauges.iter().map(|gauge| gauge.spread))?;
         writer.collect("slopes", trend.slopes.iter().copied())?;

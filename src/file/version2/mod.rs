@@ -4,6 +4,7 @@ mod description;
 mod distance;
 mod forest;
 mod index;
+mod knn;
 mod linear;
 mod model;
 mod nodes;

@@ -3,38 +3,32 @@
 use std::sync::Arc;
 
 use super::description::{self, Description, finish};
-use super::distance::{
-    INVERSE_COVARIANCE, read_columns, read_matrix, read_metric, read_trend, settled, write_columns, write_matrix,
-    write_metric, write_trend,
-};
+use super::distance::{INVERSE_COVARIANCE, read_columns, read_metric, settled, write_columns, write_metric};
 use super::forest::{read_forest, write_forest};
+use super::knn::{StoredKnn, read_knn};
 use super::linear::{read_functions, write_functions};
 use super::nodes::{read_class_tree, read_value_tree, write_class_tree, write_value_tree};
 use super::prototypes::{read_prototypes, write_prototypes};
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, ensure};
 use crate::file::container::{Reader, Writer};
 use crate::file::rows::{classification, read_examples, write_examples, write_rows};
-use crate::metric::{Covariance, Metric, Preparation};
-use crate::model::knn::{Knn, KnnOptions, Measure, Weighting};
+use crate::model::knn::Knn;
 use crate::model::linear::{Linear, Method};
 use crate::model::prototypes::{PrototypeSet, Prototypes};
 use crate::model::rote::Rote;
 use crate::model::{Model, Predictor};
 use crate::runtime::Context;
-use crate::table::{Matrix, Schema};
+use crate::table::Schema;
 use crate::target::Task;
 
-const LEARNT_MATRIX: &str = "learnt_inverse_covariance";
-
-pub fn write_model(model: &Model, estimator: &str) -> Result<Vec<u8>> {
-    // An index keeps each distinct row once, so its rows are a copy, which must outlive the writer.
-    let knn_rows = knn_of(model).map(|knn| knn.index.rows()).transpose()?;
+pub fn write_model(model: &Model, estimator: &str, context: &Context) -> Result<Vec<u8>> {
+    let stored = knn_of(model).map(|knn| StoredKnn::of(knn, context)).transpose()?;
     let mut writer = Writer::default();
     writer.add("estimator", estimator.as_bytes());
-    let predictor = write_predictor(&mut writer, model, knn_rows.as_ref())?;
+    let predictor = write_predictor(&mut writer, model, stored.as_ref())?;
     let class_count = model.task.class_count().ok();
-    let (schema, decision) = (description::Schema::of(&model.schema), model.decision().map(Into::into));
-    finish(writer, &Description { schema, class_count, predictor, decision })
+    let schema = description::Schema::of(stored.as_ref().map_or(&model.schema, StoredKnn::schema));
+    finish(writer, &Description { schema, class_count, predictor, decision: model.decision().map(Into::into) })
 }
 
 /// The model's own neighbours, or its fallback's.
@@ -49,30 +43,10 @@ fn knn_of(model: &Model) -> Option<&Knn> {
 fn write_predictor<'a>(
     writer: &mut Writer<'a>,
     model: &'a Model,
-    knn_rows: Option<&'a Matrix>,
+    stored: Option<&'a StoredKnn>,
 ) -> Result<description::Predictor> {
     Ok(match &*model.predictor {
-        Predictor::Knn(knn) => {
-            let KnnOptions { n_neighbors, weighting, smoothing, ref preparation, algorithm, is_legacy, is_learned } =
-                knn.options;
-            knn_rows.into_iter().try_for_each(|rows| write_rows(writer, rows))?;
-            write_examples(writer, &knn.examples);
-            write_columns(writer, &knn.columns)?;
-            knn.trend().into_iter().try_for_each(|trend| write_trend(writer, trend))?;
-            write_matrix(writer, LEARNT_MATRIX, knn.index.space().inverse_covariance())?;
-            preparation.weights.iter().for_each(|weights| writer.add("feature_weights", weights));
-            description::Predictor::Knn {
-                n_neighbors,
-                weighting: weighting.to_string(),
-                smoothing,
-                algorithm: algorithm.to_string(),
-                metric: write_metric(writer, &preparation.metric)?,
-                scale: preparation.scale.map(|scale| scale.to_string()),
-                vdm: preparation.vdm,
-                legacy: Some(is_legacy),
-                learned: is_learned,
-            }
-        }
+        Predictor::Knn(_) => description::Predictor::Knn(stored.expect("the rows were copied").write(writer)?),
         Predictor::TreeClassifier(model) => description::Predictor::Tree(write_class_tree(writer, model)?),
         Predictor::TreeRegressor(model) => description::Predictor::Tree(write_value_tree(writer, model)?),
         Predictor::Forest(forest) => description::Predictor::Forest(write_forest(writer, forest)?),
@@ -92,7 +66,7 @@ fn write_predictor<'a>(
             let fallback = rote
                 .fallback
                 .as_ref()
-                .map(|model| writer.within("fallback", |writer| write_predictor(writer, model, knn_rows)));
+                .map(|model| writer.within("fallback", |writer| write_predictor(writer, model, stored)));
             description::Predictor::Rote { fallback: fallback.transpose()?.map(Box::new) }
         }
         Predictor::Linear(linear) => {
@@ -105,8 +79,12 @@ fn write_predictor<'a>(
 pub fn read_model(reader: &Reader, context: &Context) -> Result<Model> {
     let Description { schema, class_count, predictor, decision } = reader.json("description")?;
     let task = class_count.map_or(Ok(Task::Regression), classification)?;
-    read_predictor(reader, predictor, Arc::new(schema.restore()?), task, context)?
-        .with_decision(decision.map(Into::into), context)
+    let schema = schema.restore()?;
+    ensure!(
+        !schema.is_sparse() || matches!(predictor, description::Predictor::Knn(_)),
+        "only neighbours keep sparse rows"
+    );
+    read_predictor(reader, predictor, Arc::new(schema), task, context)?.with_decision(decision.map(Into::into), context)
 }
 
 fn read_predictor(
@@ -127,35 +105,7 @@ fn read_predictor(
         Prototypes::new(set, schema.clone(), task.class_count()?, is_medoid, context).map(Predictor::Prototypes)
     };
     let predictor = match described {
-        description::Predictor::Knn {
-            n_neighbors,
-            weighting,
-            smoothing,
-            algorithm,
-            metric,
-            scale,
-            vdm,
-            legacy,
-            learned,
-        } => {
-            let preparation = Preparation {
-                metric: read_metric(reader, metric)?,
-                weights: reader.optional_array("feature_weights")?,
-                scale: scale.as_deref().map(named).transpose()?,
-                drops_constants: true,
-                vdm,
-            };
-            let options = KnnOptions {
-                n_neighbors,
-                weighting: named(&weighting)?,
-                smoothing,
-                preparation,
-                algorithm: named(&algorithm)?,
-                is_legacy: legacy.unwrap_or(true),
-                is_learned: learned,
-            };
-            Predictor::Knn(read_knn(reader, options, schema.clone(), task, context)?)
-        }
+        description::Predictor::Knn(knn) => Predictor::Knn(read_knn(reader, knn, schema.clone(), task, context)?),
         description::Predictor::Tree(tree) if task == Task::Regression => {
             Predictor::TreeRegressor(read_value_tree(reader, &schema, tree)?)
         }
@@ -184,18 +134,4 @@ fn read_predictor(
         }
     };
     Ok(Model::new(schema, task, predictor))
-}
-
-fn read_knn(reader: &Reader, options: KnnOptions, schema: Arc<Schema>, task: Task, context: &Context) -> Result<Knn> {
-    let metric = match (&options.preparation.metric, read_matrix(reader, LEARNT_MATRIX)?) {
-        (Metric::Mahalanobis(_), Some(inverse)) => Metric::Mahalanobis(Covariance::Inverse(inverse)),
-        (metric, _) => metric.clone(),
-    };
-    let columns = read_columns(reader)?;
-    let metric = settled(metric, &columns, LEARNT_MATRIX)?;
-    options.preparation.check(&schema)?;
-    metric.check_fitted(&schema, &columns)?;
-    let stored = read_examples(reader, &schema, task)?;
-    let trend = (options.weighting == Weighting::Corrected).then(|| read_trend(reader, &schema, task)).transpose()?;
-    Knn::assemble(options, (&metric, Measure { columns, trend }), schema, stored, context)
 }

@@ -5,7 +5,7 @@
 
 use super::weighting::Weighting;
 use crate::error::Result;
-use crate::neighbors::{Hit, TieShare};
+use crate::neighbors::{Match, TieShare};
 use crate::numeric::{ExactSum, fsum};
 use crate::runtime::{Context, memory};
 use crate::table::Groups;
@@ -82,20 +82,18 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// The heads that got anything, ascending. `hits` are the points no farther than the `k`-th row, nearest first.
-    pub fn count(
+    /// The heads that got anything, ascending. `matches` are the points no farther than the `k`-th row, nearest first.
+    pub fn count<Marks: Iterator<Item = (u16, f64)>>(
         &mut self,
-        hits: &[Hit],
+        matches: &[Match],
         k: usize,
         weighting: Weighting,
-        groups: &Groups,
-        ballots: &Ballots,
+        ballots: impl Fn(Match) -> Marks,
     ) -> Result<&mut [Vote]> {
-        let (nearest, tie) = (hits[0].distance, TieShare::among(hits, k, groups));
+        let (nearest, tie) = (matches[0].distance, TieShare::among(matches, k));
         self.entries.clear();
-        for &Hit { distance, point } in hits {
-            ballots
-                .of(point as usize)
+        for &own @ Match { distance, .. } in matches {
+            ballots(own)
                 .try_for_each(|(head, amount)| memory::push(&mut self.entries, Entry { head, distance, amount }))?;
         }
         self.entries.sort_by_key(|entry| entry.head);

@@ -4,56 +4,65 @@
 //! class's vote is multiplied by the exponential of its own.
 
 use super::ballots::Vote;
+use super::predictor::{Knn, VoteOn};
+use super::votes::WEIGHT;
 use crate::error::Result;
+use crate::neighbors::{Match, TieShare};
 use crate::numeric::fsum;
 use crate::runtime::memory;
-use crate::table::Groups;
-use crate::target::Examples;
 use crate::transform::Trend;
 
-/// A trend, and where the stored points lie on it.
-pub struct Correction {
-    pub trend: Trend,
-    /// Point by point.
-    levels: Vec<f64>,
-    weights: Vec<f64>,
+/// Voters that are equally far, and at one place on the trend.
+pub(super) struct Bloc<'a> {
+    /// One of their points.
+    pub member: Match,
+    levels: &'a [f64],
+    /// Of the vote before the correction.
+    pub share: f64,
 }
 
-impl Correction {
-    /// `row_levels` come from [`Trend::levels_of_all`], for the rows that the `points` are made of.
-    pub fn new(trend: Trend, row_levels: &[f64], points: &Groups, examples: &Examples) -> Result<Self> {
-        let mut levels = memory::with_capacity(points.count() * trend.level_count)?;
-        for point in 0..points.count() {
-            levels.extend(&row_levels[points.rows(point)[0] as usize * trend.level_count..][..trend.level_count]);
+impl Knn {
+    /// Identical rows that were added apart are several points. They form one bloc, so that its share rounds as it would
+    /// if they had come together.
+    pub(super) fn blocs(&self, trend: &Trend, matches: &[Match], k: usize) -> Result<Vec<Bloc<'_>>> {
+        let levels = |own: &Match| self.electorate(own).levels(own.point, trend.level_count);
+        let mut blocs =
+            memory::collect(matches.iter().map(|own| Bloc { member: *own, levels: levels(own), share: 0.0 }))?;
+        for tied in blocs.chunk_by_mut(|a, b| a.member.distance == b.member.distance) {
+            tied.sort_unstable_by(|a, b| a.levels.partial_cmp(b.levels).expect("levels are finite"));
         }
-        let total = examples.total_weight();
-        let weight_of = |point| {
-            let weight = fsum(points.rows(point).iter().map(|&row| examples.weight(row as usize)));
-            (weight / total).max(f64::MIN_POSITIVE)
+        let (tie, nearest) = (TieShare::among(matches, k), matches[0].distance);
+        let (all_weight, is_weight): (f64, fn(u16) -> bool) = match &self.vote {
+            VoteOn::Classes(_) => (self.totals.weight(), |_| true),
+            VoteOn::Values(vote) => (vote.units.weight(self.totals.weight()), |head| head == WEIGHT),
         };
-        Ok(Self { trend, levels, weights: memory::collect((0..points.count()).map(weight_of))? })
+        let are_alike = |a: &Bloc, b: &Bloc| a.member.distance == b.member.distance && a.levels == b.levels;
+        for alike in blocs.chunk_by_mut(are_alike) {
+            let ballots = alike.iter().flat_map(|own| self.electorate(&own.member).ballots(own.member.point));
+            let weight = fsum(ballots.filter(|&(head, _)| is_weight(head)).map(|(_, amount)| amount));
+            let distance = alike[0].member.distance;
+            let strength = self.options.weighting.strength(distance, nearest);
+            alike[0].share = (weight / all_weight).max(f64::MIN_POSITIVE) * tie.shares(distance) * strength;
+        }
+        blocs.dedup_by(|a, b| are_alike(a, b));
+        let total = fsum(blocs.iter().map(|bloc| bloc.share));
+        blocs.iter_mut().for_each(|bloc| bloc.share /= total);
+        Ok(blocs)
     }
 
-    fn levels(&self, point: u32) -> &[f64] {
-        &self.levels[point as usize * self.trend.level_count..][..self.trend.level_count]
-    }
-
-    /// The point's share of all weight.
-    pub fn weight(&self, point: u32) -> f64 {
-        self.weights[point as usize]
-    }
-
-    /// `shares` are the voting points, each with its share of the vote.
-    pub fn step(&self, level: usize, own_levels: &[f64], shares: &[(u32, f64)]) -> f64 {
-        fsum(shares.iter().map(|&(point, share)| share * (own_levels[level] - self.levels(point)[level])))
-    }
-
-    pub fn correct_classes(&self, votes: &mut [Vote], own_levels: &[f64], shares: &[(u32, f64)]) {
-        let step = |vote: &Vote| self.step(vote.head.into(), own_levels, shares);
+    /// A class that came after the fit has no level, and takes no step.
+    pub(super) fn correct_classes(&self, trend: &Trend, votes: &mut [Vote], own_levels: &[f64], blocs: &[Bloc]) {
+        let step = |vote: &Vote| {
+            self.first_fit.classes.binary_search(&vote.head).map_or(0.0, |level| step(level, own_levels, blocs))
+        };
         let mut totals: Vec<f64> = votes.iter().map(|vote| vote.total).collect();
-        tilt(&mut totals, votes.iter().map(step), self.trend.sharpness);
+        tilt(&mut totals, votes.iter().map(step), trend.sharpness);
         votes.iter_mut().zip(totals).for_each(|(vote, total)| vote.total = total);
     }
+}
+
+pub(super) fn step(level: usize, own_levels: &[f64], blocs: &[Bloc]) -> f64 {
+    fsum(blocs.iter().map(|bloc| bloc.share * (own_levels[level] - bloc.levels[level])))
 }
 
 /// Raises each class's vote to the `sharpness`, and multiplies it by the exponential of its step. The largest becomes 1.

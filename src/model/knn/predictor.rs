@@ -4,19 +4,20 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::ballots::{Tally, Vote};
-use super::correction::Correction;
-use super::smoothing::Blend;
+use super::correction::step;
+use super::electorate::Electorate;
+use super::smoothing::{Blend, Smoothing};
+use super::totals::Totals;
 use super::votes::{ClassVote, ValueVote};
 use super::weighting::Weighting;
-use crate::error::{Error, Result, ensure};
-use crate::metric::{Metric, Preparation, Space};
+use crate::error::{Result, ensure};
+use crate::metric::{Metric, Preparation};
 use crate::model::answers::Answers;
 use crate::model::batches::Predict;
-use crate::neighbors::{Algorithm, Hit, Index, Queries, TieShare, Wanted};
-use crate::numeric::fsum;
+use crate::neighbors::{Algorithm, LivingIndex, Match, Queries, Segment, Wanted};
 use crate::runtime::{Context, memory};
 use crate::table::{Matrix, Rows, Schema};
-use crate::target::{Examples, Target};
+use crate::target::{Examples, Task};
 use crate::transform::{FittedColumn, Trend, encode_by_target};
 
 /// The options in use.
@@ -48,19 +49,57 @@ impl From<Vec<FittedColumn>> for Measure {
     }
 }
 
+/// What the statistics were learnt from, before any rows were added.
+#[derive(Clone, Debug)]
+pub struct FirstFit {
+    /// The first so many of the stored rows.
+    pub rows: usize,
+    /// Today's code of each of its classes, ascending. A trend has a level for each.
+    pub classes: Vec<u16>,
+}
+
+impl FirstFit {
+    pub fn of(examples: &Examples) -> Self {
+        let class_count = examples.target.task().class_count().unwrap_or(0);
+        Self { rows: examples.rows(), classes: (0..class_count as u16).collect() }
+    }
+
+    /// The task that a trend was learnt for.
+    pub fn task(&self) -> Task {
+        match self.classes.len() {
+            0 => Task::Regression,
+            class_count => Task::Classification { class_count },
+        }
+    }
+}
+
 pub struct Knn {
     pub options: KnnOptions,
-    /// What `options.preparation` learnt of the columns.
-    pub columns: Vec<FittedColumn>,
-    pub index: Index,
-    pub examples: Examples,
+    /// Its columns are what `options.preparation` learnt, and its numbers are the user's.
+    pub index: LivingIndex,
+    pub first_fit: FirstFit,
+    /// For a corrected vote.
+    pub(super) trend: Option<Arc<Trend>>,
+    /// One for each segment of the index.
+    pub(super) electorates: Vec<Electorate>,
+    pub(super) totals: Totals,
     pub(super) vote: VoteOn,
-    pub(super) correction: Option<Correction>,
 }
 
 pub(super) enum VoteOn {
     Classes(ClassVote),
     Values(ValueVote),
+}
+
+impl VoteOn {
+    pub fn new(options: &KnnOptions, totals: &Totals) -> Self {
+        if totals.class_sizes.is_empty() {
+            return Self::Values(ValueVote { units: totals.units() });
+        }
+        let blend = (options.smoothing > 0.0).then(|| Blend::new(options.n_neighbors, options.smoothing));
+        let smoothing = blend.map(|blend| Smoothing { blend, priors: totals.priors() });
+        Self::Classes(ClassVote { class_sizes: totals.class_sizes.clone(), smoothing })
+    }
 }
 
 impl Knn {
@@ -72,7 +111,7 @@ impl Knn {
     ) -> Result<Self> {
         options.check(rows.rows())?;
         let mut columns = options.preparation.fit_examples(&schema, (&rows, &examples), context)?;
-        if options.preparation.vdm {
+        if options.preparation.vdm && !schema.is_sparse() {
             let all = memory::collect(0..rows.rows() as u32)?;
             columns = encode_by_target(&columns, &schema, (&rows, &examples), &all, context)?;
         }
@@ -85,36 +124,45 @@ impl Knn {
         options: KnnOptions,
         (metric, Measure { columns, trend }): (&Metric, Measure),
         schema: Arc<Schema>,
-        (rows, examples): (Matrix, Examples),
+        (rows, mut examples): (Matrix, Examples),
         context: &Context,
     ) -> Result<Self> {
         options.check(rows.rows())?;
         debug_assert_eq!(rows.rows(), examples.rows());
         let is_corrected = options.weighting == Weighting::Corrected;
         ensure!(is_corrected == trend.is_some(), "a corrected vote needs a trend, and no other vote has one");
-        let levels = trend.as_ref().map(|trend| trend.levels_of_all(&rows, context)).transpose()?;
-        let index =
-            Index::new(Space::assemble(schema, metric, &columns, &rows, context)?, rows, options.algorithm, context)?;
-        let blend = (options.smoothing > 0.0).then(|| Blend::new(options.n_neighbors, options.smoothing));
-        let vote = match &examples.target {
-            Target::Classes(classes) => {
-                VoteOn::Classes(ClassVote::new(index.groups(), (&examples, classes), blend, context)?)
-            }
-            Target::Values(values) => VoteOn::Values(ValueVote::new(index.groups(), &examples, values, context)?),
-        };
-        let correction =
-            trend.zip(levels).map(|(trend, levels)| Correction::new(trend, &levels, index.groups(), &examples));
-        let correction = correction.transpose()?;
-        Ok(Self { options, columns, index, examples, vote, correction })
+        let numbers = examples.row_numbers.take();
+        let stored = (rows, numbers, examples.given_rows);
+        let index = LivingIndex::numbered((metric, columns), schema, stored, options.algorithm, context)?;
+        let (first_fit, totals) = (FirstFit::of(&examples), Totals::of(&examples)?);
+        let electorates = vec![Electorate::new((&index.segments()[0], examples), &totals, trend.as_ref(), context)?];
+        let vote = VoteOn::new(&options, &totals);
+        Ok(Self { options, index, first_fit, trend: trend.map(Arc::new), electorates, totals, vote })
     }
 
     pub fn trend(&self) -> Option<&Trend> {
-        self.correction.as_ref().map(|correction| &correction.trend)
+        self.trend.as_deref()
+    }
+
+    pub(super) fn task(&self) -> Task {
+        match &self.vote {
+            VoteOn::Classes(vote) => Task::Classification { class_count: vote.class_sizes.len() },
+            VoteOn::Values(_) => Task::Regression,
+        }
+    }
+
+    pub(super) fn segment(&self, own: &Match) -> &Segment {
+        &self.index.segments()[own.segment as usize]
+    }
+
+    #[inline]
+    pub(super) fn electorate(&self, own: &Match) -> &Electorate {
+        &self.electorates[own.segment as usize]
     }
 
     /// The columns of the distance, and then those of the trend.
     pub fn all_columns(&self) -> impl Iterator<Item = &FittedColumn> {
-        self.columns.iter().chain(self.trend().into_iter().flat_map(|trend| &trend.columns))
+        self.index.columns.iter().chain(self.trend().into_iter().flat_map(|trend| &trend.columns))
     }
 
     /// The levels of some queries on the trend, one query after another. Empty without a trend.
@@ -122,28 +170,19 @@ impl Knn {
         self.trend().map_or(Ok(Vec::new()), |trend| trend.levels(rows, batch))
     }
 
-    /// Each voting point, with its share of the vote before the correction.
-    pub(super) fn point_shares(&self, correction: &Correction, hits: &[Hit], k: usize) -> Result<Vec<(u32, f64)>> {
-        let tie = TieShare::among(hits, k, self.index.groups());
-        let mut shares = memory::collect(hits.iter().map(|&Hit { distance, point }| {
-            let strength = self.options.weighting.strength(distance, hits[0].distance);
-            (point, correction.weight(point) * tie.shares(distance) * strength)
-        }))?;
-        let total = fsum(shares.iter().map(|&(_, vote)| vote));
-        shares.iter_mut().for_each(|(_, vote)| *vote /= total);
-        Ok(shares)
+    fn count<'a>(&self, matches: &[Match], k: usize, tally: &'a mut Tally) -> Result<&'a mut [Vote]> {
+        tally.count(matches, k, self.options.weighting, |own| self.electorate(&own).ballots(own.point))
     }
 
     /// The classes' votes, corrected for a query with these `levels`.
     pub(super) fn class_votes<'a>(
         &self,
-        vote: &ClassVote,
-        (hits, k, levels): (&[Hit], usize, &[f64]),
+        (matches, k, levels): (&[Match], usize, &[f64]),
         tally: &'a mut Tally,
     ) -> Result<&'a [Vote]> {
-        let votes = tally.count(hits, k, self.options.weighting, self.index.groups(), &vote.ballots)?;
-        if let Some(correction) = self.correction.as_ref().filter(|_| votes.len() > 1) {
-            correction.correct_classes(votes, levels, &self.point_shares(correction, hits, k)?);
+        let votes = self.count(matches, k, tally)?;
+        if let Some(trend) = self.trend().filter(|_| votes.len() > 1) {
+            self.correct_classes(trend, votes, levels, &self.blocs(trend, matches, k)?);
         }
         Ok(votes)
     }
@@ -152,63 +191,40 @@ impl Knn {
     pub(super) fn value(
         &self,
         vote: &ValueVote,
-        (hits, k, levels): (&[Hit], usize, &[f64]),
+        (matches, k, levels): (&[Match], usize, &[f64]),
         tally: &mut Tally,
     ) -> Result<f64> {
-        let weighting = self.options.weighting;
-        let step = match &self.correction {
-            Some(correction) => correction.step(0, levels, &self.point_shares(correction, hits, k)?),
+        let step = match self.trend() {
+            Some(trend) => step(0, levels, &self.blocs(trend, matches, k)?),
             None => 0.0,
         };
-        let voters = hits.iter().copied().filter(|hit| weighting.strength(hit.distance, hits[0].distance) > 0.0);
-        Ok(vote.mean(tally.count(hits, k, weighting, self.index.groups(), &vote.ballots)?, step, voters))
-    }
-
-    /// Writes `k` distances for each query, and the user's numbers of those training rows.
-    pub fn nearest(
-        &self,
-        queries: &Queries,
-        k: usize,
-        (distances, rows): (&mut [f64], &mut [i64]),
-        context: &Context,
-    ) -> Result<()> {
-        self.index.nearest(queries, k, distances, rows, context).map_err(|error| self.in_users_rows(error, queries))?;
-        if let Some(numbers) = &self.examples.row_numbers {
-            rows.iter_mut().for_each(|row| *row = numbers[*row as usize].into());
-        }
-        Ok(())
+        let voters =
+            matches.iter().filter(|own| self.options.weighting.strength(own.distance, matches[0].distance) > 0.0);
+        Ok(vote.mean(self.count(matches, k, tally)?, step, voters.map(|own| self.electorate(own).extremes(own.point))))
     }
 
     /// Calls `take` with each row's position in `batch`, its voters, and the places that they share.
     pub(super) fn search(
         &self,
-        queries: &Queries,
+        rows: &dyn Rows,
         batch: Range<usize>,
         context: &Context,
-        mut take: impl FnMut(usize, &[Hit], usize) -> Result<()>,
+        mut take: impl FnMut(usize, &[Match], usize) -> Result<()>,
     ) -> Result<()> {
         let (first, wanted) = (batch.start, |_| Wanted::Nearest(self.options.n_neighbors));
-        let searched = self.index.search(queries, batch, &wanted, context, &mut |row, hits| {
-            let (voters, places) = self.with_a_vote(hits);
+        self.index.search((&Queries::Rows(rows), batch), &wanted, context, &mut |row, matches| {
+            let (voters, places) = self.with_a_vote(matches);
             take(row - first, voters, places)
-        });
-        searched.map_err(|error| self.in_users_rows(error, queries))
+        })
     }
 
     /// Points at infinity share no column with the query. They give up their places, unless no point is nearer.
-    fn with_a_vote<'a>(&self, hits: &'a [Hit]) -> (&'a [Hit], usize) {
-        let nearer = &hits[..hits.partition_point(|hit| hit.distance.is_finite())];
-        if nearer.len() == hits.len() || nearer.is_empty() || self.options.is_legacy {
-            return (hits, self.options.n_neighbors);
+    fn with_a_vote<'a>(&self, matches: &'a [Match]) -> (&'a [Match], usize) {
+        let nearer = &matches[..matches.partition_point(|own| own.distance.is_finite())];
+        if nearer.len() == matches.len() || nearer.is_empty() || self.options.is_legacy {
+            return (matches, self.options.n_neighbors);
         }
-        (nearer, nearer.iter().map(|hit| self.index.groups().size(hit.point as usize)).sum())
-    }
-
-    /// The index counts only the rows that weigh something.
-    fn in_users_rows(&self, error: Error, queries: &Queries) -> Error {
-        let users_row = |row: usize| self.examples.row_number(row as u32) as usize;
-        let error = error.other_renumbered(users_row);
-        if matches!(queries, Queries::Stored(_)) { error.renumbered(users_row) } else { error }
+        (nearer, nearer.iter().map(|own| own.rows as usize).sum())
     }
 }
 
@@ -242,10 +258,10 @@ impl Predict for Knn {
     ) -> Result<()> {
         let (levels, level_count) = (self.levels(rows, batch.clone())?, self.trend().map_or(0, |own| own.level_count));
         let mut tally = Tally::default();
-        self.search(&Queries::Rows(rows), batch, context, |row, hits, k| {
-            let found = (hits, k, &levels[row * level_count..][..level_count]);
+        self.search(rows, batch, context, |row, matches, k| {
+            let found = (matches, k, &levels[row * level_count..][..level_count]);
             match &self.vote {
-                VoteOn::Classes(vote) => vote.write(self.class_votes(vote, found, &mut tally)?, row, &mut answers),
+                VoteOn::Classes(vote) => vote.write(self.class_votes(found, &mut tally)?, row, &mut answers),
                 VoteOn::Values(vote) => answers.write_value(row, self.value(vote, found, &mut tally)?),
             }
             Ok(())

@@ -1,11 +1,11 @@
 //! The rows behind one prediction. The Python layer puts them in the user's terms.
 
 use super::ballots::{Tally, Vote};
+use super::correction::Bloc;
 use super::predictor::{Knn, VoteOn};
 use super::votes::ClassVote;
 use crate::error::Result;
-use crate::model::column_shares::column_shares;
-use crate::neighbors::{Hit, Queries, TieShare};
+use crate::neighbors::{Match, TieShare};
 use crate::numeric::{add_multiple, extremes, fsum};
 use crate::runtime::{Context, memory};
 use crate::table::Rows;
@@ -31,6 +31,8 @@ pub struct Voters {
     /// By (distance, row number).
     pub listed: Vec<Voter>,
     pub count: usize,
+    /// For sparse rows, the only columns that the listed voters tell of.
+    pub columns: Option<Vec<usize>>,
     /// The share of the whole vote that smoothing gave each class. Empty without smoothing.
     pub smoothing: Vec<f64>,
     /// Each column's part in the step of a corrected vote: of the value, as far as it was taken, or of the winner's
@@ -52,31 +54,30 @@ pub struct CastVote {
 impl Knn {
     /// The vote on the first row.
     pub fn voters(&self, rows: &dyn Rows, context: &Context) -> Result<Voters> {
-        let (groups, queries) = (self.index.groups(), Queries::Rows(rows));
-        let (mut hits, mut k) = (Vec::<Hit>::new(), 0);
+        let (mut matches, mut k) = (Vec::<Match>::new(), 0);
         self.index.prepare(1, self.options.n_neighbors, context)?;
-        self.search(&queries, 0..1, context, |_, found, places| {
-            (hits, k) = (memory::collect(found.iter().copied())?, places);
+        self.search(rows, 0..1, context, |_, found, places| {
+            (matches, k) = (memory::collect(found.iter().copied())?, places);
             Ok(())
         })?;
-        let mut voters: Vec<(Hit, u32)> =
-            memory::with_capacity(hits.iter().map(|hit| groups.size(hit.point as usize)).sum())?;
-        voters.extend(hits.iter().flat_map(|&hit| groups.rows(hit.point as usize).iter().map(move |&row| (hit, row))));
-        voters.sort_unstable_by_key(|&(hit, row)| (hit.distance.to_bits(), row));
-        let (nearest, tie) = (hits[0].distance, TieShare::among(&hits, k, groups));
-        let vote = |&(Hit { distance, .. }, row): &(Hit, u32)| {
-            self.examples.weight(row as usize)
+        let mut voters: Vec<(Match, u32)> = memory::with_capacity(matches.iter().map(|own| own.rows as usize).sum())?;
+        voters.extend(matches.iter().flat_map(|&own| self.segment(&own).rows_at(own.point).map(move |row| (own, row))));
+        let number = |&(own, row): &(Match, u32)| self.segment(&own).number(row);
+        voters.sort_unstable_by(|a, b| a.0.distance.total_cmp(&b.0.distance).then_with(|| number(a).cmp(&number(b))));
+        let (nearest, tie) = (matches[0].distance, TieShare::among(&matches, k));
+        let vote = |&(own @ Match { distance, .. }, row): &(Match, u32)| {
+            self.electorate(&own).weight(row)
                 * tie.shares(distance)
                 * self.options.weighting.strength(distance, nearest)
         };
         let mut shares = memory::collect(voters.iter().map(vote))?;
         normalise(&mut shares);
-        let targets = memory::collect(voters.iter().map(|&(_, row)| self.examples.target.as_number(row as usize)))?;
+        let targets = memory::collect(voters.iter().map(|(own, row)| self.electorate(own).target(*row)))?;
         let (levels, mut tally) = (self.levels(rows, 0..1)?, Tally::default());
         let mut cast = None;
         let (smoothing, correction) = match &self.vote {
             VoteOn::Classes(vote) => {
-                let votes = self.class_votes(vote, (&hits, k, &levels), &mut tally)?;
+                let votes = self.class_votes((&matches, k, &levels), &mut tally)?;
                 let lead = winners_lead(vote, votes, &shares, &targets);
                 let (voters_share, smoothing) = smoothed_shares(vote, votes)?;
                 if let Some(trend) = self.trend() {
@@ -86,45 +87,41 @@ impl Knn {
                     divide_class_votes(&mut shares, &targets, votes);
                 }
                 shares.iter_mut().for_each(|share| *share *= voters_share);
-                (smoothing, self.correction_by_column(rows, (&hits, k), &lead)?)
+                let by_level: Vec<f64> = self.first_fit.classes.iter().map(|&class| lead[usize::from(class)]).collect();
+                (smoothing, self.correction_by_column(rows, (&matches, k), &by_level)?)
             }
             VoteOn::Values(vote) => {
-                let mut parts = self.correction_by_column(rows, (&hits, k), &[1.0])?;
-                let answer = self.value(vote, (&hits, k, &levels), &mut tally)?;
+                let mut parts = self.correction_by_column(rows, (&matches, k), &[1.0])?;
+                let answer = self.value(vote, (&matches, k, &levels), &mut tally)?;
                 shrink_to_step_taken(&mut parts, (&shares, &targets), answer)?;
                 (Vec::new(), parts)
             }
         };
-        let query = self.index.coordinates(&queries, 0..1)?;
-        let describe = |(&(hit, row), &vote): (&(Hit, u32), &f64)| {
-            let point = self.index.coordinates(&Queries::Stored(vec![hit.point]), 0..1)?;
-            Ok(Voter {
-                row: self.examples.row_number(row),
-                target: self.examples.target.as_number(row as usize),
-                distance: hit.distance,
-                vote,
-                cells: self.index.row_of(hit.point)?,
-                column_shares: column_shares(self.index.space(), &query, &point, |_, _| None),
-            })
+        let points = memory::collect(voters.iter().take(k + MOST_EXTRA_VOTERS).map(|&(own, _)| own))?;
+        let columns = self.columns_in_play(rows, &points)?;
+        let describe = |(at, own): (usize, &Match)| {
+            let (cells, column_shares) = self.differences(rows, own, columns.as_deref().unwrap_or_default())?;
+            let (row, target, vote) = (number(&voters[at]), targets[at], shares[at]);
+            Ok(Voter { row, target, distance: own.distance, vote, cells, column_shares })
         };
-        let listed = voters.iter().zip(&shares).take(k + MOST_EXTRA_VOTERS).map(describe).collect::<Result<_>>()?;
-        Ok(Voters { listed, count: voters.len(), smoothing, correction, cast })
+        let listed = points.iter().enumerate().map(describe).collect::<Result<_>>()?;
+        Ok(Voters { listed, count: voters.len(), columns, smoothing, correction, cast })
     }
 
     /// Each column's part in a sum of the steps, in which each counts as often as `blend_of_levels` says.
     fn correction_by_column(
         &self,
         rows: &dyn Rows,
-        (hits, k): (&[Hit], usize),
+        (matches, k): (&[Match], usize),
         blend_of_levels: &[f64],
     ) -> Result<Vec<f64>> {
-        let Some(correction) = &self.correction else { return Ok(Vec::new()) };
-        let (trend, mut cells) = (&correction.trend, vec![0.0; rows.width()]);
+        let Some(trend) = self.trend() else { return Ok(Vec::new()) };
+        let mut cells = vec![0.0; rows.width()];
         let [mut own, mut voter, mut offsets] = [(); 3].map(|()| vec![0.0; trend.columns.len()]);
         rows.read(0..1, &mut cells)?;
         trend.features(&cells, &mut own);
-        for (point, share) in self.point_shares(correction, hits, k)? {
-            trend.features(&self.index.row_of(point)?, &mut voter);
+        for Bloc { member, share, .. } in self.blocs(trend, matches, k)? {
+            trend.features(&self.row_of(&member)?.row(0), &mut voter);
             // Differences come first, so that a column in which no voter differs has a part of exactly 0.
             voter.iter_mut().zip(&own).for_each(|(feature, own)| *feature = own - *feature);
             add_multiple(&mut offsets, share, &voter);

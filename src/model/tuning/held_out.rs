@@ -2,8 +2,7 @@
 
 use super::sample::Sample;
 use crate::error::Result;
-use crate::metric::Space;
-use crate::neighbors::{Algorithm, Hit, Index, Queries, Wanted};
+use crate::neighbors::{Algorithm, AnyIndex, AnySpace, Hit, Queries, Wanted};
 use crate::runtime::{Context, memory, ranges};
 
 /// One row's neighbours.
@@ -18,13 +17,13 @@ pub struct HeldOutSearch<'a> {
     sample: &'a Sample,
     /// The rows of the index: all, of which each is left out in turn, or those of other groups.
     pub voters: Vec<u32>,
-    pub index: Index,
+    pub index: AnyIndex,
 }
 
 impl<'a> HeldOutSearch<'a> {
-    pub fn new(sample: &'a Sample, fold: usize, space: Space, context: &Context) -> Result<Self> {
+    pub fn new(sample: &'a Sample, fold: usize, space: AnySpace, context: &Context) -> Result<Self> {
         let voters = if sample.folds.are_groups { sample.folds.outside(fold) } else { sample.all_rows() };
-        let index = Index::new(space, sample.rows.take(&voters, context)?, Algorithm::Auto, context)?;
+        let index = AnyIndex::new(space, sample.rows.take(&voters, context)?, Algorithm::Auto, context)?;
         Ok(Self { sample, voters, index })
     }
 
@@ -52,7 +51,7 @@ impl<'a> HeldOutSearch<'a> {
         let step = index.batch_size(slots.len(), k, context);
         context.for_each(ranges(slots.len(), step).zip(slots.chunks_mut(step)), |(batch, slots)| {
             let mut scratch = Scratch::default();
-            index.search(&queries, batch.clone(), &|_| Wanted::Nearest(k), context, &mut |query, hits| {
+            index.search((&queries, batch.clone()), (&|_| Wanted::Nearest(k), None), context, &mut |query, hits| {
                 let (row, slot) = &mut slots[query - batch.start];
                 let own_point = points.as_ref().map(|points| points[query]);
                 fill(Found { row: *row, own_point, hits }, slot, &mut scratch)

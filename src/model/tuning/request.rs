@@ -5,7 +5,7 @@ use super::sample::{Sample, Source};
 use super::stages::{Free, LARGE, Scores, Settled, Stages};
 use super::trial::Distance;
 use crate::error::{Result, ensure};
-use crate::metric::Preparation;
+use crate::metric::{Metric, Preparation};
 use crate::model::knn::{Knn, KnnOptions, Weighting};
 use crate::model::training::Training;
 use crate::neighbors::Algorithm;
@@ -39,8 +39,20 @@ pub struct KnnRequest {
 }
 
 impl KnnRequest {
+    /// Sparse rows have no categories and learn no distance. Most are counts, so the distance to beat is cosine.
+    fn for_sparse_rows(mut self) -> Result<Self> {
+        let needs_columns = self.informed || self.learning.take().is_some_and(|learning| learning.is_required);
+        ensure!(!needs_columns, "the weights of columns cannot be learnt from sparse rows");
+        self.preparation.vdm = false;
+        if self.free.metric && (self.free.scale || self.preparation.scale.is_none()) {
+            (self.preparation.metric, self.preparation.scale) = (Metric::Cosine, None);
+        }
+        Ok(self)
+    }
+
     pub fn fit(self, Training { schema, encoder, examples }: Training, context: &Context) -> Result<(Knn, Report)> {
-        let Self { n_neighbors, weighting, smoothing, preparation, informed, learning, algorithm, free, groups } = self;
+        let Self { n_neighbors, weighting, smoothing, preparation, informed, learning, algorithm, free, groups } =
+            if schema.is_sparse() { self.for_sparse_rows()? } else { self };
         let task = examples.target.task();
         let weighting = weighting.unwrap_or(match &learning {
             Some(learning) if learning.is_required && Trend::suits(task) => Weighting::Corrected,

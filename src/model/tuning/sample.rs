@@ -7,7 +7,7 @@ use super::truth::Truth;
 use crate::error::Result;
 use crate::model::knn::{Ballots, class_marks, value_marks};
 use crate::runtime::{Context, memory};
-use crate::table::{Groups, Matrix};
+use crate::table::{Groups, Matrix, Rows};
 use crate::target::{Examples, Target, Task, stratified};
 
 /// Losses are kept as `f32`, so a smaller gain may be rounding.
@@ -69,7 +69,8 @@ fn strata(examples: &Examples, rows: impl Iterator<Item = usize>) -> Vec<u16> {
 impl Sample {
     pub fn draw(source: &Source, budget: Budget, context: &Context) -> Result<Self> {
         let Source { rows, examples, order, groups } = *source;
-        let most_rows = (budget.cells / rows.width).clamp(*budget.rows.start(), *budget.rows.end());
+        let row_cells = rows.sparse().map_or(rows.width, |own| own.entries().len() / own.rows() + 1);
+        let most_rows = (budget.cells / row_cells).clamp(*budget.rows.start(), *budget.rows.end());
         let taken =
             stratified(&strata(examples, order.iter().map(|&row| row as usize)), most_rows, budget.rows_per_class);
         let numbers: Vec<u32> = taken.iter().map(|&(at, _)| order[at]).collect();

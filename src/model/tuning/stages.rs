@@ -82,7 +82,11 @@ impl Stages<'_> {
             let found = self.try_learning(learning, plain, self.large, context)?;
             return Ok(found.map(|(trial, scores)| self.settled(trial, self.large, vec![scores])));
         }
-        let candidates = candidates(plain, self.free, self.schema, small.task());
+        let candidates = if self.schema.is_sparse() {
+            sparse_candidates(plain, self.free)
+        } else {
+            candidates(plain, self.free, self.schema, small.task())
+        };
         let mut settings = self.settings(&small, DEPTHS[0]);
         context.expect(candidates.len() * small.queries.len() + self.large.queries.len());
         let mut trials = self.run(&small, &settings, &candidates, context)?;
@@ -229,5 +233,23 @@ fn candidates(plain: &Distance, free: Free, schema: &Schema, task: Task) -> Vec<
     let has_many_classes = matches!(task, Task::Classification { class_count } if class_count > MOST_VDM_CLASSES);
     vary(free.vdm && is_minkowski && categories > 0 && !has_many_classes, &[|distance| distance.vdm = true]);
     vary(free.informed && plain.metric.takes_weights() && read().count() > 1, &[|distance| distance.informed = true]);
+    all
+}
+
+/// Those of [`candidates`] that keep rows sparse, beside the distances that suit counts and sets.
+fn sparse_candidates(plain: &Distance, free: Free) -> Vec<Distance> {
+    let open = [Metric::Cosine, Metric::Euclidean, Metric::Manhattan, Metric::Jaccard];
+    let mut all = vec![plain.clone()];
+    for metric in if free.metric { &open[..] } else { std::slice::from_ref(&plain.metric) } {
+        let scales = match (free.scale, metric.is_minkowski()) {
+            (true, true) => vec![None, Some(Scale::Standard), Some(Scale::Range)],
+            (true, false) => vec![None],
+            // A scale that is asked for is meant for a distance between numbers.
+            (false, false) if free.metric && plain.scale.is_some() => Vec::new(),
+            (false, _) => vec![plain.scale],
+        };
+        let others = scales.into_iter().filter(|scale| (metric, *scale) != (&plain.metric, plain.scale));
+        all.extend(others.map(|scale| Distance { metric: metric.clone(), scale, ..plain.clone() }));
+    }
     all
 }

@@ -8,8 +8,9 @@ use super::loss::{Loss, Outcome, Settings, Shells};
 use super::sample::Sample;
 use super::truth::HeldOut;
 use crate::error::Result;
-use crate::metric::{Metric, Preparation, Space};
+use crate::metric::{Metric, Preparation};
 use crate::model::knn::Measure;
+use crate::neighbors::AnySpace;
 use crate::runtime::{Context, memory};
 use crate::table::Schema;
 use crate::transform::{FittedColumn, Scale, Trend, encode_by_target, information_weights};
@@ -60,17 +61,20 @@ impl Trials<'_> {
             .map(|outside| information_weights(schema, (&sample.rows, &sample.examples), outside, context))
             .collect::<Result<Vec<_>>>()?;
         // Scalings do not see the target, so all folds and candidates share them.
-        let mut scalings: Vec<(Option<Scale>, Vec<FittedColumn>)> = Vec::new();
+        let scaling = |distance: &Distance| (distance.scale, distance.metric.is_minkowski());
+        let mut scalings: Vec<(_, Vec<FittedColumn>)> = Vec::new();
         for distance in distances {
-            if scalings.iter().all(|(scale, _)| *scale != distance.scale) {
-                scalings
-                    .push((distance.scale, distance.applied_to(preparation, None).fit(schema, &sample.rows, context)?));
+            if scalings.iter().all(|(known, _)| *known != scaling(distance)) {
+                scalings.push((
+                    scaling(distance),
+                    distance.applied_to(preparation, None).fit(schema, &sample.rows, context)?,
+                ));
             }
         }
 
         let trial = |distance: &Distance, context: &Context| {
             let measure = |fold: usize| {
-                let scaled = scalings.iter().filter(|(scale, _)| *scale == distance.scale);
+                let scaled = scalings.iter().filter(|(known, _)| *known == scaling(distance));
                 let mut columns: Vec<FittedColumn> = scaled.flat_map(|(_, columns)| columns.clone()).collect();
                 if distance.informed {
                     columns.iter_mut().for_each(|column| column.axis.weight *= information[fold][column.source]);
@@ -101,7 +105,7 @@ impl Trials<'_> {
         let mut outcomes = memory::zeroed_grid::<Outcome>(sample.queries.len(), settings.count())?;
         for fold in 0..if needs_folds { sample.folds.count } else { 1 } {
             let Measure { columns, trend } = measure(fold)?;
-            let space = Space::assemble(schema.clone(), &distance.metric, &columns, &sample.rows, context)?;
+            let space = AnySpace::assemble(schema.clone(), &distance.metric, &columns, &sample.rows, context)?;
             let slots = sample.queries.iter().copied().zip(outcomes.chunks_exact_mut(settings.count()));
             let mut slots: Vec<_> = slots.filter(|&(row, _)| !needs_folds || sample.folds.holds(fold, row)).collect();
             if !slots.is_empty() {

@@ -11,11 +11,13 @@
 //! | `bench NAME` | `make bench ARGS="--only NAME"` |
 
 mod screens;
+mod segments;
 mod sizes;
 mod storage;
 mod trees;
 
 pub use screens::*;
+pub use segments::*;
 pub use sizes::*;
 pub use storage::*;
 pub use trees::*;

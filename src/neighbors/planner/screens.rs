@@ -162,3 +162,24 @@ const POINTS_PER_GAP_OFFER: usize = 16;
 pub fn gap_allowance(points: &Points, k: usize) -> usize {
     screen_allowance(points, k) + points.count() / POINTS_PER_GAP_OFFER
 }
+
+// Sparse rows
+
+/// For each neighbour, so many of the points that share a query's rarest columns are offered before the others.
+/// Check: `bench search-glosses`.
+const SEEDS_PER_NEIGHBOR: usize = 8;
+
+pub fn sparse_seeds(k: usize) -> usize {
+    SEEDS_PER_NEIGHBOR * k
+}
+
+/// A sweep gives this many exact keys in the time of one that is measured by itself.
+const SWEPT_PER_MEASURED: usize = 16;
+
+/// A collector holds up to this many candidates for each neighbour before it tidies them.
+const HELD_PER_NEIGHBOR: usize = 4;
+
+/// How many candidates with mere bounds a query may hold before a sweep takes their place.
+pub fn most_measured_sparsely(points: usize, k: usize) -> usize {
+    points / SWEPT_PER_MEASURED + HELD_PER_NEIGHBOR * k
+}

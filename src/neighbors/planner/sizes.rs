@@ -49,6 +49,9 @@ const CELLS_PER_OPERATION: usize = 8;
 /// Check: `bench search-tiles`.
 const BOX_BATCH_FACTOR: usize = 2;
 
+/// Sparse queries differ much in their cost, so threads take few at a time.
+const SPARSE_BATCH: usize = 256;
+
 /// What sizes an engine's batches: the operations of one query, and the most queries that may be under way.
 #[derive(Clone, Copy, Debug)]
 pub struct Appetite {
@@ -66,6 +69,11 @@ impl Appetite {
     /// Unlike the kd-tree, it has all the queries of a batch under way at once.
     pub fn of_box_tree(points: &Points, k: usize) -> Self {
         Self { most: BOX_BATCH_FACTOR * most_scanned(points.width(), k), ..Self::of_kd_tree(points, k) }
+    }
+
+    /// Its queries are answered one after another, so any number may make a batch.
+    pub fn of_sparse_scan(points: usize) -> Self {
+        Self { operations: points, most: SPARSE_BATCH }
     }
 
     pub fn of_scan(points: &Points, k: usize) -> Self {

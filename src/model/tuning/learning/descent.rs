@@ -8,9 +8,10 @@ use super::objective::{ByVote, Objective};
 use super::pairs::{Pairing, Pairs, runs_of_ranks};
 use super::prior::Prior;
 use crate::error::Result;
-use crate::metric::{Metric, Space};
+use crate::metric::Metric;
 use crate::model::tuning::held_out::HeldOutSearch;
 use crate::model::tuning::sample::Sample;
+use crate::neighbors::AnySpace;
 use crate::numeric::Slope;
 use crate::runtime::{Context, Generator, memory};
 use crate::table::{Rows, Schema};
@@ -130,7 +131,7 @@ impl<'a> Descent<'a> {
                 continue;
             }
             let columns = learnt.measure(columns, false, (schema, sample.task()))?.columns;
-            let space = Space::assemble(schema.clone(), self.metric, &columns, &sample.rows, context)?;
+            let space = AnySpace::assemble(schema.clone(), self.metric, &columns, &sample.rows, context)?;
             let search = HeldOutSearch::new(sample, fold, space, context)?;
             let generator = generator.clone();
             let pairing =
