@@ -34,10 +34,23 @@ class Training(NamedTuple):
     groups: NDArray[np.uint32] | None = None
 
 
+class SparseRows(NamedTuple):
+    """The arrays of the CSR format, with positions of one type. A row's columns may repeat, and be in any order.
+
+    Unless the rows `may_stay_sparse`, a fit reads them as ordinary columns.
+    """
+
+    starts: NDArray[np.signedinteger[Any]]
+    columns: NDArray[np.signedinteger[Any]]
+    values: NDArray[np.floating[Any]]
+    width: int
+    may_stay_sparse: bool = True
+
+
 class StoredRows(NamedTuple):
     """The training rows that weigh something. `weights` and `numbers` are None where they are 1 and 0, 1, 2, …"""
 
-    cells: NDArray[np.float64]
+    cells: NDArray[np.float64] | SparseRows
     target: NDArray[np.uint16] | NDArray[np.float64]
     weights: list[float] | None
     numbers: list[int] | None
@@ -50,6 +63,7 @@ class Metric(NamedTuple):
     p: float | None = None
     covariance: list[list[float]] | None = None
     inverse_covariance: list[list[float]] | None = None
+    variances: list[float] | None = None
 
 
 class Preparation(NamedTuple):
@@ -98,7 +112,10 @@ class Trend(NamedTuple):
 
 
 class KnnOptions(NamedTuple):
-    """A learned distance has `views`, and a corrected vote has a `trend`."""
+    """A learned distance has `views`, and a corrected vote has a `trend`.
+
+    The statistics come from the first `fitted_rows` stored rows, and the classes at the positions `fitted_classes`.
+    """
 
     n_neighbors: int
     weighting: str
@@ -108,6 +125,8 @@ class KnnOptions(NamedTuple):
     is_legacy: bool
     views: list[ViewWeight] | None
     trend: Trend | None
+    fitted_rows: int
+    fitted_classes: list[int]
 
 
 class Learning(NamedTuple):
@@ -188,10 +207,14 @@ class CastVote(NamedTuple):
 
 
 class Voters(NamedTuple):
-    """Some of the `total` voters for a row, what smoothing gave each class, and each column's part in a correction."""
+    """Some of the `total` voters for a row, what smoothing gave each class, and each column's part in a correction.
+
+    The cells and shares of sparse rows are those of just some `columns`.
+    """
 
     listed: list[Voter]
     total: int
+    columns: list[int] | None
     smoothing: list[float]
     correction: list[float]
     cast: CastVote | None

@@ -131,6 +131,11 @@ impl PyIndex {
     }
 
     #[getter]
+    fn kind(&self) -> &'static str {
+        "index"
+    }
+
+    #[getter]
     fn algorithm(&self) -> String {
         self.index.algorithm().to_string()
     }

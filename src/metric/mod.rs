@@ -6,8 +6,11 @@
 //! Each metric has a file that states its [`Properties`] and its form, and `catalogue.rs` lists them.
 
 mod blank_rows;
+mod bray_curtis;
+mod canberra;
 mod catalogue;
 mod chebyshev;
+mod correlation;
 mod cosine;
 mod definition;
 mod euclidean;
@@ -15,13 +18,16 @@ mod form;
 mod gower;
 mod hamming;
 mod haversine;
-mod jaccard;
+mod inner_product;
+mod jensen_shannon;
 mod limits;
 mod mahalanobis;
 mod manhattan;
 mod minkowski;
 mod preparation;
 mod proxy;
+mod sets;
+mod seuclidean;
 mod space;
 mod sparse;
 mod sparse_fitting;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::catalogue::Metric;
 use super::cosine::normalise;
 use super::form::LastStep;
+use super::limits::Limit;
 use super::space::{Space, scaling_overflow};
 use crate::error::{Error, InputKind, Result, invalid};
 use crate::runtime::memory;
@@ -33,6 +34,7 @@ impl SparseTerm {
             Metric::Cosine => Self::UnitSquare,
             Metric::Manhattan => Self::Absolute,
             Metric::Jaccard => Self::Presence,
+            Metric::InnerProduct => Self::Product,
             other => return Err(invalid!("metric '{}' takes no sparse rows", other.name())),
         })
     }
@@ -67,6 +69,8 @@ pub struct SparseSpace {
     schema: Arc<Schema>,
     pub term: SparseTerm,
     last_step: LastStep,
+    /// The same for every column.
+    limit: Option<Limit>,
     /// The `source` of each of the `columns`, side by side for a fast search.
     sources: Vec<u32>,
     columns: Vec<FittedColumn>,
@@ -93,6 +97,7 @@ impl SparseSpace {
             schema,
             term,
             last_step,
+            limit: metric.definition().limit(0),
             sources: memory::collect(columns.iter().map(|column| column.source as u32))?,
             columns,
             others,
@@ -123,6 +128,9 @@ impl SparseSpace {
         memory::reserve(out, entries.len() + 1)?;
         for &Entry { column, value } in entries {
             let Some(fitted) = self.column(column) else { continue };
+            if let Some(limit) = self.limit {
+                limit.check_cell(&fitted.scaler, value, (|| self.schema.label(column as usize), row))?;
+            }
             let value = fitted.fill.filter(|_| value.is_nan()).unwrap_or(value);
             let (value, origin) = match &fitted.scaler {
                 scaler if *scaler == Scaler::IDENTITY => (value, 0.0),
@@ -161,8 +169,7 @@ impl SparseSpace {
             SparseTerm::Square | SparseTerm::UnitSquare | SparseTerm::Absolute => Space::key_of_total(total),
             SparseTerm::Presence if either == 0.0 => 0.0,
             SparseTerm::Presence => total / either,
-            SparseTerm::Product if total.is_finite() => 0.0 - total,
-            SparseTerm::Product => f64::INFINITY,
+            SparseTerm::Product => 0.0 - total,
         }
     }
 
@@ -179,7 +186,7 @@ impl SparseSpace {
 
     /// Why query `row` is at infinity from another row. `other` says what that one is, and its number.
     pub fn overflow(&self, a: &[SparseCell], b: &[SparseCell], row: usize, (other, other_row): (&str, usize)) -> Error {
-        let largest = self.terms(a, b).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+        let largest = self.terms(a, b).max_by(|a, b| a.1.total_cmp(&b.1));
         let label = self.schema.label(largest.map_or(0, |(cell, _)| cell.column as usize));
         Error::in_cell(InputKind::DistanceOverflow { other_row: Some(other_row) }, label, row, other)
     }

@@ -39,6 +39,7 @@ impl Preparation {
             }
         }
         if rules.drops_constants {
+            self.metric.check_sparse_weights(schema, &columns)?;
             return Ok(columns);
         }
         let others = match self.weights {
@@ -58,6 +59,7 @@ impl Preparation {
         memory::reserve(&mut columns, others.len())?;
         columns.extend(others);
         columns.sort_by_key(|column| column.source);
+        self.metric.check_sparse_weights(schema, &columns)?;
         Ok(columns)
     }
 }
@@ -68,7 +70,7 @@ impl Metric {
     }
 
     /// For sparse columns that come from outside, and are each valid.
-    pub(super) fn check_sparse(&self, columns: &[FittedColumn]) -> Result<()> {
+    pub(super) fn check_sparse(&self, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
         let may_shift = SparseTerm::of(self)?.ignores_shifts();
         let suits = |column: &FittedColumn| {
             let zero = column.scaler.apply(0.0);
@@ -78,6 +80,11 @@ impl Metric {
         };
         let are_valid = columns.is_sorted_by(|a, b| a.source < b.source) && columns.iter().all(suits);
         ensure!(are_valid, "the statistics of its sparse columns are invalid");
-        Ok(())
+        self.check_sparse_weights(schema, columns)
+    }
+
+    fn check_sparse_weights(&self, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
+        let Some(limit) = self.definition().limit(0) else { return Ok(()) };
+        columns.iter().try_for_each(|column| limit.check_weight(self.name(), schema, column))
     }
 }

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from nearwood import _core
 from nearwood._input.containers import Table, as_record
 from nearwood._options.checks import flag, integer, is_auto, jobs, one_of
-from nearwood._options.metrics import SCALES, column_weights, resolve, scale_in_use
+from nearwood._options.metrics import SCALES, column_weights, missing_in_use, resolve, scale_in_use
 from nearwood._progress import progress
 from nearwood._records import Free, KnnRequest, Preparation, Training
 from nearwood._warnings import warn
@@ -65,6 +65,9 @@ class NeighborsEstimator(GroupedEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    def _missing(self) -> str:
+        return missing_in_use(self.missing, self.metric)
+
     def _smoothing(self) -> float | None:
         """Return None where it is left to tuning."""
         return 0.0
@@ -99,6 +102,8 @@ class NeighborsEstimator(GroupedEstimator):
         scale = one_of("scale", self.scale, ["auto", *SCALES, LEARNED, None])
         asking = {name: getattr(self, name) for name in ("feature_weights", "weights", "scale", "categorical_distance")}
         learning = learning_for(asking, metric, is_metric_open=free.metric, tunes=tunes)
+        if informed or (learning is not None and learning.is_required):
+            training = training._replace(table=training.table.as_columns())
         request = KnnRequest(
             n_neighbors=None if free.n_neighbors else integer("n_neighbors", self.n_neighbors, 1),
             weighting=None if free.weighting else weighting,

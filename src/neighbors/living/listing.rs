@@ -162,7 +162,8 @@ impl LivingIndex {
     pub fn within(&self, asking: Asking, radii: &[f64], context: &Context) -> Result<Neighborhoods> {
         let count = self.query_count(asking);
         ensure!(radii.len() == 1 || radii.len() == count, "{} radii were given for {count} queries", radii.len());
-        ensure!(radii.iter().all(|radius| *radius >= 0.0), "a radius must be 0 or more");
+        let least = if self.metric.can_be_negative() { f64::NEG_INFINITY } else { 0.0 };
+        ensure!(radii.iter().all(|radius| *radius >= least), "a radius must be 0 or more");
         let wanted = |query: usize| Wanted::Within(radii[query % radii.len()]);
         let mut lists: Vec<Vec<(f64, u32)>> = memory::filled(Vec::new(), count)?;
         self.answer_each((asking, &mut lists), (&wanted, RADIUS_NEIGHBORS), context, |list, matches, own| {

@@ -12,6 +12,7 @@ use crate::neighbors::collector::{Candidate, Collector, Hit, Wanted};
 use crate::neighbors::planner::{self, Appetite};
 use crate::neighbors::queries::Queries;
 use crate::neighbors::row_set::RowSet;
+use crate::numeric::ordered_bits;
 use crate::runtime::{Context, memory};
 use crate::table::{Groups, Matrix, Rows, SparseRows};
 
@@ -108,7 +109,7 @@ impl SparseIndex {
             self.space.finish(&mut distance);
             Hit { distance: distance[0], point: candidate.point }
         }));
-        hits.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
+        hits.sort_unstable_by_key(|hit| ordered_bits(hit.distance));
         Ok(())
     }
 }
