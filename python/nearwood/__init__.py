@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from nearwood.estimators.forest import ForestClassifier, ForestRegressor
     from nearwood.estimators.knn import KNNClassifier, KNNRegressor
     from nearwood.estimators.least_squares import LeastSquaresClassifier
+    from nearwood.estimators.nearest_neighbors import NearestNeighbors
     from nearwood.estimators.prototypes import CentroidClassifier, MedoidClassifier
     from nearwood.estimators.rote import RoteClassifier
     from nearwood.estimators.tree import TreeClassifier, TreeRegressor
@@ -37,6 +38,7 @@ __all__ = [
     "KNNRegressor",
     "LeastSquaresClassifier",
     "MedoidClassifier",
+    "NearestNeighbors",
     "NeighborIndex",
     "RegressionReport",
     "Report",
@@ -65,6 +67,7 @@ _LAZY_NAMES = {
     "KNNRegressor": "estimators.knn",
     "LeastSquaresClassifier": "estimators.least_squares",
     "MedoidClassifier": "estimators.prototypes",
+    "NearestNeighbors": "estimators.nearest_neighbors",
     "RoteClassifier": "estimators.rote",
     "TreeClassifier": "estimators.tree",
     "TreeRegressor": "estimators.tree",

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, TypeVar, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,7 @@ __all__ = [
     "RowScorer",
     "Schema",
     "Tree",
+    "Turns",
     "bit_counted_queries",
     "box_tree_queries",
     "byte_screened_queries",
@@ -51,6 +52,7 @@ __all__ = [
     "column_standard",
     "column_sums",
     "fit_forest",
+    "fit_index",
     "fit_knn",
     "fit_prototypes",
     "fit_rote",
@@ -70,6 +72,7 @@ __all__ = [
     "knn_neighbors",
     "knn_options",
     "knn_voters",
+    "knn_with_rows",
     "linear_functions",
     "linear_model",
     "linear_values",
@@ -104,6 +107,7 @@ __all__ = [
     "use_simd_level",
 ]
 
+_Result = TypeVar("_Result")
 _Floats: TypeAlias = NDArray[np.float64]
 _Integers: TypeAlias = NDArray[np.int64]
 

@@ -104,3 +104,10 @@ def _pairs_of_table(labels: Sequence[Any], table: Any) -> dict[tuple[Any, Any], 
     if len(pairs) < cells.size:
         raise ValueError("costs names one pair of classes twice")
     return pairs
+
+
+def moved_decision(decision: Decision | None, positions: Sequence[int]) -> Decision | None:
+    """Return the same decision, after the classes have moved to these `positions` among more."""
+    if isinstance(decision, Costs):
+        return Costs([(positions[actual], positions[assigned], cost) for actual, assigned, cost in decision.entries])
+    return None if decision is None else decision._replace(positive=positions[decision.positive])

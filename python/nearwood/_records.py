@@ -209,12 +209,12 @@ class CastVote(NamedTuple):
 class Voters(NamedTuple):
     """Some of the `total` voters for a row, what smoothing gave each class, and each column's part in a correction.
 
-    The cells and shares of sparse rows are those of just some `columns`.
+    The cells and shares of sparse rows are those of just the columns `in_play`, which come with the row's own cells.
     """
 
     listed: list[Voter]
     total: int
-    columns: list[int] | None
+    in_play: tuple[list[int], list[float]] | None
     smoothing: list[float]
     correction: list[float]
     cast: CastVote | None

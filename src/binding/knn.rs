@@ -139,7 +139,7 @@ pub fn knn_neighbors<'py>(
 pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<records::Voters> {
     ensure_input!(row.rows == 1, Shape, "expected one row, got {}", row.rows);
     let knn = knn(model)?;
-    let Voters { listed, count, columns, smoothing, correction, cast } =
+    let Voters { listed, count, in_play, smoothing, correction, cast } =
         model.schema.read(&row, Some(1), |rows, context| knn.voters(rows, context))?;
     let record = |Voter { row, target, distance, vote, cells, column_shares }| records::Voter {
         row,
@@ -153,7 +153,7 @@ pub fn knn_voters(model: &PyModel, row: TableSpec) -> PyResult<records::Voters> 
     Ok(records::Voters {
         listed: listed.into_iter().map(record).collect(),
         total: count,
-        columns,
+        in_play,
         smoothing,
         correction,
         cast,

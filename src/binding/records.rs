@@ -88,7 +88,7 @@ records! {
     Voters {
         listed: Vec<Voter>,
         total: usize,
-        columns: Option<Vec<usize>>,
+        in_play: Option<(Vec<usize>, Vec<f64>)>,
         smoothing: Vec<f64>,
         correction: Vec<f64>,
         cast: Option<CastVote>,

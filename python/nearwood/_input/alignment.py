@@ -22,3 +22,9 @@ def check_alignment(table: Any, other: Any, name: str, table_name: str = "X") ->
             f"{table_name} and {name} have the same index in different orders, but rows are matched by position. If "
             f"one was sorted or shuffled alone, reorder the other with .loc; if they do match, reset both indexes"
         )
+
+
+def check_alignments(X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
+    check_alignment(X, y, "y")
+    check_alignment(X, sample_weight, "sample_weight")
+    check_alignment(X, groups, "groups")

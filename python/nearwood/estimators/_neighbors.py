@@ -7,14 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
+from nearwood._decision import moved_decision
+from nearwood._input.alignment import check_alignments
 from nearwood._input.containers import Table, as_record
+from nearwood._input.weights import sample_weights
 from nearwood._options.checks import flag, integer, is_auto, jobs, one_of
 from nearwood._options.metrics import SCALES, column_weights, missing_in_use, resolve, scale_in_use
 from nearwood._progress import progress
-from nearwood._records import Free, KnnRequest, Preparation, Training
+from nearwood._records import Free, KnnRequest, Preparation, Reading, Training
 from nearwood._warnings import warn
+from nearwood.estimators._adding import AddedTarget
 from nearwood.estimators._grouped import GroupedEstimator
 from nearwood.estimators._learning import LEARNED, learning_for
+from nearwood.estimators._training import class_weights
 from nearwood.estimators._tuning import distance_params, tuning_results
 from nearwood.estimators._wild_targets import warn_of_wild_targets
 from nearwood.explanations.base import Question
@@ -147,6 +152,26 @@ class NeighborsEstimator(GroupedEstimator):
             "tuning_results_": tuning_results(report.scores, given, learning, is_regression=is_regression),
             "feature_weights_": None if weights_in_use is None else np.array(weights_in_use),
         }
+
+    def _add_rows(self, X: Any, y: Any, sample_weight: Any, added: AddedTarget) -> None:
+        """Do what `partial_fit` says for a fitted model."""
+        check_alignments(X, y, sample_weight)
+        model, (target, classes, old_positions) = self._fitted(), added
+        table = self._read(X)
+        class_weight = None if classes is None else class_weights(self._class_weight(), classes)
+        training = Training(
+            table,
+            target,
+            None if classes is None else len(classes),
+            sample_weights(sample_weight, table.rows),
+            Reading([], None, model.schema.missing, []),
+            class_weight,
+            jobs(self.n_jobs),
+        )
+        grown = _core.knn_with_rows(model, training, list(old_positions))
+        grown = grown.with_decision(moved_decision(model.decision, old_positions))
+        # One assignment, so that no reader and no interrupt meets the new model with the old classes.
+        self.__dict__ = vars(self) | {"_model": grown} | ({} if classes is None else {"classes_": classes})
 
     def _explain(self, question: Question) -> NeighborsExplanation:
         return NeighborsExplanation.of(question)

@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from nearwood import _core
 from nearwood._decision import arguments_of, checked_decision, decision_of
 from nearwood._errors import InputError
-from nearwood._input.alignment import check_alignment
+from nearwood._input.alignment import check_alignments
 from nearwood._input.containers import read_table
 from nearwood._input.labels import check_shared_labels, encode_labels, warn_of_a_quantity
 from nearwood._input.plain import as_classes, plain_labels
@@ -40,7 +40,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return self._read_and_learn(X, y, sample_weight, None)
 
     def _read_and_learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
-        _check_alignments(X, y, sample_weight, groups)
+        check_alignments(X, y, sample_weight, groups)
         table = read_table(X)
         classes, codes = encode_labels(y)
         warn_of_a_quantity(classes, len(codes))
@@ -100,7 +100,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows that get their own label."""
-        _check_alignments(X, y, sample_weight)
+        check_alignments(X, y, sample_weight)
         codes, classes, (values, rows, _) = self._predict(X), self._labels(), target_column(y, "label")
         _check_lengths(len(codes), len(values if rows is None else rows))
         labels = plain_labels(values)
@@ -123,7 +123,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return self._read_and_learn(X, y, sample_weight, None)
 
     def _read_and_learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
-        _check_alignments(X, y, sample_weight, groups)
+        check_alignments(X, y, sample_weight, groups)
         table, targets = read_table(X), target_values(y)
         warn_of_marked_targets(targets, self.missing_values)
         return self._learn(table, targets, None, sample_weight, groups)
@@ -137,7 +137,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
         As in scikit-learn, one row scores NaN, and a constant `y` scores 1 if it is predicted exactly, or else 0.
         """
-        _check_alignments(X, y, sample_weight)
+        check_alignments(X, y, sample_weight)
         predicted, actual = self.predict(X), target_values(y)
         _check_lengths(len(predicted), len(actual))
         if not len(actual):
@@ -145,12 +145,6 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         kept, weights = weighed_rows(sample_weight, len(actual))
         r2 = r_squared(actual[kept], predicted[kept], weights)
         return float(np.array_equal(actual[kept], predicted[kept])) if np.isnan(r2) and len(actual) > 1 else r2
-
-
-def _check_alignments(X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
-    check_alignment(X, y, "y")
-    check_alignment(X, sample_weight, "sample_weight")
-    check_alignment(X, groups, "groups")
 
 
 def _check_lengths(rows: int, targets: int) -> None:

@@ -1,11 +1,18 @@
 """Prediction from the nearest training rows."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
+from nearwood._input.alignment import check_alignments
+from nearwood._input.containers import read_table
+from nearwood._input.labels import encode_labels
+from nearwood._input.targets import target_values
 from nearwood._options.checks import flag, is_auto, number
+from nearwood._turns import in_turn
+from nearwood.estimators._adding import AddedTarget, added_labels
 from nearwood.estimators._neighbors import NeighborsEstimator
 from nearwood.estimators._tasks import Classifier, Regressor
+from nearwood.estimators._training import warn_of_marked_targets
 
 
 class KNNClassifier(NeighborsEstimator, Classifier):
@@ -118,6 +125,28 @@ class KNNClassifier(NeighborsEstimator, Classifier):
             return None if flag("tune", self.tune) else 0.0
         return number("smoothing", self.smoothing)
 
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add training rows, which may bring new categories and classes. A model that is not fitted yet is fitted.
+
+        What the fit chose and learnt stays, such as k and the scaling, so the first rows should be a fair sample.
+        `classes` may name labels that no row has yet. A call that fails or is interrupted leaves the model as it was.
+        """
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            raise ValueError("class_weight='balanced' needs all rows at once: for partial_fit, give it as a dict")
+
+        def change() -> None:
+            if self.__sklearn_is_fitted__():
+                self._add_rows(X, y, sample_weight, added_labels(self.classes_, y, classes))
+            elif classes is None:
+                self.fit(X, y, sample_weight)
+            else:
+                check_alignments(X, y, sample_weight)
+                target = added_labels(encode_labels(classes)[0], y)
+                self._learn(read_table(X), target.cells, target.classes, sample_weight, None)
+
+        in_turn(self, change)
+        return self
+
 
 class KNNRegressor(NeighborsEstimator, Regressor):
     """Exact k-nearest-neighbour regression on a table as it is: the weighted mean of the nearest rows' targets.
@@ -140,3 +169,17 @@ class KNNRegressor(NeighborsEstimator, Regressor):
     """
 
     _kind = "knn_regressor"
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Add training rows, as `KNNClassifier.partial_fit` does."""
+
+        def change() -> None:
+            if self.__sklearn_is_fitted__():
+                targets = target_values(y)
+                warn_of_marked_targets(targets, self.missing_values)
+                self._add_rows(X, y, sample_weight, AddedTarget(targets))
+            else:
+                self.fit(X, y, sample_weight)
+
+        in_turn(self, change)
+        return self

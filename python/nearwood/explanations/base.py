@@ -36,6 +36,11 @@ class Question(NamedTuple):
             model, classes, features, table, *_read(model.schema, features, table), outputs.tolist(), int(winner)
         )
 
+    def about(self, columns: list[int], encoded: list[float]) -> "Question":
+        """Return the question about just some columns of a sparse row, whose model lists none."""
+        features = [Feature(column, None, "number", []) for column in columns]
+        return self._replace(features=features, encoded=encoded, values=in_user_terms(features, encoded))
+
     def put_to(self, model: _core.Model) -> "Question":
         """Return the question for a model that gave the same answer, but may read the columns in its own way."""
         features = features_of(model.schema)
@@ -53,6 +58,8 @@ class Question(NamedTuple):
 
 def _read(schema: _core.Schema, features: list[Feature], table: Table) -> tuple[list[float], dict[str | int, Any]]:
     """Return a row encoded, and as the values of the columns that it has."""
+    if schema.is_sparse:
+        return [], {}
     cells, unseen = schema.encode(table)
     [encoded] = cells.tolist()
     values = in_user_terms(features, encoded) | {features[at].key: category_value(value) for at, value in unseen}

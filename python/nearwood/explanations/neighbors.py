@@ -104,6 +104,11 @@ def _classes(neighbors: list[Neighbor]) -> list[str]:
     return ["class", *(show_label(neighbor.label) for neighbor in neighbors[:_MOST_LINES])]
 
 
+def _voters(question: Question) -> tuple[Question, Voters]:
+    found = _core.knn_voters(question.model, question.table)
+    return question if found.in_play is None else question.about(*found.in_play), found
+
+
 def _vote(
     question: Question, found: Voters, kind: type[_AnyNeighbor], outcome: Callable[[float], Any]
 ) -> tuple[list[_AnyNeighbor], int, dict[str | int, float], dict[str | int, float]]:
@@ -120,7 +125,7 @@ def _vote(
         )
         for voter in voters
     ]
-    shares = [math.fsum(voter.vote * voter.column_shares[f.position] for voter in voters) for f in question.features]
+    shares = [math.fsum(voter.vote * voter.column_shares[at] for voter in voters) for at in range(len(question.features))]
     total = math.fsum(shares) or 1
     parts = sorted(zip(question.features, found.correction, strict=False), key=lambda pair: -abs(pair[1]))
     corrected = {feature.key: part for feature, part in parts if part}
@@ -169,8 +174,8 @@ class NeighborsExplanation(Explanation):
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        label, probabilities, values, decision = question.answer()
-        found, classes = _core.knn_voters(question.model, question.table), question.classes
+        question, found = _voters(question)
+        (label, probabilities, values, decision), classes = question.answer(), question.classes
         vote = _vote(question, found, Neighbor, lambda target: classes[int(target)])
         smoothing = {classes[at]: share for at, share in enumerate(found.smoothing)}
         cast = found.cast and CastVote(classes[found.cast.winner], found.cast.share, found.cast.sharpness)
@@ -215,7 +220,7 @@ class ValueNeighborsExplanation(ValueExplanation):
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        found = _core.knn_voters(question.model, question.table)
+        question, found = _voters(question)
         prediction, values = question.predicted_value()
         return cls(prediction, values, *_vote(question, found, ValueNeighbor, float))
 

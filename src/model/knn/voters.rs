@@ -31,8 +31,8 @@ pub struct Voters {
     /// By (distance, row number).
     pub listed: Vec<Voter>,
     pub count: usize,
-    /// For sparse rows, the only columns that the listed voters tell of.
-    pub columns: Option<Vec<usize>>,
+    /// For sparse rows, the only columns that the listed voters tell of, and the query's cells in them.
+    pub in_play: Option<(Vec<usize>, Vec<f64>)>,
     /// The share of the whole vote that smoothing gave each class. Empty without smoothing.
     pub smoothing: Vec<f64>,
     /// Each column's part in the step of a corrected vote: of the value, as far as it was taken, or of the winner's
@@ -105,7 +105,11 @@ impl Knn {
             Ok(Voter { row, target, distance: own.distance, vote, cells, column_shares })
         };
         let listed = points.iter().enumerate().map(describe).collect::<Result<_>>()?;
-        Ok(Voters { listed, count: voters.len(), columns, smoothing, correction, cast })
+        let in_play = columns.zip(rows.sparse()).map(|(columns, query)| {
+            let cells = columns.iter().map(|&column| query.cell(0, column)).collect();
+            (columns, cells)
+        });
+        Ok(Voters { listed, count: voters.len(), in_play, smoothing, correction, cast })
     }
 
     /// Each column's part in a sum of the steps, in which each counts as often as `blend_of_levels` says.
