@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from nearwood._input.cells import Plain
 from nearwood._input.containers import Table
+from nearwood._input.sparse import SparseRows
 
 
 class Reading(NamedTuple):
@@ -32,19 +33,6 @@ class Training(NamedTuple):
     class_weight: str | list[float] | None
     n_jobs: int | None
     groups: NDArray[np.uint32] | None = None
-
-
-class SparseRows(NamedTuple):
-    """The arrays of the CSR format, with positions of one type. A row's columns may repeat, and be in any order.
-
-    Unless the rows `may_stay_sparse`, a fit reads them as ordinary columns.
-    """
-
-    starts: NDArray[np.signedinteger[Any]]
-    columns: NDArray[np.signedinteger[Any]]
-    values: NDArray[np.floating[Any]]
-    width: int
-    may_stay_sparse: bool = True
 
 
 class StoredRows(NamedTuple):

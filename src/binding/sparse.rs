@@ -13,7 +13,7 @@ enum Values<'py> {
     Narrow(PyReadonlyArray1<'py, f32>),
 }
 
-/// `nearwood._records.SparseRows`.
+/// `nearwood._input.sparse.SparseRows`.
 #[derive(FromPyObject)]
 pub struct SparseSpec<'py> {
     starts: Bound<'py, PyAny>,
@@ -50,5 +50,5 @@ pub fn sparse_record<'py>(py: Python<'py>, rows: &SparseRows) -> PyResult<Bound<
     let starts = memory::collect(rows.starts().iter().map(|&start| start as i64))?.into_pyarray(py);
     let columns = memory::collect(rows.entries().iter().map(|entry| i64::from(entry.column)))?.into_pyarray(py);
     let values = memory::collect(rows.entries().iter().map(|entry| entry.value))?.into_pyarray(py);
-    py.import("nearwood._records")?.call_method1("SparseRows", (starts, columns, values, rows.width()))
+    py.import("nearwood._input.sparse")?.call_method1("SparseRows", (starts, columns, values, rows.width()))
 }

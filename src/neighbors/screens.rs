@@ -9,6 +9,6 @@ pub static BY_FLOATS: AtomicU64 = AtomicU64::new(0);
 pub static BY_BOX_TREE: AtomicU64 = AtomicU64::new(0);
 pub static ACROSS_GAPS: AtomicU64 = AtomicU64::new(0);
 
-/// Benchmarks turn the screens off, to time the plain exact scan; tests force them on small tables.
+/// Benchmarks turn the screens off, to time the plain exact scan; tests force them, and segments, on small tables.
 pub static ENABLED: AtomicBool = AtomicBool::new(true);
 pub static FORCED: AtomicBool = AtomicBool::new(false);

@@ -13,9 +13,8 @@ from nearwood._input import pandas_frames
 from nearwood._input.alignment import check_alignment
 from nearwood._input.arrow import columns_to_keep, has_private_types, is_arrow
 from nearwood._input.columns import Column, as_flags, as_floats, from_array
-from nearwood._input.sparse import is_sparse, sparse_rows
+from nearwood._input.sparse import SparseRows, is_sparse, sparse_rows
 from nearwood._input.spelling import Spelling, Spelt
-from nearwood._records import SparseRows
 
 _RESHAPE = "Reshape your data: one row is [row], and one column is column.reshape(-1, 1) or frame[[name]]"
 

@@ -1,12 +1,25 @@
 """SciPy's sparse matrices and arrays, as the rows that the core reads."""
 
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nearwood._errors import InputError
-from nearwood._records import SparseRows
+
+
+class SparseRows(NamedTuple):
+    """The arrays of the CSR format, with positions of one type. A row's columns may repeat, and be in any order.
+
+    Unless the rows `may_stay_sparse`, a fit reads them as ordinary columns.
+    """
+
+    starts: NDArray[np.signedinteger[Any]]
+    columns: NDArray[np.signedinteger[Any]]
+    values: NDArray[np.floating[Any]]
+    width: int
+    may_stay_sparse: bool = True
 
 
 def is_sparse(table: Any) -> bool:

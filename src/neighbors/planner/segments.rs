@@ -1,5 +1,9 @@
 //! When the segments of a living index are merged or built again.
 
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::neighbors::screens::FORCED;
+
 /// A segment stays while it has over this many times the rows of all after it. A larger ratio leaves fewer segments to
 /// search, and moves each row more often. Check: `bench index-growth`.
 const SEGMENT_RATIO: usize = 4;
@@ -12,7 +16,8 @@ const ROW_OVERHEAD: usize = 64;
 
 /// Whether a segment of `rows` joins the `later` ones.
 pub fn merges(rows: usize, later: usize, row_bytes: usize) -> bool {
-    rows <= SEGMENT_RATIO * later || rows * (row_bytes + ROW_OVERHEAD) <= SMALL_SEGMENT_BYTES
+    let is_small = rows * (row_bytes + ROW_OVERHEAD) <= SMALL_SEGMENT_BYTES && !FORCED.load(Relaxed);
+    rows <= SEGMENT_RATIO * later || is_small
 }
 
 /// A segment is built again once it has lost one row in this many, which bounds the time and memory that those waste.
