@@ -30,6 +30,7 @@ class UnavailableError(Exception):
 class Sources:
     tables: Path | None
     fashion_mnist: Path = Path("/usr/share/datasets/fashion-mnist")
+    wordnet: Path = Path("/usr/share/wordnet")
 
 
 def blobs(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -108,6 +109,20 @@ def tiles(sources: Sources) -> NDArray[np.float32]:
     return np.random.default_rng(0).permutation(distinct).astype(np.float32)
 
 
+def glosses(sources: Sources) -> tuple[Any, NDArray[np.int64]]:
+    """WordNet's definitions, shuffled, as TF-IDF rows, and the lexicographer class of each."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    paths = [sources.wordnet / f"data.{part}" for part in ("noun", "verb", "adj", "adv")]
+    if not all(path.exists() for path in paths):
+        raise UnavailableError(f"no {paths[0]} (Debian package wordnet-base)")
+    # The lines of the licence start with spaces.
+    lines = [line for path in paths for line in path.read_text("utf-8").splitlines() if not line.startswith(" ")]
+    lines = [lines[at] for at in np.random.default_rng(0).permutation(len(lines))]
+    rows = TfidfVectorizer().fit_transform(line.partition("|")[2] for line in lines)
+    return rows, np.array([int(line.split()[1]) for line in lines])
+
+
 def table(sources: Sources, name: str) -> Any:
     """A pandas frame with its text and gaps, and the labels in `target`."""
     # Importing it at the top would burden every child process.
@@ -163,7 +178,7 @@ def queries_of(data: Data) -> Any:
 
 
 def tenth_of_stored(data: Data) -> Data:
-    return data | {"stored": data["stored"][: len(data["stored"]) // 10]}
+    return data | {"stored": data["stored"][: data["stored"].shape[0] // 10]}
 
 
 def tenth_of_training(data: Data) -> Data:

@@ -36,6 +36,7 @@ LIBRARIES = {
     "kmknn": "ann-search",
     "pynndescent": "pynndescent",
     "scipy": "scipy",
+    "sparse-dot-topn": "sparse-dot-topn",
     "pykdtree": "pykdtree",
     "pynanoflann": "pynanoflann",
     "simsimd": "simsimd",

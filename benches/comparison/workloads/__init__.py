@@ -7,11 +7,13 @@ from . import (
     forests,
     frames,
     graph,
+    growing,
     pairwise,
     published,
     regression,
     scoring,
     search,
+    sparse_rows,
     trees,
     tuning,
 )
@@ -19,6 +21,8 @@ from . import (
 TIMED = [
     *search.WORKLOADS,
     *graph.WORKLOADS,
+    *sparse_rows.WORKLOADS,
+    *growing.WORKLOADS,
     *classification.WORKLOADS,
     *tuning.WORKLOADS,
     *regression.WORKLOADS,
