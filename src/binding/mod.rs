@@ -8,6 +8,7 @@ mod errors;
 mod ffi;
 mod forest;
 mod grammar;
+mod imputer;
 mod inference;
 mod knn;
 mod labels;
@@ -41,13 +42,15 @@ mod core_module {
     #[pymodule_export]
     use super::grammar::{clean_text, is_id_name, parse_time, spelt_value};
     #[pymodule_export]
+    use super::imputer::{PyImputer, imputer_from_bytes};
+    #[pymodule_export]
     use super::knn::{fit_knn, knn_neighbors, knn_options, knn_voters};
     #[pymodule_export]
     use super::labels::{take_labels, take_objects};
     #[pymodule_export]
     use super::linear::{linear_functions, linear_model, linear_values, side_totals, standardise};
     #[pymodule_export]
-    use super::model::{PyModel, model_from_bytes};
+    use super::model::{PyModel, estimator_from_bytes, model_from_bytes};
     #[pymodule_export]
     use super::outliers::outlier_scores;
     #[pymodule_export]

@@ -170,6 +170,12 @@ impl PyModel {
     }
 }
 
+/// The JSON that describes the estimator of a file, whatever kind that is.
+#[pyfunction]
+pub fn estimator_from_bytes<'a>(py: Python, content: &'a [u8]) -> PyResult<&'a str> {
+    run(py, Some(1), |_| file::load_estimator(content))
+}
+
 #[pyfunction]
 pub fn model_from_bytes<'a>(py: Python, content: &'a [u8], n_jobs: Option<i64>) -> PyResult<(PyModel, &'a str)> {
     let (model, estimator) = run(py, n_jobs, |context| file::load_model(content, context))?;

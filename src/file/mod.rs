@@ -12,4 +12,4 @@ mod version2;
 mod versions;
 
 pub use version1::read_index as load_version1_index;
-pub use versions::{load_index, load_model, save_index, save_model};
+pub use versions::{load_estimator, load_imputer, load_index, load_model, save_imputer, save_index, save_model};

@@ -3,6 +3,7 @@
 use super::container::{Reader, damaged};
 use super::{version1, version2};
 use crate::error::{Result, invalid};
+use crate::model::imputer::Imputer;
 use crate::model::{FittedIndex, Model};
 use crate::runtime::Context;
 
@@ -13,13 +14,30 @@ pub fn save_model(model: &Model, estimator: &str) -> Result<Vec<u8>> {
 
 pub fn load_model<'a>(file: &'a [u8], context: &Context) -> Result<(Model, &'a str)> {
     read(file, |reader| {
-        let estimator = str::from_utf8(reader.bytes::<u8>("estimator")?).map_err(|error| invalid!("{error}"))?;
+        let estimator = estimator_of(reader)?;
         let model = match reader.version {
             1 => version1::read_model(reader, context)?,
             _ => version2::read_model(reader, context)?,
         };
         Ok((model, estimator))
     })
+}
+
+/// The caller's own description alone, which tells it what the file holds.
+pub fn load_estimator(file: &[u8]) -> Result<&str> {
+    read(file, estimator_of)
+}
+
+fn estimator_of<'a>(reader: &Reader<'a>) -> Result<&'a str> {
+    str::from_utf8(reader.bytes::<u8>("estimator")?).map_err(|error| invalid!("{error}"))
+}
+
+pub fn save_imputer(imputer: &Imputer, estimator: &str) -> Result<Vec<u8>> {
+    version2::write_imputer(imputer, estimator)
+}
+
+pub fn load_imputer<'a>(file: &'a [u8], context: &Context) -> Result<(Imputer, &'a str)> {
+    read(file, |reader| Ok((version2::read_imputer(reader, context)?, estimator_of(reader)?)))
 }
 
 pub fn save_index(index: &FittedIndex) -> Result<Vec<u8>> {
@@ -76,6 +94,10 @@ mod tests {
             changes.into_iter().for_each(|change| mutate(&mut file, header_end, change));
             file.truncate(file.len() - 4);
             file.extend(crc32fast::hash(&file).to_le_bytes());
+            if let Ok((imputer, _)) = load_imputer(&file, &Context::new(1, None)) {
+                let fills = imputer.fill(imputer.rows(), &Context::new(1, None)).unwrap_or_default();
+                prop_assert!(fills.iter().flat_map(|fills| &fills.cells).all(|cell| cell.is_finite()), "{fills:?}");
+            }
             match load_model(&file, &Context::new(1, None)) {
                 Err(error) => prop_assert!(error.to_string().contains("model file"), "{error}"),
                 Ok((model, _)) => {

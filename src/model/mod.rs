@@ -7,6 +7,7 @@ mod contributions;
 mod decision;
 mod fitted;
 pub mod forest;
+pub mod imputer;
 mod index;
 pub mod knn;
 pub mod linear;

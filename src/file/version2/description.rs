@@ -105,6 +105,19 @@ pub struct Forest {
 }
 
 #[derive(Serialize, Deserialize)]
+pub struct ImputerDescription {
+    pub schema: Schema,
+    pub imputer: Imputer,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Imputer {
+    pub n_neighbors: usize,
+    pub weighting: String,
+    pub scale: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
 pub struct IndexDescription {
     pub schema: Schema,
     pub metric: Metric,

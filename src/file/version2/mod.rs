@@ -3,6 +3,7 @@
 mod description;
 mod distance;
 mod forest;
+mod imputer;
 mod index;
 mod linear;
 mod model;
@@ -10,5 +11,6 @@ mod nodes;
 mod prototypes;
 
 pub use description::VERSION;
+pub use imputer::{read_imputer, write_imputer};
 pub use index::{read_index, write_index};
 pub use model::{read_model, write_model};
