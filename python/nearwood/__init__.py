@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from nearwood.distance import pairwise_distances
     from nearwood.estimators._loading import load
     from nearwood.estimators.forest import ForestClassifier, ForestRegressor
+    from nearwood.estimators.imputer import KNNImputer
     from nearwood.estimators.knn import KNNClassifier, KNNRegressor
     from nearwood.estimators.least_squares import LeastSquaresClassifier
     from nearwood.estimators.prototypes import CentroidClassifier, MedoidClassifier
@@ -34,6 +35,7 @@ __all__ = [
     "ForestRegressor",
     "InputError",
     "KNNClassifier",
+    "KNNImputer",
     "KNNRegressor",
     "LeastSquaresClassifier",
     "MedoidClassifier",
@@ -62,6 +64,7 @@ _LAZY_NAMES = {
     "ForestClassifier": "estimators.forest",
     "ForestRegressor": "estimators.forest",
     "KNNClassifier": "estimators.knn",
+    "KNNImputer": "estimators.imputer",
     "KNNRegressor": "estimators.knn",
     "LeastSquaresClassifier": "estimators.least_squares",
     "MedoidClassifier": "estimators.prototypes",

@@ -37,7 +37,7 @@ class Scorer(_core.RowScorer):
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, n_jobs: int | None = None) -> Self:
         """Read a model file. `n_jobs` is the number of threads for tables."""
-        saved = Saved.load(path, jobs(n_jobs))
+        saved = Saved.load(path, jobs(n_jobs), to_predict=True)
         return cls(saved.model, saved.classes, n_jobs)
 
     @property

@@ -48,8 +48,12 @@ def test_a_loaded_model_is_as_recorded(released, path):
 
 
 def test_a_scorer_answers_as_recorded(released, path):
-    scorer, record = nw.Scorer.load(path), record_of(released)
-    rows = record["rows"]
+    record = record_of(released)
+    if "predict" not in record:
+        with pytest.raises(ValueError, match="predicts nothing"):
+            nw.Scorer.load(path)
+        return
+    scorer, rows = nw.Scorer.load(path), record["rows"]
     if "classes" in record:
         assert as_json(scorer.classes_) == as_json(record["classes"])
     for method in ["predict", "predict_proba"] if "classes" in record else ["predict"]:
@@ -68,7 +72,7 @@ def test_every_file_has_a_record():
 
 
 def test_every_estimator_has_a_file():
-    estimators = {name for name in nw.__all__ if name.endswith(("Classifier", "Regressor"))}
+    estimators = {name for name in nw.__all__ if name.endswith(("Classifier", "Regressor", "Imputer"))}
     assert {record_of(path)["estimator"] for path in FILES} >= estimators
 
 

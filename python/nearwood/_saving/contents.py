@@ -1,16 +1,42 @@
-"""What a model file holds besides the core's model."""
+"""What a model file holds besides the core's own object."""
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._saving.tagged import tag, untag
+
+
+class Core(Protocol):
+    """The object of the core that an estimator is fitted to."""
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def schema(self) -> _core.Schema: ...
+
+    def to_bytes(self, estimator: str) -> bytes: ...
+
+
+class _NotPredictor(NamedTuple):
+    estimator: str
+    from_bytes: Callable[[bytes, int | None], tuple[Core, str]]
+
+
+# By kind. The file of any other kind holds a `_core.Model`.
+_NOT_PREDICTORS = {"knn_imputer": _NotPredictor("KNNImputer", _core.imputer_from_bytes)}
+
+
+def core_from_bytes(kind: str, content: bytes, n_jobs: int | None = None) -> Core:
+    read = _NOT_PREDICTORS[kind].from_bytes if kind in _NOT_PREDICTORS else _core.model_from_bytes
+    return read(content, n_jobs)[0]
 
 
 @contextmanager
@@ -23,7 +49,7 @@ def reading_damaged() -> Iterator[None]:
 
 
 class Saved(NamedTuple):
-    model: _core.Model
+    model: Any  # a `Core`, of the type that the kind implies
     kind: str
     params: dict[str, Any]
     classes: NDArray[Any] | None
@@ -41,24 +67,11 @@ class Saved(NamedTuple):
             "attributes": by_name(self.attributes),
             "has_text_names": self.has_text_names,
         }
-        return self.model.to_bytes(json.dumps(estimator))
-
-    @classmethod
-    def from_bytes(cls, content: bytes, n_jobs: int | None = None) -> Self:
-        model, text = _core.model_from_bytes(content, n_jobs)
-        with reading_damaged():
-            estimator = json.loads(text)
-            params, attributes = (
-                {name: untag(data) for name, data in estimator[key].items()} for key in ("params", "attributes")
-            )
-            saved = cls(
-                model, estimator["kind"], params, untag(estimator["classes"]), attributes, estimator["has_text_names"]
-            )
-            saved._check()
-        return saved
+        model: Core = self.model
+        return model.to_bytes(json.dumps(estimator))
 
     def _check(self) -> None:
-        classes, count = self.classes, self.model.class_count
+        classes, count = self.classes, self.model.class_count if isinstance(self.model, _core.Model) else None
         is_list = isinstance(classes, np.ndarray) and classes.shape == (count,) and len(set(classes.tolist())) == count
         if not (classes is None if count is None else is_list):
             raise ValueError(f"the model needs {count or 'no'} distinct labels")
@@ -68,10 +81,29 @@ class Saved(NamedTuple):
             raise ValueError("the columns have no names")
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], n_jobs: int | None = None) -> Self:
+    def load(cls, path: str | os.PathLike[str], n_jobs: int | None = None, *, to_predict: bool = False) -> Self:
+        """Read a file. One that is `to_predict` must hold a `_core.Model`."""
         with open(os.fspath(path), "rb") as file:  # noqa: PTH123 (importing pathlib would slow a cold start)
             content = file.read()
         try:
-            return cls.from_bytes(content, n_jobs)
+            return cls._from_bytes(content, n_jobs, to_predict=to_predict)
         except ValueError as error:
             raise ValueError(f"{os.fspath(path)}: {error}") from None
+
+    @classmethod
+    def _from_bytes(cls, content: bytes, n_jobs: int | None, *, to_predict: bool) -> Self:
+        text = _core.estimator_from_bytes(content)
+        with reading_damaged():
+            estimator = json.loads(text)
+            kind = estimator["kind"]
+            other = _NOT_PREDICTORS.get(kind)
+        if to_predict and other is not None:
+            raise ValueError(f"the file holds a {other.estimator}, which predicts nothing. Open it with nearwood.load")
+        model = core_from_bytes(kind, content, n_jobs)
+        with reading_damaged():
+            params, attributes = (
+                {name: untag(data) for name, data in estimator[key].items()} for key in ("params", "attributes")
+            )
+            saved = cls(model, kind, params, untag(estimator["classes"]), attributes, estimator["has_text_names"])
+            saved._check()
+        return saved

@@ -11,7 +11,7 @@ from nearwood.cli.messages import printable
 from nearwood.cli.models import build, given_marks
 from nearwood.cli.opening import opened
 from nearwood.cli.training import held_out_examples, training_examples
-from nearwood.estimators._loading import load
+from nearwood.estimators._loading import load_predictor
 from nearwood.evaluation import evaluate
 
 
@@ -23,7 +23,7 @@ def run(args: Namespace) -> None:
     if args.saved is None:
         model = build(args.model, args.param, given_marks(args))
     else:
-        model = decided(load(args.saved), args.saved, args)
+        model = decided(load_predictor(args.saved), args.saved, args)
     with opened(args) as source:
         if args.saved is None:
             schema, cv = None, args.cv

@@ -13,12 +13,12 @@ from nearwood.cli.labels import ClassNames
 from nearwood.cli.messages import listing, print_as_utf8, printable
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators._forests import ForestEstimator
-from nearwood.estimators._loading import load
+from nearwood.estimators._loading import load_predictor
 from nearwood.estimators._trees import TreeEstimator
 
 
 def run(args: Namespace) -> None:
-    model = decided(load(args.model), args.model, args)
+    model = decided(load_predictor(args.model), args.model, args)
     if not isinstance(model, TreeEstimator):
         if args.format != "text" or args.merge:
             option = "--merge" if args.format == "text" else "--format"

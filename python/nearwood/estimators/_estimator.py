@@ -1,38 +1,31 @@
-"""What all estimators share: reading the training data, holding the fitted model, and saving it."""
+"""What all estimators that predict share: reading the training data, predicting and explaining."""
 
-import os
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from nearwood import _core
 from nearwood._display import Feature, features_of
-from nearwood._input.containers import Table, read_row, read_table
+from nearwood._input.containers import Table, read_row
 from nearwood._input.groups import numbered, read_groups
 from nearwood._input.plain import plain_labels
 from nearwood._input.weights import sample_weights
 from nearwood._options.checks import jobs
 from nearwood._progress import progress
 from nearwood._records import Training
-from nearwood._saving.atomic import write_atomically
-from nearwood._saving.contents import Saved
+from nearwood.estimators._base import CoreEstimator
 from nearwood.estimators._training import class_weights, reading
 from nearwood.explanations.base import Explanation, Question
 from nearwood.explanations.regression import explain_value
 from nearwood.scorer import Scorer
 
 
-class Estimator(BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn estimator whose fitted state is a model of the core."""
+class Estimator(CoreEstimator[_core.Model]):
+    """A scikit-learn estimator whose fitted state is a model that predicts."""
 
-    _kind: ClassVar[str]
-    # The fitted attributes that do not follow from the model.
     _saved_attributes: ClassVar[tuple[str, ...]] = ("best_params_",)
-    _model: _core.Model
     categorical_features: Any
     # An estimator from a version 1 pickle has no values of its own for these two.
     ignore_features: Any = "auto"
@@ -80,24 +73,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._adopt(model, classes, attributes, has_text_names=training.table.has_text_names)
         return self
 
-    def _adopt(
-        self, model: _core.Model, classes: NDArray[Any] | None, attributes: dict[str, Any], *, has_text_names: bool
-    ) -> None:
-        kinds, names = model.schema.kinds, model.schema.names
-        ignored = [names[at] if names else at for at, kind in enumerate(kinds) if kind in ("id", "ignored")]
-        fitted: dict[str, Any] = {"_model": model, "n_features_in_": len(kinds), "ignored_features_": ignored}
-        if classes is not None:
-            fitted["classes_"] = classes
-        if has_text_names:
-            fitted["feature_names_in_"] = np.array(names, dtype=object)
-        kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
-        # One assignment, so that an interrupt cannot leave half of two fits.
-        self.__dict__ = kept | fitted | attributes
-
-    def _classes(self) -> NDArray[Any] | None:
-        """Return None for a regressor."""
-        return vars(self).get("classes_")
-
     def _labels(self) -> list[Any]:
         """Return the classes as plain values. A regressor has none."""
         return [] if (classes := self._classes()) is None else plain_labels(classes)
@@ -122,53 +97,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _explain(self, question: Question) -> Explanation:
         raise NotImplementedError
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model to one file that runs no code. A failure leaves the old file whole."""
-        write_atomically(path, self._to_bytes(strict=True))
-
     def scorer(self) -> Scorer:
         """Return an object that only predicts, and answers single rows far faster."""
         return Scorer(self._fitted(), self._classes(), self.n_jobs)
-
-    def _to_bytes(self, *, strict: bool) -> bytes:
-        saved = Saved(
-            self._fitted(),
-            classes=self._classes(),
-            has_text_names=hasattr(self, "feature_names_in_"),
-            **self._describe(),
-        )
-        return saved.to_bytes(strict=strict)
-
-    def _describe(self) -> dict[str, Any]:
-        """Return the estimator as plain data. An estimator among its values is described likewise."""
-
-        def plain(values: dict[str, Any]) -> dict[str, Any]:
-            return {
-                name: value._describe() if isinstance(value, Estimator) else value for name, value in values.items()
-            }
-
-        attributes = {name: getattr(self, name) for name in self._saved_attributes if hasattr(self, name)}
-        return {"kind": self._kind, "params": plain(self.get_params(deep=False)), "attributes": plain(attributes)}
-
-    def __getstate__(self) -> dict[str, Any]:
-        # The labels and parameters travel beside the file too, so that here they may be of any type.
-        return vars(self) | ({"_model": self._to_bytes(strict=False)} if self.__sklearn_is_fitted__() else {})
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__ = dict(state)
-        if "_model" in state:
-            self._model, _ = _core.model_from_bytes(state["_model"], None)
-
-    def _fitted(self) -> _core.Model:
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
-        return self._model
-
-    def _read(self, X: Any) -> Table:
-        return read_table(X, self._fitted().schema)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_model" in vars(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,8 +5,10 @@ from typing import Any
 
 from nearwood import _core
 from nearwood._saving.contents import Saved, reading_damaged
+from nearwood.estimators._base import CoreEstimator
 from nearwood.estimators._estimator import Estimator
 from nearwood.estimators.forest import ForestClassifier, ForestRegressor
+from nearwood.estimators.imputer import KNNImputer
 from nearwood.estimators.knn import KNNClassifier, KNNRegressor
 from nearwood.estimators.least_squares import LeastSquaresClassifier
 from nearwood.estimators.prototypes import CentroidClassifier, MedoidClassifier
@@ -28,6 +30,8 @@ ESTIMATORS: dict[str, type[Estimator]] = {
         ForestRegressor,
     )
 }
+# With those that do not predict.
+_ALL_ESTIMATORS: dict[str, type[CoreEstimator[Any]]] = {**ESTIMATORS, KNNImputer._kind: KNNImputer}
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -38,12 +42,20 @@ def load(path: str | os.PathLike[str]) -> Any:
     ValueError
         If the file is damaged, is not a model, or is too new.
     """
-    saved = Saved.load(path)
+    return _restored(Saved.load(path))
+
+
+def load_predictor(path: str | os.PathLike[str]) -> Any:
+    """Do as `load`, but refuse an estimator that does not predict."""
+    return _restored(Saved.load(path, to_predict=True))
+
+
+def _restored(saved: Saved) -> CoreEstimator[Any]:
     with reading_damaged():
         return _restore(saved)
 
 
-def _restore(saved: Saved) -> Estimator:
+def _restore(saved: Saved) -> CoreEstimator[Any]:
     params, attributes = dict(saved.params), dict(saved.attributes)
     if saved.kind == "rote":
         if given := params["fallback"]:
@@ -52,7 +64,7 @@ def _restore(saved: Saved) -> Estimator:
         if (fitted is None) != (model is None) or (model is not None and fitted["kind"] != model.kind):
             raise ValueError("the fallback is not the one described")
         attributes["fallback_"] = model and _restore(saved._replace(model=model, **fitted))
-    estimator = ESTIMATORS[saved.kind](**params)
+    estimator = _ALL_ESTIMATORS[saved.kind](**params)
     if strays := attributes.keys() - set(estimator._saved_attributes):
         raise ValueError(f"unknown attribute {min(strays)!r}")
     estimator._adopt(saved.model, saved.classes, attributes, has_text_names=saved.has_text_names)

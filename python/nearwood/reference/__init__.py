@@ -17,6 +17,7 @@ from .forest_checks import check_forest
 from .forest_fit import grow_forest
 from .forest_recipe import Recipe, Setting
 from .growth import grow, grow_regression
+from .imputer import KNNImputer
 from .knn import KNNClassifier, KNNRegressor
 from .learned import Learnt, Term
 from .least_squares import LeastSquaresClassifier
@@ -36,6 +37,7 @@ __all__ = [
     "ForestTable",
     "Heading",
     "KNNClassifier",
+    "KNNImputer",
     "KNNRegressor",
     "Learnt",
     "LeastSquaresClassifier",

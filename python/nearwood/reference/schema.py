@@ -140,6 +140,12 @@ class Schema:
                     raise ValueError(f"row {i} has a gap in column {gaps[0]}")
         return rows
 
+    def is_gap(self, given: Given, j: int) -> bool:
+        """A level that training never saw is read as None too, but is no gap."""
+        field, value = self.fields[j], self.marks.read(given)
+        unordered = Field("category", field.categories) if field.kind == "ordered" else field
+        return value is None or unordered.read(value) is None
+
     def read_cell(self, given: Given, j: int) -> Cell:
         value = self.marks.read(given)
         if value is None:

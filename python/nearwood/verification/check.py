@@ -3,12 +3,26 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from nearwood import _core
 from nearwood._display import Feature
+from nearwood._saving.contents import Core
 from nearwood.reference.schema import Row
 from nearwood.verification.report import Mismatch
+
+
+class Described(Protocol):
+    """What it takes to check how any estimator reads its tables."""
+
+    @property
+    def model(self) -> Core: ...
+
+    @property
+    def features(self) -> list[Feature]: ...
+
+    @property
+    def params(self) -> Mapping[str, Any]: ...
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,11 @@ def column_of(values: Any) -> Column:
     if is_a(dtype := getattr(values, "dtype", None), "pandas", "ArrowDtype"):
         return arrow_column(importlib.import_module("pyarrow").array(values), {})
     if is_a(dtype, "pandas", "CategoricalDtype"):
-        return Column(values.tolist(), True, values.dtype.categories.tolist() if values.dtype.ordered else None)
+        # Beside a gap, `tolist` would turn the ends of intervals into floats.
+        known, codes = values.dtype.categories.tolist(), getattr(values, "array", values).codes.tolist()
+        return Column(
+            [None if code < 0 else known[code] for code in codes], True, known if values.dtype.ordered else None
+        )
     if isinstance(values, Sequence) or (isinstance(values, np.ndarray) and values.dtype.kind in "Mm"):
         return Column(list(values))
     return Column(values.tolist()) if hasattr(values, "tolist") else column_of(np.asarray(values))

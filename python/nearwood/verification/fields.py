@@ -13,7 +13,7 @@ from nearwood.reference.column_types import Heading, TypeRules
 from nearwood.reference.content_order import cell_key
 from nearwood.reference.marks import Marks
 from nearwood.reference.schema import Field, Schema
-from nearwood.verification.check import Check, Subject
+from nearwood.verification.check import Described
 from nearwood.verification.columns import Column
 from nearwood.verification.report import Mismatch
 from nearwood.verification.scalars import plain_cell
@@ -24,15 +24,15 @@ def plain_category(category: Category) -> Value:
     return Time(*category) if isinstance(category, tuple) else category
 
 
-def fields_of(subject: Subject) -> list[Field]:
+def fields_of(subject: Described) -> list[Field]:
     return [Field(feature.kind, list(map(plain_category, feature.categories))) for feature in subject.features]
 
 
-def _marks_of(subject: Subject) -> list[Value]:
+def _marks_of(subject: Described) -> list[Value]:
     return list(map(plain_category, subject.model.schema.missing_values))
 
 
-def schema_of(subject: Subject) -> Schema:
+def schema_of(subject: Described) -> Schema:
     """Return the reference's reader of the user's rows."""
     return Schema(fields_of(subject), _marks_of(subject), cleans_text=subject.model.schema.cleans_text)
 
@@ -68,15 +68,14 @@ def _positions(option: Any, features: Sequence[Feature]) -> list[int]:
     return [*numbered, *(feature.position for feature in features if feature.name in listed)]
 
 
-def _type_rules(check: Check[Any]) -> TypeRules:
-    subject = check.subject
+def _type_rules(subject: Described, *, booleans_are_numbers: bool) -> TypeRules:
     params, features = subject.params, subject.features
     ignored = params.get("ignore_features", "auto")
     return TypeRules(
         _positions(params.get("categorical_features"), features),
         "auto" if isinstance(ignored, str) and ignored == "auto" else _positions(ignored, features),
         list(map(plain_cell, _listed(params.get("missing_values")))) if params else _marks_of(subject),
-        booleans_are_numbers=check.booleans_are_numbers,
+        booleans_are_numbers=booleans_are_numbers,
         large_integers_are_categories=subject.model.kind == "rote",
     )
 
@@ -87,9 +86,11 @@ def _categories(field: Field) -> list[tuple[str, Value]]:
     return [(type_of(category), category) for category in in_order]
 
 
-def check_schema(check: Check[Any], columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> Iterator[Mismatch]:
+def check_schema(
+    subject: Described, columns: Sequence[Column], rows: Sequence[Sequence[Any]], *, booleans_are_numbers: bool
+) -> Iterator[Mismatch]:
     """Infer each column's type again. `rows` are the plain rows that weigh more than 0."""
-    subject, rules = check.subject, _type_rules(check)
+    rules = _type_rules(subject, booleans_are_numbers=booleans_are_numbers)
     if Marks(rules.missing_values or ()).meanings != Marks(_marks_of(subject)).meanings:
         yield Mismatch(None, "gap marks", rules.missing_values, _marks_of(subject))
         return

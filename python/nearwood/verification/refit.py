@@ -8,7 +8,7 @@ from nearwood.reference.classifier import Classifier
 from nearwood.reference.estimator import Estimator
 from nearwood.reference.knn import KNNRegressor
 from nearwood.reference.schema import Schema
-from nearwood.verification.check import Subject, Training
+from nearwood.verification.check import Described, Subject, Training
 from nearwood.verification.fields import fields_of
 
 _Fault = TypeVar("_Fault")
@@ -21,7 +21,7 @@ TOLERANCE = 1e-12
 class SchemaOfReadRows(Schema):
     """Leaves cells as they are. Read twice, a level's number would be taken for a level, or for a gap mark."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Described) -> None:
         super().__init__(fields_of(subject))
 
     def read_cell(self, given: Any, j: int) -> Any:

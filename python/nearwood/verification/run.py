@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from nearwood import _core
@@ -13,6 +14,7 @@ from nearwood.verification.check import Check, Expected, ExpectedValue, Subject
 from nearwood.verification.decision import Rule, rule_of
 from nearwood.verification.fields import fitted_columns, plain_rows, schema_of
 from nearwood.verification.forest import ForestCheck, ForestRegressorCheck
+from nearwood.verification.imputer import verify_imputer
 from nearwood.verification.knn import KnnCheck, KnnRegressorCheck
 from nearwood.verification.least_squares import LeastSquaresCheck
 from nearwood.verification.prototypes import CentroidCheck, MedoidCheck
@@ -50,23 +52,46 @@ def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verific
     A forest's trees follow from its seed, so they are checked only for an estimator with an integer `random_state`, and
     of a large forest only the first. If it was fitted with groups, give `train=(X, y, sample_weight, groups)`.
 
+    Of an imputer it checks each gap's value, and that the other cells come back. Its training data is `train=(X,)`.
+
     The reference is slow, so give a nearest-neighbour model a sample of rows. Checking the fit of medoids takes
     quadratic time.
     """
+    if isinstance(getattr(model, "_model", None), _core.Imputer):
+        return _verify_imputer(model, X, train)
     if train is not None and not (isinstance(train, tuple | list) and len(train) in (2, 3, 4)):
         raise TypeError("train must be (X, y) or (X, y, sample_weight), or (X, y, sample_weight, groups)")
     check = _check_for(model)
     table = collected(X, is_table=True)
-    with warnings.catch_warnings():
-        # The rows are scored several times over, and doubtful cells are fair to verify.
-        warnings.simplefilter("ignore", UnseenCategoryWarning)
-        warnings.simplefilter("ignore", ColumnWarning)
+    with _without_doubts():
         predictions = model.predict(table)
         scored = list(_check_answers(check, model, table, predictions))
     if train is None:
         return Verification(len(predictions), scored)
-    training_table = table if train[0] is X else collected(train[0], is_table=True)
+    training_table = _training_table(train[0], X, table)
     return Verification(len(predictions), [*check_fit(check, training_table, *train[1:]), *scored])
+
+
+def _verify_imputer(model: Any, X: Any, train: Sequence[Any] | None) -> Verification:
+    if train is not None and not (isinstance(train, tuple) and len(train) in (1, 2)):
+        raise TypeError("for an imputer, train must be (X,)")
+    table = collected(X, is_table=True)
+    with _without_doubts():
+        return verify_imputer(model, table, None if train is None else _training_table(train[0], X, table))
+
+
+def _training_table(given: Any, X: Any, collected_rows: Any) -> Any:
+    """Return the table, collected. A stream that is also `X` has been read already."""
+    return collected_rows if given is X else collected(given, is_table=True)
+
+
+@contextmanager
+def _without_doubts() -> Iterator[None]:
+    """The rows are scored several times over, and doubtful cells are fair to verify."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UnseenCategoryWarning)
+        warnings.simplefilter("ignore", ColumnWarning)
+        yield
 
 
 def _check_for(model: Any) -> Check[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nearwood.reference.vote import class_weights, row_weights
-from nearwood.verification.check import Check, Subject, Training
+from nearwood.verification.check import Check, Described, Training
 from nearwood.verification.columns import Column
 from nearwood.verification.fields import check_schema, fitted_columns, plain_rows, schema_of
 from nearwood.verification.report import Mismatch
@@ -65,11 +65,12 @@ def _check_model(
         for mismatch in _check_model(subject.fallback, sheet, targets, sample_weight, groups):
             yield replace(mismatch, what=f"fallback's {mismatch.what}")
     try:
-        columns = _training_columns(subject, sheet)
+        columns = training_columns(subject, sheet)
         given = plain_rows(columns)
         given = [given[at] for at in kept]
+        of_schema = check_schema(subject, columns, given, booleans_are_numbers=check.booleans_are_numbers)
         # A rote model reads through the schema of its fallback.
-        mismatches = list(check_schema(check, columns, given)) if subject.fallback is None else []
+        mismatches = list(of_schema) if subject.fallback is None else []
         rows = [] if mismatches else schema_of(subject).read(given, allow_gaps=subject.missing != "error")
     except ValueError as error:
         mismatches = [Mismatch(None, "columns", str(error), [feature.key for feature in subject.features])]
@@ -82,7 +83,7 @@ def _check_model(
     yield from check.fit(training._replace(groups=groups and [groups[at] for at in kept]))
 
 
-def _training_columns(subject: Subject, sheet: Sheet) -> list[Column]:
+def training_columns(subject: Described, sheet: Sheet) -> list[Column]:
     features = subject.features
     if features[0].name is not None and (unknown := set(sheet.names or ()) - {feature.name for feature in features}):
         raise ValueError(f"the table also has the columns {sorted(unknown)}")

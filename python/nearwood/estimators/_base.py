@@ -1,0 +1,84 @@
+"""What all estimators share, whether they predict or not: holding an object of the core, and saving it."""
+
+import os
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from nearwood._input.containers import Table, read_table
+from nearwood._saving.atomic import write_atomically
+from nearwood._saving.contents import Core, Saved, core_from_bytes
+
+_Core = TypeVar("_Core", bound=Core)
+
+
+class CoreEstimator(BaseEstimator, Generic[_Core]):  # type: ignore[misc]
+    """A scikit-learn estimator whose fitted state is an object of the core."""
+
+    _kind: ClassVar[str]
+    # The fitted attributes that do not follow from that object.
+    _saved_attributes: ClassVar[tuple[str, ...]] = ()
+    _model: _Core
+
+    def _adopt(
+        self, model: _Core, classes: NDArray[Any] | None, attributes: dict[str, Any], *, has_text_names: bool
+    ) -> None:
+        kinds, names = model.schema.kinds, model.schema.names
+        ignored = [names[at] if names else at for at, kind in enumerate(kinds) if kind in ("id", "ignored")]
+        fitted: dict[str, Any] = {"_model": model, "n_features_in_": len(kinds), "ignored_features_": ignored}
+        if classes is not None:
+            fitted["classes_"] = classes
+        if has_text_names:
+            fitted["feature_names_in_"] = np.array(names, dtype=object)
+        kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
+        # One assignment, so that an interrupt cannot leave half of two fits.
+        self.__dict__ = kept | fitted | attributes
+
+    def _classes(self) -> NDArray[Any] | None:
+        """Return None for all but a classifier."""
+        return vars(self).get("classes_")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to one file that runs no code. A failure leaves the old file whole."""
+        write_atomically(path, self._to_bytes(strict=True))
+
+    def _to_bytes(self, *, strict: bool) -> bytes:
+        saved = Saved(
+            self._fitted(),
+            classes=self._classes(),
+            has_text_names=hasattr(self, "feature_names_in_"),
+            **self._describe(),
+        )
+        return saved.to_bytes(strict=strict)
+
+    def _describe(self) -> dict[str, Any]:
+        """Return the estimator as plain data. An estimator among its values is described likewise."""
+
+        def plain(values: dict[str, Any]) -> dict[str, Any]:
+            return {
+                name: value._describe() if isinstance(value, CoreEstimator) else value for name, value in values.items()
+            }
+
+        attributes = {name: getattr(self, name) for name in self._saved_attributes if hasattr(self, name)}
+        return {"kind": self._kind, "params": plain(self.get_params(deep=False)), "attributes": plain(attributes)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The labels and parameters travel beside the file too, so that here they may be of any type.
+        return vars(self) | ({"_model": self._to_bytes(strict=False)} if self.__sklearn_is_fitted__() else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state | ({"_model": core_from_bytes(self._kind, state["_model"])} if "_model" in state else {})
+
+    def _fitted(self) -> _Core:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self._model
+
+    def _read(self, X: Any) -> Table:
+        return read_table(X, self._fitted().schema)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
