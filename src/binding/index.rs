@@ -34,8 +34,9 @@ impl From<LivingIndex> for PyIndex {
 }
 
 #[pyfunction]
-pub fn index_from_bytes(py: Python, content: &[u8]) -> PyResult<PyIndex> {
-    Ok(run(py, None, |context| file::load_index(content, context))?.into())
+#[pyo3(signature = (content, n_jobs = None))]
+pub fn index_from_bytes(py: Python, content: &[u8], n_jobs: Option<i64>) -> PyResult<PyIndex> {
+    Ok(run(py, n_jobs, |context| file::load_index(content, context))?.into())
 }
 
 /// The name that a version 1 pickle of an index calls.
@@ -128,11 +129,6 @@ impl PyIndex {
 
     fn to_bytes<'py>(&self, py: Python<'py>, estimator: &str) -> PyResult<Bound<'py, PyBytes>> {
         bytes(py, &run(py, Some(1), |context| file::save_index(&self.index, estimator, context))?)
-    }
-
-    #[getter]
-    fn kind(&self) -> &'static str {
-        "index"
     }
 
     #[getter]

@@ -8,6 +8,7 @@ mod errors;
 mod ffi;
 mod forest;
 mod grammar;
+mod imputer;
 mod index;
 mod inference;
 mod knn;
@@ -44,6 +45,8 @@ mod core_module {
     #[pymodule_export]
     use super::grammar::{clean_text, is_id_name, parse_time, spelt_value};
     #[pymodule_export]
+    use super::imputer::{PyImputer, imputer_from_bytes};
+    #[pymodule_export]
     use super::index::{PyIndex, fit_index, index_from_bytes, index_from_parts};
     #[pymodule_export]
     use super::knn::{fit_knn, knn_neighbors, knn_options, knn_voters, knn_with_rows};
@@ -52,7 +55,7 @@ mod core_module {
     #[pymodule_export]
     use super::linear::{linear_functions, linear_model, linear_values, side_totals, standardise};
     #[pymodule_export]
-    use super::model::{PyModel, model_from_bytes};
+    use super::model::{PyModel, estimator_from_bytes, model_from_bytes};
     #[pymodule_export]
     use super::outliers::outlier_scores;
     #[pymodule_export]

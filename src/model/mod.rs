@@ -7,6 +7,7 @@ mod contributions;
 mod decision;
 mod fitted;
 pub mod forest;
+pub mod imputer;
 pub mod knn;
 pub mod linear;
 mod outliers;

@@ -104,7 +104,12 @@ def test_one_row_gets_one_answer(row):
 
 def test_tables_of_one_row_stay_tables():
     index = nw.NeighborIndex(PEOPLE)
-    for table in ({"age": [50], "town": ["Lund"]}, [{"age": 50, "town": "Lund"}], PEOPLE[:1], PEOPLE[:1].to_records(False)):
+    for table in (
+        {"age": [50], "town": ["Lund"]},
+        [{"age": 50, "town": "Lund"}],
+        PEOPLE[:1],
+        PEOPLE[:1].to_records(False),
+    ):
         assert index.query(table, 2)[1].shape == (1, 2)
 
 

@@ -26,7 +26,9 @@ def documents(count):
 
     def text(topic):
         length = int(rng.choice([6, 20, 90]))
-        words = np.where(rng.random(length) < 0.25, 1000 + 60 * topic + rng.integers(90, size=length), rng.zipf(1.3, length) % 900)
+        words = np.where(
+            rng.random(length) < 0.25, 1000 + 60 * topic + rng.integers(90, size=length), rng.zipf(1.3, length) % 900
+        )
         return " ".join(f"w{word}" for word in words)
 
     return [text(topic) for topic in topics], topics
@@ -87,7 +89,9 @@ def test_the_default_suits_text(vectorizer):
     texts, topics = documents(1500)
     X = vectorizer.fit_transform(texts)
     model = nw.KNNClassifier().fit(X[:1000], topics[:1000])
-    cosine = [KNeighborsClassifier(k, weights=vote, metric="cosine") for k in (5, 15, 45) for vote in ("uniform", "distance")]
+    cosine = [
+        KNeighborsClassifier(k, weights=vote, metric="cosine") for k in (5, 15, 45) for vote in ("uniform", "distance")
+    ]
     best = max(peer.fit(X[:1000], topics[:1000]).score(X[1000:], topics[1000:]) for peer in cosine)
     assert model.best_params_["metric"] in ("cosine", "jaccard")
     assert model.score(X[1000:], topics[1000:]) >= best - 0.02

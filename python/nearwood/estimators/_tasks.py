@@ -71,9 +71,10 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             Predict the class of least expected cost. In `{(actual, assigned): cost}`, other errors cost 1 and right
             answers 0. A table has a row for each actual class and a column for each assigned one.
         """
-        model, labels = self._fitted(), self._labels()
+        now = self._snapshot()
+        model, labels = now._fitted(), now._labels()
         decision = checked_decision(labels, threshold, positive, costs)
-        fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        fitted = {name: value for name, value in vars(now).items() if name.endswith("_")}
         decided: Self = clone(self)
         # A fitted fallback is shared, since to copy it would build its index again.
         decided.__dict__.update(
@@ -91,7 +92,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's class: the argmax of `predict_proba`, unless the model has a decision."""
-        return labels_of(self._predict(X), self.classes_)
+        now = self._snapshot()
+        return labels_of(now._predict(X), now.classes_)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return each row's class probabilities, in the order of `classes_`."""
@@ -101,7 +103,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows that get their own label."""
         check_alignments(X, y, sample_weight)
-        codes, classes, (values, rows, _) = self._predict(X), self._labels(), target_column(y, "label")
+        now = self._snapshot()
+        codes, classes, (values, rows, _) = now._predict(X), now._labels(), target_column(y, "label")
         _check_lengths(len(codes), len(values if rows is None else rows))
         labels = plain_labels(values)
         distinct = list(dict.fromkeys(labels))

@@ -125,7 +125,9 @@ def _vote(
         )
         for voter in voters
     ]
-    shares = [math.fsum(voter.vote * voter.column_shares[at] for voter in voters) for at in range(len(question.features))]
+    shares = [
+        math.fsum(voter.vote * voter.column_shares[at] for voter in voters) for at in range(len(question.features))
+    ]
     total = math.fsum(shares) or 1
     parts = sorted(zip(question.features, found.correction, strict=False), key=lambda pair: -abs(pair[1]))
     corrected = {feature.key: part for feature, part in parts if part}

@@ -3,6 +3,7 @@
 mod description;
 mod distance;
 mod forest;
+mod imputer;
 mod index;
 mod knn;
 mod linear;
@@ -11,5 +12,6 @@ mod nodes;
 mod prototypes;
 
 pub use description::VERSION;
+pub use imputer::{read_imputer, write_imputer};
 pub use index::{read_index, write_index};
 pub use model::{read_model, write_model};
