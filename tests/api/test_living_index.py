@@ -157,7 +157,10 @@ def test_an_index_and_a_model_are_told_apart(tmp_path):
         nw.NeighborIndex.load(tmp_path / "model")
     with refused("NeighborIndex", "predicts nothing"):
         nw.Scorer.load(tmp_path / "index")
-    code = "import os, sys, nearwood as nw; print(len(nw.NeighborIndex.load(os.environ['FILE'])), 'sklearn' in sys.modules)"
+    code = """
+        import os, sys, nearwood as nw
+        print(len(nw.NeighborIndex.load(os.environ["FILE"])), "sklearn" in sys.modules)
+    """
     assert run_python(code, FILE=str(tmp_path / "index")) == "10 False"
 
 

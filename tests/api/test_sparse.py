@@ -78,7 +78,8 @@ def test_the_width_costs_nothing(tmp_path):
             assert model.n_features_in_ == width and model.explain(X[[0]]).neighbors[0].row == 0
         assert nw.pairwise_distances(X[:9], X).shape == (9, 1000)
         assert nw.NearestNeighbors().fit_transform(X).shape == (1000, 1000)
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss <= 1.5 * before, os.path.getsize(os.environ["FILE"]) < 200_000)
+        after = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        print(after <= 1.5 * before, os.path.getsize(os.environ["FILE"]) < 200_000)
     """
     pytest.importorskip("resource")
     assert run_python(code, FILE=str(tmp_path / "wide.nearwood")) == "True True"

@@ -2,7 +2,7 @@
 
 use super::learning::{Learner, Learning, Learnt};
 use super::sample::{Sample, Source};
-use super::stages::{Free, LARGE, Scores, Settled, Stages};
+use super::stages::{Free, LARGE, LARGE_SPARSE, Scores, Settled, Stages};
 use super::trial::Distance;
 use crate::error::{Result, ensure};
 use crate::metric::{Metric, Preparation};
@@ -141,7 +141,7 @@ fn tune(
     let groups = groups.filter(|groups| !groups.contains(&(groups.len() as u32 - 1)));
     let order = scrambled(without_copies(schema, rows, &examples.target, sorted, context)?, &examples.target);
     let source = Source { rows, examples, order: &order, groups: groups.as_deref() };
-    let large = Sample::draw(&source, LARGE, context)?;
+    let large = Sample::draw(&source, if schema.is_sparse() { LARGE_SPARSE } else { LARGE }, context)?;
     if tunes {
         match (Stages { schema, source: &source, large: &large, options, free, learning }).settle(&chosen, context) {
             Ok(Some(Settled { distance, setting, smoothing, scores })) => {

@@ -33,6 +33,9 @@ const SMALL: Budget =
 pub const LARGE: Budget =
     Budget { cells: 8_000_000, rows: 4000..=50_000, queries: 4000, rows_per_class: 30, folds: FOLDS };
 
+/// The best k grows with the rows, and sparse ones are cheap to search, so more of them vote.
+pub const LARGE_SPARSE: Budget = Budget { cells: 4_000_000, rows: 4000..=250_000, ..LARGE };
+
 /// The options that the user left to tuning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Free {

@@ -62,7 +62,9 @@ impl LivingIndex {
         };
         let mut segments = Vec::new();
         if let Some(space) = space.filter(|_| rows.rows() > 0) {
-            segments.push(Segment::new(AnyIndex::new(space, rows, requested, context)?, numbers));
+            let index = AnyIndex::new(space, rows, requested, context)
+                .map_err(|error| error.renumbered(|row| numbers[row] as usize))?;
+            segments.push(Segment::new(index, numbers));
         }
         Ok(Self {
             schema,

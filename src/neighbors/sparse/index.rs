@@ -31,7 +31,8 @@ fn sparse(rows: &dyn Rows) -> &SparseRows {
 impl SparseIndex {
     pub fn new(space: Arc<SparseSpace>, mut rows: Matrix, context: &Context) -> Result<Self> {
         let groups = Groups::merging(&mut rows, context)?;
-        let postings = Postings::new(&space, sparse(&rows), context)?;
+        let postings = Postings::new(&space, sparse(&rows), context)
+            .map_err(|error| error.renumbered(|point| groups.rows(point)[0] as usize))?;
         Ok(Self { space, groups: groups.into(), points: rows, postings })
     }
 
