@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from nearwood.distance import pairwise_distances
     from nearwood.estimators._loading import load
     from nearwood.estimators.forest import ForestClassifier, ForestRegressor
+    from nearwood.estimators.imputer import KNNImputer
     from nearwood.estimators.knn import KNNClassifier, KNNRegressor
     from nearwood.estimators.least_squares import LeastSquaresClassifier
+    from nearwood.estimators.nearest_neighbors import NearestNeighbors
     from nearwood.estimators.prototypes import CentroidClassifier, MedoidClassifier
     from nearwood.estimators.rote import RoteClassifier
     from nearwood.estimators.tree import TreeClassifier, TreeRegressor
@@ -34,9 +36,11 @@ __all__ = [
     "ForestRegressor",
     "InputError",
     "KNNClassifier",
+    "KNNImputer",
     "KNNRegressor",
     "LeastSquaresClassifier",
     "MedoidClassifier",
+    "NearestNeighbors",
     "NeighborIndex",
     "RegressionReport",
     "Report",
@@ -62,9 +66,11 @@ _LAZY_NAMES = {
     "ForestClassifier": "estimators.forest",
     "ForestRegressor": "estimators.forest",
     "KNNClassifier": "estimators.knn",
+    "KNNImputer": "estimators.imputer",
     "KNNRegressor": "estimators.knn",
     "LeastSquaresClassifier": "estimators.least_squares",
     "MedoidClassifier": "estimators.prototypes",
+    "NearestNeighbors": "estimators.nearest_neighbors",
     "RoteClassifier": "estimators.rote",
     "TreeClassifier": "estimators.tree",
     "TreeRegressor": "estimators.tree",

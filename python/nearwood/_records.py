@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from nearwood._input.cells import Plain
 from nearwood._input.containers import Table
+from nearwood._input.sparse import SparseRows
 
 
 class Reading(NamedTuple):
@@ -37,7 +38,7 @@ class Training(NamedTuple):
 class StoredRows(NamedTuple):
     """The training rows that weigh something. `weights` and `numbers` are None where they are 1 and 0, 1, 2, …"""
 
-    cells: NDArray[np.float64]
+    cells: NDArray[np.float64] | SparseRows
     target: NDArray[np.uint16] | NDArray[np.float64]
     weights: list[float] | None
     numbers: list[int] | None
@@ -99,7 +100,10 @@ class Trend(NamedTuple):
 
 
 class KnnOptions(NamedTuple):
-    """A learned distance has `views`, and a corrected vote has a `trend`."""
+    """A learned distance has `views`, and a corrected vote has a `trend`.
+
+    The statistics come from the first `fitted_rows` stored rows, and the classes at the positions `fitted_classes`.
+    """
 
     n_neighbors: int
     weighting: str
@@ -109,6 +113,8 @@ class KnnOptions(NamedTuple):
     is_legacy: bool
     views: list[ViewWeight] | None
     trend: Trend | None
+    fitted_rows: int
+    fitted_classes: list[int]
 
 
 class Learning(NamedTuple):
@@ -189,10 +195,14 @@ class CastVote(NamedTuple):
 
 
 class Voters(NamedTuple):
-    """Some of the `total` voters for a row, what smoothing gave each class, and each column's part in a correction."""
+    """Some of the `total` voters for a row, what smoothing gave each class, and each column's part in a correction.
+
+    The cells and shares of sparse rows are those of just the columns `in_play`, which come with the row's own cells.
+    """
 
     listed: list[Voter]
     total: int
+    in_play: tuple[list[int], list[float]] | None
     smoothing: list[float]
     correction: list[float]
     cast: CastVote | None

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from nearwood import _core
 from nearwood._input.containers import read_table
+from nearwood._input.sparse import is_sparse
 from nearwood._options.checks import jobs
 from nearwood._options.metrics import resolve_default
 
@@ -37,6 +38,8 @@ def pairwise_distances(
     n_jobs : int, optional
         The number of threads; by default every core, capped by `OMP_NUM_THREADS`.
     """
-    table = read_table(A)
+    table, other = read_table(A), None if B is None else read_table(B)
+    if is_sparse(B) and isinstance(table.body, np.ndarray) and np.isfinite(table.body).all():
+        table = read_table(type(B.tocsr())(table.body))  # B is read as A is, and must not be densified.
     _, core, weights = resolve_default(metric, p, metric_params, table)
-    return _core.pairwise_distances(table, None if B is None else read_table(B), core, weights, jobs(n_jobs))
+    return _core.pairwise_distances(table, other, core, weights, jobs(n_jobs))

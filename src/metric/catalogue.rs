@@ -19,7 +19,7 @@ use super::sets::Sets;
 use super::seuclidean::Seuclidean;
 use crate::error::{Error, Result, ensure, ensure_input, invalid, named};
 use crate::simd::SetRule;
-use crate::table::{Missing, Schema};
+use crate::table::{Inference, Missing, Schema};
 use crate::transform::FittedColumn;
 
 #[derive(Clone, Debug, PartialEq, strum::EnumString)]
@@ -159,6 +159,12 @@ impl Metric {
         is_minkowski || !takes_categories
     }
 
+    /// The same options, with what this metric asks of a table's types.
+    pub fn reading(&self, inference: Inference) -> Inference {
+        let (booleans_are_numbers, takes_sparse_rows) = (self.takes_booleans_for_numbers(), self.takes_sparse_rows());
+        Inference { booleans_are_numbers, takes_sparse_rows, ..inference }
+    }
+
     pub fn can_be_negative(&self) -> bool {
         self.properties().can_be_negative
     }
@@ -170,6 +176,9 @@ impl Metric {
     /// Refuses statistics that are invalid, and columns that the metric cannot measure.
     pub fn check_fitted(&self, schema: &Schema, columns: &[FittedColumn]) -> Result<()> {
         columns.iter().try_for_each(|column| column.check(schema))?;
+        if schema.is_sparse() {
+            return self.check_sparse(schema, columns);
+        }
         self.check(schema, columns)
     }
 
@@ -181,13 +190,7 @@ impl Metric {
         let gaps_are_fine = schema.missing != Missing::Ignore || can_ignore_gaps;
         ensure!(gaps_are_fine, "metric '{name}' cannot leave a column out of one pair: use missing='impute'");
         for (position, column) in columns.iter().enumerate() {
-            let most = definition.limit(position).map_or(f64::INFINITY, |limit| limit.most_weight);
-            ensure!(
-                column.axis.weight <= most,
-                "the weight of {} is {:e}, but metric '{name}' takes at most {most:e}",
-                schema.label(column.source),
-                column.axis.weight
-            );
+            definition.limit(position).map_or(Ok(()), |limit| limit.check_weight(name, schema, column))?;
             let is_taken = !column.axis.categorical || takes_categories;
             ensure_input!(
                 is_taken,

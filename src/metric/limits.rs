@@ -1,6 +1,6 @@
 //! Refusing cells that a metric has no meaning for.
 
-use crate::error::{Error, InputKind, Result};
+use crate::error::{ColumnName, Error, InputKind, Result, ensure};
 use crate::simd::Backend;
 use crate::table::{Matrix, Rows, Schema};
 use crate::transform::{FittedColumn, Scaler};
@@ -29,12 +29,38 @@ impl Limit {
         Self { least: -magnitude, most: magnitude, most_weight: f64::INFINITY, rule }
     }
 
+    /// `metric` is the name for the error.
+    pub fn check_weight(self, metric: &str, schema: &Schema, column: &FittedColumn) -> Result<()> {
+        let (weight, most) = (column.axis.weight, self.most_weight);
+        ensure!(
+            weight <= most,
+            "the weight of {} is {weight:e}, but metric '{metric}' takes at most {most:e}",
+            schema.label(column.source)
+        );
+        Ok(())
+    }
+
+    /// For one cell of a fitted column. A gap passes.
+    pub fn check_cell(
+        self,
+        scaler: &Scaler,
+        cell: f64,
+        (column, row): (impl FnOnce() -> ColumnName, usize),
+    ) -> Result<()> {
+        let Self { least, most, rule, .. } = self.before(scaler);
+        if cell < least || cell > most { Err(out_of_range(cell, rule, column(), row)) } else { Ok(()) }
+    }
+
     /// On the cells of a column that has this scaler.
     fn before(self, scaler: &Scaler) -> Self {
         let &Scaler::Linear { centre, spread } = scaler else { return self };
         let (least, most) = (centre + self.least * spread, centre + self.most * spread);
         Self { least: self.least.max(least), most: self.most.min(most), ..self }
     }
+}
+
+fn out_of_range(cell: f64, rule: &str, column: ColumnName, row: usize) -> Error {
+    Error::in_cell(InputKind::Range, column, row, format!("{cell:?} is out of range: {rule}"))
 }
 
 /// The limits of each column of the schema, or of none.
@@ -73,8 +99,7 @@ impl Limits {
             return Ok(());
         }
         let column = are_beyond.position(|is_beyond| is_beyond).unwrap_or(0);
-        let cause = format!("{:?} is out of range: {}", cells[column], self.rules[column]);
-        Err(Error::in_cell(InputKind::Range, schema.label(column), row, cause))
+        Err(out_of_range(cells[column], self.rules[column], schema.label(column), row))
     }
 
     pub fn check_rows(&self, schema: &Schema, rows: &Matrix) -> Result<()> {

@@ -13,27 +13,35 @@ from nearwood._input import pandas_frames
 from nearwood._input.alignment import check_alignment
 from nearwood._input.arrow import columns_to_keep, has_private_types, is_arrow
 from nearwood._input.columns import Column, as_flags, as_floats, from_array
+from nearwood._input.sparse import SparseRows, is_sparse, sparse_rows
 from nearwood._input.spelling import Spelling, Spelt
 
 _RESHAPE = "Reshape your data: one row is [row], and one column is column.reshape(-1, 1) or frame[[name]]"
 
 
 class Table(NamedTuple):
-    """One array of floats or of flags, or a list of columns with None for those that are not read.
+    """One array of floats or of flags, sparse rows, or a list of columns with None for those that are not read.
 
     Flags are bytes, which stand for booleans if the table `has_booleans`, and otherwise for 0 and 1.
     """
 
     rows: int
     names: list[str] | None
-    body: NDArray[np.floating[Any]] | NDArray[np.uint8] | list[Column | None]
+    body: NDArray[np.floating[Any]] | NDArray[np.uint8] | SparseRows | list[Column | None]
     has_text_names: bool = False
     spelling: Spelling | None = None
     has_booleans: bool = False
 
     @property
     def width(self) -> int:
+        if isinstance(self.body, SparseRows):
+            return self.body.width
         return len(self.body) if isinstance(self.body, list) else int(self.body.shape[1])
+
+    def as_columns(self) -> "Table":
+        """Return the table for a fit that needs every cell, which sparse rows would not give it."""
+        body = self.body
+        return self._replace(body=body._replace(may_stay_sparse=False)) if isinstance(body, SparseRows) else self
 
 
 def read_table(table: Any, schema: _core.Schema | None = None) -> Table:
@@ -51,10 +59,10 @@ def read_table(table: Any, schema: _core.Schema | None = None) -> Table:
         return _from_pandas(table, schema)
     if is_arrow(table) and not pandas_frames.is_pandas(table, "Series"):
         return _from_arrow(table, schema)
-    if (sparse := sys.modules.get("scipy.sparse")) is not None and sparse.issparse(table):
-        raise InputTypeError(
-            "sparse matrices are not supported; convert with .toarray() if that fits in memory", kind="type"
-        )
+    if is_sparse(table):
+        if table.ndim != 2:
+            raise _not_2d(table.ndim)
+        return Table(table.shape[0], None, sparse_rows(table))
     if isinstance(table, Mapping):
         return _from_columns(table, schema)
     if hasattr(table, "collect") or (hasattr(table, "compute") and hasattr(table, "columns")):
@@ -135,7 +143,7 @@ def _from_array(array: NDArray[Any], schema: _core.Schema | None) -> Table:
 
 def _from_rows(rows: Sequence[Any], schema: _core.Schema | None) -> Table:
     if not rows and schema is not None:
-        return _from_array(np.empty((0, len(schema.kinds))), schema)
+        return _from_array(np.empty((0, schema.width)), schema)
     for at, row in enumerate(rows):
         if isinstance(row, str | bytes | Mapping) or not hasattr(row, "__len__"):
             raise InputError(
@@ -195,8 +203,24 @@ def _sequence(cells: Any) -> Column:
     return from_array(np.asarray(cells))
 
 
+def is_one_row(given: Any) -> bool:
+    """Tell a record or a vector from a table, whose items are rows or columns."""
+    record = as_record(given)
+    if isinstance(record, Mapping):
+        return bool(record) and not any(map(_is_sequence, record.values()))
+    if isinstance(given, list | tuple):
+        return bool(given) and not _is_sequence(given[0]) and not isinstance(given[0], Mapping)
+    return getattr(given, "ndim", 2) == 1 and getattr(getattr(given, "dtype", None), "names", None) is None
+
+
+def _is_sequence(item: Any) -> bool:
+    return hasattr(item, "__len__") and not isinstance(item, str | bytes | Mapping)
+
+
 def read_row(row: Any, schema: _core.Schema) -> Table:
     """Read one row: a dict, a sequence, a 1-D array, or a table of one row."""
+    if is_sparse(row) and row.ndim == 1:
+        row = row.reshape(1, -1)
     is_table = (
         getattr(row, "ndim", 1) == 2 or hasattr(row, "columns") or (is_arrow(row) and not hasattr(row, "__len__"))
     )

@@ -60,7 +60,7 @@ class RoteClassifier(GroupedEstimator, Classifier):
         self.verbose = verbose
 
     def _fit_classes(self, training: Training, classes: NDArray[Any] | None) -> tuple[_core.Model, dict[str, Any]]:
-        fallback = None
+        fallback, training = None, training._replace(table=training.table.as_columns())
         if self.fallback is not None:
             if not isinstance(self.fallback, Classifier) or isinstance(self.fallback, RoteClassifier):
                 raise ValueError(f"fallback must be a nearwood classifier of another kind, not {self.fallback!r}")

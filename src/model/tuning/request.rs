@@ -2,10 +2,10 @@
 
 use super::learning::{Learner, Learning, Learnt};
 use super::sample::{Sample, Source};
-use super::stages::{Free, LARGE, Scores, Settled, Stages};
+use super::stages::{Free, LARGE, LARGE_SPARSE, Scores, Settled, Stages};
 use super::trial::Distance;
 use crate::error::{Result, ensure};
-use crate::metric::Preparation;
+use crate::metric::{Metric, Preparation};
 use crate::model::knn::{Knn, KnnOptions, Weighting};
 use crate::model::training::Training;
 use crate::neighbors::Algorithm;
@@ -39,8 +39,20 @@ pub struct KnnRequest {
 }
 
 impl KnnRequest {
+    /// Sparse rows have no categories and learn no distance. Most are counts, so the distance to beat is cosine.
+    fn for_sparse_rows(mut self) -> Result<Self> {
+        let needs_columns = self.informed || self.learning.take().is_some_and(|learning| learning.is_required);
+        ensure!(!needs_columns, "the weights of columns cannot be learnt from sparse rows");
+        self.preparation.vdm = false;
+        if self.free.metric && (self.free.scale || self.preparation.scale.is_none()) {
+            (self.preparation.metric, self.preparation.scale) = (Metric::Cosine, None);
+        }
+        Ok(self)
+    }
+
     pub fn fit(self, Training { schema, encoder, examples }: Training, context: &Context) -> Result<(Knn, Report)> {
-        let Self { n_neighbors, weighting, smoothing, preparation, informed, learning, algorithm, free, groups } = self;
+        let Self { n_neighbors, weighting, smoothing, preparation, informed, learning, algorithm, free, groups } =
+            if schema.is_sparse() { self.for_sparse_rows()? } else { self };
         let task = examples.target.task();
         let weighting = weighting.unwrap_or(match &learning {
             Some(learning) if learning.is_required && Trend::suits(task) => Weighting::Corrected,
@@ -129,7 +141,7 @@ fn tune(
     let groups = groups.filter(|groups| !groups.contains(&(groups.len() as u32 - 1)));
     let order = scrambled(without_copies(schema, rows, &examples.target, sorted, context)?, &examples.target);
     let source = Source { rows, examples, order: &order, groups: groups.as_deref() };
-    let large = Sample::draw(&source, LARGE, context)?;
+    let large = Sample::draw(&source, if schema.is_sparse() { LARGE_SPARSE } else { LARGE }, context)?;
     if tunes {
         match (Stages { schema, source: &source, large: &large, options, free, learning }).settle(&chosen, context) {
             Ok(Some(Settled { distance, setting, smoothing, scores })) => {
