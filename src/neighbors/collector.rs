@@ -193,7 +193,7 @@ mod tests {
         #[test]
         fn keeps_the_nearest_and_their_ties(keys in prop::collection::vec(-20..20i8, 80..400), k in 1..80usize) {
             let mut collector = Collector::default();
-            collector.start_nearest(k);
+            collector.start_for(Wanted::Nearest(k), |distance| distance);
             for (point, &key) in (0..).zip(&keys) {
                 collector.offer(Candidate { least: key.into(), greatest: key.into(), point }).unwrap();
             }

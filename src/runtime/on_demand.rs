@@ -48,6 +48,8 @@ impl<T> OnDemand<Option<T>> {
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+    use std::thread;
+    use std::time::Duration;
 
     use super::*;
 

@@ -5,7 +5,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import scipy.sparse
 from numpy.testing import assert_array_equal
 
 import nearwood as nw
@@ -156,12 +155,6 @@ def test_positions_need_the_same_number_of_columns(Q):
 def test_shapes_that_are_not_a_table(X):
     with refused():
         nw.NeighborIndex(X)
-
-
-@pytest.mark.parametrize("sparse", [scipy.sparse.csr_matrix, scipy.sparse.coo_array, scipy.sparse.dok_array])
-def test_sparse_matrices_are_refused(sparse):
-    with pytest.raises((TypeError, ValueError), match=r"(?i)sparse"):
-        nw.NeighborIndex(sparse(NUMBERS))
 
 
 @pytest.mark.parametrize("X", [NUMBERS * 1j, [[1j], [2]], pd.DataFrame({"z": [1j, 2]})])

@@ -115,7 +115,7 @@ def test_rows_of_another_shape(row):
         ({"a": X[:, 0], "b": X[1:, 1]}, "shape", "b"),
         ({"a": X[:, 0], "b": X[:, 1] * 1j}, "type", "b"),
         (named(X).assign(b=1j), "type", "b"),
-        (sparse.csr_array(X), "type", None),
+        (sparse.csr_array(X * 1j), "type", None),
     ],
 )
 def test_a_whole_table_or_column(table, kind, column):

@@ -16,7 +16,7 @@ PAIRWISE_ROWS = 4000
 # An index may hold these bytes for each stored cell, and for each row. SciPy takes 12 and 4.
 INDEX_CELL_BYTES, INDEX_ROW_BYTES = 32, 32
 # Of the settings that were tried on the test rows, this one is scikit-learn's most accurate.
-PEER_NEIGHBORS = 30
+PEER_NEIGHBORS = 40
 
 
 def _search_data(sources: Sources) -> Data:
