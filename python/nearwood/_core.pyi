@@ -113,6 +113,7 @@ __all__ = [
 _Result = TypeVar("_Result")
 _Floats: TypeAlias = NDArray[np.float64]
 _Integers: TypeAlias = NDArray[np.int64]
+_Among: TypeAlias = _Integers | NDArray[np.uint8]
 
 GAP_MARKS: list[str]
 IS_CHECKED: bool
@@ -180,10 +181,10 @@ class Index:
     def with_rows(self, table: Table, n_jobs: int | None) -> Index: ...
     def without(self, numbers: _Integers, n_jobs: int | None) -> Index: ...
     def nearest(
-        self, queries: Table | None, k: int, among: _Integers | None, n_jobs: int | None
+        self, queries: Table | None, k: int, among: _Among | None, n_jobs: int | None
     ) -> tuple[_Floats, _Integers]: ...
     def within(
-        self, queries: Table | None, radii: list[float], among: _Integers | None, n_jobs: int | None
+        self, queries: Table | None, radii: list[float], among: _Among | None, n_jobs: int | None
     ) -> tuple[_Floats, _Integers, _Integers]: ...
 
 def fit_index(

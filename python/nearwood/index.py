@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from nearwood import _core
 from nearwood._input.containers import Table, is_one_row, read_row, read_table
-from nearwood._input.row_numbers import row_numbers
+from nearwood._input.row_numbers import chosen_rows, row_numbers
 from nearwood._options.checks import integer, jobs, one_of
 from nearwood._options.metrics import resolve_default
 from nearwood._progress import progress
@@ -140,8 +140,8 @@ def _queries(index: _core.Index, Q: Any) -> tuple[Table | None, bool]:
     return (read_row(Q, index.schema), True) if is_one_row(Q) else (read_table(Q, index.schema), False)
 
 
-def _among(index: _core.Index, among: Any) -> NDArray[np.int64] | None:
-    return None if among is None else row_numbers("among", among, index.next_number)
+def _among(index: _core.Index, among: Any) -> NDArray[np.int64] | NDArray[np.uint8] | None:
+    return None if among is None else chosen_rows("among", among, index.next_number)
 
 
 def radii_of(radius: ArrayLike) -> list[float]:

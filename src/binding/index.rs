@@ -10,15 +10,21 @@ use super::records;
 use super::schema::PySchema;
 use super::search::{Nearest, Searched, plain_inference, unscaled};
 use super::table::TableSpec;
-use crate::error::{Result, named};
+use crate::error::{Result, ensure, named};
 use crate::file;
 use crate::metric::{Preparation, with_blank_flag};
-use crate::neighbors::LivingIndex;
+use crate::neighbors::{Choice, LivingIndex, RowSet};
 use crate::runtime::memory;
 use crate::table::{Inference, Kind, Schema};
 
 type Within<'py> = (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>);
 type Numbers<'py> = PyReadonlyArray1<'py, i64>;
+
+#[derive(FromPyObject)]
+enum Among<'py> {
+    Numbers(Numbers<'py>),
+    Mask(PyReadonlyArray1<'py, u8>),
+}
 
 #[pyclass(frozen, name = "Index", module = "nearwood._core")]
 pub struct PyIndex {
@@ -92,17 +98,24 @@ impl PyIndex {
         Self { schema: self.schema.grown(index.schema.clone()), index }
     }
 
+    fn masked(&self, mask: &[u8]) -> Result<Choice> {
+        ensure!(mask.len() == self.index.next_number, "the mask does not have a place for each row");
+        RowSet::of_mask(mask).map(Choice::Mask)
+    }
+
     /// Runs `search` on the whole index, or `among` some of its rows.
     fn searching<T>(
         &self,
         py: Python,
-        (queries, among): (Option<usize>, Option<Numbers>),
+        (queries, among): (Option<usize>, Option<Among>),
         n_jobs: Option<i64>,
         search: impl FnOnce(Searched) -> PyResult<T>,
     ) -> PyResult<T> {
         let Self { index, schema } = self;
-        let Some(among) = among.as_ref().map(copied).transpose()? else {
-            return search(Searched { index, schema, whole: None });
+        let among = match among {
+            None => return search(Searched { index, schema, whole: None }),
+            Some(Among::Numbers(numbers)) => Choice::Numbers(copied(&numbers)?),
+            Some(Among::Mask(mask)) => self.masked(mask.as_slice()?)?,
         };
         let chosen = run(py, n_jobs, |context| index.among(&among, queries.unwrap_or(index.count()), context))?;
         search(Searched { index: &chosen, schema, whole: Some(index) })
@@ -173,7 +186,7 @@ impl PyIndex {
         py: Python<'py>,
         queries: Option<TableSpec>,
         k: usize,
-        among: Option<Numbers>,
+        among: Option<Among>,
         n_jobs: Option<i64>,
     ) -> PyResult<Nearest<'py>> {
         let count = queries.as_ref().map(|table| table.rows);
@@ -186,7 +199,7 @@ impl PyIndex {
         py: Python<'py>,
         queries: Option<TableSpec>,
         radii: Vec<f64>,
-        among: Option<Numbers>,
+        among: Option<Among>,
         n_jobs: Option<i64>,
     ) -> PyResult<Within<'py>> {
         let count = queries.as_ref().map(|table| table.rows);

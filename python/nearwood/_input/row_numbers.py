@@ -8,7 +8,13 @@ from numpy.typing import NDArray
 
 
 def row_numbers(option: str, rows: Any, numbered: int) -> NDArray[np.int64]:
-    """Read one row number, several, or a mask with a place for each of the `numbered` rows."""
+    """Read as `chosen_rows` does, and list a mask's rows."""
+    chosen = chosen_rows(option, rows, numbered)
+    return (np.flatnonzero(chosen) if chosen.dtype == np.uint8 else chosen).astype(np.int64, copy=False)
+
+
+def chosen_rows(option: str, rows: Any, numbered: int) -> NDArray[np.int64] | NDArray[np.uint8]:
+    """Read one row number or several; or a mask with a place for each of the `numbered` rows, which gives bytes."""
     is_unlisted = isinstance(rows, Iterable) and not hasattr(rows, "__array__") and not isinstance(rows, str | bytes)
     given = np.atleast_1d(list(rows) if is_unlisted else np.asarray(rows))
     if given.ndim != 1 or (given.size and given.dtype.kind not in "biu"):
@@ -21,4 +27,4 @@ def row_numbers(option: str, rows: Any, numbered: int) -> NDArray[np.int64]:
         raise ValueError(
             f"{option} is a mask of {len(given)} rows, but the index has numbered {numbered}, removed ones included"
         )
-    return np.flatnonzero(given).astype(np.int64, copy=False)
+    return np.ascontiguousarray(given).view(np.uint8)

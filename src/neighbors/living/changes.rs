@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::index::{LivingIndex, contents};
-use super::segment::Segment;
 use crate::error::{Result, ensure_input, invalid};
 use crate::metric::Space;
 use crate::neighbors::layout::Algorithm;
@@ -11,6 +10,13 @@ use crate::neighbors::planner;
 use crate::neighbors::row_set::RowSet;
 use crate::runtime::{Context, memory};
 use crate::table::{MAX_ROWS, Matrix, Rows, Schema};
+
+/// Some rows, by their numbers.
+pub enum Choice {
+    Numbers(Vec<i64>),
+    /// With a place for each number that the index has given.
+    Mask(RowSet),
+}
 
 impl LivingIndex {
     /// With further rows, read through a `schema` that has grown by their categories. They are `given` many of the
@@ -106,30 +112,31 @@ impl LivingIndex {
     }
 
     /// With only some rows, for so many `queries`. Those that were removed stay so.
-    pub fn among(&self, numbers: &[i64], queries: usize, context: &Context) -> Result<Self> {
-        let mut chosen: Vec<Vec<u32>> = vec![Vec::new(); self.segments.len()];
-        for &number in numbers {
-            if let Some((place, row)) = self.locate(self.checked_number("among", number)?) {
-                memory::push(&mut chosen[place], row)?;
-            }
-        }
-        for rows in &mut chosen {
-            rows.sort_unstable();
-            rows.dedup();
-        }
-        let count = chosen.iter().map(Vec::len).sum();
-        let chosen = self.segments.iter().zip(chosen).filter(|(_, rows)| !rows.is_empty());
+    pub fn among(&self, choice: &Choice, queries: usize, context: &Context) -> Result<Self> {
+        let chosen = self.rows_of_segments(choice)?;
+        let count = chosen.iter().map(RowSet::count).sum();
+        let chosen = self.segments.iter().zip(chosen).filter(|(_, rows)| rows.count() > 0);
         let segments = if count > 0 && planner::copies_chosen_rows(count, self.count(), queries) {
-            let runs = chosen.map(|(segment, rows)| segment.take(&rows, context)).collect::<Result<_>>()?;
+            let runs = chosen.map(|(segment, rows)| segment.take(&rows.list()?, context)).collect::<Result<_>>()?;
             vec![self.segment_of(self.joined(runs, context)?, self.algorithm_at(1), context)?]
         } else {
-            let keeping = |(segment, rows): (&Segment, Vec<u32>)| {
-                let mut kept = RowSet::none_of(segment.capacity())?;
-                rows.into_iter().for_each(|row| kept.set(row, true));
-                Ok(segment.keeping(kept))
-            };
-            chosen.map(keeping).collect::<Result<_>>()?
+            chosen.map(|(segment, rows)| segment.keeping(rows)).collect()
         };
         Ok(Self { segments, ..self.clone() })
+    }
+
+    fn rows_of_segments(&self, choice: &Choice) -> Result<Vec<RowSet>> {
+        let numbers = match choice {
+            Choice::Numbers(numbers) => numbers,
+            Choice::Mask(mask) => return self.segments.iter().map(|segment| segment.rows_among(mask)).collect(),
+        };
+        let mut chosen =
+            self.segments.iter().map(|segment| RowSet::none_of(segment.capacity())).collect::<Result<Vec<_>>>()?;
+        for &number in numbers {
+            if let Some((place, row)) = self.locate(self.checked_number("among", number)?) {
+                chosen[place].set(row, true);
+            }
+        }
+        Ok(chosen)
     }
 }

@@ -11,6 +11,7 @@ mod listing;
 mod search;
 mod segment;
 
+pub use changes::Choice;
 pub use index::LivingIndex;
 pub use listing::{Asking, Neighborhoods};
 pub use search::Match;

@@ -83,6 +83,19 @@ impl Segment {
         self.kept.as_ref().map_or_else(|| memory::collect(0..self.capacity() as u32), |kept| kept.list())
     }
 
+    /// Those of the rows that count whose number is in a set.
+    pub(super) fn rows_among(&self, numbers: &RowSet) -> Result<RowSet> {
+        let first = self.first_number() as usize;
+        let rows = match &self.built.numbers {
+            Some(own) => numbers.gather(own)?,
+            None => numbers.window(first..first + self.capacity())?,
+        };
+        match &self.kept {
+            Some(kept) => rows.and(kept),
+            None => Ok(rows),
+        }
+    }
+
     /// The point of each of some rows.
     pub(super) fn points(&self, rows: &[u32], context: &Context) -> Result<Vec<u32>> {
         let groups = self.index().groups();
