@@ -12,7 +12,14 @@ const NARROW_CODES: usize = 1 << f32::MANTISSA_DIGITS;
 
 impl Schema {
     /// The schema that also knows the categories of a table that is being added.
+    ///
+    /// A new category can change how other cells are read: beside the first word, "NA" is no gap, and so is new too.
     pub fn grown(self: &Arc<Self>, table: &Table, context: &Context) -> Result<Arc<Self>> {
+        let grown = self.with_categories_of(table, context)?;
+        if Arc::ptr_eq(&grown, self) { Ok(grown) } else { grown.grown(table, context) }
+    }
+
+    fn with_categories_of(self: &Arc<Self>, table: &Table, context: &Context) -> Result<Arc<Self>> {
         if self.fields.iter().all(|field| field.vocabulary().is_none()) {
             return Ok(self.clone());
         }
