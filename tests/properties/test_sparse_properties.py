@@ -130,3 +130,27 @@ def test_the_order_of_the_rows_changes_no_tuned_model(seed):
     second = nw.KNNClassifier(n_jobs=1).fit(untidy(rng, X[order]), y[order])
     assert first.tuning_results_ == second.tuning_results_
     assert_answers(lambda: second.predict_proba(Q), attempt(lambda: first.predict_proba(sparse.csr_array(Q))))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@effort(1.5)
+@given(seed=seeds)
+def test_estimators_match_the_sparse_reference(metric, seed):
+    rng = np.random.default_rng(seed)
+    X, Q = stored_and_asked(rng, (3, 40, 90), (2, 12, 30), ORDINARY)
+    for table in (X, Q):
+        table[rng.random(table.shape) < pick(rng, (0, 0.03))] = np.nan
+    options = metric_options(rng, metric, X.shape[1]) | {
+        "scale": pick(rng, (None, "standard", "range", "robust", "rank"))
+    }
+    y = rng.integers(3, size=len(X))
+
+    def found(model, form):
+        return model.fit(form(X), y.tolist()).kneighbors(form(Q))
+
+    expected = attempt(
+        lambda: found(reference.KNNRegressor(3, schema=reference.SparseSchema(X.shape[1]), **plain(options)), cells)
+    )
+    assert_answers(lambda: found(nw.KNNRegressor(3, tune=False, **options), lambda rows: untidy(rng, rows)), expected)
+    if metric in METRICS[:3] or options["scale"] is None:
+        assert attempt(lambda: found(reference.KNNRegressor(3, **plain(options)), cells)) == expected

@@ -21,6 +21,7 @@ from .imputer import KNNImputer
 from .knn import KNNClassifier, KNNRegressor
 from .learned import Learnt, Term
 from .least_squares import LeastSquaresClassifier
+from .nearest_neighbors import NearestNeighbors
 from .outliers import outlier_scores
 from .prototypes import CentroidClassifier, MedoidClassifier
 from .pruning import cost_complexity_path, prune_cost_complexity, prune_pessimistic
@@ -28,6 +29,7 @@ from .rote import RoteClassifier
 from .search import NeighborIndex, pairwise_distances
 from .shapley import contributions
 from .shrinkage import shrink
+from .sparse_rows import SparseRow, SparseSchema
 from .tree import RegressionTree, Tree
 from .value_checks import check_regression_splits
 
@@ -42,11 +44,14 @@ __all__ = [
     "Learnt",
     "LeastSquaresClassifier",
     "MedoidClassifier",
+    "NearestNeighbors",
     "NeighborIndex",
     "Recipe",
     "RegressionTree",
     "RoteClassifier",
     "Setting",
+    "SparseRow",
+    "SparseSchema",
     "Term",
     "Time",
     "Tree",

@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 import unicodedata
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -93,3 +94,13 @@ def type_of(value: Value) -> str:
     if isinstance(value, bool):
         return "boolean"
     return "text" if isinstance(value, str) else "time" if isinstance(value, Time) else "number"
+
+
+def present(cells: Iterable[Cell]) -> list[Value]:
+    return [cell for cell in cells if cell is not None]
+
+
+def distinct(values: Sequence[Value]) -> list[Value]:
+    """In order. A boolean and its number are one category, which is the boolean."""
+    booleans = {value: value for value in values if type_of(value) == "boolean"}
+    return [booleans.get(value, value) for value in dict.fromkeys(values)]

@@ -23,13 +23,24 @@ class Classifier(Estimator):
         by_class = class_weights(
             y, [1.0] * len(y) if sample_weight is None else sample_weight, self.weighs_classes_by()
         )
-        self.classes_ = sorted(set(y))
-        self.class_weights_ = [by_class[label] for label in self.classes_]
         self.keep_rows(weights)
-        self.labels_ = [self.classes_.index(y[i]) for i in self.row_numbers_]
-        self.class_sizes_ = [self.labels_.count(c) for c in range(len(self.classes_))]
+        self.keep_labels([y[i] for i in self.row_numbers_], y)
+        self.class_weights_ = [by_class[label] for label in self.classes_]
         self.fit_rows([X[i] for i in self.row_numbers_])
         return self
+
+    def fit_with_classes(
+        self, X: Table, y: Sequence[Any], classes: Sequence[Any], sample_weight: Sequence[float]
+    ) -> Self:
+        """A row that weighs nothing keeps the place of a class without rows."""
+        self.fit([*X, *[X[0]] * len(classes)], [*y, *classes], [*sample_weight, *[0.0] * len(classes)])
+        self.given_rows_ = len(X)
+        return self
+
+    def keep_labels(self, labels: Sequence[Any], classes: Sequence[Any]) -> None:
+        self.classes_ = sorted(set(classes))
+        self.labels_ = [self.classes_.index(label) for label in labels]
+        self.class_sizes_ = [self.labels_.count(c) for c in range(len(self.classes_))]
 
     def weighs_classes_by(self) -> ClassWeight:
         return self.class_weight

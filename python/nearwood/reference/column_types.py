@@ -1,10 +1,10 @@
 """The type of each column, from its name and its cells."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .cells import LARGE_INTEGER, Cell, Given, Value, type_of
+from .cells import LARGE_INTEGER, Given, Value, distinct, present, type_of
 from .content_order import cell_key
 from .ids import is_id
 from .marks import Marks
@@ -22,16 +22,6 @@ class Heading(NamedTuple):
 
 def booleans_are_numbers(metric: str) -> bool:
     return metric not in ("hamming", "gower")
-
-
-def present(cells: Iterable[Cell]) -> list[Value]:
-    return [cell for cell in cells if cell is not None]
-
-
-def distinct(values: Sequence[Value]) -> list[Value]:
-    """In order. A boolean and its number are one category, which is the boolean."""
-    booleans = {value: value for value in values if type_of(value) == "boolean"}
-    return [booleans.get(value, value) for value in dict.fromkeys(values)]
 
 
 @dataclass(frozen=True)

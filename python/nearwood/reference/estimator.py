@@ -8,17 +8,22 @@ from .cells import Given
 from .column_types import Heading, TypeRules, booleans_are_numbers
 from .distances import Params
 from .schema import Row, Schema, Table
+from .search import Neighbor, measure
 from .space import FitEncoding, Space, SpaceOptions
+from .sparse_rows import SparseSchema
+from .sparse_space import SparseSpace
 
 
 @dataclass(kw_only=True)
 class Estimator(ABC):
     """`headings` stand in for a container's names and dtypes. With a `schema`, `fit` infers none.
 
+    A `SparseSchema` keeps the rows of a nearest-neighbour model sparse.
+
     After `fit`:
 
     - `schema_` and `ignored_features_`: the column types and categories, and what is left out;
-    - `row_numbers_`, `row_weights_`: the rows that weigh more than 0.
+    - `row_numbers_`, `row_weights_`: the rows that weigh more than 0, of the `given_rows_`.
     """
 
     categorical_features: Collection[int] | None = None
@@ -33,6 +38,7 @@ class Estimator(ABC):
         if not self.row_numbers_:
             raise ValueError("no row weighs more than 0")
         self.row_weights_ = [weights[i] for i in self.row_numbers_]
+        self.given_rows_ = len(weights)
 
     @abstractmethod
     def fit_rows(self, X: Table) -> None:
@@ -81,7 +87,7 @@ class DistanceEstimator(Estimator):
         return replace(super().type_rules(), booleans_are_numbers=booleans_are_numbers(metric))
 
     def used_columns(self) -> Sequence[int]:
-        return self.features_.columns
+        return self.space_.columns
 
     def space_options(self, feature_weights: Sequence[float] | None) -> SpaceOptions:
         params = dict(self.metric_params or {})
@@ -92,11 +98,24 @@ class DistanceEstimator(Estimator):
     def fit_distance(
         self, X: Table, feature_weights: Sequence[float] | None = None, fit_encoding: FitEncoding | None = None
     ) -> None:
-        options = self.space_options(feature_weights)
         self.cells_ = self.fit_columns(X)
-        self.space_ = Space(self.schema_, self.cells_, self.ignored_features_, options, fit_encoding)
-        self.features_, self.metric_, self.rows_ = self.space_.features, self.space_.metric, self.space_.rows
-        self.scale_ = options.resolved_scale()
+        self.fit_space(self.space_options(feature_weights), fit_encoding)
+
+    def fit_space(self, options: SpaceOptions, fit_encoding: FitEncoding | None = None) -> None:
+        self.space_: Space | SparseSpace
+        if isinstance(self.schema_, SparseSchema):
+            self.space_ = SparseSpace(self.schema_.width, self.cells_, options)
+        else:
+            self.space_ = Space(self.schema_, self.cells_, self.ignored_features_, options, fit_encoding)
+            self.features_ = self.space_.features
+        self.metric_, self.rows_, self.scale_ = self.space_.metric, self.space_.rows, options.resolved_scale()
+
+    def measured(self, cells: Table) -> list[Row]:
+        """Rows that have been read, as the metric takes them."""
+        return self.space_.transform(cells)
 
     def prepare(self, X: Table) -> list[Row]:
-        return self.space_.transform(self.read(X))
+        return self.measured(self.read(X))
+
+    def candidates(self, X: Table | None) -> list[list[Neighbor]]:
+        return measure(self.metric_, self.rows_, None if X is None else self.prepare(X))

@@ -14,13 +14,13 @@ from .mean_encoding import MeanEncoding
 from .moments import standardised
 from .rounding import levelled
 from .schema import Row, Table
-from .search import Found, Neighbor, measure, nearest, unzip
+from .search import Found, Neighbor, nearest, unzip
 from .space import Encoding, SpaceOptions
 from .tuning import PLAIN_NEIGHBORS
 from .value_tuning import ValueTuning
 from .vdm import ValueDifference
 from .views import Mark, Views
-from .vote import Count, Smoothing, Tilt, Voter, class_priors, mean_vote, vote, with_a_vote
+from .vote import Count, Smoothing, Tilt, Voter, class_priors, mean_vote, row_weights, vote, with_a_vote
 
 
 @dataclass
@@ -82,8 +82,21 @@ class NeighborEstimator(DistanceEstimator):
     def used_columns(self) -> Sequence[int]:
         return super().used_columns() if self.learnt is None else self.learned_.columns
 
-    def prepare(self, X: Table) -> list[Row]:
-        return super().prepare(X) if self.learnt is None else self.learned_.transform(self.read(X))
+    def measured(self, cells: Table) -> list[Row]:
+        return super().measured(cells) if self.learnt is None else self.learned_.transform(cells)
+
+    def add_rows(self, X: Table, weights: Sequence[float]) -> list[int]:
+        """Store further rows under the statistics of the fit, and return the positions of those that weigh anything."""
+        if len(X) != len(weights):
+            raise ValueError("each row needs one target and one weight")
+        kept = [i for i, weight in enumerate(weights) if weight > 0]
+        schema = self.schema_.grown([X[i] for i in kept])
+        cells = schema.read([X[i] for i in kept], allow_gaps=self.missing != "error")
+        self.schema_, self.cells_, self.rows_ = schema, self.cells_ + cells, self.rows_ + self.measured(cells)
+        self.row_numbers_ += [self.given_rows_ + i for i in kept]
+        self.row_weights_ = self.row_weights_ + [float(weights[i]) for i in kept]
+        self.given_rows_ += len(X)
+        return kept
 
     def steps(self, query: Row, candidates: Sequence[Neighbor]) -> list[float] | None:
         """Those of a corrected vote, which alone needs the `query` itself."""
@@ -117,9 +130,6 @@ class NeighborEstimator(DistanceEstimator):
             "weighs_columns": None if feature_weights == "auto" else feature_weights == "mutual_info",
         }
 
-    def candidates(self, X: Table | None) -> list[list[Neighbor]]:
-        return measure(self.metric_, self.rows_, None if X is None else self.prepare(X))
-
     def kneighbors(self, X: Table | None = None, n_neighbors: int | None = None) -> Found:
         k = self.n_neighbors_ if n_neighbors is None else n_neighbors
         distances, rows = unzip([nearest(c, k)[:k] for c in self.candidates(X)])
@@ -141,6 +151,25 @@ class KNNClassifier(NeighborEstimator, Classifier):
 
     def fit_rows(self, X: Table) -> None:
         super().fit_rows(X)
+        self.fitted_classes_ = self.classes_
+        self.fit_smoothing()
+
+    def partial_fit(
+        self, X: Table, y: Sequence[Any], classes: Sequence[Any] = (), sample_weight: Sequence[float] | None = None
+    ) -> Self:
+        """A class that came after the first fit has no level on a trend, and takes no step."""
+        if self.class_weight == "balanced":
+            raise ValueError("classes cannot be balanced a part at a time")
+        samples = [1.0] * len(y) if sample_weight is None else sample_weight
+        if not hasattr(self, "rows_"):
+            return self.fit_with_classes(X, y, classes, samples)
+        kept = self.add_rows(X, row_weights(y, samples, self.class_weight))
+        labels = [self.classes_[c] for c in self.labels_] + [y[i] for i in kept]
+        self.keep_labels(labels, [*self.classes_, *y, *classes])
+        self.fit_smoothing()
+        return self
+
+    def fit_smoothing(self) -> None:
         self.smoothing_ = None
         if self.smoothing not in ("auto", 0):
             priors = class_priors(self.labels_, self.row_weights_, len(self.classes_))
@@ -166,11 +195,13 @@ class KNNClassifier(NeighborEstimator, Classifier):
         return marks[1:] if len(marks) == 2 else marks
 
     def level_count(self) -> int:
-        return len(self.classes_)
+        return len(self.fitted_classes_)
 
     def vote_among(self, candidates: Sequence[Neighbor], query: Row = ()) -> list[float]:
-        own_steps = self.steps(query, candidates)
-        tilt = None if own_steps is None else Tilt(own_steps, self.learned_.learnt.sharpness)
+        tilt = None
+        if (own_steps := self.steps(query, candidates)) is not None:
+            by_class = dict(zip(self.fitted_classes_, own_steps, strict=True))
+            tilt = Tilt([by_class.get(label, 0.0) for label in self.classes_], self.learned_.learnt.sharpness)
         return vote(*self.voters(candidates), self.weights_, self.class_sizes_, self.smoothing_, tilt=tilt)
 
     def predict_proba(self, X: Table) -> list[list[float]]:
@@ -187,6 +218,13 @@ class KNNRegressor(NeighborEstimator):
         self.keep_rows([1.0] * len(y) if sample_weight is None else [float(w) for w in sample_weight])
         self.values_ = [float(y[i]) for i in self.row_numbers_]
         self.fit_rows([X[i] for i in self.row_numbers_])
+        return self
+
+    def partial_fit(self, X: Table, y: Sequence[float], sample_weight: Sequence[float] | None = None) -> Self:
+        if not hasattr(self, "rows_"):
+            return self.fit(X, y, sample_weight)
+        kept = self.add_rows(X, row_weights(y, sample_weight, None))
+        self.values_ = self.values_ + [float(y[i]) for i in kept]
         return self
 
     def targets(self) -> Sequence[float]:

@@ -1,12 +1,13 @@
 """Reading rows, once the type of each column is known."""
 
+import copy
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from .cells import Cell as Cell
-from .cells import Given, Time, Value, trim, type_of
+from .cells import Given, Time, Value, distinct, present, trim, type_of
 from .marks import Marks
 from .spelling import is_gap_mark, spelt_boolean, spelt_number, spelt_time
 
@@ -110,6 +111,16 @@ class Field:
             alike = {known for known in self.categories if spells(known, value)}
         return alike.pop() if len(alike) == 1 else value
 
+    def new_category(self, value: Value, *, is_lenient: bool) -> Value | None:
+        """The one that a cell of an added row brings. As in a fit, words that differ by letter case stay apart."""
+        cell = self.read(value, is_lenient=is_lenient)
+        if cell is None or not isinstance(value, str):
+            return None if cell in self.positions else cell
+        number = spelt_number(value)
+        if not any(isinstance(known, str) for known in self.categories):
+            return None if cell in self.positions else cell if number is None else number
+        return value if value not in self.positions and (number is None or cell not in self.positions) else None
+
 
 class Schema:
     """A training table's fields, and the user's marks for a gap. A model of an earlier release only trims text."""
@@ -121,7 +132,7 @@ class Schema:
         self.marks = Marks(missing_values)
         self.cleans_text = cleans_text
         self.width = len(fields)
-        self.categories = {j: set(field.categories) for j, field in enumerate(fields) if field.kind == "category"}
+        self.categories = {j for j, field in enumerate(fields) if field.kind == "category"}
         self.left_out = [j for j, field in enumerate(fields) if field.kind in LEFT_OUT]
         self.filled = [j for j, field in enumerate(fields) if field.kind not in UNREAD]
 
@@ -146,9 +157,23 @@ class Schema:
         unordered = Field("category", field.categories) if field.kind == "ordered" else field
         return value is None or unordered.read(value) is None
 
-    def read_cell(self, given: Given, j: int) -> Cell:
+    def value_of(self, given: Given) -> Cell:
         value = self.marks.read(given)
-        if value is None:
-            return None
-        is_only_trimmed = isinstance(given, str) and not self.cleans_text
-        return self.fields[j].read(trim(str(given)) if is_only_trimmed else value, is_lenient=self.cleans_text)
+        is_only_trimmed = value is not None and isinstance(given, str) and not self.cleans_text
+        return trim(str(given)) if is_only_trimmed else value
+
+    def read_cell(self, given: Given, j: int) -> Cell:
+        value = self.value_of(given)
+        return None if value is None else self.fields[j].read(value, is_lenient=self.cleans_text)
+
+    def grown(self, table: GivenTable) -> Self:
+        """The schema that also knows the categories of some added rows. No column changes its type."""
+        check_width(table, self.width)
+        schema = copy.copy(self)
+        schema.fields = fields = list(self.fields)
+        for j in self.categories:
+            values = [value for row in table if (value := self.value_of(row[j])) is not None]
+            # A new category can change how other cells are read: beside the first word, "NA" is no gap.
+            while new := present(fields[j].new_category(value, is_lenient=self.cleans_text) for value in values):
+                fields[j] = Field("category", [*fields[j].categories, *distinct(new)])
+        return schema

@@ -30,6 +30,7 @@ class SpaceOptions(NamedTuple):
     scale: str | None
     missing: str
     is_legacy: bool = False
+    keeps_constants: bool = False
 
     def resolved_metric(self) -> tuple[str, float]:
         return resolve("euclidean" if self.metric == "auto" else self.metric, self.p)
@@ -37,6 +38,10 @@ class SpaceOptions(NamedTuple):
     def resolved_scale(self) -> str | None:
         plain = "standard" if self.resolved_metric()[0] in MINKOWSKI_FAMILY else None
         return plain if self.scale == "auto" else self.scale
+
+    def counts_constants(self) -> bool:
+        """Whether a constant column stays in the distance."""
+        return self.keeps_constants or (self.resolved_metric()[0] in CONSTANTS_COUNT and self.resolved_scale() is None)
 
 
 class Space:
@@ -67,13 +72,13 @@ class Space:
             candidates,
             scale=scale,
             impute=options.missing == "impute" and name != "nan_euclidean",
-            keep_constant=name in CONSTANTS_COUNT and scale is None,
+            keep_constant=options.counts_constants(),
             needs_all=name == "haversine" or (name == "mahalanobis" and ("V" in params or "VI" in params)),
             is_constant=are_equal if options.is_legacy else is_constant,
         )
         self.rows = self.features.transform(cells)
 
-        used = self.features.columns
+        self.columns = used = self.features.columns
         if "w" in params:
             params["w"] = [w[j] for j in used]
         if name == "seuclidean" and "V" in params:
