@@ -6,6 +6,7 @@ use pyo3::types::PyBytes;
 
 use super::call::{bytes, run};
 use super::inference::{ReadingSpec, warn_of_lookalikes, with_encoded};
+use super::model::stored_cells;
 use super::records;
 use super::schema::PySchema;
 use super::search::{Nearest, Searched, plain_inference, unscaled};
@@ -153,6 +154,11 @@ impl PyIndex {
 
     fn numbers<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
         Ok(memory::collect(self.index.numbers()?.into_iter().map(i64::from))?.into_pyarray(py))
+    }
+
+    /// The encoded rows, in the order of their numbers.
+    fn stored<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        stored_cells(py, &run(py, Some(1), |context| self.index.rows(context))?)
     }
 
     fn with_rows(&self, table: TableSpec, n_jobs: Option<i64>) -> PyResult<Self> {

@@ -14,7 +14,7 @@ use super::table::TableSpec;
 use crate::error::{ensure, invalid};
 use crate::file;
 use crate::model::{Answers, Decision, Model};
-use crate::table::Rows;
+use crate::table::{Matrix, Rows};
 use crate::target::{Target, Task};
 
 #[pyclass(frozen, name = "Model", module = "nearwood._core")]
@@ -157,11 +157,7 @@ impl PyModel {
     fn stored<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let (rows, examples) = run(py, Some(1), |context| self.model.stored(context))?
             .ok_or_else(|| self.is_not("nearest-neighbour or rote"))?;
-        let cells = match rows.sparse() {
-            Some(rows) => sparse_record(py, rows)?,
-            None => filled::<f64, Ix2>(py, &[rows.rows(), rows.width], |cells| Ok(rows.read(0..rows.rows(), cells)?))?
-                .into_any(),
-        };
+        let cells = stored_cells(py, &rows)?;
         let target = match &examples.target {
             Target::Classes(classes) => PyArray1::from_slice(py, &classes.codes).into_any(),
             Target::Values(values) => PyArray1::from_slice(py, values).into_any(),
@@ -173,6 +169,14 @@ impl PyModel {
     fn to_bytes<'py>(&self, py: Python<'py>, estimator: &str) -> PyResult<Bound<'py, PyBytes>> {
         bytes(py, &run(py, Some(1), |context| file::save_model(&self.model, estimator, context))?)
     }
+}
+
+/// Encoded rows as an array, or as `SparseRows`.
+pub fn stored_cells<'py>(py: Python<'py>, rows: &Matrix) -> PyResult<Bound<'py, PyAny>> {
+    if let Some(rows) = rows.sparse() {
+        return sparse_record(py, rows);
+    }
+    Ok(filled::<f64, Ix2>(py, &[rows.rows(), rows.width], |cells| Ok(rows.read(0..rows.rows(), cells)?))?.into_any())
 }
 
 /// The JSON that describes the estimator of a file, whatever kind that is.

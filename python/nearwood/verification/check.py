@@ -81,6 +81,8 @@ class Check(ABC, Generic[Answer]):
     """The reference's version of one kind of model. It takes rows that the reference has read."""
 
     booleans_are_numbers = False
+    fitted_rows: int | None = None
+    """Of a model that can grow: how many of its rows the fit had. `partial_fit` may also name classes without rows."""
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject

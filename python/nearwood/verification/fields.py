@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from nearwood import _core
 from nearwood._display import Category, Feature
 from nearwood.reference.cells import Time, Value, type_of
 from nearwood.reference.column_types import Heading, TypeRules
 from nearwood.reference.content_order import cell_key
 from nearwood.reference.marks import Marks
-from nearwood.reference.schema import Field, Schema
+from nearwood.reference.schema import Field, GivenTable, Schema
+from nearwood.reference.sparse_rows import SparseSchema
 from nearwood.verification.check import Described
 from nearwood.verification.columns import Column
 from nearwood.verification.report import Mismatch
@@ -34,6 +36,8 @@ def _marks_of(subject: Described) -> list[Value]:
 
 def schema_of(subject: Described) -> Schema:
     """Return the reference's reader of the user's rows."""
+    if subject.model.schema.is_sparse:
+        return SparseSchema(subject.model.schema.width)
     return Schema(fields_of(subject), _marks_of(subject), cleans_text=subject.model.schema.cleans_text)
 
 
@@ -49,6 +53,10 @@ def fitted_columns(sheet: Sheet, features: Sequence[Feature], wanted: Collection
     else:
         raise ValueError(f"the table has {sheet.width} columns, but the model has {len(features)}")
     return [sheet.column(sources[j]) if j in sources else Column([None] * sheet.rows) for j in range(len(features))]
+
+
+def every_column(sheet: Sheet) -> list[Column]:
+    return list(map(sheet.column, range(sheet.width)))
 
 
 def plain_rows(columns: Sequence[Column]) -> list[list[Any]]:
@@ -76,7 +84,7 @@ def _type_rules(subject: Described, *, booleans_are_numbers: bool) -> TypeRules:
         "auto" if isinstance(ignored, str) and ignored == "auto" else _positions(ignored, features),
         list(map(plain_cell, _listed(params.get("missing_values")))) if params else _marks_of(subject),
         booleans_are_numbers=booleans_are_numbers,
-        large_integers_are_categories=subject.model.kind == "rote",
+        large_integers_are_categories=isinstance(subject.model, _core.Model) and subject.model.kind == "rote",
     )
 
 
@@ -87,9 +95,17 @@ def _categories(field: Field) -> list[tuple[str, Value]]:
 
 
 def check_schema(
-    subject: Described, columns: Sequence[Column], rows: Sequence[Sequence[Any]], *, booleans_are_numbers: bool
+    subject: Described,
+    columns: Sequence[Column],
+    rows: GivenTable,
+    added: GivenTable = (),
+    *,
+    booleans_are_numbers: bool,
 ) -> Iterator[Mismatch]:
-    """Infer each column's type again. `rows` are the plain rows that weigh more than 0."""
+    """Infer each column's type again. `rows` are the plain rows that weigh more than 0.
+
+    Rows that were `added` after the fit bring only categories.
+    """
     rules = _type_rules(subject, booleans_are_numbers=booleans_are_numbers)
     if Marks(rules.missing_values or ()).meanings != Marks(_marks_of(subject)).meanings:
         yield Mismatch(None, "gap marks", rules.missing_values, _marks_of(subject))
@@ -99,7 +115,8 @@ def check_schema(
         heading, cells = Heading(feature.name, column.is_categorical, levels), [row[j] for row in rows]
         # A scorer does not know its options, so those that show in its schema are taken on trust.
         own = rules if subject.params else _implied_rules(rules, j, actual)
-        expected = own.field(j, heading, cells)
+        fitted = Schema([own.field(j, heading, cells)], own.missing_values or ())
+        [expected] = fitted.grown([[row[j]] for row in added]).fields
         if expected.kind != actual.kind:
             yield Mismatch(None, f"type of {feature}", expected.kind, actual.kind)
         elif _categories(expected) != _categories(actual):

@@ -15,13 +15,13 @@ from nearwood._display import Feature, features_of
 from nearwood._options.checks import jobs
 from nearwood.reference.imputer import KNNImputer
 from nearwood.reference.schema import Cell, Schema
-from nearwood.verification.fields import check_schema, fields_of, fitted_columns, plain_rows, schema_of
+from nearwood.verification.fields import fields_of, fitted_columns, schema_of
 from nearwood.verification.refit import SchemaOfReadRows
 from nearwood.verification.report import Mismatch, Verification
 from nearwood.verification.scalars import is_a, plain_cell
-from nearwood.verification.stored import decode
+from nearwood.verification.stored import compare_cells, decode
 from nearwood.verification.tables import sheet_of
-from nearwood.verification.training import training_columns
+from nearwood.verification.training import read_training
 
 # In seconds.
 _YEAR = 366 * 86_400
@@ -66,21 +66,9 @@ def _values(estimator: Any, X: Any, features: Sequence[Feature]) -> dict[tuple[i
 
 
 def _check_fit(subject: _Subject, stored: list[list[Cell]], table: Any) -> Iterator[Mismatch]:
-    try:
-        columns = training_columns(subject, sheet_of(table))
-        given = plain_rows(columns)
-        mismatches = list(check_schema(subject, columns, given, booleans_are_numbers=True))
-        rows = stored if mismatches else schema_of(subject).read(given, allow_gaps=True)
-    except ValueError as error:
-        yield Mismatch(None, "columns", str(error), [feature.key for feature in subject.features])
-        return
-    yield from mismatches
-    if len(rows) != len(stored):
-        yield Mismatch(None, "number of stored rows", len(rows), len(stored))
-        return
-    for number, (wanted, found) in enumerate(zip(rows, stored, strict=True)):
-        if wanted != found:
-            yield Mismatch(None, f"cells of stored row {number}", wanted, found)
+    sheet = sheet_of(table)
+    rows, mismatches = read_training(subject, sheet, range(sheet.rows), booleans_are_numbers=True)
+    yield from mismatches or compare_cells(rows, stored)
 
 
 def _check_rows(

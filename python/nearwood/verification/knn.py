@@ -3,7 +3,6 @@
 The weights of a learned distance and the slopes of its trend are taken on trust.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,11 +12,12 @@ from nearwood.reference import learned
 from nearwood.reference.column_types import booleans_are_numbers
 from nearwood.reference.knn import KNNClassifier, KNNRegressor, NeighborEstimator
 from nearwood.reference.schema import Row
-from nearwood.reference.search import Neighbor, nearest, within
+from nearwood.reference.search import Neighbor
 from nearwood.reference.views import View
 from nearwood.reference.vote import SOFT_VOTES
 from nearwood.verification.check import Answer, Check, Expected, ExpectedValue, Subject, Training
-from nearwood.verification.refit import INEXACT, TOLERANCE, metric_options, refit, refit_regressor
+from nearwood.verification.neighbors import Precision
+from nearwood.verification.refit import metric_options, regrow_classifier, regrow_regressor
 from nearwood.verification.report import Mismatch
 from nearwood.verification.stored import compare_rows, stored_rows
 
@@ -39,6 +39,7 @@ class NeighborCheck(Check[Answer]):
     """What the checks of the classifier and the regressor share: the search."""
 
     reference: NeighborEstimator
+    fitted_rows: int
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
@@ -46,7 +47,8 @@ class NeighborCheck(Check[Answer]):
         options = _core.knn_options(subject.model)
         preparation = options.preparation
         metric = metric_options(preparation.metric)
-        self.is_exact = metric["metric"] not in INEXACT
+        self.precision = Precision(metric["metric"])
+        self.fitted_rows = options.fitted_rows
         self.booleans_are_numbers = booleans_are_numbers(metric["metric"])
         self.tolerance = learned.TOLERANCE if options.weighting in SOFT_VOTES else 0.0
         self.k = options.n_neighbors
@@ -67,35 +69,16 @@ class NeighborCheck(Check[Answer]):
 
     def searches(self, rows: Sequence[Row], table: Any) -> Iterator[tuple[list[Neighbor], list[Mismatch]]]:
         """Yield each row's voters, and how the model's differ."""
-        voters = [self._voters(row) for row in rows]
-        wanted = self.k if self.is_exact else max(map(len, voters), default=self.k)
+        precision = self.precision
+        voters = [precision.maybe_nearest(self.reference.candidates([row])[0], self.k) for row in rows]
+        wanted = self.k if precision.is_exact else max(map(len, voters), default=self.k)
         distances, numbers = _core.knn_neighbors(self.subject.model, table, wanted, self.subject.n_jobs)
         for at, expected in enumerate(voters):
             found = list(zip(distances[at].tolist(), numbers[at].tolist(), strict=True))[: len(expected)]
-            mismatches = list(self._compare(at, expected, found))
+            mismatches = list(precision.compare(at, [(d, self.stored.numbers[i]) for d, i in expected], found))
             # Within the tolerance the last digits decide ties, so the vote is held on the model's own.
-            trusted = not self.is_exact and not mismatches
+            trusted = not precision.is_exact and not mismatches
             yield [(d, self.places[n]) for d, n in found] if trusted else expected, mismatches
-
-    def _voters(self, row: Row) -> list[Neighbor]:
-        """Return the k nearest rows, and any that tie with the last or may do so within the tolerance."""
-        [candidates] = self.reference.candidates([row])
-        voters = nearest(candidates, self.k)
-        return voters if self.is_exact else within(candidates, voters[-1][0] * (1 + 2 * TOLERANCE))
-
-    def _compare(self, row: int, voters: list[Neighbor], found: list[Neighbor]) -> Iterator[Mismatch]:
-        expected = [(distance, self.stored.numbers[at]) for distance, at in voters[: len(found)]]
-        distances, found_distances = [d for d, _ in expected], [d for d, _ in found]
-        numbers, found_numbers = [n for _, n in expected], [n for _, n in found]
-        if not all(map(self._agree, distances, found_distances)):
-            yield Mismatch(row, "neighbour distances", distances, found_distances)
-        elif numbers != found_numbers:
-            true = dict(zip(numbers, distances, strict=True))
-            if self.is_exact or not all(self._agree(true.pop(n, math.nan), d) for d, n in found):
-                yield Mismatch(row, "neighbours", numbers, found_numbers)
-
-    def _agree(self, expected: float, actual: float) -> bool:
-        return math.isclose(expected, actual, rel_tol=0.0 if self.is_exact else TOLERANCE)
 
     def fit(self, training: Training) -> Iterator[Mismatch]:
         return compare_rows(training, self.stored, "value" if self.subject.is_regressor else "class")
@@ -106,8 +89,9 @@ class KnnCheck(NeighborCheck[Expected]):
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        self.reference = KNNClassifier(**self.options, smoothing=_core.knn_options(subject.model).smoothing)
-        refit(self.reference, subject, self.stored)
+        options = _core.knn_options(subject.model)
+        self.reference = KNNClassifier(**self.options, smoothing=options.smoothing)
+        regrow_classifier(self.reference, subject, self.stored, self.fitted_rows, options.fitted_classes)
 
     def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Expected]:
         for row, (voters, mismatches) in zip(rows, self.searches(rows, table), strict=True):
@@ -121,7 +105,7 @@ class KnnRegressorCheck(NeighborCheck[ExpectedValue]):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.reference = KNNRegressor(**self.options)
-        refit_regressor(self.reference, subject, self.stored)
+        regrow_regressor(self.reference, subject, self.stored, self.fitted_rows)
 
     def answers(self, rows: Sequence[Row], table: Any) -> Iterator[ExpectedValue]:
         tolerance = self.tolerance * max(map(abs, self.reference.values_))

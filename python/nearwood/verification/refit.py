@@ -1,15 +1,15 @@
 """Setting up the reference with a model's columns, classes and metric."""
 
-from collections.abc import Iterable
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, Self, TypeVar
 
 from nearwood._records import Metric
 from nearwood.reference.classifier import Classifier
 from nearwood.reference.estimator import Estimator
-from nearwood.reference.knn import KNNRegressor
-from nearwood.reference.schema import Schema
+from nearwood.reference.knn import KNNClassifier, KNNRegressor
+from nearwood.reference.schema import GivenTable, Schema
 from nearwood.verification.check import Described, Subject, Training
-from nearwood.verification.fields import fields_of
+from nearwood.verification.fields import fields_of, schema_of
 
 _Fault = TypeVar("_Fault")
 
@@ -27,27 +27,42 @@ class SchemaOfReadRows(Schema):
     def read_cell(self, given: Any, j: int) -> Any:
         return given
 
+    def grown(self, table: GivenTable) -> Self:
+        """It is that of the grown model already."""
+        return self
 
-def _read_alike(model: Estimator, subject: Subject) -> None:
-    model.schema = SchemaOfReadRows(subject)
-    model.missing = "ignore" if subject.missing == "ignore" else "impute"
+
+def read_alike(model: Estimator, subject: Described) -> None:
+    schema = subject.model.schema
+    model.schema = schema_of(subject) if schema.is_sparse else SchemaOfReadRows(subject)
+    model.missing = "ignore" if schema.missing == "ignore" else "impute"
 
 
-def refit_regressor(model: KNNRegressor, subject: Subject, training: Training) -> None:
-    _read_alike(model, subject)
-    model.fit(training.rows, training.targets, training.weights)
+def _positions(subject: Subject, training: Training) -> list[int]:
+    positions = {label: at for at, label in enumerate(subject.classes)}
+    return [positions[label] for label in training.targets]
 
 
 def refit(model: Classifier, subject: Subject, training: Training) -> None:
     """Fit a reference model, with positions in `subject.classes` for labels."""
-    _read_alike(model, subject)
-    positions = {label: at for at, label in enumerate(subject.classes)}
-    # A row that weighs nothing keeps the place of a class without rows.
-    model.fit(
-        [*training.rows, *[training.rows[0]] * len(positions)],
-        [positions[label] for label in [*training.targets, *positions]],
-        training.weights + [0.0] * len(positions),
-    )
+    read_alike(model, subject)
+    model.fit_with_classes(training.rows, _positions(subject, training), range(len(subject.classes)), training.weights)
+
+
+def regrow_classifier(
+    model: KNNClassifier, subject: Subject, stored: Training, fitted_rows: int, fitted_classes: Sequence[int]
+) -> None:
+    """Do as `refit` with the first rows and their classes, and add the others."""
+    read_alike(model, subject)
+    rows, labels, weights = stored.rows, _positions(subject, stored), stored.weights
+    model.partial_fit(rows[:fitted_rows], labels[:fitted_rows], fitted_classes, weights[:fitted_rows])
+    model.partial_fit(rows[fitted_rows:], labels[fitted_rows:], range(len(subject.classes)), weights[fitted_rows:])
+
+
+def regrow_regressor(model: KNNRegressor, subject: Subject, stored: Training, fitted_rows: int) -> None:
+    read_alike(model, subject)
+    for part in (slice(fitted_rows), slice(fitted_rows, None)):
+        model.partial_fit(stored.rows[part], stored.targets[part], stored.weights[part])
 
 
 def closest(attempts: Iterable[Iterable[_Fault]]) -> list[_Fault]:

@@ -9,19 +9,19 @@ from nearwood import _core
 from nearwood._display import features_of
 from nearwood._options.checks import jobs
 from nearwood._warnings import ColumnWarning, UnseenCategoryWarning
-from nearwood.reference.schema import Row
 from nearwood.verification.check import Check, Expected, ExpectedValue, Subject
 from nearwood.verification.decision import Rule, rule_of
-from nearwood.verification.fields import fitted_columns, plain_rows, schema_of
 from nearwood.verification.forest import ForestCheck, ForestRegressorCheck
 from nearwood.verification.imputer import verify_imputer
 from nearwood.verification.knn import KnnCheck, KnnRegressorCheck
 from nearwood.verification.least_squares import LeastSquaresCheck
+from nearwood.verification.nearest_neighbors import verify_nearest_neighbors
 from nearwood.verification.prototypes import CentroidCheck, MedoidCheck
+from nearwood.verification.queries import read_queries
 from nearwood.verification.report import Mismatch, Verification
 from nearwood.verification.rote import RoteCheck
 from nearwood.verification.scalars import label_key, python_label
-from nearwood.verification.tables import collected, sheet_of
+from nearwood.verification.tables import collected
 from nearwood.verification.training import check_fit
 from nearwood.verification.tree import TreeCheck, TreeRegressorCheck
 
@@ -39,6 +39,12 @@ _CHECKS: dict[str, Callable[[Subject], Check[Any]]] = {
 }
 """By the kind of model."""
 
+_WITHOUT_TARGET: dict[type, Callable[[Any, Any, Any], Verification]] = {
+    _core.Imputer: verify_imputer,
+    _core.Index: verify_nearest_neighbors,
+}
+"""By the type of the estimator's core."""
+
 
 def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verification:
     """Score `X` again in pure Python, and list every answer of a fitted estimator or a scorer that differs.
@@ -52,13 +58,16 @@ def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verific
     A forest's trees follow from its seed, so they are checked only for an estimator with an integer `random_state`, and
     of a large forest only the first. If it was fitted with groups, give `train=(X, y, sample_weight, groups)`.
 
-    Of an imputer it checks each gap's value, and that the other cells come back. Its training data is `train=(X,)`.
+    After `partial_fit`, the training data is all the rows in the order in which they came.
+
+    Of an imputer it checks each gap's value, and that the other cells come back. Of a `NearestNeighbors` it checks the
+    nearest rows, those within its radius, and the graph of `transform`. The training data of both is `train=(X,)`.
 
     The reference is slow, so give a nearest-neighbour model a sample of rows. Checking the fit of medoids takes
     quadratic time.
     """
-    if isinstance(getattr(model, "_model", None), _core.Imputer):
-        return _verify_imputer(model, X, train)
+    if type(getattr(model, "_model", None)) in _WITHOUT_TARGET:
+        return _verify_without_target(model, X, train)
     if train is not None and not (isinstance(train, tuple | list) and len(train) in (2, 3, 4)):
         raise TypeError("train must be (X, y) or (X, y, sample_weight), or (X, y, sample_weight, groups)")
     check = _check_for(model)
@@ -72,12 +81,13 @@ def verify(model: Any, X: Any, *, train: Sequence[Any] | None = None) -> Verific
     return Verification(len(predictions), [*check_fit(check, training_table, *train[1:]), *scored])
 
 
-def _verify_imputer(model: Any, X: Any, train: Sequence[Any] | None) -> Verification:
+def _verify_without_target(model: Any, X: Any, train: Sequence[Any] | None) -> Verification:
     if train is not None and not (isinstance(train, tuple) and len(train) in (1, 2)):
-        raise TypeError("for an imputer, train must be (X,)")
+        raise TypeError(f"for a {type(model).__name__}, train must be (X,)")
     table = collected(X, is_table=True)
     with _without_doubts():
-        return verify_imputer(model, table, None if train is None else _training_table(train[0], X, table))
+        training_table = None if train is None else _training_table(train[0], X, table)
+        return _WITHOUT_TARGET[type(model._model)](model, table, training_table)
 
 
 def _training_table(given: Any, X: Any, collected_rows: Any) -> Any:
@@ -127,27 +137,9 @@ def _params(model: Any) -> dict[str, Any]:
     return {**params, **getattr(model, "best_params_", {}), **in_use}
 
 
-def _read(check: Check[Any], X: Any) -> tuple[list[tuple[Any, ...]], list[Row], list[Mismatch]]:
-    """Return the rows as the container gives them and as the reference reads them, and what it refuses."""
-    subject, schema = check.subject, schema_of(check.subject)
-    allow_gaps = subject.missing != "error"
-    needed = schema.needed(check.used_columns(), allow_gaps=allow_gaps)
-    try:
-        columns = fitted_columns(sheet_of(X, [feature.name for feature in subject.features]), subject.features, needed)
-    except ValueError as error:
-        return [], [], [Mismatch(None, "columns", str(error), "answers")]
-    rows, refusals = [], []
-    for at, row in enumerate(plain_rows(columns)):
-        try:
-            rows += schema.read([row], allow_gaps=allow_gaps, only=needed)
-        except ValueError as error:
-            refusals.append(Mismatch(at, "cells", str(error), "an answer"))
-    return list(zip(*(column.cells for column in columns), strict=True)), rows, refusals
-
-
 def _check_answers(check: Check[Any], model: Any, X: Any, predictions: Any) -> Iterator[Mismatch]:
-    subject, features = check.subject, check.subject.features
-    given, rows, refusals = _read(check, X)
+    subject = check.subject
+    given, rows, refusals = read_queries(subject, check.used_columns(), X)
     if refusals or len(rows) != len(predictions):
         yield from refusals or [Mismatch(None, "rows of X", len(rows), len(predictions))]
         return
@@ -156,9 +148,8 @@ def _check_answers(check: Check[Any], model: Any, X: Any, predictions: Any) -> I
     )
     scorer = model if hasattr(model, "predict_one") else model.scorer()
     answers: Iterator[Expected | ExpectedValue] = check.answers(rows, model._read(X))
-    for at, (cells, expected) in enumerate(zip(given, answers, strict=True)):
+    for at, (row, expected) in enumerate(zip(given, answers, strict=True)):
         yield from expected.mismatches
-        row = cells if features[0].name is None else {f.name: cell for f, cell in zip(features, cells, strict=True)}
         if isinstance(expected, ExpectedValue):
             right = expected.value
         else:

@@ -1,29 +1,51 @@
 """The training rows that a model keeps."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from nearwood._display import Feature
-from nearwood.reference.schema import Cell
+from nearwood._input.sparse import SparseRows
+from nearwood.reference.schema import Cell, Row
 from nearwood.verification.check import Subject, Training
 from nearwood.verification.fields import plain_category
 from nearwood.verification.report import Mismatch
+from nearwood.verification.sparse import decoded_rows
 
 
 def stored_rows(subject: Subject) -> Training:
-    rows, targets, weights, numbers = subject.model.stored()
+    cells, targets, weights, numbers = subject.model.stored()
+    rows = decode_rows(cells, subject.features)
     return Training(
-        [[decode(cell, f) for cell, f in zip(row, subject.features, strict=True)] for row in rows.tolist()],
+        rows,
         targets.tolist() if subject.is_regressor else [subject.classes[at] for at in targets],
         [1.0] * len(rows) if weights is None else list(map(float, weights)),
         list(map(int, range(len(rows)) if numbers is None else numbers)),
     )
 
 
+def decode_rows(cells: NDArray[np.float64] | SparseRows, features: Sequence[Feature]) -> Sequence[Row]:
+    if isinstance(cells, SparseRows):
+        return decoded_rows(cells)
+    return [[decode(cell, feature) for cell, feature in zip(row, features, strict=True)] for row in cells.tolist()]
+
+
 def decode(cell: float | None, feature: Feature) -> Cell:
     if cell is None or math.isnan(cell):
         return None
     return plain_category(feature.categories[int(cell)]) if feature.kind == "category" else cell
+
+
+def compare_cells(rows: Sequence[Row], stored: Sequence[Row]) -> Iterator[Mismatch]:
+    """For a model that keeps every row, and no target."""
+    if len(rows) != len(stored):
+        yield Mismatch(None, "number of stored rows", len(rows), len(stored))
+        return
+    for number, (wanted, found) in enumerate(zip(rows, stored, strict=True)):
+        if wanted != found:
+            yield Mismatch(None, f"cells of stored row {number}", wanted, found)
 
 
 def compare_rows(training: Training, stored: Training, target: str = "class") -> Iterator[Mismatch]:

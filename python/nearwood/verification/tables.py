@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nearwood.reference.sparse_rows import SparseRow
 from nearwood.verification.columns import Column, arrow_column, column_of
 from nearwood.verification.scalars import is_a
+from nearwood.verification.sparse import rows_of_matrix
 
 
 class Sheet(NamedTuple):
@@ -18,6 +20,7 @@ class Sheet(NamedTuple):
     width: int
     names: list[str] | None
     column: Callable[[int], Column]
+    sparse_rows: list[SparseRow] | None = None
 
 
 def collected(data: Any, *, is_table: bool) -> Any:
@@ -49,6 +52,9 @@ def sheet_of(table: Any, kept_indexes: Collection[str | None] = ()) -> Sheet:
         return _named(len(table), table.columns, lambda at: column_of(table.to_series(at)))
     if is_a(table, "pandas", "DataFrame"):
         return _named(len(table), table.columns, lambda at: column_of(table.iloc[:, at]))
+    if is_a(table, "scipy.sparse", "sparray", "spmatrix"):
+        rows = rows_of_matrix(table)
+        return Sheet(len(rows), table.shape[1], None, lambda at: Column([row[at] for row in rows]), rows)
     if isinstance(table, Mapping):
         values = list(table.values())
         return _named(len(values[0]), list(table), lambda at: column_of(collected(values[at], is_table=False)))

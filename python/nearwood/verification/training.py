@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from nearwood.reference.schema import Row
 from nearwood.reference.vote import class_weights, row_weights
 from nearwood.verification.check import Check, Described, Training
 from nearwood.verification.columns import Column
-from nearwood.verification.fields import check_schema, fitted_columns, plain_rows, schema_of
+from nearwood.verification.fields import check_schema, every_column, fitted_columns, plain_rows, schema_of
 from nearwood.verification.report import Mismatch
 from nearwood.verification.scalars import label_key, plain_cell, python_label
 from nearwood.verification.tables import Sheet, sheet_of, target_cells
@@ -58,22 +59,22 @@ def _check_model(
     kept = [at for at, weight in enumerate(weights) if weight > 0]
     if not kept:
         raise ValueError("train has no row of positive weight")
-    if not subject.is_regressor and set(targets) != set(subject.classes):
-        yield Mismatch(None, "classes", sorted(set(targets), key=repr), subject.classes)
+    labels, classes = set(targets), set(subject.classes)
+    if not subject.is_regressor and not (labels == classes if check.fitted_rows is None else labels <= classes):
+        yield Mismatch(None, "classes", sorted(labels, key=repr), subject.classes)
         return
     if subject.fallback is not None:
         for mismatch in _check_model(subject.fallback, sheet, targets, sample_weight, groups):
             yield replace(mismatch, what=f"fallback's {mismatch.what}")
-    try:
-        columns = training_columns(subject, sheet)
-        given = plain_rows(columns)
-        given = [given[at] for at in kept]
-        of_schema = check_schema(subject, columns, given, booleans_are_numbers=check.booleans_are_numbers)
+    rows, mismatches = read_training(
+        subject,
+        sheet,
+        kept,
+        booleans_are_numbers=check.booleans_are_numbers,
+        fitted_rows=check.fitted_rows,
         # A rote model reads through the schema of its fallback.
-        mismatches = list(of_schema) if subject.fallback is None else []
-        rows = [] if mismatches else schema_of(subject).read(given, allow_gaps=subject.missing != "error")
-    except ValueError as error:
-        mismatches = [Mismatch(None, "columns", str(error), [feature.key for feature in subject.features])]
+        checks_schema=subject.fallback is None,
+    )
     if mismatches:
         yield from mismatches
         return
@@ -81,6 +82,32 @@ def _check_model(
     by_class = class_weights(targets, samples, class_weight) if subject.params and not subject.is_regressor else None
     training = Training(rows, [targets[at] for at in kept], [weights[at] for at in kept], kept, by_class)
     yield from check.fit(training._replace(groups=groups and [groups[at] for at in kept]))
+
+
+def read_training(
+    subject: Described,
+    sheet: Sheet,
+    kept: Sequence[int],
+    *,
+    booleans_are_numbers: bool,
+    fitted_rows: int | None = None,
+    checks_schema: bool = True,
+) -> tuple[list[Row], list[Mismatch]]:
+    """Return the `kept` rows as the model must have read them, or else how its schema does not follow from them."""
+    schema, allow_gaps = schema_of(subject), subject.model.schema.missing != "error"
+    try:
+        if subject.model.schema.is_sparse:
+            table = sheet.sparse_rows or plain_rows(every_column(sheet))
+            return schema.read([table[at] for at in kept], allow_gaps=allow_gaps), []
+        columns = training_columns(subject, sheet)
+        table = plain_rows(columns)
+        given = [table[at] for at in kept]
+        first = given[:fitted_rows]
+        faults = check_schema(subject, columns, first, given[len(first) :], booleans_are_numbers=booleans_are_numbers)
+        mismatches = list(faults) if checks_schema else []
+        return [] if mismatches else schema.read(given, allow_gaps=allow_gaps), mismatches
+    except ValueError as error:
+        return [], [Mismatch(None, "columns", str(error), [feature.key for feature in subject.features])]
 
 
 def training_columns(subject: Described, sheet: Sheet) -> list[Column]:

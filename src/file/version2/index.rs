@@ -2,7 +2,7 @@
 
 use super::description::{IndexDescription, Schema, finish};
 use super::distance::{INVERSE_COVARIANCE, read_columns, read_metric, recoded, settled, write_columns, write_metric};
-use crate::error::{Result, named};
+use crate::error::{Result, ensure, named};
 use crate::file::container::{Reader, Writer};
 use crate::file::rows::{read_rows, write_rows};
 use crate::neighbors::LivingIndex;
@@ -39,5 +39,6 @@ pub fn read_index(reader: &Reader, context: &Context) -> Result<LivingIndex> {
         _ => read_rows(reader, &schema)?,
     };
     let next_number = next_number.unwrap_or(rows.rows());
+    ensure!(next_number > 0, "it has never had a row");
     LivingIndex::numbered((&metric, columns), schema.into(), (rows, numbers, next_number), named(&algorithm)?, context)
 }

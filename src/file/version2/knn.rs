@@ -113,7 +113,10 @@ fn first_fit(Growth { fitted_rows, fitted_classes, next_number }: Growth, exampl
     let class_count = examples.target.task().class_count().unwrap_or(0);
     let are_classes = fitted_classes.is_sorted_by(|a, b| a < b)
         && fitted_classes.last().map_or(class_count == 0, |&last| usize::from(last) < class_count);
-    ensure!(are_classes && (1..=examples.rows()).contains(&fitted_rows), "its first fit is not a part of it");
+    let had_class =
+        |row| class_count == 0 || fitted_classes.binary_search(&(examples.target.as_number(row) as u16)).is_ok();
+    let is_part = are_classes && (1..=examples.rows()).contains(&fitted_rows) && (0..fitted_rows).all(had_class);
+    ensure!(is_part, "its first fit is not a part of it");
     examples.given_rows = next_number;
     Ok(FirstFit { rows: fitted_rows, classes: fitted_classes })
 }
