@@ -16,7 +16,7 @@ class Needed(NamedTuple):
 def needed_columns(source: Source, schema: _core.Schema, apart: frozenset[int] = frozenset()) -> Needed:
     """`apart` are columns that hold something else, such as the target."""
     free = [at for at in range(len(source.names)) if at not in apart | source.index]
-    names, width = schema.names, len(schema.kinds)
+    names, width = schema.names, schema.width
     if names is None or (not source.has_header and len(free) == width):
         if len(free) != width:
             raise ValueError(

@@ -60,6 +60,8 @@ def summary(model: Estimator, *, with_decision: bool = True) -> str:
     if is_forest := isinstance(model, ForestEstimator):
         lines += _forest_lines(model)
     schema = model._fitted().schema
+    if schema.is_sparse:
+        return "\n".join([*lines, f"Columns: {schema.width:,} of numbers, in sparse rows"])
     names = schema.names or [f"column {at + 1}" for at in range(len(schema.kinds))]
     width = max(map(len, names))
     importances = [f"{share:6.1%}  " for share in model.feature_importances_] if is_forest else [""] * len(names)

@@ -10,6 +10,7 @@ import numpy as np
 from dask.array.core import Array
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
+from scipy import sparse
 
 from nearwood import _core
 from nearwood._errors import InputError, InputTypeError, retitling
@@ -79,7 +80,8 @@ def _score_array(scorer: Scorer, X: Any, method: str) -> Any:
         if X.numblocks[1] > 1:
             raise InputError("the widths of X's chunks are unknown; call X.compute_chunk_sizes() first", kind="shape")
     else:
-        scorer.predict(np.empty((0, X.shape[1])))  # A wrong width is an error at once.
+        # A wrong width is an error at once. Sparse rows may be wider than an array is allowed to be.
+        scorer.predict((sparse.csr_array if scorer._model.schema.is_sparse else np.empty)((0, X.shape[1])))
         if X.numblocks[1] > 1:
             X = X.rechunk({1: -1})
     sizes, classes = X.chunks[0], scorer.classes_

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import clone
 
 from nearwood import _core
@@ -31,10 +32,13 @@ def schema_of(X: Any, weights: NDArray[np.float64] | None = None, **options: Any
 
 
 def with_fixed_types(model: Estimator, X: Any, weights: NDArray[np.float64] | None) -> Estimator:
-    """Return a copy of the model that finds the ids and the categories of all of `X` in any part of it.
+    """Return the model, or a copy that finds the ids and the categories of all of `X` in any part of it.
 
     A fold may have too few rows to tell an id, or lack the one word that makes a column text.
     """
+    if sparse.issparse(X):
+        # It holds only numbers, and may be too wide to be read as columns.
+        return model
     options = reading_options(model)
     features = features_of(schema_of(X, weights, **options))
     fixed = {"categorical_features": [feature.key for feature in features if feature.is_category]}

@@ -91,6 +91,8 @@ def _repeats_by_chance(patterns: Rows, kinds: Rows, targets: Rows) -> bool:
 
 def _encoded(model: Any, X: Any, weights: Floats | None) -> Floats | None:
     """Return the cells that the model reads, with one bit pattern for each value, or None if X is no plain table."""
+    if sparse.issparse(X):
+        return None
     # Another library's model may learn from a column that looks like an id, such as free text.
     options = reading_options(model) if isinstance(model, Estimator) else {"ignore_features": None}
     try:
@@ -115,7 +117,7 @@ def _must_repeat(cells: Floats) -> bool:
 
 
 def _foreign_keys(X: Any) -> Iterable[Hashable]:
-    """Return a key for each row of what only another library reads: sparse rows, documents, images, nested cells."""
+    """Return a key for each row of what is no plain table: sparse rows, documents, images, nested cells."""
     if sparse.issparse(X):
         return _sparse_keys(X)
     if isinstance(X, Mapping):

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +13,29 @@ from nearwood._display import Feature, features_of, narrowed
 from nearwood._input.containers import Table, read_table
 from nearwood.evaluation.columns import schema_of
 from nearwood.plot._data import Floats, complete
+
+# A plot writes sparse rows out in full, and a plane of regions has 90,000 of them.
+_MOST_SPARSE_COLUMNS = 1000
+
+
+def dense_schema(schema: _core.Schema) -> _core.Schema:
+    """Return a model's schema, or for sparse rows one that lists their columns."""
+    if not schema.is_sparse:
+        return schema
+    if schema.width > _MOST_SPARSE_COLUMNS:
+        raise ValueError(
+            f"the model's sparse rows have {schema.width:,} columns, and this plot takes at most "
+            f"{_MOST_SPARSE_COLUMNS:,}: fit a model on fewer, such as two from TruncatedSVD"
+        )
+    return _core.Schema([Feature(at, None, "number", []) for at in range(schema.width)], schema.missing)
+
+
+def with_sorted_categories(feature: Feature) -> Feature:
+    """A new schema needs them so, but those that `partial_fit` brought come last. Numbers precede times and text."""
+    if not feature.is_category:
+        return feature
+    ordered = sorted(feature.categories, key=lambda own: (isinstance(own, str), isinstance(own, tuple), own))
+    return replace(feature, categories=ordered)
 
 
 def titles_of(table: Table) -> list[str]:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from scipy import sparse
 
 from nearwood import _core
 from nearwood._display import features_of
 from nearwood._input.alignment import check_alignment
 from nearwood._input.containers import read_row
 from nearwood._input.plain import plain_labels
+from nearwood._input.sparse import SparseRows
 from nearwood._input.targets import target_values
 from nearwood._options.checks import jobs
 from nearwood._options.metrics import MINKOWSKI_FAMILY
@@ -41,21 +43,22 @@ def neighbors(
     `columns` picks two number columns of a wider table to draw. The search uses them all.
     """
     core = _data.fitted(model, KNNClassifier, KNNRegressor)._fitted()
-    features = features_of(core.schema)
+    schema = _columns.dense_schema(core.schema)
+    features = features_of(schema)
     pair = _columns.two_columns([f.title for f in features], columns, [f.position for f in features if f.is_read])
     check_alignment(X, y, "y")
-    points = _columns.points_of(X, core.schema, pair)
+    points = _columns.points_of(X, schema, pair)
     row = read_row(query, core.schema)
-    [spot] = _columns.cells_of(row, core.schema, pair)
+    [spot] = _columns.cells_of(row, schema, pair)
     if not np.isfinite(spot).all():
         raise ValueError("the query has a gap in a column to draw")
     classes, targets, answer = _targets(model, y, len(points), core.predict(row, jobs(model.n_jobs))[0])
     nearest = _core.knn_neighbors(core, row, None, jobs(model.n_jobs))[1][0]
     if nearest.max() >= len(points):
         raise ValueError(f"X must be the training table, but it has no row {nearest.max()}")
-    cells, _, _, numbers = core.stored()
+    cells, stored_targets, _, numbers = core.stored()
     # Rows of weight 0 are not stored, and the others keep their numbers.
-    own = cells[nearest if numbers is None else np.searchsorted(numbers, nearest)]
+    own = _taken(cells, nearest if numbers is None else np.searchsorted(numbers, nearest))
     shown = _data.complete(points[nearest])
     # The tolerance lets a float32 copy of the table pass.
     if (others := shown & ~np.isclose(own[:, pair], points[nearest], rtol=1e-6, atol=0).all(axis=1)).any():
@@ -70,11 +73,18 @@ def neighbors(
     star = ax.plot(spot[0], spot[1], "*", color="black", markeredgecolor="white", markersize=16, zorder=5)
     if shown.any():
         steps = np.array([np.ptp(_data.limits(values)) for values in np.vstack([points, spot]).T]) / 10
-        _set_aspect(ax, _lengths(model, own[shown][0], nearest[shown][0], len(cells), pair, steps), steps)
+        _set_aspect(ax, _lengths(model, own[shown][0], nearest[shown][0], len(stored_targets), pair, steps), steps)
     _style.name_axes(ax, features[pair[0]].title, features[pair[1]].title)
     state_decision(ax, model)
     _style.legend(ax, [*class_handles(len(classes)), *rings, *star], names)
     return ax
+
+
+def _taken(cells: _data.Floats | SparseRows, rows: Any) -> _data.Floats:
+    if not isinstance(cells, SparseRows):
+        return np.asarray(cells[rows])
+    matrix = sparse.csr_array((cells.values, cells.columns, cells.starts), (len(cells.starts) - 1, cells.width))
+    return np.asarray(matrix[rows].toarray())
 
 
 def _targets(
@@ -105,7 +115,7 @@ def _lengths(
     metric = _core.knn_options(core).preparation.metric.name
     if metric not in _MEASURES_STEPS:
         return lengths
-    features = features_of(core.schema)
+    features = features_of(_columns.dense_schema(core.schema))
     values = [_columns.decoded(feature, cell) for feature, cell in zip(features, cells.tolist(), strict=True)]
     for axis, at in enumerate(pair):
         # Both ways, since ranks stop at the ends of a column.

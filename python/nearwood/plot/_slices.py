@@ -41,14 +41,15 @@ class Slice:
 
 def slice_of(model: Any, X: Any, columns: Sequence[str | int] | None) -> Slice:
     if isinstance(model, Estimator | Scorer):
-        return _of_ours(model._model.schema, model._read(X), columns)
+        return _of_ours(_columns.dense_schema(model._model.schema), model._read(X), columns)
     return _of_another(model, collected(X), columns)
 
 
 def _of_ours(fitted: _core.Schema, table: Table, columns: Sequence[str | int] | None) -> Slice:
     """Read the table with the model's own types and gap marks."""
     titles = _columns.titles_of(table)
-    features, is_named = features_of(fitted), table.names is not None and fitted.names is not None
+    features = list(map(_columns.with_sorted_categories, features_of(fitted)))
+    is_named = table.names is not None and fitted.names is not None
     if is_named:
         _check_present([f.title for f, is_needed in zip(features, fitted.needed, strict=True) if is_needed], titles)
         placed = {titles.index(feature.title): feature for feature in features if feature.title in titles}
