@@ -43,6 +43,11 @@ every_table = pytest.mark.parametrize("table", NAMED_TABLES.values(), ids=NAMED_
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 
 
+def weights_are_no_repeats(reason):
+    """scikit-learn's checks that a weight equals a repeated row, as expected failures."""
+    return {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}
+
+
 def column(values):
     return [[value] for value in values]
 

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import nearwood as nw
-from api_support import refused
+from api_support import refused, weights_are_no_repeats
 
 MODELS = [
     nw.CentroidClassifier(),
@@ -23,12 +23,11 @@ every_model = pytest.mark.parametrize("model", MODELS, ids=repr)
 
 
 def expected_failures(estimator):
-    check = "check_sample_weight_equivalence_on_dense_data"
     if isinstance(estimator, nw.LeastSquaresClassifier):
-        return {check: "with more columns than rows the fit depends on the scaling, which counts rows, not weights"}
+        return weights_are_no_repeats("with more columns than rows the fit depends on the scaling, which counts rows")
     if isinstance(estimator, nw.RoteClassifier):
         return {}
-    return {check: "scaling counts rows, so a weight is not a repeat"}
+    return weights_are_no_repeats("scaling counts rows")
 
 
 @parametrize_with_checks(MODELS, expected_failed_checks=expected_failures)

@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import nearwood as nw
+from api_support import weights_are_no_repeats
 
 DEFAULTS = [nw.KNNRegressor(), nw.TreeRegressor()]
 PLAIN = [nw.KNNRegressor(1, tune=False), nw.TreeRegressor(pruning=None)]
@@ -31,7 +32,7 @@ every_model = pytest.mark.parametrize("model", DEFAULTS + PLAIN, ids=repr)
 def expected_failures(model):
     if isinstance(model, nw.TreeRegressor):
         return {}
-    return {"check_sample_weight_equivalence_on_dense_data": "n_neighbors and scaling count rows"}
+    return weights_are_no_repeats("n_neighbors and scaling count rows")
 
 
 @parametrize_with_checks([*DEFAULTS, nw.TreeRegressor(pruning=None)], expected_failed_checks=expected_failures)

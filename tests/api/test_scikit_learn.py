@@ -15,11 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import nearwood as nw
-from api_support import SCALES, every_algorithm, refused
+from api_support import SCALES, every_algorithm, refused, weights_are_no_repeats
 
-EXPECTED_FAILURES = {
-    "check_sample_weight_equivalence_on_dense_data": "n_neighbors and scaling count rows, so a weight is not a repeat",
-}
+EXPECTED_FAILURES = weights_are_no_repeats("n_neighbors and scaling count rows")
 
 
 @parametrize_with_checks([nw.KNNClassifier()], expected_failed_checks=lambda _: EXPECTED_FAILURES)
