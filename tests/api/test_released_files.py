@@ -63,7 +63,9 @@ def test_a_scorer_answers_as_recorded(released, path):
 
 
 def test_a_model_verifies_under_the_rules_that_it_was_saved_with(released):
-    verification = nw.verify(nw.load(released), record_of(released)["rows"])
+    if isinstance(model := nw.load(released), nw.NeighborIndex):
+        pytest.skip("an index is no estimator")
+    verification = nw.verify(model, record_of(released)["rows"])
     assert verification.ok, verification
 
 
@@ -72,7 +74,9 @@ def test_every_file_has_a_record():
 
 
 def test_every_estimator_has_a_file():
-    estimators = {name for name in nw.__all__ if name.endswith(("Classifier", "Regressor", "Imputer"))}
+    estimators = {
+        name for name in nw.__all__ if name.endswith(("Classifier", "Regressor", "Imputer", "Neighbors", "Index"))
+    }
     assert {record_of(path)["estimator"] for path in FILES} >= estimators
 
 

@@ -78,6 +78,9 @@ class Saved(NamedTuple):
             raise ValueError(f"the model needs {count or 'no'} distinct labels")
         if isinstance(self.model, _core.Model) and self.kind != self.model.kind:
             raise ValueError(f"a {self.model.kind} model is described as {self.kind!r}")
+        # A graph has a column for each row, and its numbers would point outside it.
+        if self.kind == "nearest_neighbors" and self.model.count != self.model.next_number:
+            raise ValueError("a NearestNeighbors cannot have lost rows")
         if self.has_text_names not in (False, self.model.schema.names is not None):
             raise ValueError("the columns have no names")
 

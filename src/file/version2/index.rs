@@ -35,7 +35,11 @@ pub fn read_index(reader: &Reader, context: &Context) -> Result<LivingIndex> {
     metric.check_fitted(&schema, &columns)?;
     let numbers = reader.optional_array::<u32>("row_numbers")?;
     let rows = match &numbers {
-        Some(numbers) if numbers.is_empty() => Matrix::empty(schema.width(), schema.is_sparse()),
+        Some(numbers) if numbers.is_empty() => {
+            let cells = reader.bytes::<f32>("rows").or_else(|_| reader.bytes::<f64>("rows"))?;
+            ensure!(cells.is_empty(), "its row numbers do not fit its rows");
+            Matrix::empty(schema.width(), schema.is_sparse())
+        }
         _ => read_rows(reader, &schema)?,
     };
     let next_number = next_number.unwrap_or(rows.rows());
