@@ -47,7 +47,11 @@ def _cause(error: InputError, cell: pa.Scalar, spelling: Spelling, schema: _core
     if schema is None:
         return error.cause
     at = error.column if isinstance(error.column, int) else (schema.names or []).index(str(error.column))
-    return _not_a_date(text, spelling) if not schema.is_sparse and schema.kinds[at] == "time" else not_a_number(text, spelling)
+    return (
+        _not_a_date(text, spelling)
+        if not schema.is_sparse and schema.kinds[at] == "time"
+        else not_a_number(text, spelling)
+    )
 
 
 def text_of(cell: pa.Scalar) -> str | None:

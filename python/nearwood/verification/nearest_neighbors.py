@@ -36,7 +36,7 @@ def verify_nearest_neighbors(estimator: Any, X: Any, training_table: Any | None)
     stored = decode_rows(index.stored(), subject.features)
     of_fit = [] if training_table is None else list(_check_fit(subject, stored, training_table))
     reference, precision = _refitted(subject, stored), Precision(index.metric.name)
-    k, radius = min(estimator.n_neighbors or 1, len(stored)), float(estimator.radius)
+    k, radius = min(estimator.n_neighbors or 1, len(stored)), float(estimator.radius or 0)
     nearest, around = _paired(*estimator.kneighbors(X, k)), _paired(*estimator.radius_neighbors(X, radius))
     _, rows, refusals = read_queries(subject, reference.used_columns(), X)
     if refusals or len(rows) != len(nearest):
