@@ -115,7 +115,7 @@ EDITS = [
     (["rote"], "description/predictor/rote/fallback", [{"tree": {"criterion": "gini"}}], "it has no fallback.nodes"),
     ([*NEIGHBORS, "rote"], "rows/1", [2, -1, 0.5, 1e30], "'c'"),
     ([*NEIGHBORS, "rote"], "weights/0", [0, -1], "weigh"),
-    ([*NEIGHBORS, "rote"], "row_numbers/0", [1], "row numbers"),
+    ([*NEIGHBORS, "rote"], "row_numbers", [np.uint32([1, 1, 2, 3, 4, 5, 6, 7]), np.uint32([0])], "row numbers"),
     (["knn", "rote"], "classes/0", [3], "class"),
     (NEIGHBORS, f"{KNN}/n_neighbors", [0, 9, 2**62], "n_neighbors"),
     (NEIGHBORS, f"{KNN}/smoothing", [-1], "smoothing"),

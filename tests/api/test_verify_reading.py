@@ -18,7 +18,10 @@ from api_support import records, refused, run_python
 from tree_support import cart
 
 PACKAGE = Path(nw.__file__).parent
-RELEASED = sorted((Path(__file__).parents[1] / "fixtures").glob("v[0-9]/*.nearwood"))
+# An index is no estimator, so it is not verified.
+RELEASED = sorted(
+    path for path in (Path(__file__).parents[1] / "fixtures").glob("v[0-9]/*.nearwood") if path.stem != "neighbor_index"
+)
 GRAMMAR = {"spelt_value", "parse_time", "clean_text", "is_id_name", "GAP_MARKS", "infer", "encode"}
 
 LEVELS = ["low", "mid", "high"]

@@ -132,7 +132,7 @@ class Schema:
         self.marks = Marks(missing_values)
         self.cleans_text = cleans_text
         self.width = len(fields)
-        self.categories = {j for j, field in enumerate(fields) if field.kind == "category"}
+        self.categories = {j: set(field.categories) for j, field in enumerate(fields) if field.kind == "category"}
         self.left_out = [j for j, field in enumerate(fields) if field.kind in LEFT_OUT]
         self.filled = [j for j, field in enumerate(fields) if field.kind not in UNREAD]
 
@@ -176,4 +176,5 @@ class Schema:
             # A new category can change how other cells are read: beside the first word, "NA" is no gap.
             while new := present(fields[j].new_category(value, is_lenient=self.cleans_text) for value in values):
                 fields[j] = Field("category", [*fields[j].categories, *distinct(new)])
+        schema.categories = {j: set(fields[j].categories) for j in self.categories}
         return schema

@@ -42,7 +42,7 @@ def verify_nearest_neighbors(estimator: Any, X: Any, training_table: Any | None)
     if refusals or len(rows) != len(nearest):
         refusals = refusals or [Mismatch(None, "rows of X", len(rows), len(nearest))]
         return Verification(len(nearest), of_fit + refusals)
-    mismatches = []
+    mismatches: list[Mismatch] = []
     for at, row in enumerate(rows):
         [candidates] = reference.candidates([row])
         mismatches += precision.compare(at, precision.maybe_nearest(candidates, k), nearest[at])

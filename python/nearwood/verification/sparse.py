@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from nearwood._input.sparse import SparseRows
 from nearwood.reference.cells import clean
 from nearwood.reference.sparse_rows import SparseRow
 
@@ -27,6 +26,7 @@ def matrix_of_row(row: SparseRow) -> Any:
     return importlib.import_module("scipy.sparse").csr_array(arrays, shape=(1, row.width))
 
 
-def decoded_rows(stored: SparseRows) -> list[SparseRow]:
+def decoded_rows(stored: Any) -> list[SparseRow]:
+    """`stored` has the arrays of the CSR format, as the core gives them."""
     entries: list[Any] = list(zip(stored.columns.tolist(), map(clean, stored.values.tolist()), strict=True))
     return [SparseRow(stored.width, dict(entries[start:end])) for start, end in pairwise(stored.starts.tolist())]

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nearwood._display import Feature
-from nearwood._input.sparse import SparseRows
 from nearwood.reference.schema import Cell, Row
 from nearwood.verification.check import Subject, Training
 from nearwood.verification.fields import plain_category
@@ -26,8 +25,8 @@ def stored_rows(subject: Subject) -> Training:
     )
 
 
-def decode_rows(cells: NDArray[np.float64] | SparseRows, features: Sequence[Feature]) -> Sequence[Row]:
-    if isinstance(cells, SparseRows):
+def decode_rows(cells: Any, features: Sequence[Feature]) -> Sequence[Row]:
+    if not isinstance(cells, np.ndarray):
         return decoded_rows(cells)
     return [[decode(cell, feature) for cell, feature in zip(row, features, strict=True)] for row in cells.tolist()]
 

@@ -50,6 +50,11 @@ impl Knn {
         Ok(blocs)
     }
 
+    /// 0 without a trend.
+    pub(super) fn value_step(&self, (matches, k, own_levels): (&[Match], usize, &[f64])) -> Result<f64> {
+        self.trend().map_or(Ok(0.0), |trend| Ok(step(0, own_levels, &self.blocs(trend, matches, k)?)))
+    }
+
     /// A class that came after the fit has no level, and takes no step.
     pub(super) fn correct_classes(&self, trend: &Trend, votes: &mut [Vote], own_levels: &[f64], blocs: &[Bloc]) {
         let step = |vote: &Vote| {
@@ -61,7 +66,7 @@ impl Knn {
     }
 }
 
-pub(super) fn step(level: usize, own_levels: &[f64], blocs: &[Bloc]) -> f64 {
+fn step(level: usize, own_levels: &[f64], blocs: &[Bloc]) -> f64 {
     fsum(blocs.iter().map(|bloc| bloc.share * (own_levels[level] - bloc.levels[level])))
 }
 

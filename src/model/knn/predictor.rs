@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::ballots::{Tally, Vote};
-use super::correction::step;
 use super::electorate::Electorate;
 use super::smoothing::{Blend, Smoothing};
 use super::totals::Totals;
@@ -194,10 +193,7 @@ impl Knn {
         (matches, k, levels): (&[Match], usize, &[f64]),
         tally: &mut Tally,
     ) -> Result<f64> {
-        let step = match self.trend() {
-            Some(trend) => step(0, levels, &self.blocs(trend, matches, k)?),
-            None => 0.0,
-        };
+        let step = self.value_step((matches, k, levels))?;
         let voters =
             matches.iter().filter(|own| self.options.weighting.strength(own.distance, matches[0].distance) > 0.0);
         Ok(vote.mean(self.count(matches, k, tally)?, step, voters.map(|own| self.electorate(own).extremes(own.point))))
