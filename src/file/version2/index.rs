@@ -2,7 +2,7 @@
 
 use super::description::{IndexDescription, Schema, finish};
 use super::distance::{INVERSE_COVARIANCE, read_columns, read_metric, recoded, settled, write_columns, write_metric};
-use crate::error::{Result, named};
+use crate::error::{Result, ensure, named};
 use crate::file::container::{Reader, Writer};
 use crate::file::rows::{read_rows, write_rows};
 use crate::neighbors::LivingIndex;
@@ -35,9 +35,14 @@ pub fn read_index(reader: &Reader, context: &Context) -> Result<LivingIndex> {
     metric.check_fitted(&schema, &columns)?;
     let numbers = reader.optional_array::<u32>("row_numbers")?;
     let rows = match &numbers {
-        Some(numbers) if numbers.is_empty() => Matrix::empty(schema.width(), schema.is_sparse()),
+        Some(numbers) if numbers.is_empty() => {
+            let cells = reader.bytes::<f32>("rows").or_else(|_| reader.bytes::<f64>("rows"))?;
+            ensure!(cells.is_empty(), "its row numbers do not fit its rows");
+            Matrix::empty(schema.width(), schema.is_sparse())
+        }
         _ => read_rows(reader, &schema)?,
     };
     let next_number = next_number.unwrap_or(rows.rows());
+    ensure!(next_number > 0, "it has never had a row");
     LivingIndex::numbered((&metric, columns), schema.into(), (rows, numbers, next_number), named(&algorithm)?, context)
 }
