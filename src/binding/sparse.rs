@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::call::run;
 use crate::runtime::memory;
-use crate::table::{Float, Rows, SparseRows};
+use crate::table::{Float, SparseRows};
 
 #[derive(FromPyObject)]
 enum Values<'py> {

@@ -10,7 +10,7 @@ use super::column::ColumnSpec;
 use super::grammar::SpellingSpec;
 use super::sparse::SparseSpec;
 use crate::error::{ColumnName, Result};
-use crate::table::{BitRows, Column, FlagType, Float, Inference, Rows, Schema, Table};
+use crate::table::{BitRows, Column, FlagType, Float, Inference, Schema, Table};
 
 /// `nearwood._input.containers.Table`.
 #[derive(FromPyObject)]

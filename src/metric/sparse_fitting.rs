@@ -8,7 +8,7 @@ use super::preparation::Preparation;
 use super::sparse::SparseTerm;
 use crate::error::{Result, ensure};
 use crate::runtime::{Context, memory};
-use crate::table::{Missing, Rows, Schema, SparseColumns, SparseRows};
+use crate::table::{Missing, Schema, SparseColumns, SparseRows};
 use crate::transform::{FittedColumn, Scale, Scaler};
 
 impl Preparation {

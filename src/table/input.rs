@@ -9,18 +9,13 @@ use foldhash::HashMap;
 use super::arrow::{ArrowColumn, Meaning};
 use super::coded::BLOCK_ROWS;
 use super::grammar::Spelling;
+use super::limits::{MAX_COLUMNS, MAX_DENSIFIED_CELLS, MAX_ROWS};
 use super::{
-    BitRows, Cell, Coded, FlagType, Flags, Float, Numbers, Rows, SparseColumn, SparseColumns, SparseRows, Strided,
-    Value,
+    BitRows, Cell, Coded, FlagType, Flags, Float, Numbers, SparseColumn, SparseColumns, SparseRows, Strided, Value,
 };
 use crate::error::{ColumnName, Result, ensure, ensure_input, invalid};
 use crate::numeric::LARGEST_EXACT_INTEGER;
 use crate::runtime::{Context, items_per_task, memory, ranges};
-
-pub const MAX_ROWS: usize = u32::MAX as usize;
-pub const MAX_COLUMNS: usize = 1_000_000;
-/// The cells, zeros and all, of a sparse table that a model must hold in full: 1 GiB in float32.
-const MAX_DENSIFIED_CELLS: usize = 1 << 28;
 
 #[derive(Clone, Debug)]
 pub enum Column<'a> {

@@ -1,52 +1,11 @@
 //! Encoded rows, kept in float32 or as bits where that loses nothing, or sparse as they came.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{BitRows, Float, Numbers, SparseRows, map_columns};
+use super::{BitRows, Float, Grid, Rows, SparseRows, map_columns};
 use crate::error::{Result, ensure};
 use crate::runtime::{Context, items_per_task, memory};
-
-/// With gaps last.
-pub fn compare_cells(a: f64, b: f64) -> Ordering {
-    a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
-}
-
-/// A source of encoded rows.
-pub trait Rows: Sync {
-    fn rows(&self) -> usize;
-
-    fn width(&self) -> usize;
-
-    /// All rows one after another, where they already lie like that. Cells that are not finite still need [`Self::read`].
-    fn in_place(&self) -> Option<&Numbers<'_>> {
-        None
-    }
-
-    /// All rows, where they are sparse.
-    fn sparse(&self) -> Option<&SparseRows> {
-        None
-    }
-
-    /// Writes the rows one after another.
-    fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()>;
-}
-
-/// Encoded rows whose cells can be read one at a time.
-pub trait Grid: Rows {
-    /// Unchecked.
-    fn cell(&self, row: usize, column: usize) -> f64;
-
-    /// Cell by cell, with gaps last.
-    fn compare_rows(&self, a: usize, b: usize) -> Ordering {
-        if let Some(rows) = self.sparse() {
-            return rows.compare_rows(a, b);
-        }
-        let mut orders = (0..self.width()).map(|column| compare_cells(self.cell(a, column), self.cell(b, column)));
-        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub enum Cells {

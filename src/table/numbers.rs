@@ -1,12 +1,18 @@
 //! Columns of floats in either precision, borrowed where possible.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt::Debug;
 
 use bytemuck::Pod;
 
 use crate::error::Result;
 use crate::runtime::memory;
+
+/// With gaps last.
+pub fn compare_cells(a: f64, b: f64) -> Ordering {
+    a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
+}
 
 /// `f32` or `f64`.
 pub trait Float: Pod + Into<f64> + PartialOrd + Debug + Send + Sync {

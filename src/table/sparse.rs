@@ -1,14 +1,10 @@
 //! Rows that store only their cells other than 0.
 
 use std::cmp::Ordering;
-use std::ops::Range;
 
-use super::{Float, MAX_ROWS, Rows, compare_cells};
+use super::{Float, MAX_ROWS, MAX_SPARSE_COLUMNS, compare_cells};
 use crate::error::{Result, ensure, ensure_input};
-use crate::runtime::{Context, items_per_task, memory, ranges};
-
-/// One number is left over, to stand for all the columns that a model does not list.
-pub const MAX_SPARSE_COLUMNS: usize = u32::MAX as usize;
+use crate::runtime::{Context, memory};
 
 /// A stored cell. It is packed, so that equal rows have equal bytes.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
@@ -74,21 +70,6 @@ impl SparseRows {
         Ok(table)
     }
 
-    pub fn from_dense(rows: &dyn Rows, context: &Context) -> Result<Self> {
-        let (width, mut table) = (rows.width(), Self::empty(rows.width()));
-        let step = items_per_task(width);
-        let mut cells = memory::zeroed_grid(step.min(rows.rows()), width)?;
-        for block in ranges(rows.rows(), step) {
-            context.check()?;
-            let cells = &mut cells[..block.len() * width];
-            rows.read(block, cells)?;
-            for row in cells.chunks_exact(width) {
-                table.push((0..).zip(row).map(|(column, &value)| Entry { column, value }))?;
-            }
-        }
-        Ok(table)
-    }
-
     /// For rows that come from a file: each one's number of entries, and the entries.
     pub fn restore(width: usize, lengths: &[u32], entries: Vec<Entry>) -> Result<Self> {
         let ends = lengths.iter().scan(0, |end, &length| {
@@ -109,6 +90,14 @@ impl SparseRows {
     pub fn push(&mut self, row: impl Iterator<Item = Entry>) -> Result<()> {
         row.filter(|entry| entry.value != 0.0).try_for_each(|entry| memory::push(&mut self.entries, entry))?;
         memory::push(&mut self.starts, self.entries.len())
+    }
+
+    pub fn rows(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
     }
 
     #[inline]
@@ -171,25 +160,6 @@ impl SparseRows {
         let mut taken = Self::empty(self.width);
         taken.extend(self, rows.iter().map(|&row| row as usize))?;
         Ok(taken)
-    }
-}
-
-impl Rows for SparseRows {
-    fn rows(&self) -> usize {
-        self.starts.len() - 1
-    }
-
-    fn width(&self) -> usize {
-        self.width
-    }
-
-    fn sparse(&self) -> Option<&SparseRows> {
-        Some(self)
-    }
-
-    fn read(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
-        rows.zip(out.chunks_exact_mut(self.width)).for_each(|(row, out)| self.unpack(row, 0, out));
-        Ok(())
     }
 }
 

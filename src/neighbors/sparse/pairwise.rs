@@ -4,7 +4,7 @@ use super::postings::Postings;
 use crate::error::Result;
 use crate::metric::{SparseSpace, SparseTerm};
 use crate::runtime::{Context, items_per_task, ranges};
-use crate::table::{Rows, SparseRows};
+use crate::table::SparseRows;
 
 /// Writes the distance from each row of `a` to each row of `b`, or of `a` itself, row by row.
 pub fn sparse_pairwise_distances(

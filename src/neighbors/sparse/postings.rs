@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::metric::{SparseCell, SparseSpace, SparseTerm};
 use crate::runtime::{Context, items_per_task, memory, ranges};
 use crate::simd::Backend;
-use crate::table::{Entry, Rows, SparseColumns, SparseRows};
+use crate::table::{Entry, SparseColumns, SparseRows};
 
 /// Finding an entry's column and scaling it costs about as much as this many cell operations.
 const CELLS_PER_ENTRY: usize = 16;
