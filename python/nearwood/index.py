@@ -145,7 +145,10 @@ def _among(index: _core.Index, among: Any) -> NDArray[np.int64] | None:
 
 
 def radii_of(radius: ArrayLike) -> list[float]:
-    radii: list[float] = np.asarray(radius, dtype=np.float64).ravel().tolist()
+    try:
+        radii: list[float] = np.asarray(radius, dtype=np.float64).ravel().tolist()
+    except (TypeError, ValueError):
+        raise ValueError(f"radius must be a number, or one for each query, not {radius!r}") from None
     return radii
 
 

@@ -11,6 +11,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from nearwood import _core
+from nearwood._collecting import collected
 from nearwood._input.containers import Table, read_table
 from nearwood._options.checks import integer, is_auto, jobs, one_of
 from nearwood._options.metrics import missing_in_use, resolve_default, scale_in_use
@@ -43,7 +44,7 @@ class NearestNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEs
         How numeric columns are scaled. Under the Minkowski family, `"auto"` standardises a table that has categories or
         dates, and leaves one of numbers alone.
     missing : {"impute", "ignore", "error"}
-        As for `KNNClassifier`. A filled row that was nearly blank is also kept as far off as a stranger.
+        As for `KNNClassifier`. A filled row that had gaps in most columns is also kept as far off as a stranger.
     mode : {"distance", "connectivity"}
         Whether the graph of `transform` holds distances or ones.
     categorical_features, ignore_features, missing_values, n_jobs, verbose
@@ -98,6 +99,8 @@ class NearestNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEs
         one_of("mode", self.mode, _MODES)
         if self.n_neighbors is not None:
             integer("n_neighbors", self.n_neighbors, 1)
+        if self.radius is not None:
+            radii_of(self.radius)
         table = read_table(X)
         metric = resolve_default(self.metric, self.p, self.metric_params, table)
         missing = missing_in_use(self.missing, self.metric)
@@ -163,7 +166,17 @@ class NearestNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEs
         A fitted row is its own nearest neighbour, so with distances each row gets one more than `n_neighbors`.
         """
         k = integer("n_neighbors", self.n_neighbors, 1) + (self.mode == "distance")
+        if k > self.n_samples_fit_:
+            raise ValueError(
+                f"n_neighbors={self.n_neighbors} with mode={self.mode!r} needs {k} fitted rows, "
+                f"but there are only {self.n_samples_fit_}"
+            )
         return self.kneighbors_graph(self._read(X), k, self.mode)
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Return the graph of a table's own rows."""
+        # A stream can be read only once.
+        return self.fit(X := collected(X)).transform(X)
 
     def _queries(self, X: Any) -> Table | None:
         return None if X is None else self._read(X)
@@ -174,9 +187,11 @@ class NearestNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEs
             return index.nearest(self._queries(X), k, None, jobs(self.n_jobs))
 
     def _within(self, X: Any, radius: ArrayLike | None) -> _Found:
-        index, radii = self._fitted(), radii_of(self.radius if radius is None else radius)
+        index, radius = self._fitted(), self.radius if radius is None else radius
+        if radius is None:
+            raise ValueError("radius is None both in this call and in the estimator: give one")
         with progress(self.verbose, "search"):
-            return index.within(self._queries(X), radii, None, jobs(self.n_jobs))
+            return index.within(self._queries(X), radii_of(radius), None, jobs(self.n_jobs))
 
     def _graph(self, found: _Found, mode: str) -> Any:
         distances, rows, counts = found
