@@ -5,7 +5,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 CHECKED := $(abspath target/checked-wheel)
 
-.PHONY: build demo test test-checked test-arm lint docs soak bench accuracy bench-kernels
+.PHONY: build demo test test-checked test-consumers test-arm lint docs soak bench accuracy bench-kernels
 .DEFAULT_GOAL := build
 
 $(VENV)/.created:
@@ -35,6 +35,10 @@ test-checked: build $(VENV)/.group-test
 	$(BIN)/maturin build --profile checked --interpreter "$(abspath $(BIN))/python" --out "$(CHECKED)"
 	$(BIN)/python -m pip install --quiet --target "$(CHECKED)/site" --no-deps "$(CHECKED)"/*.whl
 	PYTHONPATH="$(CHECKED)/site" HYPOTHESIS_PROFILE=checked $(BIN)/pytest -n auto tests/properties
+
+# NearestNeighbors inside umap-learn and imbalanced-learn.
+test-consumers: build $(VENV)/.group-consumers
+	$(BIN)/pytest tests/consumers
 
 # make test-arm [ARM_TOOLS=folder]. Needs micromamba, qemu-user and a cross compiler, and says which is missing.
 test-arm:
