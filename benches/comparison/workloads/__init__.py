@@ -11,6 +11,7 @@ from . import (
     imputing,
     pairwise,
     published,
+    radius_graph,
     regression,
     scoring,
     search,
@@ -22,6 +23,7 @@ from . import (
 TIMED = [
     *search.WORKLOADS,
     *graph.WORKLOADS,
+    *radius_graph.WORKLOADS,
     *sparse_rows.WORKLOADS,
     *growing.WORKLOADS,
     *classification.WORKLOADS,

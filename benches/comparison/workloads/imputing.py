@@ -58,7 +58,7 @@ def _load(_: Sources, share: float, has_sparse_column: bool) -> Data:
     return {"table": table}
 
 
-def _workload(name: str, share: float, *, has_sparse_column: bool = False) -> Workload:
+def _workload(name: str, share: float, *, has_sparse_column: bool = False, target: float = 1) -> Workload:
     sparse = " and a column nearly empty" if has_sparse_column else ""
     return Workload(
         name=f"impute-{name}",
@@ -67,12 +67,12 @@ def _workload(name: str, share: float, *, has_sparse_column: bool = False) -> Wo
         contenders={NEARWOOD: nearwood, SCIKIT_LEARN: scikit_learn},
         judge=_judge,
         share_label="rows right",
-        target=1,
+        target=target,
     )
 
 
 WORKLOADS = [
-    _workload("few-gaps", 0.05),
+    _workload("few-gaps", 0.05, target=20),
     _workload("many-gaps", 0.3),
     _workload("sparse-column", 0.05, has_sparse_column=True),
 ]
