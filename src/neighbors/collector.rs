@@ -171,6 +171,11 @@ impl Collector {
 
     /// Drops the candidates that are beyond the limit, and returns the others.
     pub fn tidy(&mut self) -> &mut [Candidate] {
+        if self.k == 0 {
+            // A radius never moves, so this is not worth asking for again.
+            self.tidy_at = usize::MAX;
+            return &mut self.candidates;
+        }
         if self.k > SORTED && self.candidates.len() >= self.k {
             let (_, kth, _) =
                 self.candidates.select_nth_unstable_by_key(self.k - 1, |candidate| ordered_bits(candidate.greatest));

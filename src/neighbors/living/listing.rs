@@ -1,6 +1,7 @@
 //! Neighbours as lists of rows, ordered by (distance, row number).
 
 use super::index::LivingIndex;
+use super::neighborhoods::{Neighbor, Neighborhoods};
 use super::search::Match;
 use crate::error::{Result, ensure};
 use crate::neighbors::collector::Wanted;
@@ -8,15 +9,6 @@ use crate::neighbors::planner::RADIUS_NEIGHBORS;
 use crate::neighbors::queries::Queries;
 use crate::runtime::{Context, memory, ranges};
 use crate::table::Rows;
-
-/// The neighbours of all queries, one query after another.
-#[derive(Debug, Default)]
-pub struct Neighborhoods {
-    pub distances: Vec<f64>,
-    pub rows: Vec<i64>,
-    /// How many neighbours each query has.
-    pub counts: Vec<i64>,
-}
 
 /// Whose neighbours are listed.
 #[derive(Clone, Copy)]
@@ -52,8 +44,10 @@ impl LivingIndex {
         };
         let mut merged = Vec::new();
         for tied in matches.chunk_by(|a, b| a.distance == b.distance) {
-            if let [only] = tied {
-                for number in numbers(only).take(most) {
+            if let [only] = tied
+                && let Some(number) = self.segments[only.segment as usize].only_number_at(only.point)
+            {
+                if most > 0 && Some(number) != own {
                     take(only.distance, number)?;
                     most -= 1;
                 }
@@ -165,23 +159,11 @@ impl LivingIndex {
         let least = if self.metric.can_be_negative() { f64::NEG_INFINITY } else { 0.0 };
         ensure!(radii.iter().all(|radius| *radius >= least), "a radius must be 0 or more");
         let wanted = |query: usize| Wanted::Within(radii[query % radii.len()]);
-        let mut lists: Vec<Vec<(f64, u32)>> = memory::filled(Vec::new(), count)?;
+        let mut lists: Vec<Vec<Neighbor>> = memory::filled(Vec::new(), count)?;
         self.answer_each((asking, &mut lists), (&wanted, RADIUS_NEIGHBORS), context, |list, matches, own| {
             memory::reserve(list, matches.len())?;
-            self.list(matches, own, usize::MAX, |distance, number| memory::push(list, (distance, number)))
+            self.list(matches, own, usize::MAX, |distance, number| memory::push(list, Neighbor { distance, number }))
         })?;
-        let total = lists.iter().map(Vec::len).sum();
-        let mut all = Neighborhoods {
-            distances: memory::with_capacity(total)?,
-            rows: memory::with_capacity(total)?,
-            counts: memory::with_capacity(count)?,
-        };
-        for (step, list) in lists.into_iter().enumerate() {
-            context.check_now_and_then(step)?;
-            all.distances.extend(list.iter().map(|(distance, _)| distance));
-            all.rows.extend(list.iter().map(|&(_, row)| i64::from(row)));
-            all.counts.push(list.len() as i64);
-        }
-        Ok(all)
+        Neighborhoods::joined(lists, context)
     }
 }

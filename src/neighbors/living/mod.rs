@@ -8,10 +8,12 @@
 mod changes;
 mod index;
 mod listing;
+mod neighborhoods;
 mod search;
 mod segment;
 
 pub use index::LivingIndex;
-pub use listing::{Asking, Neighborhoods};
+pub use listing::Asking;
+pub use neighborhoods::Neighborhoods;
 pub use search::Match;
 pub use segment::Segment;

@@ -79,6 +79,15 @@ impl Segment {
         self.index().groups().rows(point as usize).iter().copied().filter(|&row| self.keeps(row))
     }
 
+    /// The number of a point that was built from one row, if that counts.
+    #[inline]
+    pub(super) fn only_number_at(&self, point: u32) -> Option<u32> {
+        match *self.index().groups().rows(point as usize) {
+            [row] if self.keeps(row) => Some(self.number(row)),
+            _ => None,
+        }
+    }
+
     pub(super) fn kept_rows(&self) -> Result<Vec<u32>> {
         self.kept.as_ref().map_or_else(|| memory::collect(0..self.capacity() as u32), |kept| kept.list())
     }
