@@ -20,8 +20,10 @@ pub fn transpose<S: Simd>(simd: S, cells: &[f64], first: usize, panel: &mut [Lan
             }
             let (even, odd) = (rows[0].interleave(rows[2]), rows[1].interleave(rows[3]));
             let (left, right) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
-            for (column, lanes) in columns.iter_mut().zip([left.0, left.1, right.0, right.1]) {
-                lanes.store_slice(&mut column.0[first + row..][..4]);
+            // Indexed, since an array's iterator can stay on the stack, where reading it back stalls.
+            let transposed = [left.0, left.1, right.0, right.1];
+            for i in 0..4 {
+                transposed[i].store_slice(&mut columns[i].0[first + row..][..4]);
             }
         }
     }

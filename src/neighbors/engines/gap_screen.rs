@@ -208,6 +208,7 @@ impl Survivors {
             return;
         }
         let places = points.iter().map(|&point| point as usize);
+        places.clone().for_each(|point| searcher.points.prefetch(point));
         let keys = query.gathered_keys((searcher.backend, searcher.points), places, &mut self.panel);
         for (&point, key) in points.iter().zip(keys) {
             if self.ledger.is_open(position) {
