@@ -80,7 +80,7 @@ impl Segment {
     }
 
     /// The number of a point that was built from one row, if that counts.
-    #[inline]
+    #[inline(always)]
     pub(super) fn only_number_at(&self, point: u32) -> Option<u32> {
         match *self.index().groups().rows(point as usize) {
             [row] if self.keeps(row) => Some(self.number(row)),
