@@ -8,11 +8,13 @@
 mod changes;
 mod index;
 mod listing;
+mod neighborhoods;
 mod search;
 mod segment;
 
 pub use changes::Choice;
 pub use index::LivingIndex;
-pub use listing::{Asking, Neighborhoods};
+pub use listing::Asking;
+pub use neighborhoods::Neighborhoods;
 pub use search::Match;
 pub use segment::Segment;
