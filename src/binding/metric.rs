@@ -60,7 +60,7 @@ impl From<&FittedColumn> for records::FittedColumn {
             }
             Scaler::Flat => Self { range: 0.0, ..plain },
             // Only prototypes show their columns, and they encode no categories.
-            Scaler::ByCode(_) | Scaler::Curve(_) | Scaler::IsGap | Scaler::IsBlank => plain,
+            Scaler::ByCode(_) | Scaler::Curve(_) | Scaler::IsGap | Scaler::IsBlank { .. } => plain,
         }
     }
 }

@@ -21,9 +21,14 @@ pub fn with_blank_flag(
 ) -> Result<Vec<FittedColumn>> {
     let term = metric.properties().term;
     let can_flag = metric.is_minkowski() && matches!(term, Term::Square | Term::Absolute);
-    let is_blank = |row: usize| is_nearly_blank(columns.iter().map(|column| rows.cell(row, column.source)));
-    let fills = schema.missing == Missing::Impute && !schema.is_sparse() && rows.has_gaps();
-    if !(can_flag && fills && (0..rows.rows()).any(is_blank)) {
+    if !(can_flag && schema.missing == Missing::Impute && !schema.is_sparse() && rows.has_gaps()) {
+        return Ok(columns);
+    }
+    let present = |row: usize| columns.iter().filter(|column| !rows.cell(row, column.source).is_nan()).count() as u32;
+    let mut counts = memory::collect((0..rows.rows()).map(present))?;
+    // The upper quartile: neither columns that few rows fill, nor a majority of blank rows, can move it far.
+    let usual_cells = *counts.select_nth_unstable(3 * rows.rows() / 4).1;
+    if !counts.iter().any(|&count| is_nearly_blank(count as usize, usual_cells)) {
         return Ok(columns);
     }
     let (transform, mut sum) = (Transform::new(&columns), ExactSum::default());
@@ -36,7 +41,8 @@ pub fn with_blank_flag(
         sum.add(terms.fold(0.0, |total, term| total + term));
     }
     let axis = Axis { weight: sum.total() / rows.rows() as f64, ..Axis::PLAIN };
-    let flag = FittedColumn { source: columns[0].source, fill: Some(0.0), scaler: Scaler::IsBlank, axis };
+    let flag =
+        FittedColumn { source: columns[0].source, fill: Some(0.0), scaler: Scaler::IsBlank { usual_cells }, axis };
     // No row differs from the middle, or their distances overflow anyway.
     columns.extend(flag.check(schema).is_ok().then_some(flag));
     Ok(columns)

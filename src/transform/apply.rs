@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::{FittedColumn, Scaler};
 
-/// Whether most of a row's cells are gaps.
+/// Whether a row with so many cells that are no gaps has under half of the `usual` number.
 #[inline(always)]
-pub fn is_nearly_blank(cells: impl ExactSizeIterator<Item = f64>) -> bool {
-    cells.len() < 2 * cells.filter(|cell| cell.is_nan()).count()
+pub fn is_nearly_blank(present: usize, usual: u32) -> bool {
+    2 * present < usual as usize
 }
 
 #[derive(Clone, Debug, Default)]
@@ -22,7 +22,8 @@ pub struct Transform {
     lookups: Vec<(usize, Scaler)>,
     imputes: bool,
     scales: bool,
-    flags_blank_rows: bool,
+    /// That of [`Scaler::IsBlank`], if the last column is one.
+    usual_cells: Option<u32>,
 }
 
 impl Transform {
@@ -36,8 +37,8 @@ impl Transform {
             }
             let (centre, spread) = match column.scaler {
                 Scaler::Linear { centre, spread } => (centre, spread),
-                Scaler::IsBlank => {
-                    columns.flags_blank_rows = true;
+                Scaler::IsBlank { usual_cells } => {
+                    columns.usual_cells = Some(usual_cells);
                     (0.0, 1.0)
                 }
                 ref other => {
@@ -75,10 +76,10 @@ impl Transform {
             cells(run.start, &mut out[start..start + run.len()]);
             start += run.len();
         }
-        if self.flags_blank_rows
+        if let Some(usual) = self.usual_cells
             && let Some((flag, cells)) = out.split_last_mut()
         {
-            *flag = f64::from(is_nearly_blank(cells.iter().copied()));
+            *flag = f64::from(is_nearly_blank(cells.iter().filter(|cell| !cell.is_nan()).count(), usual));
         }
         if self.imputes {
             for (value, &fill) in out.iter_mut().zip(&self.fills) {

@@ -61,7 +61,7 @@ impl FittedColumn {
         };
         let fills_code = self.fill.is_none_or(|fill| fill == MISSING_CATEGORY);
         let suits = field.is_some_and(|field| match (field.vocabulary(), &self.scaler) {
-            (_, Scaler::IsBlank) => !categorical,
+            (_, Scaler::IsBlank { .. }) => !categorical,
             (Some(known), Scaler::ByCode(values)) => {
                 !categorical && fills_code && values.len() == known.categories().len() + SPECIAL_CODES
             }

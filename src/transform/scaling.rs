@@ -35,8 +35,10 @@ pub enum Scaler {
     Curve(Curve),
     /// 1 for a gap, and 0 for any value.
     IsGap,
-    /// 1 for a row that has gaps in most of the columns before this one, and 0 for any other. It comes last.
-    IsBlank,
+    /// 1 for a row with values in under half of `usual_cells` of the columns before it, and else 0. It comes last.
+    IsBlank {
+        usual_cells: u32,
+    },
 }
 
 impl Scaler {
@@ -87,7 +89,7 @@ impl Scaler {
             Self::ByCode(values) => *values.get((value + 2.0) as usize).unwrap_or(&values[(UNSEEN + 2.0) as usize]),
             Self::Curve(curve) => curve.apply(value),
             Self::IsGap => f64::from(value.is_nan()),
-            Self::IsBlank => value,
+            Self::IsBlank { .. } => value,
         }
     }
 
@@ -99,7 +101,7 @@ impl Scaler {
                 let Ranks { knots, last_positions } = &**ranks;
                 are_knots(knots) && knots.len() == last_positions.len() && last_positions.is_sorted_by(|a, b| a < b)
             }
-            Self::Flat | Self::IsGap | Self::IsBlank => true,
+            Self::Flat | Self::IsGap | Self::IsBlank { .. } => true,
             Self::Curve(curve) => curve.is_valid(),
             Self::ByCode(values) => values.iter().all(|value| value.is_finite()),
         }

@@ -37,7 +37,7 @@ impl View {
             Scaler::Linear { .. } | Scaler::Flat => Self::Scaled,
             Scaler::Rank(_) => Self::Rank,
             Scaler::Curve(_) => Self::Curve,
-            Scaler::IsGap | Scaler::IsBlank => Self::Gap,
+            Scaler::IsGap | Scaler::IsBlank { .. } => Self::Gap,
             Scaler::ByCode(_) => Self::Vdm,
         }
     }

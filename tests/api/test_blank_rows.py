@@ -45,6 +45,13 @@ def test_a_nearly_blank_record_is_few_rows_neighbour(blank_share, is_mixed, metr
     assert share_with_a_blank_neighbour(nw.NearestNeighbors(metric=metric), table) <= an_ordinary_rows_share
 
 
+def test_columns_that_few_rows_fill_do_not_hide_it():
+    rng = np.random.default_rng(1)
+    rare = pd.DataFrame(rng.normal(size=(ROWS, 2 * COLUMNS))).mask(rng.random((ROWS, 2 * COLUMNS)) < 0.97)
+    table = records(0.9, is_mixed=False).join(rare.add_prefix("rare"))
+    assert share_with_a_blank_neighbour(nw.NearestNeighbors(), table) <= BLANK_ROWS * 5 / ROWS
+
+
 def test_it_is_most_rows_neighbour_when_only_filled_and_under_gower():
     table = records(0.9, is_mixed=False)
     assert share_with_a_blank_neighbour(nw.NearestNeighbors(), table.fillna(table.median())) > 0.5

@@ -124,6 +124,7 @@ DAMAGE = {
     ],
     "nearest": [
         {"columns.scaler/0": 6},
+        *({"columns.numbers/4": count} for count in (0, 1.5, 3, np.nan)),
         {"columns.weight/2": 0},
         {"columns.is_category/2": 1},
         {"description/next_number": 9},

@@ -15,14 +15,20 @@ SUMS_OF_TERMS = {"euclidean": "sqeuclidean", "sqeuclidean": "sqeuclidean", "manh
 """The metrics that take a flag for blank rows, each with the one that gives its sum over the columns."""
 
 
-def is_nearly_blank(row: Row, columns: Sequence[int]) -> bool:
-    return 2 * sum(row[j] is None for j in columns) > len(columns)
+def present_cells(row: Row, columns: Sequence[int]) -> int:
+    return sum(row[j] is not None for j in columns)
+
+
+def are_nearly_blank(rows: Table, fitted: Table, columns: Sequence[int]) -> list[bool]:
+    """Whether each row has under half as many cells as the upper quartile of the fitted rows."""
+    usual = sorted(present_cells(row, columns) for row in fitted)[3 * len(fitted) // 4]
+    return [2 * present_cells(row, columns) < usual for row in rows]
 
 
 def flag_weight(space: Space, cells: Table) -> float:
     """The mean sum of terms between a row and one of nothing but fills. It is 0 where no row needs a flag."""
     metric = space.metric
-    if metric.name not in SUMS_OF_TERMS or not any(is_nearly_blank(row, space.columns) for row in cells):
+    if metric.name not in SUMS_OF_TERMS or not any(are_nearly_blank(cells, cells, space.columns)):
         return 0.0
     [middle] = space.transform([[None] * len(cells[0])])
     terms = Metric(SUMS_OF_TERMS[metric.name], metric.p, {"w": metric.weights.values()}, [middle], metric.categorical)
@@ -68,7 +74,8 @@ class NearestNeighbors(DistanceEstimator):
         rows = super().measured(cells)
         if not self.flag_weight_:
             return rows
-        return [[*row, float(is_nearly_blank(own, self.space_.columns))] for row, own in zip(rows, cells, strict=True)]
+        flags = are_nearly_blank(cells, self.cells_, self.space_.columns)
+        return [[*row, float(flag)] for row, flag in zip(rows, flags, strict=True)]
 
     def kneighbors(self, X: Table | None, n_neighbors: int) -> Found:
         return unzip([nearest(own, n_neighbors)[:n_neighbors] for own in self.candidates(X)])

@@ -71,14 +71,15 @@ pub fn write_columns(writer: &mut Writer, columns: &[FittedColumn]) -> Result<()
             Scaler::ByCode(_) => BY_CODE,
             Scaler::Curve(_) => CURVE,
             Scaler::IsGap => IS_GAP,
-            Scaler::IsBlank => IS_BLANK,
+            Scaler::IsBlank { .. } => IS_BLANK,
         }
     }
     fn numbers(column: &FittedColumn) -> Vec<f64> {
         match &column.scaler {
             &Scaler::Linear { centre, spread } => vec![centre, spread],
             Scaler::Rank(ranks) => ranks.knots.clone(),
-            Scaler::Flat | Scaler::IsGap | Scaler::IsBlank => Vec::new(),
+            Scaler::Flat | Scaler::IsGap => Vec::new(),
+            &Scaler::IsBlank { usual_cells } => vec![usual_cells.into()],
             Scaler::Curve(Curve { knots, heights }) => [&knots[..], heights].concat(),
             Scaler::ByCode(values) => values.clone(),
         }
@@ -118,7 +119,9 @@ pub fn read_columns(reader: &Reader) -> Result<Vec<FittedColumn>> {
                 Scaler::Curve(Curve { knots: knots.to_vec(), heights: heights.to_vec() })
             }
             (IS_GAP, []) => Scaler::IsGap,
-            (IS_BLANK, []) if at > 0 && at + 1 == count => Scaler::IsBlank,
+            (IS_BLANK, &[usual]) if at + 1 == count && usual.fract() == 0.0 && (1.0..=at as f64).contains(&usual) => {
+                Scaler::IsBlank { usual_cells: usual as u32 }
+            }
             _ => return Err(invalid!("a column's scaler is invalid")),
         };
         let axis = Axis { categorical: is_category[at] != 0, weight: weights[at], range: ranges[at] };
