@@ -231,9 +231,8 @@ def test_more_neighbours_than_any_table_has():
 def test_bad_input_is_refused():
     with pytest.raises(NotFittedError):
         nw.KNNImputer().transform([[0.0]])
-    for call in (nw.KNNImputer().fit, nw.KNNImputer().fit(np.eye(3)).transform):
-        with pytest.raises(TypeError, match="sparse matrices are not supported"):
-            call(scipy.sparse.eye(3, format="csr"))
+    with pytest.raises(nw.InputError, match="sparse table is too large"):
+        nw.KNNImputer().fit(scipy.sparse.eye(100_000, format="csr"))
     with pytest.raises(nw.InputError, match="infinity") as caught:
         nw.KNNImputer().fit([[0.0, 1.0]]).transform([[0.0, 1.0], [0.0, np.inf]])
     assert (caught.value.row, caught.value.column) == (1, 1)

@@ -14,6 +14,7 @@ import polars.testing
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+from scipy import sparse
 
 import nearwood as nw
 
@@ -366,3 +367,16 @@ def test_a_table_without_gaps_or_rows_comes_back_equal(make):
         result = imputer.transform(table)
         assert result is not table
         assert repr(result) == repr(table)
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csc_matrix, sparse.coo_array, sparse.dok_matrix])
+@pytest.mark.parametrize(("gap", "dtype"), [(np.nan, np.float32), (0, np.float64), (0, np.int16)])
+def test_a_sparse_matrix(kind, gap, dtype):
+    dense = np.array([[1, 10, 0], [2, 20, 4], [50, 90, 0], [1, gap, 6]], dtype)
+    imputer = nw.KNNImputer(2, scale=None, missing_values=[gap])
+    expected, given = imputer.fit_transform(dense), kind(dense)
+    filled = imputer.fit_transform(given)
+    assert (type(filled), filled.dtype, expected[3, 1]) == (kind, dtype, 15)
+    np.testing.assert_array_equal(filled.toarray(), expected)
+    np.testing.assert_array_equal(given.toarray(), dense)
+    assert nw.verify(imputer, given, train=(given,)).ok

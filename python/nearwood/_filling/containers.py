@@ -19,6 +19,7 @@ from nearwood._filling.rows import Rows, with_cells, with_items
 from nearwood._input.arrow import is_arrow
 from nearwood._input.containers import as_record
 from nearwood._input.pandas_frames import is_pandas, stored_array
+from nearwood._input.sparse import is_sparse
 
 
 def _is_of(value: Any, library: str, *classes: str) -> bool:
@@ -75,6 +76,30 @@ class _Matrix(_Array):
 
     def column(self, position: int) -> ArrayColumn:
         return ArrayColumn(np.asarray(self.data)[:, position])
+
+
+class _SparseMatrix(Container):
+    """A gap is a stored NaN, unless 0 is one of the `missing_values`."""
+
+    @cached_property
+    def _by_column(self) -> Any:
+        return self.data.tocsc()
+
+    def column(self, position: int) -> ArrayColumn:
+        return ArrayColumn(self._by_column[:, [position]].toarray().ravel())
+
+    def filled(self, fills: Mapping[int, Fill]) -> Any:
+        if not fills:
+            return self.data.copy()
+        rows = np.concatenate([fill.rows for fill in fills.values()])
+        columns = np.repeat(list(fills), [len(fill.rows) for fill in fills.values()])
+        values = np.concatenate([self.column(position).values(fill) for position, fill in fills.items()])
+        given, shape = self.data.tocoo(), self.data.shape
+        stays = ~np.isin(
+            np.ravel_multi_index((given.row, given.col), shape), np.ravel_multi_index((rows, columns), shape)
+        )
+        places = np.append(given.row[stays], rows), np.append(given.col[stays], columns)
+        return type(given)((np.append(given.data[stays], values), places), shape).asformat(self.data.format)
 
 
 class _StructuredArray(Container):
@@ -194,6 +219,8 @@ def container_of(data: Any, names: list[str] | None) -> Container:
         return _PolarsFrame(data, names)
     if _is_of(data, "pyarrow", "Table", "RecordBatch"):
         return _ArrowTable(data, names)
+    if is_sparse(data):  # One format is a mapping.
+        return _SparseMatrix(data, names)
     if isinstance(data, Mapping):
         return _Columns(data, names)
     if is_arrow(data):

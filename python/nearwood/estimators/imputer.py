@@ -9,28 +9,16 @@ from sklearn.utils import Tags
 
 from nearwood import _core
 from nearwood._collecting import collected
-from nearwood._errors import InputError, InputTypeError, column_title
+from nearwood._errors import InputError, column_title
 from nearwood._filling.containers import container_of
 from nearwood._filling.fill import Fill, FittedColumn
 from nearwood._filling.training import examples_of, fitted_columns
 from nearwood._input.containers import Table, read_table
-from nearwood._input.sparse import is_sparse
 from nearwood._options.checks import integer, jobs, one_of
 from nearwood._options.metrics import SCALES
 from nearwood._progress import progress
 from nearwood.estimators._base import CoreEstimator
 from nearwood.estimators._training import reading
-
-
-def _fillable(X: Any) -> Any:
-    """Return the table in memory, since it is read again to be given back."""
-    if is_sparse(X):
-        raise InputTypeError(
-            "sparse matrices are not supported by KNNImputer: a cell that is not stored is 0, and no gap. "
-            "Pass X.toarray(), with NaN for each gap",
-            kind="type",
-        )
-    return collected(X)
 
 
 class KNNImputer(OneToOneFeatureMixin, TransformerMixin, CoreEstimator[_core.Imputer]):  # type: ignore[misc]
@@ -93,7 +81,7 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, CoreEstimator[_core.Imp
             one_of("weights", self.weights, ["uniform", "distance", "inverse_square"]),
             one_of("scale", self.scale, [*SCALES, None]),
         )
-        table = read_table(X := _fillable(X))
+        table = read_table(X := collected(X))
         how = reading(table, self.categorical_features, self.ignore_features, "ignore", self.missing_values)
         with progress(self.verbose, "fit"):
             imputer = _core.Imputer(table, how, *options, jobs(self.n_jobs))
@@ -104,7 +92,7 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, CoreEstimator[_core.Imp
     def transform(self, X: Any) -> Any:
         """Return a copy of `X`, in the same container and types, with its gaps filled."""
         imputer = self._fitted()
-        table = self._read(X := _fillable(X))
+        table = self._read(X := collected(X))
         with progress(self.verbose, "transform"):
             found = imputer.fill(table, jobs(self.n_jobs))
         positions = self._positions(table)
@@ -150,6 +138,6 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, CoreEstimator[_core.Imp
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32", "float16"]
         return tags
