@@ -27,14 +27,18 @@ def pairwise_distances(
     Parameters
     ----------
     A, B : tables
-        Without `B`, `A` is compared with itself. Gower's ranges and Mahalanobis's default covariance come from `A`.
+        Without `B`, `A` is compared with itself. Whatever a metric learns comes from `A` alone: Gower's ranges,
+        Mahalanobis's covariance, or the variances of `"seuclidean"`.
     metric : str
-        `"euclidean"`, `"sqeuclidean"`, `"manhattan"`, `"chebyshev"`, `"minkowski"`, `"cosine"`, `"hamming"`,
-        `"jaccard"`, `"mahalanobis"`, `"haversine"` or `"gower"`.
+        `"euclidean"`, `"sqeuclidean"`, `"manhattan"`, `"chebyshev"`, `"minkowski"`, `"hamming"`, `"gower"`,
+        or across gaps `"nan_euclidean"`. For numbers only: `"seuclidean"`, `"mahalanobis"`, `"cosine"`,
+        `"correlation"`, `"canberra"`, `"braycurtis"`, `"jensenshannon"`, `"haversine"`, or `"inner_product"`, which is
+        negated so that smaller is nearer. For the sets of columns that are not 0: `"jaccard"`, `"dice"`, `"yule"`,
+        `"rogerstanimoto"`, `"russellrao"` or `"sokalsneath"`. A callable is refused.
     p : float, optional
         The Minkowski power. Given alone, it selects that metric.
     metric_params : dict, optional
-        `w`, one weight a column; for Mahalanobis, `V` or `VI`.
+        `w`, one weight a column; for Mahalanobis, `V` or `VI`; for `"seuclidean"`, the variances `V`.
     n_jobs : int, optional
         The number of threads; by default every core, capped by `OMP_NUM_THREADS`.
     """

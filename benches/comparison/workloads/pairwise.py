@@ -35,6 +35,13 @@ def scikit_learn(data: Data) -> Run:
     return lambda: pairwise_distances(*_tables(data))
 
 
+def scipy_options(metric: str, queries: Any) -> dict[str, Any]:
+    """Left to itself, `cdist` would take its statistics from both tables, and again for each thread's part."""
+    if metric == "seuclidean":
+        return {"V": queries.var(axis=0, ddof=1)}
+    return {"VI": metrics.precision_of(queries)} if metric == "mahalanobis" else {}
+
+
 def scipy(data: Data, metric: str = "euclidean") -> Run:
     from scipy.spatial.distance import cdist
 
@@ -43,8 +50,7 @@ def scipy(data: Data, metric: str = "euclidean") -> Run:
     # `cdist` has no threads of its own, but it releases the GIL.
     def run() -> Any:
         matrix = np.empty((len(queries), len(stored)))
-        # Left to itself, it would take another covariance for each part.
-        options = {"VI": metrics.precision_of(queries)} if metric == "mahalanobis" else {}
+        options = scipy_options(metric, queries)
         parts = np.array_split(queries, THREADS), np.array_split(matrix, THREADS)
         with ThreadPoolExecutor(THREADS) as pool:
             list(pool.map(lambda part, out: cdist(part, stored, metric, out=out, **options), *parts))

@@ -156,6 +156,15 @@ WORKLOADS = [
         synthetic=True,
     ),
     _search(
+        "inner-product",
+        "inner product, blobs 100k x 128 float32, 10k queries",
+        partial(_blobs, rows=100_000, columns=128, queries=10_000, dtype=np.float32),
+        {"faiss": partial(searchers.faiss, metric="inner_product")},
+        target=_wide_euclidean_target(5),
+        metric="inner_product",
+        synthetic=True,
+    ),
+    _search(
         "fashion-raw",
         "Fashion-MNIST 63k x 784 float32, 7k queries",
         partial(_fashion, queries=7000),

@@ -77,7 +77,7 @@ def _hits(matrix: NDArray[np.float64], answers: NDArray[Any], k: int) -> NDArray
     hits = []
     for true, rows in zip(matrix, answers, strict=True):
         last = np.partition(true, k - 1)[k - 1]
-        low, high = last * (1 - TOLERANCE), last * (1 + TOLERANCE)
+        low, high = last - abs(last) * TOLERANCE, last + abs(last) * TOLERANCE
         found = true[np.unique(rows[rows >= 0])]
         # Rows that tie for the last place cannot make up for a nearer one that is missing.
         tied_places = k - np.sum(true < low)
