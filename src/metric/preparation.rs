@@ -6,7 +6,7 @@ use super::limits::Limits;
 use crate::error::{Result, ensure, ensure_input};
 use crate::numeric::is_constant;
 use crate::runtime::Context;
-use crate::table::{Matrix, Missing, Rows, Schema};
+use crate::table::{Field, Kind, Matrix, Missing, Rows, Schema};
 use crate::target::Examples;
 use crate::transform::{ColumnRules, FittedColumn, Scale};
 
@@ -59,7 +59,9 @@ impl Preparation {
     /// The columns that can matter, without statistics.
     pub fn plain_columns(&self, schema: &Schema) -> Result<Vec<FittedColumn>> {
         self.check(schema)?;
-        let in_use = |&column: &usize| schema.fields[column].is_read() && self.weight(column) > 0.0;
+        let keeps_empty = self.keeps_empty_columns(schema);
+        let counts = |field: &Field| field.is_read() || (keeps_empty && field.kind == Kind::Empty);
+        let in_use = |&column: &usize| counts(&schema.fields[column]) && self.weight(column) > 0.0;
         let plain = |source: usize| FittedColumn::plain(schema, source, self.weight(source));
         let columns: Vec<FittedColumn> = (0..schema.width()).filter(in_use).map(plain).collect();
         self.metric.check(schema, &columns)?;
@@ -101,8 +103,17 @@ impl Preparation {
     }
 
     pub(super) fn needs_statistics(&self, schema: &Schema) -> bool {
-        let divides_by_range = self.metric.properties().divides_by_range;
-        self.drops_constants || self.scale.is_some() || divides_by_range || schema.missing != Missing::Error
+        self.reshapes_columns() || (schema.missing != Missing::Error && !self.keeps_empty_columns(schema))
+    }
+
+    fn reshapes_columns(&self) -> bool {
+        self.drops_constants || self.scale.is_some() || self.metric.properties().divides_by_range
+    }
+
+    /// A plain distance across gaps grows with the weight of all columns, so even one without any value stays.
+    fn keeps_empty_columns(&self, schema: &Schema) -> bool {
+        let ignores_gaps = schema.missing == Missing::Ignore && self.metric.properties().ignores_gaps_by_default;
+        ignores_gaps && !self.reshapes_columns()
     }
 
     pub(super) fn rules(&self) -> ColumnRules {

@@ -55,9 +55,10 @@ impl FittedColumn {
     pub fn check(&self, schema: &Schema) -> Result<()> {
         let Axis { categorical, weight, range } = self.axis;
         let number = Field { name: None, kind: Kind::Number };
+        let is_all_gaps = |field: &Field| field.kind == Kind::Empty && schema.missing == Missing::Ignore;
         let field = match schema.sparse_width {
             Some(width) => (self.source <= width).then_some(&number),
-            None => schema.fields.get(self.source).filter(|field| field.is_read()),
+            None => schema.fields.get(self.source).filter(|field| field.is_read() || is_all_gaps(field)),
         };
         let fills_code = self.fill.is_none_or(|fill| fill == MISSING_CATEGORY);
         let suits = field.is_some_and(|field| match (field.vocabulary(), &self.scaler) {
