@@ -72,9 +72,9 @@ fn fill_terms<S: Simd>(simd: S, a: &[f64; PANEL], b: &[f64; PANEL], terms: &mut 
 #[inline(always)]
 fn excess<S: Simd>(x: S::f64s, mean: S::f64s, rounding: S::f64s) -> S::f64s {
     // Bits grow nearly as the binary logarithm does, so their difference gives a power of two within 1.5 of the ratio.
-    let power = (x.to_bits() + 1.5_f64.to_bits() - mean.to_bits()) & EXPONENT_FIELD;
-    let exponent = S::f64s::from_bits((power >> FRACTION_BITS) | WHOLE.to_bits()) - (WHOLE + EXPONENT_BIAS as f64);
-    let near = mean * S::f64s::from_bits(power);
+    let power = (bits_of::<S>(x) + 1.5_f64.to_bits() - bits_of::<S>(mean)) & EXPONENT_FIELD;
+    let exponent = floats_of::<S>((power >> FRACTION_BITS) | WHOLE.to_bits()) - (WHOLE + EXPONENT_BIAS as f64);
+    let near = mean * floats_of::<S>(power);
     // ln(x / near) is 2 atanh(z), and x times its first term is (x - near) (1 + z).
     let z = (x - near) / (x + near);
     let square = z * z;
@@ -84,6 +84,17 @@ fn excess<S: Simd>(x: S::f64s, mean: S::f64s, rounding: S::f64s) -> S::f64s {
     let high = (square * c[5] + c[4]) + ((square * c[7] + c[6]) + fourth * c[8]) * fourth;
     let series = low + high * (fourth * fourth);
     (x * (exponent * LN_2 + z * square * series) + (x - near - rounding) * z) + (mean - near)
+}
+
+/// The vectors' own `to_bits` and `from_bits` are not always inlined, and a call would spill every register.
+#[inline(always)]
+fn bits_of<S: Simd>(floats: S::f64s) -> S::u64s {
+    floats.bitcast()
+}
+
+#[inline(always)]
+fn floats_of<S: Simd>(bits: S::u64s) -> S::f64s {
+    bits.bitcast()
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use crate::simd::{Recipe, Term, WORD_BITS};
 use crate::table::{BitRows, TwoValued};
 
 /// With fewer points, or fewer cells, the exact kernel has measured them before a query is turned into bits.
-const FEWEST_POINTS: usize = 64;
+pub(super) const FEWEST_POINTS: usize = 64;
 const FEWEST_CELLS: usize = 1 << 13;
 
 /// How the coordinates of an axis become bits.
@@ -23,7 +23,7 @@ struct BitAxis {
     /// Its column among the bits, which may have others that are all zeros.
     column: usize,
     zero: f64,
-    /// The same as `zero` where no point has a one.
+    /// The same as `zero` where no point has a one, except in a set.
     one: f64,
 }
 
@@ -50,8 +50,8 @@ impl BitCoding {
         let axis = |&column: &usize| {
             let [a, b] = found.values[column];
             // A set tells a column of ones from one of zeros.
-            let zero = if recipe.term.compares_sets() { 0.0 } else { a.min(b) };
-            BitAxis { column, zero, one: a.max(b) }
+            let (zero, one) = if recipe.term.compares_sets() { (0.0, 1.0) } else { (a.min(b), a.max(b)) };
+            BitAxis { column, zero, one }
         };
         let axes = memory::collect(columns.iter().map(axis))?;
         let Some(mismatch) = common_mismatch(recipe, &axes) else { return Ok(None) };

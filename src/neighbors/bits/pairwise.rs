@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::coding::BitCoding;
+use super::coding::{BitCoding, FEWEST_POINTS};
 use super::panels::ones_of_rows;
 use crate::error::Result;
 use crate::metric::Space;
@@ -28,8 +28,9 @@ pub struct BitTargets {
 impl BitTargets {
     /// None unless the points are bits.
     pub fn new(points: &Points, context: &Context) -> Result<Option<Self>> {
-        let has_wide_sets = points.space.recipe().term.compares_sets() && points.width() >= FEWEST_SET_AXES;
-        let pays = has_wide_sets || BitCoding::is_large(points);
+        // The exact kernel keeps several sums for sets, so counting pays sooner there.
+        let repays_coding = points.width() >= FEWEST_SET_AXES || points.count() >= FEWEST_POINTS;
+        let pays = (points.space.recipe().term.compares_sets() && repays_coding) || BitCoding::is_large(points);
         let Some((coding, bits)) = BitCoding::of(points, pays, context)? else { return Ok(None) };
         Ok(Some(Self { coding, ones: ones_of_rows(&bits, context)?, bits }))
     }
