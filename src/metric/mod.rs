@@ -37,6 +37,7 @@ pub use blank_rows::with_blank_flag;
 pub use catalogue::{Metric, MetricParts};
 pub use definition::{Properties, Scaling};
 pub use mahalanobis::{Covariance, singular_covariance};
+pub use pools::{Pools, QueryPool};
 pub use preparation::Preparation;
 pub use proxy::Proxy;
 pub use space::Space;

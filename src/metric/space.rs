@@ -285,11 +285,14 @@ impl Space {
         }
     }
 
+    /// Under Bray-Curtis, what a screen needs for closer bounds on each row than [`Self::proxy`] gives.
+    pub fn pools(&self) -> Option<&Pools> {
+        self.pools.as_ref()
+    }
+
     pub fn proxy(&self, query: &[f64]) -> Proxy {
         if let Some(pools) = &self.pools {
-            let (factor, stretch) = pools.greatest_and_stretch(query);
-            // The quotient can underflow too.
-            return Proxy::new(self.width, (factor, stretch), factor * f64::MIN_POSITIVE + self.underflow);
+            return pools.proxy(pools.of_query(query));
         }
         let (factor, margin) = self.factor_and_margin(query);
         Proxy::new(self.width, (factor, self.stretch().unwrap_or(1.0)), margin + self.underflow)

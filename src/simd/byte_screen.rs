@@ -52,7 +52,7 @@ impl Backend {
 }
 
 /// One query's test. A row passes if `base + residual_factor * residual + sum_factor * (step * sum) <= limit`;
-/// in the Manhattan geometry, if `sum - residual <= limit`.
+/// in the Manhattan geometry, where `sum_factor` weighs the base instead, if `sum - residual + sum_factor * base <= limit`.
 #[derive(Clone, Copy, Debug)]
 pub struct ByteGate {
     /// The sum before any column is added.
@@ -213,7 +213,7 @@ impl ByteScan<'_> {
                 let score = if PRODUCTS {
                     (sum * steps).mul_add(gates[q].sum_factor, residuals.mul_add(gates[q].residual_factor, bases))
                 } else {
-                    sum - residuals
+                    bases.mul_add(gates[q].sum_factor, sum - residuals)
                 };
                 masks[q] |= score.simd_le(gates[q].limit).to_bitmask() << (v * lanes);
             }

@@ -2,20 +2,20 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 import nearwood as nw
 from nearwood import _core
 from nearwood.reference import search
-from property_checks import ALGORITHMS, REFUSED, assert_answers, attempt, effort
+from nearwood.reference.distances import MODERATE, MODERATE_ONLY
+from property_checks import ALGORITHMS, assert_answers, effort
 from property_tables import KINDS, normal, numeric_case, pick, seeds
 
 
 def assert_search_matches_matrix(rng, X, Q, options, algorithm, counter=None):
     """The matrix comes from the exact kernel alone, which other tests hold against the reference."""
-    matrix = attempt(lambda: nw.pairwise_distances(X, Q, **options))
-    assume(matrix is not REFUSED)
+    matrix = nw.pairwise_distances(X, Q, **options)
     candidates = [[(distance, row) for row, distance in enumerate(own)] for own in matrix.T.tolist()]
     k = pick(rng, (1, 2, 5, 16))
     nearest = search.unzip([search.nearest(own, k)[:k] for own in candidates])
@@ -43,6 +43,10 @@ def screened():
 def test_every_kind_of_table(metric, kind, seed, algorithm):
     rng = np.random.default_rng([seed, KINDS.index(kind)])
     case = numeric_case(rng, metric, kind, pick(rng, (300, 640)), pick(rng, (4, 9, 25, 40)), pick(rng, (1, 5, 13)))
+    peak = max(np.abs(case.X).max(), np.abs(case.Q).max())
+    if metric in MODERATE_ONLY and peak > MODERATE:
+        # Huge tables come down to the very limit of what these metrics take.
+        case.X, case.Q = case.X / peak * MODERATE, case.Q / peak * MODERATE
     if metric == "braycurtis" and rng.random() < 0.7:
         # Stored rows with signs get no screen, but a query may have them.
         case.X, case.Q = np.abs(case.X), pick(rng, (np.abs(case.Q), case.Q))
@@ -61,6 +65,20 @@ def test_shares_reach_the_screens_and_the_box_tree(metric, seed, algorithm):
     X, Q = np.split(counts / counts.sum(axis=1, keepdims=True), [700])
     counter = screened if algorithm == "brute" else _core.box_tree_queries
     assert_search_matches_matrix(rng, X, Q, {"metric": metric}, algorithm, counter)
+
+
+@given(seed=seeds, has_signs=st.booleans())
+def test_counts_of_any_total_reach_the_byte_screen(seed, has_signs):
+    rng = np.random.default_rng(seed)
+    width = pick(rng, (8, 12, 33))
+    means = np.exp(np.tanh(normal(rng, 712, 2) @ normal(rng, 2, width))) * rng.lognormal(0, 0.7, (712, 1))
+    # Whole numbers lose nothing in bytes, so only the bounds on the pools have any slack.
+    counts = rng.poisson(8 * means).clip(0, 200) * pick(rng, (1.0, 0.1, 1e-30, 1e90))
+    if has_signs:
+        counts[:, 0] = rng.choice([-1, 1], 712) * counts[:, :2].min(axis=1)
+    X, Q = np.split(counts, [700])
+    options = {"metric": "braycurtis", "metric_params": pick(rng, (None, {"w": np.linspace(0.5, 2, width)}))}
+    assert_search_matches_matrix(rng, X, Q, options, "brute", _core.byte_screened_queries)
 
 
 @given(seed=seeds)

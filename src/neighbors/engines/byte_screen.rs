@@ -9,6 +9,7 @@ use super::rounding::{Rounded, Rounding};
 use super::scan::{Engine, Scan, scattered_blocks};
 use super::screening::{can_be_bounded, has_products};
 use crate::error::Result;
+use crate::metric::{Pools, QueryPool};
 use crate::neighbors::collector::Candidate;
 use crate::neighbors::planner::{self, ByteRow};
 use crate::neighbors::points::Points;
@@ -32,12 +33,32 @@ pub struct ByteScreen {
     steps: Vec<f32>,
     residuals: Vec<f32>,
     squares: Vec<u32>,
+    pooled: Option<Pooled>,
+}
+
+/// Under Bray-Curtis. Rows of counts differ too much in size to share one bound on their pools.
+struct Pooled {
+    pools: Pools,
+    sizes: Vec<f64>,
+}
+
+impl Pooled {
+    fn new(pools: &Pools, points: &Points, context: &Context) -> Result<Self> {
+        let (mut sizes, mut coordinates) = (memory::zeroed(points.count())?, vec![0.0; points.width()]);
+        for (point, size) in sizes.iter_mut().enumerate() {
+            context.check_now_and_then(point)?;
+            points.coordinates(point, &mut coordinates);
+            *size = pools.size(&coordinates);
+        }
+        Ok(Self { pools: pools.clone(), sizes })
+    }
 }
 
 /// A query's codes stand for this.
 struct RoundedQuery {
     own: Rounded,
     product: Option<Product>,
+    pool: Option<QueryPool>,
 }
 
 /// The product of the codes is within `residual` times a row's rounded length, plus `length` times the row's residual,
@@ -97,16 +118,20 @@ impl ByteScreen {
             );
             Ok(())
         })?;
-        let base = |row: &Rounded| {
-            if has_products(points) {
-                return -Rounded::size(row.step, row.squares).sqrt() as f32;
+        let pooled = points.space.pools().map(|pools| Pooled::new(pools, points, context)).transpose()?;
+        let base = |(point, row): (usize, &Rounded)| {
+            let (size, residual) = (Rounded::size(row.step, row.squares), f64::from(row.residual));
+            match geometry {
+                Geometry::Euclidean if has_products(points) => -size.sqrt() as f32,
+                Geometry::Euclidean => (size * (1.0 - TEST_ERROR) - residual * residual * (1.0 + TEST_ERROR)) as f32,
+                Geometry::Manhattan => {
+                    let own = pooled.as_ref().and_then(|pooled| pooled.sizes.get(point));
+                    own.map_or(0.0, |size| ((size * rounding.scale) as f32).max(f32::MIN_POSITIVE))
+                }
             }
-            let residual = f64::from(row.residual);
-            (Rounded::size(row.step, row.squares) * (1.0 - TEST_ERROR) - residual * residual * (1.0 + TEST_ERROR))
-                as f32
         };
         Ok(Some(Self {
-            bases: memory::collect(all.iter().map(base))?,
+            bases: memory::collect(all.iter().enumerate().map(base))?,
             steps: memory::collect(all.iter().map(|row| row.step))?,
             // A positive residual keeps an infinite gate from making NaN.
             residuals: memory::collect(all.iter().map(|row| row.residual.max(f32::MIN_POSITIVE)))?,
@@ -114,6 +139,7 @@ impl ByteScreen {
             rounding,
             groups,
             panels,
+            pooled,
         }))
     }
 
@@ -128,15 +154,24 @@ impl ByteScreen {
 
     /// A row passes if the rounded vectors are within `reach` of each other, plus its own residual.
     #[inline(always)]
-    fn gate(&self, query: &Query, RoundedQuery { own, product }: &RoundedQuery) -> ByteGate {
+    fn gate(&self, query: &Query, RoundedQuery { own, product, pool }: &RoundedQuery) -> ByteGate {
         if let Some(product) = product {
             return product.gate(query, own);
         }
-        let geometry = self.rounding.geometry;
-        let reach =
-            geometry.root(query.proxy.gate(query.collector.limit()) * self.rounding.scale) + f64::from(own.residual);
+        let (geometry, limit) = (self.rounding.geometry, query.collector.limit());
+        let (proxy, sum_factor) = match self.pooled.as_ref().zip(*pool) {
+            // The kernel adds each row's size, which is its base. Neither 0 nor infinity may multiply that.
+            Some((Pooled { pools, .. }, pool)) => (
+                pools.proxy_of_row(pool, 0.0),
+                -((limit * (1.0 + TEST_ERROR)) as f32).clamp(f32::MIN_POSITIVE, f32::MAX),
+            ),
+            None => (query.proxy, 0.0),
+        };
+        let reach = geometry.root(proxy.gate(limit) * self.rounding.scale) + f64::from(own.residual);
         match geometry {
-            Geometry::Manhattan => ByteGate { limit: (reach * (1.0 + TEST_ERROR) + 0.01) as f32, ..ByteGate::SHUT },
+            Geometry::Manhattan => {
+                ByteGate { sum_factor, limit: (reach * (1.0 + TEST_ERROR) + 0.01) as f32, ..ByteGate::SHUT }
+            }
             Geometry::Euclidean => ByteGate {
                 start: -128 * own.sum,
                 sum_factor: -2.0 * own.step,
@@ -151,7 +186,7 @@ impl ByteScreen {
     fn candidate(
         &self,
         query: &Query,
-        RoundedQuery { own, product }: &RoundedQuery,
+        RoundedQuery { own, product, pool }: &RoundedQuery,
         point: usize,
         sum: i32,
     ) -> Candidate {
@@ -170,9 +205,12 @@ impl ByteScreen {
         };
         let residuals = f64::from(own.residual) + f64::from(self.residuals[point]);
         let sum_of_terms = |distance: f64| geometry.power(distance.max(0.0)) / self.rounding.scale;
+        let pooled = self.pooled.as_ref().zip(*pool);
+        let proxy =
+            pooled.map_or(query.proxy, |(Pooled { pools, sizes }, pool)| pools.proxy_of_row(pool, sizes[point]));
         Candidate {
-            least: query.proxy.least_key(sum_of_terms(apart - residuals)),
-            greatest: query.proxy.greatest_key(sum_of_terms(apart + residuals + clipped)),
+            least: proxy.least_key(sum_of_terms(apart - residuals)),
+            greatest: proxy.greatest_key(sum_of_terms(apart + residuals + clipped)),
             point: point as u32,
         }
     }
@@ -196,7 +234,8 @@ impl Engine for ByteScreen {
                     (own, Some(Product::new(&own, factor)))
                 },
             );
-            rounded.push(RoundedQuery { own, product });
+            let pool = self.pooled.as_ref().map(|pooled| pooled.pools.of_query(query.coordinates));
+            rounded.push(RoundedQuery { own, product, pool });
             let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
             tiles.set(at, codes.chunks_exact(rounding.geometry.group_columns()).map(word));
             if !(can_be_bounded(query) && (own.residual + own.step).is_finite()) {
