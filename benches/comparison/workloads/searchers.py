@@ -64,7 +64,9 @@ def _estimator_run(estimator: Any, data: Data, algorithm: str, metric: str) -> R
 
 def faiss(data: Data, metric: str = "euclidean") -> Run:
     faiss = import_faiss()
-    code = {"euclidean": faiss.METRIC_L2, "manhattan": faiss.METRIC_L1, "inner_product": faiss.METRIC_INNER_PRODUCT}[metric]
+    code = {"euclidean": faiss.METRIC_L2, "manhattan": faiss.METRIC_L1, "inner_product": faiss.METRIC_INNER_PRODUCT}[
+        metric
+    ]
     # `knn` is the flat index's search without its copy of the rows. It converts to float32.
     return lambda: faiss.knn(data["queries"], data["stored"], K, metric=code)[1]
 
