@@ -252,7 +252,7 @@ def test_an_index_finds_the_nearest(metric, algorithm):
     distances, _ = found = index.query(Q, 5)
     assert_nearest(found, matrix)
     _, within = index.query_radius(Q, distances[:, -1])
-    assert [sorted(rows) for rows in within] == [np.flatnonzero(own).tolist() for own in matrix.T <= distances[:, -1:]]
+    assert [sorted(rows) for rows in within] == [np.flatnonzero(own).tolist() for own in distances[:, -1:] >= matrix.T]
 
 
 @every_metric
