@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::cosine::{Cosine, UnitLength, unit_of};
 use super::definition::{Definition, Properties, Stored};
-use super::form::{Form, Mapping};
+use super::form::{Form, Mapping, PanelMapping};
 use crate::error::Result;
-use crate::simd::Backend;
+use crate::numeric::unit_for;
+use crate::simd::{Backend, Lanes, centre_panel};
 
 pub(super) struct Correlation;
 
@@ -41,6 +42,17 @@ impl Mapping for Centred {
             || centre(prepared, &self.shares),
         );
         self.unit_length.apply(embedding, prepared);
+    }
+
+    fn by_panel(&self) -> Option<&dyn PanelMapping> {
+        Some(self)
+    }
+}
+
+impl PanelMapping for Centred {
+    fn apply_to_panel(&self, backend: Backend, panel: &mut [Lanes]) {
+        centre_panel(backend, panel, &self.shares, unit_for);
+        self.unit_length.apply_to_panel(backend, panel);
     }
 }
 

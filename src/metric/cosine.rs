@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::definition::{Definition, Properties, Scaling, Stored};
-use super::form::{Form, LastStep, Mapping};
+use super::form::{Form, LastStep, Mapping, PanelMapping};
 use crate::error::Result;
 use crate::numeric::unit_for;
-use crate::simd::{Axis, Backend, Term};
+use crate::simd::{Axis, Backend, Lanes, Term, normalise_panel};
 
 pub(super) struct Cosine;
 
@@ -63,6 +63,16 @@ impl Mapping for UnitLength {
             #[inline(always)]
             || normalise(prepared, &self.root_weights),
         );
+    }
+
+    fn by_panel(&self) -> Option<&dyn PanelMapping> {
+        Some(self)
+    }
+}
+
+impl PanelMapping for UnitLength {
+    fn apply_to_panel(&self, backend: Backend, panel: &mut [Lanes]) {
+        normalise_panel(backend, panel, &self.root_weights, unit_for);
     }
 }
 

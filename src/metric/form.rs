@@ -32,6 +32,17 @@ pub(super) trait Mapping: Debug + Send + Sync {
 
     /// Fills the embedding, or changes the prepared columns in place. A value that is infinite must stay so.
     fn apply(&self, embedding: &mut [f64], prepared: &mut [f64]);
+
+    /// The same mapping for whole panels, if it has that form.
+    fn by_panel(&self) -> Option<&dyn PanelMapping> {
+        None
+    }
+}
+
+/// A [`Mapping`] without an embedding. A sum along one row is a chain of steps, but those of a panel's rows vectorise.
+pub trait PanelMapping {
+    /// Changes the prepared columns in place, to the bits that each finite row would get by itself.
+    fn apply_to_panel(&self, backend: Backend, panel: &mut [Lanes]);
 }
 
 /// Gives the key where the kernel's total only bounds it from below. Rows come without their embedding.

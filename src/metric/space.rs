@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::catalogue::Metric;
 use super::definition::Stored;
-use super::form::{Form, LastStep, Mapping, Refinement};
+use super::form::{Form, LastStep, Mapping, PanelMapping, Refinement};
 use super::limits::Limits;
 use super::mahalanobis::Covariance;
 use super::pools::Pools;
@@ -197,10 +197,21 @@ impl Space {
     #[inline(always)]
     pub fn coordinates(&self, cells: impl Fn(usize, &mut [f64]), out: &mut [f64]) {
         let (embedded, row) = out.split_at_mut(self.embedding());
-        self.columns.apply(cells, row);
+        self.prepare(cells, row);
         if let Some(mapping) = &self.mapping {
             mapping.apply(embedded, row);
         }
+    }
+
+    /// If there is one, coordinates can be made faster: by [`Self::prepare`] for each row, and then by it for their panel.
+    pub fn panel_mapping(&self) -> Option<&dyn PanelMapping> {
+        self.mapping.as_ref()?.by_panel()
+    }
+
+    /// Selects, fills and scales a row's columns.
+    #[inline(always)]
+    pub fn prepare(&self, cells: impl Fn(usize, &mut [f64]), out: &mut [f64]) {
+        self.columns.apply(cells, out);
     }
 
     /// Refuses rows that the metric has no meaning for.

@@ -112,8 +112,10 @@ impl Targets {
         }
         let infinite = if space.needs_refining() {
             self.fill_refined(first_target, &queries, out, context)?
+        } else if planner::scans_singly(queries.len()) {
+            self.fill_in_tiles::<1>(first_target, &queries, out, context)?
         } else {
-            self.fill_in_tiles(first_target, &queries, out, context)?
+            self.fill_in_tiles::<EXACT_QUERIES>(first_target, &queries, out, context)?
         };
         let measured = || {
             let rows = out.chunks_exact(columns).enumerate();
@@ -172,8 +174,8 @@ impl Targets {
         Ok(infinite)
     }
 
-    /// Returns whether any distance is infinite.
-    fn fill_in_tiles(
+    /// With `Q` queries a tile. Returns whether any distance is infinite.
+    fn fill_in_tiles<const Q: usize>(
         &self,
         first_target: usize,
         queries: &[&[f64]],
@@ -184,16 +186,16 @@ impl Targets {
         let backend = Backend::current();
         let gapped = self.has_gaps || queries.iter().any(|query| space.gaps(query) == Gaps::Possible);
         let gaps = if gapped { Gaps::Possible } else { Gaps::Absent };
-        let mut interleaved = QueryTiles::new(queries.len(), width, EXACT_QUERIES)?;
+        let mut interleaved = QueryTiles::new(queries.len(), width, Q)?;
         queries.iter().enumerate().for_each(|(at, query)| interleaved.set(at, query.iter().copied()));
         let block_rows = planner::exact_block_rows(width);
-        let mut tiles = vec![Tile::<EXACT_QUERIES>::EMPTY; block_rows.min(columns).div_ceil(PANEL)];
+        let mut tiles = vec![Tile::<Q>::EMPTY; block_rows.min(columns).div_ceil(PANEL)];
         let (mut scratch, mut infinite) = (Vec::new(), false);
         for block in blocks(first_target..columns, block_rows) {
             context.check()?;
             let panels = self.points.panels(backend, block.clone(), &mut scratch)?;
-            for (group, out) in interleaved.all().chunks_exact(width).zip(out.chunks_mut(EXACT_QUERIES * columns)) {
-                space.recipe().measure(backend, gaps, (group, [0.0; EXACT_QUERIES]), panels, &mut tiles);
+            for (group, out) in interleaved.all().chunks_exact(width).zip(out.chunks_mut(Q * columns)) {
+                space.recipe().measure(backend, gaps, (group, [0.0; Q]), panels, &mut tiles);
                 backend.vectorize(
                     #[inline(always)]
                     || {

@@ -148,17 +148,29 @@ impl Points {
     pub fn pack(&self, backend: Backend, mut points: impl Iterator<Item = usize>, out: &mut [Lanes]) {
         let width = self.width();
         let mut rows = vec![0.0; TRANSPOSED_ROWS * width];
+        let by_panel = self.encoded().filter(|_| !self.has_panels()).zip(self.space.panel_mapping());
+        let mut count = 0;
         with_simd!(backend, simd => for first in (0..).step_by(TRANSPOSED_ROWS) {
-            let mut count = 0;
             for (row, point) in rows.chunks_exact_mut(width).zip(points.by_ref()) {
-                self.coordinates(point, row);
+                match by_panel {
+                    Some((encoded, _)) => self.space.prepare(
+                        #[inline(always)]
+                        |column, out| encoded.widen(point, column, out),
+                        row,
+                    ),
+                    None => self.coordinates(point, row),
+                }
                 count += 1;
             }
-            if count == 0 {
+            if count <= first {
                 break;
             }
             transpose(simd, &rows, first % PANEL, &mut out[first / PANEL * width..][..width]);
         });
+        if let Some((_, mapping)) = by_panel {
+            let panels = out.chunks_exact_mut(width).take(count.div_ceil(PANEL));
+            panels.for_each(|panel| mapping.apply_to_panel(backend, panel));
+        }
     }
 
     /// The panels of a range of points that starts at a panel's first row.

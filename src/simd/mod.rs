@@ -23,6 +23,7 @@ mod ranking;
 mod sets;
 pub mod shapley;
 mod transposition;
+mod unit_rows;
 pub mod words;
 
 pub use bit_counts::{BitColumn, BitCounts, COLUMN_GROUP, ColumnGroup, count_ones};
@@ -45,3 +46,4 @@ pub use quadratic::QuadraticForm;
 pub use ranking::{MOST_RANKED, rank_by_counting};
 pub use sets::{SetRule, yule_fraction};
 pub use transposition::{TRANSPOSED_ROWS, transpose};
+pub use unit_rows::{centre_panel, normalise_panel};
