@@ -18,7 +18,7 @@ class ColumnWarning(UserWarning):
     ----------
     kind : str
         `"id"`, `"only_ids"`, `"index"`, `"numbers_as_text"`, `"dates_as_text"`, `"units"`, `"thousands"` or
-        `"rounded_integers"`; for a file, also `"codes"` or `"gap_mark"`.
+        `"rounded_integers"`; for added rows, also `"first_rows"`; for a file, also `"codes"` or `"gap_mark"`.
     column : str or int
         The column's name, or its position where columns have no names.
     cause : str

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::call::{bytes, run};
-use super::inference::{ReadingSpec, warn_of_lookalikes, with_encoded};
+use super::inference::{ReadingSpec, warn_of_lookalikes, warn_of_notes, with_encoded};
 use super::model::stored_cells;
 use super::records;
 use super::schema::PySchema;
@@ -176,9 +176,12 @@ impl PyIndex {
 
     fn with_rows(&self, table: TableSpec, n_jobs: Option<i64>) -> PyResult<Self> {
         let given = table.rows;
-        let index = self.schema.add(&table, None, n_jobs, |schema, rows, context| {
-            self.index.with_rows(schema, (rows, None, given), context)
+        let (index, flat) = self.schema.add(&table, None, n_jobs, |schema, rows, context| {
+            let mut index = self.index.clone();
+            let flat = index.newly_varying(std::iter::empty(), &rows, context)?;
+            Ok((index.with_rows(schema, (rows, None, given), context)?, flat))
         })?;
+        warn_of_notes(table.py(), flat.into_iter().map(|source| index.note_on_constant(source)))?;
         Ok(self.changed(index))
     }
 

@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+use super::inference::warn_of_notes;
 use super::model::PyModel;
 use super::records;
 use super::search::{Nearest, Searched};
@@ -49,13 +50,17 @@ pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult
 
 /// The model with further rows, and without its decision. Among their classes, the model's have these `codes`.
 #[pyfunction]
-pub fn knn_with_rows(model: &PyModel, training: TrainingSpec, codes: Vec<u16>) -> PyResult<PyModel> {
+pub fn knn_with_rows(py: Python, model: &PyModel, training: TrainingSpec, codes: Vec<u16>) -> PyResult<PyModel> {
     let knn = knn(model)?;
-    let grown = training.add(&model.schema, |schema, (rows, examples), context| {
+    let (grown, notes) = training.add(&model.schema, |schema, (rows, examples), context| {
         let task = examples.target.task();
-        let knn = knn.with_rows(schema.clone(), (rows, examples), &codes, context)?;
-        Ok(Model::new(schema, task, Predictor::Knn(knn)))
+        let (knn, notes) = knn.with_rows(schema.clone(), (rows, examples), &codes, context)?;
+        Ok((Model::new(schema, task, Predictor::Knn(knn)), notes))
     })?;
+    warn_of_notes(py, notes)?;
+    if *grown.needed_columns() != *model.schema.needed {
+        return Ok(grown.into());
+    }
     Ok(PyModel { schema: model.schema.grown(grown.schema.clone()), model: grown.into() })
 }
 

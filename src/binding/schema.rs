@@ -62,20 +62,18 @@ impl PySchema {
         work: impl FnOnce(Arc<Schema>, Matrix, &Context) -> Result<T> + Send,
     ) -> PyResult<T> {
         let (schema, needed) = (&self.schema, &self.schema.all_needed());
-        let (result, findings) =
-            table.read(Wanted::ForScoring { schema, needed, shows_all: false }, n_jobs, |rows| {
-                run(table.py(), n_jobs, |context| {
-                    let taken = kept.map(|kept| rows.take(kept, context)).transpose()?;
-                    let rows = taken.as_ref().unwrap_or(rows);
-                    let grown = schema.grown(rows, context)?;
-                    let encoder = Encoder::for_scoring(&grown, rows, needed.clone(), false, context)?;
-                    let matrix = encoder.matrix(context)?;
-                    Ok((
-                        work(grown.clone(), matrix, context)?,
-                        Findings { unseen: encoder.unseen, notes: encoder.notes },
-                    ))
-                })
-            })?;
+        let shows_all = schema.fields.iter().any(|field| field.kind == Kind::Empty);
+        let (result, findings) = table.read(Wanted::ForScoring { schema, needed, shows_all }, n_jobs, |rows| {
+            run(table.py(), n_jobs, |context| {
+                let taken = kept.map(|kept| rows.take(kept, context)).transpose()?;
+                let rows = taken.as_ref().unwrap_or(rows);
+                let grown = schema.grown(rows, context)?;
+                let encoder = Encoder::for_scoring(&grown, rows, needed.clone(), false, context)?;
+                let matrix = encoder.matrix(context)?;
+                let notes = [encoder.notes, schema.notes_on_empty_columns(rows, context)?].concat();
+                Ok((work(grown.clone(), matrix, context)?, Findings { unseen: encoder.unseen, notes }))
+            })
+        })?;
         self.report(table.py(), findings)?;
         Ok(result)
     }

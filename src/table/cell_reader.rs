@@ -83,6 +83,12 @@ impl<'a> CellReader<'a> {
         }
     }
 
+    /// Whether a cell may mean a gap in a column of some type.
+    pub(super) fn is_gap(&self, cell: Cell) -> bool {
+        let is_mark = matches!(cell, Cell::Text(text) if is_usual_gap_mark(text));
+        cell == Cell::Missing || is_mark || self.marks.contains(cell, self.spelling)
+    }
+
     /// What [`Self::encode`] gives for a finite number in a number column, unless it marks a gap.
     #[inline(always)]
     pub fn usual_number(&self, column: usize, number: f64) -> Option<f64> {

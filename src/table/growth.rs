@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::vocabulary::distinct;
-use super::{CellReader, Field, Grid, Kind, Matrix, Rows, Schema, Table, Vocabulary};
+use super::{CellReader, Column, Field, Grid, Kind, Matrix, Note, Rows, Schema, Table, Topic, Vocabulary};
 use crate::error::Result;
 use crate::runtime::{Context, memory};
 
@@ -17,6 +17,26 @@ impl Schema {
     pub fn grown(self: &Arc<Self>, table: &Table, context: &Context) -> Result<Arc<Self>> {
         let grown = self.with_categories_of(table, context)?;
         if Arc::ptr_eq(&grown, self) { Ok(grown) } else { grown.grown(table, context) }
+    }
+
+    /// One for each column that had no values at the fit, and so no type, but has some in a table that is being added.
+    pub fn notes_on_empty_columns(&self, table: &Table, context: &Context) -> Result<Vec<(usize, Note)>> {
+        let mut notes = Vec::new();
+        if self.fields.iter().all(|field| field.kind != Kind::Empty) {
+            return Ok(notes);
+        }
+        let positions = self.locate(table.names.as_deref(), table.width(), &self.all_needed())?;
+        for (column, position) in positions.into_iter().enumerate() {
+            let given = position.map(|position| &table.columns[position]).filter(|own| !matches!(own, Column::Unread));
+            let Some(given) = given.filter(|_| self.fields[column].kind == Kind::Empty) else { continue };
+            let given = given.coded(table.rows, context).map_err(|error| error.of_column(|| self.label(column)))?;
+            let reader = CellReader::new(self, table.spelling);
+            if (0..).zip(given.counts()?).any(|(code, rows)| rows > 0 && !reader.is_gap(given.cell(code))) {
+                let predicate = "had no values in the first rows, so those of the added rows are not read";
+                memory::push(&mut notes, (column, Note::new(Topic::FirstRows, self.label(column), predicate)))?;
+            }
+        }
+        Ok(notes)
     }
 
     fn with_categories_of(self: &Arc<Self>, table: &Table, context: &Context) -> Result<Arc<Self>> {

@@ -15,6 +15,7 @@ pub enum Topic {
     GapMark,
     Thousands,
     RoundedIntegers,
+    FirstRows,
 }
 
 /// A doubt about one column. Python adds the advice, which differs between the library and the command line.

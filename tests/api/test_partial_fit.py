@@ -255,3 +255,41 @@ def test_an_interrupted_call_leaves_the_model_whole():
             print(model.classes_.tolist(), model.partial_fit(X[9:10], [0]).kneighbors(X[9:10])[1].tolist())
     """
     assert run_python(code) == "[0, 1, 2] [[3]]"
+
+
+@both_kinds
+@pytest.mark.parametrize(
+    ("later", "options"), [(900.0, {"scale": None}), ("Boden", {}), ("Boden", {"metric": "gower"})]
+)
+def test_a_constant_column_returns_where_it_needs_no_statistic(kind, later, options):
+    constant = type(later)(5)
+    first, added = {"a": [0.0, 1], "b": [constant, constant]}, {"a": [0.0], "b": [later]}
+    model = kind(1, tune=False, **options).fit(first, [0, 1])
+    assert model.predict({"a": [0.0]}).tolist() == [0]
+    model.partial_fit(added, [2])
+    for own in (model, model.scorer(), pickle.loads(pickle.dumps(model))):
+        assert (own.predict(added).tolist(), own.predict(first).tolist()) == ([2], [0, 1])
+    assert nw.verify(model, added).ok
+    with refused("lacks 'b'"):
+        model.predict({"a": [0.0]})
+
+
+@pytest.mark.parametrize("scale", [None, "standard"])
+def test_new_sparse_columns_count(scale):
+    rows = sparse.eye_array(5, format="csr")
+    model = nw.KNNClassifier(1, metric="manhattan", scale=scale).fit(rows[:2], [0, 1])
+    model.partial_fit(rows[2:4], [2, 3]).partial_fit(rows[4:], [4])
+    assert model.predict(rows).tolist() == [0, 1, 2, 3, 4]
+    assert model.kneighbors(rows[[2]], 3)[0].tolist() == [[0, 2, 2]]
+
+
+@pytest.mark.parametrize(("cell", "cause"), [(5.0, "was constant"), (None, "had no values")])
+@pytest.mark.parametrize("is_index", [False, True])
+def test_a_column_that_cannot_return_is_warned_of(cell, cause, is_index):
+    first = {"a": [0.0, 1], "b": [cell, cell]}
+    own = nw.NeighborIndex(first, metric="gower") if is_index else nw.KNNClassifier(1).fit(first, [0, 1])
+    add = own.add if is_index else lambda rows: own.partial_fit(rows, [0, 1])
+    add(first)
+    with pytest.warns(nw.ColumnWarning, match=f"'b' {cause} in the first rows") as caught:
+        add({"a": [2.0, 3], "b": [cell, 9.0]})
+    assert [(warning.message.kind, warning.message.column) for warning in caught] == [("first_rows", "b")]

@@ -28,8 +28,14 @@ SPARSE_WIDTH = 7
 
 
 def mixed(rng, n, age):
+    """The last two columns are constant at first."""
     words = WORDS[: 3 + age]
-    return [[float(rng.integers(4)), pick(rng, words), pick(rng, words), rng.normal()] for _ in range(n)]
+
+    def row():
+        late = [pick(rng, WORDS[: max(1, age)]), 5.0 + rng.integers(max(1, age - 1))]
+        return [float(rng.integers(4)), pick(rng, words), pick(rng, words), rng.normal(), *late]
+
+    return [row() for _ in range(n)]
 
 
 def gappy(rng, n, age):

@@ -1,6 +1,6 @@
 """From rows as they were read to rows that a metric can measure: drop, impute, scale."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from .rounding import IsConstant
 from .scaling import Scaling, quantile
@@ -11,7 +11,10 @@ MISSING_CATEGORY = ""
 
 
 class Features:
-    """The columns in use, with their fitted statistics, keyed by position in the user's table."""
+    """The columns in use, with their fitted statistics, keyed by position in the user's table.
+
+    The `returned` columns are kept though they are constant.
+    """
 
     def __init__(
         self,
@@ -24,6 +27,7 @@ class Features:
         keep_constant: bool,
         needs_all: bool,
         is_constant: IsConstant,
+        returned: Collection[int] = (),
     ) -> None:
         self.columns: list[int] = []
         self.fill: dict[int, Cell] = {}
@@ -39,7 +43,7 @@ class Features:
             varies = distinct > 1 if j in schema.categories else not is_constant(numbers(cells))
             if needs_all and distinct == 0:
                 raise ValueError(f"column {j} is needed, but all missing")
-            if needs_all or varies or (keep_constant and distinct > 0):
+            if needs_all or varies or ((keep_constant or j in returned) and distinct > 0):
                 self.columns.append(j)
             if scale is not None and varies and j not in schema.categories:
                 self.scalings[j] = Scaling(scale, numbers(cells), is_constant)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -12,10 +13,11 @@ from .estimator import DistanceEstimator
 from .learned import LearnedSpace, Learnt, steps
 from .mean_encoding import MeanEncoding
 from .moments import standardised
-from .rounding import levelled
-from .schema import Row, Table
+from .rounding import is_constant, levelled
+from .schema import Row, Table, column, numbers
 from .search import Found, Neighbor, nearest, unzip
-from .space import Encoding, SpaceOptions
+from .space import Encoding, FitEncoding, SpaceOptions
+from .sparse_space import SparseSpace
 from .tuning import PLAIN_NEIGHBORS
 from .value_tuning import ValueTuning
 from .vdm import ValueDifference
@@ -59,10 +61,13 @@ class NeighborEstimator(DistanceEstimator):
     def space_options(self, feature_weights: Sequence[float] | None) -> SpaceOptions:
         return super().space_options(feature_weights)._replace(is_legacy=self.is_legacy)
 
-    def fit_rows(self, X: Table) -> None:
-        def fit_encoding(rows: Table, categorical: Collection[int]) -> Encoding:
-            return self.encode(rows, categorical, self.targets(), self.row_weights_)
+    def fit_encoding(self, rows: Table, categorical: Collection[int]) -> Encoding:
+        return self.encode(rows, categorical, self.targets(), self.row_weights_)
 
+    def vdm(self) -> FitEncoding | None:
+        return self.fit_encoding if self.categorical_distance == "vdm" else None
+
+    def fit_rows(self, X: Table) -> None:
         self.n_neighbors_ = min(PLAIN_NEIGHBORS, len(X)) if self.n_neighbors == "auto" else int(self.n_neighbors)
         if not 1 <= self.n_neighbors_ <= len(X):
             raise ValueError(f"cannot find {self.n_neighbors_} neighbours among {len(X)} rows")
@@ -70,11 +75,12 @@ class NeighborEstimator(DistanceEstimator):
         if self.metric == "inner_product" and self.weights_ in ("distance", "inverse_square"):
             raise ValueError("a vote cannot divide by distances that may be negative")
         if self.learnt is None:
-            self.fit_distance(X, self.feature_weights, fit_encoding if self.categorical_distance == "vdm" else None)
+            self.fit_distance(X, self.feature_weights, self.vdm())
+            self.first_fit_ = copy(self)
             return
         self.cells_ = self.fit_columns(X)
         views = Views(
-            self.schema_, self.cells_, self.space_options(None), fit_encoding, self.marks(), self.row_weights_
+            self.schema_, self.cells_, self.space_options(None), self.fit_encoding, self.marks(), self.row_weights_
         )
         self.learned_ = LearnedSpace(self.learnt, views)
         self.metric_, self.rows_ = self.learned_.metric, self.learned_.rows
@@ -96,7 +102,32 @@ class NeighborEstimator(DistanceEstimator):
         self.row_numbers_ += [self.given_rows_ + i for i in kept]
         self.row_weights_ = self.row_weights_ + [float(weights[i]) for i in kept]
         self.given_rows_ += len(X)
+        if self.learnt is None:
+            self.return_constants()
         return kept
+
+    def return_constants(self) -> None:
+        """Measure as the first fit would have, had it kept the constant columns that have varied since."""
+        first, options = copy(self.first_fit_), self.space_options(self.feature_weights)
+        if isinstance(first.space_, SparseSpace):
+            added = self.cells_[len(first.cells_) :]
+            options = options._replace(keeps_constants=any(map(first.space_.leaves_out_an_entry, added)))
+        else:
+            options = options._replace(returned=list(filter(self.returns, self.schema_.filled)))
+        first.schema_ = self.schema_
+        first.fit_space(options, first.vdm())
+        self.space_, self.metric_ = first.space_, first.metric_
+        self.rows_ = self.measured(self.cells_)
+
+    def returns(self, j: int) -> bool:
+        """Whether a column varies, and needs no statistic to be measured."""
+        cells, name = column(self.cells_, j), self.metric_.name
+        if name in ("mahalanobis", "seuclidean"):
+            return False
+        if j not in self.schema_.categories:
+            return self.scale_ is None and name != "gower" and not is_constant(numbers(cells))
+        counts_gaps = self.missing == "impute" and name != "nan_euclidean"
+        return self.vdm() is None and len(set(cells) if counts_gaps else set(cells) - {None}) > 1
 
     def steps(self, query: Row, candidates: Sequence[Neighbor]) -> list[float] | None:
         """Those of a corrected vote, which alone needs the `query` itself."""

@@ -31,6 +31,7 @@ class SpaceOptions(NamedTuple):
     missing: str
     is_legacy: bool = False
     keeps_constants: bool = False
+    returned: Collection[int] = ()
 
     def resolved_metric(self) -> tuple[str, float]:
         return resolve("euclidean" if self.metric == "auto" else self.metric, self.p)
@@ -75,6 +76,7 @@ class Space:
             keep_constant=options.counts_constants(),
             needs_all=name == "haversine" or (name == "mahalanobis" and ("V" in params or "VI" in params)),
             is_constant=are_equal if options.is_legacy else is_constant,
+            returned=options.returned,
         )
         self.rows = self.features.transform(cells)
 

@@ -76,6 +76,12 @@ class SparseSpace:
         """0 for a column that is left out."""
         return (1.0 if self.weights is None else float(self.weights[j])) if self.column(j).is_used else 0.0
 
+    def leaves_out_an_entry(self, row: Row) -> bool:
+        """Whether the row has one in a column that has a weight, but was constant."""
+        return any(
+            (self.weights is None or self.weights[j] > 0) and not self.column(j).is_used for j in entries_of(row)
+        )
+
     def transform(self, cells: Table) -> list[Row]:
         rows: list[Row] = []
         for row in cells:

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::electorate::Electorate;
 use super::predictor::{FirstFit, Knn, VoteOn};
 use crate::error::{Result, ensure};
+use crate::neighbors::LivingIndex;
 use crate::runtime::{Context, memory};
-use crate::table::{Matrix, Schema};
+use crate::table::{Matrix, Note, Schema};
 use crate::target::{Classes, Examples, Target, Task};
 
 impl Knn {
@@ -15,6 +16,25 @@ impl Knn {
     pub fn with_rows(
         &self,
         schema: Arc<Schema>,
+        (rows, examples): (Matrix, Examples),
+        codes: &[u16],
+        context: &Context,
+    ) -> Result<(Self, Vec<Note>)> {
+        let mut index = self.index.clone();
+        let varying = index.newly_varying(self.left_out(), &rows, context)?;
+        let (returning, idle): (Vec<usize>, Vec<usize>) =
+            varying.iter().partition(|&&own| self.needs_no_statistic(own));
+        let notes = memory::collect(idle.into_iter().map(|source| index.note_on_constant(source)))?;
+        let gains_columns = !returning.is_empty() || self.meets_new_sparse_column(&rows);
+        let grown = self.grown((&index, schema), (rows, examples), codes, context)?;
+        let returns = |source| returning.binary_search(&source).is_ok();
+        Ok((if gains_columns { grown.with_constants(returns, context)? } else { grown }, notes))
+    }
+
+    /// `index` has this model's rows.
+    fn grown(
+        &self,
+        (index, schema): (&LivingIndex, Arc<Schema>),
         (rows, examples): (Matrix, Examples),
         codes: &[u16],
         context: &Context,
@@ -28,8 +48,7 @@ impl Knn {
         );
 
         let totals = self.totals.with(&examples, codes)?;
-        let index =
-            self.index.with_rows(schema, (rows, examples.row_numbers.as_deref(), examples.given_rows), context)?;
+        let index = index.with_rows(schema, (rows, examples.row_numbers.as_deref(), examples.given_rows), context)?;
         let recoded = |own: &Electorate| if new_count > class_count { own.with_classes(codes) } else { own.clone() };
         let mut electorates: Vec<Electorate> = self.electorates.iter().map(recoded).collect();
         if examples.rows() > 0 {

@@ -6,6 +6,7 @@ mod correction;
 mod differences;
 mod electorate;
 mod predictor;
+mod returning;
 mod smoothing;
 mod totals;
 mod voters;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::extent::Extent;
 use super::segment::Segment;
 use crate::error::{Result, ensure};
 use crate::metric::{Metric, SparseSpace};
@@ -23,6 +24,8 @@ pub struct LivingIndex {
     /// The number that the next row gets. No number is given twice.
     pub next_number: usize,
     pub(super) sparse_space: Option<Arc<SparseSpace>>,
+    /// The columns that add nothing and have not varied yet. Absent until rows are added.
+    pub(super) constants: Option<Arc<Vec<Extent>>>,
     /// By ascending numbers. Each has a row that counts.
     pub(super) segments: Vec<Segment>,
 }
@@ -73,6 +76,7 @@ impl LivingIndex {
             requested,
             next_number,
             sparse_space,
+            constants: None,
             segments,
         })
     }

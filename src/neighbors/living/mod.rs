@@ -6,6 +6,8 @@
 //! the old one: so readers need no lock, and a change that fails has touched nothing.
 
 mod changes;
+mod constants;
+mod extent;
 mod index;
 mod listing;
 mod neighborhoods;
