@@ -37,6 +37,7 @@ from nearwood._records import (
 __all__ = [
     "GAP_MARKS",
     "IS_CHECKED",
+    "MAX_DENSIFIED_CELLS",
     "VERSION",
     "ArrowColumn",
     "Imputer",
@@ -118,6 +119,7 @@ _Among: TypeAlias = _Integers | NDArray[np.uint8]
 
 GAP_MARKS: list[str]
 IS_CHECKED: bool
+MAX_DENSIFIED_CELLS: int
 VERSION: str
 
 @final
@@ -192,7 +194,7 @@ class Index:
 def fit_index(
     table: Table, reading: Reading, preparation: Preparation, spares_numbers: bool, algorithm: str, n_jobs: int | None
 ) -> Index: ...
-def knn_with_rows(model: Model, training: Training, codes: list[int]) -> Model: ...
+def knn_with_rows(model: Model, training: Training, codes: list[int] | None) -> Model: ...
 
 @final
 class Turns:

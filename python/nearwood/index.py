@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nearwood import _core
-from nearwood._input.containers import Table, is_one_row, read_row, read_table
+from nearwood._input.containers import Table, is_one_row, read_added, read_row, read_table
 from nearwood._input.row_numbers import chosen_rows, row_numbers
 from nearwood._options.checks import integer, jobs, one_of
 from nearwood._options.metrics import resolve_default
@@ -99,7 +99,7 @@ class NeighborIndex:
         They may bring new categories. Whatever the metric learnt from the first rows, such as Gower's ranges, stays.
         """
         schema = self._index.schema
-        table = read_row(X, schema) if is_one_row(X) else read_table(X, schema)
+        table = read_row(X, schema) if is_one_row(X) else read_added(X, schema)
         end = self._change(lambda index: index.with_rows(table, jobs(self.n_jobs))).next_number
         return np.arange(end - table.rows, end, dtype=np.int64)
 

@@ -92,6 +92,7 @@ mod core_module {
         }
         module.add("GAP_MARKS", crate::table::grammar::USUAL_GAP_MARKS)?;
         module.add("IS_CHECKED", cfg!(debug_assertions))?;
+        module.add("MAX_DENSIFIED_CELLS", crate::table::MAX_DENSIFIED_CELLS)?;
         module.add("VERSION", env!("CARGO_PKG_VERSION"))
     }
 

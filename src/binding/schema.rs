@@ -47,7 +47,7 @@ impl PySchema {
         Self { schema, needed: needed.into(), warnings_left, needed_by_name: Arc::new(PyOnceLock::new()) }
     }
 
-    /// For the same columns, with further categories. The warnings that it has left are those of this one.
+    /// For the same columns, with other categories. The warnings that it has left are those of this one.
     pub fn grown(&self, schema: Arc<Schema>) -> Self {
         Self { schema, ..self.clone() }
     }

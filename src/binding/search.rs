@@ -93,7 +93,7 @@ impl Searched<'_> {
         n_jobs: Option<i64>,
     ) -> PyResult<Nearest<'py>> {
         let index = self.index;
-        index.check_k(k, queries.is_none())?;
+        index.check_k(k, queries.is_none(), self.whole.is_some())?;
         let count = queries.as_ref().map_or(index.query_count(self.own_rows()), |table| table.rows);
         nearest_arrays(py, [count, k], |out| {
             self.ask(py, queries, n_jobs, |asking, context| index.nearest(asking, k, out, context))

@@ -74,8 +74,8 @@ impl From<&Metric> for MetricParts {
         match metric {
             Metric::Minkowski(p) => Self { p: Some(*p), ..named },
             Metric::Mahalanobis(Covariance::Given(matrix)) => Self { covariance: Some(matrix.clone()), ..named },
-            Metric::Mahalanobis(Covariance::Inverse(matrix)) => {
-                Self { inverse_covariance: Some(matrix.clone()), ..named }
+            Metric::Mahalanobis(Covariance::Inverse(inverse)) => {
+                Self { inverse_covariance: Some(inverse.matrix.clone()), ..named }
             }
             Metric::Seuclidean(variances) => Self { variances: variances.clone(), ..named },
             _ => named,
@@ -93,7 +93,7 @@ impl TryFrom<MetricParts> for Metric {
             Self::Mahalanobis(_) => {
                 let given = inverse_covariance
                     .take()
-                    .map(Covariance::Inverse)
+                    .map(Covariance::inverse)
                     .or_else(|| covariance.take().map(Covariance::Given));
                 Self::Mahalanobis(given.unwrap_or_default())
             }

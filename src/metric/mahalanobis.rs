@@ -1,6 +1,6 @@
 //! The Mahalanobis distance. Coordinates are the whitened row, then the row; the kernel's whitened distance is a bound.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::definition::{Definition, Properties, Scaling, Stored};
 use super::form::{Form, LastStep, Mapping, PanelKeys, Refinement, key_of_form};
@@ -22,7 +22,26 @@ pub enum Covariance {
     #[default]
     OfStoredRows,
     Given(Vec<Vec<f64>>),
-    Inverse(Vec<Vec<f64>>),
+    Inverse(InverseCovariance),
+}
+
+/// It keeps its factors once a space has needed them, since an index that grows assembles one space after another.
+#[derive(Clone, Debug)]
+pub struct InverseCovariance {
+    pub matrix: Vec<Vec<f64>>,
+    factors: OnceLock<Arc<Factors>>,
+}
+
+impl Covariance {
+    pub fn inverse(matrix: Vec<Vec<f64>>) -> Self {
+        Self::Inverse(InverseCovariance { matrix, factors: OnceLock::new() })
+    }
+}
+
+impl PartialEq for InverseCovariance {
+    fn eq(&self, other: &Self) -> bool {
+        self.matrix == other.matrix
+    }
 }
 
 pub(super) struct Mahalanobis<'a> {
@@ -53,8 +72,8 @@ impl Definition for Mahalanobis<'_> {
     fn form(&self, stored: &Stored) -> Result<Form> {
         let columns = stored.prepared_columns()?;
         let means = covariance::means(&covariance::column_sums(&columns), columns[0].len());
-        let inverse = self.inverse(&columns, &means, stored)?;
-        let whitening = Arc::new(Whitening::new(&inverse, &columns, means, stored)?);
+        let factors = self.factors(&columns, &means, stored)?;
+        let whitening = Arc::new(Whitening::new(factors, &columns, means)?);
         Ok(Form {
             axes: vec![Axis::PLAIN; columns.len()],
             mapping: Some(whitening.clone()),
@@ -111,6 +130,15 @@ pub fn singular_covariance(column: ColumnName) -> Error {
 }
 
 impl Mahalanobis<'_> {
+    fn factors(&self, columns: &[Vec<f64>], means: &[f64], stored: &Stored) -> Result<Arc<Factors>> {
+        let make = || Factors::new(&self.inverse(columns, means, stored)?, columns.len(), stored).map(Arc::new);
+        let Covariance::Inverse(InverseCovariance { factors, .. }) = self.covariance else { return make() };
+        match factors.get().filter(|kept| kept.width == columns.len()) {
+            Some(kept) => Ok(kept.clone()),
+            None => make().map(|made| factors.get_or_init(|| made).clone()),
+        }
+    }
+
     /// `VI`, row by row.
     fn inverse(&self, columns: &[Vec<f64>], means: &[f64], stored: &Stored) -> Result<Vec<f64>> {
         let (width, rows) = (columns.len(), columns[0].len());
@@ -121,7 +149,7 @@ impl Mahalanobis<'_> {
             memory::collect(matrix.concat())
         };
         let matrix = match self.covariance {
-            Covariance::Inverse(matrix) => return flat(matrix),
+            Covariance::Inverse(inverse) => return flat(&inverse.matrix),
             Covariance::Given(matrix) => flat(matrix)?,
             Covariance::OfStoredRows => {
                 ensure_input!(rows > 1, Shape, "metric 'mahalanobis' needs a covariance, which 1 sample does not give");
@@ -134,25 +162,22 @@ impl Mahalanobis<'_> {
     }
 }
 
+/// What follows from `VI` alone.
 #[derive(Debug)]
-struct Whitening {
+struct Factors {
     width: usize,
     /// `VI`, as panels of its rows.
     inverse: Vec<Lanes>,
     /// A lower triangle `L`, row by row, with `L * Lᵀ` close to the symmetric part of `VI`.
     factor: Vec<f64>,
-    centre: Vec<f64>,
     /// Square roots of the diagonal of `VI`.
     roots: Vec<f64>,
-    /// The greatest reach of a stored row.
-    stored_reach: f64,
     /// The error of the whitened form is at most this times the square of the two rows' reach.
     tolerance: f64,
 }
 
-impl Whitening {
-    fn new(inverse: &[f64], columns: &[Vec<f64>], centre: Vec<f64>, stored: &Stored) -> Result<Self> {
-        let (width, rows) = (columns.len(), columns[0].len());
+impl Factors {
+    fn new(inverse: &[f64], width: usize, stored: &Stored) -> Result<Self> {
         for (at, cell) in inverse.iter().enumerate() {
             ensure_input!(
                 cell.is_finite(),
@@ -169,28 +194,42 @@ impl Whitening {
         let factor = cholesky(inverse, &roots, lift, indefinite, stored.context)?;
         let relative = |at: usize| inverse[at].abs() / (roots[at / width] * roots[at % width]);
         let skew = (0..inverse.len()).map(relative).fold(1.0, f64::max);
-        let mut reaches = memory::zeroed::<f64>(rows)?;
-        for ((column, centre), root) in columns.iter().zip(&centre).zip(&roots) {
-            reaches.iter_mut().zip(column).for_each(|(reach, value)| *reach += root * (value - centre).abs());
-        }
-        let stored_reach =
-            reaches.into_iter().fold(0.0, |most, reach| if reach <= most { most } else { reach.min(f64::INFINITY) });
         let mut panels: Vec<Lanes> = memory::zeroed_grid(width.div_ceil(PANEL), width)?;
         for (row, cells) in inverse.chunks_exact(width).enumerate() {
             let panel = &mut panels[row / PANEL * width..];
             panel.iter_mut().zip(cells).for_each(|(column, cell)| column.0[row % PANEL] = *cell);
         }
-        Ok(Self { width, inverse: panels, factor, centre, roots, stored_reach, tolerance: 4.0 * lift * skew })
+        Ok(Self { width, inverse: panels, factor, roots, tolerance: 4.0 * lift * skew })
+    }
+}
+
+#[derive(Debug)]
+struct Whitening {
+    factors: Arc<Factors>,
+    centre: Vec<f64>,
+    /// The greatest reach of a stored row.
+    stored_reach: f64,
+}
+
+impl Whitening {
+    fn new(factors: Arc<Factors>, columns: &[Vec<f64>], centre: Vec<f64>) -> Result<Self> {
+        let mut reaches = memory::zeroed::<f64>(columns[0].len())?;
+        for ((column, centre), root) in columns.iter().zip(&centre).zip(&factors.roots) {
+            reaches.iter_mut().zip(column).for_each(|(reach, value)| *reach += root * (value - centre).abs());
+        }
+        let stored_reach =
+            reaches.into_iter().fold(0.0, |most, reach| if reach <= most { most } else { reach.min(f64::INFINITY) });
+        Ok(Self { factors, centre, stored_reach })
     }
 
     fn form(&self) -> QuadraticForm<'_> {
-        QuadraticForm { width: self.width, panels: &self.inverse }
+        QuadraticForm { width: self.factors.width, panels: &self.factors.inverse }
     }
 
     #[inline(always)]
     fn whiten(&self, row: &[f64], out: &mut [f64]) {
         out.fill(0.0);
-        for (i, factors) in self.factor.chunks_exact(self.width).enumerate() {
+        for (i, factors) in self.factors.factor.chunks_exact(self.factors.width).enumerate() {
             let centred = row[i] - self.centre[i];
             for (out, factor) in out.iter_mut().zip(&factors[..=i]) {
                 *out += factor * centred;
@@ -201,7 +240,7 @@ impl Whitening {
 
 impl Mapping for Whitening {
     fn embedding_width(&self) -> usize {
-        self.width
+        self.factors.width
     }
 
     fn apply(&self, embedding: &mut [f64], prepared: &mut [f64]) {
@@ -219,9 +258,9 @@ impl Refinement for Whitening {
     }
 
     fn factor_and_margin(&self, _: &Recipe, query: &[f64]) -> (f64, f64) {
-        let terms = query.iter().zip(&self.centre).zip(&self.roots);
+        let terms = query.iter().zip(&self.centre).zip(&self.factors.roots);
         let reach = self.stored_reach + terms.map(|((value, centre), root)| root * (value - centre).abs()).sum::<f64>();
-        (1.0, self.tolerance * reach * reach)
+        (1.0, self.factors.tolerance * reach * reach)
     }
 
     fn stretch(&self) -> Option<f64> {

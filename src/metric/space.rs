@@ -149,7 +149,7 @@ impl Space {
     /// This space's `metric` with what it has learnt from the rows, so that assembling it again learns nothing.
     pub fn settled(&self, metric: &Metric) -> Metric {
         self.inverse_covariance()
-            .map_or_else(|| metric.clone(), |inverse| Metric::Mahalanobis(Covariance::Inverse(inverse)))
+            .map_or_else(|| metric.clone(), |inverse| Metric::Mahalanobis(Covariance::inverse(inverse)))
     }
 
     pub fn has_stored_gaps(&self) -> bool {

@@ -21,7 +21,7 @@ pub fn outlier_scores(schema: Arc<Schema>, rows: Matrix, k: usize, context: &Con
     let count = rows.rows();
     let columns = preparation.fit(&schema, &rows, context)?;
     let index = LivingIndex::new((&preparation.metric, columns), schema, rows, Algorithm::Auto, context)?;
-    index.check_k(k, true)?;
+    index.check_k(k, true, false)?;
     let (mut distances, mut neighbors) = (memory::zeroed_grid(count, k)?, memory::zeroed_grid(count, k)?);
     index.nearest(Asking::Own, k, (&mut distances, &mut neighbors), context)?;
     memory::collect(distances.chunks_exact(k).map(|nearest| nearest[k - 1]))

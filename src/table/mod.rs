@@ -44,7 +44,7 @@ pub use growth::Recoding;
 pub use inference::{Ignored, Inference};
 pub use input::{Column, ColumnRef, Table};
 pub use levels::Levels;
-pub use limits::{MAX_COLUMNS, MAX_ROWS, MAX_SPARSE_COLUMNS};
+pub use limits::{MAX_COLUMNS, MAX_DENSIFIED_CELLS, MAX_ROWS, MAX_SPARSE_COLUMNS};
 pub use matrix::{Cells, Matrix};
 pub use notes::{Note, Topic, Unseen};
 pub use numbers::{Float, Numbers, Strided, compare_cells};

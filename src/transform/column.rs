@@ -41,8 +41,12 @@ impl FittedColumn {
         self.fill.is_none() && self.scaler != Scaler::IsGap
     }
 
-    /// The same column, for rows whose categories have other codes.
-    pub fn recoded(&self, recoding: &Recoding) -> Result<Self> {
+    /// The same columns, for rows whose categories have other codes.
+    pub fn all_recoded(columns: &[Self], recoding: &Recoding) -> Result<Vec<Self>> {
+        memory::try_collect(columns.iter().map(|column| column.recoded(recoding)))
+    }
+
+    fn recoded(&self, recoding: &Recoding) -> Result<Self> {
         let (Scaler::ByCode(values), Some(old_codes)) = (&self.scaler, recoding.old_codes(self.source)) else {
             return Ok(self.clone());
         };

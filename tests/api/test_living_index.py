@@ -33,7 +33,13 @@ def test_row_numbers_last():
     assert len(index) == 10
 
 
-@pytest.mark.parametrize("rows", [3, [3, 3], {3}, range(3, 4), np.uint8([3]), np.arange(10) == 3, pd.Series([3], [7])])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        *(3, [3, 3], {3}, range(3, 4), np.uint8([3]), np.arange(10) == 3, pd.Series([3], [7])),
+        *(np.array([3], dtype=object), (np.arange(10) == 3).astype(object)),
+    ],
+)
 def test_ways_to_name_rows(rows):
     index = nw.NeighborIndex(LINE)
     assert index.query([9.0], among=rows)[1].tolist() == [3]
@@ -48,6 +54,7 @@ def test_ways_to_name_rows(rows):
         ([0, -1], "row -1"),
         (np.uint64([2**64 - 1]), "numbered from 0 to 9"),
         ([0.5], "row numbers or a boolean mask"),
+        (np.array([0, None]), "row numbers or a boolean mask"),
         ("0", "row numbers or a boolean mask"),
         ([[0]], "2-D"),
         ([True] * 9, "a mask of 9 rows, but the index has numbered 10"),
@@ -68,8 +75,10 @@ def test_a_removed_row_stays_so():
     assert index.query([3.0], 1, among=[3, 8])[1].tolist() == [8]
     with refused("row 3 has already been removed"):
         index.remove([4, 3])
-    with refused("2 neighbours", "only 1 rows"):
+    with refused("2 neighbours", "among leaves only 1 rows"):
         index.query(LINE, 2, among=[3, 4])
+    with refused("among leaves only 0 rows"):
+        index.query(LINE, among=[])
 
 
 def test_an_index_can_be_emptied_and_filled_again(tmp_path):
@@ -148,6 +157,33 @@ def test_a_removed_row_is_absent_from_the_file(tmp_path):
     index.save(path)
     assert not any(trace in path.read_bytes() for trace in traces)
     assert nw.NeighborIndex.load(path).add(table[:1]).tolist() == [23]
+
+
+@pytest.mark.parametrize("step", [1, 7, 40])
+def test_the_categories_of_removed_rows_do_not_pile_up(step):
+    def table(numbers):
+        return {"name": [f"name {number}" for number in numbers], "side": ["lr"[number % 2] for number in numbers]}
+
+    index = nw.NeighborIndex(table(range(40)), metric="gower", algorithm="kd_tree")
+    for start in range(0, 400, step):
+        index.add(table(range(start + 40, start + 40 + step)))
+        index.remove(range(start, start + step))
+        assert len(index._index.schema.categories(0)) <= 40 * 4 / 3
+        distances, rows = index.query(table(index.rows_), 2)
+        assert_array_equal(rows[:, 0], index.rows_)
+        assert distances.tolist() == [[0, 0.5]] * 40
+
+
+@pytest.mark.filterwarnings("ignore:.*letter case")
+def test_a_freed_category_is_as_if_it_had_never_been():
+    index = nw.NeighborIndex({"c": ["us", "US", "x", "y"]}, metric="gower")
+    earlier = copy.copy(index)
+    index.remove([1, 3])
+    assert index.query({"c": "US"})[0].tolist() == [0]
+    with pytest.warns(nw.UnseenCategoryWarning, match="'y'"):
+        index.query({"c": "y"})
+    assert earlier.query({"c": ["US", "y"]})[1].tolist() == [[1], [3]]
+    assert index.add({"c": "y"}).tolist() == index.query({"c": "y"})[1].tolist() == [4]
 
 
 def test_an_index_and_a_model_are_told_apart(tmp_path):

@@ -176,6 +176,46 @@ def test_what_a_fit_would_refuse():
         nw.KNNRegressor(1).fit(sparse.eye_array(3), [0, 1, 2]).partial_fit(sparse.eye_array(2), [0, 1])
 
 
+@pytest.mark.parametrize(
+    ("first", "later", "classes"),
+    [
+        (["b", "c"], ["c"], ["b", "c"]),
+        (["b", "c"], pd.Series(["c"], dtype=object), ["b", "c"]),
+        (np.array(["b", "c"], dtype=object), np.array(["c"]), ["b", "c"]),
+        (np.uint8([2, 3]), [3], [2, 3]),
+        ([2, 3], [3.0], [2, 3]),
+        # Cast to the type of the classes, these would pass for known ones.
+        (["b", "c"], ["cc"], ["b", "c", "cc"]),
+        (np.uint8([2, 3]), [259], [2, 3, 259]),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("declares", [False, True])
+def test_a_known_label_is_told_from_a_new_one(first, later, classes, declares):
+    model = nw.KNNClassifier(1).fit(column([0, 1]), first)
+    model.partial_fit(column([2]), later, model.classes_ if declares else None)
+    assert model.classes_.tolist() == classes
+    assert model.predict(column([0, 1, 2])).tolist() == [*first, *later]
+
+
+@both_kinds
+def test_one_dict_is_a_row(kind):
+    first, later = {"age": 30, "town": "Lund"}, {"age": 88, "town": "Boden"}
+    model = kind(1, tune=False).partial_fit(first, [1]).partial_fit(later, [2])
+    assert file_of(model) == file_of(kind(1, tune=False).fit([first], [1]).partial_fit([later], [2]))
+    with refused("2D"):
+        model.partial_fit([88, "Boden"], [2])
+
+
+@pytest.mark.parametrize("later", [None, "balanced", {"m": 1, "t": 9}])
+def test_the_class_weights_of_the_fit_stay(later, tmp_path):
+    model = nw.KNNClassifier(3, tune=False, class_weight={"m": 2, "t": 1}).fit(column([0, 1, 50]), ["m", "t", "t"])
+    model.set_params(class_weight=later).save(tmp_path / "model")
+    for own in (nw.load(tmp_path / "model"), pickle.loads(pickle.dumps(model)), model.with_decision(), model):
+        own.partial_fit(column([2]), ["m"])
+        assert own.predict_proba(column([0])).tolist() == [[0.8, 0.2]]
+
+
 def test_class_weights_may_name_classes_to_come():
     model = nw.KNNClassifier(2, tune=False, class_weight={"a": 3, "m": 1, "t": 1}).fit(column([0, 5]), ["m", "t"])
     assert model.partial_fit(column([1]), ["a"]).predict_proba(column([0])).tolist() == [[0.75, 0.25, 0]]

@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -157,6 +158,28 @@ def test_the_others_refuse_by_size(model, shape):
         model.fit(sparse.eye_array(*shape), np.arange(shape[0]) % 2)
 
 
+def test_a_frame_of_sparse_columns_keeps_its_names():
+    dense = pd.get_dummies(pd.Series(list("abcab")))
+    frame = pd.get_dummies(pd.Series(list("abcab")), sparse=True)
+    model = nw.KNNClassifier(1).fit(frame, list("ABCAB"))
+    assert model.feature_names_in_.tolist() == ["a", "b", "c"]
+    assert model.predict(dense[["c", "a", "b"]]).tolist() == list("ABCAB")
+
+
+def test_a_frame_of_sparse_columns_is_refused_by_size():
+    empty = pd.arrays.SparseArray(np.zeros(1_000_000), fill_value=0)
+    frame, y = pd.DataFrame(dict.fromkeys(range(300), empty)), np.arange(len(empty)) % 2
+    for call in (
+        nw.NeighborIndex,
+        nw.NeighborIndex(frame[:2]).add,
+        lambda X: nw.TreeClassifier().fit(X, y),
+        lambda X: nw.KNNRegressor(1).fit(X[:2], y[:2]).partial_fit(X, y),
+    ):
+        with refused("1000000 x 300", ".sparse.to_coo()", error=nw.InputError):
+            call(frame)
+    assert len(nw.NeighborIndex(frame.sparse.to_coo())) == len(frame)
+
+
 def test_a_tree_scores_more_sparse_rows_than_it_could_hold():
     tree = nw.TreeClassifier(pruning=None).fit(sparse.eye_array(4, 20_000), [1, 0, 0, 0])
     assert np.flatnonzero(tree.predict(sparse.eye_array(20_000))).tolist() == [0]
@@ -198,6 +221,8 @@ def test_other_bad_input():
         nw.NeighborIndex(ROWS).query(ROWS[:, :5])
     with refused("has 5 features", "expecting 12"):
         nw.NeighborIndex(DENSE).query(ROWS[:, :5])
+    with refused("scipy.sparse.vstack", error=nw.InputError):
+        nw.NeighborIndex(ROWS).query([ROWS[[0]], ROWS[[1]]])
     with refused("Complex"):
         nw.NeighborIndex(ROWS * 1j)
     with refused("2D"):

@@ -70,6 +70,12 @@ def read_table(table: Any, schema: _core.Schema | None = None) -> Table:
     return _from_array(np.asarray(table), schema)
 
 
+def read_added(table: Any, schema: _core.Schema) -> Table:
+    """Read a table whose rows are to join those of a fit."""
+    pandas_frames.check_densified(table)
+    return read_table(table, schema)
+
+
 def as_record(row: Any) -> Any:
     """Return a row that knows its columns' names as a dict, and any other row as it is."""
     if hasattr(row, "_asdict"):
@@ -98,6 +104,8 @@ def _named(
 
 
 def _from_pandas(frame: Any, schema: _core.Schema | None) -> Table:
+    if schema is None:
+        pandas_frames.check_densified(frame)
     keys = frame.columns.tolist()
     array = pandas_frames.as_one_array(frame, is_stored=schema is None)
     if array is None or (table := _whole(array)) is None:
@@ -148,6 +156,10 @@ def _from_rows(rows: Sequence[Any], schema: _core.Schema | None) -> Table:
         if isinstance(row, str | bytes | Mapping) or not hasattr(row, "__len__"):
             raise InputError(
                 f"Expected a 2D array or a table, but this row is {row!r}. {_RESHAPE}", kind="shape", row=at
+            )
+        if is_sparse(row):
+            raise InputError(
+                "a list of sparse rows is no table: join them with scipy.sparse.vstack", kind="shape", row=at
             )
         if len(row) != len(rows[0]):
             raise InputError(f"it has {len(row)} cells, but the first row has {len(rows[0])}", kind="shape", row=at)

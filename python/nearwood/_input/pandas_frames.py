@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nearwood import _core
+from nearwood._errors import InputError
 from nearwood._input.columns import Column, are_zeros_and_ones, from_array
 
 # Above this, taking a frame's columns one by one costs more than asking whether they are one array.
@@ -34,6 +36,21 @@ def stored_arrays(frame: Any) -> Iterable[Any]:
     if hasattr(frame, "_iter_column_arrays"):
         return list(frame._iter_column_arrays())
     return (series.array for _, series in frame.items())
+
+
+def check_densified(table: Any) -> None:
+    """Refuse a frame whose sparse columns are too large to be held with all their zeros."""
+    if not is_pandas(table, "DataFrame") or len(table) * len(table.columns) <= _core.MAX_DENSIFIED_CELLS:
+        return
+    columns = sum(is_pandas(dtype, "SparseDtype") for dtype in table.dtypes)
+    if len(table) * columns > _core.MAX_DENSIFIED_CELLS:
+        raise InputError(
+            f"the frame's sparse columns are too large: they are read with all their {len(table)} x {columns} cells, "
+            f"zeros included, and the limit is {_core.MAX_DENSIFIED_CELLS} cells. Give them as a SciPy matrix, "
+            "frame.sparse.to_coo(), which distances and neighbours keep sparse; or give categories as they are, not "
+            "one-hot encoded",
+            kind="shape",
+        )
 
 
 def as_one_array(frame: Any, *, is_stored: bool) -> NDArray[Any] | None:

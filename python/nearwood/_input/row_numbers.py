@@ -1,6 +1,7 @@
 """A choice among the rows of an index."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ def chosen_rows(option: str, rows: Any, numbered: int) -> NDArray[np.int64] | ND
     """Read one row number or several; or a mask with a place for each of the `numbered` rows, which gives bytes."""
     is_unlisted = isinstance(rows, Iterable) and not hasattr(rows, "__array__") and not isinstance(rows, str | bytes)
     given = np.atleast_1d(list(rows) if is_unlisted else np.asarray(rows))
+    if given.dtype == object and all(isinstance(row, Integral | np.bool_) for row in given):
+        given = np.array(given.tolist())
     if given.ndim != 1 or (given.size and given.dtype.kind not in "biu"):
         raise ValueError(f"{option} must be row numbers or a boolean mask, not {given.ndim}-D {given.dtype}")
     if given.dtype.kind == "u":

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from nearwood import _core
 from nearwood._decision import moved_decision
 from nearwood._input.alignment import check_alignments
-from nearwood._input.containers import Table, as_record
+from nearwood._input.containers import Table, as_record, read_added
 from nearwood._input.weights import sample_weights
 from nearwood._options.checks import flag, integer, is_auto, jobs, one_of
 from nearwood._options.metrics import SCALES, column_weights, missing_in_use, resolve, scale_in_use
@@ -153,23 +153,23 @@ class NeighborsEstimator(GroupedEstimator):
             "feature_weights_": None if weights_in_use is None else np.array(weights_in_use),
         }
 
-    def _add_rows(self, X: Any, y: Any, sample_weight: Any, added: AddedTarget) -> None:
+    def _add_rows(self, X: Any, y: Any, sample_weight: Any, added: AddedTarget, class_weight: Any = None) -> None:
         """Do what `partial_fit` says for a fitted model."""
         check_alignments(X, y, sample_weight)
         model, (target, classes, old_positions) = self._fitted(), added
-        table = self._read(X)
-        class_weight = None if classes is None else class_weights(self._class_weight(), classes)
+        table = read_added(X, model.schema)
         training = Training(
             table,
             target,
             None if classes is None else len(classes),
             sample_weights(sample_weight, table.rows),
             Reading([], None, model.schema.missing, []),
-            class_weight,
+            None if classes is None else class_weights(class_weight, classes),
             jobs(self.n_jobs),
         )
-        grown = _core.knn_with_rows(model, training, list(old_positions))
-        grown = grown.with_decision(moved_decision(model.decision, old_positions))
+        grown = _core.knn_with_rows(model, training, old_positions)
+        decision = model.decision if old_positions is None else moved_decision(model.decision, old_positions)
+        grown = grown.with_decision(decision)
         # One assignment, so that no reader and no interrupt meets the new model with the old classes.
         self.__dict__ = vars(self) | {"_model": grown} | ({} if classes is None else {"classes_": classes})
 

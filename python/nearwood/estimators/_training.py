@@ -73,7 +73,8 @@ def class_weights(class_weight: Any, classes: NDArray[Any]) -> str | list[float]
     labels = plain_labels(classes)
     weights = dict(zip(as_classes(class_weight, labels), class_weight.values(), strict=True))
     # A fold may lack a class, so a stray key is a mistake only where some class goes without a weight.
-    strays = [key for key in weights if key not in labels]
+    known = set(labels)
+    strays = [key for key in weights if key not in known]
     if strays and any(label not in weights for label in labels):
         raise ValueError(f"class_weight names {strays[0]!r}, which is not among the classes {labels[:10]}")
     return list(finite_array("class_weight", [weights.get(label, 1) for label in labels], 1).tolist())

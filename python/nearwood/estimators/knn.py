@@ -1,15 +1,19 @@
 """Prediction from the nearest training rows."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
+from numpy.typing import NDArray
+
+from nearwood import _core
 from nearwood._input.alignment import check_alignments
 from nearwood._input.containers import read_table
 from nearwood._input.labels import encode_labels
 from nearwood._input.targets import target_values
 from nearwood._options.checks import flag, is_auto, number
 from nearwood._turns import in_turn
-from nearwood.estimators._adding import AddedTarget, added_labels
+from nearwood.estimators._adding import AddedTarget, added_labels, added_table
 from nearwood.estimators._neighbors import NeighborsEstimator
 from nearwood.estimators._tasks import Classifier, Regressor
 from nearwood.estimators._training import warn_of_marked_targets
@@ -125,18 +129,36 @@ class KNNClassifier(NeighborsEstimator, Classifier):
             return None if flag("tune", self.tune) else 0.0
         return number("smoothing", self.smoothing)
 
+    def _adopt(
+        self, model: _core.Model, classes: NDArray[Any] | None, attributes: dict[str, Any], *, has_text_names: bool
+    ) -> None:
+        attributes = attributes | {"_class_weight_": copy.copy(self.class_weight)}
+        super()._adopt(model, classes, attributes, has_text_names=has_text_names)
+
+    def _fitted_class_weight(self) -> Any:
+        """Return what weighed the rows so far, whatever `set_params` has done since; before a fit, the parameter."""
+        return vars(self).get("_class_weight_", self.class_weight)
+
+    def _describe(self) -> dict[str, Any]:
+        description = super()._describe()
+        description["params"]["class_weight"] = self._fitted_class_weight()
+        return description
+
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add training rows, which may bring new categories and classes. A model that is not fitted yet is fitted.
 
         What the fit chose and learnt stays, such as k and the scaling, so the first rows should be a fair sample.
-        `classes` may name labels that no row has yet. A call that fails or is interrupted leaves the model as it was.
+        `X` may be one dict of cells, and `classes` may name labels that no row has yet. A call that fails or is
+        interrupted leaves the model as it was.
         """
-        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
-            raise ValueError("class_weight='balanced' needs all rows at once: for partial_fit, give it as a dict")
+        X = added_table(X)
 
         def change() -> None:
+            class_weight = self._fitted_class_weight()
+            if isinstance(class_weight, str) and class_weight == "balanced":
+                raise ValueError("class_weight='balanced' needs all rows at once: for partial_fit, fit with a dict")
             if self.__sklearn_is_fitted__():
-                self._add_rows(X, y, sample_weight, added_labels(self.classes_, y, classes))
+                self._add_rows(X, y, sample_weight, added_labels(self.classes_, y, classes), class_weight)
             elif classes is None:
                 self.fit(X, y, sample_weight)
             else:
@@ -172,6 +194,7 @@ class KNNRegressor(NeighborsEstimator, Regressor):
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add training rows, as `KNNClassifier.partial_fit` does."""
+        X = added_table(X)
 
         def change() -> None:
             if self.__sklearn_is_fitted__():

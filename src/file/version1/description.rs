@@ -105,7 +105,7 @@ impl Metric {
             Self::Jaccard => Now::Jaccard,
             Self::Mahalanobis(Covariance::OfStoredRows) => Now::Mahalanobis(metric::Covariance::OfStoredRows),
             Self::Mahalanobis(Covariance::Given(matrix)) => Now::Mahalanobis(metric::Covariance::Given(matrix)),
-            Self::Mahalanobis(Covariance::Inverse(matrix)) => Now::Mahalanobis(metric::Covariance::Inverse(matrix)),
+            Self::Mahalanobis(Covariance::Inverse(matrix)) => Now::Mahalanobis(metric::Covariance::inverse(matrix)),
             Self::Haversine => Now::Haversine,
             Self::Gower => Now::Gower,
         }

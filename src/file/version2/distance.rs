@@ -58,10 +58,6 @@ pub fn read_matrix(reader: &Reader, name: &str) -> Result<Option<Vec<Vec<f64>>>>
     memory::try_collect(cells.chunks(width).map(|row| memory::collect(row.iter().copied()))).map(Some)
 }
 
-pub fn recoded(columns: &[FittedColumn], recoding: &Recoding) -> Result<Vec<FittedColumn>> {
-    memory::try_collect(columns.iter().map(|column| column.recoded(recoding)))
-}
-
 pub fn write_columns(writer: &mut Writer, columns: &[FittedColumn]) -> Result<()> {
     fn kind(column: &FittedColumn) -> u8 {
         match column.scaler {
@@ -136,7 +132,7 @@ pub fn read_columns(reader: &Reader) -> Result<Vec<FittedColumn>> {
 
 pub fn write_trend(writer: &mut Writer, trend: &Trend, recoding: &Recoding) -> Result<()> {
     writer.within("trend", |writer| {
-        write_columns(writer, &recoded(&trend.columns, recoding)?)?;
+        write_columns(writer, &FittedColumn::all_recoded(&trend.columns, recoding)?)?;
         writer.collect("centres", trend.gauges.iter().map(|gauge| gauge.centre))?;
         writer.collect("spreads", trend.gauges.iter().map(|gauge| gauge.spread))?;
         writer.collect("slopes", trend.slopes.iter().copied())?;

@@ -1,13 +1,14 @@
 //! A neighbour index as tensors. Its segments become one, and nothing of a removed row is written.
 
 use super::description::{IndexDescription, Schema, finish};
-use super::distance::{INVERSE_COVARIANCE, read_columns, read_metric, recoded, settled, write_columns, write_metric};
+use super::distance::{INVERSE_COVARIANCE, read_columns, read_metric, settled, write_columns, write_metric};
 use crate::error::{Result, ensure, named};
 use crate::file::container::{Reader, Writer};
 use crate::file::rows::{read_rows, write_rows};
 use crate::neighbors::LivingIndex;
 use crate::runtime::Context;
 use crate::table::{Matrix, Recoding, Rows};
+use crate::transform::FittedColumn;
 
 pub fn write_index(index: &LivingIndex, estimator: &str, context: &Context) -> Result<Vec<u8>> {
     let (mut rows, numbers) = (index.rows(context)?, index.numbers()?);
@@ -18,7 +19,7 @@ pub fn write_index(index: &LivingIndex, estimator: &str, context: &Context) -> R
     if has_lost_rows {
         writer.add("row_numbers", &numbers);
     }
-    write_columns(&mut writer, &recoded(&index.columns, &recoding)?)?;
+    write_columns(&mut writer, &FittedColumn::all_recoded(&index.columns, &recoding)?)?;
     let description = IndexDescription {
         schema: Schema::of(&recoding.schema),
         metric: write_metric(&mut writer, &index.metric)?,

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::description::{self, Growth};
 use super::distance::{
-    read_columns, read_matrix, read_metric, read_trend, recoded, settled, write_columns, write_matrix, write_metric,
-    write_trend,
+    read_columns, read_matrix, read_metric, read_trend, settled, write_columns, write_matrix, write_metric, write_trend,
 };
 use crate::error::{Result, ensure, named};
 use crate::file::container::{Reader, Writer};
@@ -15,6 +14,7 @@ use crate::model::knn::{FirstFit, Knn, KnnOptions, Measure, Weighting};
 use crate::runtime::Context;
 use crate::table::{Matrix, Recoding, Schema};
 use crate::target::{Examples, Task};
+use crate::transform::FittedColumn;
 
 const LEARNT_MATRIX: &str = "learnt_inverse_covariance";
 
@@ -44,7 +44,7 @@ impl<'a> StoredKnn<'a> {
             knn.options;
         write_rows(writer, rows)?;
         write_examples(writer, examples);
-        write_columns(writer, &recoded(&knn.index.columns, recoding)?)?;
+        write_columns(writer, &FittedColumn::all_recoded(&knn.index.columns, recoding)?)?;
         knn.trend().into_iter().try_for_each(|trend| write_trend(writer, trend, recoding))?;
         write_matrix(writer, LEARNT_MATRIX, MetricParts::from(&*knn.index.metric).inverse_covariance)?;
         preparation.weights.iter().for_each(|weights| writer.add("feature_weights", weights));
@@ -91,7 +91,7 @@ pub fn read_knn(
         is_learned: learned,
     };
     let metric = match (&options.preparation.metric, read_matrix(reader, LEARNT_MATRIX)?) {
-        (Metric::Mahalanobis(_), Some(inverse)) => Metric::Mahalanobis(Covariance::Inverse(inverse)),
+        (Metric::Mahalanobis(_), Some(inverse)) => Metric::Mahalanobis(Covariance::inverse(inverse)),
         (metric, _) => metric.clone(),
     };
     let columns = read_columns(reader)?;

@@ -101,14 +101,23 @@ impl LivingIndex {
             match kept {
                 None => segments.push(segment.clone()),
                 Some(kept) if kept.count() == 0 => {}
-                Some(kept) if planner::rebuilds(kept.count(), segment.capacity()) => {
-                    let rows = segment.take(&kept.list()?, context)?;
-                    segments.push(self.segment_of(rows, self.algorithm_at(segments.len()), context)?);
-                }
                 Some(kept) => segments.push(segment.keeping(kept)),
             }
         }
-        Ok(Self { segments, ..self.clone() })
+        let shrunk = Self { segments, ..self.clone() };
+        let removed = self.count() - shrunk.count();
+        shrunk.forgetting(removed, context)?.with_worn_segments_rebuilt(context)
+    }
+
+    fn with_worn_segments_rebuilt(mut self, context: &Context) -> Result<Self> {
+        for place in 0..self.segments.len() {
+            let segment = &self.segments[place];
+            if planner::rebuilds(segment.count(), segment.capacity()) {
+                let rows = segment.take(&segment.kept_rows()?, context)?;
+                self.segments[place] = self.segment_of(rows, self.algorithm_at(place), context)?;
+            }
+        }
+        Ok(self)
     }
 
     /// With only some rows, for so many `queries`. Those that were removed stay so.

@@ -22,6 +22,8 @@ pub struct LivingIndex {
     pub requested: Algorithm,
     /// The number that the next row gets. No number is given twice.
     pub next_number: usize,
+    /// The rows removed since it last looked for categories that no row has.
+    pub(super) unswept_removals: usize,
     pub(super) sparse_space: Option<Arc<SparseSpace>>,
     /// By ascending numbers. Each has a row that counts.
     pub(super) segments: Vec<Segment>,
@@ -72,6 +74,7 @@ impl LivingIndex {
             columns: columns.into(),
             requested,
             next_number,
+            unswept_removals: 0,
             sparse_space,
             segments,
         })

@@ -68,12 +68,13 @@ impl LivingIndex {
         Ok(())
     }
 
-    /// `own` queries are stored rows, which are not their own neighbours.
-    pub fn check_k(&self, k: usize, own: bool) -> Result<()> {
+    /// `own` queries are stored rows, which are not their own neighbours. The rows may have been `chosen` by `among`.
+    pub fn check_k(&self, k: usize, own: bool, chosen: bool) -> Result<()> {
         let available = self.count().saturating_sub(usize::from(own));
         let other = if own { " other" } else { "" };
+        let cause = if chosen { "among leaves" } else { "there are" };
         ensure!(k >= 1, "the number of neighbours must be at least 1");
-        ensure!(k <= available, "{k} neighbours were asked for, but there are only {available}{other} rows");
+        ensure!(k <= available, "{k} neighbours were asked for, but {cause} only {available}{other} rows");
         Ok(())
     }
 
@@ -139,7 +140,7 @@ impl LivingIndex {
         context: &Context,
     ) -> Result<()> {
         let is_own = !matches!(asking, Asking::Rows(_));
-        self.check_k(k, is_own)?;
+        self.check_k(k, is_own, matches!(asking, Asking::RowsOf(_)))?;
         let mut slots = memory::collect(distances.chunks_mut(k).zip(rows.chunks_mut(k)))?;
         let wanted = |_| Wanted::Nearest(k + usize::from(is_own));
         self.answer_each((asking, &mut slots), (&wanted, k), context, |(distances, rows), matches, own| {

@@ -6,6 +6,7 @@
 //! the old one: so readers need no lock, and a change that fails has touched nothing.
 
 mod changes;
+mod forgetting;
 mod index;
 mod listing;
 mod neighborhoods;
