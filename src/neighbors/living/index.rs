@@ -23,6 +23,8 @@ pub struct LivingIndex {
     pub requested: Algorithm,
     /// The number that the next row gets. No number is given twice.
     pub next_number: usize,
+    /// The rows removed since it last looked for categories that no row has.
+    pub(super) unswept_removals: usize,
     pub(super) sparse_space: Option<Arc<SparseSpace>>,
     /// The columns that add nothing and have not varied yet. Absent until rows are added.
     pub(super) constants: Option<Arc<Vec<Extent>>>,
@@ -75,6 +77,7 @@ impl LivingIndex {
             columns: columns.into(),
             requested,
             next_number,
+            unswept_removals: 0,
             sparse_space,
             constants: None,
             segments,

@@ -8,6 +8,7 @@
 mod changes;
 mod constants;
 mod extent;
+mod forgetting;
 mod index;
 mod listing;
 mod neighborhoods;
