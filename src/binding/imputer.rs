@@ -51,7 +51,7 @@ impl PyImputer {
     ) -> PyResult<Self> {
         let options =
             ImputerOptions { n_neighbors, weighting: named(weighting)?, scale: scale.map(named).transpose()? };
-        let inference = Inference { booleans_are_numbers: true, ..reading.inference()? };
+        let inference = Inference { booleans_are_numbers: true, keys_are_categories: true, ..reading.inference()? };
         let imputer = with_encoded(&table, &inference, n_jobs, |schema, rows, context| {
             Imputer::fit(schema, rows, options, context)
         })?;

@@ -12,6 +12,25 @@ use crate::simd::{Axis, Term};
 use crate::table::{Grid, Matrix, Missing, Rows, Schema};
 use crate::transform::{FittedColumn, Scaler, Transform, is_nearly_blank};
 
+/// Which rows of a table are nearly blank.
+pub struct BlankRows {
+    /// How many cells a row usually has that are no gaps.
+    pub usual_cells: u32,
+    pub is_blank: Vec<bool>,
+}
+
+impl BlankRows {
+    /// Only the cells of `columns` count. There must be a row.
+    pub fn of(rows: &Matrix, columns: &[FittedColumn]) -> Result<Self> {
+        let present = |row: usize| columns.iter().filter(|column| !rows.cell(row, column.source).is_nan()).count();
+        let counts = memory::collect((0..rows.rows()).map(present))?;
+        // The upper quartile: neither columns that few rows fill, nor a majority of blank rows, can move it far.
+        let usual_cells = *memory::collect(counts.iter().copied())?.select_nth_unstable(3 * rows.rows() / 4).1 as u32;
+        let is_blank = memory::collect(counts.into_iter().map(|count| is_nearly_blank(count, usual_cells)))?;
+        Ok(Self { usual_cells, is_blank })
+    }
+}
+
 /// The `columns`, and the flag too if any of the `rows` needs it and the metric sums its columns' terms.
 pub fn with_blank_flag(
     mut columns: Vec<FittedColumn>,
@@ -24,11 +43,8 @@ pub fn with_blank_flag(
     if !(can_flag && schema.missing == Missing::Impute && !schema.is_sparse() && rows.has_gaps()) {
         return Ok(columns);
     }
-    let present = |row: usize| columns.iter().filter(|column| !rows.cell(row, column.source).is_nan()).count() as u32;
-    let mut counts = memory::collect((0..rows.rows()).map(present))?;
-    // The upper quartile: neither columns that few rows fill, nor a majority of blank rows, can move it far.
-    let usual_cells = *counts.select_nth_unstable(3 * rows.rows() / 4).1;
-    if !counts.iter().any(|&count| is_nearly_blank(count as usize, usual_cells)) {
+    let BlankRows { usual_cells, is_blank } = BlankRows::of(rows, &columns)?;
+    if !is_blank.contains(&true) {
         return Ok(columns);
     }
     let (transform, mut sum) = (Transform::new(&columns), ExactSum::default());

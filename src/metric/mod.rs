@@ -33,7 +33,7 @@ mod space;
 mod sparse;
 mod sparse_fitting;
 
-pub use blank_rows::with_blank_flag;
+pub use blank_rows::{BlankRows, with_blank_flag};
 pub use catalogue::{Metric, MetricParts};
 pub use definition::{Properties, Scaling};
 pub use mahalanobis::{Covariance, singular_covariance};

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::census::{Census, Entry, count_rows, has_distinct};
 use super::doubts::Doubt;
-use super::grammar::{GapMarks, IdName, Spelling};
+use super::grammar::{GapMarks, IdName, Spelling, is_id_name};
 use super::{
     Cell, Coded, Column, ColumnRef, Dtype, Field, Kind, Levels, Missing, Note, Schema, Table, Topic, Value, Vocabulary,
 };
@@ -32,6 +32,8 @@ pub struct Inference {
     pub booleans_are_numbers: bool,
     /// Integers that floats would merge are categories, for a model that only asks whether cells are equal.
     pub keeps_huge_integers: bool,
+    /// Whole numbers under an id's name are categories, for a model that would otherwise take their mean.
+    pub keys_are_categories: bool,
     /// The model can work on sparse rows.
     pub takes_sparse_rows: bool,
 }
@@ -46,6 +48,7 @@ impl Inference {
             missing_values: Vec::new(),
             booleans_are_numbers: false,
             keeps_huge_integers: false,
+            keys_are_categories: false,
             takes_sparse_rows: false,
         }
     }
@@ -125,6 +128,10 @@ fn check_shape_and_names(table: &Table) -> Result<()> {
     Ok(())
 }
 
+fn is_whole(entry: &Entry) -> bool {
+    matches!(entry.spelt.canonical(), Cell::Int(_)) || entry.is_code()
+}
+
 /// One column, whose type is to be decided.
 struct Candidate<'a> {
     options: &'a Inference,
@@ -149,6 +156,10 @@ impl Candidate<'_> {
 
     fn has_id_name(&self) -> bool {
         self.id_name.is_some_and(|name| name != IdName::Placeholder)
+    }
+
+    fn may_be_keys(&self) -> bool {
+        self.options.keys_are_categories && self.table.name(self.position).is_some_and(is_id_name)
     }
 
     fn has_index_name(&self) -> bool {
@@ -193,7 +204,7 @@ impl Candidate<'_> {
     fn obvious_kind(&mut self, column: &Column) -> Result<Option<Kind>> {
         let (rows, marks) = (self.table.rows, self.marks.among_numbers(column.is_time()));
         let needs_exact_integers = self.options.keeps_huge_integers || self.has_id_name();
-        if self.is_categorical || (needs_exact_integers && column.has_huge_integers(rows)) {
+        if self.is_categorical || self.may_be_keys() || (needs_exact_integers && column.has_huge_integers(rows)) {
             return Ok(None);
         }
         Ok(match column {
@@ -237,7 +248,6 @@ impl Candidate<'_> {
 
     /// [`Self::are_numbered_ids`] for cells of any type.
     fn spell_numbered_ids(&self, census: &Census) -> Result<bool> {
-        let is_whole = |entry: &Entry| matches!(entry.spelt.canonical(), Cell::Int(_)) || entry.is_code();
         let Some(name) = self.id_name.filter(|_| census.are_all(is_whole)) else { return Ok(false) };
         let values = || census.values().map(|entry| entry.spelt);
         // Codes count no rows.
@@ -258,7 +268,7 @@ impl Candidate<'_> {
         } else if census.are_all(|entry| entry.is_number() || matches!(entry.cell, Cell::Bool(_))) {
             let is_exact =
                 self.options.keeps_huge_integers && census.values().any(|entry| entry.spelt.is_huge_integer());
-            if is_exact { of_spelt()? } else { Kind::Number }
+            if is_exact || (self.may_be_keys() && census.are_all(is_whole)) { of_spelt()? } else { Kind::Number }
         } else {
             return Ok(None);
         }))

@@ -106,6 +106,15 @@ impl Matrix {
         }, _ => {}, _ => {});
     }
 
+    /// Gives each gap its column's cell of `row`, which the cells' type must be able to hold.
+    pub fn fill_gaps(&mut self, row: &[f64]) {
+        with_cells!(&mut self.cells, cells => for (cell, &fill) in cells.iter_mut().zip(row.iter().cycle()) {
+            if cell.is_nan() {
+                *cell = Float::from_f64(fill);
+            }
+        }, _ => {}, _ => {});
+    }
+
     pub fn has_gaps(&self) -> bool {
         with_cells!(
             &self.cells,

@@ -85,6 +85,80 @@ def test_a_constant_column_counts_as_shared_only_when_unscaled():
     assert nw.KNNImputer().fit(X).transform(Q)[0, 2] == 30
 
 
+@pytest.mark.parametrize(
+    ("X", "row", "expected", "unscaled"),
+    [
+        pytest.param([["m", None, 99], ["m", 1, 10], ["f", 8, 20], ["f", 9, 30]], ["m", 2], 10, 99, id="only a category"),
+        pytest.param([["m", None, 99], ["m", 1, 10], ["m", 3, 20], ["f", 9, 30]], ["m", 3], 59.5, 59.5, id="the median"),
+        pytest.param([[None, 1, 99], ["m", 2, 10], ["m", 8, 20], ["f", 9, 30]], ["m", 1], 10, 99, id="no category"),
+        pytest.param([["m", None, 99], ["m", 1, 9], ["m", 3, 7], ["f", 8, 5], ["f", 9, 5]], ["m", 4], 53, 99, id="lower"),
+    ],
+)
+def test_a_donors_own_gaps_are_measured_unless_unscaled(X, row, expected, unscaled):
+    filled = [nw.KNNImputer(1, scale=scale).fit(X).transform([[*row, NAN]])[0][2] for scale in ("standard", None)]
+    assert filled == [expected, unscaled]
+
+
+def test_a_donors_gap_is_unlike_an_unseen_category_too():
+    imputer = nw.KNNImputer(1).fit([[None, 1, 99.0], ["m", 0, 10.0], ["f", 9, 30.0]])
+    with pytest.warns(nw.UnseenCategoryWarning):
+        assert imputer.transform([["x", 0, NAN]])[0][2] == 10
+
+
+def test_a_gap_gives_nothing_where_its_row_is_measured_like_a_donor():
+    X = np.array([[0, 5], [0, NAN], [0, NAN], [1, 1], [9, 8]])
+    assert nw.KNNImputer(2).fit_transform(X)[1:3, 1].tolist() == [3, 3]
+
+
+@pytest.mark.parametrize(("k", "expected"), [(1, 10), (3, 20), (4, 40)])
+def test_a_nearly_blank_row_is_a_donor_only_for_want_of_others(k, expected):
+    X = np.array([[0, 1, 2, 1, 10], [1, 3, 0, 4, 20], [4, 0, 1, 0, 30], [NAN, NAN, NAN, NAN, 100]])
+    assert nw.KNNImputer(k).fit(X).transform([[1, 1, 1, 1, NAN]])[0][4] == expected
+
+
+def test_nearly_blank_rows_do_not_spoil_a_wide_table():
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(600, 1))
+    X = np.hstack([hidden + rng.normal(size=(600, 30)), hidden])
+    X[:100, -1] = X[-20:, 1:-1] = NAN
+    X[-20:, -1] = 50
+    assert np.abs(nw.KNNImputer().fit_transform(X)[:100, -1]).max() < np.abs(hidden).max()
+
+
+@pytest.mark.parametrize("scale", ["standard", None])
+def test_a_column_that_no_donor_has_is_not_measured(scale):
+    X = [["m", None, 10.0], ["f", None, 40.0], ["m", 1.0, None], ["m", 7.0, None], ["f", 3.0, None]]
+    filled = nw.KNNImputer(2, weights="distance", scale=scale).fit_transform(X)
+    assert filled == [["m", 4, 10], ["f", 3, 40], ["m", 1, 10], ["m", 7, 10], ["f", 3, 40]]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        pd.array([100, 100, 700, None], "Int64"),
+        pd.array([2**60 + 1, 2**60 + 1, 700, None], "Int64"),
+        [100.0, 100.0, 700.0, NAN],
+        ["100", "100", "700", None],
+    ],
+)
+@pytest.mark.parametrize("ignored", ["auto", None])
+def test_a_key_that_repeats_takes_the_vote(keys, ignored):
+    X = pd.DataFrame({"customer_id": keys, "x": [0, 1, 2, 3]})
+    imputer = nw.KNNImputer(3, ignore_features=ignored)
+    filled = imputer.fit_transform(X)
+    assert filled["customer_id"].tolist() == X["customer_id"].take([0, 1, 2, 0]).tolist()
+    assert filled.dtypes.equals(X.dtypes)
+    assert nw.verify(imputer, X, train=(X,)).ok
+
+
+@pytest.mark.parametrize(("name", "last", "mean"), [("paid", 7.0, 3), ("sample_no", 2.5, 1.5)])
+def test_other_numbers_that_repeat_take_the_mean(name, last, mean):
+    X = {name: [1.0, 1.0, last, None], "x": [0, 1, 2, 3]}
+    imputer = nw.KNNImputer(3)
+    assert imputer.fit_transform(X)[name][3] == mean
+    assert nw.verify(imputer, X, train=(X,)).ok
+
+
 def test_tied_rows_share_the_last_place():
     X = np.array([[0, 10], [1, 20], [-1, 40]], dtype=float)
     assert nw.KNNImputer(2, scale=None).fit(X).transform([[0, NAN]])[0][1] == (10 + 20 / 2 + 40 / 2) / 2
@@ -170,6 +244,14 @@ def test_set_output_gives_the_fitted_columns_their_own_names(make, library):
     frame = imputer.transform(make({"b": [None, "x"], "extra": [7, 8], "a": [1.0, None]}))
     assert type(frame).__module__.startswith(library)
     assert [(name, list(frame[name])) for name in frame.columns] == [("a", [1.0, 0.0]), ("b", ["y", "x"])]
+
+
+@pytest.mark.parametrize("make", [dict, lambda columns: pd.DataFrame(columns).to_dict("records")])
+def test_polars_output_takes_nan_among_text_that_passes_through(make):
+    imputer = nw.KNNImputer(1, ignore_features=["note", "size"]).set_output(transform="polars")
+    frame = imputer.fit_transform(make({"note": [NAN, "a", NAN], "size": [1.0, NAN, 2.0], "x": [4.0, 4.0, NAN]}))
+    assert (frame["note"].to_list(), frame["x"].to_list()) == ([None, "a", None], [4, 4, 4])
+    assert frame["size"].is_nan().to_list() == [False, True, False]
 
 
 @pytest.mark.parametrize("fitted_on_frame", [False, True])

@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 from abc import ABC, abstractmethod
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -59,14 +60,7 @@ class ArrayColumn(Column):
         return list(np.ma.compressed(self.data).tolist())
 
     def filled(self, fill: Fill) -> Any:
-        values = self.values(fill)
-        out = np.ma.getdata(self.data).astype(wider(self.data.dtype, values.dtype))
-        out[fill.rows] = values
-        if not isinstance(self.data, np.ma.MaskedArray):
-            return out
-        mask = np.ma.getmaskarray(self.data).copy()
-        mask[fill.rows] = False
-        return masked_like(self.data, out, mask)
+        return with_values(self.data, [(fill.rows, self.values(fill))])
 
     def values(self, fill: Fill) -> NDArray[Any]:
         """Return what goes into the gaps: in the array's dtype, as longer text, or else as objects."""
@@ -85,11 +79,20 @@ def objects(cells: list[Any]) -> NDArray[np.object_]:
     return np.fromiter(cells, dtype=object, count=len(cells))
 
 
-def wider(own: np.dtype[Any], other: np.dtype[Any]) -> np.dtype[Any]:
+def with_values(array: Any, changes: list[tuple[Any, NDArray[Any]]]) -> Any:
+    """Return a copy of an array with values put at each index. A masked one keeps its mask on the other cells."""
+    out = np.ma.getdata(array).astype(reduce(_wider, (values.dtype for _, values in changes), array.dtype))
+    for index, values in changes:
+        out[index] = values
+    if not isinstance(array, np.ma.MaskedArray):
+        return out
+    mask = np.ma.getmaskarray(array).copy()
+    for index, _ in changes:
+        mask[index] = False
+    fill_value = array.fill_value if out.dtype == array.dtype else None
+    return np.ma.array(out, mask=mask, fill_value=fill_value, hard_mask=array.hardmask)
+
+
+def _wider(own: np.dtype[Any], other: np.dtype[Any]) -> np.dtype[Any]:
     """Return an array's own dtype, unless the values for its gaps are objects or longer text."""
     return other if other.kind == "O" or (own.kind in "US" and other.itemsize > own.itemsize) else own
-
-
-def masked_like(original: Any, data: NDArray[Any], mask: NDArray[Any]) -> Any:
-    fill_value = original.fill_value if data.dtype == original.dtype else None
-    return np.ma.array(data, mask=mask, fill_value=fill_value, hard_mask=original.hardmask)

@@ -1,17 +1,19 @@
 """Whatever the user calls a table, as columns that can be filled and put together again."""
 
+import math
 import sys
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from importlib import import_module
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from nearwood._filling.arrow_column import ArrowColumn
-from nearwood._filling.column import ArrayColumn, Column, ListColumn, masked_like, wider
+from nearwood._filling.column import ArrayColumn, Column, ListColumn, with_values
 from nearwood._filling.fill import Fill
 from nearwood._filling.pandas_column import PandasColumn
 from nearwood._filling.polars_column import PolarsColumn
@@ -37,6 +39,14 @@ def column_of(data: Any) -> Column:
     return ListColumn(data) if isinstance(data, Sequence) else ArrayColumn(np.asanyarray(data))
 
 
+def _for_polars(cells: Any) -> Any:
+    """Return a column of objects with None for NaN, which Polars takes only among numbers. Any other stays as it is."""
+    are_objects = isinstance(cells, list | tuple) or getattr(cells, "dtype", None) == np.dtype(object)
+    if not are_objects or all(cell is None or isinstance(cell, Real) for cell in cells):
+        return cells
+    return [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in cells]
+
+
 class Container(ABC):
     """A table that the core has read, which is never changed. Positions are those of that reading."""
 
@@ -53,7 +63,8 @@ class Container(ABC):
     def selected(self, positions: list[int], library: str) -> Any:
         """Return some named columns, in a form from which scikit-learn can make a frame of that library."""
         assert self.names is not None
-        return {self.names[position]: self.column(position).data for position in positions}
+        columns = {self.names[position]: self.column(position).data for position in positions}
+        return {name: _for_polars(cells) for name, cells in columns.items()} if library == "polars" else columns
 
 
 class _Array(Container):
@@ -61,14 +72,8 @@ class _Array(Container):
         return ArrayColumn(self.data[:, position])
 
     def filled(self, fills: Mapping[int, Fill]) -> Any:
-        values = {position: self.column(position).values(fill) for position, fill in fills.items()}
-        out = np.ma.getdata(self.data).astype(reduce(wider, (own.dtype for own in values.values()), self.data.dtype))
-        mask = np.ma.getmaskarray(self.data).copy() if isinstance(self.data, np.ma.MaskedArray) else None
-        for position, fill in fills.items():
-            out[fill.rows, position] = values[position]
-            if mask is not None:
-                mask[fill.rows, position] = False
-        return out if mask is None else masked_like(self.data, out, mask)
+        changes = [((fill.rows, position), self.column(position).values(fill)) for position, fill in fills.items()]
+        return with_values(self.data, changes)
 
 
 class _Matrix(_Array):

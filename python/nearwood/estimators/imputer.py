@@ -35,6 +35,7 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, CoreEstimator[_core.Imp
         A neighbour counts 1, 1/d or 1/d².
     scale : {"standard", "range", "robust", "rank"} or None
         How numeric columns are scaled for the distance. The values that are filled in are in the column's own units.
+        With None the distance is scikit-learn's, in which nearly blank rows can be everyone's nearest.
     categorical_features, n_jobs, verbose
         As for `KNNClassifier`.
     ignore_features : "auto", names, positions, a boolean mask or None

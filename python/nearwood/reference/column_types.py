@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .cells import LARGE_INTEGER, Given, Value, distinct, present, type_of
 from .content_order import cell_key
-from .ids import is_id
+from .ids import is_id, is_id_name, is_whole
 from .marks import Marks
 from .schema import Field, GivenTable, Schema, check_width
 from .spelling import as_spelt
@@ -26,13 +26,14 @@ def booleans_are_numbers(metric: str) -> bool:
 
 @dataclass(frozen=True)
 class TypeRules:
-    """The options of a fit, with columns by position, and what its kind of model makes of two kinds of cell."""
+    """The options of a fit, with columns by position, and what its kind of model makes of some kinds of cell."""
 
     categorical_features: Collection[int] | None = None
     ignore_features: Collection[int] | str | None = None
     missing_values: Collection[Given] | None = None
     booleans_are_numbers: bool = False
     large_integers_are_categories: bool = False
+    keys_are_categories: bool = False
 
     def schema(self, table: GivenTable, headings: Sequence[Heading] | None = None) -> Schema:
         if not table or not table[0]:
@@ -57,8 +58,11 @@ class TypeRules:
             return Field("id")
         if not values:
             return Field("empty")
-        kind = "category" if is_category else self.kind_of(values)
+        kind = "category" if is_category or self.are_keys(heading.name, values) else self.kind_of(values)
         return Field(kind, sorted(distinct(values), key=cell_key) if kind == "category" else ())
+
+    def are_keys(self, name: str | None, values: Sequence[Value]) -> bool:
+        return self.keys_are_categories and name is not None and is_id_name(name) and all(map(is_whole, values))
 
     def kind_of(self, values: Sequence[Value]) -> str:
         types = set(map(type_of, values))

@@ -3,15 +3,17 @@
 import math
 from collections import Counter
 from dataclasses import KW_ONLY, dataclass
+from statistics import median_low
 from typing import Self
 
 from .column_types import TypeRules
 from .content_order import cell_key
 from .distances import Metric
 from .estimator import Estimator
-from .features import Features
+from .features import MISSING_CATEGORY, Features
+from .nearest_neighbors import are_nearly_blank
 from .rounding import is_constant
-from .schema import Cell, Row, Table
+from .schema import Cell, Row, Table, column, numbers
 from .search import nearest
 from .vote import Count, Voter, mean_vote
 
@@ -27,7 +29,7 @@ class KNNImputer(Estimator):
 
     def type_rules(self) -> TypeRules:
         return TypeRules(
-            self.categorical_features, self.ignore_features, self.missing_values, booleans_are_numbers=True
+            self.categorical_features, self.ignore_features, self.missing_values, booleans_are_numbers=True, keys_are_categories=True
         )
 
     def fit(self, X: Table) -> Self:
@@ -46,9 +48,27 @@ class KNNImputer(Estimator):
             needs_all=False,
             is_constant=is_constant,
         )
-        self.rows_ = self.features_.transform(self.cells_)
+        measured = self.features_.columns
+        # Unscaled, the donors and their distances are scikit-learn's.
+        stand_ins = {} if self.scale is None else {j: self.stand_in(j) for j in measured}
+        self.rows_ = self.features_.transform(
+            [[stand_ins.get(j) if cell is None else cell for j, cell in enumerate(row)] for row in self.cells_]
+        )
+        is_blank = are_nearly_blank(self.cells_, self.cells_, [] if self.scale is None else measured)
+        self.donors_ = {j: self.donors(j, is_blank) for j in self.schema_.filled}
         categorical = {at for at, j in enumerate(self.features_.columns) if j in self.schema_.categories}
         self.metric_ = Metric("euclidean", 2, {}, self.rows_, categorical)
+
+    def stand_in(self, j: int) -> Cell:
+        """What a training row's gap is measured as."""
+        return MISSING_CATEGORY if j in self.schema_.categories else median_low(numbers(column(self.cells_, j)))
+
+    def rows_with(self, j: int) -> list[int]:
+        return [i for i, row in enumerate(self.cells_) if row[j] is not None]
+
+    def donors(self, j: int, is_blank: list[bool]) -> list[int]:
+        ordinary = [i for i in self.rows_with(j) if not is_blank[i]]
+        return ordinary if len(ordinary) >= self.n_neighbors else self.rows_with(j)
 
     def transform(self, X: Table) -> list[Row]:
         """A level that training never saw is no gap to fill, but it is read as None."""
@@ -59,18 +79,20 @@ class KNNImputer(Estimator):
         return [j for j in self.schema_.filled if self.schema_.is_gap(given[j], j)]
 
     def complete(self, row: Row, gaps: list[int]) -> Row:
-        if not gaps:
-            return row
-        [query] = self.features_.transform([row])
-        distances = [self.metric_.distance(query, other) if query else math.inf for other in self.rows_]
-        return [self.value(distances, j) if j in gaps else cell for j, cell in enumerate(row)]
+        return [self.value(row, j) if j in gaps else cell for j, cell in enumerate(row)]
 
-    def value(self, distances: list[float], j: int) -> Cell:
-        donors = [(distance, i) for i, distance in enumerate(distances) if self.cells_[i][j] is not None]
+    def query(self, row: Row, j: int) -> Row:
+        """The row as it is measured against a column's donors: without the cells that none of them has."""
+        is_shared = [any(self.cells_[i][other] is not None for i in self.donors_[j]) for other in range(len(row))]
+        return self.features_.transform([[cell if is_shared[other] else None for other, cell in enumerate(row)]])[0]
+
+    def value(self, row: Row, j: int) -> Cell:
+        query = self.query(row, j)
+        donors = [(self.metric_.distance(query, self.rows_[i]) if query else math.inf, i) for i in self.donors_[j]]
         closest = nearest(donors, min(self.n_neighbors, len(donors)))
         voters = [Voter(distance, self.cells_[i][j], 1.0) for distance, i in closest if distance < math.inf]
         if not voters:
-            return self.vote([Voter(0.0, self.cells_[i][j], 1.0) for _, i in donors], 1, j)
+            return self.vote([Voter(0.0, self.cells_[i][j], 1.0) for i in self.rows_with(j)], 1, j)
         return self.vote(voters, min(self.n_neighbors, len(voters)), j)
 
     def vote(self, voters: list[Voter], k: int, j: int) -> Cell:

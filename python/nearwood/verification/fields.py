@@ -85,6 +85,7 @@ def _type_rules(subject: Described, *, booleans_are_numbers: bool) -> TypeRules:
         list(map(plain_cell, _listed(params.get("missing_values")))) if params else _marks_of(subject),
         booleans_are_numbers=booleans_are_numbers,
         large_integers_are_categories=isinstance(subject.model, _core.Model) and subject.model.kind == "rote",
+        keys_are_categories=isinstance(subject.model, _core.Imputer),
     )
 
 

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::column::{Column, Donors};
+use super::donor_index::DonorIndex;
 use super::fills::Fills;
 use super::receivers::Receivers;
-use super::rounds::{Column, Rounds};
-use super::training_rows::TrainingRows;
+use super::rounds::Rounds;
+use super::training_table::TrainingTable;
 use super::vote::{Donor, Vote};
 use crate::error::{Result, ensure};
 use crate::metric::{Metric, Preparation, Space};
@@ -25,7 +27,8 @@ pub struct Imputer {
     pub options: ImputerOptions,
     /// The columns of the distance.
     pub measured: Vec<FittedColumn>,
-    training: TrainingRows,
+    /// The rows that are not nearly blank.
+    training: DonorIndex,
     /// One for each column that is read, ascending.
     columns: Vec<Column>,
 }
@@ -74,14 +77,23 @@ impl Imputer {
         let is_plain = matches!(options.weighting, Weighting::Uniform | Weighting::Distance | Weighting::InverseSquare);
         ensure!(is_plain, "an imputer takes no '{}' vote", options.weighting);
         let read = memory::collect((0..schema.width()).filter(|&column| schema.fields[column].is_read()))?;
-        let columns = rows.map_columns(&read, context, |position, cells, (): &mut ()| {
+        ensure!(rows.rows() > 0, "an imputer must have a training row");
+        // Unscaled, the donors and their distances are scikit-learn's.
+        let table = Arc::new(match options.scale {
+            Some(_) => TrainingTable::with_stand_ins(rows, &measured, context)?,
+            None => TrainingTable::plain(rows)?,
+        });
+        let columns = table.rows.map_columns(&read, context, |position, cells, (): &mut ()| {
             cells.retain(|cell| !cell.is_nan());
             ensure!(!cells.is_empty(), "{} has no values", schema.label(position));
             let vote = Vote::new(&schema.fields[position].kind, cells)?;
-            Ok(Column { position, donors: cells.len(), fallback: fallback(position, &vote, cells)?, vote })
+            let donors = Donors::of(&table, position, &measured, options.n_neighbors)?;
+            Ok(Column { position, donors, fallback: fallback(position, &vote, cells)?, vote })
         })?;
-        let space = Space::assemble(schema, &Metric::Euclidean, &measured, &rows, context)?;
-        Ok(Self { options, measured, training: TrainingRows::new(space, rows, context)?, columns })
+        let space = |rows: &Matrix| Space::assemble(schema, &Metric::Euclidean, &measured, rows, context);
+        let ordinary = memory::collect(table.ordinary_rows())?;
+        let training = DonorIndex::new(table, ordinary, space, context)?;
+        Ok(Self { options, measured, training, columns })
     }
 
     pub fn schema(&self) -> &Arc<Schema> {
@@ -101,7 +113,7 @@ impl Imputer {
 
     /// The encoded training rows.
     pub fn rows(&self) -> &Matrix {
-        &self.training.rows
+        &self.training.table().rows
     }
 
     /// What fills each column where no donor shares a column with the receiver. It is NaN for those that are not read.

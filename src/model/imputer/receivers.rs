@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::error::Result;
 use crate::metric::Space;
 use crate::runtime::{Context, items_per_task, memory, ranges};
-use crate::table::{Cells, Groups, Matrix, Rows};
+use crate::table::{Cells, Grid, Groups, Matrix, Rows};
 
 /// Identical rows are one receiver, and are searched for once.
 pub struct Receivers {
@@ -42,6 +42,18 @@ impl Receivers {
             cells.extend(block.0);
             numbers.extend(block.1);
         }
+        Self::distinct(Matrix { cells: Cells::Wide(cells), width }, numbers, context)
+    }
+
+    /// The `chosen` receivers with gaps in all but some `columns`, which makes more of them identical. Its `places`
+    /// are in the order of `chosen`.
+    pub fn narrowed(&self, chosen: &[u32], columns: &[usize], context: &Context) -> Result<Self> {
+        let width = self.rows.width;
+        let mut cells = memory::filled(f64::NAN, chosen.len() * width)?;
+        for (&receiver, row) in chosen.iter().zip(cells.chunks_exact_mut(width)) {
+            columns.iter().for_each(|&column| row[column] = self.rows.cell(receiver as usize, column));
+        }
+        let numbers = memory::collect(chosen.iter().map(|&receiver| self.first_rows[receiver as usize]))?;
         Self::distinct(Matrix { cells: Cells::Wide(cells), width }, numbers, context)
     }
 

@@ -3,11 +3,12 @@
 //! One search among all training rows, for somewhat more than `k` neighbours, serves every gap of a receiver. The gaps
 //! that it leaves short of donors go to a further round, which searches more widely. A column in which that would cost
 //! more is searched among its donors alone, in an index that lasts for one search, so that memory stays in proportion
-//! to the table. Either way a gap gets the same donors: the constants here change only the speed.
+//! to the table. The constants here change only the speed, and never a gap's donors.
 
+use super::column::{Column, Donors};
+use super::donor_index::DonorIndex;
 use super::receivers::{Chosen, Receivers};
-use super::training_rows::TrainingRows;
-use super::vote::{Donor, Vote};
+use super::vote::Donor;
 use crate::error::{Error, InputKind, Result};
 use crate::model::knn::Weighting;
 use crate::neighbors::{Hit, Queries, Wanted};
@@ -29,22 +30,12 @@ const SPARSE: usize = 8;
 /// Indexing a column's donors takes about as long as this many wide searches among as many rows. An estimate.
 const SEARCHES_PER_INDEX: usize = 64;
 
-/// A column whose gaps are filled.
-pub struct Column {
-    pub position: usize,
-    pub vote: Vote,
-    /// The training rows that have it.
-    pub donors: usize,
-    /// The vote of them all.
-    pub fallback: f64,
-}
-
 /// A gap, by its receiver and its column's position, with its value.
 type Answer = (u32, u32, f64);
 
 /// The filling of one table.
 pub struct Rounds<'a> {
-    pub training: &'a TrainingRows,
+    pub training: &'a DonorIndex,
     pub columns: &'a [Column],
     pub measured: &'a [FittedColumn],
     pub k: usize,
@@ -102,9 +93,9 @@ impl Rounds<'_> {
     }
 
     fn has_own_search(&self, column: &Column, gaps: usize, came_short: bool) -> bool {
-        let rows = self.training.rows.rows();
-        let repays_index = gaps.saturating_mul(rows) >= SEARCHES_PER_INDEX * column.donors;
-        repays_index && (came_short || column.donors * SPARSE < rows)
+        let rows = self.training.numbers.len();
+        let repays_index = gaps.saturating_mul(rows) >= SEARCHES_PER_INDEX * column.donors.count;
+        column.donors.need_own_search() || (repays_index && (came_short || column.donors.count * SPARSE < rows))
     }
 
     /// The positions of the distance's columns that `is_wanted`.
@@ -128,14 +119,16 @@ impl Rounds<'_> {
 
     /// The neighbours that very likely hold `k` of a column's donors.
     fn neighbors_for(&self, column: &Column) -> usize {
-        let (k, share) = (self.k as f64, column.donors as f64 / self.training.rows.rows() as f64);
+        let (k, share) = (self.k as f64, column.donors.count as f64 / self.training.numbers.len() as f64);
+        // Above 1 only for a column that has its own search.
+        let share = share.min(1.0);
         // The receiver may be a training row, and so its own nearest neighbour.
         ((k + SPARE_DEVIATIONS * (k * (1.0 - share)).sqrt()) / share + 1.0).ceil() as usize
     }
 
     /// Answers the open gaps of `waiting` that find their donors among the receiver's neighbours.
     fn search_all_rows(&self, waiting: &[u32], widening: usize, sheet: &mut Sheet) -> Result<()> {
-        let (rows, before) = (self.training.rows.rows(), &*sheet);
+        let (rows, before) = (self.training.numbers.len(), &*sheet);
         let needs = memory::collect(self.columns.iter().map(|column| self.neighbors_for(column)))?;
         let request = |&receiver: &u32| {
             let open = self.columns.iter().zip(&needs).filter(|(column, _)| before.is_open(receiver, column));
@@ -143,12 +136,12 @@ impl Rounds<'_> {
         };
         let mut requests = memory::collect(waiting.iter().filter_map(request))?;
         self.context.sort(&mut requests, |a, b| b.cmp(a))?;
-        let answers = self.search(self.training, &requests, |receiver, hits, donors, answers| {
+        let answers = self.search(self.training, self.receivers, &requests, |receiver, hits, donors, answers| {
             // No row beyond these could be a donor.
             let are_all = hits.len() == self.training.index.groups().count();
             for column in self.columns.iter().filter(|column| before.is_open(receiver, column)) {
                 let found = self.training.donors_among(hits, column.position, self.k, donors)?;
-                if are_all || found >= self.k.min(column.donors) {
+                if are_all || found >= self.k.min(column.donors.count) {
                     memory::push(answers, self.answer(receiver, column, donors))?;
                 }
             }
@@ -160,21 +153,27 @@ impl Rounds<'_> {
 
     /// Answers one column's gap in each of `waiting`.
     fn search_donors(&self, column: &Column, mut waiting: Vec<u32>, sheet: &mut Sheet) -> Result<()> {
-        let all = &self.training.rows;
-        let mut numbers = memory::with_capacity(column.donors)?;
-        numbers.extend((0..all.rows() as u32).filter(|&row| !all.cell(row as usize, column.position).is_nan()));
-        let rows = all.take(&numbers, self.context)?;
-        let shared = self.sources(|source| (0..rows.rows()).any(|row| !rows.cell(row, source).is_nan()))?;
+        let Donors { count, has_blank_rows, ref lacking } = column.donors;
+        let shared = self.sources(|source| lacking.binary_search(&source).is_err())?;
         self.answer_the_unconnected(&mut waiting, std::slice::from_ref(column), &shared, sheet);
+        if waiting.is_empty() {
+            return Ok(());
+        }
+        // Receivers that differ only in what the donors lack share a search and a vote, which may be among very many.
+        let alike = self.receivers.narrowed(&waiting, &shared, self.context)?;
 
-        let own = TrainingRows::new(self.training.index.space().clone(), rows, self.context)?;
-        let requests = memory::collect(waiting.into_iter().map(|receiver| (self.k.min(column.donors), receiver)))?;
-        let answers = self.search(&own, &requests, |receiver, hits, donors, answers| {
+        let (table, space) = (self.training.table(), self.training.index.space());
+        let numbers = memory::collect(table.rows_with(column.position, has_blank_rows))?;
+        let own = DonorIndex::new(table.clone(), numbers, |_| Ok(space.clone()), self.context)?;
+        let requests = memory::collect((0..alike.rows.rows() as u32).map(|receiver| (self.k.min(count), receiver)))?;
+        let answers = self.search(&own, &alike, &requests, |receiver, hits, donors, answers| {
             own.donors_among(hits, column.position, self.k, donors)?;
             memory::push(answers, self.answer(receiver, column, donors))
-        });
-        sheet
-            .write(answers.map_err(|error| error.other_renumbered(|row| numbers[row] as usize))?.into_iter().flatten());
+        })?;
+        let mut cells = memory::zeroed(requests.len())?;
+        answers.into_iter().flatten().for_each(|(receiver, _, cell)| cells[receiver as usize] = cell);
+        let places = waiting.into_iter().zip(&alike.places);
+        sheet.write(places.map(|(receiver, &(_, at))| (receiver, column.position as u32, cells[at as usize])));
         Ok(())
     }
 
@@ -187,13 +186,14 @@ impl Rounds<'_> {
     /// neighbours and a receiver, and those that ask for most come first.
     fn search(
         &self,
-        TrainingRows { index, .. }: &TrainingRows,
+        DonorIndex { index, numbers, .. }: &DonorIndex,
+        receivers: &Receivers,
         requests: &[(usize, u32)],
         take: impl Fn(u32, &[Hit], &mut Vec<Donor>, &mut Vec<Answer>) -> Result<()> + Sync,
     ) -> Result<Vec<Vec<Answer>>> {
         let Some(&(usual, _)) = requests.get(requests.len() / 2) else { return Ok(Vec::new()) };
         let (context, chosen) = (self.context, memory::collect(requests.iter().map(|&(_, receiver)| receiver))?);
-        let rows = Chosen { receivers: self.receivers, chosen: &chosen };
+        let rows = Chosen { receivers, chosen: &chosen };
         index.prepare(requests.len(), usual, context)?;
         context.expect(requests.len());
 
@@ -213,7 +213,9 @@ impl Rounds<'_> {
             })?;
             Ok(answers)
         });
-        answers.map_err(|error| error.renumbered(|query| self.receivers.row_number(chosen[query])))
+        answers.map_err(|error| {
+            error.renumbered(|query| receivers.row_number(chosen[query])).other_renumbered(|row| numbers[row] as usize)
+        })
     }
 }
 
