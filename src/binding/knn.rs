@@ -51,7 +51,12 @@ pub fn fit_knn(training: TrainingSpec, request: records::KnnRequest) -> PyResult
 /// The model with further rows, and without its decision. Among their classes, the model's have these `codes`,
 /// or else keep their own.
 #[pyfunction]
-pub fn knn_with_rows(py: Python, model: &PyModel, training: TrainingSpec, codes: Option<Vec<u16>>) -> PyResult<PyModel> {
+pub fn knn_with_rows(
+    py: Python,
+    model: &PyModel,
+    training: TrainingSpec,
+    codes: Option<Vec<u16>>,
+) -> PyResult<PyModel> {
     let knn = knn(model)?;
     let codes = codes.unwrap_or_else(|| (0..model.model.task.class_count().unwrap_or(0) as u16).collect());
     let (grown, notes) = training.add(&model.schema, |schema, (rows, examples), context| {

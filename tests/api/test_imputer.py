@@ -88,10 +88,16 @@ def test_a_constant_column_counts_as_shared_only_when_unscaled():
 @pytest.mark.parametrize(
     ("X", "row", "expected", "unscaled"),
     [
-        pytest.param([["m", None, 99], ["m", 1, 10], ["f", 8, 20], ["f", 9, 30]], ["m", 2], 10, 99, id="only a category"),
-        pytest.param([["m", None, 99], ["m", 1, 10], ["m", 3, 20], ["f", 9, 30]], ["m", 3], 59.5, 59.5, id="the median"),
+        pytest.param(
+            [["m", None, 99], ["m", 1, 10], ["f", 8, 20], ["f", 9, 30]], ["m", 2], 10, 99, id="only a category"
+        ),
+        pytest.param(
+            [["m", None, 99], ["m", 1, 10], ["m", 3, 20], ["f", 9, 30]], ["m", 3], 59.5, 59.5, id="the median"
+        ),
         pytest.param([[None, 1, 99], ["m", 2, 10], ["m", 8, 20], ["f", 9, 30]], ["m", 1], 10, 99, id="no category"),
-        pytest.param([["m", None, 99], ["m", 1, 9], ["m", 3, 7], ["f", 8, 5], ["f", 9, 5]], ["m", 4], 53, 99, id="lower"),
+        pytest.param(
+            [["m", None, 99], ["m", 1, 9], ["m", 3, 7], ["f", 8, 5], ["f", 9, 5]], ["m", 4], 53, 99, id="lower"
+        ),
     ],
 )
 def test_a_donors_own_gaps_are_measured_unless_unscaled(X, row, expected, unscaled):

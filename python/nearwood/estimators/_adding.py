@@ -28,7 +28,9 @@ def added_labels(known: NDArray[Any], y: Any, declared: Any = None) -> AddedTarg
     """`declared` are classes that no row need have yet."""
     own, codes = encode_labels(y)
     further = [own] if declared is None or _is_same(known, declared) else [own, encode_labels(declared)[0]]
-    if (found := _positions(known, own)) is not None and all(_positions(known, more) is not None for more in further[1:]):
+    if (found := _positions(known, own)) is not None and all(
+        _positions(known, more) is not None for more in further[1:]
+    ):
         return AddedTarget(found[codes], known)
     classes, positions = encode_labels(_joined(known, further))
     old_positions, own_positions = np.split(positions, [len(known)])

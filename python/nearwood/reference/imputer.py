@@ -29,7 +29,11 @@ class KNNImputer(Estimator):
 
     def type_rules(self) -> TypeRules:
         return TypeRules(
-            self.categorical_features, self.ignore_features, self.missing_values, booleans_are_numbers=True, keys_are_categories=True
+            self.categorical_features,
+            self.ignore_features,
+            self.missing_values,
+            booleans_are_numbers=True,
+            keys_are_categories=True,
         )
 
     def fit(self, X: Table) -> Self:
