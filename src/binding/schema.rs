@@ -186,12 +186,12 @@ impl PySchema {
         &self.needed
     }
 
-    /// For each column that is read, whether it is needed. None where columns have no names.
+    /// For each column that is read, or is watched for its first values, whether it is needed. None where columns have no names.
     #[getter]
     fn get_needed_by_name(&self, py: Python) -> PyResult<Option<&Py<PyDict>>> {
         let by_name = || {
-            let columns =
-                self.schema.fields.iter().zip(&*self.needed).filter(|(field, needed)| field.is_read() || **needed);
+            let columns = self.schema.fields.iter().zip(&*self.needed);
+            let columns = columns.filter(|(field, needed)| field.is_read() || field.kind == Kind::Empty || **needed);
             let by_name = || columns.map(|(field, needed)| (&field.name, needed)).into_py_dict(py).map(Bound::unbind);
             self.schema.is_named().then(by_name).transpose()
         };

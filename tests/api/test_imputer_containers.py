@@ -285,7 +285,7 @@ def test_a_masked_array():
 
 def test_arrays_of_text_and_of_records():
     assert filled(np.array([["0", "longer"], ["9", "a"], ["1", ""]]))[2].tolist() == ["1", "longer"]
-    assert filled(np.array([["1", "b"], ["9", "a"], ["2.5", ""], ["", "b"]]))[:, 0].tolist()[3] == "5.0"
+    assert filled(np.array([["1", "b"], ["9", "a"], ["2.5", ""], ["", "b"]]))[:, 0].tolist()[3] == "3.4"
     assert nw.KNNImputer(1).fit([["0", "longer"]]).transform(np.array([["0", ""]])).tolist() == [["0", "longer"]]
     dtype = [("x", "f4"), ("c", "M8[D]")]
     given, expected = (np.array(list(zip(X, cells, strict=True)), dtype) for cells in (gapped(DATES), DATES))

@@ -201,8 +201,8 @@ def test_a_known_label_is_told_from_a_new_one(first, later, classes, declares):
 @both_kinds
 def test_one_dict_is_a_row(kind):
     first, later = {"age": 30, "town": "Lund"}, {"age": 88, "town": "Boden"}
-    model = kind(1, tune=False).partial_fit(first, [1]).partial_fit(later, [2])
-    assert file_of(model) == file_of(kind(1, tune=False).fit([first], [1]).partial_fit([later], [2]))
+    model = kind(1, tune=False, scale=None).partial_fit(first, [1]).partial_fit(later, [2])
+    assert file_of(model) == file_of(kind(1, tune=False, scale=None).fit([first], [1]).partial_fit([later], [2]))
     with refused("2D"):
         model.partial_fit([88, "Boden"], [2])
 
@@ -299,10 +299,10 @@ def test_an_interrupted_call_leaves_the_model_whole():
 
 @both_kinds
 @pytest.mark.parametrize(
-    ("later", "options"), [(900.0, {"scale": None}), ("Boden", {}), ("Boden", {"metric": "gower"})]
+    ("constant", "later", "options"),
+    [(5.0, 900.0, {"scale": None}), ("Lund", "Boden", {}), ("Lund", "Boden", {"metric": "gower"})],
 )
-def test_a_constant_column_returns_where_it_needs_no_statistic(kind, later, options):
-    constant = type(later)(5)
+def test_a_constant_column_returns_where_it_needs_no_statistic(kind, constant, later, options):
     first, added = {"a": [0.0, 1], "b": [constant, constant]}, {"a": [0.0], "b": [later]}
     model = kind(1, tune=False, **options).fit(first, [0, 1])
     assert model.predict({"a": [0.0]}).tolist() == [0]
@@ -310,7 +310,7 @@ def test_a_constant_column_returns_where_it_needs_no_statistic(kind, later, opti
     for own in (model, model.scorer(), pickle.loads(pickle.dumps(model))):
         assert (own.predict(added).tolist(), own.predict(first).tolist()) == ([2], [0, 1])
     assert nw.verify(model, added).ok
-    with refused("lacks 'b'"):
+    with refused("lacks column 'b'"):
         model.predict({"a": [0.0]})
 
 
