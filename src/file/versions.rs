@@ -56,12 +56,13 @@ fn read<'a, T>(file: &'a [u8], content: impl FnOnce(&Reader<'a>) -> Result<T>) -
 
 #[cfg(test)]
 mod tests {
-    use std::sync::LazyLock;
+    use std::sync::{Arc, LazyLock};
 
     use proptest::prelude::*;
 
     use super::*;
     use crate::model::Answers;
+    use crate::table::{Entry, Matrix, SparseRows};
     use crate::target::Task;
 
     /// The committed models, which cover every kind and every version.
@@ -80,6 +81,16 @@ mod tests {
         let is_open = |&at: &usize| if only_digits { file[at].is_ascii_digit() } else { at >= header_end };
         let places: Vec<usize> = (0..file.len()).filter(is_open).collect();
         file[*at.get(&places)] = if only_digits { b'0' + byte % 10 } else { byte };
+    }
+
+    fn answer_a_row(model: &Model, answers: Answers) -> Result<()> {
+        let (width, context) = (model.schema.width(), Context::new(1, None));
+        if !model.schema.is_sparse() {
+            return model.answer_one(vec![0.0; width], answers, None);
+        }
+        let mut row = SparseRows::empty(width);
+        row.push((0..width.min(2) as u32).map(|column| Entry { column, value: 1.0 }))?;
+        model.answer(&Matrix::from(Arc::new(row)), answers, &context)
     }
 
     proptest! {
@@ -102,12 +113,12 @@ mod tests {
             match load_model(&file, &Context::new(1, None)) {
                 Err(error) => prop_assert!(error.to_string().contains("model file"), "{error}"),
                 Ok((model, _)) => {
-                    let (row, mut cells) = (vec![0.0; model.schema.width()], vec![0.0; model.task.class_count().unwrap_or(1)]);
+                    let mut cells = vec![0.0; model.task.class_count().unwrap_or(1)];
                     let answers = match model.task {
                         Task::Classification { class_count } => Answers::Probabilities { cells: &mut cells, class_count },
                         Task::Regression => Answers::Values(&mut cells),
                     };
-                    if model.answer_one(row, answers, None).is_ok() {
+                    if answer_a_row(&model, answers).is_ok() {
                         let total: f64 = cells.iter().sum();
                         let is_sound = if model.task == Task::Regression { total.is_finite() } else { (total - 1.0).abs() < 1e-9 };
                         prop_assert!(is_sound, "{cells:?}");

@@ -54,8 +54,12 @@ class ResolvedMetric(NamedTuple):
     weights: list[float] | None
 
 
-def resolve(metric: object, p: object, metric_params: object, table: Table) -> ResolvedMetric:
-    name = _NAMES.get(metric.lower()) if isinstance(metric, str) else None
+def _main_name(metric: object) -> str | None:
+    return _NAMES.get(metric.lower()) if isinstance(metric, str) else None
+
+
+def resolve(metric: Any, p: object, metric_params: object, table: Table) -> ResolvedMetric:
+    name = _main_name(metric)
     if name is None:
         known = ", ".join(map(repr, _ALIASES))
         if callable(metric):
@@ -92,7 +96,7 @@ def scale_in_use(scale: str | None, metric: ResolvedMetric) -> str | None:
 
 def missing_in_use(missing: str, metric: object) -> str:
     """`"nan_euclidean"` is there to measure across gaps, so they are not filled for it."""
-    is_across_gaps = isinstance(metric, str) and _NAMES.get(metric.lower()) == "nan_euclidean"
+    is_across_gaps = _main_name(metric) == "nan_euclidean"
     return "ignore" if is_across_gaps and isinstance(missing, str) and missing == "impute" else missing
 
 

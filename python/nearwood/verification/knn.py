@@ -39,7 +39,6 @@ class NeighborCheck(Check[Answer]):
     """What the checks of the classifier and the regressor share: the search."""
 
     reference: NeighborEstimator
-    fitted_rows: int
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
@@ -91,7 +90,7 @@ class KnnCheck(NeighborCheck[Expected]):
         super().__init__(subject)
         options = _core.knn_options(subject.model)
         self.reference = KNNClassifier(**self.options, smoothing=options.smoothing)
-        regrow_classifier(self.reference, subject, self.stored, self.fitted_rows, options.fitted_classes)
+        regrow_classifier(self.reference, subject, self.stored, options.fitted_rows, options.fitted_classes)
 
     def answers(self, rows: Sequence[Row], table: Any) -> Iterator[Expected]:
         for row, (voters, mismatches) in zip(rows, self.searches(rows, table), strict=True):
@@ -105,7 +104,7 @@ class KnnRegressorCheck(NeighborCheck[ExpectedValue]):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self.reference = KNNRegressor(**self.options)
-        regrow_regressor(self.reference, subject, self.stored, self.fitted_rows)
+        regrow_regressor(self.reference, subject, self.stored, _core.knn_options(subject.model).fitted_rows)
 
     def answers(self, rows: Sequence[Row], table: Any) -> Iterator[ExpectedValue]:
         tolerance = self.tolerance * max(map(abs, self.reference.values_))
