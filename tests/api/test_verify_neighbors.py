@@ -98,7 +98,8 @@ def test_a_grown_model_passes(options, tampered):
 
 def test_columns_keep_the_type_that_the_first_rows_gave_them():
     X = pd.DataFrame({"x": [0.0, 1, 2, 3], "late": [None, None, 1.0, 2.0], "flag": [True, False, 0.5, 1]})
-    model = nw.KNNClassifier(1).fit(X[:2], [0, 1]).partial_fit(X[2:], [0, 1], classes=[7])
+    with pytest.warns(nw.ColumnWarning, match="'late' had no values"):
+        model = nw.KNNClassifier(1).fit(X[:2], [0, 1]).partial_fit(X[2:], [0, 1], classes=[7])
     assert faults(model, X, (X, [0, 1, 0, 1])) == set()
 
 
