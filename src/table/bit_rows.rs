@@ -106,7 +106,7 @@ impl BitRows {
     }
 
     /// The rows of several tables of one width.
-    pub(super) fn joined(tables: &[&Self]) -> Result<Self> {
+    pub(super) fn joined(tables: &[Arc<Self>]) -> Result<Self> {
         let mut words = memory::with_capacity(tables.iter().map(|table| table.words.len()).sum())?;
         tables.iter().for_each(|table| words.extend_from_slice(&table.words));
         Ok(Self::new(words, tables[0].width))

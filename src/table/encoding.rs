@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::coded::{BLOCK_ROWS, prefetch_after};
 use super::matrix::convert;
 use super::source::{Matcher, Source};
+use super::two_valued::is_bit;
 use super::{
     BitRows, Cell, CellReader, Cells, Column, Float, Grid, Kind, Matrix, Missing, Note, Numbers, Rows, Schema,
     SparseRows, Table, Topic, TwoValued, Unseen,
@@ -19,11 +20,6 @@ const BLOCK_CELLS: usize = 4096;
 const FEWEST_BLOCK_ROWS: usize = 64;
 /// Narrower rows are as small in float32, or nearly, as in a word of their own.
 const FEWEST_PACKED_COLUMNS: usize = 8;
-
-/// A negative zero is not, since a bit would lose its sign.
-fn is_bit(cell: f64) -> bool {
-    cell.to_bits() == 0 || cell == 1.0
-}
 
 /// A table matched to a schema. Rows are encoded when they are read, so scoring needs no copy of the table.
 pub struct Encoder<'a> {
@@ -272,8 +268,7 @@ impl<'a> Encoder<'a> {
             return Ok(self.bits.clone());
         }
         let read = |rows, out: &mut [f64]| self.fill_unchecked(rows, out);
-        let found = TwoValued::find((self.rows(), self.width()), read, is_bit, context)?;
-        found.map(|found| found.ones_where(|_, cell| cell == 1.0, context)).transpose()
+        TwoValued::zeros_and_ones((self.rows(), self.width()), read, context)
     }
 
     fn copy<T: Float>(&self, context: &Context) -> Result<Vec<T>> {

@@ -12,6 +12,11 @@ use crate::simd::{Backend, WORD_BITS, pack_bytes};
 /// Most tables show a third value in so few rows, before anything is allocated for all of them.
 const PROBED_ROWS: usize = 8;
 
+/// A negative zero is not, since a bit would lose its sign.
+pub(super) fn is_bit(cell: f64) -> bool {
+    cell.to_bits() == 0 || cell == 1.0
+}
+
 /// Rows of numbers, as a bit a cell and what it stands for.
 pub struct TwoValued {
     pub bits: Arc<BitRows>,
@@ -63,6 +68,16 @@ impl TwoValued {
         }
         let values = memory::collect(first.iter().zip(&*second).map(|(&first, &second)| [first, second]))?;
         Ok(Some(Self { bits: BitRows::new(words, width).into(), values }))
+    }
+
+    /// The rows that `read` writes, if every cell is 0 or 1.
+    pub(super) fn zeros_and_ones(
+        shape: (usize, usize),
+        read: impl Fn(Range<usize>, &mut [f64]) + Sync,
+        context: &Context,
+    ) -> Result<Option<Arc<BitRows>>> {
+        let found = Self::find(shape, read, is_bit, context)?;
+        found.map(|found| found.ones_where(|_, cell| cell == 1.0, context)).transpose()
     }
 
     /// The rows with a one wherever `is_one(column, value)`.
