@@ -8,8 +8,9 @@ import numpy as np
 from .. import datasets
 from ..datasets import Data, Sources
 from ..peers import import_faiss
-from ..workload import NEARWOOD, THREADS, Run, Workload
+from ..workload import NEARWOOD, THREADS, Footprint, Run, Workload
 from . import truth
+from .search import index_limit
 from .searchers import K
 
 ROWS, COLUMNS, BATCH = 200_000, 32, 100
@@ -23,18 +24,23 @@ def _batches(data: Data) -> Iterator[Any]:
     return (data["stored"][start : start + BATCH] for start in range(0, len(data["stored"]), BATCH))
 
 
-def nearwood(data: Data) -> Run:
+def nearwood_index(data: Data) -> Run:
     from nearwood import NeighborIndex
 
-    def run() -> Any:
+    def grow() -> NeighborIndex:
         batches = _batches(data)
         index = NeighborIndex(next(batches), n_jobs=THREADS)
         for batch in batches:
             index.query(batch[:1], K)
             index.add(batch)
-        return index.query(data["queries"], K)[1]
+        return index
 
-    return run
+    return grow
+
+
+def nearwood(data: Data) -> Run:
+    grow = nearwood_index(data)
+    return lambda: grow().query(data["queries"], K)[1]
 
 
 def faiss(data: Data) -> Run:
@@ -60,5 +66,6 @@ WORKLOADS = [
         judge=lambda data: truth.neighbours(data, K, "euclidean"),
         share_label="queries right",
         target=1,
+        footprint=Footprint(nearwood_index, index_limit),
     )
 ]

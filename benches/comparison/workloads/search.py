@@ -57,12 +57,12 @@ def _fashion(sources: Sources, queries: int, standardise: bool = False) -> Data:
     return {"stored": images[:FASHION_STORED_ROWS], "queries": images[FASHION_STORED_ROWS:][:queries]}
 
 
-def _index_limit(data: Data) -> float:
+def index_limit(data: Data) -> float:
     return float(INDEX_INPUTS * data["stored"].nbytes + INDEX_ROW_BYTES * len(data["stored"]))
 
 
 def index_footprint(metric: str = "euclidean", k: int = searchers.K) -> Footprint:
-    return Footprint(partial(searchers.nearwood_index, metric=metric, k=k), _index_limit)
+    return Footprint(partial(searchers.nearwood_index, metric=metric, k=k), index_limit)
 
 
 def _gower_without_gaps(data: Data) -> Run:
