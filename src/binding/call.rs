@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use numpy::{Element, PyArray, PyArrayMethods, ndarray::Dimension};
+use numpy::{Element, PyArray, PyArray2, PyArrayMethods, ndarray::Dimension};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -35,11 +35,29 @@ pub fn run<T: Send>(py: Python, n_jobs: Option<i64>, work: impl FnOnce(&Context)
 
 /// An array of zeros. NumPy allocates it, so that a failure is a `MemoryError` and large ones get huge pages.
 pub fn zeros<'py, T: Element, D: Dimension>(py: Python<'py>, shape: &[usize]) -> PyResult<Bound<'py, PyArray<T, D>>> {
+    new_array(py, "zeros", shape)
+}
+
+/// For a result whose every cell will be written. Where NumPy reuses memory, clearing it on one thread would take a
+/// quarter of the time of a matrix of cheap distances. A checked build fills it with NaN, to show a cell that is missed.
+pub fn unwritten<'py>(py: Python<'py>, shape: [usize; 2]) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let array = new_array(py, "empty", &shape)?;
+    if cfg!(debug_assertions) {
+        array.readwrite().as_slice_mut()?.fill(f64::NAN);
+    }
+    Ok(array)
+}
+
+fn new_array<'py, T: Element, D: Dimension>(
+    py: Python<'py>,
+    function: &str,
+    shape: &[usize],
+) -> PyResult<Bound<'py, PyArray<T, D>>> {
     let bytes = shape.iter().fold(size_of::<T>(), |bytes, &length| bytes.saturating_mul(length));
     if bytes > isize::MAX as usize {
         return Err(Error::OutOfMemory { bytes }.into());
     }
-    let array = py.import("numpy")?.call_method1("zeros", (shape.to_vec(), T::get_dtype(py)))?;
+    let array = py.import("numpy")?.call_method1(function, (shape.to_vec(), T::get_dtype(py)))?;
     Ok(array.cast_into()?)
 }
 

@@ -3,7 +3,7 @@
 use numpy::{PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
-use super::call::{run, zeros};
+use super::call::{run, unwritten, zeros};
 use super::inference::with_encoded;
 use super::records;
 use super::schema::PySchema;
@@ -35,7 +35,7 @@ pub fn pairwise_distances<'py>(
     n_jobs: Option<i64>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let preparation = unscaled(metric, weights)?;
-    let result = zeros(py, &[a.rows, b.as_ref().unwrap_or(&a).rows])?;
+    let result = unwritten(py, [a.rows, b.as_ref().unwrap_or(&a).rows])?;
     let (schema, columns, a) = with_encoded(&a, &plain_inference(&preparation), n_jobs, |schema, rows, context| {
         let columns = preparation.fit(&schema, &rows, context)?;
         Ok((schema, columns, rows))

@@ -201,20 +201,7 @@ impl Targets {
                     || {
                         for (lane, out) in out.chunks_exact_mut(columns).enumerate() {
                             let out = &mut out[block.clone()];
-                            let (whole, rest) = out.as_chunks_mut::<PANEL>();
-                            for (out, tile) in whole.iter_mut().zip(&tiles) {
-                                *out = tile.totals[lane];
-                            }
-                            if !rest.is_empty() {
-                                rest.copy_from_slice(&tiles[whole.len()].totals[lane][..rest.len()]);
-                            }
-                            // A count in a local vectorises, and a captured flag does not.
-                            let mut overflows = 0_u64;
-                            for key in out.iter_mut() {
-                                *key = Space::key_of_total(*key);
-                                overflows += u64::from(*key == f64::INFINITY);
-                            }
-                            infinite |= overflows > 0;
+                            infinite |= write_keys(&tiles, lane, out);
                             space.finish(out);
                         }
                     },
@@ -223,6 +210,25 @@ impl Targets {
         }
         Ok(infinite)
     }
+}
+
+/// Writes the keys of one of the tiles' queries. Returns whether any is infinite.
+#[inline(always)]
+fn write_keys<const Q: usize>(tiles: &[Tile<Q>], query: usize, out: &mut [f64]) -> bool {
+    // A greatest key for each lane vectorises, and a flag does not.
+    let mut greatest = [0.0; PANEL];
+    let mut write = |out: &mut [f64], tile: &Tile<Q>| {
+        for ((key, &total), greatest) in out.iter_mut().zip(&tile.totals[query]).zip(&mut greatest) {
+            *key = Space::key_of_total(total);
+            *greatest = if *greatest > *key { *greatest } else { *key };
+        }
+    };
+    let (whole, rest) = out.as_chunks_mut::<PANEL>();
+    whole.iter_mut().zip(tiles).for_each(|(out, tile)| write(out, tile));
+    if !rest.is_empty() {
+        write(rest, &tiles[whole.len()]);
+    }
+    greatest.contains(&f64::INFINITY)
 }
 
 fn blocks(targets: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {

@@ -225,7 +225,7 @@ impl Recipe {
         }
         use Term::*;
         choose!(
-            plain: [Square, Absolute, Pooled, Product],
+            plain: [Square, Absolute, Relative, Pooled, Product],
             with_gaps: [Square, Absolute, Largest, Ranged, Unequal, Presence(_), Concordance],
             without: [Relative, Pooled, Product]
         )
@@ -313,6 +313,7 @@ fn add<S: Simd, const TERM: usize, const MODE: u8>(
         Term::Absolute | Term::Pooled if MODE == PLAIN => difference.abs(),
         Term::Product if MODE == PLAIN => query * rows,
         Term::Product => weight * (query * rows),
+        Term::Relative if MODE == PLAIN => difference.abs() / (query.abs() + rows.abs()).max(LEAST),
         Term::Relative => weight * (difference.abs() / (query.abs() + rows.abs()).max(LEAST)),
         Term::Square if !categorical => weight * (difference * difference),
         Term::Absolute | Term::Pooled if !categorical => weight * difference.abs(),
