@@ -86,6 +86,7 @@ pub(super) enum LastStep {
     Root,
     Half,
     RootOfHalf,
+    RootOfMultiple(f64),
     Other { distance: fn(f64) -> f64, key_near: fn(f64) -> f64 },
 }
 
@@ -97,6 +98,7 @@ impl LastStep {
             Self::Root => keys.iter_mut().for_each(|key| *key = key.sqrt()),
             Self::Half => keys.iter_mut().for_each(|key| *key /= 2.0),
             Self::RootOfHalf => keys.iter_mut().for_each(|key| *key = (*key / 2.0).sqrt()),
+            Self::RootOfMultiple(factor) => keys.iter_mut().for_each(|key| *key = (*key * factor).sqrt()),
             Self::Other { distance, .. } => keys.iter_mut().for_each(|key| *key = distance(*key)),
         }
     }
@@ -109,6 +111,7 @@ impl LastStep {
             Self::Root => distance * distance,
             Self::Half => distance * 2.0,
             Self::RootOfHalf => distance * distance * 2.0,
+            Self::RootOfMultiple(factor) => distance * distance / factor,
             Self::Other { key_near, .. } => key_near(distance),
         }
     }

@@ -86,6 +86,13 @@ impl Space {
         })
     }
 
+    /// For a Euclidean space on some of the columns of a `whole` one: it gives the distances that rows with gaps in the
+    /// other columns have there.
+    pub fn standing_for(self, whole: &Self) -> Self {
+        debug_assert!(matches!((self.last_step, whole.last_step), (LastStep::Root, LastStep::Root)));
+        Self { last_step: LastStep::RootOfMultiple(whole.recipe.total_weight / self.recipe.total_weight), ..self }
+    }
+
     /// Refuses rows that are added after the fit, where a query with their cells would be refused.
     pub fn check_added(
         schema: &Arc<Schema>,

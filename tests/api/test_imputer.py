@@ -198,6 +198,16 @@ def test_gaps_that_follow_the_data_find_their_far_donors():
     assert_array_equal(np.vstack([imputer.transform(X[at : at + 1]) for at in range(60)]), together[:60])
 
 
+@pytest.mark.parametrize("scale", ["standard", None])
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_many_rows_with_the_same_gaps_are_filled_as_a_few_are(scale, weights):
+    """Thousands of such rows get an index of the columns that they have."""
+    X, Q = with_gaps(5000, 4, 0.1 if scale else 0).round(1), with_gaps(12_000, 4, 0.3, seed=1).round(2)
+    X[:, 3], Q[:, 3] = np.sign(X[:, 3]), np.sign(Q[:, 3])
+    imputer = nw.KNNImputer(scale=scale, weights=weights, categorical_features=[3]).fit(X)
+    assert_array_equal(imputer.transform(Q), np.vstack([imputer.transform(batch) for batch in np.split(Q, 24)]))
+
+
 def test_a_column_that_is_empty_at_fit_is_left_as_it_is():
     imputer = nw.KNNImputer(1).fit(np.array([[0, NAN, 5], [1, NAN, 6]]))
     assert_array_equal(imputer.transform(np.array([[0, NAN, NAN], [1, 9, NAN]])), [[0, NAN, 5], [1, 9, 6]])

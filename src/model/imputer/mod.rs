@@ -6,6 +6,7 @@ mod column;
 mod donor_index;
 mod fills;
 mod fitted;
+mod patterns;
 mod receivers;
 mod rounds;
 mod training_table;

@@ -7,11 +7,12 @@
 
 use super::column::{Column, Donors};
 use super::donor_index::DonorIndex;
+use super::patterns::{Patterns, Request};
 use super::receivers::{Chosen, Receivers};
 use super::vote::Donor;
 use crate::error::{Error, InputKind, Result};
 use crate::model::knn::Weighting;
-use crate::neighbors::{Hit, Queries, Wanted};
+use crate::neighbors::{Hit, Index, Queries, Wanted};
 use crate::runtime::{Context, memory, ranges};
 use crate::table::{Grid, Rows};
 use crate::transform::FittedColumn;
@@ -134,9 +135,8 @@ impl Rounds<'_> {
             let open = self.columns.iter().zip(&needs).filter(|(column, _)| before.is_open(receiver, column));
             Some((open.map(|(_, &need)| need).max()?.saturating_mul(widening).min(rows), receiver))
         };
-        let mut requests = memory::collect(waiting.iter().filter_map(request))?;
-        self.context.sort(&mut requests, |a, b| b.cmp(a))?;
-        let answers = self.search(self.training, self.receivers, &requests, |receiver, hits, donors, answers| {
+        let requests = memory::collect(waiting.iter().filter_map(request))?;
+        let answers = self.search(self.training, self.receivers, requests, |receiver, hits, donors, answers| {
             // No row beyond these could be a donor.
             let are_all = hits.len() == self.training.index.groups().count();
             for column in self.columns.iter().filter(|column| before.is_open(receiver, column)) {
@@ -166,11 +166,11 @@ impl Rounds<'_> {
         let numbers = memory::collect(table.rows_with(column.position, has_blank_rows))?;
         let own = DonorIndex::new(table.clone(), numbers, |_| Ok(space.clone()), self.context)?;
         let requests = memory::collect((0..alike.rows.rows() as u32).map(|receiver| (self.k.min(count), receiver)))?;
-        let answers = self.search(&own, &alike, &requests, |receiver, hits, donors, answers| {
+        let answers = self.search(&own, &alike, requests, |receiver, hits, donors, answers| {
             own.donors_among(hits, column.position, self.k, donors)?;
             memory::push(answers, self.answer(receiver, column, donors))
         })?;
-        let mut cells = memory::zeroed(requests.len())?;
+        let mut cells = memory::zeroed(alike.rows.rows())?;
         answers.into_iter().flatten().for_each(|(receiver, _, cell)| cells[receiver as usize] = cell);
         let places = waiting.into_iter().zip(&alike.places);
         sheet.write(places.map(|(receiver, &(_, at))| (receiver, column.position as u32, cells[at as usize])));
@@ -182,15 +182,33 @@ impl Rounds<'_> {
         (receiver, column.position as u32, cell)
     }
 
-    /// Calls `take` with the neighbours of each request, and returns what it has answered. A request is a number of
-    /// neighbours and a receiver, and those that ask for most come first.
+    /// Calls `take` with the neighbours of each request, and returns what it has answered.
     fn search(
         &self,
         DonorIndex { index, numbers, .. }: &DonorIndex,
         receivers: &Receivers,
-        requests: &[(usize, u32)],
+        requests: Vec<Request>,
         take: impl Fn(u32, &[Hit], &mut Vec<Donor>, &mut Vec<Answer>) -> Result<()> + Sync,
     ) -> Result<Vec<Vec<Answer>>> {
+        let patterns = Patterns { receivers, measured: self.measured, context: self.context };
+        let (common, others) = patterns.split(index, requests)?;
+        let mut answers = self.search_in((index, numbers), receivers, others, &take)?;
+        for requests in common {
+            let own = patterns.index_for(requests[0].1, index)?;
+            answers.extend(self.search_in((&own, numbers), receivers, requests, &take)?);
+        }
+        Ok(answers)
+    }
+
+    /// [`Self::search`] in one index, whose rows have these `numbers` in the training table.
+    fn search_in(
+        &self,
+        (index, numbers): (&Index, &[u32]),
+        receivers: &Receivers,
+        mut requests: Vec<Request>,
+        take: &(impl Fn(u32, &[Hit], &mut Vec<Donor>, &mut Vec<Answer>) -> Result<()> + Sync),
+    ) -> Result<Vec<Vec<Answer>>> {
+        self.context.sort(&mut requests, |a, b| b.cmp(a))?;
         let Some(&(usual, _)) = requests.get(requests.len() / 2) else { return Ok(Vec::new()) };
         let (context, chosen) = (self.context, memory::collect(requests.iter().map(|&(_, receiver)| receiver))?);
         let rows = Chosen { receivers, chosen: &chosen };
