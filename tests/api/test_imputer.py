@@ -122,6 +122,17 @@ def test_a_nearly_blank_row_is_a_donor_only_for_want_of_others(k, expected):
     assert nw.KNNImputer(k).fit(X).transform([[1, 1, 1, 1, NAN]])[0][4] == expected
 
 
+@pytest.mark.parametrize("long_forms_that_ask", [4, 5, 20])
+def test_short_forms_are_donors_for_a_question_that_few_others_have(long_forms_that_ask):
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=(600, 1)) + 0.1 * rng.normal(size=(600, 10))
+    X = truth.copy()
+    X[long_forms_that_ask:300, 9] = X[300:, 2:9] = X[550:, 9] = NAN
+    imputer = nw.KNNImputer().fit(X)
+    assert np.std(imputer.transform(X[550:])[:, 9] - truth[550:, 9]) < 0.2
+    assert nw.verify(imputer, X[550:555], train=(X,)).ok
+
+
 def test_nearly_blank_rows_do_not_spoil_a_wide_table():
     rng = np.random.default_rng(0)
     hidden = rng.normal(size=(600, 1))

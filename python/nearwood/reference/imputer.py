@@ -17,6 +17,9 @@ from .schema import Cell, Row, Table, column, numbers
 from .search import nearest
 from .vote import Count, Voter, mean_vote
 
+VALUES_PER_ORDINARY_DONOR = 10
+"""Nearly blank rows are donors where under one in this many of a column's values are in other rows."""
+
 
 @dataclass
 class KNNImputer(Estimator):
@@ -71,8 +74,10 @@ class KNNImputer(Estimator):
         return [i for i, row in enumerate(self.cells_) if row[j] is not None]
 
     def donors(self, j: int, is_blank: list[bool]) -> list[int]:
-        ordinary = [i for i in self.rows_with(j) if not is_blank[i]]
-        return ordinary if len(ordinary) >= self.n_neighbors else self.rows_with(j)
+        rows = self.rows_with(j)
+        ordinary = [i for i in rows if not is_blank[i]]
+        are_enough = len(ordinary) >= self.n_neighbors and len(ordinary) * VALUES_PER_ORDINARY_DONOR >= len(rows)
+        return ordinary if are_enough else rows
 
     def transform(self, X: Table) -> list[Row]:
         """A level that training never saw is no gap to fill, but it is read as None."""

@@ -7,6 +7,10 @@ use crate::runtime::memory;
 use crate::table::Grid;
 use crate::transform::FittedColumn;
 
+/// Nearly blank rows are donors where under one in this many of a column's values are in other rows. Those few would be
+/// nearly the same for every gap, as where a question is asked on a short form alone.
+const VALUES_PER_ORDINARY_DONOR: usize = 10;
+
 pub struct Column {
     pub position: usize,
     pub vote: Vote,
@@ -18,7 +22,7 @@ pub struct Column {
 /// What is known of a column's donors before any search.
 pub struct Donors {
     pub count: usize,
-    /// Nearly blank rows are among them, for want of `k` others.
+    /// Nearly blank rows are among them, for want of others.
     pub has_blank_rows: bool,
     /// The positions of the distance's columns that none of them has, ascending.
     pub lacking: Vec<usize>,
@@ -27,7 +31,8 @@ pub struct Donors {
 impl Donors {
     pub fn of(table: &TrainingTable, position: usize, measured: &[FittedColumn], k: usize) -> Result<Self> {
         let ordinary = table.rows_with(position, false).count();
-        let count = if ordinary >= k { ordinary } else { table.rows_with(position, true).count() };
+        let all = table.rows_with(position, true).count();
+        let count = if ordinary >= k && ordinary * VALUES_PER_ORDINARY_DONOR >= all { ordinary } else { all };
         let has_blank_rows = count > ordinary;
         let mut lacking = memory::collect(measured.iter().map(|column| column.source))?;
         for row in table.rows_with(position, has_blank_rows) {
