@@ -10,7 +10,7 @@ use super::errors::column_object;
 use super::table::{TableSpec, Wanted};
 use crate::error::{Result, named};
 use crate::runtime::Context;
-use crate::table::{ColumnRef, Encoder, Ignored, Inference, Matrix, Note, Schema};
+use crate::table::{ColumnRef, Encoder, Ignored, Inference, Matrix, Note, Schema, Topic};
 
 #[derive(FromPyObject)]
 enum ColumnKey {
@@ -46,7 +46,10 @@ impl ReadingSpec<'_> {
 }
 
 pub fn warn_of_notes(py: Python, notes: impl IntoIterator<Item = Note>) -> PyResult<()> {
-    for Note { topic, column, cause } in notes {
+    // The first rows of a wide table may leave hundreds of columns constant.
+    let (of_first_rows, others): (Vec<Note>, Vec<Note>) =
+        notes.into_iter().partition(|note| note.topic == Topic::FirstRows);
+    for Note { topic, column, cause } in others.into_iter().chain(Note::merged(of_first_rows)) {
         let arguments = (cause, <&str>::from(topic), column_object(py, column)?);
         py.import("nearwood._warnings")?.call_method1("doubt", arguments)?;
     }

@@ -31,6 +31,16 @@ impl Note {
     pub fn new(topic: Topic, column: ColumnName, predicate: &str) -> Self {
         Self { topic, cause: format!("{column} {predicate}"), column }
     }
+
+    /// One note for several that say the same, each of its own column.
+    pub fn merged(notes: Vec<Self>) -> Option<Self> {
+        let mut notes = notes.into_iter();
+        let mut first = notes.next()?;
+        if notes.len() > 0 {
+            first.cause += &format!(". The same holds for {}", listed(notes.map(|note| note.column)));
+        }
+        Some(first)
+    }
 }
 
 /// The values of one column that training never saw.

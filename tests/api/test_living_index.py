@@ -75,10 +75,16 @@ def test_a_removed_row_stays_so():
     assert index.query([3.0], 1, among=[3, 8])[1].tolist() == [8]
     with refused("row 3 has already been removed"):
         index.remove([4, 3])
-    with refused("2 neighbours", "among leaves only 1 rows"):
+    with refused("2 neighbours", "`among` leaves only 1 rows"):
         index.query(LINE, 2, among=[3, 4])
-    with refused("among leaves only 0 rows"):
+    with refused("`among` leaves only 0 rows"):
         index.query(LINE, among=[])
+
+
+@pytest.mark.parametrize("gap", [pd.array([True, None], "boolean"), pd.array([0, None], "Int64"), [0, None]])
+def test_a_gap_among_the_chosen_rows_is_refused(gap):
+    with refused("among must be", "no missing value"):
+        nw.NeighborIndex(LINE[:2]).query(LINE, among=gap)
 
 
 def test_an_index_can_be_emptied_and_filled_again(tmp_path):

@@ -300,7 +300,13 @@ def test_an_interrupted_call_leaves_the_model_whole():
 @both_kinds
 @pytest.mark.parametrize(
     ("constant", "later", "options"),
-    [(5.0, 900.0, {"scale": None}), ("Lund", "Boden", {}), ("Lund", "Boden", {"metric": "gower"})],
+    [
+        (5.0, 900.0, {"scale": None}),
+        ("Lund", "Boden", {}),
+        ("Lund", "Boden", {"metric": "gower"}),
+        (False, True, {}),
+        (True, False, {"metric": "gower"}),
+    ],
 )
 def test_a_constant_column_returns_where_it_needs_no_statistic(kind, constant, later, options):
     first, added = {"a": [0.0, 1], "b": [constant, constant]}, {"a": [0.0], "b": [later]}
@@ -321,6 +327,31 @@ def test_new_sparse_columns_count(scale):
     model.partial_fit(rows[2:4], [2, 3]).partial_fit(rows[4:], [4])
     assert model.predict(rows).tolist() == [0, 1, 2, 3, 4]
     assert model.kneighbors(rows[[2]], 3)[0].tolist() == [[0, 2, 2]]
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_a_constant_column_returns_when_it_turns_to_zero(container):
+    model = nw.KNNClassifier(1, tune=False, scale=None).fit(container([[1.0, 1], [2, 1]]), ["a", "a"])
+    added = container([[1.0, 0]])
+    model.partial_fit(added, ["b"])
+    assert model.predict(added).tolist() == ["b"]
+    assert model.kneighbors(added, 2)[0].tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize("cell", [0.0, np.nan])
+def test_many_columns_that_cannot_return_share_a_warning(cell):
+    first = np.hstack([[[0], [1]], np.full((2, 20), cell)])
+    model = nw.KNNClassifier(1, tune=False).fit(first, [0, 1])
+    with pytest.warns(nw.ColumnWarning, match="column 1 .* holds for column 2, .* and 14 more") as caught:
+        model.partial_fit(np.ones((1, 21)), [0])
+    assert len(caught) == 1
+
+
+@both_kinds
+@pytest.mark.parametrize("container", [dict, pd.Series])
+def test_one_row_takes_a_target_that_stands_alone(kind, container):
+    model = kind(1, tune=False).fit(FIRST, [0, 0, 1, 1])
+    assert model.partial_fit(container({"age": 88.0, "town": "Boden"}), 2).predict(BODEN).tolist() == [2]
 
 
 @pytest.mark.parametrize(("cell", "cause"), [(5.0, "was constant"), (None, "had no values")])

@@ -28,11 +28,12 @@ SPARSE_WIDTH = 7
 
 
 def mixed(rng, n, age):
-    """The last two columns are constant at first."""
+    """The last three columns are constant at first."""
     words = WORDS[: 3 + age]
 
     def row():
-        late = [pick(rng, WORDS[: max(1, age)]), 5.0 + rng.integers(max(1, age - 1))]
+        flag = bool(age and rng.random() < 0.3)
+        late = [pick(rng, WORDS[: max(1, age)]), 5.0 + rng.integers(max(1, age - 1)), flag]
         return [float(rng.integers(4)), pick(rng, words), pick(rng, words), rng.normal(), *late]
 
     return [row() for _ in range(n)]
@@ -48,10 +49,13 @@ def numbers(rng, n, _):
 
 
 def mostly_zeros(rng, n, age):
-    """Later rows have entries in columns where the first had none."""
+    """Later rows have entries in columns where the first had none, or lack one that all the first had."""
     is_stored = (rng.random((n, SPARSE_WIDTH)) < 0.4) & (np.arange(SPARSE_WIDTH) < 4 + age)
     cells = np.where(rng.random((n, SPARSE_WIDTH)) < 0.05, np.nan, pick(rng, (normal, grid))(rng, n, SPARSE_WIDTH))
-    return np.where(is_stored, cells, 0.0).tolist()
+    rows = np.where(is_stored, cells, 0.0)
+    if rng.random() < 0.4:
+        rows[:, 0] = age == 0
+    return rows.tolist()
 
 
 class Setup(NamedTuple):

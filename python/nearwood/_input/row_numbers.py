@@ -21,7 +21,9 @@ def chosen_rows(option: str, rows: Any, numbered: int) -> NDArray[np.int64] | ND
     if given.dtype == object and all(isinstance(row, Integral | np.bool_) for row in given):
         given = np.array(given.tolist())
     if given.ndim != 1 or (given.size and given.dtype.kind not in "biu"):
-        raise ValueError(f"{option} must be row numbers or a boolean mask, not {given.ndim}-D {given.dtype}")
+        raise ValueError(
+            f"{option} must be row numbers or a boolean mask, with no missing value, not {given.ndim}-D {given.dtype}"
+        )
     if given.dtype.kind == "u":
         return np.minimum(given.astype(np.uint64), np.iinfo(np.int64).max).astype(np.int64)
     if given.dtype.kind != "b":

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearwood._input.containers import is_one_row
+from nearwood._input.containers import as_record, is_one_row
 from nearwood._input.labels import encode_labels
 from nearwood._input.plain import as_classes, plain_labels
 
@@ -19,9 +19,15 @@ class AddedTarget(NamedTuple):
     old_positions: list[int] | None = None
 
 
-def added_table(X: Any) -> Any:
-    """Make a table of one dict of cells. A vector stays, to be refused: it could be a row or a column."""
-    return [X] if isinstance(X, Mapping) and is_one_row(X) else X
+def added_examples(X: Any, y: Any) -> tuple[Any, Any]:
+    """Make a table of one row that names its cells, whose target may stand alone.
+
+    A vector stays, to be refused: it could be a row or a column.
+    """
+    record = as_record(X)
+    if not (isinstance(record, Mapping) and is_one_row(record)):
+        return X, y
+    return [record], [y] if np.isscalar(y) else y
 
 
 def added_labels(known: NDArray[Any], y: Any, declared: Any = None) -> AddedTarget:

@@ -13,7 +13,7 @@ from nearwood._input.labels import encode_labels
 from nearwood._input.targets import target_values
 from nearwood._options.checks import flag, is_auto, number
 from nearwood._turns import in_turn
-from nearwood.estimators._adding import AddedTarget, added_labels, added_table
+from nearwood.estimators._adding import AddedTarget, added_examples, added_labels
 from nearwood.estimators._neighbors import NeighborsEstimator
 from nearwood.estimators._tasks import Classifier, Regressor
 from nearwood.estimators._training import warn_of_marked_targets
@@ -148,10 +148,10 @@ class KNNClassifier(NeighborsEstimator, Classifier):
         """Add training rows, which may bring new categories and classes. A model that is not fitted yet is fitted.
 
         What the fit chose and learnt stays, such as k and the scaling, so the first rows should be a fair sample.
-        `X` may be one dict of cells, and `classes` may name labels that no row has yet. A call that fails or is
+        `X` may be one row with named cells, and `classes` may name labels that no row has yet. A call that fails or is
         interrupted leaves the model as it was.
         """
-        X = added_table(X)
+        X, y = added_examples(X, y)
 
         def change() -> None:
             class_weight = self._fitted_class_weight()
@@ -194,7 +194,7 @@ class KNNRegressor(NeighborsEstimator, Regressor):
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add training rows, as `KNNClassifier.partial_fit` does."""
-        X = added_table(X)
+        X, y = added_examples(X, y)
 
         def change() -> None:
             if self.__sklearn_is_fitted__():

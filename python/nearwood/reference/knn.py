@@ -110,8 +110,9 @@ class NeighborEstimator(DistanceEstimator):
         """Measure as the first fit would have, had it kept the constant columns that have varied since."""
         first, options = copy(self.first_fit_), self.space_options(self.feature_weights)
         if isinstance(first.space_, SparseSpace):
-            added = self.cells_[len(first.cells_) :]
-            options = options._replace(keeps_constants=any(map(first.space_.leaves_out_an_entry, added)))
+            has_grown = len(self.cells_) > len(first.cells_)
+            has_entry = any(map(first.space_.leaves_out_an_entry, self.cells_))
+            options = options._replace(keeps_constants=has_grown and has_entry)
         else:
             options = options._replace(returned=list(filter(self.returns, self.schema_.filled)))
         first.schema_ = self.schema_
@@ -125,7 +126,8 @@ class NeighborEstimator(DistanceEstimator):
         if name in ("mahalanobis", "seuclidean"):
             return False
         if j not in self.schema_.categories:
-            return self.scale_ is None and name != "gower" and not is_constant(numbers(cells))
+            has_unit = self.scale_ is None or self.schema_.fields[j].kind == "boolean"
+            return has_unit and name != "gower" and not is_constant(numbers(cells))
         counts_gaps = self.missing == "impute" and name != "nan_euclidean"
         return self.vdm() is None and len(set(cells) if counts_gaps else set(cells) - {None}) > 1
 

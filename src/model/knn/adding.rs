@@ -25,7 +25,7 @@ impl Knn {
         let (returning, idle): (Vec<usize>, Vec<usize>) =
             varying.iter().partition(|&&own| self.needs_no_statistic(own));
         let notes = memory::collect(idle.into_iter().map(|source| index.note_on_constant(source)))?;
-        let gains_columns = !returning.is_empty() || self.meets_new_sparse_column(&rows);
+        let gains_columns = !returning.is_empty() || self.regains_sparse_columns(&rows, context)?;
         let grown = self.grown((&index, schema), (rows, examples), codes, context)?;
         let returns = |source| returning.binary_search(&source).is_ok();
         Ok((if gains_columns { grown.with_constants(returns, context)? } else { grown }, notes))

@@ -4,7 +4,7 @@ use super::predictor::Knn;
 use crate::error::Result;
 use crate::metric::{Metric, Preparation};
 use crate::runtime::{Context, memory};
-use crate::table::{Matrix, Rows};
+use crate::table::{Kind, Matrix, Rows};
 use crate::transform::FittedColumn;
 
 impl Knn {
@@ -24,16 +24,25 @@ impl Knn {
     pub(super) fn needs_no_statistic(&self, source: usize) -> bool {
         let Preparation { metric, scale, vdm, .. } = &self.options.preparation;
         let is_learnt = self.options.is_learned || matches!(metric, Metric::Mahalanobis(_) | Metric::Seuclidean(_));
-        let is_category = self.index.schema.fields[source].vocabulary().is_some();
-        !is_learnt && if is_category { !vdm } else { scale.is_none() && !metric.properties().divides_by_range }
+        let field = &self.index.schema.fields[source];
+        // The two values of a boolean are 1 apart, which is a fair unit under any scale.
+        let has_unit = (scale.is_none() || field.kind == Kind::Boolean) && !metric.properties().divides_by_range;
+        !is_learnt && if field.vocabulary().is_some() { !vdm } else { has_unit }
     }
 
-    /// Whether sparse rows have an entry in a column that is left out. All such columns then return at once, and
-    /// unscaled, since building the index again for each new word would take quadratic time.
-    pub(super) fn meets_new_sparse_column(&self, added: &Matrix) -> bool {
+    /// Whether any sparse row, stored or `added`, has an entry in a column that is left out. All such columns then
+    /// return at once, and unscaled, since building the index again for each new word would take quadratic time.
+    pub(super) fn regains_sparse_columns(&self, added: &Matrix, context: &Context) -> Result<bool> {
         let keeps_all = self.index.columns.last().is_some_and(|column| column.source == added.width());
-        let entries = added.sparse().map_or(&[][..], |rows| rows.entries());
-        !keeps_all && entries.iter().any(|entry| self.lacks(entry.column as usize))
+        if keeps_all || added.rows() == 0 || added.sparse().is_none() {
+            return Ok(false);
+        }
+        let has_entry = |rows: &Matrix| {
+            rows.sparse().is_some_and(|rows| rows.entries().iter().any(|entry| self.lacks(entry.column as usize)))
+        };
+        // A column that all the first rows have varies where an added row lacks it. Only the first call need look.
+        let is_first_call = self.index.count() == self.first_fit.rows;
+        Ok(has_entry(added) || (is_first_call && has_entry(&self.index.rows(context)?)))
     }
 
     /// The same model, with the constant columns that `returns` names.

@@ -72,7 +72,7 @@ impl LivingIndex {
     pub fn check_k(&self, k: usize, own: bool, chosen: bool) -> Result<()> {
         let available = self.count().saturating_sub(usize::from(own));
         let other = if own { " other" } else { "" };
-        let cause = if chosen { "among leaves" } else { "there are" };
+        let cause = if chosen { "the choice in `among` leaves" } else { "there are" };
         ensure!(k >= 1, "the number of neighbours must be at least 1");
         ensure!(k <= available, "{k} neighbours were asked for, but {cause} only {available}{other} rows");
         Ok(())
