@@ -10,7 +10,7 @@ import pytest
 
 import nearwood as nw
 from api_support import SCALES, every_table, refused, run_python
-from nearwood import reference
+from nearwood import _core, reference
 from nearwood.verification import Mismatch
 from tree_support import cart, mixed_table
 
@@ -258,6 +258,71 @@ def test_least_squares_gets_only_the_documented_tolerance(error, caught):
     shares[2, 0] += error
     model.predict_proba = lambda _: shares
     assert found(nw.verify(model, X[:5])) == [(2, "predict_proba")] * caught
+
+
+def nearly_dependent(shape, gap, axis=0):
+    """The first two rows, or columns, differ by about `gap`."""
+    X = np.random.default_rng(0).normal(size=shape)
+    lines = X.swapaxes(0, axis)
+    lines[0] = lines[1] + gap * lines[0]
+    return X, np.arange(len(X)) % 2
+
+
+@pytest.mark.parametrize("gap", [1e-2, 1e-5, 1e-7, 1e-9])
+@pytest.mark.parametrize(("shape", "axis"), [((12, 20), 0), ((12, 11), 0), ((40, 5), 1)], ids=str)
+@pytest.mark.parametrize(
+    ("options", "offset"), [({}, 0), ({}, 1000), ({"alpha": 1e-12}, 0), ({"method": "division"}, 0)], ids=str
+)
+def test_an_ill_conditioned_solve_passes(gap, shape, axis, options, offset):
+    X, y = nearly_dependent(shape, gap, axis)
+    model = nw.LeastSquaresClassifier(**options).fit(X + offset, y)
+    assert nw.verify(model, X + offset, train=(X + offset, y)).mismatches == []
+
+
+def with_other_slopes(model, change):
+    functions = model._functions()
+    slopes = change(np.array([effect.slopes for effect in functions.effects])).tolist()
+    effects = [effect._replace(slopes=own) for effect, own in zip(functions.effects, slopes, strict=True)]
+    model._model = _core.linear_model(model._model.schema, 2, functions._replace(effects=effects))
+    return model
+
+
+def test_an_ill_conditioned_model_fails_with_slopes_that_are_a_little_off():
+    X, y = nearly_dependent((12, 20), 1e-5)
+    model = with_other_slopes(nw.LeastSquaresClassifier().fit(X, y), lambda slopes: slopes * (1 + 1e-8))
+    assert (None, "linear functions at training row 5") in found(nw.verify(model, X, train=(X, y)))
+
+
+def test_an_ill_conditioned_model_fails_with_a_fault_that_no_training_row_shows():
+    X, y = nearly_dependent((12, 20), 1e-5)
+    centred, gaps = X - X.mean(axis=0), np.median(X, axis=0) - X.mean(axis=0)
+    unseen = gaps - np.linalg.pinv(centred, 1e-10) @ centred @ gaps
+    # The function is in the thousands at the row of gaps, and moves by 1e-4.
+    fault = 1e-4 * unseen[:, None] / (unseen @ gaps)
+    model = with_other_slopes(nw.LeastSquaresClassifier().fit(X, y), lambda slopes: slopes + fault)
+    assert found(nw.verify(model, X, train=(X, y))) == [(None, "linear functions at a row of gaps")]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("error", "is_sound"), [(0, True), (1e-7, False)])
+def test_collinear_columns_do_not_widen_the_tolerance(dtype, error, is_sound):
+    X, y = nearly_dependent((40, 5), 1)
+    X = np.c_[X, X[:, 0] + X[:, 1]].astype(dtype)
+    # Along the direction that the columns leave empty.
+    fault = error * np.array([[1, 1, 0, 0, 0, -1]]).T
+    model = with_other_slopes(nw.LeastSquaresClassifier().fit(X, y), lambda slopes: slopes + fault)
+    assert found(nw.verify(model, X, train=(X, y))) == (
+        [] if is_sound else [(None, "linear functions at a row of gaps")]
+    )
+
+
+@pytest.mark.parametrize("heavy", [1e12, 1e30])
+@pytest.mark.parametrize(("error", "is_sound"), [(0, True), (1e-6, False)])
+def test_one_heavy_row_does_not_void_the_check_of_the_solve(heavy, error, is_sound):
+    X, y = nearly_dependent((40, 5), 1)
+    weights = np.r_[heavy, np.ones(39)]
+    model = with_other_slopes(nw.LeastSquaresClassifier().fit(X, y, weights), lambda slopes: slopes + error)
+    assert nw.verify(model, X, train=(X, y, weights)).ok == is_sound
 
 
 def test_least_squares_on_times_a_millisecond_apart():

@@ -15,6 +15,7 @@ from nearwood.verification.fields import plain_category
 from nearwood.verification.progress import counted
 from nearwood.verification.refit import closest, refit
 from nearwood.verification.report import Mismatch
+from nearwood.verification.solve_error import solve_errors
 from nearwood.verification.work import Cost
 
 _TOLERANCE = 1e-9
@@ -130,9 +131,11 @@ class LeastSquaresCheck(Check[Expected]):
         # A height is in the units of its column.
         unit = 1.0 if divided is None else max(abs(self._number(row, divided)) for row in training.rows)
         named = {f"training row {number}": row for number, row in zip(training.numbers, training.rows, strict=True)}
-        for name, row in {**named, "a row of gaps": [None] * len(self.subject.features)}.items():
+        named["a row of gaps"] = [None] * len(self.subject.features)
+        errors = solve_errors(model, training.rows, list(named.values()), unit or 1.0).tolist()
+        for (name, row), own in zip(named.items(), errors, strict=True):
             expected, actual = model.functions(row) if divided is None else [model.height(row)], self._values(row)
-            if not all(abs(a - b) <= _TOLERANCE * unit for a, b in zip(expected, actual, strict=True)):
+            if not all(abs(a - b) <= (_TOLERANCE + e) * unit for a, b, e in zip(expected, actual, own, strict=True)):
                 yield Mismatch(None, f"linear functions at {name}", expected, actual)
 
     def _compare_sides(self, training: Training) -> Iterator[Mismatch]:
