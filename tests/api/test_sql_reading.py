@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import math
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import nearwood as nw
-from sql_names import MYSQLS, only_on
+from sql_names import MYSQLS, PORTABLE, only_on
 from sql_support import one_class_a_value
 from tree_support import cart, mixed_table
 
@@ -74,6 +75,36 @@ def test_gaps_and_unseen_levels_on_either_side_of_a_cut(y, database):
 def test_numbers_as_text(assert_reads):
     alike = [("9.0", "9"), (" +10 ", "10"), ("1e2", "100"), ("-0.5", "-.5"), *gaps(*USUAL_MARKS)]
     assert_reads(["-.5", "9", "10", "100", None], alike)
+
+
+def test_text_that_underflows_is_zero(assert_reads):
+    zeros = ["1e-400", "-1e-400", "2.4703282292062327e-324", f"0.{'0' * 400}1", "1e-16383"]
+    assert_reads([-1.0, 0.0, 1.0, None], [(text, 0.0) for text in zeros])
+    assert_reads([-1.0, 0.0, 1.0, None], [(text, 0.0) for text in zeros], categorical_features=["x"])
+
+
+@only_on(*PORTABLE, "sqlite", "duckdb", "duckdb-large", "postgresql")
+def test_text_that_overflows_is_infinite(assert_reads, database):
+    huge = ["1e400", "-1e400", "1.797693134862316e308", f"1{'0' * 400}", "1e131071"]
+    assert_reads([-1.0, 1.0, None], gaps(*huge), missing_values=[math.inf, -math.inf])
+    tree = cart().fit({"x": [-1, 1, None]}, ["low", "high", "gap"])
+    assert database.score(tree, {"x": huge[:2]}, numbers_as_text=True) == ["high", "low"]
+
+
+@only_on("postgresql")
+@pytest.mark.parametrize("declared", ["TEXT", "NUMERIC", "FLOAT8"])
+def test_postgresql_keeps_the_least_and_the_largest_double(declared, database):
+    known = [0.0, 5e-324, sys.float_info.max, None]
+    tree = one_class_a_value(known, categorical_features=["x"], missing_values=[math.inf])
+    database.create({"x": declared}, [["0"], ["2.4703282292062328e-324"], ["1.7976931348623158e308"], [None]])
+    assert database.score(tree, numbers_as_text=True) == [0, 1, 2, 3]
+
+
+@only_on("postgresql")
+@pytest.mark.parametrize("cell", ["1e-16384", "1e131072"])
+def test_postgresql_refuses_text_beyond_its_decimals(cell, database):
+    with pytest.raises(database.error, match="overflows numeric"):
+        database.score(one_class_a_value([0, 1]), {"x": [cell]}, numbers_as_text=True)
 
 
 def test_numeric_categories_as_text(assert_reads):
@@ -185,14 +216,14 @@ def test_unicode_forms_and_no_break_spaces(assert_reads):
 
 def test_every_kind_of_white_space_is_trimmed_and_nothing_else(assert_reads):
     spaces = [space for space in map(chr, range(0x20, 0x3001)) if space.isspace()] + list("\t\n\v\f\r")
-    others = ["\x1fa", "a\u200b", "\ufeffa", "à", "a\x7f"]
+    others = ["\x1fa", "a\u200b", "\ufeffa", "à", "a\x7f", "a\u180e", "\u180ea"]
     assert_reads(["a", *others, None], [*((f"{space}a{space} ", "a") for space in spaces), *gaps("".join(spaces))])
 
 
 @only_on("duckdb", "duckdb-large", "postgresql", *MYSQLS)
 def test_every_space_within_text_is_a_plain_one(assert_reads):
     spaces = [space for space in map(chr, range(0x3001)) if unicodedata.category(space) == "Zs"]
-    assert_reads(["a b", "a\tb", "a\u2028b"], [(f"a{space}b", "a b") for space in spaces])
+    assert_reads(["a b", "a\tb", "a\u2028b", "a\u180eb"], [(f"a{space}b", "a b") for space in spaces])
 
 
 @only_on("duckdb", "postgresql")

@@ -3,9 +3,11 @@
 from nearwood.export.sql.characters import quoted
 from nearwood.export.sql.dialects.base import DATE_PATTERN, Dialect
 
-# Adjacent strings are one. Cut like this, they hold no `:name`, which SQLAlchemy would take for a parameter.
-_WHITE_SPACE = "[[:' 'space:]]"
-_SPACE = "[^[:^blank:][:' 'cntrl:]]"
+# MariaDB counts this as a space, which it has not been since Unicode 6.3.
+_NO_SPACE = "\N{MONGOLIAN VOWEL SEPARATOR}"
+# Negated, the classes hold no `:name`, which SQLAlchemy would take for a parameter.
+_WHITE_SPACE = f"[^[:^space:]{_NO_SPACE}]"
+_SPACE = f"[^[:^blank:]{_NO_SPACE}\t]"
 
 
 class MySQL(Dialect):
@@ -35,10 +37,10 @@ class MySQL(Dialect):
         return f"CONVERT({cell} USING utf8mb4)"
 
     def trimmed(self, text: str) -> str:
-        return f"REGEXP_REPLACE({text}, '^{_WHITE_SPACE}+|{_WHITE_SPACE}+$', '')"
+        return f"REGEXP_REPLACE({text}, {self.string(f'^{_WHITE_SPACE}+|{_WHITE_SPACE}+$')}, '')"
 
     def plainly_spaced(self, text: str) -> str:
-        return f"REGEXP_REPLACE({text}, '{_SPACE}', ' ')"
+        return f"REGEXP_REPLACE({text}, {self.string(_SPACE)}, ' ')"
 
     def matches(self, cell: str, pattern: str) -> str:
         return f"{self.as_text(cell)} REGEXP '{pattern}'"

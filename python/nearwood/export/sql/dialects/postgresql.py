@@ -2,7 +2,7 @@
 
 from nearwood.export.sql.characters import quoted, runs
 from nearwood.export.sql.dialects.base import Dialect
-from nearwood.export.sql.layout import BREAK
+from nearwood.export.sql.layout import BREAK, case
 
 _NAME_BYTES = 63
 _LAST_SHORT_ESCAPE = "\uffff"
@@ -58,6 +58,13 @@ class PostgreSQL(Dialect):
 
     def as_double(self, cell: str) -> str:
         return f"CAST({cell} AS FLOAT8)"
+
+    def parsed_double(self, cell: str) -> str:
+        """A cast fails where it would round to infinity or to 0. As NUMERIC, the largest double seems to overflow."""
+        exact = f"CAST({cell} AS NUMERIC)"
+        overflows = f"ABS({exact}) >= 2.0 ^ 1024 - 2.0 ^ 970{BREAK}  AND PG_TYPEOF({cell}) <> REGTYPE 'float8'"
+        underflows = f"ABS({exact}) * 2.0 ^ 1075 <= 1"
+        return case([(overflows, f"SIGN({exact}) * FLOAT8 'Infinity'"), (underflows, "0")], self.as_double(cell))
 
     def seconds(self, cell: str) -> str:
         return self.as_double(f"EXTRACT(EPOCH FROM {cell})")
