@@ -20,6 +20,8 @@ def runs(text: str, troublesome: str) -> list[tuple[bool, str]]:
     """Cut a text into runs of characters, and tell of each whether it must be written in escapes."""
     if "\0" in text:
         raise ValueError(f"SQL cannot hold {text!r}, which has a NUL character")
+    if text.isprintable() and not (_INVISIBLE.search(text) or ":" in text or any(map(text.__contains__, troublesome))):
+        return [(False, text)]
     places = {found.start() for pattern in (_INVISIBLE, _PARAMETER) for found in pattern.finditer(text)}
 
     def is_escaped(at: int) -> bool:

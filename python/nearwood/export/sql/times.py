@@ -16,6 +16,8 @@ _ZERO_TAIL = "0:.+Z "
 _EPOCH, _MICROSECOND = dt.datetime(1970, 1, 1), dt.timedelta(microseconds=1)
 # Every microsecond that SQL can write, counted from the epoch.
 _MICROSECONDS = range((dt.datetime.min - _EPOCH) // _MICROSECOND, (dt.datetime.max - _EPOCH) // _MICROSECOND + 1)
+# In microseconds. By the year 9999, doubles are 32 apart, whether they count those or seconds.
+_MOST_ROUNDING = 128
 
 
 def _seconds(microseconds: int) -> float:
@@ -32,8 +34,10 @@ class _Moments(Quantities):
         """
         if not _seconds(_MICROSECONDS[0]) <= seconds <= _seconds(_MICROSECONDS[-1]):
             raise ValueError(f"SQL has only the years 1 to 9999, and the tree tests {self.feature.title!r} beyond them")
-        start, stop = (bisect(_MICROSECONDS, seconds, key=_seconds) for bisect in (bisect_left, bisect_right))
-        return [_EPOCH + count * _MICROSECOND for count in _MICROSECONDS[min(start, stop - 1) : stop]]
+        guess = round(seconds * 1e6) - _MICROSECONDS.start
+        near = _MICROSECONDS[max(guess - _MOST_ROUNDING, 0) : guess + _MOST_ROUNDING]
+        start, stop = (bisect(near, seconds, key=_seconds) for bisect in (bisect_left, bisect_right))
+        return [_EPOCH + count * _MICROSECOND for count in near[min(start, stop - 1) : stop]]
 
     def _moments(self, times: Iterable[Category]) -> list[dt.datetime]:
         return [moment for time in times if isinstance(time, tuple) for moment in self._microseconds(time[0])]

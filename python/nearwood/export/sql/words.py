@@ -44,7 +44,7 @@ class Words(Column):
         """Add the decomposed forms, if the model composes text and the database cannot."""
         if self.dialect.composer or not self.reading.cleans_text:
             return texts
-        return [form for text in texts for form in (text, unicodedata.normalize("NFD", text))]
+        return list(dict.fromkeys(form for text in texts for form in (text, unicodedata.normalize("NFD", text))))
 
     def _lower(self, text: str) -> str:
         return self.dialect.lower(text, beyond_ascii=self._has_other_letters)
@@ -106,7 +106,7 @@ class Words(Column):
         """Return the keys of a text in any letter case, or in the usual ones if the database folds only ASCII."""
         cases = [] if self.dialect.lowers_unicode else [text, text.upper(), text.title(), text.capitalize()]
         texts = [text.lower(), *(ascii_lower(other) for other in cases if other.lower() == text.lower())]
-        keys = list(map(self.dialect.string, texts))
+        keys = list(map(self.dialect.string, dict.fromkeys(texts)))
         if (others := _PLAIN_CAPITALS.sub("", text)) != others.lower():
             keys.append(self._lower(self.dialect.as_exact_text(self.dialect.string(text))))
         return keys
