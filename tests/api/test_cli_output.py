@@ -99,3 +99,11 @@ def test_repeated_names_are_copied_but_cannot_be_parquet(run):
     assert table(run("predict m.nearwood in.csv", "x,a,a\n-1,b,c\n").out)[1] == ["-1", "b", "c", "low"]
     assert "2 columns named 'a'" in run("predict m.nearwood in.csv -o out.parquet", status=1).err
     assert files() == ["in.csv", "m.nearwood"]
+
+
+def test_a_closed_standard_output_is_named(run, monkeypatch):
+    nw.TreeClassifier().fit({"x": [1, 2]}, ["a", "b"]).save("tree")
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", None)
+        printed = run("predict tree in.csv", "x\n1\n", status=1)
+    assert printed.err == "nearwood: error: standard output is closed: name a file with --output\n"

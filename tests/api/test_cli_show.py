@@ -106,3 +106,11 @@ def test_onnx_goes_to_a_file_under_the_given_decision(run, monkeypatch):
     assert "only a tree or a forest" in run("show centroid --format onnx", status=1).err
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert "send it to a file" in run("show forest --format onnx", status=1).err
+
+
+@pytest.mark.parametrize("form", ["text", "rules", "dot", "sql", "onnx"])
+def test_a_closed_standard_output_is_named(run, monkeypatch, form):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        printed = run(f"show tree --format {form}", status=1)
+    assert printed.err == "nearwood: error: standard output is closed: send it to a file, with > FILE\n"

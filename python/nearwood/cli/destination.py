@@ -1,6 +1,12 @@
 """Checking where a result goes, before the work that makes it."""
 
+import sys
 from pathlib import Path
+
+
+def check_standard_output(advice: str) -> None:
+    if sys.stdout is None:
+        raise ValueError(f"standard output is closed: {advice}")
 
 
 def check_destination(output: str, *inputs: str) -> None:

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from nearwood._saving.atomic import replacing
 from nearwood.cli.answers import Added, Answers
+from nearwood.cli.destination import check_standard_output
 from nearwood.cli.messages import print_as_utf8
 from nearwood.cli.source import Source, is_parquet, is_tsv
 from nearwood.cli.text_output import TextWriter
@@ -63,6 +64,7 @@ def writing(args: Namespace, source: Source, added: Added) -> Iterator[Callable[
 
 def _writer(stack: ExitStack, args: Namespace, source: Source, added: Added) -> _Writer:
     if args.output is None:
+        check_standard_output("name a file with --output")
         print_as_utf8()
         return TextWriter(_print, ",", source, added, guards_cells=not args.raw_cells)
     if Path(args.output).suffix.lower() in _OTHER_SUFFIXES:

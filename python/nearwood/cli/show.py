@@ -9,6 +9,7 @@ from typing import Any
 from nearwood import _core
 from nearwood._display import show_decision, show_time
 from nearwood.cli.decision import decided, positive_class
+from nearwood.cli.destination import check_standard_output
 from nearwood.cli.labels import ClassNames
 from nearwood.cli.messages import listing, print_as_utf8, printable
 from nearwood.estimators._estimator import Estimator
@@ -19,6 +20,7 @@ from nearwood.estimators._trees import TreeEstimator
 
 
 def run(args: Namespace) -> None:
+    check_standard_output("send it to a file, with > FILE")
     model = decided(load_predictor(args.model), args.model, args)
     if args.format == "onnx":
         _write_onnx(model, args.model)
