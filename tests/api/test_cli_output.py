@@ -107,3 +107,20 @@ def test_a_closed_standard_output_is_named(run, monkeypatch):
         patch.setattr("sys.stdout", None)
         printed = run("predict tree in.csv", "x\n1\n", status=1)
     assert printed.err == "nearwood: error: standard output is closed: name a file with --output\n"
+
+
+def test_commands_that_write_files_need_no_standard_output(run, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", None)
+        run("fit in.csv --target y --model tree -o tree", "x,y\n" + "1,a\n2,b\n" * 9)
+        run("predict tree in.csv -o out.csv")
+        assert "name a file with --html" in run("evaluate in.csv --target y", status=1).err
+    assert column(Path("out.csv").read_text(), "prediction") == ["a", "b"] * 9
+
+
+def test_without_standard_error_no_warning_lands_among_the_predictions(run, monkeypatch):
+    nw.TreeClassifier().fit({"x": ["red", "blue"] * 9}, ["a", "b"] * 9).save("tree")
+    warned = run("predict tree in.csv", "x\ngreen\n")
+    assert "warning" in warned.err
+    monkeypatch.setattr("sys.stderr", None)
+    assert run("predict tree in.csv").out == warned.out

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from nearwood._input.spelling import Spelt
 from nearwood.cli.advice import explaining
 from nearwood.cli.decision import decided
-from nearwood.cli.destination import check_destination
+from nearwood.cli.destination import check_destination, check_standard_output
 from nearwood.cli.messages import printable
 from nearwood.cli.models import build, given_marks
 from nearwood.cli.opening import opened
@@ -16,7 +16,9 @@ from nearwood.evaluation import evaluate
 
 
 def run(args: Namespace) -> None:
-    if args.html is not None:
+    if args.html is None:
+        check_standard_output("name a file with --html")
+    else:
         check_destination(args.html, *filter(None, [args.data, args.saved]))
         if find_spec("matplotlib") is None:
             raise ValueError("--html needs Matplotlib: pip install matplotlib")

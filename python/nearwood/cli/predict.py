@@ -36,7 +36,8 @@ def _score(source: Source, scorer: Scorer, args: Namespace) -> None:
     added = Added(args.column, scorer.classes_, has_probabilities=args.proba)
     most_rows, done = _BATCH_ANSWERS // len(added.names), 0
     # Rows printed to the same terminal would break the bar.
-    shows_bar = sys.stderr.isatty() and (args.output is not None or not sys.stdout.isatty())
+    prints_to_terminal = args.output is None and sys.stdout is not None and sys.stdout.isatty()
+    shows_bar = sys.stderr.isatty() and not prints_to_terminal
     with (
         writing(args, source, added) as write,
         tqdm(desc="predict", unit=" rows", unit_scale=True, disable=not shows_bar) as bar,

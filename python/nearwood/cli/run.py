@@ -18,6 +18,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack the characters of a label.
+    if sys.stderr is None:
+        # It was closed, and `print` would send its lines to standard output, among the predictions.
+        sys.stderr = io.StringIO()
     said: set[object] = set()
 
     def warn_once(message: Warning | str, *_: object, **__: object) -> None:
@@ -32,7 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             args = parse(argv)
             # Imported on demand, so that scoring does not wait for scikit-learn.
             import_module(f"nearwood.cli.{args.command}").run(args)
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
     except Exception as error:  # noqa: BLE001 (no failure may end in a traceback)
