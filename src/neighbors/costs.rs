@@ -51,6 +51,8 @@ pub fn of_kd_build(points: &Points) -> f64 {
 pub const BOX_QUERY: f64 = 1200.0;
 pub const BOX: f64 = 2.5;
 pub const OFFER: f64 = 35.0;
+/// A survivor that its long categories rule out.
+pub const CODES: f64 = 8.0;
 
 /// Rounding a row of these `columns`, and making heads of so many `words` in all.
 pub fn of_words(backend: Backend, columns: usize, words: usize) -> f64 {

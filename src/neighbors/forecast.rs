@@ -116,6 +116,8 @@ impl<'a> Trial<'a> {
         let (mut step, mut previous) = (planner::first_sample_step(self.points, demand.k), None);
         let mut expected = f64::INFINITY;
         let building = self.building;
+        // A sample has few of the points that share a probe's long category, so its queries may be the harder ones.
+        let may_lack_mates = self.basis.is_some() && planner::long_categories(self.points).next().is_some();
         let affords = |step: usize, has_forecast: bool| {
             building / step as f64 <= demand.to_beat * if has_forecast { FURTHER_SHARE } else { FIRST_SHARE }
         };
@@ -131,7 +133,7 @@ impl<'a> Trial<'a> {
                 let [best, middle, worst] = GROWTH_EXPONENTS
                     .map(|exponent| demand.with_tree(self.building, extrapolate((previous, cost), step, exponent)));
                 expected = middle;
-                if worst < demand.to_beat || best > demand.to_beat {
+                if worst < demand.to_beat || (best > demand.to_beat && !may_lack_mates) {
                     break;
                 }
             }

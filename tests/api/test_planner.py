@@ -145,3 +145,15 @@ def test_brute_force_stands_in_where_heads_give_no_bound(metric):
 
 def test_a_named_box_tree_is_built_again_after_loading():
     assert pickle.loads(pickle.dumps(nw.NeighborIndex(X[:500], algorithm="box_tree"))).algorithm_ == "box_tree"
+
+
+@pytest.mark.parametrize(("numbers", "keys"), [(4, 1), (2, 1), (0, 2)])
+def test_rows_whose_categories_are_nearly_their_own_are_found_in_the_box_tree(numbers, keys):
+    rng, size = np.random.default_rng(0), ROWS // (4 if numbers else 20)
+    table = np.column_stack([rng.normal(size=(ROWS, numbers)), rng.integers(size, size=(ROWS, keys))])
+    options = {"n_neighbors": K, "categorical_features": list(range(numbers, numbers + keys))}
+    model, before = nw.NearestNeighbors(**options).fit(table), _core.box_tree_queries()
+    distances, rows = model.kneighbors(table[:QUERIES])
+    assert _core.box_tree_queries() - before > 0.99 * QUERIES
+    expected = nw.NearestNeighbors(algorithm="brute", **options).fit(table).kneighbors(table[:200])
+    assert_same_answers((distances[:200], rows[:200]), expected)

@@ -256,7 +256,7 @@ def test_classifier_with_categories(metric, seed):
     rng = np.random.default_rng(seed)
     n, queries = pick(rng, (300, 700)), 8
     columns = (normal(rng, n + queries, pick(rng, (1, 4))) * pick(rng, (0.1, 1))).round(2).T.tolist()
-    # The largest have more codes than places in a lattice row.
+    # The largest are too long to be one-hot.
     for size in rng.choice([2, 3, 9, 100, 200], pick(rng, (1, 3))):
         # Code 0 is a gap, and the queries have one category more.
         codes = np.append(rng.integers(size, size=n), rng.integers(size + 1, size=queries))
@@ -276,3 +276,35 @@ def test_classifier_with_categories(metric, seed):
         return nw.KNNClassifier(tune=False, algorithm="box_tree", **options).fit(X, y).kneighbors(Q)
 
     assert_answers(pruned(ours, queries), expected)
+
+
+def long_category(rng, rows):
+    """Hundreds of codes, with even shares or with a few common ones."""
+    size = pick(rng, (200, rows // 2))
+    shares = pick(rng, (np.ones(size), 1 / np.arange(1, size + 1), np.append(np.ones(size - 2), [size, size])))
+    codes = rng.choice(size, rows, p=shares / shares.sum())
+    codes[:size] = np.arange(size)
+    return [f"kind {code}" for code in rng.permutation(codes)]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "gower"])
+@effort(0.5)
+@given(seed=seeds)
+def test_long_categories(metric, seed):
+    # A query may share a rare code with the same point in several columns. Rounded numbers tie mates with the others.
+    rng = np.random.default_rng(seed)
+    n, queries, k = pick(rng, (500, 900)), 10, pick(rng, (1, 2, 5, 20))
+    columns = (normal(rng, n + queries, pick(rng, (0, 1, 4))) * pick(rng, (0.01, 1, 3))).round(pick(rng, (0, 3)))
+    columns, keys = columns.T.tolist(), long_category(rng, n + queries)
+    columns += [keys, *pick(rng, ([], [keys], [long_category(rng, n + queries)]))]
+    table = [list(row) for row in zip(*columns, strict=True)]
+    X, Q = table[:n], table[n:] + table[:2]
+    weights = pick(rng, ({}, {"w": rng.choice([0.1, 1, 7], len(columns)).tolist()}))
+    options = {"metric": metric, "metric_params": weights}
+    index = reference_index(X, options)
+    distances, _ = expected = index.query(Q, k)
+    assert_answers(lambda: box_tree(X, **options).query(Q, k), expected)
+    radii = [row[-1] for row in distances]
+    assert_answers(
+        pruned(lambda: box_tree(X, **options).query_radius(Q, radii), queries // 2), index.query_radius(Q, radii)
+    )

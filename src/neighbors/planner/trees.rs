@@ -25,8 +25,9 @@ pub fn tries_kd_tree(points: &Points, has_box_tree: bool) -> bool {
     !has_box_tree || (points.space.recipe().axes.len() <= KD_AXES.1 && fills_corners(points))
 }
 
+/// A box of the kd-tree spans many codes of a long category, and so seldom counts their mismatch.
 pub fn tries_box_tree(points: &Points) -> bool {
-    points.space.recipe().axes.len() > KD_AXES.0
+    points.space.recipe().axes.len() > KD_AXES.0 || long_categories(points).next().is_some()
 }
 
 /// Whether the kd-tree is known to answer faster than a scan, without a trial.
@@ -118,6 +119,24 @@ impl HeadLengths {
         let words = self.short.max(self.long);
         (SAMPLE_PER_WORD * words).min((MOST_SAMPLED_CELLS / columns).max(words)).min(points.count())
     }
+}
+
+/// With more categories, a column is *long*, and is not one-hot in the lattice.
+const MOST_ONE_HOT: usize = 126;
+
+pub fn is_long(categories: usize) -> bool {
+    categories > MOST_ONE_HOT
+}
+
+/// Their axes.
+pub fn long_categories(points: &Points) -> impl Iterator<Item = usize> {
+    points.space.category_counts().filter(|(_, count)| is_long(*count)).map(|(axis, _)| axis)
+}
+
+/// Whether a query measures all its `mates` among so many points. In the tree it would meet about `points / mates`
+/// others for each of the `k` that it finds, and two of those cost as much as measuring one.
+pub fn measures_mates(mates: usize, points: usize, k: usize) -> bool {
+    2.0 * (mates as f64).powi(2) <= k.max(1) as f64 * points as f64
 }
 
 /// Memory: one-hot lattice rows are kept while they have at most this many words an axis, or are short.

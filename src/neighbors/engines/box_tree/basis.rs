@@ -33,8 +33,8 @@ pub struct Shape {
 impl Shape {
     /// `None` where the points can have no tree.
     pub fn of(points: &Points) -> Option<Self> {
-        let Lattice { columns, is_faithful, .. } = Lattice::unscaled(points)?;
-        let keeps_rows = is_faithful && planner::keeps_lattice_rows(points, columns);
+        let columns = Lattice::unscaled(points)?.columns;
+        let keeps_rows = planner::keeps_lattice_rows(points, columns);
         let heads = HeadLengths::of(points, columns, keeps_rows);
         Some(Self {
             columns,

@@ -7,6 +7,7 @@ use fearless_simd::Simd;
 
 use super::basis::{Basis, RoundedRows};
 use super::lattice::Fidelity;
+use super::long_categories::LongCategories;
 use super::partition::{Entry, Split, partition};
 use super::tree::{BoxTree, Leaf, Node};
 use super::word_rows::WordRows;
@@ -37,6 +38,7 @@ impl BoxTree {
         let mut leaves = memory::with_capacity(splits.len() + 1)?;
         link(&splits, 0..count, &mut nodes, &mut leaves);
         let panel_count = leaves[splits.len()].panels().end;
+        let slotted = memory::collect(entries.iter().map(|entry| entry.point))?;
         let mut tree = Self {
             planes: memory::collect(splits.iter().map(|split| split.plane))?,
             boxes: memory::zeroed(nodes.len())?,
@@ -48,7 +50,8 @@ impl BoxTree {
             long_own_parts: memory::zeroed(if shape.heads.long > 0 { count } else { 0 })?,
             row_own_parts: memory::zeroed(if shape.keeps_rows { count } else { 0 })?,
             fidelity: memory::filled(Fidelity::Clipped, count)?,
-            points: memory::collect(entries.iter().map(|entry| entry.point))?,
+            long_categories: LongCategories::new(points, &slotted, context)?,
+            points: slotted,
             residual: 0.0,
             basis,
             nodes,

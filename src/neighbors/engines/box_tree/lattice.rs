@@ -6,6 +6,7 @@ use fearless_simd::{f64x8, prelude::*};
 
 use crate::error::Result;
 use crate::neighbors::engines::screening::{LANES, geometry, is_moderate, lane_sum, quantile};
+use crate::neighbors::planner;
 use crate::neighbors::points::Points;
 use crate::numeric::power_of_two;
 use crate::runtime::memory;
@@ -19,9 +20,6 @@ const _: () = assert!(RADIUS as usize + MOST_WORDS.isqrt() + 1 < LARGEST_WORD as
 /// Covers the float64 steps that make a vector, a head or a gate, in steps of the lattice. Each errs by less than
 /// `2⁻²⁰`, but for the root that ends a head, which may err by `2⁻⁹`.
 pub const FLOAT_ERROR: f64 = power_of_two(-6);
-
-/// A category column with more codes shares these places among them.
-const MOST_PLACES: usize = 128;
 
 /// The points whose medians are the centre, and those whose sizes give the step.
 const CENTRE_SAMPLE: usize = 63;
@@ -39,14 +37,12 @@ struct OneHot {
     height: f64,
 }
 
-/// How coordinates become vectors whose plain distance is at most the sum of terms times `scale`.
+/// How coordinates become vectors whose plain distance is the sum of terms times `scale`, but for long categories.
 pub struct Lattice {
     pub geometry: Geometry,
     pub scale: f64,
     /// The length of a vector, before padding.
     pub columns: usize,
-    /// No two categories share a place, so that distance is also at least that sum.
-    pub is_faithful: bool,
     /// The key is a plain sum of terms, and the centres and the unit are whole numbers.
     keeps_whole_numbers: bool,
     centres: Vec<f64>,
@@ -100,7 +96,10 @@ impl Lattice {
         };
         let sizes: Vec<f64> = points.spread(SIZE_SAMPLE).map(size_of).collect();
         let size_at = |share| quantile(sizes.iter().copied().filter(|size| *size > 0.0), share);
-        let unit = RADIUS / (HEADROOM * size_at(1.0).min(OUTLIER_FACTOR * size_at(MOST_POINTS)));
+        let size = size_at(1.0).min(OUTLIER_FACTOR * size_at(MOST_POINTS));
+        // Where only long categories tell the points apart, any step will do.
+        let needs_no_step = size == 0.0 && planner::long_categories(points).next().is_some();
+        let unit = if needs_no_step { 1.0 } else { RADIUS / (HEADROOM * size) };
         // With a whole number of steps to the unit, whole numbers lose nothing.
         let unit = if unit >= 1.0 { unit.floor() } else { unit };
         let (space, recipe) = (&points.space, points.space.recipe());
@@ -119,10 +118,9 @@ impl Lattice {
     pub fn unscaled(points: &Points) -> Option<Self> {
         let (geometry, multipliers) = geometry(points)?;
         let recipe = points.space.recipe();
-        let (mut columns, mut one_hot, mut is_faithful) = (multipliers.len(), Vec::new(), true);
-        for (axis, categories) in points.space.category_counts() {
-            let places = columns..columns + MOST_PLACES.min(categories + 2);
-            is_faithful &= places.len() == categories + 2;
+        let (mut columns, mut one_hot) = (multipliers.len(), Vec::new());
+        for (axis, categories) in points.space.category_counts().filter(|(_, count)| !planner::is_long(*count)) {
+            let places = columns..columns + categories + 2;
             columns = places.end;
             one_hot.push(OneHot {
                 axis,
@@ -131,16 +129,7 @@ impl Lattice {
             });
         }
         let centres = vec![0.0; multipliers.len()];
-        let lattice = Self {
-            geometry,
-            scale: 1.0,
-            columns,
-            is_faithful,
-            keeps_whole_numbers: false,
-            centres,
-            multipliers,
-            one_hot,
-        };
+        let lattice = Self { geometry, scale: 1.0, columns, keeps_whole_numbers: false, centres, multipliers, one_hot };
         (columns <= MOST_WORDS).then_some(lattice)
     }
 
@@ -165,7 +154,7 @@ impl Rounder<'_> {
         }
         for hot in &lattice.one_hot {
             vector[hot.places.clone()].fill(0.0);
-            vector[hot.places.start + (coordinates[hot.axis] + 2.0) as usize % MOST_PLACES] = hot.height;
+            vector[hot.places.start + (coordinates[hot.axis] + 2.0) as usize] = hot.height;
         }
         if lattice.geometry == Geometry::Manhattan {
             // Magnitudes order as their bits do, with NaN above all.

@@ -13,6 +13,7 @@ mod column_groups;
 mod heads;
 mod lattice;
 mod leaf_scan;
+mod long_categories;
 mod offers;
 mod partition;
 mod principal_axes;

@@ -10,6 +10,19 @@ use crate::runtime::memory;
 use crate::simd::PANEL;
 
 impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
+    /// Gives a query the exact keys of its listed mates. `mates` is scratch space.
+    pub fn measure_mates(&mut self, at: usize, mates: &mut Vec<Candidate>) -> Result<()> {
+        mates.clear();
+        for slot in self.progress[at].codes.listed() {
+            memory::push(mates, Candidate::at_least(0.0, self.tree.points[slot as usize]))?;
+        }
+        self.scouts[at].spend((mates.len() as f64 * costs::of_gathered_key(self.searcher.points)) as f32);
+        if !mates.is_empty() && self.is_open(at as u32) {
+            self.searcher.measure(&mut self.queries[at], mates)?;
+        }
+        Ok(())
+    }
+
     /// Offers one query its survivors of the last stage.
     pub fn offer(&mut self, survivors: &mut [Survivor]) -> Result<()> {
         let (at, k) = (survivors[0].query as usize, self.queries[survivors[0].query as usize].wanted.k());
@@ -29,9 +42,14 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
         let Basis { lattice, shape: Shape { keeps_rows, .. }, .. } = &*tree.basis;
         let gate = self.scouts[at].gates[if *keeps_rows { WHOLE } else { LONG }];
         let residuals = progress.placement.residual + tree.residual;
-        let sum_of_terms = |distance: f64| Self::GEOMETRY.power(distance.max(0.0)) / lattice.scale;
+        let greatest_sum = query.proxy.gate(query.collector.limit());
         let own_fidelity = if *keeps_rows { progress.placement.fidelity } else { Fidelity::Clipped };
         for &Survivor { slot, sum, .. } in survivors.iter().filter(|survivor| survivor.sum <= gate) {
+            let Some(mismatch) = progress.codes.mismatch(slot).filter(|mismatch| *mismatch <= greatest_sum) else {
+                self.searcher.charge(costs::CODES)?;
+                continue;
+            };
+            let sum_of_terms = |distance: f64| Self::GEOMETRY.power(distance.max(0.0)) / lattice.scale + mismatch;
             self.searcher.charge(costs::OFFER)?;
             self.scouts[at].spend(costs::OFFER as f32);
             let (point, fidelity) = (tree.points[slot as usize], own_fidelity.min(tree.fidelity[slot as usize]));

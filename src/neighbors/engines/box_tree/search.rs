@@ -48,7 +48,11 @@ impl BoxTree {
 impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
     fn run(mut self) -> Result<Vec<u32>> {
         let mut members = memory::collect((0..self.queries.len() as u32).filter(|&at| self.is_open(at)))?;
-        members.iter().for_each(|&at| self.tighten(at as usize));
+        let mut mates = Vec::new();
+        for &at in &members {
+            self.measure_mates(at as usize, &mut mates)?;
+            self.tighten(at as usize);
+        }
         self.start_below(0, &mut members)?;
         members.retain(|&at| self.is_open(at));
         for &at in &members {

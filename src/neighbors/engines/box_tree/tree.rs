@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::basis::Basis;
 use super::lattice::Fidelity;
+use super::long_categories::LongCategories;
 use super::partition::Plane;
 use super::word_rows::WordRows;
 use crate::simd::words::{Block, PanelSums, WORD_ROWS};
@@ -48,6 +49,7 @@ pub struct BoxTree {
     pub(super) row_own_parts: Vec<i32>,
     pub(super) fidelity: Vec<Fidelity>,
     pub(super) points: Vec<u32>,
+    pub(super) long_categories: LongCategories,
     /// The points that have no words, and so no slot. Every query measures them.
     pub(super) strays: Vec<u32>,
     /// The largest residual of a point.

@@ -2,6 +2,7 @@
 
 use super::basis::Basis;
 use super::lattice::{Fidelity, Placement};
+use super::long_categories::QueryCodes;
 use super::tree::BoxTree;
 use super::word_rows::WordRows;
 use crate::error::Result;
@@ -21,6 +22,8 @@ pub const BOXED: usize = 3;
 
 /// The gates of a query that the tree has given up.
 pub const SHUT: [i32; 4] = [-1; 4];
+/// Those of one whose mates are nearer than any other point can be.
+const SATISFIED: [i32; 4] = [-2; 4];
 
 /// What the walk reads of a query at every step: two cache lines.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
@@ -50,8 +53,9 @@ impl Scout {
 }
 
 /// What it reads only where points are offered.
-pub struct Progress {
+pub struct Progress<'a> {
     pub placement: Placement,
+    pub codes: QueryCodes<'a>,
     /// The survivors that have no upper bound, and wait to be measured together.
     pub unmeasured: Vec<Candidate>,
     /// With this many candidates held, their bounds are too wide to be worth keeping.
@@ -71,7 +75,7 @@ pub struct Walk<'a, 's, 'q, const EUCLIDEAN: bool> {
     pub searcher: &'a mut Searcher<'s>,
     pub queries: &'a mut [Query<'q>],
     pub scouts: Vec<Scout>,
-    pub progress: Vec<Progress>,
+    pub progress: Vec<Progress<'a>>,
     pub long_heads: WordRows,
     pub rows: WordRows,
     /// A stack of packets: the queries that may have a neighbour in a node, each with its sum of terms to the box.
@@ -105,7 +109,9 @@ impl<'a, 's, 'q, const EUCLIDEAN: bool> Walk<'a, 's, 'q, EUCLIDEAN> {
                 scouts[at].gates = if placed.is_some() { [OPEN_GATE; 4] } else { SHUT };
                 scouts[at].allowance = allowance as f32;
                 let placement = placed.unwrap_or(Placement { residual: f64::INFINITY, fidelity: Fidelity::Clipped });
-                progress.push(Progress { placement, unmeasured: Vec::new(), crowd: planner::crowd(query.wanted.k(), 0) });
+                let codes = tree.long_categories.codes_of(query.coordinates, query.wanted.k());
+                let crowd = planner::crowd(query.wanted.k(), 0);
+                progress.push(Progress { placement, codes, unmeasured: Vec::new(), crowd });
             }
             boxed.project(simd, &rows, count, #[inline(always)] |at, head| {
                 scouts[at].boxed[..head.len()].copy_from_slice(head);
@@ -139,8 +145,13 @@ impl<'a, 's, 'q, const EUCLIDEAN: bool> Walk<'a, 's, 'q, EUCLIDEAN> {
     #[inline(always)]
     pub fn tighten(&mut self, at: usize) {
         let (Basis { lattice, boxed, short, long, .. }, query) = (&*self.tree.basis, &self.queries[at]);
-        let residuals = self.progress[at].placement.residual + self.tree.residual;
-        let reach = Self::GEOMETRY.root(query.proxy.gate(query.collector.limit()) * lattice.scale) + residuals;
+        let Progress { placement, codes, .. } = &self.progress[at];
+        let sum = query.proxy.gate(query.collector.limit()) - codes.least_mismatch;
+        if sum < 0.0 && self.is_open(at as u32) {
+            self.scouts[at].gates = SATISFIED;
+            return;
+        }
+        let reach = Self::GEOMETRY.root(sum.max(0.0) * lattice.scale) + (placement.residual + self.tree.residual);
         let [boxed, short, long] =
             [boxed, short, long.as_ref().unwrap_or(short)].map(|head| head.reach_of_heads(reach));
         for (gate, reach) in self.scouts[at].gates.iter_mut().zip([short, long, reach, boxed]) {
