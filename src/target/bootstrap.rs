@@ -3,7 +3,8 @@
 //! A bootstrap draws *units*. Most are one row. A group that the user names is one unit, and so are copies of a row
 //! that chance cannot explain, since each would give the others away out of bag.
 
-use super::content_order::{sorted_by_content, without_copies};
+use super::content_order::without_copies;
+use super::content_sort::sorted_by_content;
 use super::group_order::groups_by_content;
 use super::observations::case_counts;
 use super::{Examples, Target};

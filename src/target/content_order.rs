@@ -2,26 +2,10 @@
 //!
 //! They depend only on how cells compare, so a change of units cannot change them either.
 
-use super::{Examples, Target};
+use super::Target;
 use crate::error::Result;
 use crate::runtime::{Context, Generator, memory};
 use crate::table::{Grid, Schema, compare_cells};
-
-/// The rows by stratum, then cell by cell, then by target and weight. Identical rows are interchangeable neighbours.
-pub fn sorted_by_content(rows: &impl Grid, examples: &Examples, context: &Context) -> Result<Vec<u32>> {
-    let target = &examples.target;
-    // The first cell travels with the row's number, which spares most comparisons a trip to memory.
-    let mut keys =
-        memory::collect((0..examples.rows()).map(|row| (target.stratum(row), rows.cell(row, 0), row as u32)))?;
-    context.sort(&mut keys, |&(stratum, first, a): &(u16, f64, u32), &(other_stratum, other_first, b)| {
-        let (a, b) = (a as usize, b as usize);
-        (stratum.cmp(&other_stratum).then(compare_cells(first, other_first)))
-            .then_with(|| rows.compare_rows(a, b))
-            .then_with(|| target.compare_rows(a, b))
-            .then_with(|| examples.weight(a).total_cmp(&examples.weight(b)))
-    })?;
-    memory::collect(keys.into_iter().map(|(_, _, row)| row))
-}
 
 /// Shuffles each stratum of a sorted order in a fixed way. Every fifth row of a sorted grid would be far from a fair sample.
 pub fn scrambled(mut order: Vec<u32>, target: &Target) -> Vec<u32> {

@@ -29,10 +29,9 @@ pub struct Donors {
 }
 
 impl Donors {
-    /// They lack nothing until [`find_lacking`] has looked.
-    pub fn of(table: &TrainingTable, position: usize, k: usize) -> Self {
-        let ordinary = table.rows_with(position, false).count();
-        let all = table.rows_with(position, true).count();
+    /// Of a column that `all` of the training rows have. They lack nothing until [`find_lacking`] has looked.
+    pub fn of(table: &TrainingTable, (position, all): (usize, usize), k: usize) -> Self {
+        let ordinary = all - table.blank_rows_with(position);
         let count = if ordinary >= k && ordinary * VALUES_PER_ORDINARY_DONOR >= all { ordinary } else { all };
         Self { count, has_blank_rows: count > ordinary, lacking: Vec::new() }
     }
