@@ -55,6 +55,20 @@ def test_the_scores_are_those_of_the_rare_class(weights):
     )
 
 
+@pytest.mark.parametrize("digits", [0, 1, 9])
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("rows", [2, 3, 300])
+def test_the_curves_have_the_points_of_scikit_learn(rows, is_weighted, digits):
+    rng = np.random.default_rng(rows)
+    y, risk = np.arange(rows) % 3 == 0, rng.random(rows).round(digits)
+    weights = rng.integers(1, 4, rows) if is_weighted else None
+    report = from_predictions(y, risk > 0.5, risk, positive=True, sample_weight=weights)
+    x, height, _ = metrics.roc_curve(y, risk, sample_weight=weights)
+    np.testing.assert_allclose(report.roc[True][:2], [x, height], atol=1e-15)
+    height, x, _ = metrics.precision_recall_curve(y, risk, sample_weight=weights, drop_intermediate=True)
+    np.testing.assert_allclose(report.precision_recall[True][:2], [x, height], atol=1e-15)
+
+
 def test_every_form_gives_the_scores_beside_their_baselines(tmp_path):
     report, share = of_risk(Y, RISK), IS_BAD.mean()
     entropy = -share * np.log(share) - (1 - share) * np.log(1 - share)

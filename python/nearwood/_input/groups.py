@@ -28,3 +28,8 @@ def numbered(keys: Iterable[Hashable]) -> NDArray[np.intp]:
     """Give equal keys one number, in the order of their first sight."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
+
+
+def ranks_of(values: NDArray[Any]) -> NDArray[np.intp]:
+    """Give equal values one number, from the lowest up."""
+    return np.unique(values, return_inverse=True)[1]

@@ -1,6 +1,7 @@
 """An encoded table as the columns that least squares solves on, and the solution as effects of its own columns."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
@@ -75,6 +76,7 @@ class Design:
         """Return the core's intercepts and effects, for targets that had these `means`."""
         start = len(self.features)
         intercepts = means - self.remainders @ coefficients[:start]
+        slopes = self._slopes(coefficients[:start])
         effects: list[NumberEffect | CategoryEffect] = []
         for feature in self.features:
             at = feature.position
@@ -83,14 +85,19 @@ class Design:
                 intercepts -= self.frequencies[at] @ own
                 effects.append(CategoryEffect(own.tolist()))
                 start += len(own)
-                continue
-            with np.errstate(all="ignore"):
-                slopes = coefficients[at] / self.standards[at].spread
-            if not np.isfinite(slopes).all():
-                raise InputError(
-                    f"the coefficient of column {feature.key!r} overflows: its values are too close together",
-                    kind="overflow",
-                    column=feature.key,
-                )
-            effects.append(NumberEffect(self.standards[at].centre, self.standards[at].fill, slopes.tolist()))
+            else:
+                effects.append(NumberEffect(self.standards[at].centre, self.standards[at].fill, slopes[at]))
         return LinearFunctions(intercepts.tolist(), effects)
+
+    def _slopes(self, coefficients: Floats) -> list[list[float]]:
+        """Return each column's coefficients in its own unit."""
+        with np.errstate(all="ignore"):
+            slopes = coefficients / np.array([[own.spread] for own in self.standards])
+        if (overflows := ~np.isfinite(slopes).all(axis=1)).any():
+            key = self.features[overflows.argmax()].key
+            raise InputError(
+                f"the coefficient of column {key!r} overflows: its values are too close together",
+                kind="overflow",
+                column=key,
+            )
+        return cast("list[list[float]]", slopes.tolist())

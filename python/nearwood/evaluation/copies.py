@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from nearwood._input.containers import read_table
-from nearwood._input.groups import numbered
+from nearwood._input.groups import numbered, ranks_of
 from nearwood._residuals import Floats, average
 from nearwood.evaluation.columns import reading_options, schema_of
 from nearwood.evaluation.folds import Plan
@@ -37,11 +37,10 @@ def copy_notes(model: Any, plan: Plan[Any]) -> list[str]:
     cells = _encoded(model, X, plan.weights_of(used))
     if cells is not None and _must_repeat(cells):
         return []
-    # A hash of 64 bits stands for a row, so that the table is not copied again.
-    keys = _foreign_keys(X) if cells is None else map(hash, map(np.ndarray.tobytes, cells))
     patterns, kinds = np.zeros((2, len(plan.units)), dtype=np.intp)
-    patterns[used], targets = numbered(keys), numbered(plan.target.numbers[used].tolist())
-    kinds[used] = numbered(zip(patterns[used].tolist(), targets.tolist(), strict=True))
+    patterns[used] = numbered(_foreign_keys(X)) if cells is None else ranks_of(_hashes(cells))
+    targets = ranks_of(plan.target.numbers[used])
+    kinds[used] = ranks_of(patterns[used] * len(used) + targets)
     if _is_counted(plan, patterns, kinds):
         return [
             (
@@ -60,6 +59,11 @@ def copy_notes(model: Any, plan: Plan[Any]) -> list[str]:
             "drop the copies, or keep them together with groups"
         )
     ]
+
+
+def _hashes(cells: Floats) -> NDArray[np.int64]:
+    """Return 64 bits that stand for each row, so that the table is not copied again."""
+    return np.fromiter(map(hash, map(np.ndarray.tobytes, cells)), np.int64, len(cells))
 
 
 def _in_training(plan: Plan[Any], kinds: Rows) -> NDArray[np.bool_]:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import metrics
 
+from nearwood._input.groups import ranks_of
 from nearwood._residuals import Floats, average, scaled
 from nearwood.evaluation.outcomes import Outcomes
 from nearwood.evaluation.uncertainty import mean_margin
@@ -24,7 +24,7 @@ class Curve(NamedTuple):
 
 
 class Ranked(NamedTuple):
-    """Rows of a class and of the rest. `ranks` number the distinct scores, since scikit-learn refuses infinite ones."""
+    """Rows of a class and of the rest. `ranks` number the distinct scores, from the lowest."""
 
     is_member: NDArray[np.bool_]
     ranks: NDArray[np.intp]
@@ -33,7 +33,7 @@ class Ranked(NamedTuple):
     @classmethod
     def by(cls, scores: NDArray[Any], is_member: NDArray[np.bool_], weights: Floats | None) -> Self:
         return cls(
-            is_member, _ranks(scores), np.ones(len(scores)) if weights is None else _in_range(weights, is_member)
+            is_member, ranks_of(scores), np.ones(len(scores)) if weights is None else _in_range(weights, is_member)
         )
 
     def part(self, rows: NDArray[np.intp]) -> Self:
@@ -44,14 +44,28 @@ class Ranked(NamedTuple):
         return bool(self.is_member.any() and not self.is_member.all())
 
     def roc(self) -> Curve:
-        x, y, _ = metrics.roc_curve(self.is_member, self.ranks, sample_weight=self.weights)
-        return Curve(x, y, float(metrics.auc(x, y)))
+        found, false_alarms = self._down_to_each_rank()
+        turns = (np.diff(found, 2) != 0) | (np.diff(false_alarms, 2) != 0)
+        x, y = (np.append(0, _ends_and(turns, totals) / totals[-1]) for totals in (false_alarms, found))
+        return Curve(x, y, float((np.diff(x) * (y[1:] + y[:-1])).sum() / 2))
 
     def precision_recall(self) -> Curve:
-        y, x, _ = metrics.precision_recall_curve(
-            self.is_member, self.ranks, sample_weight=self.weights, drop_intermediate=True
-        )
+        found, false_alarms = self._down_to_each_rank()
+        # Of the points with one recall, the first and the last draw the line.
+        found, false_alarms = (_ends_and(found[2:] > found[:-2], totals)[::-1] for totals in (found, false_alarms))
+        x, y = np.append(found / found[0], 0), np.append(found / (found + false_alarms), 1)
         return Curve(x, y, float(-np.diff(x) @ y[:-1]))
+
+    def _by_rank(self) -> tuple[Floats, Floats]:
+        """Return the weights of the members and of the others."""
+        members, others = (np.bincount(self.ranks, self.weights * side) for side in (self.is_member, ~self.is_member))
+        return members.astype(np.float64, copy=False), others.astype(np.float64, copy=False)
+
+    def _down_to_each_rank(self) -> tuple[Floats, Floats]:
+        """Return their running totals from the highest rank. A rank whose weight has underflowed is no point."""
+        members, others = self._by_rank()
+        has_weight = members + others > 0
+        return members[has_weight][::-1].cumsum(), others[has_weight][::-1].cumsum()
 
     def auc(self) -> float:
         return float(np.average(self.auc_by_row(), weights=self.weights)) if self.has_both_sides else math.nan
@@ -62,7 +76,7 @@ class Ranked(NamedTuple):
         A row's placement is the share of the other side that it is ranked rightly against, with ties as halves.
         """
         is_member, ranks, weights = self
-        members, others = (np.bincount(ranks, weights * side) for side in (is_member, ~is_member))
+        members, others = self._by_rank()
         others_below = (others.cumsum() - others / 2) / others.sum()
         members_above = 1 - (members.cumsum() - members / 2) / members.sum()
         auc = members @ others_below / members.sum()
@@ -76,7 +90,7 @@ def ranked(outcomes: Outcomes, at: int) -> Ranked:
     assert outcomes.scores is not None
     found = Ranked.by(_order(outcomes.scores, at), outcomes.actual == at, outcomes.weights)
     # A constant model's answer differs a little by fold, which is no ranking of the rows.
-    is_constant = np.array_equal(found.ranks, _ranks(_order(outcomes.base_rates, at))[outcomes.folds])
+    is_constant = np.array_equal(found.ranks, ranks_of(_order(outcomes.base_rates, at))[outcomes.folds])
     return found._replace(ranks=np.zeros_like(found.ranks)) if is_constant else found
 
 
@@ -110,13 +124,21 @@ def outranks(outcomes: Outcomes, rival: Outcomes | None = None) -> bool:
     return average(lead, outcomes.weights) > mean_margin(lead, outcomes)
 
 
-def fold_aucs(outcomes: Outcomes) -> list[float]:
-    """Return each fold's own AUC, over the central classes that it can rank, or NaN if there are none."""
-    if not (central := central_classes(outcomes)):
-        return []
+def aucs_by_fold(whole: Ranked, outcomes: Outcomes) -> list[float]:
     folds = np.split(np.arange(len(outcomes.folds)), np.flatnonzero(np.diff(outcomes.folds)) + 1)
-    by_class = [[whole.part(rows).auc() for rows in folds] for whole in (ranked(outcomes, at) for at in central)]
+    return [whole.part(rows).auc() for rows in folds]
+
+
+def mean_by_fold(by_class: list[list[float]]) -> list[float]:
+    """Return each fold's AUC over the classes that it can rank, or NaN if there are none."""
+    if not by_class:
+        return []
     return np.ma.masked_invalid(by_class).mean(axis=0).filled(math.nan).tolist()  # type: ignore[no-any-return]
+
+
+def _ends_and(is_kept: NDArray[np.bool_], values: Floats) -> Floats:
+    """Return the first and the last value, and those between them that are kept."""
+    return values if len(values) <= 2 else values[np.concatenate([[True], is_kept, [True]])]
 
 
 def _in_range(weights: Floats, is_member: NDArray[np.bool_]) -> Floats:
@@ -132,8 +154,4 @@ def _order(scores: Floats, at: int) -> NDArray[Any]:
     own = scores[:, at]
     if scores.shape[1] != 2:
         return own
-    return _ranks(own) * len(own) + _ranks(np.where(own > 0.5, -scores[:, 1 - at], 0))
-
-
-def _ranks(scores: NDArray[Any]) -> NDArray[np.intp]:
-    return np.unique(scores, return_inverse=True)[1]
+    return ranks_of(own) * len(own) + ranks_of(np.where(own > 0.5, -scores[:, 1 - at], 0))

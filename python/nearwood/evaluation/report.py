@@ -92,15 +92,18 @@ class Report(Shown):
 
         self.roc: dict[Any, curves.Curve] = {}
         self.precision_recall: dict[Any, curves.Curve] = {}
+        central = curves.central_classes(outcomes)
+        fold_aucs: dict[int, list[float]] = {at: [] for at in central}
         for at in curves.traced_classes(outcomes):
             ranked = curves.ranked(outcomes, at)
             self.roc[self.labels[at]], self.precision_recall[self.labels[at]] = ranked.roc(), ranked.precision_recall()
-        central = curves.central_classes(outcomes)
+            if at in fold_aucs:
+                fold_aucs[at] = curves.aucs_by_fold(ranked, outcomes)
         self.auc = _mean([self.roc[self.labels[at]].area for at in central])
         self.average_precision = _mean([self.precision_recall[self.labels[at]].area for at in central])
         self.baseline_auc = 0.5 if central else None
         self.baseline_average_precision = _mean(shares[central].tolist())
-        self.fold_aucs = curves.fold_aucs(outcomes)
+        self.fold_aucs = curves.mean_by_fold(list(fold_aucs.values()))
 
         self.brier, self.baseline_brier = mean_losses(outcomes, Forecasts.brier)
         self.log_loss, self.baseline_log_loss = mean_losses(outcomes, Forecasts.log_loss)

@@ -10,6 +10,7 @@ from scipy import stats
 from nearwood._residuals import average, scaled
 
 _QUANTILE = 0.975
+_NORMAL_QUANTILE = float(stats.norm.ppf(_QUANTILE))
 
 
 class Sample(Protocol):
@@ -45,10 +46,9 @@ def share_interval(hits: NDArray[np.float64], sample: Sample, distinct_rows: int
     shares = np.bincount(sample.units, _shares(sample))
     # Units whose rows are all right or all wrong are worth the least; rows that vary within a unit add to that.
     rows = 1 / float(shares @ shares)
-    variance = _variance(hits, sample)
-    if 0 < share < 1 and 0 < variance < math.inf and np.bincount(sample.units).max() > 1:
+    if 0 < share < 1 and np.bincount(sample.units).max() > 1 and 0 < (variance := _variance(hits, sample)) < math.inf:
         rows = max(rows, min(distinct_rows, share * (1 - share) / variance))
-    z = float(stats.norm.ppf(_QUANTILE))
+    z = _NORMAL_QUANTILE
     centre, scale = share + z * z / (2 * rows), 1 + z * z / rows
     spread = z * math.sqrt(share * (1 - share) / rows + (z / (2 * rows)) ** 2)
     return max(0.0, min(share, (centre - spread) / scale)), min(1.0, max(share, (centre + spread) / scale))

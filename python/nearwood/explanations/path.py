@@ -60,9 +60,9 @@ def _follow(question: Question, kind: type[_AnyNode]) -> tuple[Structure, list[_
         assert split is not None
         visit, feature = descend(tree, visit, split, node), split.feature
         cell = question.encoded[feature.position]
-        condition = replace(visit.conditions[feature.position], expects_unseen=feature.is_category and cell < 0)
-        if math.isnan(cell):
-            condition = replace(condition, expects_gaps=True)
+        condition = visit.conditions[feature.position]
+        expects_gaps, is_unseen = condition.expects_gaps or math.isnan(cell), feature.is_category and cell < 0
+        condition = replace(condition, expects_gaps=expects_gaps, expects_unseen=is_unseen)
         splits.append((feature.key, question.values[feature.key], str(condition), node.at))
     return tree, nodes, splits
 

@@ -50,18 +50,16 @@ class Condition:
         return [self.feature.categories[code] for code in sorted(self.codes)]
 
     def narrowed(self, split: Split, *, left: bool) -> Self:
-        condition = replace(self, missing=self.missing and split.missing_left == left)
+        missing = self.missing and split.missing_left == left
         if (listed := split.left_codes) is not None:
             codes = self.codes.intersection(listed) if left else self.codes.difference(listed)
-            return replace(condition, codes=codes, unseen=self.unseen and not left)
-        if split.threshold is not None:
-            threshold = split.threshold
-            return (
-                replace(condition, high=min(self.high, threshold))
-                if left
-                else replace(condition, low=max(self.low, threshold))
-            )
-        return condition if left else replace(condition, low=math.inf, codes=frozenset(), unseen=False)
+            return replace(self, missing=missing, codes=codes, unseen=self.unseen and not left)
+        if (threshold := split.threshold) is not None:
+            low, high = (self.low, min(self.high, threshold)) if left else (max(self.low, threshold), self.high)
+            return replace(self, missing=missing, low=low, high=high)
+        if left:
+            return replace(self, missing=missing)
+        return replace(self, missing=missing, low=math.inf, codes=frozenset(), unseen=False)
 
     def passes(self, encoded: float) -> bool:
         if math.isnan(encoded):
