@@ -50,6 +50,9 @@ class NearwoodIndex:
     def kneighbors(self, X: Any) -> Any:
         return self.index.query(X, k=K)
 
+    def radius_neighbors(self, X: Any, radius: float) -> Any:
+        return self.index.query_radius(X, radius)
+
     def save(self, path: Path) -> None:
         self.index.save(path)
 

@@ -9,7 +9,9 @@ import subprocess
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ from comparison.datasets import Data
 from comparison.workload import THREADS, Run
 from comparison.workloads.scorers import one_by_one
 
-from . import adapters, inputs
+from . import adapters, inputs, occasional
 from .inputs import ARRAY, COMMAND_LINE, DASK, PANDAS, POLARS, SCORER
 from .subjects import Entry, Subject
 
@@ -44,6 +46,15 @@ class LibraryCalls(ABC):
             ARRAY: inputs.as_arrays(data, keep_gaps=subject.gaps),
         }
         self._fitted: dict[str, Any] = {}
+
+    def call(self, feature: str, interface: str) -> Run:
+        if (known := occasional.FEATURES.get(feature)) is None:
+            return getattr(self, feature)(interface)
+        for module in known.modules:
+            import_module(module)
+        own = known.ours if isinstance(self, NearwoodCalls) else known.peer
+        model = self.fitted(interface)
+        return partial(own, deepcopy(model) if known.changes_model else model, self.form(interface))
 
     def form(self, interface: str) -> Data:
         """The scorer, the command line and Dask all start from the pandas frames."""

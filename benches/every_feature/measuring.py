@@ -14,13 +14,13 @@ from comparison import child, datasets
 from comparison.datasets import Data
 from comparison.peers import without_fallback
 from comparison.results import Absence, Measurement, Result
-from comparison.workload import NEARWOOD, Run
+from comparison.workload import NEARWOOD, SCIKIT_LEARN, Run
 from comparison.workloads import truth
 
-from . import inputs
+from . import inputs, occasional
 from .calls import LibraryCalls, NearwoodCalls, PeerCalls
-from .inputs import COMMAND_LINE, Size
-from .subjects import SUBJECTS, Case
+from .inputs import ARRAY, COMMAND_LINE, Size
+from .subjects import SUBJECTS, Case, Entry
 
 # A call that takes less is repeated, since its first run may have paid for an import or a cold cache.
 REPEATED_BELOW_SECONDS = 0.7
@@ -67,16 +67,22 @@ def _time_cases(data: Run, name: str, library: str, cases: Sequence[Case]) -> Ou
     with tempfile.TemporaryDirectory() as folder:
         calls = (NearwoodCalls if library == NEARWOOD else PeerCalls)(subject, entry, data(), Path(folder))
         for feature, interface in cases:
-            if library != NEARWOOD and feature in OPTIONAL_METHODS and not hasattr(entry.make(), feature):
+            if library != NEARWOOD and not _can_do(library, entry, feature, interface):
                 continue
             try:
-                run = getattr(calls, feature)(interface)
+                run = calls.call(feature, interface)
                 timing = _time(without_fallback(run) if library == "onedal" else run)
                 score = _score(calls, feature, interface, timing.answer)
                 outcomes[feature, interface] = Measurement(timing.runs, timing.peak_bytes, score, timing.p99s)
             except Exception as error:  # noqa: BLE001 - it is reported, and the other cases go on
                 outcomes[feature, interface] = Absence("failed", f"{type(error).__name__}: {error}".partition("\n")[0])
     return outcomes
+
+
+def _can_do(peer: str, entry: Entry, feature: str, interface: str) -> bool:
+    if feature in occasional.FEATURES:
+        return (peer, interface) == (SCIKIT_LEARN, ARRAY) and occasional.FEATURES[feature].peer is not None
+    return feature not in OPTIONAL_METHODS or hasattr(entry.make(), feature)
 
 
 def _time(run: Run) -> child.Timing:

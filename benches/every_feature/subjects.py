@@ -7,7 +7,7 @@ from typing import Any
 
 from comparison.workload import NEARWOOD, SCIKIT_LEARN, THREADS
 
-from . import adapters
+from . import adapters, occasional
 from .inputs import ARRAY, COMMAND_LINE, DASK, IN_MEMORY, PANDAS, SCORER
 
 # Enough to keep both threads busy, and few enough for scikit-learn to fit them many times over.
@@ -30,7 +30,7 @@ INTERFACES = {
     "evaluate": (*IN_MEMORY, COMMAND_LINE),
     "save": (PANDAS,),
     "load": (PANDAS, SCORER),
-}
+} | dict.fromkeys(occasional.FEATURES, (ARRAY, PANDAS))
 
 
 def _cases(*features: str, through: Collection[str] | None = None) -> list[Case]:
@@ -68,9 +68,11 @@ class Subject:
 
 
 _THREADED = {"n_jobs": THREADS}
+_KEPT = {"n_estimators": TREES, "tune": False, "keep_rows": True}
 _SEEDED = {"random_state": 0}
-_REGRESSOR = ("fit", "predict", "one_row", "explain", "evaluate", "save", "load")
-_CLASSIFIER = (*_REGRESSOR, "predict_proba")
+_REGRESSOR = ("fit", "predict", "one_row", "explain", "evaluate", "save", "load", "verify")
+_CLASSIFIER = (*_REGRESSOR, "predict_proba", "with_decision")
+_EXPORTS = ("export_text", "to_graphviz", "to_sql", "to_dict", "rules", "pruning_path", "plot_tree")
 _SCORING = ("predict", "predict_proba", "one_row")
 _ONEDAL = _cases("fit", *_SCORING, "kneighbors", through=(*IN_MEMORY, SCORER))
 
@@ -129,14 +131,18 @@ def _supervised(kind: str) -> dict[str, Subject]:
     """The plain settings do the same work as the peers. The defaults tune themselves, and are what most people run."""
     regression = kind == "Regressor"
     suffix, features = ("-regressor", _REGRESSOR) if regression else ("", _CLASSIFIER)
-    of_trees = _cases(*features, "contributions", "apply")
+    of_trees = _cases(*features, "contributions", "apply", "to_onnx", "plot_contributions", "plot_importances")
+    of_neighbors = _cases(*features, "kneighbors", "partial_fit")
+    if not regression:
+        of_neighbors += _cases("plot_regions", "plot_neighbors", "plot_voronoi", through=[ARRAY])
     in_brief = _cases("fit", "predict", "one_row", through=(PANDAS, SCORER))
     knn, tree = _knn(kind), _tree(kind)
     subjects = {
-        "knn": Subject(knn, _cases(*features, "kneighbors"), f"knn{suffix}", scans=True),
-        "tree": Subject(tree, of_trees, f"tree{suffix}"),
+        "knn": Subject(knn, of_neighbors, f"knn{suffix}", scans=True),
+        "tree": Subject(tree, of_trees + _cases(*_EXPORTS, "compare", "save_html"), f"tree{suffix}"),
         "forest": Subject(_forest(kind), of_trees, f"forest{suffix}"),
-        "default-knn": Subject(knn | _ours(f"KNN{kind}"), in_brief, scans=True),
+        "similar-cases": Subject(_ours(f"Forest{kind}", **_KEPT), _cases("kneighbors"), scans=True),
+        "default-knn": Subject(knn | _ours(f"KNN{kind}"), [*in_brief, ("plot_k_curve", PANDAS)], scans=True),
         "default-tree": Subject({SCIKIT_LEARN: tree[SCIKIT_LEARN]} | _ours(f"Tree{kind}"), in_brief),
         "default-forest": Subject({"fastforest": _fastforest(kind)} | _ours(f"Forest{kind}"), in_brief),
     }
@@ -167,12 +173,12 @@ SUBJECTS = {
             SCIKIT_LEARN: Entry("sklearn.neighbors:KNeighborsTransformer", _SEARCH, adapters.one_hot),
             "onedal": Entry("sklearnex.neighbors:NearestNeighbors", _SEARCH | _THREADED, adapters.one_hot, _ONEDAL),
         },
-        _cases("fit", "kneighbors", "transform", "outlier_scores", "save", "load", through=IN_MEMORY),
+        _cases("fit", "kneighbors", "transform", "outlier_scores", "save", "load", "verify", through=IN_MEMORY),
         scans=True,
     ),
     "imputer": Subject(
         _ours("KNNImputer") | {SCIKIT_LEARN: Entry("sklearn.impute:KNNImputer", {}, adapters.codes)},
-        _cases("fit", "transform", "save", "load", through=IN_MEMORY),
+        _cases("fit", "transform", "save", "load", "verify", through=IN_MEMORY),
         scans=True,
         gaps=True,
     ),
@@ -182,7 +188,8 @@ SUBJECTS = {
             SCIKIT_LEARN: Entry("sklearn.neighbors:NearestNeighbors", _SEARCH),
             "faiss": Entry(f"{adapters.__name__}:FaissIndex", cases=_cases("fit", "kneighbors")),
         },
-        [("fit", ARRAY), ("kneighbors", ARRAY), ("kneighbors", DASK), ("save", ARRAY), ("load", ARRAY)],
+        _cases("fit", "kneighbors", "radius_neighbors", "add_and_remove", through=[ARRAY])
+        + [("kneighbors", DASK), ("save", ARRAY), ("load", ARRAY)],
         scans=True,
     ),
 }
