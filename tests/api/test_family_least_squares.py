@@ -240,3 +240,11 @@ def test_importances_are_the_deviations_of_the_terms(tmp_path):
     assert_allclose(model.feature_importances_, terms.std(axis=1) / terms.std(axis=1).sum())
     model.save(tmp_path / "model")
     assert_array_equal(nw.load(tmp_path / "model").feature_importances_, model.feature_importances_)
+
+
+@pytest.mark.parametrize(("unit", "cause"), [(1e200, "underflows: .* far apart"), (1e-200, "overflows: .* close")])
+def test_a_slope_that_no_float_can_hold_is_refused(unit, cause):
+    x, noise = np.random.default_rng(0).normal(size=(2, 60))
+    table = {"x": x * unit, "height": (3 * x + noise) / unit}
+    with pytest.raises(nw.InputError, match=f"the coefficient of column 'x' {cause}"):
+        nw.LeastSquaresClassifier("division").fit(table, noise > 0)

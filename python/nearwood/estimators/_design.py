@@ -1,5 +1,6 @@
 """An encoded table as the columns that least squares solves on, and the solution as effects of its own columns."""
 
+import sys
 from collections.abc import Iterator
 from typing import cast
 
@@ -14,6 +15,8 @@ _MOST_CATEGORIES = 2000
 _BLOCK_CELLS = 1 << 20
 # From this many spreads away from 0, the rounding of a centre itself could pass for a direction of the data.
 _FAR_CENTRE = 2.0**13
+# A slope may lose this share of the target's spread as a subnormal number, which is less than `verify` allows.
+_MOST_UNDERFLOW = 1e-10
 
 
 class Design:
@@ -72,11 +75,11 @@ class Design:
             start += len(frequencies)
         return np.asarray(deviations / (deviations.sum() or 1.0))
 
-    def functions(self, coefficients: Floats, means: Floats) -> LinearFunctions:
-        """Return the core's intercepts and effects, for targets that had these `means`."""
-        start = len(self.features)
+    def functions(self, coefficients: Floats, means: Floats, unit: float = 1.0) -> LinearFunctions:
+        """Return the core's intercepts and effects, for targets that had these `means` and were divided by `unit`."""
+        start, coefficients = len(self.features), coefficients * unit
         intercepts = means - self.remainders @ coefficients[:start]
-        slopes = self._slopes(coefficients[:start])
+        slopes = self._slopes(coefficients[:start], unit)
         effects: list[NumberEffect | CategoryEffect] = []
         for feature in self.features:
             at = feature.position
@@ -89,15 +92,18 @@ class Design:
                 effects.append(NumberEffect(self.standards[at].centre, self.standards[at].fill, slopes[at]))
         return LinearFunctions(intercepts.tolist(), effects)
 
-    def _slopes(self, coefficients: Floats) -> list[list[float]]:
+    def _slopes(self, coefficients: Floats, unit: float) -> list[list[float]]:
         """Return each column's coefficients in its own unit."""
+        spreads = np.array([[own.spread] for own in self.standards])
         with np.errstate(all="ignore"):
-            slopes = coefficients / np.array([[own.spread] for own in self.standards])
-        if (overflows := ~np.isfinite(slopes).all(axis=1)).any():
-            key = self.features[overflows.argmax()].key
-            raise InputError(
-                f"the coefficient of column {key!r} overflows: its values are too close together",
-                kind="overflow",
-                column=key,
-            )
+            slopes = coefficients / spreads
+            is_lost = abs(slopes * spreads - coefficients) > _MOST_UNDERFLOW * unit
+        faults = {
+            "overflows: its values are too close together": ~np.isfinite(slopes),
+            "underflows: its values are too far apart": is_lost & (abs(slopes) < sys.float_info.min),
+        }
+        for cause, is_at_fault in faults.items():
+            if is_at_fault.any():
+                key = self.features[is_at_fault.any(axis=1).argmax()].key
+                raise InputError(f"the coefficient of column {key!r} {cause}", kind="overflow", column=key)
         return cast("list[list[float]]", slopes.tolist())

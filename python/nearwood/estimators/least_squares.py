@@ -95,7 +95,7 @@ class LeastSquaresClassifier(Classifier):
         if divides:
             column = self._divided_column(design)
             coefficients = _height_above_surface(design, column, alpha)
-            functions = design.functions(coefficients * design.standards[column].spread, np.zeros(1))
+            functions = design.functions(coefficients, np.zeros(1), design.standards[column].spread)
             model = _with_sides(schema, functions, training)
         else:
             column, fitted = None, slice(1 if count == 2 else 0, count)
