@@ -19,6 +19,7 @@ LEAST_SECONDS, LEAST_BYTES = 0.01, 4 * 2**20
 # Where the job itself grows faster.
 EXPECTED = {
     "medoid/rows fit": "bounds rule out all but about the root of the rows, and each of those meets every row",
+    "medoid/categories fit": "nearly all rows are a mismatch apart, so the triangle inequality rules few out",
     "*/classes to_onnx": "it holds a probability for each leaf and class",
     "*/classes cross-validate": "it scores each row for each class",
 }
