@@ -296,7 +296,7 @@ def test_long_categories(metric, seed):
     n, queries, k = pick(rng, (500, 900)), 10, pick(rng, (1, 2, 5, 20))
     columns = (normal(rng, n + queries, pick(rng, (0, 1, 4))) * pick(rng, (0.01, 1, 3))).round(pick(rng, (0, 3)))
     columns, keys = columns.T.tolist(), long_category(rng, n + queries)
-    columns += [keys, *pick(rng, ([], [keys], [long_category(rng, n + queries)]))]
+    columns += [keys, *pick(rng, ([], [keys], [long_category(rng, n + queries) for _ in range(pick(rng, (1, 2)))]))]
     table = [list(row) for row in zip(*columns, strict=True)]
     X, Q = table[:n], table[n:] + table[:2]
     weights = pick(rng, ({}, {"w": rng.choice([0.1, 1, 7], len(columns)).tolist()}))

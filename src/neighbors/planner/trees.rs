@@ -133,10 +133,15 @@ pub fn long_categories(points: &Points) -> impl Iterator<Item = usize> {
     points.space.category_counts().filter(|(_, count)| is_long(*count)).map(|(axis, _)| axis)
 }
 
-/// Whether a query measures all its `mates` among so many points. In the tree it would meet about `points / mates`
-/// others for each of the `k` that it finds, and two of those cost as much as measuring one.
-pub fn measures_mates(mates: usize, points: usize, k: usize) -> bool {
-    2.0 * (mates as f64).powi(2) <= k.max(1) as f64 * points as f64
+/// So many points that the tree meets and rules out cost as much as measuring one.
+const MET_PER_MEASURED: f64 = 2.0;
+
+/// Whether a query measures all its `mates` among so many points. In the tree it would go on until it had met `k` that
+/// also have the other codes that it seeks there, as a `share` of all points do.
+pub fn measures_mates(mates: usize, points: usize, share: f64, k: usize) -> bool {
+    let (mates, points) = (mates as f64, points as f64);
+    let met = points * (k.max(1) as f64 / (mates * share)).min(1.0);
+    MET_PER_MEASURED * mates <= met
 }
 
 /// Memory: one-hot lattice rows are kept while they have at most this many words an axis, or are short.

@@ -4,6 +4,8 @@
 //! A query's *mates* are the points that share such a code with it. With few of them, its neighbours are a mismatch away,
 //! and the lattice alone would rule out little. So it measures those mates first, and takes the mismatch off its gates.
 
+use std::cmp::Reverse;
+
 use crate::error::Result;
 use crate::neighbors::planner;
 use crate::neighbors::points::Points;
@@ -45,34 +47,46 @@ impl LongCategories {
     /// For a query that wants `k` neighbours.
     #[inline]
     pub fn codes_of(&self, query: &[f64], k: usize) -> QueryCodes<'_> {
-        let mut own = QueryCodes { codes: Vec::new(), least_mismatch: 0.0 };
-        for column in &self.0 {
-            let code = query[column.axis] as i32;
-            let from_code = &column.members[column.members.partition_point(|member| member.0 < code)..];
-            let mates = &from_code[..from_code.partition_point(|member| member.0 == code)];
-            let mates = planner::measures_mates(mates.len(), column.codes.len(), k).then_some(mates);
-            own.least_mismatch += mates.map_or(0.0, |_| column.mismatch);
-            own.codes.push(QueryCode { column, code, mates });
+        let mut codes: Vec<QueryCode> = self.0.iter().map(|column| QueryCode::of(column, query)).collect();
+        // The tree finds the mates of the commonest codes, for as long as enough points can be expected to have them all.
+        codes.sort_unstable_by_key(|own| Reverse(own.mates.len()));
+        let (mut share, mut least_mismatch) = (1.0, 0.0);
+        for own in &mut codes {
+            let (mates, points) = (own.mates.len(), own.column.codes.len());
+            own.is_listed = planner::measures_mates(mates, points, share, k);
+            if own.is_listed {
+                least_mismatch += own.column.mismatch;
+            } else {
+                share *= mates as f64 / points as f64;
+            }
         }
-        own
+        QueryCodes { codes, least_mismatch }
     }
 }
 
 struct QueryCode<'a> {
     column: &'a Column,
     code: i32,
-    /// `None` where they are too many to measure, and are found in the tree like any other point.
-    mates: Option<&'a [(i32, u32)]>,
+    mates: &'a [(i32, u32)],
+    /// Whether they are measured first. Otherwise they are found in the tree, like any other point.
+    is_listed: bool,
 }
 
-impl QueryCode<'_> {
+impl<'a> QueryCode<'a> {
+    fn of(column: &'a Column, query: &[f64]) -> Self {
+        let code = query[column.axis] as i32;
+        let from_code = &column.members[column.members.partition_point(|member| member.0 < code)..];
+        let mates = &from_code[..from_code.partition_point(|member| member.0 == code)];
+        Self { column, code, mates, is_listed: false }
+    }
+
     #[inline(always)]
     fn is_at(&self, slot: u32) -> bool {
         self.column.codes[slot as usize] == self.code
     }
 
     fn lists(&self, slot: u32) -> bool {
-        self.mates.is_some() && self.is_at(slot)
+        self.is_listed && self.is_at(slot)
     }
 }
 
@@ -86,8 +100,8 @@ pub struct QueryCodes<'a> {
 impl QueryCodes<'_> {
     /// The slots of the mates to measure, each once.
     pub fn listed(&self) -> impl Iterator<Item = u32> {
-        self.codes.iter().enumerate().flat_map(move |(at, own)| {
-            let slots = own.mates.into_iter().flatten().map(|member| member.1);
+        self.codes.iter().enumerate().filter(|(_, own)| own.is_listed).flat_map(move |(at, own)| {
+            let slots = own.mates.iter().map(|member| member.1);
             slots.filter(move |&slot| !self.codes[..at].iter().any(|earlier| earlier.lists(slot)))
         })
     }
@@ -96,7 +110,7 @@ impl QueryCodes<'_> {
     #[inline(always)]
     pub fn mismatch(&self, slot: u32) -> Option<f64> {
         self.codes.iter().try_fold(0.0, |sum, own| match own.is_at(slot) {
-            true => own.mates.is_none().then_some(sum),
+            true => (!own.is_listed).then_some(sum),
             false => Some(sum + own.column.mismatch),
         })
     }

@@ -47,6 +47,7 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
         for &Survivor { slot, sum, .. } in survivors.iter().filter(|survivor| survivor.sum <= gate) {
             let Some(mismatch) = progress.codes.mismatch(slot).filter(|mismatch| *mismatch <= greatest_sum) else {
                 self.searcher.charge(costs::CODES)?;
+                self.scouts[at].spend(costs::CODES as f32);
                 continue;
             };
             let sum_of_terms = |distance: f64| Self::GEOMETRY.power(distance.max(0.0)) / lattice.scale + mismatch;
@@ -54,6 +55,7 @@ impl<const EUCLIDEAN: bool> Walk<'_, '_, '_, EUCLIDEAN> {
             self.scouts[at].spend(costs::OFFER as f32);
             let (point, fidelity) = (tree.points[slot as usize], own_fidelity.min(tree.fidelity[slot as usize]));
             if fidelity == Fidelity::Exact {
+                debug_assert_eq!(mismatch, 0.0, "only a table without categories has exact words");
                 query.collector.offer(Candidate::exact(f64::from(sum) / lattice.scale, point))?;
                 continue;
             }
