@@ -149,6 +149,8 @@ FEATURES = {
     "plot_k_curve": _plot("k_curve", _alone),
     "plot_contributions": _plot("contributions", lambda model, data: (model, data["test"][:FEW_ROWS])),
     "plot_regions": _plot("decision_regions", _with_rows, columns=PLANE),
-    "plot_neighbors": _plot("neighbors", lambda model, data: (*_with_rows(model, data), data["test"][:1]), columns=PLANE),
+    "plot_neighbors": _plot(
+        "neighbors", lambda model, data: (*_with_rows(model, data), data["test"][:1]), columns=PLANE
+    ),
     "plot_voronoi": _plot("voronoi", lambda model, data: _with_rows(model, data)[1:], columns=PLANE),
 }

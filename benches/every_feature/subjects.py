@@ -188,8 +188,12 @@ SUBJECTS = {
             SCIKIT_LEARN: Entry("sklearn.neighbors:NearestNeighbors", _SEARCH),
             "faiss": Entry(f"{adapters.__name__}:FaissIndex", cases=_cases("fit", "kneighbors")),
         },
-        _cases("fit", "kneighbors", "radius_neighbors", "add_and_remove", through=[ARRAY])
-        + [("kneighbors", DASK), ("save", ARRAY), ("load", ARRAY)],
+        [
+            *_cases("fit", "kneighbors", "radius_neighbors", "add_and_remove", through=[ARRAY]),
+            ("kneighbors", DASK),
+            ("save", ARRAY),
+            ("load", ARRAY),
+        ],
         scans=True,
     ),
 }

@@ -31,7 +31,7 @@ impl Preparation {
             ensure!(takes_weights, "metric '{name}' takes no column weights");
             ensure!(weights.len() == width, "{} column weights were given for {width} columns", weights.len());
             for (column, weight) in weights.iter().enumerate() {
-                ensure!((0.0..1e300).contains(weight), "the weight of {} is {weight}", schema.label(column));
+                ensure!((0.0..1e300).contains(weight), "the weight of {} is {weight:?}", schema.label(column));
             }
         }
         if let Scaling::Refused { cells } = scaling {

@@ -16,7 +16,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use memmap2::{MmapMut, MmapOptions};
+use memmap2::{MmapOptions, MmapRaw};
 use talc::{DefaultBinning, base::Talc, source::Manual};
 
 use super::turns::Turns;
@@ -60,7 +60,8 @@ struct Slot {
 
 struct Region {
     heap: Talc<Manual, DefaultBinning>,
-    pages: MmapMut,
+    /// Raw, since no reference may span blocks that other threads are writing.
+    pages: MmapRaw,
     blocks: usize,
 }
 
@@ -122,8 +123,13 @@ impl Region {
     }
 }
 
-fn map(bytes: usize) -> Result<MmapMut> {
-    MmapOptions::new().len(bytes).no_reserve_swap().map_anon().map_err(|_| Error::OutOfMemory { bytes })
+fn map(bytes: usize) -> Result<MmapRaw> {
+    MmapOptions::new()
+        .len(bytes)
+        .no_reserve_swap()
+        .map_anon()
+        .map(MmapRaw::from)
+        .map_err(|_| Error::OutOfMemory { bytes })
 }
 
 /// Whether the process could take so much more address space.
@@ -134,6 +140,8 @@ pub fn has_room(bytes: usize) -> bool {
 /// Sets the standing reserve aside. It is for whoever installs the [`Allocator`].
 pub fn establish() -> Result<()> {
     let region = Region::of_size(STANDING)?;
+    // On some systems a mutex allocates when it is first locked, which the allocator must not cause.
+    SLOTS.iter().for_each(|slot| drop(slot.lock()));
     SLOTS[0].lock().get_or_insert(region);
     Ok(())
 }

@@ -237,6 +237,11 @@ def test_probabilities_that_round_to_1_are_ranked_by_the_other_column():
         assert (report.positive, report.auc, report.average_precision, report.roc["b"].area) == ("a", 1, 1, 1)
 
 
+def test_the_other_column_breaks_no_tie_between_scores_that_are_no_probabilities():
+    y, both = [0, 1, 0, 1, 0], np.array([[5, 2], [1, 2], [5, 2], [1, 2], [0, -3]])
+    assert from_predictions(y, y, both, positive=1).auc == pytest.approx(metrics.roc_auc_score(y, both[:, 1]))
+
+
 def test_the_auc_is_the_same_however_unevenly_the_classes_weigh():
     within = 1 + np.arange(len(Y)) % 3
     report = of_risk(Y, RISK, sample_weight=within * np.where(IS_BAD, 1e-200, 1e200))

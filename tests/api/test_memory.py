@@ -120,6 +120,16 @@ def test_an_arrow_stream_that_runs_out_of_memory(shops):
         shops.predict(pa.RecordBatchReader.from_batches(batch.schema, batches()))
 
 
+def test_an_arrow_column_that_runs_out_of_memory_is_not_blamed_for_its_type(monkeypatch):
+    def exhausted(*_):
+        raise pa.ArrowMemoryError("malloc failed")
+
+    table = pa.table({"x": [1.0, 2.0, 3.0], "y": [1.0, None, 3.0]})
+    monkeypatch.setattr("nearwood._filling.arrow_column.ArrowColumn._filled", exhausted)
+    with pytest.raises(MemoryError):
+        nw.KNNImputer().fit_transform(table)
+
+
 def test_a_process_goes_on_under_the_same_cap_after_running_out(shops):
     X, expected = {"shop": [f"{at:0200}x" for at in range(50_000)]}, shops.predict({"shop": ["south"], "size": [1.0]})
 

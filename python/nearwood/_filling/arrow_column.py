@@ -45,6 +45,8 @@ class ArrowColumn(Column):
     def filled(self, fill: Fill) -> Any:
         try:
             filled = self._filled(self._whole(), fill)
+        except MemoryError:  # Arrow's is an ArrowException too.
+            raise
         except (self.pyarrow.ArrowException, TypeError) as error:
             raise fill.refusal(f"its type, {self.data.type}, cannot hold the values for its gaps ({error})") from None
         is_chunked = isinstance(self.data, self.pyarrow.ChunkedArray)

@@ -66,6 +66,8 @@ def _times(field: pa.Field, cells: pa.Array) -> pa.Array:
         return written
     try:
         far = _by_duckdb(pa.field(field.name, cells.type), cells.filter(is_far))
+    except duckdb.OutOfMemoryException:
+        raise MemoryError from None
     except duckdb.Error:
         raise ValueError(f"column {field.name!r} holds a time too far from today to be written as text") from None
     return pc.replace_with_mask(written, is_far, far)

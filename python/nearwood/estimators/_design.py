@@ -14,7 +14,7 @@ from nearwood.estimators._collinearity import Floats, rounding_errors
 _MOST_CATEGORIES = 2000
 _BLOCK_CELLS = 1 << 20
 # From this many spreads away from 0, the rounding of a centre itself could pass for a direction of the data.
-_FAR_CENTRE = 2.0**13
+FAR_CENTRE = 2.0**13
 # A slope may lose this share of the target's spread as a subnormal number, which is less than `verify` allows.
 _MOST_UNDERFLOW = 1e-10
 
@@ -47,7 +47,7 @@ class Design:
         rows[:, list(self.codes)] = 0
         self.offsets = np.array([0.0 if own.is_constant else abs(own.centre) / own.spread for own in standards])
         self.remainders = np.zeros(len(features))
-        if self.offsets.max() > _FAR_CENTRE:
+        if self.offsets.max() > FAR_CENTRE:
             self.remainders = self.shares @ rows
             rows -= self.remainders
 

@@ -14,9 +14,9 @@ Targets: TypeAlias = Callable[[slice, Floats], Floats]
 """For some rows and a matrix with as many, that matrix transposed times their centred targets, a column each."""
 
 # A direction that is a smaller share of the largest than this is empty, even in exact columns.
-_LEAST_SINGULAR_SHARE = 1e-11
+LEAST_SINGULAR_SHARE = 1e-11
 # Squaring leaves enough digits in a direction whose square is this share of the largest.
-_LEAST_CLEAR_SHARE = 1e-6
+LEAST_CLEAR_SHARE = 1e-6
 
 
 def memberships(classes: NDArray[np.uint16], fitted: slice, means: Floats) -> Targets:
@@ -88,7 +88,7 @@ class _Problem:
     def _clear_directions(self, gram: Floats, empty: int, norms: Floats) -> tuple[Floats, Floats] | None:
         """Return the eigenvalues and vectors but for the `empty` ones, unless rounding may have made any of those."""
         squares, directions = np.linalg.eigh(gram)
-        clear, errors = squares > _LEAST_CLEAR_SHARE * squares[-1], self.design.rounding_errors(norms)
+        clear, errors = squares > LEAST_CLEAR_SHARE * squares[-1], self.design.rounding_errors(norms)
         is_accurate = (~clear).sum() <= empty and squares[clear][0] > errors @ errors
         return (squares[clear], directions[:, clear]) if is_accurate else None
 
@@ -115,5 +115,5 @@ class _Problem:
 
 def _truncated_svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     left, singular, right = np.linalg.svd(matrix, full_matrices=False)
-    kept = singular > _LEAST_SINGULAR_SHARE * singular[0]
+    kept = singular > LEAST_SINGULAR_SHARE * singular[0]
     return left[:, kept], singular[kept], right[kept]

@@ -88,7 +88,8 @@ class Ranked(NamedTuple):
 def ranked(outcomes: Outcomes, at: int) -> Ranked:
     """Rank the rows by their score for one class."""
     assert outcomes.scores is not None
-    found = Ranked.by(_order(outcomes.scores, at), outcomes.actual == at, outcomes.weights)
+    scores = _order(outcomes.scores, at) if outcomes.has_probabilities else outcomes.scores[:, at]
+    found = Ranked.by(scores, outcomes.actual == at, outcomes.weights)
     # A constant model's answer differs a little by fold, which is no ranking of the rows.
     is_constant = np.array_equal(found.ranks, ranks_of(_order(outcomes.base_rates, at))[outcomes.folds])
     return found._replace(ranks=np.zeros_like(found.ranks)) if is_constant else found
@@ -150,7 +151,7 @@ def _in_range(weights: Floats, is_member: NDArray[np.bool_]) -> Floats:
 
 
 def _order(scores: Floats, at: int) -> NDArray[Any]:
-    """Return what sorts rows by a class's score. Of two probabilities, the smaller has the digits to break a tie."""
+    """Return what sorts rows by a class's probability. Of two, the smaller has the digits to break a tie."""
     own = scores[:, at]
     if scores.shape[1] != 2:
         return own

@@ -13,6 +13,8 @@ import numpy as np
 from numpy.linalg import norm
 from numpy.typing import NDArray
 
+from nearwood.estimators._design import FAR_CENTRE
+from nearwood.estimators._solver import LEAST_CLEAR_SHARE, LEAST_SINGULAR_SHARE
 from nearwood.reference import LeastSquaresClassifier
 from nearwood.reference.rounding import error_share, is_constant, precision
 from nearwood.reference.schema import Row, column, numbers
@@ -21,15 +23,6 @@ _Floats = NDArray[np.float64]
 
 _ROUNDINGS = 8 * sys.float_info.epsilon
 """`E` as a share of `Z`: from standardising, weighting and two factorisations."""
-
-_FARTHEST_CENTRE = 2.0**13
-"""Rounding a column's centre shifts the column. The library corrects that from so many spreads away from 0."""
-
-_LEAST_SINGULAR_SHARE = 1e-11
-"""A weaker direction is empty."""
-
-_MOST_SQUARED_CONDITION = 1e3
-"""Up to this condition number the library solves from `Z'Z`, which multiplies the error by that number."""
 
 _MOST_RELATIVE_ERROR = 1e-2
 """Of the weakest direction. Beyond it a first-order bound is unsound and passes nearly anything, so none is given."""
@@ -55,13 +48,15 @@ def solve_errors(model: LeastSquaresClassifier, rows: Sequence[Row], asked: Sequ
     noise = norms * list(map(error_share, precisions[varies], offsets))
     _, singular, directions = np.linalg.svd(table, full_matrices=False)
     # The weak direction of collinear columns is not solved for, so it must not widen the bound.
-    is_solved = singular > np.maximum(_LEAST_SINGULAR_SHARE * singular[0], abs(directions) @ noise)
+    is_solved = singular > np.maximum(LEAST_SINGULAR_SHARE * singular[0], abs(directions) @ noise)
     is_solved[0] = True
     singular, directions = singular[is_solved], directions[is_solved]
 
     condition = singular[0] / singular[-1]
-    error = _ROUNDINGS * singular[0] * (condition if condition <= _MOST_SQUARED_CONDITION else 1)
-    error += sys.float_info.epsilon * norm(roots) * norm(np.minimum(abs(centres), _FARTHEST_CENTRE))
+    # Where the library solves from `Z'Z`, that multiplies the error by the condition number.
+    error = _ROUNDINGS * singular[0] * (condition if condition**-2 >= LEAST_CLEAR_SHARE else 1)
+    # Rounding a centre shifts its column, which the library corrects only far from 0.
+    error += sys.float_info.epsilon * norm(roots) * norm(np.minimum(abs(centres), FAR_CENTRE))
     inverses = 1 / (singular**2 + model.alpha / weights.max())
     gains, along = singular * inverses, points @ directions.T
     if error * gains.max() > _MOST_RELATIVE_ERROR:

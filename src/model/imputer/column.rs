@@ -30,7 +30,7 @@ pub struct Donors {
 
 impl Donors {
     /// Of a column that `all` of the training rows have. They lack nothing until [`find_lacking`] has looked.
-    pub fn of(table: &TrainingTable, (position, all): (usize, usize), k: usize) -> Self {
+    pub fn of(table: &TrainingTable, position: usize, all: usize, k: usize) -> Self {
         let ordinary = all - table.blank_rows_with(position);
         let count = if ordinary >= k && ordinary * VALUES_PER_ORDINARY_DONOR >= all { ordinary } else { all };
         Self { count, has_blank_rows: count > ordinary, lacking: Vec::new() }

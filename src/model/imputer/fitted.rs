@@ -87,7 +87,7 @@ impl Imputer {
             cells.retain(|cell| !cell.is_nan());
             ensure!(!cells.is_empty(), "{} has no values", schema.label(position));
             let vote = Vote::new(&schema.fields[position].kind, cells)?;
-            let donors = Donors::of(&table, (position, cells.len()), options.n_neighbors);
+            let donors = Donors::of(&table, position, cells.len(), options.n_neighbors);
             Ok(Column { position, donors, fallback: fallback(position, &vote, cells)?, vote })
         })?;
         find_lacking(&mut columns, &table, &measured, context)?;

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nearwood import _core
+from nearwood._input.groups import ranks_of
 from nearwood._records import Calibration
 from nearwood.export.onnx.decisions import decided_class, untied
 from nearwood.export.onnx.elementary import exp, log
@@ -55,7 +56,7 @@ class ForestAnswers:
             is_pure = np.repeat(counts == 1, counts) & (numbers == 1)
             rows += self._leaf_outputs
             rows[np.repeat(np.arange(len(counts)), counts)[is_pure]] = positions[is_pure]
-            rows = np.unique(rows, return_inverse=True)[1]
+            rows = ranks_of(rows)
             found = graph.apply("Gather", rows.astype(np.int32), found)
         shape = (int(rows.max()) + 1, self._leaf_outputs)
         graph.check_room(shape)
