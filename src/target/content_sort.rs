@@ -88,7 +88,29 @@ fn key_of(cell: f64) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::table::compare_cells;
+    use crate::runtime::Generator;
+    use crate::table::{Cells, Matrix, compare_cells};
+    use crate::target::{Classes, Target};
+
+    #[test]
+    fn runs_of_any_length_end_in_the_order_of_whole_rows() {
+        let (mut generator, width) = (Generator::new(0), 4);
+        for count in [1, SHORT_RUN, 300, 2 * FEWEST_FOR_THREADS, 3 * LONG_RUN] {
+            let cells = (0..count * width).map(|_| [-1.0, -0.0, 0.0, 2.5, f64::NAN][generator.below(5)]).collect();
+            let rows = Matrix { cells: Cells::Wide(cells), width };
+            let codes = (0..count).map(|_| generator.below(2) as u16).collect();
+            let weights = (0..count).map(|_| 1.0 + generator.below(3) as f64).collect();
+            let examples = Examples::new(Target::Classes(Classes { count: 2, codes }), Some(weights), None).unwrap();
+            let mut order = sorted_by_content(&rows, &examples, &Context::new(2, None)).unwrap();
+            assert!(order.is_sorted_by(|&a, &b| {
+                let (a, b) = (a as usize, b as usize);
+                let by_cells = examples.target.compare_rows(a, b).then_with(|| rows.compare_rows(a, b));
+                by_cells.then(examples.weight(a).total_cmp(&examples.weight(b))).is_le()
+            }));
+            order.sort_unstable();
+            assert!(order.into_iter().eq(0..count as u32));
+        }
+    }
 
     #[test]
     fn keys_order_as_cells_do() {
