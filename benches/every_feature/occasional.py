@@ -5,7 +5,7 @@ Each takes a fitted model and its data. Only scikit-learn is a peer here, and on
 
 import io
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from comparison.datasets import Data
 Call = Callable[[Any, Data], Any]
 
 FEW_ROWS = 16
-# On standardised columns, it holds a few dozen of the large table's rows.
+# In standard deviations, since the arrays' columns are standardised.
 RADIUS = 1.5
 DRAWN_DEPTH = 4
 PLANE = (0, 1)
@@ -144,7 +144,7 @@ FEATURES = {
     "verify": Feature(_verify),
     "compare": Feature(_compare),
     "save_html": Feature(_page),
-    "plot_tree": Feature(_plot("tree", _alone, max_depth=DRAWN_DEPTH).ours, _sklearn_plot_tree),
+    "plot_tree": replace(_plot("tree", _alone, max_depth=DRAWN_DEPTH), peer=_sklearn_plot_tree),
     "plot_importances": _plot("importances", _alone),
     "plot_k_curve": _plot("k_curve", _alone),
     "plot_contributions": _plot("contributions", lambda model, data: (model, data["test"][:FEW_ROWS])),

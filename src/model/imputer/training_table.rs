@@ -14,7 +14,6 @@ pub struct TrainingTable {
     /// As they were encoded, with their gaps.
     pub rows: Matrix,
     is_blank: Vec<bool>,
-    blank_rows: Vec<u32>,
     /// A row, with NaN for the columns that keep their gaps.
     stand_ins: Vec<f64>,
 }
@@ -23,7 +22,7 @@ impl TrainingTable {
     /// Every row is a donor, and is measured across its gaps.
     pub fn plain(rows: Matrix) -> Result<Self> {
         let (is_blank, stand_ins) = (memory::filled(false, rows.rows())?, memory::filled(f64::NAN, rows.width())?);
-        Ok(Self { rows, is_blank, blank_rows: Vec::new(), stand_ins })
+        Ok(Self { rows, is_blank, stand_ins })
     }
 
     pub fn with_stand_ins(rows: Matrix, measured: &[FittedColumn], context: &Context) -> Result<Self> {
@@ -32,8 +31,6 @@ impl TrainingTable {
             return Ok(table);
         }
         table.is_blank = BlankRows::of(&table.rows, measured)?.is_blank;
-        table.blank_rows = memory::collect((0..table.rows.rows() as u32).filter(|&row| table.is_blank[row as usize]))?;
-        table.blank_rows.shrink_to_fit();
         let sources = memory::collect(measured.iter().map(|column| column.source))?;
         let medians = table.rows.map_columns(&sources, context, |_, cells, (): &mut ()| {
             cells.retain(|cell| !cell.is_nan());
@@ -59,7 +56,7 @@ impl TrainingTable {
 
     /// How many nearly blank rows have a column.
     pub fn blank_rows_with(&self, column: usize) -> usize {
-        self.blank_rows.iter().filter(|&&row| !self.rows.cell(row as usize, column).is_nan()).count()
+        (0..self.rows.rows()).filter(|&row| self.is_blank[row] && !self.rows.cell(row, column).is_nan()).count()
     }
 
     /// One cell as the distance sees it.
